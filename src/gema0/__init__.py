@@ -1,0 +1,1 @@
+"""Gema0: a supervisor for coding agents."""

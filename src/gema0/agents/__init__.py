@@ -1,0 +1,1 @@
+"""Ways to get work done, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Frozen types and the rules of a run. No I/O."""

@@ -1,0 +1,1 @@
+"""Takes a run forward: record, act, record."""

@@ -1,0 +1,1 @@
+"""The file contract: the Markdown files through which roles talk."""

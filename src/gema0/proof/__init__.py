@@ -1,0 +1,1 @@
+"""Judges a commit against its base. Knows nothing of runs or agents."""

@@ -1,0 +1,1 @@
+"""Use cases. The command line and the API only translate to these."""

@@ -1,0 +1,1 @@
+"""Folders, git, processes and the sandbox."""

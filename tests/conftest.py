@@ -1,0 +1,30 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.checkout import MEDIAN_PROJECT, Checkout
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a Gema0 home and a git identity of its own."""
+    for name in [name for name in os.environ if name.startswith("GEMA0_")]:
+        monkeypatch.delenv(name)
+    identity = tmp_path / "gitconfig"
+    identity.write_text("[user]\nname = Test\nemail = test@example.com\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(identity))
+    monkeypatch.setenv("GEMA0_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A small project with one failing test."""
+    return Checkout.create(tmp_path / "repo", MEDIAN_PROJECT)

@@ -1,0 +1,16 @@
+import os
+import shutil
+
+import pytest
+
+
+def require(program, install):
+    """The path of a system program. Without it a test is skipped, but in CI it fails."""
+    if found := shutil.which(program):
+        return found
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program}: {install}")
+    return None
+
+
+def require_sandbox():
+    require("bwrap", "apt install bubblewrap")
