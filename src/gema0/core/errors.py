@@ -1,0 +1,29 @@
+"""Errors whose message is meant for a person: it names the thing and the remedy."""
+
+
+class Gema0Error(Exception):
+    """Gema0 could not do its own work, for example because the disk is full."""
+
+
+class InputError(Gema0Error):
+    """Wrong usage, configuration or input. Nothing was changed."""
+
+    code = "VALIDATION_ERROR"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+
+class NotFoundError(InputError):
+    code = "NOT_FOUND"
+
+
+class ConflictError(InputError):
+    """The request is well formed, but the present state does not allow it."""
+
+    code = "CONFLICT"
+
+
+class TooLargeError(InputError):
+    code = "TOO_LARGE"

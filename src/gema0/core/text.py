@@ -1,0 +1,43 @@
+"""Making text from agents and checks fit to show and to quote."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Drop whatever a terminal would obey, or a database refuse, instead of showing."""
+    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep both ends of a long text: a failure starts with its name and ends with its cause."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[-half:]}"
+
+
+def one_line(text: str, limit: int = 100) -> str:
+    line = " ".join(printable(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """Quote text in Markdown so that nothing inside can close the quotation."""
+    longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing when no known word is near."""
+    nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f' Did you mean "{nearest[0]}"?' if nearest else ""
