@@ -1,0 +1,73 @@
+"""The one place that starts the git program."""
+
+import asyncio
+import os
+import subprocess
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from gema0.core.errors import Gema0Error, InputError
+
+_HARMLESS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
+# Set when Gema0 is itself started from a git hook; they would point every call at that repository.
+_LOCATION = {
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+}
+
+
+class GitError(Gema0Error):
+    pass
+
+
+@dataclass(frozen=True)
+class Git:
+    """Calls git in a folder, with no hook and no prompt."""
+
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def with_env(self, **variables: str | Path) -> Self:
+        return replace(self, env={**self.env, **{name: str(value) for name, value in variables.items()}})
+
+    async def __call__(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> str:
+        return os.fsdecode(await self.raw(*args, stdin=stdin, ok=ok)).removesuffix("\n")
+
+    async def fields(self, *args: str, ok: Collection[int] = (0,)) -> list[str]:
+        """The output of a command that was given -z."""
+        return os.fsdecode(await self.raw(*args, ok=ok)).split("\0")[:-1]
+
+    async def raw(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
+        env = {name: value for name, value in os.environ.items() if name not in _LOCATION}
+        try:
+            # In its own thread and session, so that neither a cancellation nor Ctrl-C cuts a write short.
+            done = await asyncio.to_thread(
+                subprocess.run,
+                ["git", *_HARMLESS, *args],
+                input=stdin,
+                capture_output=True,
+                cwd=self.cwd,
+                env={**env, **_QUIET, **self.env},
+                start_new_session=True,
+            )
+        except FileNotFoundError as error:
+            if error.filename == "git":
+                raise InputError("git is not installed. Install it, then try again.") from None
+            raise GitError(f"The folder {self.cwd} is gone. Put it back, then try again.") from None
+        if done.returncode not in ok:
+            raise GitError(
+                f"git {args[0]} failed in {self.cwd}: {done.stderr.decode(errors='replace').strip()}"
+            )
+        output: bytes = done.stdout
+        return output
+
+
+def nul_separated(records: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(record) + b"\0" for record in records)

@@ -1,0 +1,152 @@
+"""Runs other people's commands so that they cannot hang Gema0, flood it or outlive it."""
+
+import asyncio
+import codecs
+import os
+import signal
+import sys
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from gema0.workspace import strays
+from gema0.workspace.sandbox import Sandbox
+
+KEPT_OUTPUT = 64 * 1024
+TIMED_OUT = 124  # The status that timeout(1) uses.
+_GRACE = 2.0
+
+
+@dataclass(frozen=True)
+class Completed:
+    exit_code: int
+    output: str  # The last KEPT_OUTPUT characters of both streams together.
+    seconds: float
+    timed_out: bool = False
+
+
+@dataclass(frozen=True)
+class Child:
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    stderr: asyncio.StreamReader | None
+    # Unlike Process.wait, this does not wait for a grandchild that holds a pipe open.
+    exit_code: "asyncio.Future[int]"
+
+
+class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
+    def __init__(self, limit: int) -> None:
+        loop = asyncio.get_running_loop()
+        super().__init__(limit, loop)
+        self.exit_code: asyncio.Future[int] = loop.create_future()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.SubprocessTransport)
+        self._process = transport
+        super().connection_made(transport)
+
+    def process_exited(self) -> None:
+        if not self.exit_code.done():
+            self.exit_code.set_result(self._process.get_returncode() or 0)
+        super().process_exited()
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a command runs: its folder, its whole environment and its sandbox."""
+
+    path: Path
+    env: Mapping[str, str]
+    sandbox: Sandbox | None = None
+    # The run or session that the processes belong to.
+    owner: str = "-"
+
+    def with_env(self, variables: Mapping[str, str]) -> Self:
+        return replace(self, env={**self.env, **variables})
+
+    def with_access(self, *, readable: Sequence[Path] = (), writable: Sequence[Path] = ()) -> Self:
+        return replace(self, sandbox=self.sandbox and self.sandbox.plus(readable=readable, writable=writable))
+
+    @asynccontextmanager
+    async def spawn(
+        self, command: str | Sequence[str], *, merge_stderr: bool = False, line_limit: int = 256 * 1024
+    ) -> AsyncIterator[Child]:
+        """Start a shell command or an argv. When the block ends, so does all that it started."""
+        tag = strays.new_tag(self.owner)
+        older = frozenset(psutil.pids())
+        transport, streams = await self._start(command, tag, merge_stderr, line_limit)
+        assert streams.stdin is not None and streams.stdout is not None
+        try:
+            yield Child(streams.stdin, streams.stdout, streams.stderr, streams.exit_code)
+        finally:
+            try:
+                if transport.get_returncode() is None:
+                    _signal_group(transport, gently=True)
+                    await asyncio.wait([streams.exit_code], timeout=_GRACE)
+            finally:
+                _signal_group(transport, gently=False)
+                # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
+                if self.sandbox is None:
+                    await asyncio.to_thread(strays.end_tagged, tag, skip=older)
+                # Give the pipes a moment to deliver what was written last.
+                asyncio.get_running_loop().call_later(_GRACE, transport.close)
+
+    async def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        stdin: str = "",
+        timeout: float | None = None,
+        on_output: Callable[[str], None] | None = None,
+    ) -> Completed:
+        started = time.monotonic()
+        async with self.spawn(command, merge_stderr=True) as child:
+            reading = asyncio.create_task(read_tail(child.stdout, on_output))
+            child.stdin.write(stdin.encode(errors="replace"))
+            child.stdin.close()
+            exited, _ = await asyncio.wait([child.exit_code], timeout=timeout)
+        exit_code = child.exit_code.result() if exited else TIMED_OUT
+        return Completed(exit_code, await reading, time.monotonic() - started, timed_out=not exited)
+
+    async def _start(
+        self, command: str | Sequence[str], tag: str, merge_stderr: bool, line_limit: int
+    ) -> tuple[asyncio.SubprocessTransport, _Streams]:
+        loop = asyncio.get_running_loop()
+        env = {**self.env, "PWD": str(self.path), strays.TAG: tag}
+        stderr = asyncio.subprocess.STDOUT if merge_stderr else asyncio.subprocess.PIPE
+        if sys.platform == "win32" and isinstance(command, str):
+            return await loop.subprocess_shell(
+                lambda: _Streams(line_limit), command, cwd=self.path, env=env, stderr=stderr
+            )
+        argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
+        if self.sandbox:
+            argv = self.sandbox.wrap(argv, self.path, env)
+        # A session of its own has no terminal, so nothing in it can prompt.
+        return await loop.subprocess_exec(
+            lambda: _Streams(line_limit), *argv, cwd=self.path, env=env, stderr=stderr, start_new_session=True
+        )
+
+
+async def read_tail(stream: asyncio.StreamReader, on_output: Callable[[str], None] | None = None) -> str:
+    """Drain a stream of any size and content, and return its end."""
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    tail = ""
+    while chunk := await stream.read(4 * KEPT_OUTPUT):
+        text = decoder.decode(chunk)
+        tail = (tail + text)[-KEPT_OUTPUT:]
+        if on_output and text:
+            on_output(text)
+    return tail
+
+
+def _signal_group(transport: asyncio.SubprocessTransport, *, gently: bool) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            transport.kill()
+        else:
+            os.killpg(transport.get_pid(), signal.SIGTERM if gently else signal.SIGKILL)

@@ -1,0 +1,135 @@
+"""Makes Python in a work tree use the user's packages, but the tree's own code.
+
+An installed project, editable or not, points back at the user's checkout or at a copy of it. Left
+alone, the checks would import that old code and say nothing about the agent's work.
+"""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from gema0.workspace.process import Site
+
+BIN = "Scripts" if os.name == "nt" else "bin"
+_REDIRECTS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
+_NEVER_THE_PROJECT = {"test", "tests", "testing", "docs", "examples", "scripts", "tools", "benchmarks"}
+_LARGEST_SCRIPT = 64 * 1024
+
+# Runs in the user's interpreter, which may be old.
+_PROBE = """
+import importlib.util, json, sys
+sys.path[:] = [entry for entry in sys.path if entry]
+def origin(name):
+    try:
+        return importlib.util.find_spec(name).origin
+    except Exception:
+        return None
+names = [name for name in json.load(sys.stdin) if name not in getattr(sys, "stdlib_module_names", ())]
+print(json.dumps({"path": sys.path, "origins": {name: origin(name) for name in names}}))
+"""
+
+
+def is_venv(path: Path) -> bool:
+    return (path / "pyvenv.cfg").is_file()
+
+
+def borrow_venv(source: Path, target: Path, checkout: Path, tree: Path) -> None:
+    """Make a thin environment that sees the packages of `source`. Installs land in the thin one."""
+    moves = {os.fsencode(source): os.fsencode(target), os.fsencode(checkout): os.fsencode(tree)}
+    old_paths = re.compile(b"(?:" + b"|".join(map(re.escape, moves)) + rb")(?![\w.-])")
+
+    def copy_repointed(file: Path) -> None:
+        copy = target / file.relative_to(source)
+        copy.write_bytes(old_paths.sub(lambda found: moves[found[0]], file.read_bytes()))
+        shutil.copymode(file, copy)
+
+    (target / BIN).mkdir(parents=True)
+    shutil.copy(source / "pyvenv.cfg", target)
+    for program in (source / BIN).iterdir():
+        if program.is_symlink() or program.is_dir() or program.stat().st_size > _LARGEST_SCRIPT:
+            _link_or_copy(program, target / BIN / program.name)
+        elif b"\0" in program.read_bytes():
+            shutil.copy(program, target / BIN)
+        else:
+            copy_repointed(program)
+    for packages in [*source.glob("lib/*/site-packages"), *source.glob("Lib/site-packages")]:
+        thin = target / packages.relative_to(source)
+        thin.mkdir(parents=True)
+        # Named to be read first: the other .pth files may import from there.
+        (thin / "00-borrowed.pth").write_bytes(os.fsencode(packages) + b"\n")
+        for pattern in _REDIRECTS:
+            for redirect in packages.glob(pattern):
+                copy_repointed(redirect)
+
+
+def _link_or_copy(program: Path, target: Path) -> None:
+    if os.name != "nt":
+        target.symlink_to(program.resolve())
+    elif program.is_file():
+        shutil.copy(program, target)
+
+
+async def import_roots(
+    site: Site, checkout: Path, files: Iterable[str], commands: Iterable[str]
+) -> list[Path]:
+    """The folders of the tree to put on PYTHONPATH, because Python would find their code elsewhere."""
+    sources = {file for file in files if file.endswith(".py")}
+    if not sources:
+        return []
+    packages = _top_level_names(sources)
+    answers = await asyncio.gather(
+        *(_ask(site, python, packages) for python in _interpreters(site, commands))
+    )
+    folders = {str(parent) for file in sources for parent in PurePosixPath(file).parents}
+    roots: dict[str, None] = {}
+    for search_path, origins in answers:
+        for entry in map(Path, search_path):
+            if entry.is_relative_to(checkout) and entry.relative_to(checkout).as_posix() in folders:
+                roots[entry.relative_to(checkout).as_posix()] = None
+        for name, origin in origins.items():
+            if origin and not Path(origin).is_relative_to(site.path):
+                roots |= dict.fromkeys(_shadowed(name, Path(origin), packages[name], checkout))
+    return [site.path / root for root in roots]
+
+
+def _shadowed(name: str, origin: Path, homes: list[str], checkout: Path) -> list[str]:
+    """Which of the folders that hold `name` the installed `origin` stands in for."""
+    editable = [home for home in homes if origin.is_relative_to(checkout / home / name)]
+    editable += [home for home in homes if origin == checkout / home / f"{name}.py"]
+    if editable or name in _NEVER_THE_PROJECT:
+        return editable
+    # An installed copy. A package deep in the tree is more likely a vendored one.
+    return [home for home in homes if home in (".", "lib", "python") or home.rpartition("/")[2] == "src"][:1]
+
+
+def _top_level_names(sources: set[str]) -> dict[str, list[str]]:
+    homes: dict[str, list[str]] = {}
+    for file in map(PurePosixPath, sorted(sources)):
+        module = file.parent if file.name == "__init__.py" else file.with_suffix("")
+        is_candidate = file.name == "__init__.py" or file.parent.name in ("", "src")
+        if is_candidate and module.name.isidentifier() and str(module.parent / "__init__.py") not in sources:
+            homes.setdefault(module.name, []).append(str(module.parent))
+    return homes
+
+
+def _interpreters(site: Site, commands: Iterable[str]) -> set[str]:
+    """The Python on PATH, and the one beside each program that a command starts."""
+    path = site.env.get("PATH", "")
+    words = [word.strip("'\"") for command in commands for word in command.split()]
+    programs = [shutil.which(word, path=path) for word in words if re.search(r"(^|/)py[\w.]*$", word)]
+    folders = [path, *(str(Path(program).parent) for program in programs if program)]
+    found = (shutil.which("python3", path=f) or shutil.which("python", path=f) for f in folders)
+    return {python for python in found if python}
+
+
+async def _ask(site: Site, python: str, names: Iterable[str]) -> tuple[list[str], dict[str, str | None]]:
+    done = await site.run([python, "-c", _PROBE], stdin=json.dumps(list(names)), timeout=30)
+    try:
+        answer = json.loads(done.output.splitlines()[-1])
+    except (IndexError, ValueError):
+        return [], {}  # A Python that cannot run this cannot import the old code either.
+    return answer["path"], answer["origins"]

@@ -1,0 +1,90 @@
+"""The user's repository. Gema0 reads it, and adds objects and its own branches."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gema0.core.errors import InputError
+from gema0.workspace.git import Git, GitError
+
+NOTES_FOLDER = ".gema0"
+# Git holds a ref's lock for milliseconds, so an older one belongs to a process that died.
+_STALE_LOCK = 2.0
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    git_dir: Path  # The common one, when `root` is a linked work tree.
+
+    @classmethod
+    async def open(cls, path: Path) -> Self:
+        if not path.is_dir():
+            raise InputError(f"The folder {path} does not exist. Give a git repository with --repo.")
+        try:
+            found = await Git(path)(
+                "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
+            )
+        except GitError as error:
+            if "not a git repository" not in str(error):
+                raise InputError(str(error)) from None
+            raise InputError(
+                f"{path.resolve()} is not in a git repository. "
+                "Run `git init` and commit, or give one with --repo."
+            ) from None
+        root, git_dir = found.split("\n")
+        return cls(Path(root), Path(git_dir))
+
+    @property
+    def git(self) -> Git:
+        return Git(self.root)
+
+    async def find(self, revision: str) -> str | None:
+        query = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return await self.git(*query, ok=(0, 1, 128)) or None
+
+    async def commit(self, revision: str = "HEAD") -> str:
+        if found := await self.find(revision):
+            return found
+        if revision == "HEAD":
+            raise InputError(f"{self.root} has no commits. Make one first: git add -A && git commit -m Start")
+        raise InputError(f'{self.root} has no commit or branch "{revision}". Check the name, or fetch it.')
+
+    async def current_branch(self) -> str | None:
+        return await self.git("symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1)) or None
+
+    async def merge_base(self, first: str, second: str) -> str | None:
+        return await self.git("merge-base", first, second, ok=(0, 1)) or None
+
+    async def contains(self, commit: str, ancestor: str) -> bool:
+        return await self.merge_base(commit, ancestor) == ancestor
+
+    async def dirty_paths(self) -> list[str]:
+        entries = await self.git.fields(
+            "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"
+        )
+        return [entry[3:] for entry in entries if not entry[3:].startswith(f"{NOTES_FOLDER}/")]
+
+    async def ignored_paths(self) -> list[str]:
+        """Ignored files, and ignored folders as a whole."""
+        query = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path.removesuffix("/") for path in await self.git.fields(*query)]
+
+    async def set_branch(self, name: str, commit: str) -> None:
+        """Move a branch of Gema0's own. The caller holds the lease that goes with it."""
+        lock = self.git_dir / "refs" / "heads" / f"{name}.lock"
+        with suppress(FileNotFoundError):
+            await asyncio.sleep(min(_STALE_LOCK, lock.stat().st_mtime + _STALE_LOCK - time.time()))
+            lock.unlink()
+        durable = self.git.with_env(GIT_CONFIG_PARAMETERS="'core.fsync=reference'")
+        await durable("update-ref", "--no-deref", "-m", "gema0", f"refs/heads/{name}", commit)
+
+    async def delete_branch(self, name: str, expected: str) -> None:
+        await self.git("update-ref", "--no-deref", "-d", f"refs/heads/{name}", expected)
+
+    async def checked_out_branches(self) -> set[str]:
+        lines = (await self.git("worktree", "list", "--porcelain")).splitlines()
+        return {line.removeprefix("branch refs/heads/") for line in lines if line.startswith("branch ")}

@@ -1,0 +1,44 @@
+import sys
+import uuid
+
+import psutil
+import pytest
+
+from gema0.workspace import environment
+from gema0.workspace.process import KEPT_OUTPUT, Site
+from gema0.workspace.sandbox import Sandbox
+from tests.support.programs import require_sandbox
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(params=["plain", "sandboxed"])
+def site(request, tmp_path):
+    sandbox = None
+    if request.param == "sandboxed":
+        require_sandbox()
+        sandbox = Sandbox(writable=(tmp_path,))
+    return Site(tmp_path, environment.inherited(), sandbox)
+
+
+def running(marker):
+    return [p for p in psutil.process_iter(["cmdline"]) if marker in " ".join(p.info["cmdline"] or [])]
+
+
+async def test_input_output_and_status(site):
+    done = await site.run("cat; echo oops >&2; exit 3", stdin="é" * 500_000)
+    assert (done.exit_code, done.timed_out) == (3, False)
+    assert done.output == ("é" * KEPT_OUTPUT + "oops\n")[-KEPT_OUTPUT:]
+
+
+async def test_invalid_utf8_is_replaced(site):
+    assert (await site.run(r"printf 'a\377b'")).output == "a\ufffdb"
+
+
+@pytest.mark.parametrize("ending", ["exit 0", "sleep 600"])
+async def test_a_child_that_left_its_group_ends_with_the_command(site, ending):
+    marker = uuid.uuid4().hex
+    escape = f"import os, time; os.setsid(); open('left', 'w'); time.sleep(600) # {marker}"
+    wait = "until [ -e left ]; do sleep 0.05; done"
+    done = await site.run(f'{sys.executable} -c "{escape}" & {wait}; {ending}', timeout=3)
+    assert done.timed_out == (ending != "exit 0")
+    await eventually(lambda: not running(marker))
