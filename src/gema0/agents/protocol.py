@@ -1,0 +1,38 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from gema0.core.agent import Outcome, Usage
+from gema0.core.phases import Role
+from gema0.workspace.process import Site
+
+
+@dataclass(frozen=True)
+class Activity:
+    """A sign of life from an agent: a piece of streamed text, or one line on a tool that it uses."""
+
+    kind: Literal["text", "thought", "tool"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Role
+    instruction: str
+    # Its environment already has the GEMA0_* variables and the agent's `pass_env`.
+    site: Site
+    # Where the executor's report is expected; for another role, its answer may be saved there.
+    report: Path
+    emit: Callable[[Activity], None]
+    # Takes each new amount as soon as it is known, so that a turn cut short is still accounted for.
+    spend: Callable[[Usage], None]
+
+
+class Agent(Protocol):
+    async def take_turn(self, turn: Turn) -> Outcome:
+        """Work until the instruction is answered.
+
+        The caller keeps the time and cancels the task when it is up; the agent then ends its processes.
+        """
+        ...
