@@ -9,17 +9,38 @@ from gema0.core.frozen import Frozen
 AgentKind = Literal["acp", "command", "builtin", "manual", "desktop"]
 
 
+class McpServer(Frozen):
+    """A source of further tools: a program that speaks MCP on its standard streams, or a URL."""
+
+    command: str | None = None
+    url: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("an MCP server needs either a command or a url")
+        return self
+
+
 class AgentSpec(Frozen):
     """A named, configured way to get work done. It holds names of secrets, never their values."""
 
     name: str = ""
     kind: AgentKind = "command"
     command: str | None = None
+    # What a `command` agent prints: plain text, or the events of Claude Code and Cursor, or those of Codex.
+    output: Literal["text", "stream-json", "codex-json"] = "text"
     model: str | None = None
     base_url: str | None = None
+    api_key_env: str | None = None
+    mcp: dict[str, McpServer] = {}
+    # A `builtin` agent's turn ends after this many model calls in a row that write no file.
+    max_idle_calls: int = Field(default=40, ge=1)
     pass_env: tuple[str, ...] = ()
     # Paths that stay writable in the sandbox, for a login or a cache.
     writable: tuple[str, ...] = ()
+    # Paths among those that stay read-only, because what they hold is run or obeyed later.
+    protected: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
