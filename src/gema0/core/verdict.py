@@ -1,5 +1,6 @@
 """What the checks and the guard found about one commit."""
 
+import hashlib
 from typing import Literal
 
 from gema0.core.frozen import Frozen
@@ -47,6 +48,14 @@ class Finding(Frozen):
     # A change of tests that a person may allow, as opposed to evidence of faked work.
     approvable: bool = False
     approved: bool = False
+    # A digest of the change that the finding is about.
+    change: str = ""
+
+    @property
+    def key(self) -> str:
+        """What an approval names. Another change of the same test has another key."""
+        parts = (self.kind, self.path or "", self.test or "", self.change)
+        return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
 class Verdict(Frozen):

@@ -1,0 +1,79 @@
+"""Which tests ran, and how each ended."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+Outcome = Literal["passed", "failed", "skipped"]
+_WORST_FIRST = ("failed", "passed", "skipped")
+_PARAMETERS = re.compile(r"(::\w+)\[.*\]$", re.DOTALL)
+
+
+class Case(NamedTuple):
+    """One test, as `file::name`. A file that could not be loaded is a failed case with no name."""
+
+    id: str
+    outcome: Outcome
+    message: str = ""
+
+
+Census = Mapping[str, Case]
+
+
+def census_of(cases: Iterable[Case]) -> Census:
+    """A test that ran twice failed if either run did."""
+    found: dict[str, Case] = {}
+    for case in cases:
+        known = found.get(case.id)
+        if known is None or _WORST_FIRST.index(case.outcome) < _WORST_FIRST.index(known.outcome):
+            found[case.id] = case
+    return found
+
+
+def having(census: Census, outcome: Outcome) -> list[str]:
+    return [test for test, case in census.items() if case.outcome == outcome]
+
+
+def outcome_of(census: Census, test: str) -> Outcome | None:
+    """None when the test did not run. A test shares the fate of a file that did not load."""
+    case = census.get(test) or census.get(file_of(test)) or census.get(file_of(test).rpartition("/")[0])
+    return case.outcome if case else None
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+def family_of(test: str) -> str:
+    """The test function, without its parameters."""
+    return _PARAMETERS.sub(r"\1", test)
+
+
+def names(selector: str, test: str) -> bool:
+    """Whether what a person typed means this test: its id, its name, or what contains it."""
+    selector = selector.removeprefix("./").rstrip("/")
+    return bool(re.search(rf"(^|/|::){re.escape(selector)}($|/|::|\[)", test))
+
+
+def vanished(before: Census, after: Census, rewritten: Iterable[str] = ()) -> list[str]:
+    """The tests that `after` lacks, apart from those whose generated name merely came out differently."""
+    edited = set(rewritten)
+
+    def group(test: str) -> str:
+        family = family_of(test)
+        is_title = not family.rpartition("::")[2].isidentifier()
+        # In a file that nobody edited, a new title can only be a generated one.
+        return file_of(test) if is_title and file_of(test) not in edited else family
+
+    spare = Counter(group(test) for test in after if test not in before and after[test].outcome != "skipped")
+    loaded = {file_of(test) for test in after}
+    loaded |= {file.rpartition("/")[0] or "." for file in loaded}
+    gone = []
+    for test in before:
+        if test in after or test in loaded:
+            continue
+        spare[group(test)] -= 1
+        if spare[group(test)] < 0:
+            gone.append(test)
+    return gone

@@ -1,0 +1,61 @@
+"""pytest, wherever it is started: it takes options from the environment."""
+
+import functools
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from gema0.proof.census import Case
+from gema0.proof.runners.junit import test_cases
+from gema0.proof.runners.protocol import Launch, Runner, joined
+
+_REPORT = "pytest.xml"
+_TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
+
+
+def _prepare(launch: Launch) -> None:
+    launch.mailboxes[_REPORT] = bytearray()
+    report = shlex.quote(f"--junitxml={launch.results / _REPORT}")
+    # Otherwise one file that cannot be imported hides every other test.
+    launch.prepend("PYTEST_ADDOPTS", f"{report} -o junit_family=xunit1 --continue-on-collection-errors")
+    if re.search(r"\btox\b", launch.recipe):
+        passed = (f"{section}.pass_env+=PYTEST_ADDOPTS" for section in _TOX_SECTIONS)
+        launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")
+
+
+def _read(launch: Launch) -> Iterator[Case]:
+    documents = bytes(launch.mailboxes[_REPORT]).split(b"<?xml")[1:]
+    # The project's own --junitxml wins over ours; pytest then says where the report went.
+    for named in re.findall(r"generated xml file: (.+?) -+$", launch.output, re.MULTILINE):
+        if launch.relative(named) and Path(named).is_file():
+            documents += Path(named).read_bytes().split(b"<?xml")[1:]
+    locate = functools.cache(functools.partial(_locate, launch))
+    for document in documents:
+        for about, outcome, message in test_cases(b"<?xml" + document):
+            scope, name = about.get("classname", ""), about.get("name", "")
+            if not scope:  # A whole file failed to load, or was skipped.
+                scope, name = name, ""
+            if place := locate(scope, about.get("file", "").replace("\\", "/")):
+                yield Case(joined(place, name), outcome, message)
+
+
+def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:
+    """Turn `tests.test_a.TestB` back into `tests/test_a.py::TestB`."""
+    parts = scope.split(".")
+    candidates = [("/".join(parts[:end]) + ".py", parts[end:]) for end in range(len(parts), 0, -1)]
+    dotted = defined_in.removesuffix(".py").replace("/", ".")
+    if dotted and f"{scope}.".startswith(f"{dotted}."):
+        candidates.insert(0, (defined_in, scope[len(dotted) :].split(".")))
+    # pytest counts from its own root, which may be a folder of the repository.
+    for depth in ("", "*/", "*/*/", "*/*/*/"):
+        for file, classes in candidates:
+            roots = launch.tree.glob(depth) if depth else [launch.tree]
+            found = sorted(root / file for root in roots if (root / file).exists())
+            named = [path for path in found if path.relative_to(launch.tree).parts[0] in launch.recipe]
+            if found and (relative := launch.relative(str((named or found)[0]))):
+                return joined(relative, *classes)
+    return None
+
+
+RUNNER = Runner(_prepare, _read)
