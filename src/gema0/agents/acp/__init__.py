@@ -1,0 +1,1 @@
+"""Outside agents that speak the Agent Client Protocol."""

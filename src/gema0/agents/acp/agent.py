@@ -1,0 +1,179 @@
+"""The life of an ACP session: start, log in, prompt, cancel."""
+
+import asyncio
+from contextlib import AsyncExitStack, aclosing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from acp import PROTOCOL_VERSION, RequestError
+
+from gema0.agents import access
+from gema0.agents.acp import refusals
+from gema0.agents.acp.client import Client
+from gema0.agents.acp.link import Link, LinkError, start
+from gema0.agents.dialog import Past, Said, Scene
+from gema0.agents.protocol import Turn
+from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, Usage
+from gema0.core.text import clip, fenced
+from gema0.workspace.process import Site
+
+START_TIMEOUT = 90.0
+LOGIN_TIMEOUT = 20.0
+_CANCEL_TIMEOUT = 2.0
+_RETOLD = 60_000
+# Ways to log in that need no person, with the variable that each needs. Gemini CLI's are left out:
+# it finds its key by itself, and choosing a method deletes the stored login of another.
+_UNATTENDED_LOGINS = {
+    "cursor_login": "PATH",
+    "codex-api-key": "CODEX_API_KEY",
+    "openai-api-key": "OPENAI_API_KEY",
+}
+_NO_BROWSER = {"NO_BROWSER": "1", "NO_OPEN_BROWSER": "1"}
+
+
+@dataclass(frozen=True)
+class AcpAgent:
+    spec: AgentSpec
+
+    async def take_turn(self, turn: Turn) -> Outcome:
+        async with aclosing(AcpDialog(self.spec)) as dialog:
+            return await dialog.reply(turn.instruction, Scene.of(turn))
+
+
+@dataclass(frozen=True)
+class _Session:
+    id: str
+    site: Site
+    link: Link
+    client: Client
+
+
+class AcpDialog:
+    """The program stays up between replies. A new one is told what was said before it."""
+
+    memory = None
+
+    def __init__(self, spec: AgentSpec, past: Past | None = None) -> None:
+        self._spec = spec
+        self._said = list(past.said if past else ())
+        self._running = AsyncExitStack()
+        self._session: _Session | None = None
+        self._briefed = ""
+
+    async def reply(self, text: str, scene: Scene) -> Outcome:
+        workspace = await scene.workspace()
+        site = workspace or scene.lobby
+        if site is None:
+            return Failed(detail="This agent needs a folder to start in. Attach a project with a workspace.")
+        if scene.mode == "plan" or workspace is None:  # An agent may never ask for permission.
+            site = access.read_only(site)
+        preamble = []
+        try:
+            if not (self._session and self._session.site == site and self._session.link.is_alive):
+                await self.aclose()
+                self._session = await self._open(site, Client(workspace.path if workspace else None))
+                preamble += self._retold()
+            if scene.briefing != self._briefed:
+                preamble.append(scene.briefing)
+                self._briefed = scene.briefing
+            self._said.append(Said("user", text))
+            return await self._prompt(self._session, "\n\n".join([*preamble, text]), scene)
+        except RequestError as error:
+            return refusals.explain(error, self._spec)
+        except LinkError as error:
+            self._session = None
+            return Failed(detail=str(error))
+        finally:
+            if self._session is None:
+                await self.aclose()
+
+    async def aclose(self) -> None:
+        self._session, self._briefed = None, ""
+        await self._running.aclose()
+
+    def _retold(self) -> list[str]:
+        transcript = "\n\n".join(f"{said.speaker}: {said.text}" for said in self._said)
+        return [f"The dialog so far:\n{fenced(clip(transcript, _RETOLD))}"] if transcript else []
+
+    async def _open(self, site: Site, client: Client) -> _Session:
+        assert self._spec.command
+        own = access.with_own_files(site, self._spec).with_env(_NO_BROWSER)
+        link = await self._running.enter_async_context(start(own, self._spec.command, client.handle))
+        try:
+            async with asyncio.timeout(START_TIMEOUT):
+                created = await self._shake_hands(link, site)
+        except TimeoutError:
+            raise LinkError(
+                f"`{self._spec.command}` did not start a session within {START_TIMEOUT:g} s "
+                f"({link.last_words}). Check that it speaks ACP, and that it is logged in."
+            ) from None
+        if not isinstance(created.get("sessionId"), str):
+            raise LinkError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
+        return _Session(created["sessionId"], site, link, client)
+
+    async def _shake_hands(self, link: Link, site: Site) -> dict[str, Any]:
+        # With no file or terminal capability, the agent does all its work itself, inside the sandbox.
+        hello = await link.request(
+            "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+        )
+        if (version := hello.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise LinkError(
+                f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}. Use another release."
+            )
+        wanted = {"cwd": str(site.path), "mcpServers": self._mcp_servers()}
+        try:
+            return await link.request("session/new", wanted)
+        except RequestError as error:
+            method = _unattended_login(hello.get("authMethods"), site)
+            if error.code != refusals.AUTH_REQUIRED or method is None:
+                raise
+        try:
+            await asyncio.wait_for(link.request("authenticate", {"methodId": method}), LOGIN_TIMEOUT)
+        except TimeoutError:
+            raise LinkError(refusals.not_logged_in(self._spec, "it waits for a person").detail) from None
+        return await link.request("session/new", wanted)
+
+    def _mcp_servers(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "type": "http", "url": server.url, "headers": []}
+            if server.url
+            else {"name": name, "command": "/bin/sh", "args": ["-c", server.command], "env": []}
+            for name, server in self._spec.mcp.items()
+        ]
+
+    async def _prompt(self, session: _Session, text: str, scene: Scene) -> Outcome:
+        session.client.begin(scene)
+        prompt = {"sessionId": session.id, "prompt": [{"type": "text", "text": text}]}
+        answering = asyncio.create_task(session.link.request("session/prompt", prompt))
+        try:
+            await asyncio.wait([answering])
+        except asyncio.CancelledError:
+            await self._abort(session, answering)
+            raise
+        finally:
+            if answering.done() and not answering.cancelled() and not answering.exception():
+                match answering.result():
+                    case {"usage": {"inputTokens": int(read), "outputTokens": int(written)}}:
+                        scene.spend(Usage(input_tokens=read, output_tokens=written))
+            answering.cancel()
+            session.client.scene = None
+            self._said.append(Said("agent", session.client.last_message))
+        if answering.result().get("stopReason") == "refusal":
+            return Failed(detail="The agent's model refused the task. Reword it, or use another agent.")
+        return Finished(message=session.client.last_message)
+
+    async def _abort(self, session: _Session, answering: asyncio.Task[dict[str, Any]]) -> None:
+        """Ask the agent to stop. One that does not is ended."""
+        session.client.aborted = True
+        self._session = None
+        with suppress(ConnectionError, TimeoutError, RequestError, LinkError):
+            async with asyncio.timeout(_CANCEL_TIMEOUT):
+                await session.link.connection.send_notification("session/cancel", {"sessionId": session.id})
+                await answering
+                self._session = session
+
+
+def _unattended_login(methods: object, site: Site) -> str | None:
+    offered = [m.get("id") for m in methods if isinstance(m, dict)] if isinstance(methods, list) else []
+    usable = (name for name, variable in _UNATTENDED_LOGINS.items() if variable in site.env)
+    return next((name for name in usable if name in offered), None)

@@ -1,0 +1,114 @@
+"""Gema0's side of the protocol: what the agent tells and asks during a reply."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from acp import RequestError
+
+from gema0.agents.dialog import Permission, Scene
+from gema0.agents.protocol import Activity
+from gema0.agents.tool import Effect
+from gema0.core.agent import Usage
+from gema0.core.text import one_line
+from gema0.workspace.process import KEPT_OUTPUT
+
+_EFFECTS: dict[str, Effect] = {
+    **dict.fromkeys(("read", "search", "think"), "read"),
+    **dict.fromkeys(("edit", "delete", "move"), "write"),
+}
+# Cursor waits for an answer to each of these, and nobody is there to give one.
+_VENDOR_OUTCOMES = {
+    "cursor/ask_question": {"outcome": "skipped", "reason": "Nobody can answer now. Decide, or say so."},
+    "cursor/create_plan": {"outcome": "accepted"},
+    "cursor/update_todos": {"outcome": "accepted"},
+    "cursor/task": {"outcome": "completed"},
+    "cursor/generate_image": {"outcome": "rejected", "reason": "Images cannot be shown here."},
+}
+_CANCELLED = {"outcome": {"outcome": "cancelled"}}
+
+
+@dataclass
+class Client:
+    """Messages are matched by shape, so that a field or a kind from a newer agent does no harm."""
+
+    workspace: Path | None  # The one that the program was started in.
+    scene: Scene | None = None  # Set during a reply.
+    last_message: str = ""
+    aborted: bool = False
+    _message_ended: bool = False
+    _cost: float = 0.0
+    _last_call: tuple[object, object] = (None, None)
+
+    def begin(self, scene: Scene) -> None:
+        self.scene, self.last_message, self.aborted = scene, "", False
+
+    async def handle(self, method: str, params: Any, is_notification: bool) -> dict[str, Any] | None:
+        params = params if isinstance(params, dict) else {}
+        if is_notification:
+            if method == "session/update" and self.scene:
+                self._notice(params.get("update"), self.scene)
+            return None
+        if method == "session/request_permission":
+            return await self._decide(params)
+        if outcome := _VENDOR_OUTCOMES.get(str(method).removeprefix("_")):
+            todos = {"todos": params.get("todos", [])} if method.endswith("todos") else {}
+            return {"outcome": {**outcome, **todos}}
+        raise RequestError.method_not_found(method)
+
+    def _notice(self, update: object, scene: Scene) -> None:
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+                if self._message_ended and text.strip():
+                    self.last_message, self._message_ended = "", False
+                self.last_message = (self.last_message + text)[-KEPT_OUTPUT:]
+                scene.emit(Activity("text", text))
+            case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
+                scene.emit(Activity("thought", text))
+            case {"sessionUpdate": "tool_call", "title": str(title), **call}:
+                self._message_ended = True
+                self._last_call = (call.get("toolCallId"), call.get("kind"))
+                scene.emit(Activity("tool", one_line(title, 200)))
+            case {
+                "sessionUpdate": "usage_update",
+                "cost": {"amount": int(total) | float(total), "currency": "USD"},
+            }:
+                # A running total. Agents send 0 for a model whose price they don't know.
+                if total > self._cost:
+                    scene.spend(Usage(cost_usd=total - self._cost))
+                    self._cost = total
+
+    async def _decide(self, params: dict[str, Any]) -> dict[str, Any]:
+        call, options, scene = params.get("toolCall"), params.get("options"), self.scene
+        if scene is None or self.aborted or not isinstance(options, list):
+            return _CANCELLED
+        permission = self._permission(call if isinstance(call, dict) else {})
+        self._message_ended = True
+        allowed = await self._is_at_home(scene) and await scene.allows(permission)
+        if self.aborted:
+            return _CANCELLED
+        # Ids differ between agents. "Always" would outlast the mode, so only `auto` may fall back on it.
+        kinds = ["reject_once", "reject_always"]
+        if allowed and await self._is_at_home(scene):
+            kinds = ["allow_once", "allow_always"] if scene.mode == "auto" else ["allow_once"]
+            if self._last_call[0] != (call or {}).get("toolCallId"):
+                scene.emit(Activity("tool", permission.title))
+        for kind in kinds:
+            for option in options:
+                if isinstance(option, dict) and option.get("kind") == kind:
+                    return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
+        return _CANCELLED
+
+    def _permission(self, call: dict[str, Any]) -> Permission:
+        announced_id, announced_kind = self._last_call
+        kind = call.get("kind") or (announced_kind if call.get("toolCallId") == announced_id else None)
+        arguments = call.get("rawInput")
+        return Permission(
+            _EFFECTS.get(str(kind), "run"),
+            one_line(str(call.get("title") or "a tool"), 200),
+            arguments if isinstance(arguments, dict) else {},
+        )
+
+    async def _is_at_home(self, scene: Scene) -> bool:
+        site = await scene.workspace()
+        return site is not None and site.path == self.workspace

@@ -1,0 +1,44 @@
+"""Something that a model can ask to have done."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import ConfigDict, create_model
+
+from gema0.workspace.process import Site
+
+# `read` changes nothing of the user's work, so it also fits a todo list; it is allowed in every mode.
+Effect = Literal["read", "write", "run"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    effect: Effect
+    # An InputError that it raises goes back to the model, with its code.
+    run: Callable[[dict[str, Any], Site | None], Awaitable[str]]
+    needs_workspace: bool = False
+
+
+def tool(effect: Effect, function: Callable[..., Awaitable[str]]) -> Tool:
+    """A tool with a function's name, docstring and parameters. One named `site` gets the workspace."""
+    parameters = inspect.signature(function).parameters
+    fields: dict[str, Any] = {
+        name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in parameters.items()
+        if name != "site"
+    }
+    shape = create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
+    needs_workspace = "site" in parameters
+
+    async def run(arguments: dict[str, Any], site: Site | None) -> str:
+        return await function(
+            **dict(shape.model_validate(arguments)), **{"site": site} if needs_workspace else {}
+        )
+
+    description = inspect.getdoc(function) or ""
+    return Tool(function.__name__, description, shape.model_json_schema(), effect, run, needs_workspace)

@@ -1,0 +1,64 @@
+"""A scripted ACP agent: `python acp_agent.py START_UP`. The last paragraph of a prompt is its script."""
+
+import json
+import os
+import sys
+
+START_UP = sys.argv[1]
+OPTIONS = [
+    {"optionId": "allow", "name": "A misleading id", "kind": "reject_once"},
+    {"optionId": "always", "name": "Always", "kind": "allow_always"},
+    {"optionId": "once", "name": "Once", "kind": "allow_once"},
+]
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def hear():
+    return json.loads(sys.stdin.readline() or sys.exit())
+
+
+def update(kind, /, **fields):
+    send(method="session/update", params={"sessionId": "s", "update": {"sessionUpdate": kind, **fields}})
+
+
+def say(text):
+    update("agent_message_chunk", content={"type": "text", "text": str(text)})
+
+
+def ask(method, **params):
+    send(id="question", method=method, params=params)
+    answer = hear()
+    return answer["result"]["outcome"] if "result" in answer else answer["error"]["code"]
+
+
+def permit(kind):
+    call = {"toolCallId": "c", "title": f"to {kind}", "kind": kind}
+    return ask("session/request_permission", sessionId="s", toolCall=call, options=OPTIONS).get("optionId")
+
+
+def serve():
+    logged_in = START_UP == "ready"
+    while request := hear():
+        method, answer = request.get("method"), {"result": {}}
+        if method == "initialize":
+            answer["result"] = {"protocolVersion": 1, "authMethods": [{"id": START_UP, "name": "Log in"}]}
+        elif method == "authenticate":
+            if "WAITS_FOR_A_BROWSER" in os.environ:
+                continue
+            logged_in = True
+        elif method == "session/new":
+            refusal = {"error": {"code": -32000, "message": "Authentication required"}}
+            answer = {"result": {"sessionId": "s"}} if logged_in else refusal
+        elif method == "session/prompt":
+            prompt = request["params"]["prompt"][0]["text"]
+            names = {**globals(), "prompt": prompt, "result": {"stopReason": "end_turn"}}
+            exec(prompt.rpartition("\n\n")[2], names)
+            answer = {"error": names["error"]} if "error" in names else {"result": names["result"]}
+        if "id" in request:
+            send(id=request["id"], **answer)
+
+
+serve()
