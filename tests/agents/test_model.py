@@ -5,7 +5,7 @@ import pytest
 from gema0.agents import model
 from gema0.core.agent import AgentSpec, Failed, Finished, RateLimited
 from tests.support.checkout import FIXED_MEDIAN
-from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Refusal
+from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Garbage, Refusal
 
 OPENAI, ANTHROPIC, GEMINI = MODELS = [
     "openai:gpt-4o",
@@ -123,3 +123,17 @@ async def test_the_key_reaches_neither_the_shell_nor_the_prompt(desk, scripted, 
     server, spec = scripted(*script, pass_env=["OPENAI_API_KEY"])
     await desk.turn(spec)
     assert server.requests[-1].results == ["unset\n", "1\t[secret]"]
+
+
+@pytest.mark.parametrize("name", MODELS)
+async def test_broken_answers_are_retried_and_then_told(name, desk, scripted):
+    broken = [
+        Garbage("text/html", "<html>Log in to the network</html>"),
+        Garbage("text/event-stream", "data: {", missing_bytes=100),
+        Garbage("text/event-stream", "event: message_start\ndata: nonsense\n\n"),
+        Garbage("text/event-stream", ""),
+        Garbage("application/json", "{}"),
+    ]
+    server, spec = scripted(*broken, model=name)
+    assert isinstance(await desk.turn(spec), Failed)
+    assert len(server.requests) == 5

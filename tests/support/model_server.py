@@ -23,6 +23,15 @@ class Refusal:
 
 
 @dataclass
+class Garbage:
+    """A successful answer that is not a model's, or one that breaks off."""
+
+    kind: str
+    text: str
+    missing_bytes: int = 0
+
+
+@dataclass
 class Request:
     path: str
     headers: dict
@@ -76,6 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
         step = self.server.step(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         if isinstance(step, Refusal):
             self._send(step.status, "application/json", json.dumps({"error": step.error}), step.headers)
+        elif isinstance(step, Garbage):
+            self._send(200, step.kind, step.text, {"Content-Length": len(step.text) + step.missing_bytes})
         elif ":generateContent" in self.path:
             self._send(200, "application/json", json.dumps(_gemini(step, "", "")[0]))
         else:

@@ -7,7 +7,18 @@ from pathlib import Path
 from gema0.core.agent import AgentSpec
 from gema0.workspace.process import Site
 
-_EMPTY = {".json": "{}\n", ".toml": "", ".md": "", ".env": ""}
+# What a missing file is created with, by the end of its path: content that changes nothing.
+# Any other path is a folder.
+_BLANK = {
+    "/.env": None,  # Even an empty one would hide the next that its program looks for.
+    "/.cursor/hooks.json": '{"version": 1, "hooks": {}}\n',
+    "/hooks.json": '{"hooks": {}}\n',
+    "/mcp.json": '{"mcpServers": {}}\n',
+    "/.gitignore": "node_modules\n",
+    ".json": "{}\n",
+    ".toml": "",
+    ".md": "",
+}
 
 
 def with_own_files(site: Site, spec: AgentSpec) -> Site:
@@ -32,8 +43,8 @@ def read_only(site: Site) -> Site:
 
 
 def _create(path: Path) -> None:
-    content = _EMPTY.get(path.suffix or path.name)
-    (path if content is None else path.parent).mkdir(mode=0o700, parents=True, exist_ok=True)
-    if content is not None:
+    ending = next(filter(path.as_posix().endswith, _BLANK), None)
+    (path.parent if ending else path).mkdir(mode=0o700, parents=True, exist_ok=True)
+    if ending and (content := _BLANK[ending]) is not None:
         path.touch(mode=0o600, exist_ok=False)
         path.write_text(content)

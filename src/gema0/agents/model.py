@@ -86,7 +86,11 @@ class Model:
                         self._emit(activity)
             finally:
                 self._account(stream.get().usage)
-        return stream.get()
+        response = stream.get()
+        # Gemini ends a malformed tool call like this, and usually gets it right the next time.
+        if not (response.text or response.tool_calls) and response.finish_reason in (None, "error"):
+            raise errors.UnexpectedModelBehavior("the answer was empty")
+        return response
 
     def _account(self, usage: RequestUsage) -> None:
         if usage.input_tokens or usage.output_tokens:

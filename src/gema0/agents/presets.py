@@ -1,5 +1,6 @@
 """From a name that a person types to an agent that can run."""
 
+import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -67,9 +68,16 @@ _PRESETS = {
         install="npm install -g opencode-ai",
         acp=("opencode acp",),
         pass_env=("OPENCODE_*", "OPENAI_*", "ANTHROPIC_*", "GEMINI_API_KEY", "OPENROUTER_API_KEY"),
-        writable=("~/.local/share/opencode", "~/.local/state/opencode"),
+        # It does not start without that .gitignore.
+        writable=("~/.local/share/opencode", "~/.local/state/opencode", "~/.config/opencode/.gitignore"),
         protected=("~/.config/opencode",),
     ),
+}
+
+_XDG = {
+    "~/.config/": "XDG_CONFIG_HOME",
+    "~/.local/share/": "XDG_DATA_HOME",
+    "~/.local/state/": "XDG_STATE_HOME",
 }
 
 
@@ -116,8 +124,19 @@ def _find(name: str) -> AgentSpec | None:
     ways = [{"kind": "acp", "command": command} for command in preset.acp]
     if preset.headless:
         ways.append({"kind": "command", "command": preset.headless[0], "output": preset.headless[1]})
-    access = {"pass_env": preset.pass_env, "writable": preset.writable, "protected": preset.protected}
+    access = {
+        "pass_env": preset.pass_env,
+        "writable": [_relocated(path) for path in preset.writable],
+        "protected": [_relocated(path) for path in preset.protected],
+    }
     for way in ways:
         if shutil.which(way["command"].split()[0]):
             return AgentSpec.model_validate({"name": name, **way, **access})
     return None
+
+
+def _relocated(path: str) -> str:
+    for usual, variable in _XDG.items():
+        if path.startswith(usual) and (folder := os.environ.get(variable)):
+            return f"{folder}/{path.removeprefix(usual)}"
+    return path

@@ -24,11 +24,13 @@ _RETOLD = 60_000
 # Ways to log in that need no person, with the variable that each needs. Gemini CLI's are left out:
 # it finds its key by itself, and choosing a method deletes the stored login of another.
 _UNATTENDED_LOGINS = {
-    "cursor_login": "PATH",
+    "cursor_login": None,
     "codex-api-key": "CODEX_API_KEY",
     "openai-api-key": "OPENAI_API_KEY",
 }
 _NO_BROWSER = {"NO_BROWSER": "1", "NO_OPEN_BROWSER": "1"}
+# Left to itself, OpenCode asks for nothing.
+_ASK_FIRST = {"OPENCODE_PERMISSION": '{"edit": "ask", "bash": "ask"}'}
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class AcpDialog:
             return Failed(detail="This agent needs a folder to start in. Attach a project with a workspace.")
         if scene.mode == "plan" or workspace is None:  # An agent may never ask for permission.
             site = access.read_only(site)
+        if scene.mode != "auto" or workspace is None:
+            site = site.with_env(_ASK_FIRST)
         preamble = []
         try:
             if not (self._session and self._session.site == site and self._session.link.is_alive):
@@ -175,5 +179,5 @@ class AcpDialog:
 
 def _unattended_login(methods: object, site: Site) -> str | None:
     offered = [m.get("id") for m in methods if isinstance(m, dict)] if isinstance(methods, list) else []
-    usable = (name for name, variable in _UNATTENDED_LOGINS.items() if variable in site.env)
+    usable = (name for name, variable in _UNATTENDED_LOGINS.items() if not variable or variable in site.env)
     return next((name for name in usable if name in offered), None)

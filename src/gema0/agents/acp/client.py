@@ -37,6 +37,7 @@ class Client:
     last_message: str = ""
     aborted: bool = False
     _message_ended: bool = False
+    _last_title: str = ""
     _cost: float = 0.0
     _last_call: tuple[object, object] = (None, None)
 
@@ -68,7 +69,9 @@ class Client:
             case {"sessionUpdate": "tool_call", "title": str(title), **call}:
                 self._message_ended = True
                 self._last_call = (call.get("toolCallId"), call.get("kind"))
-                scene.emit(Activity("tool", one_line(title, 200)))
+                self._show_tool(title, scene)
+            case {"sessionUpdate": "tool_call_update", "title": str(title)} if title != self._last_title:
+                self._show_tool(title, scene)  # OpenCode names the file or the command only now.
             case {
                 "sessionUpdate": "usage_update",
                 "cost": {"amount": int(total) | float(total), "currency": "USD"},
@@ -77,6 +80,10 @@ class Client:
                 if total > self._cost:
                     scene.spend(Usage(cost_usd=total - self._cost))
                     self._cost = total
+
+    def _show_tool(self, title: str, scene: Scene) -> None:
+        self._last_title = title
+        scene.emit(Activity("tool", one_line(title, 200)))
 
     async def _decide(self, params: dict[str, Any]) -> dict[str, Any]:
         call, options, scene = params.get("toolCall"), params.get("options"), self.scene
@@ -91,8 +98,8 @@ class Client:
         kinds = ["reject_once", "reject_always"]
         if allowed and await self._is_at_home(scene):
             kinds = ["allow_once", "allow_always"] if scene.mode == "auto" else ["allow_once"]
-            if self._last_call[0] != (call or {}).get("toolCallId"):
-                scene.emit(Activity("tool", permission.title))
+            if permission.title != self._last_title:
+                self._show_tool(permission.title, scene)
         for kind in kinds:
             for option in options:
                 if isinstance(option, dict) and option.get("kind") == kind:
