@@ -22,7 +22,8 @@ _SUPPORT = re.compile(
 )
 _CONFIG = re.compile(
     r"""(^|/)( \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc | \.?mypy\.ini
-    | \.?ruff\.toml | \.flake8 | \.?pylintrc | pyrightconfig\.json | (site|user)customize(\.py|/.*) | [^/]*\.pth
+    | \.?ruff\.toml | \.flake8 | \.?pylintrc | pyrightconfig\.json
+    | (site|user)customize(\.py|/.*) | [^/]*\.pth
     | [^/]*\.(dist|egg)-info/entry_points\.txt | node_modules/.* | \.venv/.*
     | (GNUm|[Mm])akefile | [^/]*\.mk | [Jj]ustfile | Taskfile\.ya?ml | Rakefile | \.rspec | phpunit\.xml[^/]*
     | (jest|vitest|playwright|karma|ava|eslint)\.(config|conf|workspace)\.[^/]*
