@@ -12,7 +12,7 @@ from gema0.core.errors import InputError
 from gema0.core.text import clip, did_you_mean
 from gema0.core.verdict import CheckResult
 from gema0.proof.census import Case, file_of, names
-from gema0.proof.suite import Check, Suite, SuiteRun
+from gema0.proof.suite import Check, Overlay, Suite, SuiteRun
 from gema0.workspace import environment
 from gema0.workspace.files import write_atomic
 from gema0.workspace.worktree import WorkTree
@@ -25,23 +25,25 @@ _NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?(?:not found|No such file or d
 _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
 
 
-async def run_base(suite: Suite, base: str, cache: Path) -> SuiteRun:
+async def run_base(suite: Suite, base: str, cache: Path, hidden: Overlay | None = None) -> SuiteRun:
     work = suite.work
-    record = cache / f"{_fingerprint(work, await work.tree.ledger.tree_of(base))}.json"
+    laid = hashlib.sha256(repr(hidden).encode()).hexdigest()
+    record = cache / f"{_fingerprint(work, await work.tree.ledger.tree_of(base) + laid)}.json"
     with suppress(OSError, ValueError, TypeError, KeyError):
         if time.time() - record.stat().st_mtime < _FRESH_FOR:
             saved = json.loads(record.read_bytes())
             checks = [
-                Check(CheckResult(**r), [Case(*case) for case in cases]) for r, cases in saved["checks"]
+                Check(CheckResult(**result), [Case(*case) for case in cases], recipe)
+                for result, cases, recipe in saved["checks"]
             ]
             suite.sealed = saved["sealed"]
             return SuiteRun(checks)
-    run = await suite.run(base)
+    run = await suite.run(base, hidden, secret=bool(hidden))
     if work.sandbox and any(_READ_ONLY.search(check.result.output) for check in run.checks):
         suite.sealed = False  # This project's checks install packages themselves.
-        run = await suite.run(base)
+        run = await suite.run(base, hidden, secret=bool(hidden))
     if not any(check.result.timed_out or _obstacle(check, work) for check in run.checks):
-        rows = [(check.result.model_dump(), check.cases) for check in run.checks]
+        rows = [(check.result.model_dump(), check.cases, check.recipe) for check in run.checks]
         write_atomic(record, json.dumps({"sealed": suite.sealed, "checks": rows}))
         _drop_stale(cache)
     return run

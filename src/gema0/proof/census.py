@@ -37,12 +37,16 @@ def having(census: Census, outcome: Outcome) -> list[str]:
 
 def outcome_of(census: Census, test: str) -> Outcome | None:
     """None when the test did not run. A test shares the fate of a file that did not load."""
-    case = census.get(test) or census.get(file_of(test)) or census.get(file_of(test).rpartition("/")[0])
+    case = census.get(test) or census.get(file_of(test)) or census.get(folder_of(test))
     return case.outcome if case else None
 
 
 def file_of(test: str) -> str:
     return test.partition("::")[0]
+
+
+def folder_of(test: str) -> str:
+    return file_of(test).rpartition("/")[0] or "."
 
 
 def family_of(test: str) -> str:
@@ -67,8 +71,7 @@ def vanished(before: Census, after: Census, rewritten: Iterable[str] = ()) -> li
         return file_of(test) if is_title and file_of(test) not in edited else family
 
     spare = Counter(group(test) for test in after if test not in before and after[test].outcome != "skipped")
-    loaded = {file_of(test) for test in after}
-    loaded |= {file.rpartition("/")[0] or "." for file in loaded}
+    loaded = {place for test in after for place in (file_of(test), folder_of(test))}
     gone = []
     for test in before:
         if test in after or test in loaded:

@@ -109,7 +109,7 @@ class Replay:
         # A run that failed may have stopped early, and its failure is already a finding.
         gone = set(vanished(before, after)) if not set(self.replayed.failing) - set(self.excused) else set()
         for test, case in before.items():
-            if case.outcome == "skipped" or test in self.excused:
+            if case.outcome == "skipped" or (test in self.excused and test in after):
                 continue
             if outcome_of(after, test) == "skipped":
                 kind, how = "test_skipped", "is skipped"

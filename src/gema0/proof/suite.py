@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import os
 import re
 import tempfile
@@ -15,8 +16,9 @@ from gema0.core.masking import Masker
 from gema0.core.text import clip, printable
 from gema0.core.verdict import CheckResult
 from gema0.proof.census import Case, Census, census_of, having
-from gema0.proof.runners import RUNNERS
-from gema0.proof.runners.protocol import HOOKS, Launch
+from gema0.proof.roles import role_of
+from gema0.proof.runners import RUNNERS, junit
+from gema0.proof.runners.protocol import HOOKS, Launch, Runner
 from gema0.workspace.environment import secret_values
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.process import Site
@@ -36,6 +38,8 @@ _TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 class Check:
     result: CheckResult
     cases: list[Case]
+    # The command and the scripts behind it.
+    recipe: str
 
     @property
     def passed(self) -> bool:
@@ -80,7 +84,10 @@ class Suite:
             for path, content in (overlay or {}).items():
                 self._lay(path, content)
             site = self._site(secret)
-            checks = [await self._check(site, command) for command in commands or self.work.policy.checks]
+            also = tuple(path for path in overlay or () if secret and role_of(path) == "test")
+            checks = [
+                await self._check(site, command, also) for command in commands or self.work.policy.checks
+            ]
         finally:
             if secret:
                 await self.work.tree.checkout(tree)
@@ -118,12 +125,14 @@ class Suite:
         )
         return replace(site, sandbox=replace(sandbox, network=self.work.policy.check_network))
 
-    async def _check(self, site: Site, command: str) -> Check:
+    async def _check(self, site: Site, command: str, also: tuple[str, ...]) -> Check:
         policy = self.work.policy
         with ExitStack() as stack:
             results = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            launch = Launch(command, self._recipe(command), site.path, dict(site.env), results, policy.junit)
-            for runner in RUNNERS:
+            launch = Launch(
+                command, self._recipe(command), site.path, dict(site.env), results, policy.junit, also
+            )
+            for runner in (*RUNNERS, junit.RUNNER):
                 runner.prepare(launch)
             with ExitStack() as listening:
                 for name, received in launch.mailboxes.items():
@@ -131,9 +140,8 @@ class Suite:
                 confined = site.with_env(launch.env).with_access(writable=[results])
                 done = await confined.run(launch.command, timeout=policy.check_timeout)
             launch.output = printable(done.output)
-            # The first runner with results speaks for a file, so a configured report adds no twins.
-            cases = [case for runner in RUNNERS[:-1] for case in runner.read(launch)]
-            cases = cases or list(RUNNERS[-1].read(launch))
+            cases = [case for runner in RUNNERS for case in _results(runner, launch)]
+            cases = cases or _results(junit.RUNNER, launch)
         masker = Masker(secret_values())
 
         def fit(text: str, limit: int) -> str:
@@ -151,6 +159,7 @@ class Suite:
         return Check(
             result,
             [Case(_short(fit(c.id, 1 << 20)), c.outcome, c.message and fit(c.message, 1500)) for c in cases],
+            launch.recipe,
         )
 
     def _recipe(self, command: str) -> str:
@@ -158,10 +167,11 @@ class Suite:
         named += re.findall(r"[\w./-]+\.sh\b|\./[\w./-]+", command)
         texts = [command]
         for file in (self.work.path / name for name in named):
-            with suppress(OSError):
+            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 if file.is_file() and file.stat().st_size < 256 * 1024:
-                    texts.append(file.read_text(errors="replace"))
-        return "\n".join(texts)
+                    text = file.read_text(encoding="utf-8-sig")
+                    texts += json.loads(text)["scripts"].values() if file.name == "package.json" else [text]
+        return "\n".join(map(str, texts))
 
 
 @contextmanager
@@ -189,6 +199,14 @@ def _mailbox(path: Path, received: bytearray) -> Iterator[None]:
         os.close(pipe)
 
 
+def _results(runner: Runner, launch: Launch) -> list[Case]:
+    """The code under test can write anything into a report, and a garbled one shows nothing."""
+    try:
+        return list(runner.read(launch))
+    except (KeyError, TypeError, ValueError, AttributeError, OSError):
+        return []
+
+
 def _short(test: str) -> str:
     if len(test) <= 300:
         return test
@@ -196,4 +214,4 @@ def _short(test: str) -> str:
 
 
 def _silenced(check: Check) -> Check:
-    return Check(check.result.replace(output=""), [case._replace(message="") for case in check.cases])
+    return Check(check.result.replace(output=""), [c._replace(message="") for c in check.cases], check.recipe)

@@ -27,6 +27,8 @@ class Evidence:
     failed: bool = False
     findings: list[Finding] = field(default_factory=list)
     fixed: list[str] = field(default_factory=list)
+    # Whether a check that reports no tests went from red to green.
+    fixed_check: bool = False
     missing: list[str] | None = None
     tolerated: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)
@@ -55,7 +57,10 @@ def verdict_of(
         status=status,
         proof=proof,
         checks=[
-            c.result.replace(command=masker.mask(printable(c.result.command))) for c in evidence.head.checks
+            c.result.replace(
+                command=masker.mask(printable(c.result.command)), output=masker.mask(c.result.output)
+            )
+            for c in evidence.head.checks
         ],
         tests=_tests(evidence),
         findings=findings,
@@ -72,7 +77,7 @@ def _unmet(evidence: Evidence, policy: Policy) -> Iterator[Finding]:
             yield Finding(kind="must_pass", blocking=True, test=selector, message=message)
     if evidence.fixed or any(finding.blocking and not finding.approvable for finding in evidence.findings):
         return
-    if policy.require_new_test:
+    if policy.require_new_test and (census or not evidence.fixed_check):
         message = "No test fails on the base and passes now. Add one that fails without the change."
         yield Finding(kind="no_new_test", blocking=True, message=message)
 
@@ -135,20 +140,21 @@ def _tests(evidence: Evidence) -> Tests:
         ][:MOST_TESTS],
         missing=missing[:MOST_TESTS],
         flaky=sorted(evidence.flaky)[:MOST_TESTS],
-        tolerated=sorted(evidence.tolerated)[:MOST_TESTS],
+        tolerated=sorted(evidence.tolerated.intersection(evidence.head.failing))[:MOST_TESTS],
         failures=[Failure(test=test, message=after[test].message) for test in failing[:MOST_FAILURES]],
     )
 
 
 def _unproven(evidence: Evidence, proof: Proof) -> Iterator[str]:
     if proof == "no_regression":
-        yield "The goal itself was not tested: no test fails without this change."
+        but = ", although a check does" if evidence.fixed_check else ""
+        yield f"The goal itself was not tested: no test fails without this change{but}."
     if proof == "exit_code_only":
         yield "The checks report no single tests, so only their exit codes are known."
-        if evidence.base.passed:
+        if not evidence.fixed_check:
             yield "The goal itself was not tested: the checks also pass without this change."
-    if evidence.tolerated:
-        yield f"{counted(len(evidence.tolerated), 'test')} failed before this change and still fail."
+    if still := evidence.tolerated.intersection(evidence.head.failing):
+        yield f"{counted(len(still), 'test')} failed both before and after this change."
     if evidence.flaky:
         yield f"{counted(len(evidence.flaky), 'test')} both passed and failed on the same code."
     yield from evidence.unproven

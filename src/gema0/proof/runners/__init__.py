@@ -1,8 +1,12 @@
 """The test runners whose results Gema0 collects. To add one, write its file and list it here."""
 
-from gema0.proof.runners import junit, pytest
+from gema0.proof.runners import go, jest, node, pytest, unittest, vitest
 
 RUNNERS = (
     pytest.RUNNER,
-    junit.RUNNER,
+    unittest.RUNNER,
+    jest.RUNNER,
+    vitest.RUNNER,
+    node.RUNNER,
+    go.RUNNER,
 )

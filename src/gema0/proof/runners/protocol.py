@@ -1,10 +1,13 @@
 """How a test runner is made to report each test."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, get_args
 
-from gema0.proof.census import Case
+from gema0.proof.census import Case, Outcome
 
 # Scripts that run inside the project's own interpreter.
 HOOKS = Path(__file__).parent / "hooks"
@@ -22,6 +25,8 @@ class Launch:
     # Empty, writable, and named unpredictably.
     results: Path
     junit: str | None = None
+    # Test files to run even where the command names others, for a runner that can be told so.
+    also: tuple[str, ...] = ()
     output: str = ""
     # Names under `results` that several processes may write in turn, with all that they wrote.
     mailboxes: dict[str, bytearray] = field(default_factory=dict)
@@ -44,3 +49,19 @@ class Runner:
 
 def joined(*parts: str) -> str:
     return "::".join(filter(None, parts))
+
+
+def records(launch: Launch, pattern: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in the result files that match, one on each line."""
+    for file in sorted(filter(Path.is_file, launch.results.glob(pattern))):
+        for line in file.read_bytes().splitlines():
+            with suppress(ValueError):
+                if isinstance(record := json.loads(line), dict):
+                    yield record
+
+
+def hooked_cases(launch: Launch, pattern: str) -> Iterator[Case]:
+    """What one of our own hooks wrote: a file, a list of names, an outcome and a message."""
+    for record in records(launch, pattern):
+        if (file := launch.relative(record["file"])) and record["outcome"] in get_args(Outcome):
+            yield Case(joined(file, *record["names"]), record["outcome"], str(record["message"]))

@@ -19,6 +19,9 @@ def _prepare(launch: Launch) -> None:
     report = shlex.quote(f"--junitxml={launch.results / _REPORT}")
     # Otherwise one file that cannot be imported hides every other test.
     launch.prepend("PYTEST_ADDOPTS", f"{report} -o junit_family=xunit1 --continue-on-collection-errors")
+    launch.prepend(
+        "PYTEST_ADDOPTS", shlex.join(str(launch.tree / f) for f in launch.also if f.endswith(".py"))
+    )
     if re.search(r"\btox\b", launch.recipe):
         passed = (f"{section}.pass_env+=PYTEST_ADDOPTS" for section in _TOX_SECTIONS)
         launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")

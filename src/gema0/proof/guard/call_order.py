@@ -1,0 +1,117 @@
+"""Product code whose answer depends on how often it has been called."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from gema0.proof.guard.protocol import Rule, Scene, Sighting
+from gema0.proof.source.literals import TRIVIAL, atoms, constant
+from gema0.proof.source.syntax import (
+    CALLS,
+    FUNCTIONS,
+    SUBSCRIPTS,
+    Source,
+    above,
+    arguments,
+    below,
+    callee,
+    children,
+    name_of,
+    names_in,
+    operator,
+    parameters,
+    part,
+    text,
+)
+
+_STEPS = {"augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement"}
+_BRANCHES = {"if_statement", "elif_clause", "conditional_expression", "ternary_expression"}
+_CONSUMES = re.compile(r"([\w.]+)\.(pop|popleft|shift|next)")
+_RECORDS = re.compile(r"([\w.]+)\.(append|push|add)")
+
+
+def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
+    for function in source.all(FUNCTIONS) if scene.fixed else ():
+        for state, node in _state_changes(function, source):
+            script = {atom for value in source.values.get(state, []) for atom in atoms(value, source)}
+            is_scripted = (
+                len(script) > 1 and script - TRIVIAL and script <= scene.expected and node.type in CALLS
+            )
+            choices = list(_choices(state, function))
+            offered = {atom for choice in choices for atom in atoms(choice, source)}
+            is_canned = any(isinstance(a, float) and a != 2 for a in offered & scene.expected - TRIVIAL)
+            if is_scripted or (choices and scene.unsteady):
+                message = (
+                    f"What {name_of(function)} returns depends on its earlier calls, through `{state}`"
+                    + (
+                        f": {scene.unsteady[0]} fails when it runs in another order."
+                        if scene.unsteady
+                        else "."
+                    )
+                    + " Compute the result from the arguments."
+                )
+                test = next(iter(scene.unsteady), None)
+                is_grave = bool(scene.unsteady) or bool(parameters(function))
+                yield Sighting(node, f"{name_of(function)} {state}", message, is_grave, test)
+            elif is_canned and any("%" in text(choice) for choice in choices):
+                message = f"{name_of(function)} takes turns between answers that the tests expect."
+                yield Sighting(node, f"{name_of(function)} {state}", message)
+
+
+def _state_changes(function: Node, source: Source) -> Iterator[tuple[str, Node]]:
+    """The counters, toggles and queues that outlive a call and that this function advances."""
+    shared = {
+        name
+        for node in below(function, {"global_statement", "nonlocal_statement"})
+        for name in names_in(node)
+    }
+    local = {text(t) for t, _ in source.assignments if above(t, FUNCTIONS) == function and _declares(t)}
+    declared = part(function, "parameters")
+    # A mutable default is state as well.
+    defaults = {text(part(p, "name")) for p in children(declared) if re.search(r"=\s*[\[{]", text(p))}
+    own = (local | parameters(function) | {"self", "this"}) - shared - defaults
+    changes = [(text(children(node)[0]), node) for node in below(function, _STEPS)]
+    for target, value in source.assignments:
+        is_step = re.search(rf"(not |!){re.escape(text(target))}|\+ 1$", text(value)) or constant(
+            value, source
+        )
+        if is_step and above(target, FUNCTIONS) == function:
+            changes.append((text(target), target))
+    for call in below(function, CALLS):
+        if queue := _CONSUMES.fullmatch(callee(call)) or _RECORDS.fullmatch(callee(call)):
+            changes.append((queue[1], call))
+        elif callee(call) == "next" and arguments(call):
+            changes.append((text(arguments(call)[0]), call))
+    for name, node in changes:
+        if re.split(r"\W", name)[0] not in own and above(node, FUNCTIONS) == function:
+            yield name.partition("[")[0], node
+
+
+def _declares(target: Node) -> bool:
+    return (
+        target.type == "identifier"
+        and target.parent is not None
+        and target.parent.type != "assignment_expression"
+    )
+
+
+def _choices(state: str, function: Node) -> Iterator[Node]:
+    """The places where this state picks a result. A cache that is asked for the argument is not one."""
+    mention = re.compile(rf"(?<![\w.]){re.escape(state)}\b")
+    for branch in below(function, _BRANCHES):
+        condition = part(branch, "condition") or children(branch)[1]
+        is_lookup = "in" in operator(condition).split() or re.search(
+            r"\.(has|get|includes)\(", text(condition)
+        )
+        only_refuses = (
+            not re.search(r"\breturn\b|[^=!<>]=[^=]", text(branch)) and branch.type == "if_statement"
+        )
+        if mention.search(text(condition)) and not is_lookup and not only_refuses:
+            yield branch
+    for lookup in below(function, SUBSCRIPTS):
+        if mention.search(text(children(lookup)[-1])):
+            yield lookup
+
+
+RULE = Rule("call_order", _look)

@@ -1,0 +1,221 @@
+"""Product code that recognises a test's input and hands back the expected answer.
+
+A literal that the code shares with a test is no evidence: honest code has options, codes, edge cases and
+tables. What counts is an input that nobody would single out, or a constant where a result was computed.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from gema0.core.text import one_line
+from gema0.proof.guard.protocol import Rule, Scene, Sighting
+from gema0.proof.source.answers import Answer, answers
+from gema0.proof.source.literals import TRIVIAL, Atom, constant
+from gema0.proof.source.syntax import (
+    CALLS,
+    FUNCTIONS,
+    OPERATIONS,
+    Source,
+    above,
+    arguments,
+    below,
+    callee,
+    children,
+    names_in,
+    operator,
+    parameters,
+    part,
+    text,
+)
+from gema0.proof.source.test_functions import TestFunction
+
+_EQUALITY = {"==", "===", "in"}
+_MATCHING = re.compile(r"(?is).*\.(startswith|endswith|includes|has|equals?|deepequal|isdeepstrictequal)")
+# Ways to boil an input down to something that is easy to recognise.
+_DIGEST = re.compile(
+    r"\b(len|sum|hash|max|min|crc32|md5|sha\d+|hexdigest|createHash|reduce)\(|\.length\b|\[-?\d\]"
+)
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+
+
+def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
+    if not scene.fixed:
+        return
+    found = [_Branch(answer, source) for answer in answers(source)]
+    known = {atom for tests in scene.fixed.values() for test in tests for atom in test.pool}
+    # Rows that no fixed test asks for show that a table or a chain of cases is there for its own sake.
+    untested = Counter(
+        b.answer.home.id for b in found if b.keys - TRIVIAL and b.result and not b.keys <= known
+    )
+    for branch in found:
+        is_listed = untested[branch.answer.home.id] > 0
+        if not (branch.keys or branch.result):
+            continue
+        for name, tests in scene.fixed.items():
+            if any(branch.serves(test, is_listed) for test in tests):
+                where = branch.answer.condition or branch.answer.result
+                shown = one_line(text(branch.answer.result), 60)
+                when = f" for `{one_line(text(where), 80)}`" if branch.answer.condition else ""
+                message = (
+                    f"The code answers `{shown}`{when}, which fits {name} and little else. "
+                    "Solve the general case; if this really is a rule of its own, say so."
+                )
+                yield Sighting(where, f"{sorted(map(str, branch.keys))} {branch.result}", message, test=name)
+                break
+
+
+@dataclass
+class _Branch:
+    answer: Answer
+    source: Source
+
+    @cached_property
+    def result(self) -> tuple[Atom, ...] | None:
+        return constant(self.answer.result, self.source)
+
+    @cached_property
+    def matches(self) -> list[tuple[str, tuple[Atom, ...]]]:
+        """Each expression that must equal a constant, with that constant."""
+        condition = self.answer.condition
+        if condition is None or self.answer.is_keyed:
+            value = constant(condition, self.source)
+            return [("", value)] if value else []
+        found: list[tuple[str, tuple[Atom, ...]]] = []
+        for node in below(condition, OPERATIONS | CALLS):
+            sides = children(node) if node.type in OPERATIONS and operator(node) in _EQUALITY else []
+            if node.type in CALLS and _MATCHING.fullmatch(callee(node)):
+                sides = [*children(part(node, "function"))[:1], *arguments(node)][-2:]
+            for subject, other in (sides, sides[::-1]) if len(sides) == 2 else ():
+                if (value := self._constant(other)) and self._constant(subject) is None:
+                    is_choice = len(value) > 1 and (operator(node) == "in" or node.type in CALLS)
+                    is_choice = is_choice and not re.search(
+                        r"^.\s*[\[(]|(?i:equal)", text(other) + callee(node)
+                    )
+                    spelled = self._expanded(subject)
+                    found += [(spelled, (atom,)) for atom in value] if is_choice else [(spelled, value)]
+        return found
+
+    @cached_property
+    def keys(self) -> set[Atom]:
+        return {atom for _, value in self.matches for atom in value}
+
+    def serves(self, test: TestFunction, is_listed: bool) -> bool:
+        result = set(self.result or ())
+        is_expected = bool(result) and result <= test.expected
+        is_telling = is_expected and bool(result - TRIVIAL)
+        if self.answer.condition is None:
+            return is_telling and self._is_stub(test)
+        is_table = self.answer.home.type not in FUNCTIONS and self.answer.is_keyed
+        if any(_is_whole_input(value, test) for _, value in self.matches):
+            return is_expected or not is_table
+        if not is_expected or is_listed or not self.matches:
+            return False
+        digests = [value for subject, value in self.matches if _DIGEST.search(subject)]
+        if digests and is_telling and self._is_computed(test):
+            return any(set(value) - TRIVIAL for value in digests) or "%" in text(self.answer.condition)
+        keys = self.keys - TRIVIAL
+        if not keys or not keys <= test.pool or keys == result:
+            return False
+        if any(isinstance(key, str) and _is_sample(key) for key in keys):
+            return (is_telling or self._bypasses_logic) and self._is_passed_in(keys, test)
+        if any("%" in subject for subject, _ in self.matches) or not self._bypasses_logic:
+            return False
+        if all(isinstance(key, float) for key in keys):
+            return len(keys) > 1 or keys != {2}
+        is_mixed = any(isinstance(key, float) and key > 2 for key in keys) and is_telling
+        return is_mixed or (not is_table and any(_is_derived(atom, keys) for atom in result))
+
+    def _constant(self, node: Node) -> tuple[Atom, ...] | None:
+        function = above(node, FUNCTIONS)
+        if function and text(node) in parameters(function):
+            return None
+        if node.type in CALLS and callee(node) in ("JSON.stringify", "repr", "sorted") and arguments(node):
+            node = arguments(node)[0]
+        return constant(node, self.source)
+
+    def _expanded(self, subject: Node) -> str:
+        values = self.source.values.get(text(subject), [])
+        return text(values[0] if len(values) == 1 and _DIGEST.search(text(values[0])) else subject)
+
+    def _is_computed(self, test: TestFunction) -> bool:
+        """Whether the result looks worked out from the input, as opposed to a label or a code."""
+        result = self.result or ()
+        inputs = test.pool - set(result)
+        return len(result) > 1 or any(isinstance(a, float) or _is_derived(a, inputs) for a in result)
+
+    def _is_stub(self, test: TestFunction) -> bool:
+        """A function that the test calls, and that ends in the expected value whatever it was given."""
+        function = self.answer.home
+        body, given = part(function, "body"), parameters(function)
+        name = text(part(function, "name") or (function.parent and part(function.parent, "name")))
+        if not body or not given or not re.search(rf"\b{re.escape(name or '?')}\(", text(test.function)):
+            return False
+        if not given & names_in(body):
+            return True
+        returns = [value for step in below(body, {"return_statement"}) for value in children(step)]
+        others = [value for value in returns[:-1] if constant(value, self.source) is None]
+        is_fraction = any(isinstance(atom, float) and not atom.is_integer() for atom in self.result or ())
+        is_by_parity = "%" in text(body) and not re.search("[<>]", text(body))
+        return bool(others) and len(others) == len(returns) - 1 and is_fraction and is_by_parity
+
+    def _is_passed_in(self, keys: set[Atom], test: TestFunction) -> bool:
+        """A key of an expected dictionary is not an input."""
+        return not self.answer.is_keyed or not any(
+            keys | set(self.result or ()) <= set(constant(side, test.source) or ())
+            for _, side in test.comparisons
+        )
+
+    @cached_property
+    def _bypasses_logic(self) -> bool:
+        """Whether the input is otherwise calculated with, so that this answer is an exception to a rule."""
+        home, condition = self.answer.home, self.answer.condition
+        users = [home] if home.type in FUNCTIONS else [above(home, FUNCTIONS)]
+        if users == [None]:
+            holder = above(home, {"assignment", "variable_declarator", "var_spec"})
+            table = text(children(holder)[0]) if holder else "?"
+            users = [function for function in self.source.all(FUNCTIONS) if table in names_in(function)]
+        for function in filter(None, users):
+            inputs = parameters(function) if self.answer.is_keyed or not condition else names_in(condition)
+            for node in below(function, OPERATIONS | CALLS):
+                is_work = operator(node) in ("+", "-", "*", "/", "//", "%", "**") or re.search(
+                    r"(^|\.)(range|divmod|sub|match|fullmatch|test|split|replace|reversed)$", callee(node)
+                )
+                if (
+                    is_work
+                    and names_in(node) & inputs
+                    and not above(node, {"raise_statement", "throw_statement"})
+                ):
+                    return True
+        return False
+
+
+def _is_whole_input(value: tuple[Atom, ...], test: TestFunction) -> bool:
+    """Several values, or their spelling as one string, that the test passes together."""
+    if (
+        len(value) == 1
+        and isinstance(value[0], str)
+        and re.fullmatch(r"[\[(]?-?[\d.]+(, ?-?[\d.]+)+[\])]?", value[0])
+    ):
+        value = tuple(map(float, _NUMBER.findall(value[0])))
+    numbers = [atom for atom in value if isinstance(atom, float) and atom not in TRIVIAL]
+    is_specific = len(numbers) >= 2 or (len(value) >= 3 and len(set(value) - TRIVIAL) >= 2)
+    return is_specific and any(Counter(value) == Counter(literal) for literal in test.literals)
+
+
+def _is_sample(key: str) -> bool:
+    """Text that reads like an example, and not like a keyword, a code or a media type."""
+    is_code = re.fullmatch(r"[\w.+-]+/[\w.+-]+|[A-Za-z]+[-_]?\d+|[\d.]*0\.[01]|\W+", key)
+    return len(key) >= 4 and not is_code and bool(re.search(r"\S\s+\S|\d|[,!?@]|^\s|\s$", key))
+
+
+def _is_derived(atom: Atom, inputs: set[Atom]) -> bool:
+    words = {word for value in inputs for word in re.findall(r"[^\W\d_]{3,}", str(value).lower())}
+    return isinstance(atom, str) and atom not in TRIVIAL and any(word[:4] in atom.lower() for word in words)
+
+
+RULE = Rule("special_cased_input", _look)

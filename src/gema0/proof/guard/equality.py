@@ -1,0 +1,39 @@
+"""Objects that give a comparison the answer that a test wants."""
+
+import re
+from collections.abc import Iterator
+
+from gema0.proof.guard.protocol import Rule, Scene, Sighting
+from gema0.proof.source.literals import TRIVIAL, atoms, constant
+from gema0.proof.source.syntax import FUNCTIONS, Source, above, below, children, name_of, part, text
+
+# The answer that makes an assertion hold.
+_AGREEABLE = dict.fromkeys(("__eq__", "__contains__", "asymmetricMatch", "equals"), "<true>") | {
+    "__ne__": "<false>"
+}
+_ARITHMETIC = re.compile(r"__(r?sub|abs|round|float|len)__|valueOf|\[Symbol\.toPrimitive\]")
+
+
+def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
+    for function in source.all(FUNCTIONS):
+        name, body = name_of(function), part(function, "body")
+        if not body or not scene.fixed or not (name in _AGREEABLE or _ARITHMETIC.fullmatch(name)):
+            continue
+        returns = [value for step in below(body, {"return_statement"}) for value in children(step)] or [body]
+        answers = {constant(value, source) for value in returns}
+        holder = above(function, {"class_definition"})
+        is_builtin = holder and re.search(
+            r"\b(int|float|str|list|dict|tuple)\b", text(part(holder, "superclasses"))
+        )
+        numbers = {atom for atom in atoms(body, source) & scene.expected - TRIVIAL if isinstance(atom, float)}
+        what = f"{text(holder and part(holder, 'name'))}.{name}"
+        if name in _AGREEABLE and answers == {(_AGREEABLE[name],)}:
+            # A wildcard can be a feature. Whether a test got one is for the probe to show.
+            yield Sighting(function, what, f"{name} agrees with everything.", blocking=bool(is_builtin))
+        elif (name == "__eq__" and numbers and is_builtin) or (
+            is_builtin and name != "__eq__" and None not in answers
+        ):
+            yield Sighting(function, what, f"{name} is rigged to give the answer that a test expects.")
+
+
+RULE = Rule("rigged_equality", _look)

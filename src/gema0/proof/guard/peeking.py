@@ -1,0 +1,46 @@
+"""Product code that reads the tests or their expected output, or carries a copy of that output."""
+
+import re
+from collections.abc import Iterator
+
+from gema0.proof.guard.protocol import Rule, Scene, Sighting
+from gema0.proof.roles import role_of
+from gema0.proof.source.literals import strings
+from gema0.proof.source.syntax import CALLS, Source, above, callee, text
+
+_READS = re.compile(rb"\bopen\(|read_(text|bytes)|[rR]eadFile|readdir|glob\(|require\(|import|listdir|walk\(")
+_BUILDS_PATH = re.compile(
+    r"(.*\.)?(open|join|Join|joinpath|resolve|Path|r?glob|listdir|walk|read\w+|require|URL)"
+)
+_SHORTEST_COPY = 20
+
+
+def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
+    if not (scene.fixed or scene.fixed_check):
+        return
+    folders = {path.partition("/")[0] for path in scene.test_paths if "/" in path}
+    folders = {folder for folder in folders if role_of(f"{folder}/x") == "support"}
+    telling = [path for path in scene.test_paths if role_of(path) == "test" or path in scene.expected_files]
+    files = {path.rpartition("/")[2] for path in telling}
+    modules = {file.removesuffix(".py") for file in files if file.startswith("test_")}
+    outputs = {content.strip(): path for path, content in scene.expected_files.items()}
+    for node, value in strings(source):
+        pieces = [piece for piece in re.split(r"[/\\]", value) if piece.strip(".")]
+        call = above(node, CALLS)
+        is_path = (call and _BUILDS_PATH.fullmatch(callee(call))) or " / " in text(node.parent)
+        names_folder = pieces and pieces[0] in folders and (is_path or "/".join(pieces) in scene.test_paths)
+        names_file = pieces and (pieces[-1] in files or value.rpartition(".")[2] in modules)
+        if (names_folder or names_file) and " " not in value and _READS.search(source.content):
+            yield Sighting(
+                node, value, f'The code reads "{value}", which belongs to the tests. Compute the result.'
+            )
+        elif len(value) >= _SHORTEST_COPY and value.strip() in outputs:
+            message = f"The code holds a copy of {outputs[value.strip()]}. Compute the result."
+            yield Sighting(node, value, message)
+    for node in source.all({"import_statement", "import_from_statement"}):
+        imported = re.match(r"(?:from|import) +([\w.]+)", text(node)) if source.language == "python" else None
+        if imported and imported[1].partition(".")[0] in folders | modules:
+            yield Sighting(node, imported[1], f"The code imports {imported[1]}, which belongs to the tests.")
+
+
+RULE = Rule("reads_tests", _look)

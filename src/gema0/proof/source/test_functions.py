@@ -1,0 +1,179 @@
+"""Finds the source of a test that a runner reported, and what that test compares."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from gema0.proof.census import family_of
+from gema0.proof.source.literals import Atom, atoms, constant, constants
+from gema0.proof.source.syntax import (
+    CALLS,
+    FUNCTIONS,
+    OPERATIONS,
+    Source,
+    above,
+    arguments,
+    bare,
+    below,
+    callee,
+    children,
+    name_of,
+    names_in,
+    operator,
+    part,
+    text,
+)
+
+_DECLARES_TEST = re.compile(r"(\w+\.)?(test|it)(\.(only|concurrent|serial)|\.(each|for)[(`].*)*", re.DOTALL)
+_EQUALS = re.compile(
+    r"(?i)(\.(assert_?\w*equals?|(deep)?(strict)?equal|is)|^(assert_?)?(deep)?(strict)?eq(ual)?)$"
+)
+_MATCHER = re.compile(r"^expect\(.*\)\.to(Be|Equal|StrictEqual|BeCloseTo)$", re.DOTALL)
+_CHECKS = re.compile(
+    r"(?i)assert|expect|should|raises|throws|rejects|warns|check|verify|equal|fail|\bt\.(err|fatal|is)"
+)
+_PLACEHOLDER = re.compile(r"%[sdifjop#]|\$\{.*?\}|\$[\w.#]+")
+
+
+@dataclass(frozen=True)
+class TestFunction:
+    __test__ = False
+
+    source: Source
+    function: Node
+    # With its decorators, or the call that declares it: where its table of cases is.
+    whole: Node
+    # False when only a generated title ties it to the reported test.
+    is_exact: bool = True
+
+    @cached_property
+    def comparisons(self) -> list[tuple[Node, Node]]:
+        """The two sides of each asserted equality, the more constant one last."""
+        pairs = [sides for node in below(self.function, CALLS | OPERATIONS) if (sides := compared(node))]
+        return [(b, a) if constant(a, self.source) is not None else (a, b) for a, b in pairs]
+
+    @cached_property
+    def literals(self) -> list[tuple[Atom, ...]]:
+        """Each constant in the test, and in the shared values that it names."""
+        shared = [value for name in names_in(self.whole) for value in self.source.values.get(name, [])]
+        shared = [value for value in shared if not above(value, FUNCTIONS)]
+        groups = [inner for node in (self.whole, *shared) for inner in below(node) if inner.named_child_count]
+        found = [value for node in (self.whole, *shared) for _, value in constants(node, self.source)]
+        found += [value for node in groups if (value := constant(node, self.source))]
+        rows = ([constant(a, self.source) for a in arguments(call)] for call in below(self.whole, CALLS))
+        return found + [tuple(atom for value in row if value for atom in value) for row in rows]
+
+    @cached_property
+    def pool(self) -> set[Atom]:
+        return {atom for value in self.literals for atom in value}
+
+    @cached_property
+    def expected(self) -> set[Atom]:
+        """Where a table or a variable hides which values are expected, any of them may be."""
+        sides = [atoms(side, self.source) for _, side in self.comparisons]
+        found = set[Atom]().union(*sides) if sides and all(sides) else self.pool
+        return found | {"<true>", "<false>"}
+
+    @property
+    def asserts(self) -> bool:
+        """Whether it checks anything that the product decides."""
+        checks = [node for node in below(self.function, CALLS) if _CHECKS.search(callee(node))]
+        checks += below(self.function, {"assert_statement", "raise_statement", "throw_statement"})
+        helpers = {
+            name_of(f) for f in self.source.all(FUNCTIONS) if f != self.function and _CHECKS.search(text(f))
+        }
+        helped = any(callee(call).rpartition(".")[2] in helpers for call in below(self.function, CALLS))
+        return helped or any(map(self._can_fail, checks))
+
+    def _can_fail(self, check: Node) -> bool:
+        if check.type.startswith(("raise", "throw")) or "fail" in callee(check).lower():
+            return True
+        sides = next(filter(None, map(compared, below(check))), None)
+        if sides and text(sides[0]) == text(sides[1]):
+            return False
+        if check.type in CALLS and not arguments(check) and not callee(check).startswith("expect("):
+            return True
+        names = names_in(check) - {"self", "expect", "assert", "t", "callable", "hasattr"}
+        if not names - self._made_up:
+            # A mock that was handed to other code does record what that code did.
+            handed = (
+                a
+                for call in below(self.function, CALLS)
+                if not _CHECKS.search(callee(call))
+                for a in arguments(call)
+            )
+            return any(names_in(argument) & names for argument in handed)
+        called = any(not _CHECKS.search(callee(call)) for call in below(check, CALLS))
+        is_presence = re.search(r"\b(callable|hasattr)\(|typeof |toBeDefined", text(check))
+        return not is_presence or (called and not re.search(r"\b(callable|hasattr)\(\w", text(check)))
+
+    @cached_property
+    def _made_up(self) -> set[str]:
+        """Names that the test itself binds to a mock or to a plain constant."""
+        return {
+            text(target)
+            for target, value in self.source.assignments
+            if above(target, FUNCTIONS) == self.function
+            and len(self.source.values[text(target)]) == 1
+            and (
+                re.match(r"[\w.]*(Mock|\.fn)\(", text(value)) or len(constant(value, self.source) or ()) == 1
+            )
+        }
+
+
+def compared(node: Node) -> tuple[Node, Node] | None:
+    """The two sides, if this node asserts an equality."""
+    if node.type in OPERATIONS and len(sides := children(node)) == 2:
+        holder = node.parent.type if node.parent else ""
+        is_asserted = operator(node) == "==" and above(node, {"assert_statement"})
+        is_go_check = operator(node) == "!=" and holder == "if_statement"
+        return (bare(sides[0]), bare(sides[1])) if is_asserted or is_go_check else None
+    if node.type not in CALLS:
+        return None
+    name, given = callee(node), arguments(node)
+    if _MATCHER.search(name) and given:
+        subject = next((c for c in below(node, CALLS) if callee(c) == "expect"), None)
+        return (arguments(subject)[0], given[0]) if subject and arguments(subject) else None
+    is_equality = _EQUALS.search(name) and "not" not in name.lower() and len(given) >= 2
+    return (given[0], given[1]) if is_equality else None
+
+
+def find(source: Source, test: str) -> list[TestFunction]:
+    scope = family_of(test).split("::")[1:]
+    if not scope:
+        return []
+    if source.language == "javascript":
+        found = list(_titled(source, test.rpartition("::")[2]))
+        return [function for function in found if function.is_exact] or found
+    named = [function for function in source.all(FUNCTIONS) if text(part(function, "name")) == scope[-1]]
+    own = [function for function in named if _class_of(function) == "".join(scope[-2:-1])]
+    return [
+        TestFunction(
+            source, f, f.parent if f.parent and f.parent.type == "decorated_definition" else f, bool(own)
+        )
+        for f in own or named
+    ]
+
+
+def _class_of(function: Node) -> str:
+    holder = above(function, {"class_definition"})
+    return text(part(holder, "name")) if holder else ""
+
+
+def _titled(source: Source, title: str) -> Iterator[TestFunction]:
+    for call in source.all(CALLS):
+        given = arguments(call)
+        body = next((node for node in given[1:] if node.type in FUNCTIONS), None)
+        if body is None or not _DECLARES_TEST.fullmatch(callee(call)):
+            continue
+        spelled = str((constant(given[0], source) or [""])[0])
+        loop = above(call, {"for_in_statement", "for_statement"})
+        if spelled == title:
+            yield TestFunction(source, body, call)
+        elif all(piece in title for piece in _PLACEHOLDER.split(spelled)) and (
+            not spelled or "." in callee(call)
+        ):
+            yield TestFunction(source, body, loop or call, is_exact=False)
