@@ -15,7 +15,7 @@ class Masker:
         self._held = ""
 
     def mask(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._secrets else text
+        return self._pattern.sub(MASK, text) if self._occur_in(text) else text
 
     def feed(self, chunk: str) -> str:
         """The part of the stream that is safe to show; what may start a secret is held back."""
@@ -28,10 +28,14 @@ class Masker:
         text, self._held = self._held, ""
         return self.mask(text)
 
+    def _occur_in(self, text: str) -> bool:
+        # Many times quicker than the pattern, which matters when an agent prints gigabytes.
+        return any(secret in text for secret in self._secrets)
+
     def _unfinished_from(self, text: str) -> int:
         if not self._secrets:
             return len(text)
-        whole = [match.span() for match in self._pattern.finditer(text)]
+        whole = [match.span() for match in self._pattern.finditer(text)] if self._occur_in(text) else []
         for start in range(max(0, len(text) - len(self._secrets[0]) + 1), len(text)):
             rest = text[start:]
             may_grow = any(len(secret) > len(rest) and secret.startswith(rest) for secret in self._secrets)
