@@ -10,13 +10,16 @@ from pathlib import Path
 from gema0.core.errors import InputError, TooLargeError
 
 
-def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666) -> None:
+def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666, durable: bool = False) -> None:
     """Readers see the old content or the new, and a link at `path` is replaced, not followed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -51,3 +54,8 @@ def remove(path: Path) -> None:
                     with suppress(OSError):
                         child.chmod(0o700)
         shutil.rmtree(path)
+
+
+def paths_inside(root: Path, *paths: str | None) -> list[str]:
+    """Those of the paths that lie under `root`, relative to it."""
+    return [Path(path).relative_to(root).as_posix() for path in paths if path and root in Path(path).parents]

@@ -106,11 +106,9 @@ class Ledger:
 
     async def edited(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the entry is None."""
-        absent = Entry("0", "0" * len(tree))
-        records = (f"{(e or absent).mode} {(e or absent).object_id}\t{path}" for path, e in entries.items())
         with self._throwaway_index() as git:
             await git("read-tree", tree)
-            await git("update-index", "-z", "--index-info", stdin=nul_separated(records))
+            await stage(git, entries, like=tree)
             return await git("write-tree")
 
     async def merge(self, ours: str, theirs: str) -> Merge:
@@ -152,6 +150,13 @@ class Ledger:
         if (shallow := self.repo.git_dir / "shallow").exists():
             write_atomic(self.path / "shallow", shallow.read_bytes())
         write_atomic(self.path / "HEAD", "ref: refs/heads/none\n")
+
+
+async def stage(git: Git, entries: Mapping[str, Entry | None], *, like: str) -> None:
+    """Set or remove paths in an index. `like` is any full object id, whose length tells the hash in use."""
+    absent = Entry("0", "0" * len(like))
+    records = (f"{(e or absent).mode} {(e or absent).object_id}\t{path}" for path, e in entries.items())
+    await git("update-index", "-z", "--index-info", stdin=nul_separated(records))
 
 
 def _as_config(settings: Mapping[str, str]) -> bytes:

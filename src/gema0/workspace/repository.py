@@ -73,14 +73,19 @@ class Repository:
         query = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return [path.removesuffix("/") for path in await self.git.fields(*query)]
 
-    async def set_branch(self, name: str, commit: str) -> None:
-        """Move a branch of Gema0's own. The caller holds the lease that goes with it."""
+    async def set_branch(self, name: str, commit: str, *, expected: str | None = None) -> None:
+        """Move a branch of Gema0's own. Raises GitError unless it is at `expected` ("" for absent)."""
         lock = self.git_dir / "refs" / "heads" / f"{name}.lock"
         with suppress(FileNotFoundError):
             await asyncio.sleep(min(_STALE_LOCK, lock.stat().st_mtime + _STALE_LOCK - time.time()))
             lock.unlink()
         durable = self.git.with_env(GIT_CONFIG_PARAMETERS="'core.fsync=reference'")
-        await durable("update-ref", "--no-deref", "-m", "gema0", f"refs/heads/{name}", commit)
+        old = [] if expected is None else [expected]
+        await durable("update-ref", "--no-deref", "-m", "gema0", f"refs/heads/{name}", commit, *old)
+
+    async def branches_with(self, commit: str) -> list[str]:
+        query = ("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads")
+        return (await self.git(*query, ok=(0, 129))).splitlines()
 
     async def delete_branch(self, name: str, expected: str) -> None:
         await self.git("update-ref", "--no-deref", "-d", f"refs/heads/{name}", expected)

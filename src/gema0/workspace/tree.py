@@ -12,7 +12,7 @@ from urllib.parse import quote
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import Git, nul_separated
 from gema0.workspace.ledger import SUBMODULE, Ledger
-from gema0.workspace.repository import Repository
+from gema0.workspace.repository import NOTES_FOLDER, Repository
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,11 @@ class Tree:
         async for _, inner, submodule in self._submodules():
             await submodule.adopt(inner)
 
+    async def switch(self, old: str, new: str) -> None:
+        """Apply what differs between two trees. It refuses, and changes nothing, rather than overwrite an edit."""
+        await self.git("update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
+        await self.git("read-tree", "-m", "-u", old, new)
+
     async def untracked(self) -> list[str]:
         """Everything that the index lacks, ignored or not; a new folder counts as one path."""
         return [
@@ -79,7 +84,10 @@ class Tree:
         """Record the folder and return its tree id. Work in a submodule is committed to `branch` there."""
         listed = await self.git.fields("ls-files", "-z", "--modified", *self._new_files())
         submodules = {path: (commit, tree) async for path, commit, tree in self._submodules()}
-        paths = [path async for path in self._flattened(set(listed) - submodules.keys())]
+        not_work = tuple(f"{path}/" for path in (NOTES_FOLDER, *self.kept, *submodules))
+        paths = [
+            path async for path in self._flattened(p for p in set(listed) if not f"{p}/".startswith(not_work))
+        ]
         if paths:
             update = ("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
             await self.git(*update, stdin=nul_separated(sorted(paths)))

@@ -1,0 +1,90 @@
+"""One holder per run. Every write names its generation, so a holder that was presumed dead cannot write."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select, update
+
+from gema0.core.errors import ConflictError, Gema0Error
+from gema0.core.run import RunState
+from gema0.store.bell import ring_on_commit
+from gema0.store.runs import columns_of, get, runs
+from gema0.workspace import holder
+
+SECONDS = 30.0
+STOP_TOPIC = "stops"
+RELEASE_TOPIC = "releases"
+
+
+class LeaseLostError(Gema0Error):
+    pass
+
+
+class HeldError(ConflictError):
+    pass
+
+
+@dataclass(frozen=True)
+class Lease:
+    run_id: str
+    generation: int
+
+
+def holder_of(tx: Connection, run_id: str) -> str | None:
+    """The live holder. One whose lease has run out, or who has died on this machine, is none."""
+    row = tx.execute(select(runs.c.holder, runs.c.lease_until).where(runs.c.id == run_id)).first()
+    if row is None or row.holder is None or row.lease_until < time.time() or holder.is_dead(row.holder):
+        return None
+    return str(row.holder)
+
+
+def acquire(tx: Connection, run_id: str) -> Lease:
+    run = get(tx, run_id)
+    # Runs that share a notes folder would take each other's instructions and reports.
+    rivals = select(runs.c.id).where(runs.c.notes_dir == run.spec.notes_dir, runs.c.holder.is_not(None))
+    generation = tx.scalars(select(runs.c.generation).where(runs.c.id == run_id).with_for_update()).one() + 1
+    for rival in tx.scalars(rivals).all():
+        if live := holder_of(tx, rival):
+            where = "" if rival == run_id else f" in {run.spec.notes_dir}"
+            raise HeldError(
+                f"The run {rival} is at work{where}, held by {holder.describe(live)}. "
+                f"Watch it with `gema0 log {rival} --follow`, or end it with `gema0 stop {rival}`."
+            )
+    taken = {"generation": generation, "holder": holder.this_process(), "lease_until": time.time() + SECONDS}
+    tx.execute(update(runs).where(runs.c.id == run_id).values(taken))
+    return Lease(run_id, generation)
+
+
+def renew(tx: Connection, lease: Lease) -> None:
+    _write(tx, lease, {"lease_until": time.time() + SECONDS})
+
+
+def save(tx: Connection, lease: Lease, run: RunState) -> None:
+    # A request to stop is answered once the run rests, and must not stop the next resume.
+    answered = {} if run.pending else {"stop_requested": False}
+    _write(tx, lease, {**columns_of(run), **answered, "lease_until": time.time() + SECONDS})
+
+
+def release(tx: Connection, lease: Lease) -> None:
+    mine = update(runs).where(runs.c.id == lease.run_id, runs.c.generation == lease.generation)
+    tx.execute(mine.values(holder=None, lease_until=None))
+    ring_on_commit(tx, RELEASE_TOPIC)
+
+
+def request_stop(tx: Connection, run_id: str) -> None:
+    working = runs.c.phase.not_in(("blocked", "done"))
+    tx.execute(update(runs).where(runs.c.id == run_id, working).values(stop_requested=True))
+    ring_on_commit(tx, STOP_TOPIC)
+
+
+def stop_requested(tx: Connection, run_id: str) -> bool:
+    return bool(tx.scalar(select(runs.c.stop_requested).where(runs.c.id == run_id)))
+
+
+def _write(tx: Connection, lease: Lease, values: dict[str, Any]) -> None:
+    mine = update(runs).where(runs.c.id == lease.run_id, runs.c.generation == lease.generation)
+    if not tx.execute(mine, values).rowcount:
+        raise LeaseLostError(
+            f"Another process has taken over the run {lease.run_id}, so this one has stopped."
+        )

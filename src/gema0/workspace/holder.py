@@ -1,0 +1,44 @@
+"""Names this process so that another on the same machine can tell whether it still lives."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def this_process() -> str:
+    return f"{_machine()} {os.getpid()} {_birth(psutil.Process()):.2f}"
+
+
+def describe(holder: str) -> str:
+    machine, pid, _ = holder.rsplit(" ", 2)
+    return f"process {pid} on {machine.partition('/')[0]}"
+
+
+def is_dead(holder: str) -> bool:
+    """False also when that cannot be known from here."""
+    machine, pid, born = holder.rsplit(" ", 2)
+    if machine != _machine():
+        return False
+    try:
+        process = psutil.Process(int(pid))
+        # A process id is used again, so the time of birth must match too.
+        return process.status() == psutil.STATUS_ZOMBIE or abs(_birth(process) - float(born)) > 1.5
+    except psutil.NoSuchProcess:
+        return True
+    except psutil.AccessDenied:
+        return False
+
+
+def _birth(process: psutil.Process) -> float:
+    # Counted from the boot, because Linux shifts both times when the clock is set.
+    return process.create_time() - psutil.boot_time()
+
+
+def _machine() -> str:
+    # Containers may share a host name while their process ids mean different processes.
+    with suppress(OSError):
+        return f"{socket.gethostname()}/{Path('/proc/self/ns/pid').readlink()}"
+    return socket.gethostname()
