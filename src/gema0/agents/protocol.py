@@ -27,6 +27,8 @@ class Turn:
     emit: Callable[[Activity], None]
     # Takes each new amount as soon as it is known, so that a turn cut short is still accounted for.
     spend: Callable[[Usage], None]
+    # The stamp of a report that was there before the instruction, and so does not answer it.
+    stale_report: str | None = None
 
 
 class Agent(Protocol):

@@ -1,0 +1,115 @@
+"""The notes folder: its files, and safe ways to read and write them."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from gema0.core.errors import InputError
+from gema0.core.report import Report
+from gema0.core.text import one_line
+from gema0.notes.report import read_report
+from gema0.workspace.files import read_typed, remove, write_atomic
+from gema0.workspace.repository import NOTES_FOLDER
+
+CONTRACT = "CONTRACT.md"
+START = "00_IDEALNY_START.md"
+ROADMAP = "00_ROADMAP.md"
+STEP = "10_step_current.md"
+CMD = "cmd.md"
+REPORT = "20_agent_report.md"
+BRIEF = "30_gemini_brief.md"
+SESSION_LOG = "40_session_log.md"
+BLOCK = "HANDOFF_BLOCK.md"
+STATE = ".gema0_state"
+LARGEST_NOTE = 16 * 1024 * 1024
+QUEUE_FOLDERS = ("incoming", "active", "done", "failed")
+
+
+def template(name: str) -> str:
+    return files("gema0.notes").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def stamp(path: Path) -> str | None:
+    """Changes whenever the file is saved, also with the same text."""
+    with suppress(OSError):
+        status = path.lstat()
+        return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+    return None
+
+
+@dataclass(frozen=True)
+class Notes:
+    path: Path
+
+    @property
+    def is_intact(self) -> bool:
+        return (self.path / STATE).is_dir() and not any(folder.is_symlink() for folder in self._own_folders)
+
+    @property
+    def _own_folders(self) -> list[Path]:
+        """Through a link in their place, a confined agent could make Gema0 read or write where it cannot."""
+        return [*([self.path] if self.path.name == NOTES_FOLDER else []), self.path / STATE]
+
+    def ensure(self) -> None:
+        """Create the folder, or put it right after an agent deleted or replaced it."""
+        for folder in self._own_folders:
+            if folder.is_symlink() or folder.is_file():
+                folder.unlink()
+        (self.path / STATE).mkdir(parents=True, exist_ok=True)
+        if not (self.path / CONTRACT).exists():
+            self.restore(CONTRACT, template(CONTRACT))
+        if self.path.name == NOTES_FOLDER and not (self.path / ".gitignore").exists():
+            self.restore(".gitignore", "*\n")
+
+    def add_templates(self) -> list[str]:
+        """Write those that are missing, and return their names."""
+        missing = [
+            name for name in (CONTRACT, START, ROADMAP, STEP, REPORT) if not (self.path / name).exists()
+        ]
+        self.ensure()
+        for name in missing:
+            self.restore(name, template(name))
+        for name in QUEUE_FOLDERS:
+            (self.path / "queue" / name).mkdir(parents=True, exist_ok=True)
+        return missing
+
+    def restore(self, name: str, text: str) -> None:
+        """Make a file say what the database says. One that already does is left alone, and wakes nobody."""
+        file, content = self.path / name, text.encode(errors="replace")
+        if file.is_dir():
+            remove(file)
+        same_size = file.is_file() and not file.is_symlink() and file.stat().st_size == len(content)
+        if not same_size or file.read_bytes() != content:
+            write_atomic(file, content)
+
+    def text(self, name: str) -> str:
+        """What a note says, or nothing when it is absent or is no readable text file."""
+        if not any(path.is_symlink() for path in (self.path / name, *self._own_folders)):
+            with suppress(InputError):
+                return read_typed(self.path / name, LARGEST_NOTE)
+        return ""
+
+    def write_state(self, name: str, document: Mapping[str, object]) -> None:
+        self.restore(f"{STATE}/{name}", json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+    def report(self, *, stale: str | None = None) -> Report | None:
+        """The report, or None when none was saved since `stale`. Raises InputError for an invalid one."""
+        file = self.path / REPORT
+        if stamp(file) in (None, stale):
+            return None
+        if any(path.is_symlink() for path in (file, *self._own_folders)):
+            raise InputError(f"{REPORT} is a link. Write the report into the file itself.")
+        return read_report(file)
+
+    def block_reason(self) -> str | None:
+        """The text of HANDOFF_BLOCK.md, under any letter case, while it exists."""
+        for file in self.path.glob("*.[mM][dD]"):
+            if file.name.lower() == BLOCK.lower():
+                if file.is_symlink() or not file.is_file():
+                    return "no reason given"
+                with file.open(encoding="utf-8-sig", errors="replace") as text:
+                    return one_line(text.read(4000), 600) or "no reason given"
+        return None
