@@ -1,0 +1,50 @@
+"""Saves a run's work tree onto its branch, without ever dropping a commit that is already there."""
+
+from gema0.core.run import RunState
+from gema0.loop.trees import Trees
+from gema0.workspace.files import paths_inside
+from gema0.workspace.git import GitError
+
+
+async def provide_work(trees: Trees, run: RunState) -> None:
+    """The executor's tree, made again from the branch if it has been deleted."""
+    if not trees.work.is_ready:
+        await trees.work.provide(run.head, run.spec.branch)
+    not_work = paths_inside(trees.work.path, run.spec.notes_dir, run.spec.policy.hidden)
+    if not set(not_work) <= set(trees.work.tree.kept):
+        trees.work.tree.keep(not_work)
+
+
+async def save(trees: Trees, run: RunState, message: str, *, even_if_empty: bool) -> tuple[str, str]:
+    """Commit what is in the work tree. Returns the new head and its tree."""
+    await provide_work(trees, run)
+    ledger, branch = trees.ledger, run.spec.branch
+    tree = await trees.work.tree.snapshot(branch)
+    commit = run.head
+    if even_if_empty or tree != await ledger.tree_of(run.head):
+        commit = await ledger.commit(tree, [run.head], f"{message}\n\nGema0-Run: {run.id}\n")
+    try:
+        await trees.repo.set_branch(branch, commit, expected=run.head)
+    except GitError:
+        tip = await trees.repo.find(f"refs/heads/{branch}")
+        if tip == run.head:
+            raise
+        if tip and not await trees.repo.contains(commit, tip):
+            commit, tree = await _join(trees, run, commit, tree, tip)
+        await trees.repo.set_branch(branch, commit, expected=tip or "")
+    return commit, tree
+
+
+async def _join(trees: Trees, run: RunState, ours: str, tree: str, tip: str) -> tuple[str, str]:
+    """The branch has moved: by this same save just before a crash, or by a person's own commits."""
+    ledger = trees.ledger
+    if await ledger.tree_of(tip) == tree:
+        return tip, tree
+    if ours == run.head:
+        joined, commit = await ledger.tree_of(tip), tip
+    else:
+        # A conflict stays in the files, where the checks and then the agent will find it.
+        joined = (await ledger.merge(ours, tip)).tree
+        commit = await ledger.commit(joined, [tip, ours], f"Merge the commits added to {run.spec.branch}\n")
+    await trees.work.tree.switch(tree, joined)
+    return commit, joined

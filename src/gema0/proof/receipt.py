@@ -1,0 +1,82 @@
+"""The signed verdict of a finished run."""
+
+import base64
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from filelock import FileLock
+
+from gema0.core.agent import Usage
+from gema0.core.frozen import Frozen
+from gema0.core.verdict import Verdict
+from gema0.workspace.files import write_atomic
+
+
+class Receipt(Frozen):
+    format: int = 1
+    run: str
+    goal: str
+    agent: str
+    branch: str
+    base: str
+    head: str
+    acceptance_tests: str | None  # The commit with the tests that an architect wrote first.
+    commits: list[str]
+    verdict: Verdict
+    approvals: list[str]
+    usage: Usage
+    seconds: float
+    sandboxed: bool
+    not_proven: list[str]
+    finished_at: datetime
+
+
+class SigningKey:
+    """This installation's key. It is made on first use, and stays where no agent can read it."""
+
+    def __init__(self, folder: Path) -> None:
+        file = folder / "receipts.ed25519"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folder / "receipts.lock"):
+            if not file.exists():
+                write_atomic(file, Ed25519PrivateKey.generate().private_bytes_raw(), mode=0o600, durable=True)
+        self._key = Ed25519PrivateKey.from_private_bytes(file.read_bytes())
+
+    @property
+    def public(self) -> str:
+        return base64.b64encode(self._key.public_key().public_bytes_raw()).decode()
+
+    def sign(self, receipt: Receipt) -> str:
+        content = receipt.model_dump(mode="json")
+        signature = base64.b64encode(self._key.sign(_canonical(content))).decode()
+        return (
+            json.dumps({"receipt": content, "public_key": self.public, "signature": signature}, indent=2)
+            + "\n"
+        )
+
+
+def flaw(document: str, public_key: str) -> str | None:
+    """Why a signed receipt cannot be trusted, or None. The key that it names proves nothing by itself."""
+    try:
+        signed = json.loads(document)
+        if signed["public_key"] != public_key:
+            return f"it was signed with another key ({signed['public_key']})"
+        key = Ed25519PublicKey.from_public_bytes(base64.b64decode(public_key))
+        key.verify(base64.b64decode(signed["signature"], validate=True), _canonical(signed["receipt"]))
+    except InvalidSignature:
+        return "it was changed after it was signed"
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return "it is not a signed receipt"
+    return None
+
+
+def content_of(document: str) -> Receipt:
+    return Receipt.model_validate(json.loads(document)["receipt"])
+
+
+def _canonical(content: Any) -> bytes:
+    return json.dumps(content, sort_keys=True, separators=(",", ":")).encode()
