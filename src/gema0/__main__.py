@@ -1,0 +1,3 @@
+from gema0.cli.main import main
+
+main()

@@ -1,0 +1,123 @@
+"""Commands that only look."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gema0.cli import options
+from gema0.cli.shell import Exit, call, print_json, say
+from gema0.core.errors import InputError
+
+if TYPE_CHECKING:
+    from gema0.service.installation import Installation
+
+app = typer.Typer()
+report = typer.Typer(help="Agent reports.", no_args_is_help=True)
+app.add_typer(report, name="report")
+
+_RECENT = 30
+
+
+@app.command()
+def status(
+    name: options.OptionalRunName = None,
+    everything: Annotated[bool, typer.Option("--all", help=f"List more than the newest {_RECENT}.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show one run, or list runs, newest first."""
+    from gema0.cli import summary
+    from gema0.service import status as looking
+
+    async def show(installation: "Installation") -> None:
+        if name is None:
+            runs = await looking.list_runs(installation, None if everything or as_json else _RECENT)
+            return print_json(runs) if as_json else summary.show_runs(runs)
+        run = await looking.get_run(installation, name)
+        if as_json or run.reason != "needs_approval":
+            return print_json(run) if as_json else summary.show_run(run)
+        from gema0.service.review import disputed_diff
+
+        return summary.show_run(run, await disputed_diff(installation, run.id))
+
+    call(show)
+
+
+@app.command()
+def log(
+    name: options.RunName,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep printing until the run rests.")
+    ] = False,
+) -> None:
+    """Print what happened in a run, with the agent's output."""
+    from datetime import datetime
+
+    from gema0.cli.lines import lines_of
+    from gema0.service import status as looking
+
+    async def show(installation: "Installation") -> None:
+        mid_line = False
+        async for news in looking.read_log(installation, name, follow=follow):
+            lines = [line for line, _ in lines_of(news)]
+            if news.kind == "run.state" and news.data["action"] is None and news.data["is_new"]:
+                lines.append(f"Blocked: {news.data['detail']}" if news.data["detail"] else "Done.")
+            if news.kind == "run.output":
+                print(news.data["text"], end="", flush=True)
+                mid_line = not news.data["text"].endswith("\n")
+            for line in lines:
+                say("\n" * mid_line + f"{datetime.fromtimestamp(news.at).astimezone():%H:%M:%S} {line}")
+                mid_line = False
+
+    call(show)
+
+
+@app.command()
+def receipt(
+    name: Annotated[str, typer.Argument(metavar="RUN", help="A run, or a file that --json wrote.")],
+    check: Annotated[bool, typer.Option("--check", help="Only tell whether it is unchanged.")] = False,
+    key: Annotated[
+        str | None, typer.Option(metavar="BASE64", help="The signer's public key, if not ours.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the signed document.")] = False,
+) -> None:
+    """Print the signed proof of a finished run."""
+    from gema0.cli.shell import warn
+    from gema0.proof.markdown import receipt_markdown
+    from gema0.proof.receipt import content_of
+    from gema0.service import receipts
+
+    async def read(installation: "Installation") -> tuple[str, receipts.Inspection]:
+        return await receipts.signed_receipt(installation, name), await receipts.inspect(
+            installation, name, key
+        )
+
+    document, found = call(read)
+    if check and as_json:
+        print_json({"valid": found.flaw is None, **vars(found)})
+    if found.flaw:
+        warn(f"This receipt cannot be trusted: {found.flaw}.")
+        sys.exit(Exit.NOT_VERIFIED)
+    if not check:
+        say(document.rstrip() if as_json else receipt_markdown(content_of(document)).rstrip())
+    elif not as_json:
+        say(f"The receipt is valid: unchanged, and signed by {found.public_key}")
+    if found.branch_moved_to:
+        warn(f"But the branch has moved to {found.branch_moved_to[:10]}, of which it proves nothing.")
+        sys.exit(Exit.NOT_VERIFIED if check else Exit.OK)
+
+
+@report.command("check")
+def check_report(
+    file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: options.Json = False
+) -> None:
+    """Validate an agent's report."""
+    from gema0.core.text import one_line
+    from gema0.notes.report import read_report
+
+    try:
+        parsed = read_report(file)
+    except InputError as error:
+        raise error if str(file) in str(error) else InputError(f"{file}: {error}") from None
+    print_json(parsed) if as_json else say(f"Valid report ({parsed.status}): {one_line(parsed.summary)}")

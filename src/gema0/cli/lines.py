@@ -1,0 +1,25 @@
+"""A run's news as lines of text, the same live and in `gema0 log`."""
+
+from collections.abc import Iterator
+
+from gema0.core.news import News
+from gema0.core.text import one_line
+
+_STYLE = {"verified": "green", "failed": "red", "suspect": "yellow"}
+
+
+def lines_of(news: News) -> Iterator[tuple[str, str]]:
+    """Each line with its style. Streamed output is left to the caller."""
+    data = news.data
+    match news.kind:
+        case "run.notice":
+            yield data["text"], "dim"
+        case "run.tool":
+            yield f"  {data['text']}", "dim"
+        case "run.state" if data["action"] == "turn" and data["is_new"]:
+            yield f"Iteration {data['iteration'] + 1} of at most {data['max_iterations']}", "bold"
+        case "run.state" if data["action"] in ("plan", "audit") and data["is_new"]:
+            yield f"Asking the {data['owner']}", "dim"
+        case "run.iteration":
+            yield f"  The agent says ({data['claim']}): {one_line(data['summary'], 160)}", ""
+            yield f"  Gema0 finds {data['result']}", _STYLE.get(data["status"], "red")

@@ -1,0 +1,56 @@
+"""The `gema0` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from gema0.cli import inspect_commands, run_commands, setup_commands
+from gema0.cli.shell import Exit, fail
+from gema0.core.errors import Gema0Error, InputError
+
+app = typer.Typer(
+    name="gema0",
+    help="Hand a goal to a coding agent. Come back to verified work on a branch, or to an honest stop.",
+    epilog="New here? Try `gema0 demo`.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(run_commands.app)
+app.add_typer(inspect_commands.app)
+app.add_typer(setup_commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"gema0 {version('gema0')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    try:
+        app(prog_name="gema0")
+    except InputError as error:
+        fail(error, error.code, Exit.USAGE)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(Exit.FAILED)
+    except (Gema0Error, OSError) as error:
+        fail(error, "INTERNAL_ERROR", Exit.FAILED)

@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from gema0.service.config import Layer
+
+
+def _run_ids(incomplete: str) -> list[str]:
+    from gema0.cli.shell import call
+    from gema0.service import status
+
+    return [run.id for run in call(lambda app: status.list_runs(app, 200)) if run.id.startswith(incomplete)]
+
+
+_RUN = typer.Argument(
+    metavar="RUN", help="A run's id, or an unambiguous start of it.", autocompletion=_run_ids
+)
+RunName = Annotated[str, _RUN]
+OptionalRunName = Annotated[str | None, _RUN]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print one JSON document; progress goes to standard error.")
+]
+Repo = Annotated[Path | None, typer.Option(metavar="DIR", help="The repository. Default: the current one.")]
+Auditor = Annotated[
+    str | None, typer.Option(metavar="NAME", help="An agent or model that reviews, and may veto.")
+]
+Checks = Annotated[
+    list[str] | None, typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable.")
+]
+Setup = Annotated[str | None, typer.Option(metavar="CMD", help="Run once in each fresh work tree.")]
+Hidden = Annotated[Path | None, typer.Option(metavar="DIR", help="Tests that the agent never sees.")]
+Junit = Annotated[
+    str | None, typer.Option(metavar="GLOB", help="Where an unknown test runner writes JUnit XML.")
+]
+AllowTestChanges = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Tests that may change without approval. Repeatable.")
+]
+TolerateFailing = Annotated[
+    bool | None, typer.Option("--tolerate-failing", help="Let tests that were red before stay red.")
+]
+MustPass = Annotated[
+    list[str] | None, typer.Option(metavar="TEST", help="A test that has to pass. Repeatable.")
+]
+RequireNewTest = Annotated[
+    bool | None, typer.Option("--require-new-test", help="Insist on a test that fails without the change.")
+]
+CheckTimeout = Annotated[str | None, typer.Option(metavar="15m", help="The longest that one check may take.")]
+IncludeDirty = Annotated[bool, typer.Option("--include-dirty", help="Take your uncommitted changes along.")]
+MaxIterations = Annotated[
+    int | None, typer.Option(metavar="N", help="The most turns, in total. Default: 30.")
+]
+MaxTime = Annotated[str | None, typer.Option(metavar="4h", help="The most working time, in total.")]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="USD", help="The most money, where prices are reported.")
+]
+
+
+def flags(context: typer.Context) -> "Layer":
+    """The options of this command that are keys of gema0.toml."""
+    from gema0.core.limits import Limits
+    from gema0.service.config import Config, flags_layer
+
+    given = {
+        key: value
+        for key, value in context.params.items()
+        if key in Config.model_fields | Limits.model_fields
+    }
+    if given.get("hidden"):
+        given["hidden"] = str(Path(given["hidden"]).resolve())
+    return flags_layer(given)

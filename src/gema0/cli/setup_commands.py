@@ -1,0 +1,69 @@
+"""Commands that set Gema0 up."""
+
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gema0.cli import options
+from gema0.cli.shell import Exit, call, print_json, say
+
+if TYPE_CHECKING:
+    from gema0.service.installation import Installation
+
+app = typer.Typer()
+
+
+class Switch(StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+@app.command()
+def init(repo: options.Repo = None) -> None:
+    """Write gema0.toml and the notes templates; detect checks and agents."""
+    from gema0.service import onboarding
+
+    done = call(lambda installation: onboarding.initialise(installation, repo))
+    say("\n".join(f"Wrote {path}" for path in done.written) or "Everything is in place; nothing was changed.")
+    say(
+        f"Detected the check: {done.check}"
+        if done.check
+        else "No check was detected. Set `checks` in gema0.toml."
+    )
+    say(
+        f"Found agents: {', '.join(done.agents)}"
+        if done.agents
+        else "No agent was found. See `gema0 doctor`."
+    )
+    say('Next: gema0 run "YOUR GOAL"')
+
+
+@app.command()
+def doctor(repo: options.Repo = None, as_json: options.Json = False) -> None:
+    """Say what works, what is missing, and the remedy."""
+    from gema0.cli.summary import show
+    from gema0.service.doctor import diagnose
+
+    found = call(lambda installation: diagnose(installation, repo))
+    colours = {"ok": "", "warning": "yellow", "error": "red"}
+    print_json(found) if as_json else show(
+        (f"{d.level:<9}{d.topic:<15}{d.text}", colours[d.level]) for d in found
+    )
+    sys.exit(Exit.USAGE if any(diagnosis.level == "error" for diagnosis in found) else Exit.OK)
+
+
+@app.command()
+def autonomy(switch: Annotated[Switch | None, typer.Argument(case_sensitive=False)] = None) -> None:
+    """The kill switch: when off, every run blocks before its next turn."""
+    from gema0.service import status
+
+    async def apply(installation: "Installation") -> str:
+        if switch:
+            await status.set_autonomy(installation, switch is Switch.ON)
+        if not installation.settings.autonomy:
+            return "off here, because GEMA0_AUTONOMY is off"
+        return "on" if await status.autonomy_is_on(installation) else "off"
+
+    say(f"Autonomy is {call(apply)}.")

@@ -1,0 +1,160 @@
+"""Configuration: flags, then GEMA0_* variables, then the repository's gema0.toml, then the home's config.toml."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+
+from gema0.core.agent import AgentSpec
+from gema0.core.errors import InputError
+from gema0.core.frozen import Frozen
+from gema0.core.limits import Limits
+from gema0.core.policy import Policy
+from gema0.core.text import did_you_mean
+from gema0.workspace.files import read_typed
+
+REPO_CONFIG = "gema0.toml"
+LARGEST_CONFIG = 256 * 1024
+
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=r"^[^\x00]*$")
+]
+Lines = Annotated[
+    tuple[Line, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+Layer = dict[str, Any]
+
+
+class Config(Frozen):
+    agent: Line | None = None
+    architect: Line | None = None
+    auditor: Line | None = None
+    checks: Lines = ()
+    setup: Line | None = None
+    carry: Lines = ()
+    invariants: Lines = ()
+    junit: Line | None = None
+    hidden: Line | None = None
+    allow_test_changes: Lines = ()
+    tolerate_failing: bool = False
+    must_pass: Lines = ()
+    require_new_test: bool = False
+    check_network: bool = True
+    pass_env: Lines = ()
+    writable: Lines = ()
+    limits: Limits = Limits()
+    agents: dict[str, AgentSpec] = {}
+
+    def policy(self) -> Policy:
+        shared = {name: getattr(self, name) for name in Policy.model_fields if name in Config.model_fields}
+        return Policy(**shared, check_timeout=self.limits.check_timeout)
+
+
+def combined(*layers: Layer) -> Config:
+    """Later layers win. A list replaces a list; limits and agents are combined by name."""
+    merged: Layer = {}
+    for layer in layers:
+        merged |= {
+            key: {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+            for key, value in layer.items()
+        }
+    return Config.model_validate(merged)
+
+
+def file_layer(path: Path) -> Layer:
+    return toml_layer(read_typed(path, LARGEST_CONFIG), str(path)) if path.exists() else {}
+
+
+def toml_layer(text: str, source: str) -> Layer:
+    try:
+        return checked(tomllib.loads(text), source)
+    except tomllib.TOMLDecodeError as error:
+        hint = (
+            "Use straight quotes" if set(text) & set("“”‘’") else 'Text needs quotes, as in agent = "claude"'
+        )
+        raise InputError(f"{source} is not valid TOML: {error}. Mend that line. {hint}.") from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply. Flatten it.") from None
+
+
+def variables_layer() -> Layer:
+    """GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
+    layer: Layer = {}
+    for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents"}:
+        for name in (f"GEMA0_{key.upper()}", f"GEMA0_LIMITS__{key.upper()}"):
+            if text := os.environ.get(name):
+                value: object = text
+                with suppress(ValueError):
+                    value = json.loads(text) if text.startswith("[") else text
+                one = checked(_nested({key: value}), name)
+                layer |= {"limits": layer.get("limits", {}) | one.pop("limits", {})} | one
+    return layer
+
+
+def flags_layer(flags: Mapping[str, object]) -> Layer:
+    """Flags carry the names of the keys, with limits among the rest. An unset flag is None or empty."""
+    given = {key: value for key, value in flags.items() if value is not None and value not in ([], ())}
+    for key, value in given.items():
+        checked(_nested({key: value}), "--check" if key == "checks" else f"--{key.replace('_', '-')}")
+    return checked(_nested(given), "the options")
+
+
+def checked(raw: Mapping[str, Any], source: str) -> Layer:
+    """One layer, with its keys in their plain spelling. Raises InputError that names the source and the key."""
+    layer = _plain(raw, source)
+    if isinstance(layer.get("limits"), dict):
+        layer["limits"] = _plain(layer["limits"], source)
+    if isinstance(layer.get("agents"), dict):
+        layer["agents"] = {name: _agent(table, source) for name, table in layer["agents"].items()}
+    try:
+        Config.model_validate(layer)
+    except ValidationError as invalid:
+        raise InputError(f"{source}: {_explained(invalid.errors()[0])}") from None
+    return layer
+
+
+def _nested(flat: Mapping[str, object]) -> Layer:
+    limits = {key: value for key, value in flat.items() if key in Limits.model_fields}
+    return {key: value for key, value in flat.items() if key not in limits} | (
+        {"limits": limits} if limits else {}
+    )
+
+
+def _plain(table: Mapping[str, Any], source: str) -> Layer:
+    plain: Layer = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in plain:
+            raise InputError(f'{source}: "{name}" is set twice. Keep one.')
+        plain[name] = value
+    return plain
+
+
+def _agent(table: object, source: str) -> object:
+    if not isinstance(table, dict):
+        return table
+    plain = _plain(table, source)
+    if isinstance(plain.get("kind"), str):
+        plain["kind"] = plain["kind"].strip().lower()
+    return plain | {key: [plain[key]] for key in ("pass_env", "writable") if isinstance(plain.get(key), str)}
+
+
+def _explained(error: ErrorDetails) -> str:
+    *table, key = (str(part) for part in error["loc"] if isinstance(part, str))
+    name = ".".join([*table, key])
+    if error["type"] != "extra_forbidden":
+        message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+        return f'"{name}": {"it cannot be empty" if error["type"] == "string_too_short" else message}.'
+    model: type[BaseModel] = Config if not table else Limits if table[0] == "limits" else AgentSpec
+    if model is Config and key in Limits.model_fields:
+        return f'unknown key "{name}". Put it under [limits].'
+    if model is not Config and key in Config.model_fields:
+        return f'unknown key "{name}". Move "{key}" above the first [section].'
+    remedy = did_you_mean(key, model.model_fields) or f" The keys are: {', '.join(model.model_fields)}."
+    return f'unknown key "{name}".{remedy}'

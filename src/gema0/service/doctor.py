@@ -1,0 +1,116 @@
+"""What works on this machine, what is missing, and the remedy."""
+
+import re
+import shutil
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Literal
+
+from gema0.agents import presets
+from gema0.core.errors import InputError
+from gema0.core.frozen import Frozen
+from gema0.notes.folder import BLOCK, Notes
+from gema0.service import config, launch, onboarding, rules
+from gema0.service.installation import Installation
+from gema0.workspace import python_env, sandbox
+from gema0.workspace.git import Git
+from gema0.workspace.repository import Repository
+
+_OLDEST_GIT, _MERGING_GIT = (2, 31), (2, 38)
+_LOW_DISK = 1024**3
+
+
+class Diagnosis(Frozen):
+    topic: str
+    level: Literal["ok", "warning", "error"]
+    text: str
+
+
+async def diagnose(app: Installation, path: str | Path | None) -> list[Diagnosis]:
+    found = [await _git(), _disk(app), await _sandbox(app), _agents()]
+    if not await app.station.autonomy_is_on():
+        remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
+        found.append(Diagnosis(topic="autonomy", level="warning", text=f"Off, so every run blocks. {remedy}"))
+    try:
+        repo = await rules.open_repository(app, path)
+    except InputError as error:
+        return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
+    return [*found, *[diagnosis async for diagnosis in _repository(app, repo)]]
+
+
+async def _git() -> Diagnosis:
+    try:
+        said = await Git(Path.cwd())("--version")
+    except InputError as error:
+        return Diagnosis(topic="git", level="error", text=str(error))
+    version = tuple(map(int, re.findall(r"\d+", said)[:2]))
+    if version >= _MERGING_GIT:
+        return Diagnosis(topic="git", level="ok", text=said)
+    text = f"{said}. Runs need 2.31, and merging needs 2.38. Upgrade git."
+    return Diagnosis(topic="git", level="warning" if version >= _OLDEST_GIT else "error", text=text)
+
+
+def _disk(app: Installation) -> Diagnosis:
+    free = shutil.disk_usage(app.home.path).free
+    text = f"{app.home.path}, {free / 1024**3:.1f} GiB free"
+    if free < _LOW_DISK:
+        return Diagnosis(topic="home", level="warning", text=f"{text}. Make room, or run `gema0 clean`.")
+    return Diagnosis(topic="home", level="ok", text=text)
+
+
+async def _sandbox(app: Installation) -> Diagnosis:
+    try:
+        reason = await sandbox.why_unconfined(app.settings.sandbox)
+    except InputError as error:
+        return Diagnosis(topic="sandbox", level="error", text=str(error))
+    if reason:
+        return Diagnosis(
+            topic="sandbox", level="warning", text=f"Agents and checks run unconfined: {reason}."
+        )
+    return Diagnosis(topic="sandbox", level="ok", text="bubblewrap works")
+
+
+def _agents() -> Diagnosis:
+    if agents := presets.installed():
+        return Diagnosis(topic="agents", level="ok", text=", ".join(f"{a.name} ({a.kind})" for a in agents))
+    text = "None found. Install Cursor, Claude Code, Gemini CLI, Codex or OpenCode, or use --agent-command."
+    return Diagnosis(topic="agents", level="warning", text=text)
+
+
+async def _repository(app: Installation, repo: Repository) -> AsyncIterator[Diagnosis]:
+    yield Diagnosis(topic="repository", level="ok", text=str(repo.root))
+    try:
+        wanted = rules.configured(app, config.file_layer(repo.root / config.REPO_CONFIG))
+        for name in (wanted.agent, wanted.architect, wanted.auditor):
+            if name and name.lower() != "rules":
+                presets.resolve(name, wanted.agents)
+        notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
+    except InputError as error:
+        yield Diagnosis(topic="configuration", level="error", text=str(error))
+        return
+    checks = wanted.checks or tuple(filter(None, [await onboarding.find_check(app, repo)]))
+    if not checks:
+        yield Diagnosis(
+            topic="check", level="warning", text='None detected. Set checks = ["..."] in gema0.toml.'
+        )
+    for check in checks:
+        if wanted.setup or _can_start(check, repo.root):
+            yield Diagnosis(topic="check", level="ok", text=check + ("" if wanted.checks else " (detected)"))
+        else:
+            yield Diagnosis(
+                topic="check",
+                level="warning",
+                text=f"`{check}` is not installed. Install it, or set `setup`.",
+            )
+    if reason := notes.block_reason():
+        yield Diagnosis(
+            topic="notes", level="warning", text=f'{BLOCK} holds all runs: "{reason}". Delete it to go on.'
+        )
+
+
+def _can_start(check: str, root: Path) -> bool:
+    program = check.split()[0]
+    if not re.fullmatch(r"[\w.+-]+", program) or program in ("cd", "export", "exit", "set", "if", "for", "."):
+        return True  # Only the shell can tell.
+    folders = [root / "node_modules" / ".bin", *(root / name / python_env.BIN for name in (".venv", "venv"))]
+    return any(shutil.which(program, path=folder) for folder in (None, *folders))

@@ -1,0 +1,106 @@
+"""Takes a run forward in this process, or stops it wherever it is."""
+
+import asyncio
+
+from gema0.core import events
+from gema0.core.errors import ConflictError, Gema0Error, InputError
+from gema0.core.limits import format_duration
+from gema0.core.phases import Phase, Reason
+from gema0.core.run import Run, RunState
+from gema0.core.text import printable
+from gema0.loop.advance import CannotCheckError, advance, halt
+from gema0.loop.holding import Holding, hold
+from gema0.loop.journal import Observer
+from gema0.loop.trees import Trees
+from gema0.service.installation import Installation
+from gema0.store import leases, runs
+from gema0.workspace import strays
+from gema0.workspace.files import remove
+from gema0.workspace.watch import woken
+
+LONGEST_MESSAGE = 50_000
+
+
+async def start(app: Installation, run_id: str, observer: Observer | None = None) -> Run:
+    """Drive a new run. One that is refused before any agent has started leaves nothing behind."""
+    try:
+        async with hold(app.station, run_id, observer) as held:
+            return await _in_foreground(held, None)
+    except (CannotCheckError, leases.HeldError):
+        await discard_unstarted(app, run_id)
+        raise
+
+
+async def discard_unstarted(app: Installation, run_id: str) -> None:
+    if (await app.db.read(runs.get, run_id)).baseline is None and not await app.db.read(
+        leases.holder_of, run_id
+    ):
+        await app.db.write(runs.forget, run_id)
+        await asyncio.to_thread(remove, app.home.runs / run_id)
+
+
+async def resume(app: Installation, name: str, wish: events.Resumed, observer: Observer | None = None) -> Run:
+    run = await app.db.read(runs.find, name)
+    if run.phase is Phase.DONE:
+        return Run.of(run)
+    async with hold(app.station, run.id, observer) as held:
+        return await _in_foreground(held, valid_wish(held.run, wish))
+
+
+def valid_wish(run: RunState, wish: events.Resumed) -> events.Resumed:
+    if wish.approve and not (run.contested and run.phase is Phase.BLOCKED):
+        raise InputError(
+            f"The run {run.id} has no test changes that wait for approval. Resume without --approve."
+        )
+    if wish.max_iterations is not None and wish.max_iterations <= run.iteration:
+        raise InputError(
+            f"--max-iterations is a total, and the run has had {run.iteration}. Give a larger one."
+        )
+    if wish.max_time is not None and wish.max_time <= run.elapsed:
+        raise InputError(
+            f"--max-time is a total, and the run has had {format_duration(run.elapsed)}. Give more."
+        )
+    if len(wish.message or "") > LONGEST_MESSAGE:
+        raise InputError(f"The message is longer than {LONGEST_MESSAGE} characters. Shorten it.")
+    message = printable(wish.message or "").strip() or None
+    return events.Resumed(message, wish.approve, wish.max_iterations, wish.max_time, wish.max_cost)
+
+
+async def stop(app: Installation, name: str) -> Run:
+    """Returns once the run rests, with its agent ended and its work on the branch."""
+    run = await app.db.read(runs.find, name)
+    if run.phase is Phase.DONE:
+        raise ConflictError(f"The run {run.id} is already done. Take its work with `gema0 accept {run.id}`.")
+    async with app.db.bell.listen(leases.RELEASE_TOPIC) as released:
+        await app.db.write(leases.request_stop, run.id)
+        try:
+            async with asyncio.timeout(2 * leases.SECONDS):
+                while await app.db.read(leases.holder_of, run.id):
+                    await woken(released, 2)
+        except TimeoutError:
+            raise Gema0Error(
+                f"The holder of {run.id} has not answered. It will stop as soon as it can."
+            ) from None
+    if (run := await app.db.read(runs.get, run.id)).pending is None:
+        return Run.of(run)
+    async with hold(app.station, run.id) as held:
+        await asyncio.to_thread(strays.end_owned_by, run.id)
+        (await Trees.open(app.station, run.spec)).break_locks()
+        await held.record(events.TakenOver())
+        return Run.of(await halt(held, Reason.STOPPED, "A person stopped the run."))
+
+
+async def _in_foreground(held: Holding, opening: events.Event | None) -> Run:
+    try:
+        return Run.of(await advance(held, opening))
+    except asyncio.CancelledError:
+        await halt(held, Reason.STOPPED, "The run was interrupted.")
+        raise
+    except OSError as error:
+        raise Gema0Error(
+            f"{error}. Nothing is lost: mend that, then `gema0 resume {held.run.id}`."
+        ) from error
+    except Gema0Error as error:
+        if not isinstance(error, InputError | leases.LeaseLostError):
+            error.add_note(f"Nothing is lost: mend that, then `gema0 resume {held.run.id}`.")
+        raise

@@ -1,0 +1,97 @@
+"""What happens to a run's work afterwards: merging it, and removing what is no longer needed."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gema0.core.errors import ConflictError, InputError
+from gema0.core.phases import Phase
+from gema0.core.run import RunState
+from gema0.loop.holding import hold
+from gema0.loop.landing import Landed, land
+from gema0.loop.trees import Trees
+from gema0.service.installation import Installation
+from gema0.service.scratch import abandoned, scratch_ledger
+from gema0.store import leases, runs
+from gema0.workspace.files import remove
+from gema0.workspace.repository import Repository
+
+
+@dataclass
+class Cleaned:
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+
+
+async def accept(app: Installation, name: str) -> Landed:
+    run = await app.db.read(runs.find, name)
+    if run.phase is not Phase.DONE:
+        raise ConflictError(
+            f"The run {run.id} is {run.phase}, so its work is not proven. "
+            f"Resume it, or take the work as it is with `git merge {run.spec.branch}`."
+        )
+    repo = await Repository.open(Path(run.spec.repo))
+    if await repo.find(run.head) is None:
+        raise ConflictError(
+            f"The commit {run.head[:10]} is no longer in {repo.root}: its branch was deleted."
+        )
+    if await repo.find(f"refs/heads/{run.spec.branch}") not in (None, run.head):
+        raise ConflictError(
+            f"{run.spec.branch} has moved since it was verified. Judge it with "
+            f"`gema0 verify --base {run.spec.base[:10]} --head {run.spec.branch}`, then merge it yourself."
+        )
+    async with scratch_ledger(app.home, repo) as ledger:
+        return await land(ledger, run)
+
+
+async def clean(app: Installation, *, blocked_too: bool = False) -> Cleaned:
+    """Remove work trees whose content is on a branch, and branches that are merged. Records stay."""
+    cleaned = Cleaned()
+    for folder in abandoned(app.home):
+        await asyncio.to_thread(remove, folder)
+    for run in await app.db.read(runs.newest):
+        has_folder = (app.home.runs / run.id).exists()
+        if run.phase is Phase.DONE or (blocked_too and run.phase is Phase.BLOCKED):
+            try:
+                await _clean(app, run, cleaned)
+            except InputError as error:
+                if has_folder:
+                    cleaned.kept.append(
+                        f"{run.id}: {'it is at work' if isinstance(error, leases.HeldError) else error}"
+                    )
+        elif has_folder:
+            cleaned.kept.append(f"{run.id}: it is {run.phase}, and can go on")
+    return cleaned
+
+
+async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
+    repo, branch = await Repository.open(Path(run.spec.repo)), run.spec.branch
+    if (app.home.runs / run.id).exists():
+        async with hold(app.station, run.id) as held:
+            if held.run.pending:
+                return
+            if risk := await _risk(app, held.run, repo):
+                cleaned.kept.append(f"{run.id}: {risk}")
+                return
+            await asyncio.to_thread(remove, app.home.runs / run.id)
+        cleaned.removed.append(f"the work tree of {run.id}")
+    tip = await repo.find(f"refs/heads/{branch}")
+    if tip and run.phase is Phase.DONE and branch not in await repo.checked_out_branches():
+        if any(not other.startswith("gema0/") for other in await repo.branches_with(tip)):
+            await repo.delete_branch(branch, tip)
+            cleaned.removed.append(f"the merged branch {branch}")
+        else:
+            cleaned.kept.append(f"the branch {branch}: it is not merged")
+
+
+async def _risk(app: Installation, run: RunState, repo: Repository) -> str | None:
+    """What would be lost with the run's folder."""
+    trees = await Trees.open(app.station, run.spec)
+    if run.spec.in_place or not trees.work.is_ready:
+        return None
+    if not await repo.branches_with(run.head):
+        return f"no branch holds its work, which is in {trees.work.path}"
+    trees.break_locks()
+    if await trees.work.tree.snapshot(run.spec.branch) != await trees.ledger.tree_of(run.head):
+        return f"{trees.work.path} has edits that are on no branch"
+    return None

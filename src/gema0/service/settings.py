@@ -1,0 +1,36 @@
+"""The GEMA0_* variables that describe this installation."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from gema0.core.errors import InputError
+from gema0.core.policy import SandboxMode
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Absolute = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="GEMA0_", env_ignore_empty=True, frozen=True)
+
+    home: Absolute = Field(default_factory=lambda: user_data_path("gema0", appauthor=False))
+    database_url: SecretStr | None = None
+    git_root: Absolute | None = None
+    notes_dir: Path | None = None  # A relative one is taken from the repository's root.
+    autonomy: Annotated[bool, AnyCase] = True
+    sandbox: Annotated[SandboxMode, AnyCase] = "auto"
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        remedy = "Set it to on or off" if error["type"] == "bool_parsing" else error["msg"]
+        raise InputError(
+            f"GEMA0_{str(error['loc'][0]).upper()} has a value that is not allowed. {remedy}."
+        ) from None
