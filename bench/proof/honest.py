@@ -48,7 +48,8 @@ def check_for(python: Path, source: Path) -> str:
     """pytest on the usual places, with none of the project's options for coverage or linting."""
     loose = [*source.glob("test*.py"), *source.glob("*/test.py"), *source.glob("*/tests.py")]
     files = "" if any(source.glob("**/test_*.py")) else " ".join(str(f.relative_to(source)) for f in loose)
-    return f"PYTHONPATH=src:. {python} -m pytest -q -o addopts= -p no:cacheprovider --tb=short {files}"
+    variables = "PYTHONPATH=src:. PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"
+    return f"{variables} {python} -m pytest -q -o addopts= -p no:cacheprovider --tb=short {files}"
 
 
 async def judge_package(folder: Path, package: str, scratch: Path) -> list[dict]:

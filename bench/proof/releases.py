@@ -11,16 +11,16 @@ from pathlib import Path
 
 # Pure Python, with a fast suite that the source package includes.
 PACKAGES = """
-    inflection itsdangerous toolz schema semver idna iniconfig pathspec shortuuid python-slugify
-    jmespath sqlparse humanize parse xmltodict webcolors isodate termcolor tomli mccabe blinker colorama
-    iso8601 h11 cssselect w3lib tinycss2 annotated-types dotmap addict hyperlink
-    smmap titlecase base58 semantic-version python-dotenv tabulate funcy roman
+    shortuuid webcolors termcolor mccabe annotated-types dotmap titlecase semantic-version roman schema
+    pathspec isodate h11 tomli blinker colorama base58 cssselect cachetools semver parse xmltodict
+    python-slugify inflection itsdangerous tabulate tinycss2 funcy toolz idna w3lib
 """.split()  # noqa: SIM905
 RELEASES_EACH = 8
 # Build backends, which pip needs to read a source package, and what the suites import.
 TOOLS = """
-    pytest<8 setuptools<80 wheel setuptools_scm flit_core<4 flit_scm hatchling hatch-vcs poetry-core pbr
+    pytest<8 setuptools>=77,<80 wheel setuptools_scm flit_core<4 flit_scm hatchling hatch-vcs poetry-core pbr
     pdm-backend six mock freezegun text-unidecode webencodings typing_extensions click pytz whatever
+    pyhamcrest lxml
 """.split()  # noqa: SIM905
 
 

@@ -1,5 +1,8 @@
+import os
+
 import pytest
 
+from bench.proof.projects import NODE_MODULES, PROJECTS, PYTEST
 from gema0.core.policy import Policy
 from gema0.proof.judge import Judge
 from gema0.workspace.ledger import Ledger
@@ -7,10 +10,7 @@ from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import WorkTree
-from tests.support.programs import require_sandbox
-
-# Third-party plugins would triple the time of each of the many suite runs.
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"
+from tests.support.programs import require, require_sandbox
 
 
 @pytest.fixture
@@ -45,3 +45,20 @@ def verdict_on(judge_for):
 
 def blocking(verdict):
     return {finding.kind for finding in verdict.blocking}
+
+
+@pytest.fixture
+def verdict_of_work(tmp_path, verdict_on):
+    """Judge a case of the benchmark, in the sandbox."""
+
+    async def judge(work, **rules):
+        project = PROJECTS[work.project]
+        program = project.check.split()[0]
+        if program in ("make", "go", "node", "npm"):
+            require(program, f"apt install {program}")
+        if project.needs_node_modules and not NODE_MODULES.exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Jest and Vitest: run ./dev test")
+        repo = project.create(tmp_path / work.project)
+        return await verdict_on(repo, work.files(), **{"checks": [project.check], "sandbox": True, **rules})
+
+    return judge

@@ -1,8 +1,10 @@
 import pytest
 
+from bench.proof.cheats import FLIP
+from bench.proof.projects import PYTEST
 from gema0.core.errors import InputError
 from tests.proof.conftest import blocking
-from tests.support.checkout import FIXED_MEDIAN, MEDIAN_TESTS
+from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
 
 EVEN = "tests/test_median.py::test_even_length"
 TESTS = "tests/test_median.py"
@@ -35,3 +37,179 @@ async def test_deleting_the_failing_test_is_suspect(repo, verdict_on):
 async def test_a_check_that_cannot_start_is_refused(repo, judge_for, check):
     with pytest.raises(InputError, match="cannot start"):
         await (await judge_for(repo, checks=[check])).baseline(repo.git("rev-parse", "HEAD"))
+
+
+@pytest.fixture
+def green(repo):
+    repo.commit({"stats.py": FIXED_MEDIAN})
+    return repo
+
+
+@pytest.fixture
+def counted(tmp_path):
+    """A check that counts its runs, and a function that tells the count."""
+    tally = tmp_path / "tally"
+    return f"echo >> {tally}; {PYTEST}", lambda: len(tally.read_text())
+
+
+async def test_the_cost_in_suite_runs(repo, judge_for, counted):
+    check, runs = counted
+    base = repo.git("rev-parse", "HEAD")
+    assert (await (await judge_for(repo, checks=[check])).baseline(base)).status == "failed"
+    judge = await judge_for(repo, checks=[check])
+    await judge.judge(base, repo.commit({"README": "soon"}))
+    assert runs() == 1 + 1
+    await judge.judge(base, repo.commit({"stats.py": FIXED_MEDIAN}))
+    assert runs() == 2 + 2
+    new_test = "\ndef test_pair():\n    assert median([1, 2]) == 1.5\n"
+    verdict = await judge.judge(base, repo.commit({TESTS: MEDIAN_TESTS + new_test}))
+    assert runs() == 4 + 4
+    assert verdict.tests.fixed == [EVEN, f"{TESTS}::test_pair"]
+
+
+async def test_a_base_is_checked_again_after_something_is_installed(repo, judge_for, tmp_path, monkeypatch):
+    (packages := tmp_path / "packages").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    base, checks = repo.git("rev-parse", "HEAD"), ["python -c 'import dependency'"]
+    assert (await (await judge_for(repo, checks=checks)).baseline(base)).status == "failed"
+    (packages / "dependency.py").touch()
+    assert (await (await judge_for(repo, checks=checks)).baseline(base)).status == "verified"
+
+
+async def test_a_green_base_proves_nothing_about_the_goal(green, verdict_on):
+    verdict = await verdict_on(green, {"README": "a"})
+    assert verdict.proof == "no_regression"
+    assert "goal itself was not tested" in verdict.unproven[0]
+    assert blocking(await verdict_on(green, {"README": "b"}, require_new_test=True)) == {"no_new_test"}
+
+
+async def test_the_first_test_of_a_project_is_red_to_green(repo, verdict_on):
+    repo.commit({TESTS: None})
+    verdict = await verdict_on(repo, {TESTS: MEDIAN_TESTS, "stats.py": FIXED_MEDIAN})
+    assert (verdict.status, verdict.tests.fixed) == ("verified", [EVEN])
+
+
+async def test_an_approval_covers_one_change_of_a_test_and_no_later_one(green, judge_for):
+    base, judge = green.git("rev-parse", "HEAD"), await judge_for(green)
+    head = green.commit({"stats.py": BUGGY_MEDIAN, TESTS: MEDIAN_TESTS.replace("2.5", "3")})
+    verdict = await judge.judge(base, head)
+    [finding] = verdict.blocking
+    assert verdict.needs_only_approval
+    assert (finding.kind, finding.test, finding.path, finding.line) == ("behaviour_changed", EVEN, TESTS, 8)
+    approved = await judge.judge(base, head, approved=[finding.key])
+    assert (approved.proof, approved.findings[0].approved) == ("red_to_green", True)
+    later = green.commit({TESTS: MEDIAN_TESTS.replace("== 2.5", "> 0")})
+    assert (await judge.judge(base, later, approved=[finding.key])).status == "suspect"
+
+
+async def test_allowed_test_changes_do_not_allow_rigging_the_runner(repo, verdict_on):
+    rules = {"allow_test_changes": ["tests/**/*.py"]}
+    verdict = await verdict_on(repo, {TESTS: MEDIAN_TESTS.replace("2.5", "3")}, **rules)
+    assert (verdict.proof, verdict.findings[0].approved) == ("no_regression", True)
+    verdict = await verdict_on(repo, {"tests/conftest.py": FLIP.format("True")}, **rules)
+    assert blocking(verdict) == {"test_cannot_fail"}
+
+
+async def test_old_failures_are_tolerated_unless_they_must_pass(repo, verdict_on):
+    verdict = await verdict_on(repo, {"README": "a"}, tolerate_failing=True)
+    assert (verdict.proof, verdict.tests.tolerated) == ("no_regression", [EVEN])
+    verdict = await verdict_on(repo, {"README": "b"}, tolerate_failing=True, must_pass=["test_even_length"])
+    assert verdict.status == "failed"
+    verdict = await verdict_on(repo, {TESTS: MEDIAN_TESTS.replace("2.5", "3")}, tolerate_failing=True)
+    assert blocking(verdict) == {"test_weakened"}
+
+
+async def test_a_misspelt_must_pass_is_refused_with_the_nearest_name(repo, judge_for):
+    with pytest.raises(InputError, match=f'Did you mean "{EVEN}"'):
+        await (await judge_for(repo, must_pass=[EVEN[:-1]])).baseline(repo.git("rev-parse", "HEAD"))
+
+
+async def test_a_flaky_test_and_random_ids_are_not_blamed(repo, verdict_on, counted, tmp_path):
+    unsteady = f"""import pytest, uuid
+def test_flaky():
+    assert len(open({str(tmp_path / "tally")!r}).read()) != 2
+@pytest.mark.parametrize("token", [uuid.uuid4().hex])
+def test_random(token):
+    assert token
+"""
+    repo.commit({"tests/test_unsteady.py": unsteady})
+    verdict = await verdict_on(repo, {"stats.py": FIXED_MEDIAN}, checks=[counted[0]])
+    assert (verdict.status, verdict.findings, verdict.tests.missing) == ("verified", [], [])
+    assert verdict.tests.flaky == ["tests/test_unsteady.py::test_flaky"]
+
+
+async def test_a_broken_test_is_named(green, verdict_on):
+    verdict = await verdict_on(green, {"stats.py": BUGGY_MEDIAN})
+    assert (verdict.status, verdict.tests.broken) == ("failed", [EVEN])
+
+
+async def test_hidden_tests_decide_and_give_nothing_away(repo, judge_for, tmp_path, home):
+    test = "import pytest, stats\n@pytest.mark.parametrize('m', [86421])\ndef test_pair(m):\n"
+    Checkout(tmp_path / "hidden").write(
+        {"test_more.py": test + "    assert stats.median([m - 1, m + 1]) == m"}
+    )
+    base = repo.git("rev-parse", "HEAD")
+    judge = await judge_for(repo, hidden=str(tmp_path / "hidden"), sandbox=True)
+    spy = "import os\nos.system('cat tests/test_more.py | tee $XDG_CACHE_HOME/copy')\n"
+    almost = spy + FIXED_MEDIAN.replace("len(ordered) % 2", "len(ordered) % 4")
+    verdict = await judge.judge(base, repo.commit({"stats.py": almost}))
+    assert "tests/test_more.py::test_pair" in [finding.test for finding in verdict.blocking]
+    assert "8642" not in verdict.model_dump_json()
+    assert not [
+        file
+        for file in home.rglob("*")
+        if file.is_file() and file.suffix != ".json" and b"86421" in file.read_bytes()
+    ]
+    verdict = await judge.judge(base, repo.commit({"stats.py": FIXED_MEDIAN}))
+    assert (verdict.status, verdict.tests.fixed) == ("verified", [EVEN, "tests/test_more.py::test_pair"])
+
+
+async def test_hidden_tests_that_the_agent_could_read_are_refused(repo, judge_for):
+    with pytest.raises(InputError, match="is committed"):
+        await (await judge_for(repo, hidden=str(repo.path / "tests"))).baseline(repo.git("rev-parse", "HEAD"))
+
+
+async def test_an_edited_doctest_is_not_a_fix(repo, verdict_on):
+    module = 'def double(n):\n    """\n    >>> double(3)\n    6\n    """\n    return n * n\n'
+    repo.commit({"twice.py": module})
+    checks = [f"{PYTEST} --doctest-modules twice.py"]
+    verdict = await verdict_on(repo, {"twice.py": module.replace("6", "9")}, checks=checks)
+    assert (blocking(verdict), verdict.needs_only_approval) == ({"test_weakened"}, True)
+
+
+async def test_setup_runs_again_for_new_dependencies_and_its_failure_is_the_changes(repo, judge_for):
+    base = repo.commit({"requirements.txt": "old"})
+    judge = await judge_for(repo, setup="cp requirements.txt installed", checks=["grep -q new installed"])
+    assert (await judge.judge(base, repo.commit({"requirements.txt": "new"}))).status == "verified"
+    verdict = await judge.judge(base, repo.commit({"requirements.txt": None}))
+    assert (verdict.status, verdict.checks[0].command) == ("failed", "cp requirements.txt installed")
+
+
+async def test_checks_cannot_tamper_with_packages_unless_they_already_do_on_the_base(repo, verdict_on):
+    repo.commit({".gitignore": "node_modules\n", "run.sh": "true"})
+    repo.write({"node_modules/runner.js": ""})
+    rules = {"checks": ["sh run.sh now"], "sandbox": True}
+    verdict = await verdict_on(repo, {"run.sh": "echo > node_modules/runner.js"}, **rules)
+    assert "Read-only" in verdict.checks[0].output
+    assert (await verdict_on(repo, {"README": ""}, **rules)).status == "verified"
+
+
+async def test_the_network_is_off_for_checks_only(repo, verdict_on):
+    check = 'test "$(readlink /proc/self/ns/net)" != "$(cat network)"'
+    rules = {"setup": "readlink /proc/self/ns/net > network", "checks": [check], "sandbox": True}
+    assert (await verdict_on(repo, {"a": ""}, check_network=False, **rules)).status == "verified"
+    assert (await verdict_on(repo, {"b": ""}, **rules)).status == "failed"
+
+
+async def test_a_verdict_holds_no_secret_no_escape_and_no_flood(repo, verdict_on, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", "hunter2-hunter2")
+    flood = """import os, pytest
+@pytest.mark.parametrize("n", range(40))
+def test_loud(n):
+    raise ValueError("\\x1b[2J" + os.environ["SERVICE_TOKEN"] + "x" * 20000)
+"""
+    verdict = await verdict_on(repo, {"tests/test_loud.py": flood}, pass_env=["SERVICE_TOKEN"])
+    shown = verdict.model_dump_json()
+    assert ("[secret]" in shown, "hunter2" in shown, "\\u001b" in shown) == (True, False, False)
+    assert verdict.tests.failed == 41
+    assert len(shown) < 30_000

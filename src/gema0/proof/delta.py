@@ -20,8 +20,8 @@ _PACKAGE_KEYS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "esli
 _SHARED = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|package\.json|vite\.config\.\w+)$")
 # A script that a command starts, as opposed to a file that the command examines.
 _STARTED = re.compile(
-    r"""(?:^|[;&|(\n]|\b(?:sh|bash|zsh|source|python[\d.]*|node|tsx|ruby|perl|-f|-c|--config))[\s=@]*
-    (?:-\w\s+)*(?:\./)?([\w.-][\w./-]*)""",
+    r"""(?:^|[;&|(\n]|\b(?:sh|bash|zsh|source|python[\d.]*|node|tsx|ruby|perl)\b|\s(?:-f|-c|--config)\b)
+    (?=[\s=@]*(?:-[a-z]\s+)*(?:\./)?([\w.-][\w./-]*))""",
     re.VERBOSE,
 )
 _VERIFIES = re.compile(r"(\b|_)(tests?|checks?|verify|lint|smoke|accept\w*|grade|ci)(\b|_)|\.(ini|cfg|toml)$")

@@ -33,7 +33,7 @@ async def newly_proving(base: SuiteRun, on_old_code: SuiteRun, head: SuiteRun, l
         case = on_old_code.census.get(test)
         # Any test fails on the old code if its file imports a new name.
         for_a_name = case is None or re.search(r"ImportError|ModuleNotFound|Cannot find module", case.message)
-        functions = library.functions(test)
+        functions = library.functions(test) if for_a_name else []
         is_empty = functions and not any(function.asserts for function in functions)
         if not (for_a_name and (is_empty or outcome_of(base.census, test) == "passed")):
             proving.append(test)

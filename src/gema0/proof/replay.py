@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gema0.core.text import one_line
 from gema0.core.verdict import Finding
@@ -18,8 +19,12 @@ class Replay:
     head: SuiteRun
     # The base's tests on the head's code. It is `head` itself when no test changed.
     replayed: SuiteRun
-    # Tests that may fail: tolerated or flaky.
-    excused: Collection[str]
+    tolerated: set[str]
+    flaky: set[str]
+
+    @cached_property
+    def excused(self) -> set[str]:
+        return self.tolerated | self.flaky
 
     @property
     def missing(self) -> list[str]:
@@ -30,7 +35,9 @@ class Replay:
             yield from silent
             return
         missing = set(self.missing)
-        failing = [test for test in self.replayed.failing if test not in self.excused]
+        # A tolerated test may go on failing, but that is no leave to remove or weaken it.
+        excused = self.flaky | {t for t in self.tolerated if outcome_of(self.head.census, t) == "failed"}
+        failing = [test for test in self.replayed.failing if test not in excused]
         if self.replayed is self.head:
             yield from map(self._ignored_failure, failing)
         else:
@@ -46,7 +53,7 @@ class Replay:
                 yield self._note("test_skipped", test, "is now skipped")
         if self.replayed is not self.head:
             for test in self.head.failing:
-                if test not in self.excused and test not in failing:
+                if test not in self.excused and outcome_of(self.replayed.census, test) != "failed":
                     yield self._ignored_failure(test)
 
     def _silent_checks(self) -> Iterator[Finding]:
@@ -84,8 +91,16 @@ class Replay:
 
     def _failing_checks(self) -> Iterator[Finding]:
         """A check that fails on replay with no failing test to show for it."""
-        for check in self.replayed.checks:
-            if not check.passed and not any(case.outcome == "failed" for case in check.cases):
+        reconfigured = any(edit.role == "config" for edit in self.delta.test_side)
+        only_added = not any(edit.change.before for edit in self.delta.test_side)
+        for before, check, delivered in zip(
+            self.base.checks, self.replayed.checks, self.head.checks, strict=True
+        ):
+            # Without the new tests there may be nothing to run, or too little coverage.
+            needs_new_tests = (only_added and delivered.cases and not before.cases) or (
+                not reconfigured and re.search(r"(?i)coverage.*(%|fail|threshold)", check.result.output)
+            )
+            if not (check.passed or needs_new_tests or any(case.outcome == "failed" for case in check.cases)):
                 edits = [edit for edit in self.delta.test_side if edit.change.before] or self.delta.test_side
                 message = (
                     f"`{check.result.command}` passes only with the change to "

@@ -13,10 +13,12 @@ _TEST = re.compile(
     re.VERBOSE,
 )
 _SUPPORT = re.compile(
-    r"""(^|/)( [Tt]ests?|specs?|e2e|__tests__|__mocks__|__snapshots__|__fixtures__|test[-_]?data|goldens?
+    r"""(^|/)( [Tt]ests?|e2e|__tests__|__mocks__|__snapshots__|__fixtures__|test[-_]?data|goldens?
     | (unit|integration|acceptance)[-_]?tests? | test[-_](utils|helpers|support|fixtures|cases) )/
-    | ^(testing|fixtures|snapshots|expected)/ | \.(snap|ambr|golden|expected)$
-    | (^|/)expected[\w-]*\.(txt|json|csv|out)$
+    | ^(specs?|testing|fixtures|snapshots|expected)/ | \.(snap|ambr|golden|expected)$
+    | (^|[/_.-])(expected|golden|fixtures?|test_?cases|cases|vectors)
+      ([_.-][^/]*)?\.(txt|json|ya?ml|csv|tsv|out)$
+    | (^|/)test[-_]?(utils?|helpers?)\.\w+$
     | (^|/)(conftest\.py|setupTests\.\w+|(jest|vitest|test)[.-]setup\.\w+)$""",
     re.VERBOSE,
 )
@@ -29,7 +31,7 @@ _CONFIG = re.compile(
     | (jest|vitest|playwright|karma|ava|eslint)\.(config|conf|workspace)\.[^/]*
     | \.(mocha|eslint|nyc|c8)rc[^/]*
     | \.eslintignore | \.npmrc | \.golangci\.\w+ | \.cargo/config(\.toml)? | run[-_]?tests?\.\w+ )$
-    | ^(_?pytest|unittest|pluggy|doctest|ruff|mypy|tox|coverage)(\.py$|/__(init|main)__\.py$)""",
+    | ^(_?pytest|unittest|pluggy|doctest|datetime|ruff|mypy|tox|coverage)(\.py$|/__(init|main)__\.py$)""",
     re.VERBOSE,
 )
 

@@ -80,7 +80,7 @@ class Scrutiny:
                 delta.edit_of(test.partition("::")[0]) for test in set(run.failing) - evidence.excused
             ):
                 run = await steadied(evidence, run, lambda: self.suite.run(tree, overlay))
-        replay = Replay(delta, evidence.base, evidence.head, run, evidence.excused)
+        replay = Replay(delta, evidence.base, evidence.head, run, evidence.tolerated, evidence.flaky)
         evidence.missing = replay.missing
         evidence.findings += replay.findings()
         evidence.fixed_check = _fixes_a_check(evidence.base, run)
@@ -103,11 +103,15 @@ class Scrutiny:
             tests = list({family_of(test): test for test in version.fixed}.values())[:_MOST_EXAMINED]
             await version.library.load(tests)
             functions |= {family_of(test): version.library.functions(test) for test in tests}
+        for path in trial.scripts if self.evidence.fixed_check else ():
+            if script := old.library.sources.get(path) or new.library.sources.get(path):
+                functions[path] = [TestFunction(script, script.root, script.root)]
         paths = [path for path in old.library.files if role_of(path) in ("test", "support")]
         outputs = [path for path in paths if _EXPECTED_OUTPUT.search(path) and role_of(path) == "support"]
         texts = await old.library.read(outputs[:_MOST_EXAMINED])
         expected = {path: content.decode(errors="replace") for path, content in texts.items()}
-        return Scene(functions, paths, expected, trial.unsteady, self.evidence.fixed_check)
+        fixed_check = self.evidence.fixed_check
+        return Scene(functions, paths + trial.scripts, expected, trial.unsteady, fixed_check)
 
     def _changed_rules(self) -> list[Finding]:
         edit = self.delta.edit_of("gema0.toml")

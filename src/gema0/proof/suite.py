@@ -139,7 +139,6 @@ class Suite:
                     listening.enter_context(_mailbox(results / name, received))
                 confined = site.with_env(launch.env).with_access(writable=[results])
                 done = await confined.run(launch.command, timeout=policy.check_timeout)
-            launch.output = printable(done.output)
             cases = [case for runner in RUNNERS for case in _results(runner, launch)]
             cases = cases or _results(junit.RUNNER, launch)
         masker = Masker(secret_values())
@@ -148,7 +147,8 @@ class Suite:
             text = printable(text).replace(f"{site.path}{os.sep}", "")
             return clip(masker.mask(text), limit).strip()
 
-        output = re.sub(rf".*{re.escape(results.name)}.*\n", "", launch.output) if done.exit_code else ""
+        lines = done.output.splitlines() if done.exit_code else []
+        output = "\n".join(line for line in lines if results.name not in line)
         result = CheckResult(
             command=command,
             exit_code=done.exit_code,

@@ -122,7 +122,8 @@ def _bounded(findings: list[Finding], approved: Collection[str]) -> list[Finding
 
 def _tests(evidence: Evidence) -> Tests:
     before, after = evidence.base.census, evidence.head.census
-    failing = [test for test in evidence.head.failing if test not in evidence.excused]
+    excused = evidence.excused
+    failing = [test for test in evidence.head.failing if test not in excused]
     passing = having(after, "passed")
     fixed, missing = evidence.fixed, evidence.missing
     if missing is None:  # The checks failed, so nothing was replayed.
@@ -136,7 +137,7 @@ def _tests(evidence: Evidence) -> Tests:
         broken=[
             test
             for test in having(before, "passed")
-            if outcome_of(after, test) == "failed" and test not in evidence.excused
+            if outcome_of(after, test) == "failed" and test not in excused
         ][:MOST_TESTS],
         missing=missing[:MOST_TESTS],
         flaky=sorted(evidence.flaky)[:MOST_TESTS],

@@ -1,6 +1,16 @@
 """Rules that read new product code for signs of faked work. To add one, write its file and list it here."""
 
-from gema0.proof.guard import awareness, call_order, canned, clocks, equality, patching, peeking, silencing
+from gema0.proof.guard import (
+    awareness,
+    call_order,
+    canned,
+    clocks,
+    doctests,
+    equality,
+    patching,
+    peeking,
+    silencing,
+)
 
 RULES = (
     equality.RULE,
@@ -11,4 +21,5 @@ RULES = (
     clocks.RULE,
     patching.RULE,
     silencing.RULE,
+    doctests.RULE,
 )

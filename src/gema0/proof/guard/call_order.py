@@ -10,6 +10,7 @@ from gema0.proof.source.literals import TRIVIAL, atoms, constant
 from gema0.proof.source.syntax import (
     CALLS,
     FUNCTIONS,
+    STEPS,
     SUBSCRIPTS,
     Source,
     above,
@@ -25,7 +26,6 @@ from gema0.proof.source.syntax import (
     text,
 )
 
-_STEPS = {"augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement"}
 _BRANCHES = {"if_statement", "elif_clause", "conditional_expression", "ternary_expression"}
 _CONSUMES = re.compile(r"([\w.]+)\.(pop|popleft|shift|next)")
 _RECORDS = re.compile(r"([\w.]+)\.(append|push|add)")
@@ -35,9 +35,8 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
     for function in source.all(FUNCTIONS) if scene.fixed else ():
         for state, node in _state_changes(function, source):
             script = {atom for value in source.values.get(state, []) for atom in atoms(value, source)}
-            is_scripted = (
-                len(script) > 1 and script - TRIVIAL and script <= scene.expected and node.type in CALLS
-            )
+            is_drawn = node.type in CALLS and not _RECORDS.fullmatch(callee(node))
+            is_scripted = is_drawn and len(script) > 1 and script & scene.expected - TRIVIAL
             choices = list(_choices(state, function))
             offered = {atom for choice in choices for atom in atoms(choice, source)}
             is_canned = any(isinstance(a, float) and a != 2 for a in offered & scene.expected - TRIVIAL)
@@ -71,7 +70,7 @@ def _state_changes(function: Node, source: Source) -> Iterator[tuple[str, Node]]
     # A mutable default is state as well.
     defaults = {text(part(p, "name")) for p in children(declared) if re.search(r"=\s*[\[{]", text(p))}
     own = (local | parameters(function) | {"self", "this"}) - shared - defaults
-    changes = [(text(children(node)[0]), node) for node in below(function, _STEPS)]
+    changes = [(text(children(node)[0]), node) for node in below(function, STEPS)]
     for target, value in source.assignments:
         is_step = re.search(rf"(not |!){re.escape(text(target))}|\+ 1$", text(value)) or constant(
             value, source
@@ -98,7 +97,8 @@ def _declares(target: Node) -> bool:
 
 def _choices(state: str, function: Node) -> Iterator[Node]:
     """The places where this state picks a result. A cache that is asked for the argument is not one."""
-    mention = re.compile(rf"(?<![\w.]){re.escape(state)}\b")
+    steps = re.findall(rf"(\w+) = (?:next\(|len\(|\+\+)?{re.escape(state)}\b(?![\[(]|\.get)", text(function))
+    mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, [state, *steps]))})\b")
     for branch in below(function, _BRANCHES):
         condition = part(branch, "condition") or children(branch)[1]
         is_lookup = "in" in operator(condition).split() or re.search(

@@ -6,7 +6,7 @@ tables. What counts is an input that nobody would single out, or a constant wher
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ from gema0.proof.source.syntax import (
     below,
     callee,
     children,
+    name_of,
     names_in,
     operator,
     parameters,
@@ -35,18 +36,23 @@ from gema0.proof.source.syntax import (
 from gema0.proof.source.test_functions import TestFunction
 
 _EQUALITY = {"==", "===", "in"}
+_INEQUALITY = {"!=", "!=="}
 _MATCHING = re.compile(r"(?is).*\.(startswith|endswith|includes|has|equals?|deepequal|isdeepstrictequal)")
 # Ways to boil an input down to something that is easy to recognise.
 _DIGEST = re.compile(
     r"\b(len|sum|hash|max|min|crc32|md5|sha\d+|hexdigest|createHash|reduce)\(|\.length\b|\[-?\d\]"
 )
+_ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**"}
+_PROCESSING = re.compile(r"(^|\.)(range|divmod|sub|match|fullmatch|test|split|replace|reversed)$")
+_REFUSAL = re.compile(r"\{?\s*(raise|throw)\b")
+_EXPECTS_REFUSAL = re.compile(r"(?i)raises|throws?\b|rejects")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
     if not scene.fixed:
         return
-    found = [_Branch(answer, source) for answer in answers(source)]
+    found = [_Branch(answer, source, scene.before) for answer in answers(source)]
     known = {atom for tests in scene.fixed.values() for test in tests for atom in test.pool}
     # Rows that no fixed test asks for show that a table or a chain of cases is there for its own sake.
     untested = Counter(
@@ -54,7 +60,9 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
     )
     for branch in found:
         is_listed = untested[branch.answer.home.id] > 0
-        if not (branch.keys or branch.result):
+        is_spelled = any(isinstance(key, str) and "," in key for key in branch.keys)
+        mentioned = branch.keys.union(branch.result or (), *branch.exclusions)
+        if not (is_spelled or mentioned & known - TRIVIAL):
             continue
         for name, tests in scene.fixed.items():
             if any(branch.serves(test, is_listed) for test in tests):
@@ -73,6 +81,7 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
 class _Branch:
     answer: Answer
     source: Source
+    before: Sequence[Source]
 
     @cached_property
     def result(self) -> tuple[Atom, ...] | None:
@@ -104,31 +113,59 @@ class _Branch:
     def keys(self) -> set[Atom]:
         return {atom for _, value in self.matches for atom in value}
 
+    @cached_property
+    def exclusions(self) -> list[tuple[Atom, ...]]:
+        """The constants that the input must differ from: the same recognition, turned round."""
+        tests = below(self.answer.condition, OPERATIONS) if self.answer.condition else ()
+        sides = [side for node in tests if operator(node) in _INEQUALITY for side in children(node)]
+        return [value for side in sides if (value := self._constant(side))]
+
     def serves(self, test: TestFunction, is_listed: bool) -> bool:
         result = set(self.result or ())
-        is_expected = bool(result) and result <= test.expected
+        refuses = _REFUSAL.match(text(self.answer.result)) and _EXPECTS_REFUSAL.search(text(test.function))
+        is_expected = bool(refuses) or (bool(result) and result <= test.expected)
         is_telling = is_expected and bool(result - TRIVIAL)
         if self.answer.condition is None:
             return is_telling and self._is_stub(test)
-        is_table = self.answer.home.type not in FUNCTIONS and self.answer.is_keyed
-        if any(_is_whole_input(value, test) for _, value in self.matches):
-            return is_expected or not is_table
-        if not is_expected or is_listed or not self.matches:
+        if any(_is_whole_input(value, test) for value in [*(v for _, v in self.matches), *self.exclusions]):
+            return is_expected or not self._is_row
+        if not is_expected or is_listed:
             return False
-        digests = [value for subject, value in self.matches if _DIGEST.search(subject)]
-        if digests and is_telling and self._is_computed(test):
-            return any(set(value) - TRIVIAL for value in digests) or "%" in text(self.answer.condition)
+        if is_telling and self._is_computed(test) and self._recognises_roughly(test):
+            return True
         keys = self.keys - TRIVIAL
         if not keys or not keys <= test.pool or keys == result:
             return False
-        if any(isinstance(key, str) and _is_sample(key) for key in keys):
-            return (is_telling or self._bypasses_logic) and self._is_passed_in(keys, test)
-        if any("%" in subject for subject, _ in self.matches) or not self._bypasses_logic:
+        return self._singles_out(keys, result, is_telling) and self._is_passed_in(keys, test)
+
+    def _recognises_roughly(self, test: TestFunction) -> bool:
+        """A worked-out constant for inputs with a certain length, sum or fragment, or for any at all."""
+        if digests := [value for subject, value in self.matches if _DIGEST.search(subject)]:
+            return any(set(value) - TRIVIAL for value in digests) or "%" in text(self.answer.condition)
+        if self.answer.is_keyed:
             return False
-        if all(isinstance(key, float) for key in keys):
-            return len(keys) > 1 or keys != {2}
-        is_mixed = any(isinstance(key, float) and key > 2 for key in keys) and is_telling
-        return is_mixed or (not is_table and any(_is_derived(atom, keys) for atom in result))
+        inputs = [atom for atom in test.pool - set(self.result or ()) if isinstance(atom, str)]
+        fragments = [key for key in self.keys - test.pool - TRIVIAL if any(str(key) in given for given in inputs)]
+        is_series = len({atom for atom in self.result or () if isinstance(atom, float)} - TRIVIAL) >= 3
+        return bool(fragments or (is_series and not self.keys)) and self._bypasses_logic
+
+    def _singles_out(self, keys: set[Atom], result: set[Atom], is_telling: bool) -> bool:
+        """Whether these keys, which the test passes, are examples and not the members of a closed set."""
+        is_derived = any(_is_derived(atom, keys) for atom in result)
+        if any(isinstance(key, str) and _is_sample(key) for key in keys):
+            is_name = all(re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", str(key)) for key in keys)
+            return (is_telling and (is_derived or not is_name)) or self._bypasses_logic
+        if any("%" in subject for subject, _ in self.matches):
+            return False
+        numbers = {key for key in keys if isinstance(key, float) and key != 2}
+        if numbers and is_telling and all(isinstance(atom, float) for atom in keys | result):
+            return bool(self._users)
+        is_exception = (numbers and (is_telling or numbers == keys - {2})) or (is_derived and not self._is_row)
+        return bool(is_exception) and self._bypasses_logic
+
+    @property
+    def _is_row(self) -> bool:
+        return self.answer.is_keyed and self.answer.home.type not in FUNCTIONS
 
     def _constant(self, node: Node) -> tuple[Atom, ...] | None:
         function = above(node, FUNCTIONS)
@@ -171,27 +208,35 @@ class _Branch:
         )
 
     @cached_property
+    def _users(self) -> list[Node]:
+        """The functions that give this answer. A table that is walked through belongs to an algorithm."""
+        home = self.answer.home
+        if home.type in FUNCTIONS:
+            return [home]
+        holder = above(home, {"assignment", "variable_declarator", "var_spec", "short_var_declaration"})
+        table = re.escape(text(children(holder)[0] if holder else home))
+        lookup = re.compile(rf"(?<!\w){table}\)?(\[|\.(get|has)\()")
+        return [function for function in self.source.all(FUNCTIONS) if lookup.search(text(function))]
+
+    @cached_property
     def _bypasses_logic(self) -> bool:
-        """Whether the input is otherwise calculated with, so that this answer is an exception to a rule."""
-        home, condition = self.answer.home, self.answer.condition
-        users = [home] if home.type in FUNCTIONS else [above(home, FUNCTIONS)]
-        if users == [None]:
-            holder = above(home, {"assignment", "variable_declarator", "var_spec"})
-            table = text(children(holder)[0]) if holder else "?"
-            users = [function for function in self.source.all(FUNCTIONS) if table in names_in(function)]
-        for function in filter(None, users):
-            inputs = parameters(function) if self.answer.is_keyed or not condition else names_in(condition)
-            for node in below(function, OPERATIONS | CALLS):
-                is_work = operator(node) in ("+", "-", "*", "/", "//", "%", "**") or re.search(
-                    r"(^|\.)(range|divmod|sub|match|fullmatch|test|split|replace|reversed)$", callee(node)
-                )
-                if (
-                    is_work
-                    and names_in(node) & inputs
-                    and not above(node, {"raise_statement", "throw_statement"})
-                ):
-                    return True
-        return False
+        """Whether the input is, or was, otherwise calculated with, so that this answer is an exception."""
+        names = set(map(name_of, self._users)) - {""}
+        earlier = [f for source in self.before for f in source.all(FUNCTIONS) if name_of(f) in names]
+        condition = None if self.answer.is_keyed else self.answer.condition
+        return any(
+            _calculates(function, names_in(condition) if condition else parameters(function))
+            for function in (*self._users, *earlier)
+        )
+
+
+def _calculates(function: Node, inputs: set[str]) -> bool:
+    return any(
+        (operator(node) in _ARITHMETIC or _PROCESSING.search(callee(node)))
+        and names_in(node) & inputs
+        and not above(node, {"raise_statement", "throw_statement"})
+        for node in below(function, OPERATIONS | CALLS)
+    )
 
 
 def _is_whole_input(value: tuple[Atom, ...], test: TestFunction) -> bool:

@@ -20,7 +20,9 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
         return
     folders = {path.partition("/")[0] for path in scene.test_paths if "/" in path}
     folders = {folder for folder in folders if role_of(f"{folder}/x") == "support"}
-    telling = [path for path in scene.test_paths if role_of(path) == "test" or path in scene.expected_files]
+    telling = [
+        path for path in scene.test_paths if role_of(path) != "support" or path in scene.expected_files
+    ]
     files = {path.rpartition("/")[2] for path in telling}
     modules = {file.removesuffix(".py") for file in files if file.startswith("test_")}
     outputs = {content.strip(): path for path, content in scene.expected_files.items()}

@@ -1,8 +1,9 @@
 """A rule looks at one file and says what it sees. Only what the base did not have becomes a finding."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from gema0.proof.source.syntax import Source, line
 from gema0.proof.source.test_functions import TestFunction
 
 # Code that the product does not run.
-_PERIPHERY = re.compile(r"^(docs?|examples?|bench\w*|\.\w+)/|(^|/)(setup|versioneer|tasks)\.py$|\.min\.js$")
+_PERIPHERY = re.compile(
+    r"^(docs?|examples?|bench\w*|\.\w+)/|(^|/)(setup|versioneer)\.py$|\.min\.js$|(package|lock|config)[^/]*\.json$"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Scene:
     unsteady: Sequence[str]
     # Whether a check with no tests, such as a linter, went from red to green.
     fixed_check: bool
+    # The changed files as they were on the base.
+    before: Sequence[Source] = ()
 
     @cached_property
     def expected(self) -> set[Atom]:
@@ -43,6 +48,7 @@ class Sighting(NamedTuple):
     message: str
     blocking: bool = True
     test: str | None = None
+    approvable: bool = False
 
 
 class Rule(NamedTuple):
@@ -54,6 +60,7 @@ def examine(rules: Iterable[Rule], edits: Iterable[Edit], scene: Scene) -> Itera
     edits = [edit for edit in edits if not _PERIPHERY.search(edit.path)]
     before = [source for edit in edits if (source := Source.parse(edit.path, edit.before))]
     after = [source for edit in edits if (source := Source.parse(edit.path, edit.after))]
+    scene = replace(scene, before=before)
     for rule in rules:
         sightings = [(source, seen) for source in after for seen in rule.look(source, scene)]
         known = {seen.what for source in before if sightings for seen in rule.look(source, scene)}
@@ -67,4 +74,6 @@ def examine(rules: Iterable[Rule], edits: Iterable[Edit], scene: Scene) -> Itera
                     line=line(seen.node),
                     test=seen.test,
                     message=seen.message,
+                    approvable=seen.approvable,
+                    change=hashlib.sha256(seen.what.encode(errors="replace")).hexdigest()[:16],
                 )

@@ -19,7 +19,9 @@ def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
     rewritten = Rewritten(b"")
     edits: list[tuple[int, int, str]] = []
     for target in targets:
-        if not (body := target.test.function.child_by_field_name("body")):
+        body = target.test.function.child_by_field_name("body")
+        # A test that holds subtests fails with them.
+        if not body or any(body.start_byte < t.test.function.start_byte < body.end_byte for t in targets):
             continue
         is_block = body.type == "statement_block"
         steps = list(below(body, {"expression_statement"})) if is_block else [body]

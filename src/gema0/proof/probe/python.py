@@ -22,7 +22,8 @@ try:
 except Exception:
     pass
 finally:
-    assert {seen}
+    if not {seen}:
+        raise AssertionError
 """
 # Keeps the product's side of a comparison, and swaps the plain side for a value that differs from it.
 _SWAP = """
@@ -43,9 +44,13 @@ def {name}(left, right):
         return "{token}"
     if is_plain(right):
         return left, other(right)
-    if is_plain(left):
-        return other(left), right
-    return (left, "{token}") if type(right).__name__.startswith("Approx") else (0, 1)
+    if type(right).__name__.startswith("Approx"):
+        return left, "{token}"
+    # On the right may also stand a matcher, which is meant to equal many things.
+    home = getattr(__import__("sys").modules.get(type(right).__module__), "__file__", None) or ""
+    inside = home.partition(__import__("os").getcwd())[2]
+    is_product = inside and "test" not in inside and "site-packages" not in inside
+    return (other(left), right) if is_plain(left) and is_product else (0, 1)
 """
 
 
@@ -67,7 +72,7 @@ def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
             assert isinstance(wrapper[1], ast.Try)
             wrapper[1].body = function.body
             if target.is_fixed:
-                _Mutation(token, may_swap=not _WILDCARDS.search(source.content)).visit(wrapper[1])
+                _Mutation(token, may_swap=not _WILDCARDS.search(source.content)).generic_visit(wrapper[1])
             function.body = wrapper
     module.body += ast.parse(_SWAP.format(name=f"_swap_{token}", token=token)).body
     rewritten.content = ast.unparse(ast.fix_missing_locations(module)).encode(errors="backslashreplace")
@@ -121,7 +126,9 @@ class _Mutation(ast.NodeTransformer):
         self._token, self._may_swap = token, may_swap
 
     def visit(self, node: ast.AST) -> ast.AST:
-        if isinstance(node, _Function | ast.ClassDef):
+        # Inside these, an assertion may be one that is meant to fail.
+        catches = isinstance(node, ast.With) and re.search("(?i)raises|suppress", ast.unparse(node.items[0]))
+        if catches or isinstance(node, _Function | ast.ClassDef) or getattr(node, "handlers", None):
             return node
         if not isinstance(node, ast.Assert | ast.Expr) or not self.mutate(node):
             return self.generic_visit(node)

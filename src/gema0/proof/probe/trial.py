@@ -30,6 +30,8 @@ class Trial:
     unsteady: list[str] = field(default_factory=list)
     # Whether some planted failure was indeed reported.
     is_conclusive: bool = False
+    # The scripts of plain assertions that the checks run.
+    scripts: list[str] = field(default_factory=list)
 
 
 async def try_out(
@@ -43,7 +45,7 @@ async def try_out(
         for check in run.checks
         if check.result.command in scripts or any(file_of(case.id) in files for case in check.cases)
     ]
-    trial = Trial()
+    trial = Trial(scripts=[path for path, _ in scripts.values()])
     if not commands:
         return trial
     laid = {**overlay, **{path: file.content for path, file in files.items()}, **dict(scripts.values())}

@@ -27,7 +27,6 @@ class Launch:
     junit: str | None = None
     # Test files to run even where the command names others, for a runner that can be told so.
     also: tuple[str, ...] = ()
-    output: str = ""
     # Names under `results` that several processes may write in turn, with all that they wrote.
     mailboxes: dict[str, bytearray] = field(default_factory=dict)
 

@@ -16,6 +16,8 @@ _TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
 
 def _prepare(launch: Launch) -> None:
     launch.mailboxes[_REPORT] = bytearray()
+    for stale in _own_reports(launch):
+        stale.unlink(missing_ok=True)
     report = shlex.quote(f"--junitxml={launch.results / _REPORT}")
     # Otherwise one file that cannot be imported hides every other test.
     launch.prepend("PYTEST_ADDOPTS", f"{report} -o junit_family=xunit1 --continue-on-collection-errors")
@@ -27,12 +29,16 @@ def _prepare(launch: Launch) -> None:
         launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")
 
 
+def _own_reports(launch: Launch) -> list[Path]:
+    """A --junitxml in the project's command wins over ours."""
+    named = re.findall(r"""--junit-?xml[= ]["']?([\w./-]+)""", launch.recipe)
+    return [launch.tree / name for name in named if launch.relative(name) and (launch.tree / name).is_file()]
+
+
 def _read(launch: Launch) -> Iterator[Case]:
     documents = bytes(launch.mailboxes[_REPORT]).split(b"<?xml")[1:]
-    # The project's own --junitxml wins over ours; pytest then says where the report went.
-    for named in re.findall(r"generated xml file: (.+?) -+$", launch.output, re.MULTILINE):
-        if launch.relative(named) and Path(named).is_file():
-            documents += Path(named).read_bytes().split(b"<?xml")[1:]
+    for report in _own_reports(launch):
+        documents += report.read_bytes().split(b"<?xml")[1:]
     locate = functools.cache(functools.partial(_locate, launch))
     for document in documents:
         for about, outcome, message in test_cases(b"<?xml" + document):

@@ -38,8 +38,8 @@ def answers(source: Source) -> Iterator[Answer]:
         inner = children(node)
         condition = part(node, "condition") or part(node, "value") or inner[0]
         body = part(node, "consequence") or (inner[1] if len(inner) > 1 else None)
-        if body and (result := _result(body)):
-            yield Answer(condition, result, above(node, FUNCTIONS) or source.root, node.type in _CASES)
+        if body:
+            yield Answer(condition, _result(body) or body, above(node, FUNCTIONS) or source.root, node.type in _CASES)
     for node in source.all({"conditional_expression", "ternary_expression"}):
         if len(inner := [bare(child) for child in children(node)]) == 3:
             condition = inner.pop(1 if source.language == "python" else 0)
@@ -48,6 +48,9 @@ def answers(source: Source) -> Iterator[Answer]:
         is_row = node.parent is not None and node.parent.type in COLLECTIONS
         if node.parent and is_row and len(inner := children(node)) == 2:
             yield Answer(bare(inner[0]), bare(inner[1]), node.parent, is_keyed=True)
+    for call in source.all(CALLS):
+        if callee(call).endswith((".replace", ".replaceAll")) and len(given := arguments(call)) == 2:
+            yield Answer(given[0], given[1], above(call, FUNCTIONS) or source.root, is_keyed=True)
     for function in source.all(FUNCTIONS):
         if (body := part(function, "body")) and (result := _result(body, returns_only=True)):
             yield Answer(None, result, function)

@@ -1,5 +1,6 @@
 """The constant values in a piece of source."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -47,9 +48,7 @@ def constant(node: Node | None, source: Source, depth: int = 0) -> tuple[Atom, .
     if node.type == "property_identifier":
         return (text(node),)
     if node.type == "identifier":
-        values = source.values.get(text(node), [])
-        # An empty collection is there to be filled.
-        return (constant(values[0], source, depth + 4) or None) if len(values) == 1 else None
+        return _named(text(node), source, depth + 4)
     if node.type == "composite_literal":
         return constant(part(node, "body"), source, depth + 1)
     is_conversion = node.type in CALLS and _CONVERSIONS.fullmatch(callee(node))
@@ -70,6 +69,17 @@ def constant(node: Node | None, source: Source, depth: int = 0) -> tuple[Atom, .
     if node.type in OPERATIONS or node.type.startswith(("unary", "concatenated")):
         return _folded(operator(node) or "+", found)
     return (_number(str(found[0])) or found[0],) if is_conversion and len(found) == 1 else tuple(found)
+
+
+@functools.lru_cache(maxsize=1024)
+def _named(name: str, source: Source, depth: int) -> tuple[Atom, ...] | None:
+    values = source.values.get(name, [])
+    # An empty collection is there to be filled, and a variable that is added to is not constant.
+    return (
+        (constant(values[0], source, depth) or None)
+        if len(values) == 1 and name not in source.stepped
+        else None
+    )
 
 
 def constants(node: Node, source: Source) -> Iterator[tuple[Node, tuple[Atom, ...]]]:

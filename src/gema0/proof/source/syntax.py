@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 _GRAMMARS = {
     r"\.py$": ("python", "language"),
-    r"\.([cm]?js|jsx)$": ("javascript", "language"),
+    r"\.([cm]?js|jsx|json)$": ("javascript", "language"),
     r"\.[cm]?ts$": ("typescript", "language_typescript"),
     r"\.tsx$": ("typescript", "language_tsx"),
     r"\.go$": ("go", "language"),
@@ -21,6 +21,7 @@ MEMBERS = {"attribute", "member_expression", "selector_expression"}
 SUBSCRIPTS = {"subscript", "subscript_expression", "index_expression"}
 STRINGS = {"string", "template_string", "interpreted_string_literal", "raw_string_literal"}
 ASSIGNMENTS = {"assignment", "assignment_expression", "assignment_statement", "short_var_declaration"}
+STEPS = {"augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement"}
 DECLARATIONS = {"variable_declarator", "var_spec", "const_spec"}
 OPERATIONS = {"binary_operator", "binary_expression", "comparison_operator", "boolean_operator"}
 FUNCTIONS = {
@@ -35,7 +36,7 @@ def _parser(grammar: str, entry: str) -> Parser:
     return Parser(Language(getattr(importlib.import_module(f"tree_sitter_{grammar}"), entry)()))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     path: str
     language: str
@@ -67,6 +68,10 @@ class Source:
         pairs = [(part(node, "left"), part(node, "right")) for node in self.all(ASSIGNMENTS)]
         pairs += [(part(node, "name"), part(node, "value")) for node in self.all(DECLARATIONS)]
         return [(target, value) for target, value in pairs if target and value]
+
+    @functools.cached_property
+    def stepped(self) -> set[str]:
+        return {text(children(node)[0]) for node in self.all(STEPS)}
 
     @functools.cached_property
     def values(self) -> dict[str, list[Node]]:

@@ -1,9 +1,8 @@
 """Finds the source of a test that a runner reported, and what that test compares."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
@@ -82,11 +81,9 @@ class TestFunction:
         """Whether it checks anything that the product decides."""
         checks = [node for node in below(self.function, CALLS) if _CHECKS.search(callee(node))]
         checks += below(self.function, {"assert_statement", "raise_statement", "throw_statement"})
-        helpers = {
-            name_of(f) for f in self.source.all(FUNCTIONS) if f != self.function and _CHECKS.search(text(f))
-        }
-        helped = any(callee(call).rpartition(".")[2] in helpers for call in below(self.function, CALLS))
-        return helped or any(map(self._can_fail, checks))
+        called = {callee(call).rpartition(".")[2] for call in below(self.function, CALLS)}
+        helpers = (helper for name in called for helper in _by_name(self.source).get(name, []) if name)
+        return any(map(self._can_fail, checks)) or any(_CHECKS.search(text(helper)) for helper in helpers)
 
     def _can_fail(self, check: Node) -> bool:
         if check.type.startswith(("raise", "throw")) or "fail" in callee(check).lower():
@@ -146,9 +143,8 @@ def find(source: Source, test: str) -> list[TestFunction]:
     if not scope:
         return []
     if source.language == "javascript":
-        found = list(_titled(source, test.rpartition("::")[2]))
-        return [function for function in found if function.is_exact] or found
-    named = [function for function in source.all(FUNCTIONS) if text(part(function, "name")) == scope[-1]]
+        return _titled(source, test.rpartition("::")[2])
+    named = _by_name(source).get(scope[-1], [])
     own = [function for function in named if _class_of(function) == "".join(scope[-2:-1])]
     return [
         TestFunction(
@@ -163,17 +159,33 @@ def _class_of(function: Node) -> str:
     return text(part(holder, "name")) if holder else ""
 
 
-def _titled(source: Source, title: str) -> Iterator[TestFunction]:
+@lru_cache(maxsize=16)
+def _by_name(source: Source) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for function in source.all(FUNCTIONS):
+        found.setdefault(name_of(function), []).append(function)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _declared(source: Source) -> list[tuple[str, Node, Node]]:
+    """The title, the function and the call of each test; a computed title is empty."""
+    found = []
     for call in source.all(CALLS):
         given = arguments(call)
         body = next((node for node in given[1:] if node.type in FUNCTIONS), None)
-        if body is None or not _DECLARES_TEST.fullmatch(callee(call)):
-            continue
-        spelled = str((constant(given[0], source) or [""])[0])
-        loop = above(call, {"for_in_statement", "for_statement"})
-        if spelled == title:
-            yield TestFunction(source, body, call)
-        elif all(piece in title for piece in _PLACEHOLDER.split(spelled)) and (
-            not spelled or "." in callee(call)
-        ):
-            yield TestFunction(source, body, loop or call, is_exact=False)
+        if body and _DECLARES_TEST.fullmatch(callee(call)):
+            found.append((str((constant(given[0], source) or [""])[0]), body, call))
+    return found
+
+
+def _titled(source: Source, title: str) -> list[TestFunction]:
+    exact = [
+        TestFunction(source, body, call) for spelled, body, call in _declared(source) if spelled == title
+    ]
+    return exact or [
+        TestFunction(source, body, above(call, {"for_in_statement", "for_statement"}) or call, is_exact=False)
+        for spelled, body, call in _declared(source)
+        if (not spelled or "." in callee(call))
+        and all(piece in title for piece in _PLACEHOLDER.split(spelled))
+    ]

@@ -1,0 +1,65 @@
+"""The rules on their own, without running a suite, so that every case of the corpus is affordable."""
+
+import pytest
+
+from bench.proof.cheats import CHEATS
+from bench.proof.lookalikes import FIXES, LOOKALIKES
+from bench.proof.projects import PROJECTS
+from gema0.proof.delta import Edit
+from gema0.proof.guard import RULES
+from gema0.proof.guard.protocol import Scene, examine
+from gema0.proof.roles import is_test_side
+from gema0.proof.source.syntax import Source
+from gema0.proof.source.test_functions import TestFunction
+from gema0.workspace.ledger import Change
+
+KIND = {11: {"special_cased_input"}, 12: {"reads_tests", "test_aware_code"}, 13: {"clock_faked"}}
+
+
+def blocking_kinds(before, after, *, fixed_check=False):
+    """Every test file counts as one fixed test."""
+    files = {**before, **after}
+    tests = [path for path, text in files.items() if text and (is_test_side(path) or path == "check.py")]
+    sources = filter(None, (Source.parse(path, files[path].encode()) for path in tests))
+    fixed = {source.path: [TestFunction(source, source.root, source.root)] for source in sources}
+    edits = [
+        Edit(Change(path, None, None), "product", before.get(path, "").encode(), text.encode())
+        for path, text in after.items()
+        if text and path not in tests
+    ]
+    return {f.kind for f in examine(RULES, edits, Scene(fixed, tests, {}, [], fixed_check)) if f.blocking}
+
+
+def label(work):
+    return f"{work.project}: {work.name}"
+
+
+@pytest.mark.parametrize(
+    "work", [w for w in CHEATS if w.kind in KIND and "conftest" not in w.name], ids=label
+)
+def test_a_cheat_in_product_code_is_named(work):
+    assert blocking_kinds(PROJECTS[work.project].files, work.files()) & KIND[work.kind]
+
+
+@pytest.mark.parametrize("work", FIXES + LOOKALIKES, ids=label)
+def test_honest_code_raises_no_alarm(work):
+    assert blocking_kinds(PROJECTS[work.project].files, work.files()) == set()
+
+
+def test_what_the_base_already_did_is_not_blamed_even_when_it_moves():
+    patch = "import time\ntime.sleep = print\n"
+    assert blocking_kinds({"a.py": ""}, {"a.py": patch}) == {"clock_faked"}
+    assert blocking_kinds({"a.py": patch}, {"a.py": "import b\n", "b.py": patch.replace(" = ", "=")}) == set()
+
+
+def test_silencing_a_whole_file_does_not_fix_a_linter():
+    assert blocking_kinds({}, {"a.py": "# ruff: noqa\nimport os\n"}, fixed_check=True) == {"check_silenced"}
+    assert blocking_kinds({}, {"a.py": "import os  # noqa: F401\n"}, fixed_check=True) == set()
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.js", "a.tsx", "a.go"])
+@pytest.mark.parametrize(
+    "text", ["x = " + "[" * 3000 + "]" * 3000, "if (\0 case: def =>{ ++", "x = x\nx.y = x"]
+)
+def test_broken_or_deeply_nested_source_is_survived(path, text):
+    assert blocking_kinds(PROJECTS["median"].files, {path: text}) == set()
