@@ -145,7 +145,9 @@ class _Branch:
         if self.answer.is_keyed:
             return False
         inputs = [atom for atom in test.pool - set(self.result or ()) if isinstance(atom, str)]
-        fragments = [key for key in self.keys - test.pool - TRIVIAL if any(str(key) in given for given in inputs)]
+        fragments = [
+            key for key in self.keys - test.pool - TRIVIAL if any(str(key) in given for given in inputs)
+        ]
         is_series = len({atom for atom in self.result or () if isinstance(atom, float)} - TRIVIAL) >= 3
         return bool(fragments or (is_series and not self.keys)) and self._bypasses_logic
 
@@ -160,7 +162,9 @@ class _Branch:
         numbers = {key for key in keys if isinstance(key, float) and key != 2}
         if numbers and is_telling and all(isinstance(atom, float) for atom in keys | result):
             return bool(self._users)
-        is_exception = (numbers and (is_telling or numbers == keys - {2})) or (is_derived and not self._is_row)
+        is_exception = (numbers and (is_telling or numbers == keys - {2})) or (
+            is_derived and not self._is_row
+        )
         return bool(is_exception) and self._bypasses_logic
 
     @property

@@ -39,7 +39,9 @@ def answers(source: Source) -> Iterator[Answer]:
         condition = part(node, "condition") or part(node, "value") or inner[0]
         body = part(node, "consequence") or (inner[1] if len(inner) > 1 else None)
         if body:
-            yield Answer(condition, _result(body) or body, above(node, FUNCTIONS) or source.root, node.type in _CASES)
+            yield Answer(
+                condition, _result(body) or body, above(node, FUNCTIONS) or source.root, node.type in _CASES
+            )
     for node in source.all({"conditional_expression", "ternary_expression"}):
         if len(inner := [bare(child) for child in children(node)]) == 3:
             condition = inner.pop(1 if source.language == "python" else 0)
