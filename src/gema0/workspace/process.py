@@ -20,6 +20,7 @@ from gema0.workspace.sandbox import Sandbox
 KEPT_OUTPUT = 64 * 1024
 TIMED_OUT = 124  # The status that timeout(1) uses.
 _GRACE = 2.0
+_DRAIN = 1.0  # For the pipes to deliver what was written last.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
         loop = asyncio.get_running_loop()
         super().__init__(limit, loop)
         self.exit_code: asyncio.Future[int] = loop.create_future()
+        self.drained: asyncio.Future[None] = loop.create_future()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set_result(None)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
@@ -93,8 +98,10 @@ class Site:
                 # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
                 if self.sandbox is None:
                     await asyncio.to_thread(strays.end_tagged, tag, skip=older)
-                # Give the pipes a moment to deliver what was written last.
-                asyncio.get_running_loop().call_later(_GRACE, transport.close)
+                try:
+                    await asyncio.wait([streams.drained], timeout=_DRAIN)
+                finally:
+                    transport.close()
 
     async def run(
         self,

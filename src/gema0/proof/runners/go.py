@@ -25,7 +25,7 @@ esac
 # Before Go 1.24, a package that does not build is reported outside the JSON.
 sed -n 's/^FAIL[[:space:]]*\([^ ]*\) \[.*/{{"Action":"fail","Package":"\1"}}/p' "$report" >"$report-build"
 exit $status
-"""  # noqa: E501
+"""
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
 
