@@ -48,7 +48,8 @@ class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
         self.drained: asyncio.Future[None] = loop.create_future()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set_result(None)
+        if not self.drained.done():  # Python 3.11 may call this twice.
+            self.drained.set_result(None)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
