@@ -217,7 +217,7 @@ def _taken_over(run: RunState, head: str | None) -> RunState:
         return run
     # A person added commits, so a verdict on the old head must not finish the run.
     run = run.replace(head=head, tree=None, judged_tree=None)
-    return _go(run, Action.VERIFY) if run.pending in (Action.AUDIT, Action.SEAL) else run
+    return run.replace(action=Action.VERIFY) if run.action in (Action.AUDIT, Action.SEAL) else run
 
 
 def _requested(run: RunState, phase: Phase) -> RunState:

@@ -30,9 +30,7 @@ def baseline_headline(baseline: Verdict) -> str:
 def _failing(verdict: Verdict) -> str:
     tests = verdict.tests
     if tests.failures:
-        names = ", ".join(failure.test for failure in tests.failures[:3]) + (
-            ", ..." if tests.failed > 3 else ""
-        )
+        names = tests.failures[0].test + (f" and {tests.failed - 1} more" if tests.failed > 1 else "")
         return (
             f"{tests.failed} of {counted(tests.failed + tests.passed, 'test')} red ({one_line(names, 200)})"
         )
