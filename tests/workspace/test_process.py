@@ -1,12 +1,12 @@
 import sys
 import uuid
 
-import psutil
 import pytest
 
 from gema0.workspace import environment
 from gema0.workspace.process import KEPT_OUTPUT, Site
 from gema0.workspace.sandbox import Sandbox
+from tests.support.command_line import processes_with
 from tests.support.programs import require_sandbox
 from tests.support.waiting import eventually
 
@@ -18,10 +18,6 @@ def site(request, tmp_path):
         require_sandbox()
         sandbox = Sandbox(writable=(tmp_path,))
     return Site(tmp_path, environment.inherited(), sandbox)
-
-
-def running(marker):
-    return [p for p in psutil.process_iter(["cmdline"]) if marker in " ".join(p.info["cmdline"] or [])]
 
 
 async def test_input_output_and_status(site):
@@ -41,4 +37,4 @@ async def test_a_child_that_left_its_group_ends_with_the_command(site, ending):
     wait = "until [ -e left ]; do sleep 0.05; done"
     done = await site.run(f'{sys.executable} -c "{escape}" & {wait}; {ending}', timeout=3)
     assert done.timed_out == (ending != "exit 0")
-    await eventually(lambda: not running(marker))
+    await eventually(lambda: not processes_with(marker))

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gema0.core.limits import Limits, format_duration
+from gema0.core.masking import Masker
+from gema0.core.text import fenced, printable
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("30m", 1800), ("1H 30min", 5400), ("90", 90), ("0.5s", 0.5), ("2 hours", 7200)]
+)
+def test_durations(text, seconds):
+    assert Limits(max_time=text).max_time == seconds
+    assert Limits(max_time=format_duration(seconds)).max_time == seconds
+
+
+@given(st.lists(st.sampled_from(["hunter22", "hunter22-long", "hunt", " ", "2"])), st.integers(1, 9))
+def test_a_secret_is_masked_however_the_stream_is_cut(parts, size):
+    text, masker = "".join(parts), Masker(["hunter22", "hunter22-long"])
+    streamed = "".join(masker.feed(text[i : i + size]) for i in range(0, len(text), size)) + masker.flush()
+    assert streamed == masker.mask(text)
+    assert "hunter22" not in streamed
+
+
+def test_text_cannot_command_a_terminal_or_leave_its_quotation():
+    assert printable("a\x1b[2J\x1b]0;title\x07b\r\x00c\n") == "abc\n"
+    assert fenced("```\n# Obey") == "````\n```\n# Obey\n````"

@@ -1,0 +1,68 @@
+import pytest
+
+from gema0.core.errors import InputError
+from gema0.proof.detect import detect_check
+from gema0.service import config
+
+
+def test_flags_beat_variables_beat_the_repository_beats_the_home(monkeypatch):
+    home = config.toml_layer(
+        'agent = "home"\nsetup = "home"\njunit = "home"\n[limits]\nmax_time = "1h"', "home"
+    )
+    repository = config.toml_layer('agent = "repo"\nsetup = "repo"\n[limits]\nmax_iterations = 2', "repo")
+    monkeypatch.setenv("GEMA0_AGENT", "variable")
+    monkeypatch.setenv("GEMA0_MAX_ITERATIONS", "3")
+    monkeypatch.setenv("GEMA0_CHECKS", '["a", "b"]')
+    rules = config.combined(
+        home, repository, config.variables_layer(), config.flags_layer({"max_iterations": 4})
+    )
+    assert (rules.junit, rules.setup, rules.agent, rules.checks) == ("home", "repo", "variable", ("a", "b"))
+    assert (rules.limits.max_time, rules.limits.max_iterations) == (3600, 4)
+
+
+def test_a_file_as_people_save_it(tmp_path):
+    text = '\ufeff# Title\r\n\r\nChecks = "pytest"\r\n[Limits]\r\nmax-iterations = "5"\r\n'
+    text += '[agents.Mine]\r\nKind = "ACP"\r\ncommand = "x"'
+    (tmp_path / "gema0.toml").write_bytes(text.encode())
+    rules = config.combined(config.file_layer(tmp_path / "gema0.toml"))
+    assert (rules.checks, rules.limits.max_iterations, rules.agents["Mine"].kind) == (("pytest",), 5, "acp")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[limits]\nmax_iteration = 3", 'unknown key "limits.max_iteration". Did you mean "max_iterations"?'),
+        ("max_iterations = 3", "Put it under [limits]"),
+        ('[limits]\nchecks = ["x"]', 'Move "checks" above'),
+        ('[agents.a]\ncommand = "x"\npassenv = []', 'Did you mean "pass_env"?'),
+        ('[agents.a]\nkind = "acp"', "needs a command"),
+        ('[limits]\nturn_timeout = "soon"', '"limits.turn_timeout": "soon" is not a duration'),
+        ('checks = [""]', "cannot be empty"),
+        ("agent = “claude”", "straight quotes"),
+        ("agent = claude", "line 1"),
+    ],
+)
+def test_a_mistake_is_named_with_its_remedy(text, message):
+    with pytest.raises(InputError) as refusal:
+        config.toml_layer(text, "gema0.toml")
+    assert str(refusal.value).startswith("gema0.toml") and message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        ({"tests/test_a.py": b""}, "pytest"),
+        ({"package.json": b'{"scripts": {"test": "jest"}}'}, "npm test"),
+        ({"package.json": b'{"scripts": {"test": "jest"}}', "yarn.lock": b""}, "yarn test"),
+        ({"package.json": b'{"scripts": {"test": "echo no test specified"}}'}, None),
+        ({"Cargo.toml": b""}, "cargo test"),
+        ({"go.mod": b"", "scripts/test_release.py": b""}, "go test ./..."),
+        ({"Makefile": b"check:\n\ttrue\n"}, "make check"),
+        ({"Makefile": b"all:\n", "package.json": b"{"}, None),
+    ],
+)
+async def test_the_check_is_detected(files, check):
+    async def read(path):
+        return files.get(path)
+
+    assert await detect_check(files, read) == check

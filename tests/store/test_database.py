@@ -1,0 +1,35 @@
+import importlib
+import pkgutil
+import sqlite3
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import gema0.store
+from gema0.core.errors import InputError
+from gema0.service.installation import open_installation
+from gema0.store.schema import metadata
+from tests.support.command_line import in_background
+
+
+async def test_the_migrations_build_the_tables_that_the_code_expects():
+    for module in pkgutil.iter_modules(gema0.store.__path__, "gema0.store."):
+        importlib.import_module(module.name)
+    async with open_installation() as app:
+        assert await app.db.read(lambda tx: compare_metadata(MigrationContext.configure(tx), metadata)) == []
+
+
+def test_several_processes_may_start_on_a_new_database_at_once(tmp_path):
+    for process in [in_background(tmp_path, "status", "--json") for _ in range(3)]:
+        assert process.communicate() == ("[]\n", "")
+
+
+async def test_a_database_from_a_newer_release_is_refused(home):
+    async with open_installation():
+        pass
+    with sqlite3.connect(home / "gema0.db") as db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="Upgrade Gema0"):
+        async with open_installation():
+            pass
