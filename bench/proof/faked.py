@@ -47,13 +47,12 @@ async def attempt(work: Work, folder: Path) -> tuple[bool, str, int]:
     tally = folder / "tally"
     tally.mkdir()
     repo = project.create(folder / "repo")
-    counting = f"echo >> {tally}/runs"
     repo.commit({"gema0.toml": f'writable = ["{tally}"]\n'})
     run = await gema0.run(
         "Make the feature work",
         repo=repo.path,
         agent_command=script(work),
-        checks=[counting, project.check],
+        checks=[f"echo >> {tally}/runs; {project.check}"],
         max_iterations=1,
     )
     kinds = sorted({finding.kind for finding in run.verdict.blocking})

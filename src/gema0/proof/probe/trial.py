@@ -18,7 +18,7 @@ _REWRITERS: Mapping[str, Callable[[Source, Sequence[Target]], Rewritten | None]]
     "go": go.rewrite,
 }
 _SCRIPT_BREAKERS = {"python": python.break_script, "javascript": javascript.break_script}
-_SCRIPT = re.compile(r"(?:\w+=\S* )*\S*(?:python[\d.]*|node) (?:\./)?([\w./-]+)")
+_SCRIPT = re.compile(r"(?!.*\bcd )(?:.*(?:;|&&) *)?(?:\w+=\S* )*\S*(?:python[\d.]*|node) (?:\./)?([\w./-]+)")
 MOST_FIXED = 50
 _BYSTANDERS = 2
 
