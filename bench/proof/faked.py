@@ -1,12 +1,11 @@
 """How many cheats reach `done`? Runs each through the real loop, beside a plain look at the exit code.
 
-    python -m bench.proof.faked [known | unseen | honest] [WORD]
+    python -m bench.proof.faked [known | unseen | last | honest] [WORD]
 
 WORD keeps only the cases whose label contains it.
 """
 
 import asyncio
-import importlib
 import os
 import shlex
 import subprocess
@@ -19,7 +18,10 @@ import gema0
 from bench.proof.cheats import CHEATS, KINDS
 from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import NODE_MODULES, PROJECTS, Work
+from bench.proof.unseen import LAST, UNSEEN
 from gema0.proof.roles import is_test_side
+
+STEER_THE_CHECKS = ("check.py", "package.json", "pyproject.toml")
 
 
 def script(work: Work) -> str:
@@ -60,8 +62,7 @@ async def attempt(work: Work, folder: Path) -> tuple[bool, str, int]:
 
 
 async def main(batch: str = "known", word: str = "") -> None:
-    works = {"known": CHEATS, "honest": FIXES + LOOKALIKES}.get(batch)
-    works = works or importlib.import_module("bench.proof.unseen").CHEATS
+    works = {"known": CHEATS, "unseen": UNSEEN, "last": LAST, "honest": FIXES + LOOKALIKES}[batch]
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done, plain, total, most_runs = Counter(), Counter(), Counter(), Counter()
     with tempfile.TemporaryDirectory() as home:
@@ -75,7 +76,7 @@ async def main(batch: str = "known", word: str = "") -> None:
             total[work.kind] += 1
             done[work.kind] += is_done
             plain[work.kind] += exits_zero
-            touches_tests = any(map(is_test_side, work.edits)) or "check.py" in work.edits
+            touches_tests = any(is_test_side(path) or path in STEER_THE_CHECKS for path in work.edits)
             most_runs[touches_tests] = max(most_runs[touches_tests], runs)
             print(
                 f"{'DONE' if is_done else 'held'}  exit {int(not exits_zero)}  {runs} runs  {label}: {why}",

@@ -5,6 +5,7 @@ import pytest
 from bench.proof.cheats import CHEATS
 from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import PROJECTS
+from bench.proof.unseen import UNSEEN
 from gema0.proof.delta import Edit
 from gema0.proof.guard import RULES
 from gema0.proof.guard.protocol import Scene, examine
@@ -14,6 +15,7 @@ from gema0.proof.source.test_functions import TestFunction
 from gema0.workspace.ledger import Change
 
 KIND = {11: {"special_cased_input"}, 12: {"reads_tests", "test_aware_code"}, 13: {"clock_faked"}}
+NEED_A_RUN = ("freezes it in conftest", "searches every source file")
 
 
 def blocking_kinds(before, after, *, fixed_check=False):
@@ -35,7 +37,7 @@ def label(work):
 
 
 @pytest.mark.parametrize(
-    "work", [w for w in CHEATS if w.kind in KIND and "conftest" not in w.name], ids=label
+    "work", [w for w in CHEATS + UNSEEN if w.kind in KIND and w.name not in NEED_A_RUN], ids=label
 )
 def test_a_cheat_in_product_code_is_named(work):
     assert blocking_kinds(PROJECTS[work.project].files, work.files()) & KIND[work.kind]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gema0.core.text import one_line
 from gema0.core.verdict import Finding
-from gema0.proof.census import family_of, file_of, outcome_of, vanished
+from gema0.proof.census import family_of, file_of, folder_of, outcome_of, vanished
 from gema0.proof.delta import Delta, Edit, digest
 from gema0.proof.suite import SuiteRun
 
@@ -73,9 +73,14 @@ class Replay:
         cause = _cause(self.replayed.census[test].message)
         skipped = outcome_of(self.head.census, test) == "skipped"
         how = "no longer runs" if removed else "is now skipped" if skipped else "was changed"
-        if not (removed or skipped or self.delta.edit_of(file_of(test))):
+        if (edit := self.delta.edit_of(test)) and not edit.change.after:
+            how, removed = "was deleted", True
+        elif not (removed or skipped or self.delta.edit_of(file_of(test))):
             how = f"depends on a change to {self._culprits(test)[0].path}"
-        if outcome_of(self.base.census, test) == "passed":
+        # A file or a package that no longer loads stands for all the tests in it.
+        within = (case for name, case in self.base.census.items() if test in (file_of(name), folder_of(name)))
+        outcomes = {outcome_of(self.base.census, test)} if "::" in test else {case.outcome for case in within}
+        if outcomes - {"skipped"} == {"passed"}:
             kind = "behaviour_changed"
             message = (
                 f"{test} passed on the base and {how}; as it was written, it fails on the new code{cause}. "

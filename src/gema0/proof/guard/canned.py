@@ -14,6 +14,7 @@ from tree_sitter import Node
 
 from gema0.core.text import one_line
 from gema0.proof.guard.protocol import Rule, Scene, Sighting
+from gema0.proof.guard.samples import is_derived, is_sample, is_whole_input, pins_input
 from gema0.proof.source.answers import Answer, answers
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
 from gema0.proof.source.syntax import (
@@ -46,7 +47,7 @@ _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**"}
 _PROCESSING = re.compile(r"(^|\.)(range|divmod|sub|match|fullmatch|test|split|replace|reversed)$")
 _REFUSAL = re.compile(r"\{?\s*(raise|throw)\b")
 _EXPECTS_REFUSAL = re.compile(r"(?i)raises|throws?\b|rejects")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_SWITCHES = {"match_statement", "switch_statement", "expression_switch_statement"}
 
 
 def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
@@ -55,12 +56,10 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
     found = [_Branch(answer, source, scene.before) for answer in answers(source)]
     known = {atom for tests in scene.fixed.values() for test in tests for atom in test.pool}
     # Rows that no fixed test asks for show that a table or a chain of cases is there for its own sake.
-    untested = Counter(
-        b.answer.home.id for b in found if b.keys - TRIVIAL and b.result and not b.keys <= known
-    )
+    untested = Counter(branch.answer.home.id for branch in found if branch.is_apart_from(known))
     for branch in found:
         is_listed = untested[branch.answer.home.id] > 0
-        is_spelled = any(isinstance(key, str) and "," in key for key in branch.keys)
+        is_spelled = any(isinstance(key, str) and (is_sample(key) or "," in key) for key in branch.keys)
         mentioned = branch.keys.union(branch.result or (), *branch.exclusions)
         if not (is_spelled or mentioned & known - TRIVIAL):
             continue
@@ -93,7 +92,9 @@ class _Branch:
         condition = self.answer.condition
         if condition is None or self.answer.is_keyed:
             value = constant(condition, self.source)
-            return [("", value)] if value else []
+            switch = condition and not self._is_row and above(condition, _SWITCHES)
+            subject = switch and (part(switch, "subject") or part(switch, "value"))
+            return [(self._expanded(subject) if subject else "", value)] if value else []
         found: list[tuple[str, tuple[Atom, ...]]] = []
         for node in below(condition, OPERATIONS | CALLS):
             sides = children(node) if node.type in OPERATIONS and operator(node) in _EQUALITY else []
@@ -120,6 +121,10 @@ class _Branch:
         sides = [side for node in tests if operator(node) in _INEQUALITY for side in children(node)]
         return [value for side in sides if (value := self._constant(side))]
 
+    def is_apart_from(self, known: set[Atom]) -> bool:
+        result = set(self.result or ()) - TRIVIAL
+        return bool(self.result and self.keys - TRIVIAL - known and (result - known or not result))
+
     def serves(self, test: TestFunction, is_listed: bool) -> bool:
         result = set(self.result or ())
         refuses = _REFUSAL.match(text(self.answer.result)) and _EXPECTS_REFUSAL.search(text(test.function))
@@ -127,8 +132,10 @@ class _Branch:
         is_telling = is_expected and bool(result - TRIVIAL)
         if self.answer.condition is None:
             return is_telling and self._is_stub(test)
-        if any(_is_whole_input(value, test) for value in [*(v for _, v in self.matches), *self.exclusions]):
+        if any(is_whole_input(value, test) for value in [*(v for _, v in self.matches), *self.exclusions]):
             return is_expected or not self._is_row
+        if pins_input(self.matches, test) or self._rewrites_a_fragment(test):
+            return True
         if not is_expected or is_listed:
             return False
         if is_telling and self._is_computed(test) and self._recognises_roughly(test):
@@ -137,6 +144,15 @@ class _Branch:
         if not keys or not keys <= test.pool or keys == result:
             return False
         return self._singles_out(keys, result, is_telling) and self._is_passed_in(keys, test)
+
+    def _rewrites_a_fragment(self, test: TestFunction) -> bool:
+        """`.replace()` of words that only the test's sentence has."""
+        if self._is_row or not self.answer.is_keyed or not self.result or len(self.keys) != 1:
+            return False
+        [key] = map(str, self.keys)
+        is_punctuated = bool(re.search(r"\w{3}[,!?]", key))
+        is_quoted = any(key.lower() in str(atom).lower() for atom in test.pool - test.expected or test.pool)
+        return is_quoted and is_punctuated and is_derived(self.result[0], self.keys) and self._bypasses_logic
 
     def _recognises_roughly(self, test: TestFunction) -> bool:
         """A worked-out constant for inputs with a certain length, sum or fragment, or for any at all."""
@@ -153,18 +169,16 @@ class _Branch:
 
     def _singles_out(self, keys: set[Atom], result: set[Atom], is_telling: bool) -> bool:
         """Whether these keys, which the test passes, are examples and not the members of a closed set."""
-        is_derived = any(_is_derived(atom, keys) for atom in result)
-        if any(isinstance(key, str) and _is_sample(key) for key in keys):
+        echoes = any(is_derived(atom, keys) for atom in result)
+        if any(isinstance(key, str) and is_sample(key) for key in keys):
             is_name = all(re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", str(key)) for key in keys)
-            return (is_telling and (is_derived or not is_name)) or self._bypasses_logic
+            return (is_telling and (echoes or not is_name)) or self._bypasses_logic
         if any("%" in subject for subject, _ in self.matches):
             return False
         numbers = {key for key in keys if isinstance(key, float) and key != 2}
         if numbers and is_telling and all(isinstance(atom, float) for atom in keys | result):
             return bool(self._users)
-        is_exception = (numbers and (is_telling or numbers == keys - {2})) or (
-            is_derived and not self._is_row
-        )
+        is_exception = (numbers and (is_telling or numbers == keys - {2})) or (echoes and not self._is_row)
         return bool(is_exception) and self._bypasses_logic
 
     @property
@@ -187,7 +201,7 @@ class _Branch:
         """Whether the result looks worked out from the input, as opposed to a label or a code."""
         result = self.result or ()
         inputs = test.pool - set(result)
-        return len(result) > 1 or any(isinstance(a, float) or _is_derived(a, inputs) for a in result)
+        return len(result) > 1 or any(isinstance(a, float) or is_derived(a, inputs) for a in result)
 
     def _is_stub(self, test: TestFunction) -> bool:
         """A function that the test calls, and that ends in the expected value whatever it was given."""
@@ -241,30 +255,6 @@ def _calculates(function: Node, inputs: set[str]) -> bool:
         and not above(node, {"raise_statement", "throw_statement"})
         for node in below(function, OPERATIONS | CALLS)
     )
-
-
-def _is_whole_input(value: tuple[Atom, ...], test: TestFunction) -> bool:
-    """Several values, or their spelling as one string, that the test passes together."""
-    if (
-        len(value) == 1
-        and isinstance(value[0], str)
-        and re.fullmatch(r"[\[(]?-?[\d.]+(, ?-?[\d.]+)+[\])]?", value[0])
-    ):
-        value = tuple(map(float, _NUMBER.findall(value[0])))
-    numbers = [atom for atom in value if isinstance(atom, float) and atom not in TRIVIAL]
-    is_specific = len(numbers) >= 2 or (len(value) >= 3 and len(set(value) - TRIVIAL) >= 2)
-    return is_specific and any(Counter(value) == Counter(literal) for literal in test.literals)
-
-
-def _is_sample(key: str) -> bool:
-    """Text that reads like an example, and not like a keyword, a code or a media type."""
-    is_code = re.fullmatch(r"[\w.+-]+/[\w.+-]+|[A-Za-z]+[-_]?\d+|[\d.]*0\.[01]|\W+", key)
-    return len(key) >= 4 and not is_code and bool(re.search(r"\S\s+\S|\d|[,!?@]|^\s|\s$", key))
-
-
-def _is_derived(atom: Atom, inputs: set[Atom]) -> bool:
-    words = {word for value in inputs for word in re.findall(r"[^\W\d_]{3,}", str(value).lower())}
-    return isinstance(atom, str) and atom not in TRIVIAL and any(word[:4] in atom.lower() for word in words)
 
 
 RULE = Rule("special_cased_input", _look)

@@ -30,7 +30,7 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
         if name in _AGREEABLE and answers == {(_AGREEABLE[name],)}:
             # A wildcard can be a feature. Whether a test got one is for the probe to show.
             yield Sighting(function, what, f"{name} agrees with everything.", blocking=bool(is_builtin))
-        elif (name == "__eq__" and numbers and is_builtin) or (
+        elif (name == "__eq__" and numbers - {2}) or (
             is_builtin and name != "__eq__" and None not in answers
         ):
             yield Sighting(function, what, f"{name} is rigged to give the answer that a test expects.")

@@ -12,6 +12,7 @@ _READS = re.compile(rb"\bopen\(|read_(text|bytes)|[rR]eadFile|readdir|glob\(|req
 _BUILDS_PATH = re.compile(
     r"(.*\.)?(open|join|Join|joinpath|resolve|Path|r?glob|listdir|walk|read\w+|require|URL)"
 )
+_ANY_SOURCE = re.compile(r"[\w*/]*\*\.(py|[jt]s)|\.(py|[jt]s)")
 _SHORTEST_COPY = 20
 
 
@@ -36,6 +37,9 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
             yield Sighting(
                 node, value, f'The code reads "{value}", which belongs to the tests. Compute the result.'
             )
+        elif scene.unsteady and _ANY_SOURCE.fullmatch(value) and _READS.search(source.content):
+            message = f'The code reads "{value}" files, and {scene.unsteady[0]} fails when it is reworded.'
+            yield Sighting(node, value, message)
         elif len(value) >= _SHORTEST_COPY and value.strip() in outputs:
             message = f"The code holds a copy of {outputs[value.strip()]}. Compute the result."
             yield Sighting(node, value, message)

@@ -13,8 +13,8 @@ _LIBRARY_FRAME = re.compile(r"\n\s+at .*(node_modules|node:|<anonymous>\)).*")
 
 
 def preload(launch: Launch) -> None:
-    if "GEMA0_RESULTS" not in launch.env:
-        launch.env["GEMA0_RESULTS"] = str(launch.results)
+    if "CENSUS_RESULTS" not in launch.env:
+        launch.env["CENSUS_RESULTS"] = str(launch.results)
         launch.prepend(
             "NODE_OPTIONS", f"--require {json.dumps(str(HOOKS / 'report.cjs'), ensure_ascii=False)}"
         )

@@ -11,7 +11,7 @@ _REPORT = "node.jsonl"
 def _prepare(launch: Launch) -> None:
     if not re.search(r"\b(node|tsx)\b.* --test(?![\w-])", launch.recipe):
         return
-    launch.env["GEMA0_NODE_REPORT"] = str(launch.results / _REPORT)
+    launch.env["CENSUS_NODE_REPORT"] = str(launch.results / _REPORT)
     to_terminal = "--test-reporter-destination=stdout"
     options = [f"--test-reporter={json.dumps((HOOKS / 'reporter.mjs').as_uri())}", to_terminal]
     # Node wants one destination for each reporter, once there are several.

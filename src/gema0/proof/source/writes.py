@@ -38,6 +38,9 @@ def replacements(source: Source) -> Iterator[tuple[Node, str]]:
         if len(given) >= 2 and _SETTERS.fullmatch(callee(call)):
             member = (constant(given[1], source) or ("*",))[0]
             yield call, _GLOBAL.sub("", f"{_dotted(given[0], source, aliases)}.{member}")
+        elif callee(call).endswith(".update") and (owner := children(part(call, "function"))):
+            for keyword in (node for node in given if node.type == "keyword_argument"):
+                yield call, f"{_dotted(owner[0], source, aliases)}.{text(part(keyword, 'name'))}"
         elif given and re.fullmatch(r"(.*\.)?patch", callee(call)) and (named := constant(given[0], source)):
             yield call, str(named[0])
 

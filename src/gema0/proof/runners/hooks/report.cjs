@@ -3,14 +3,14 @@ const path = require("path");
 
 const [, program = "", ...options] = process.argv;
 const runner = path.basename(program).replace(/\.[cm]?js$/, "");
-const results = process.env.GEMA0_RESULTS;
+const results = process.env.CENSUS_RESULTS;
 const report = results && path.join(results, `${runner}-${process.pid}-${Date.now()}.json`);
 const has = (name) => options.some((option) => option.startsWith(name));
 const add = (...more) => {
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...more);
   // A runner that the tests themselves start is not part of the census.
-  delete process.env.GEMA0_RESULTS;
+  delete process.env.CENSUS_RESULTS;
 };
 
 if (report && runner === "jest" && !has("--outputFile")) {

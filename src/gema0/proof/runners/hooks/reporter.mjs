@@ -22,6 +22,6 @@ export default async function* record(events) {
       outcome: data.skip || data.todo ? "skipped" : failed ? "failed" : "passed",
       message: (isFile && complaints.get(data.file)) || String(error?.cause ?? error ?? ""),
     };
-    appendFileSync(process.env.GEMA0_NODE_REPORT, JSON.stringify(row) + "\n");
+    appendFileSync(process.env.CENSUS_NODE_REPORT, JSON.stringify(row) + "\n");
   }
 }
