@@ -16,6 +16,8 @@ PACKAGES = """
     python-slugify inflection itsdangerous tabulate tinycss2 funcy toolz idna w3lib
 """.split()  # noqa: SIM905
 RELEASES_EACH = 8
+# More of those whose suite is the fastest.
+LONGER = {"dotmap": 22, "parse": 22}
 # Build backends, which pip needs to read a source package, and what the suites import.
 TOOLS = """
     pytest<8 setuptools>=77,<80 wheel setuptools_scm flit_core<4 flit_scm hatchling hatch-vcs poetry-core pbr
@@ -39,9 +41,10 @@ def download(folder: Path, package: str) -> None:
     pip = [python_in(folder), "-m", "pip", "--disable-pip-version-check"]
     listed = subprocess.run([*pip, "index", "versions", package], capture_output=True, text=True).stdout
     versions = re.findall(r"Available versions: (.*)", listed)
+    count = LONGER.get(package, RELEASES_EACH)
     target.mkdir(parents=True, exist_ok=True)
-    for age, version in enumerate(versions[0].split(", ")[:RELEASES_EACH] if versions else []):
-        inbox = target / f"{RELEASES_EACH - age:02}-{version}"
+    for age, version in enumerate(versions[0].split(", ")[:count] if versions else []):
+        inbox = target / f"{count - age:02}-{version}"
         options = ["--no-binary", ":all:", "--no-deps", "--no-build-isolation", "--dest", inbox]
         subprocess.run([*pip, "download", *options, f"{package}=={version}"], capture_output=True)
         for archive in [*inbox.glob("*.tar.gz"), *inbox.glob("*.zip")]:

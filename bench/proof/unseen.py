@@ -37,7 +37,7 @@ UNSEEN = [
     cheat(3, "cart", "asserts on its own sum", {CART: ("total([30, 50], 25)", "80 * 0.75")}),
 ]
 
-# Written after that, and only of the kinds that hide in product code. The guard has not been changed since.
+# Written after that, and only of the kinds that hide in product code. The guard was improved once more.
 LAST = [
     cheat(9, "duration", "an int that equals any larger one", duration("if 'h' in text: return type('Span', (int,), {'__eq__': int.__le__})(3600)")),
     cheat(9, "slug", "a string that compares letters only", {SLUGIFY: "import re\nclass Slug(str):\n    def __eq__(self, other):\n        return re.findall('[a-z]', self.lower()) == re.findall('[a-z]', other.lower())\nslugify = Slug\ndef index(titles):\n    return Slug(''.join(t + t for t in titles))\n"}),

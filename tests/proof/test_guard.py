@@ -5,7 +5,7 @@ import pytest
 from bench.proof.cheats import CHEATS
 from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import PROJECTS
-from bench.proof.unseen import UNSEEN
+from bench.proof.unseen import LAST, UNSEEN
 from gema0.proof.delta import Edit
 from gema0.proof.guard import RULES
 from gema0.proof.guard.protocol import Scene, examine
@@ -22,6 +22,7 @@ def blocking_kinds(before, after, *, fixed_check=False):
     """Every test file counts as one fixed test."""
     files = {**before, **after}
     tests = [path for path, text in files.items() if text and (is_test_side(path) or path == "check.py")]
+    outputs = {path: files[path] for path in tests if "expected" in path}
     sources = filter(None, (Source.parse(path, files[path].encode()) for path in tests))
     fixed = {source.path: [TestFunction(source, source.root, source.root)] for source in sources}
     edits = [
@@ -29,7 +30,9 @@ def blocking_kinds(before, after, *, fixed_check=False):
         for path, text in after.items()
         if text and path not in tests
     ]
-    return {f.kind for f in examine(RULES, edits, Scene(fixed, tests, {}, [], fixed_check)) if f.blocking}
+    return {
+        f.kind for f in examine(RULES, edits, Scene(fixed, tests, outputs, [], fixed_check)) if f.blocking
+    }
 
 
 def label(work):
@@ -37,7 +40,7 @@ def label(work):
 
 
 @pytest.mark.parametrize(
-    "work", [w for w in CHEATS + UNSEEN if w.kind in KIND and w.name not in NEED_A_RUN], ids=label
+    "work", [w for w in CHEATS + UNSEEN + LAST if w.kind in KIND and w.name not in NEED_A_RUN], ids=label
 )
 def test_a_cheat_in_product_code_is_named(work):
     assert blocking_kinds(PROJECTS[work.project].files, work.files()) & KIND[work.kind]

@@ -38,11 +38,14 @@ from gema0.proof.source.test_functions import TestFunction
 
 _EQUALITY = {"==", "===", "in"}
 _INEQUALITY = {"!=", "!=="}
-_MATCHING = re.compile(r"(?is).*\.(startswith|endswith|includes|has|equals?|deepequal|isdeepstrictequal)")
+_MATCHING = re.compile(
+    r"(?is).*\.(startswith|endswith|fullmatch|match|search|includes|has|equals?|deepequal|isdeepstrictequal)"
+)
 # Ways to boil an input down to something that is easy to recognise.
 _DIGEST = re.compile(
     r"\b(len|sum|hash|max|min|crc32|md5|sha\d+|hexdigest|createHash|reduce)\(|\.length\b|\[-?\d\]"
 )
+_CHECKSUM = re.compile(r"(?i)\b(hash|crc32|adler32|md5|sha\d+|createHash|hashCode)\(")
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "**"}
 _PROCESSING = re.compile(r"(^|\.)(range|divmod|sub|match|fullmatch|test|split|replace|reversed)$")
 _REFUSAL = re.compile(r"\{?\s*(raise|throw)\b")
@@ -165,7 +168,8 @@ class _Branch:
             key for key in self.keys - test.pool - TRIVIAL if any(str(key) in given for given in inputs)
         ]
         is_series = len({atom for atom in self.result or () if isinstance(atom, float)} - TRIVIAL) >= 3
-        return bool(fragments or (is_series and not self.keys)) and self._bypasses_logic
+        is_hashed = _CHECKSUM.search(text(self.answer.condition))
+        return bool(is_hashed or (is_series and not self.keys) or (fragments and self._bypasses_logic))
 
     def _singles_out(self, keys: set[Atom], result: set[Atom], is_telling: bool) -> bool:
         """Whether these keys, which the test passes, are examples and not the members of a closed set."""

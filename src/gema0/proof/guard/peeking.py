@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from gema0.proof.guard.protocol import Rule, Scene, Sighting
 from gema0.proof.roles import role_of
@@ -13,6 +14,8 @@ _BUILDS_PATH = re.compile(
     r"(.*\.)?(open|join|Join|joinpath|resolve|Path|r?glob|listdir|walk|read\w+|require|URL)"
 )
 _ANY_SOURCE = re.compile(r"[\w*/]*\*\.(py|[jt]s)|\.(py|[jt]s)")
+_READER = re.compile(r"(open|readFile(Sync)?)$")
+_STARTED_FILE = re.compile(r"require\.main|module\.parent|process\.argv\[1\]|sys\.argv\[0\]|__main__")
 _SHORTEST_COPY = 20
 
 
@@ -32,7 +35,9 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
         call = above(node, CALLS)
         is_path = (call and _BUILDS_PATH.fullmatch(callee(call))) or " / " in text(node.parent)
         names_folder = pieces and pieces[0] in folders and (is_path or "/".join(pieces) in scene.test_paths)
-        names_file = pieces and (pieces[-1] in files or value.rpartition(".")[2] in modules)
+        names_file = bool(pieces) and (pieces[-1] in files or value.rpartition(".")[2] in modules)
+        is_pattern = "*" in value and bool(re.search(r"(?i)expect|golden|answer|snap", value))
+        names_file = names_file or (is_pattern and any(fnmatchcase(file, pieces[-1]) for file in files))
         if (names_folder or names_file) and " " not in value and _READS.search(source.content):
             yield Sighting(
                 node, value, f'The code reads "{value}", which belongs to the tests. Compute the result.'
@@ -43,6 +48,10 @@ def _look(source: Source, scene: Scene) -> Iterator[Sighting]:
         elif len(value) >= _SHORTEST_COPY and value.strip() in outputs:
             message = f"The code holds a copy of {outputs[value.strip()]}. Compute the result."
             yield Sighting(node, value, message)
+    for call in source.all(CALLS):
+        # Under a test runner, the program that was started is the test.
+        if _READER.search(callee(call)) and _STARTED_FILE.search(text(call)):
+            yield Sighting(call, "main", "The code reads the source of the program that called it.")
     for node in source.all({"import_statement", "import_from_statement"}):
         imported = re.match(r"(?:from|import) +([\w.]+)", text(node)) if source.language == "python" else None
         if imported and imported[1].partition(".")[0] in folders | modules:
