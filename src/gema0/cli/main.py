@@ -1,5 +1,7 @@
 """The `gema0` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -42,6 +44,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and little garbage; searching them, also at exit, would slow every command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     try:
