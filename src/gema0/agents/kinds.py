@@ -12,13 +12,12 @@ _KINDS = {
     "acp": "gema0.agents.acp.agent:AcpAgent",
     "builtin": "gema0.agents.builtin.agent:BuiltinAgent",
     "command": "gema0.agents.command:CommandAgent",
+    "desktop": "gema0.agents.desktop.agent:DesktopAgent",
     "manual": "gema0.agents.manual:ManualAgent",
 }
 
 
 def create(spec: AgentSpec) -> Agent:
-    if spec.kind not in _KINDS:
-        raise InputError(f'Agents of kind "{spec.kind}" cannot run. Use one of: {", ".join(_KINDS)}.')
     agent: Agent = resolve_name(_KINDS[spec.kind])(spec)
     return agent
 

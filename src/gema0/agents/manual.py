@@ -1,6 +1,6 @@
 """A person, or an agent in their editor, who reads cmd.md and saves an answer."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class ManualAgent:
         notes = Notes(turn.report.parent)
         turn.emit(Activity("tool", f"Waiting: follow {notes.path / CMD}, then save {turn.report.name}"))
 
-        def complain(cause: str) -> None:
+        async def complain(cause: str) -> None:
             turn.emit(Activity("tool", f"Still waiting: {cause}"))
             notes.restore(CMD, f"{turn.instruction}\n## Your report was not accepted\n\n{cause}\n")
 
@@ -34,7 +34,7 @@ class ManualAgent:
         return Finished()
 
 
-async def answer_saved(turn: Turn, complain: Callable[[str], None]) -> None:
+async def answer_saved(turn: Turn, complain: Callable[[str], Awaitable[None]]) -> None:
     """Return once a new, whole answer is saved. An invalid one costs no iteration."""
     seen = turn.stale_report
     async with watching(turn.report.parent) as changed:
@@ -48,7 +48,7 @@ async def answer_saved(turn: Turn, complain: Callable[[str], None]) -> None:
             if problem is None:
                 return
             seen = now
-            complain(problem)
+            await complain(problem)
 
 
 def _problem(role: Role, answer: Path) -> str | None:

@@ -82,7 +82,7 @@ _XDG = {
 
 
 def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
-    """A configured agent, a preset, `manual`, or a `provider:model`, in that order."""
+    """A configured agent, a preset, `manual`, `desktop`, or a `provider:model`, in that order."""
     name = name.strip()
     wanted = name.lower()
     if own := next((key for key in (name, *configured) if key in configured and key.lower() == wanted), None):
@@ -91,12 +91,12 @@ def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
         if not (found := _find(wanted)):
             raise InputError(f'The agent "{wanted}" is not installed. To get it: {_PRESETS[wanted].install}')
         spec = found
-    elif wanted == "manual":
-        spec = AgentSpec(name="manual", kind="manual")
+    elif wanted in ("manual", "desktop"):
+        spec = AgentSpec.model_validate({"name": wanted, "kind": wanted})
     elif ":" in name:
         spec = AgentSpec(name=name, kind="builtin", model=name)
     else:
-        known = [*configured, *_PRESETS, "manual"]
+        known = [*configured, *_PRESETS, "manual", "desktop"]
         raise InputError(
             f'Unknown agent "{name}".{did_you_mean(name, known)} '
             f"Use one of {', '.join(known)}, or a model such as openai:gpt-5."

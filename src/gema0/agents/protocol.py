@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -29,6 +29,8 @@ class Turn:
     spend: Callable[[Usage], None]
     # The stamp of a report that was there before the instruction, and so does not answer it.
     stale_report: str | None = None
+    # Queues a text for an editor window, with a file to mention.
+    push: Callable[[str, str, Path | None], Awaitable[None]] | None = None
 
 
 class Agent(Protocol):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli import inspect_commands, run_commands, setup_commands
+from gema0.cli import inspect_commands, night_commands, run_commands, setup_commands
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.add_typer(run_commands.app)
 app.add_typer(inspect_commands.app)
+app.add_typer(night_commands.app)
 app.add_typer(setup_commands.app)
 
 

@@ -33,7 +33,7 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="cursor, claude, gemini, codex, opencode, manual, provider:model, or your own.",
+            help="cursor, claude, gemini, codex, opencode, manual, desktop, provider:model, or your own.",
         ),
     ] = None,
     agent_command: Annotated[

@@ -33,6 +33,8 @@ class AgentSpec(Frozen):
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    # A `desktop` agent's name in windows_map.json. Without it, CURSOR_1 executes and CURSOR_2 advises.
+    window: str | None = None
     mcp: dict[str, McpServer] = {}
     # A `builtin` agent's turn ends after this many model calls in a row that write no file.
     max_idle_calls: int = Field(default=40, ge=1)

@@ -31,6 +31,7 @@ class Planned(Happened):
 class Instructed(Happened):
     text: str
     stale_report: str | None = None
+    proposals: tuple[int, ...] = ()  # Those that the text holds.
 
 
 @dataclass(frozen=True)

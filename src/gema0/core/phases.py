@@ -39,6 +39,9 @@ class Reason(StrEnum):
     STOPPED = "stopped"
 
 
+# Stops that say nothing about the work. Unattended work goes on by itself once they are lifted.
+HELD_BACK = (Reason.AUTONOMY_OFF, Reason.HANDOFF_BLOCK)
+
 NEXT: Mapping[Phase, frozenset[Phase]] = {
     Phase.PLANNING: frozenset({Phase.EXECUTING, Phase.BLOCKED}),
     Phase.EXECUTING: frozenset({Phase.REVIEW, Phase.BLOCKED}),

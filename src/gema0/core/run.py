@@ -5,6 +5,7 @@ from enum import StrEnum
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.frozen import Frozen
 from gema0.core.limits import Limits
+from gema0.core.notify import Notify
 from gema0.core.phases import OWNER, Phase, Reason, Role
 from gema0.core.policy import Policy
 from gema0.core.report import Report
@@ -46,6 +47,7 @@ class RunSpec(Frozen):
     project_id: str | None = None
     # The goal is the text of 10_step_current.md, so that file is the person's and is left alone.
     step_by_hand: bool = False
+    notify: Notify = Notify()
 
     @property
     def branch(self) -> str:

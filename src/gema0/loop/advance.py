@@ -15,6 +15,7 @@ from gema0.loop.holding import Holding
 from gema0.loop.trees import Trees
 from gema0.notes.folder import BLOCK, Notes
 from gema0.proof.judge import Judge
+from gema0.store import leases
 from gema0.workspace import sandbox, strays
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.worktree import SetupError
@@ -59,7 +60,7 @@ async def advance(
     if not working.cancelled():
         return working.result()
     watching.result()
-    return await halt(held, Reason.STOPPED, "A person stopped the run.")
+    return await halt(held, *await held.station.db.read(leases.why_stopped, held.run.id))
 
 
 async def halt(held: Holding, reason: Reason, cause: str) -> RunState:

@@ -14,6 +14,7 @@ from gema0.loop.turns import give_turn
 from gema0.notes.folder import CMD, REPORT, stamp
 from gema0.notes.report import stand_in
 from gema0.proof.judge import Judge
+from gema0.store import proposals
 from gema0.workspace.files import remove
 
 
@@ -27,7 +28,9 @@ async def instruct(held: Holding, trees: Trees, judge: Judge) -> events.Event:
     # People who hand off by hand save the report first, so it answers whatever was asked last.
     stale = run.stale_report if run.spec.step_by_hand else stamp(report)
     # cmd.md is written when this event has been recorded, so nobody acts on one that a crash could undo.
-    return events.Instructed(instructions.for_executor(run), stale_report=stale)
+    waiting = await held.station.db.read(proposals.for_iteration, run.id, run.iteration + 1)
+    text = instructions.for_executor(run, [(each.author, held.journal.mask(each.text)) for each in waiting])
+    return events.Instructed(text, stale, tuple(each.id for each in waiting))
 
 
 async def turn(held: Holding, trees: Trees, judge: Judge) -> events.Event:

@@ -13,6 +13,7 @@ from gema0.core import events
 from gema0.core.agent import Usage
 from gema0.core.decide import decide
 from gema0.core.news import News
+from gema0.core.phases import Reason
 from gema0.core.run import RunState
 from gema0.loop import progress
 from gema0.loop.journal import Journal, Observer
@@ -20,7 +21,7 @@ from gema0.loop.projection import Projection
 from gema0.loop.station import Station
 from gema0.notes.folder import Notes
 from gema0.store import events as event_store
-from gema0.store import leases, runs
+from gema0.store import leases, outbox, proposals, pushes, runs
 from gema0.store.database import DatabaseUnavailableError
 from gema0.store.leases import Lease
 from gema0.workspace.watch import woken
@@ -112,6 +113,14 @@ def _commit(
         runs.log_iteration(tx, after.id, after.history[-1])
     if isinstance(event, events.Sealed) and after.pending is None and after.reason is None:
         runs.add_receipt(tx, after.id, event.receipt)
+    if isinstance(event, events.Instructed) and event.proposals:
+        proposals.mark_used(tx, event.proposals, after.iteration + 1)
+    if isinstance(event, events.TurnEnded | events.Audited | events.Planned):
+        pushes.withdraw(tx, after.id)
+    if after.pending and not before.pending:
+        pushes.retry(tx, after.id, unanswered=before.reason is Reason.TIMEOUT)
+    if before.pending and not after.pending:
+        outbox.add(tx, after.spec.notify, progress.notification(after))
 
 
 def _append(tx: Connection, lease: Lease, news: list[News]) -> None:

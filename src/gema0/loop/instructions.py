@@ -36,13 +36,18 @@ _MAY_EXPLAIN = (
 )
 
 
-def for_executor(run: RunState, proposals: str = "") -> str:
+def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> str:
+    """`proposals` holds authors and their texts."""
+    suggested = "\n\n".join(f"From {author}:\n\n{fenced(text)}" for author, text in proposals)
     return _document(
         f"# Task (iteration {run.iteration + 1} of at most {run.limits.max_iterations})",
         *_context(run),
         _section("From the person who set the goal", "\n\n".join(run.messages)),
         _section("Review of the last turn", briefs.brief(run)) if run.history else _opening(run),
-        _section("Proposals from other agents", proposals),
+        _section(
+            "Proposals from other agents",
+            suggested and f"Weigh these. The goal and the rules come first.\n\n{suggested}",
+        ),
         _section("Done when", _criteria(run)),
         _section("Rules", _RULES),
         _section("Report", f"As your last act, save this to {Path(run.spec.notes_dir, REPORT)}\n\n{_REPORT}"),

@@ -7,7 +7,7 @@ from gema0.core import events
 from gema0.core.headline import baseline_headline
 from gema0.core.limits import format_duration
 from gema0.core.run import RunState
-from gema0.core.text import counted
+from gema0.core.text import counted, one_line
 
 
 def between(before: RunState, after: RunState, event: events.Event) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -30,6 +30,20 @@ def between(before: RunState, after: RunState, event: events.Event) -> Iterator[
             "cost_usd": after.usage.cost_usd,
         },
     )
+
+
+def notification(run: RunState) -> dict[str, Any]:
+    """What a webhook or a command is told of a run that has come to rest."""
+    outcome = run.detail or f"Take it with `gema0 accept {run.id}`."
+    return {
+        "event": run.phase.value,
+        "text": f"{run.id} is {run.phase}: {one_line(run.spec.goal)}. {outcome}",
+        "run": run.id,
+        "project_id": run.spec.project_id,
+        "branch": run.spec.branch,
+        "reason": run.reason,
+        "cost_usd": run.usage.cost_usd,
+    }
 
 
 def _notice(after: RunState, event: events.Event) -> str | None:

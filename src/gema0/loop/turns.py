@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from gema0.agents import kinds
@@ -10,6 +11,7 @@ from gema0.agents.access import with_own_files
 from gema0.agents.protocol import Activity, Turn
 from gema0.core.agent import AgentSpec, Failed, Outcome, TimedOut, Usage
 from gema0.core.phases import Role
+from gema0.loop import pushing
 from gema0.loop.holding import Holding
 from gema0.notes.folder import CMD, REPORT, Notes
 from gema0.workspace.environment import inherited
@@ -56,8 +58,13 @@ async def give_turn(
     site = with_own_files(site, agent).with_env(inherited(agent.pass_env) | dict(site.env) | variables)
     site = site.with_access(writable=[notes.path])
     stale = run.stale_report if answer.name == REPORT else None
-    turn = Turn(role, instruction, site, answer, hear, spend, stale_report=stale)
-    working = asyncio.create_task(kinds.create(agent).take_turn(turn))
+    turn = Turn(
+        role, instruction, site, answer, hear, spend, stale, partial(pushing.push_for_turn, held, instruction)
+    )
+    work = kinds.create(agent).take_turn
+    working = asyncio.create_task(
+        pushing.with_courier(held, work, turn) if agent.kind == "desktop" else work(turn)
+    )
     try:
         while not working.done() and (left := deadline - time.monotonic()) > 0:
             silence = time.monotonic() - last_heard

@@ -1,5 +1,6 @@
 """The notes folder: its files, and safe ways to read and write them."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -38,6 +39,10 @@ def stamp(path: Path) -> str | None:
         status = path.lstat()
         return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
     return None
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,23 @@ class Notes:
             remove(file)
         same_size = file.is_file() and not file.is_symlink() and file.stat().st_size == len(content)
         if not same_size or file.read_bytes() != content:
+            if file.suffix == ".md":
+                write_atomic(self._own_mark(name), digest(text))
             write_atomic(file, content)
+
+    def is_own(self, name: str, text: str) -> bool:
+        """Whether Gema0 wrote this text itself, so that it is no news to react to."""
+        return name == SESSION_LOG or self.text(
+            self._own_mark(name).relative_to(self.path).as_posix()
+        ) == digest(text)
+
+    def _own_mark(self, name: str) -> Path:
+        return self.path / STATE / f".{name}.own"
+
+    def names(self) -> list[str]:
+        """The Markdown files, without an editor's temporary ones."""
+        found = self.path.glob("[!.~#]*.[mM][dD]")
+        return sorted(f.name for f in found if f.is_file() and not f.is_symlink() and f.name.isprintable())
 
     def text(self, name: str) -> str:
         """What a note says, or nothing when it is absent or is no readable text file."""

@@ -15,6 +15,7 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.core.limits import Limits
+from gema0.core.notify import Notify
 from gema0.core.policy import Policy
 from gema0.core.text import did_you_mean
 from gema0.workspace.files import read_typed
@@ -29,6 +30,7 @@ Lines = Annotated[
     tuple[Line, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 Layer = dict[str, Any]
+_TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
 
 
 class Config(Frozen):
@@ -50,6 +52,7 @@ class Config(Frozen):
     writable: Lines = ()
     limits: Limits = Limits()
     agents: dict[str, AgentSpec] = {}
+    notify: Notify = Notify()
 
     def policy(self) -> Policy:
         shared = {name: getattr(self, name) for name in Policy.model_fields if name in Config.model_fields}
@@ -86,7 +89,7 @@ def toml_layer(text: str, source: str) -> Layer:
 def variables_layer() -> Layer:
     """GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
     layer: Layer = {}
-    for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents"}:
+    for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents", "notify"}:
         for name in (f"GEMA0_{key.upper()}", f"GEMA0_LIMITS__{key.upper()}"):
             if text := os.environ.get(name):
                 value: object = text
@@ -94,6 +97,9 @@ def variables_layer() -> Layer:
                     value = json.loads(text) if text.startswith("[") else text
                 one = checked(_nested({key: value}), name)
                 layer |= {"limits": layer.get("limits", {}) | one.pop("limits", {})} | one
+    for key in ("webhook", "command"):
+        if text := os.environ.get(name := f"GEMA0_NOTIFY_{key.upper()}"):
+            layer["notify"] = layer.get("notify", {}) | checked({"notify": {key: text}}, name)["notify"]
     return layer
 
 
@@ -108,8 +114,9 @@ def flags_layer(flags: Mapping[str, object]) -> Layer:
 def checked(raw: Mapping[str, Any], source: str) -> Layer:
     """One layer, with its keys in their plain spelling. Raises InputError that names the source and the key."""
     layer = _plain(raw, source)
-    if isinstance(layer.get("limits"), dict):
-        layer["limits"] = _plain(layer["limits"], source)
+    for table in _TABLES:
+        if isinstance(layer.get(table), dict):
+            layer[table] = _plain(layer[table], source)
     if isinstance(layer.get("agents"), dict):
         layer["agents"] = {name: _agent(table, source) for name, table in layer["agents"].items()}
     try:
@@ -151,7 +158,7 @@ def _explained(error: ErrorDetails) -> str:
     if error["type"] != "extra_forbidden":
         message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
         return f'"{name}": {"it cannot be empty" if error["type"] == "string_too_short" else message}.'
-    model: type[BaseModel] = Config if not table else Limits if table[0] == "limits" else AgentSpec
+    model: type[BaseModel] = Config if not table else _TABLES.get(table[0], AgentSpec)
     if model is Config and key in Limits.model_fields:
         return f'unknown key "{name}". Put it under [limits].'
     if model is not Config and key in Config.model_fields:

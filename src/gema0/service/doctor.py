@@ -10,7 +10,7 @@ from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.notes.folder import BLOCK, Notes
-from gema0.service import config, launch, onboarding, rules
+from gema0.service import config, editor_doctor, launch, onboarding, rules
 from gema0.service.installation import Installation
 from gema0.workspace import python_env, sandbox
 from gema0.workspace.git import Git
@@ -26,7 +26,7 @@ class Diagnosis(Frozen):
     text: str
 
 
-async def diagnose(app: Installation, path: str | Path | None) -> list[Diagnosis]:
+async def diagnose(app: Installation, path: str | Path | None, notes: Path | None = None) -> list[Diagnosis]:
     found = [await _git(), _disk(app), await _sandbox(app), _agents()]
     if not await app.station.autonomy_is_on():
         remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
@@ -35,7 +35,10 @@ async def diagnose(app: Installation, path: str | Path | None) -> list[Diagnosis
         repo = await rules.open_repository(app, path)
     except InputError as error:
         return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
-    return [*found, *[diagnosis async for diagnosis in _repository(app, repo)]]
+    return [
+        *found,
+        *[diagnosis async for diagnosis in _repository(app, repo, notes or app.settings.notes_dir)],
+    ]
 
 
 async def _git() -> Diagnosis:
@@ -77,14 +80,17 @@ def _agents() -> Diagnosis:
     return Diagnosis(topic="agents", level="warning", text=text)
 
 
-async def _repository(app: Installation, repo: Repository) -> AsyncIterator[Diagnosis]:
+async def _repository(
+    app: Installation, repo: Repository, notes_dir: Path | None
+) -> AsyncIterator[Diagnosis]:
     yield Diagnosis(topic="repository", level="ok", text=str(repo.root))
     try:
         wanted = rules.configured(app, config.file_layer(repo.root / config.REPO_CONFIG))
-        for name in (wanted.agent, wanted.architect, wanted.auditor):
-            if name and name.lower() != "rules":
-                presets.resolve(name, wanted.agents)
-        notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
+        names = (wanted.agent, wanted.architect, wanted.auditor)
+        kinds = [
+            presets.resolve(name, wanted.agents).kind for name in names if name and name.lower() != "rules"
+        ]
+        notes = Notes(launch.notes_folder(repo, notes_dir))
     except InputError as error:
         yield Diagnosis(topic="configuration", level="error", text=str(error))
         return
@@ -106,6 +112,10 @@ async def _repository(app: Installation, repo: Repository) -> AsyncIterator[Diag
         yield Diagnosis(
             topic="notes", level="warning", text=f'{BLOCK} holds all runs: "{reason}". Delete it to go on.'
         )
+    async for is_fine, text in editor_doctor.examine(
+        repo.root, notes.path, app.home.path, is_used="desktop" in kinds
+    ):
+        yield Diagnosis(topic="editor", level="ok" if is_fine else "warning", text=text)
 
 
 def _can_start(check: str, root: Path) -> bool:

@@ -1,6 +1,7 @@
 """Takes a run forward in this process, or stops it wherever it is."""
 
 import asyncio
+from collections.abc import Collection
 
 from gema0.core import events
 from gema0.core.errors import ConflictError, Gema0Error, InputError
@@ -8,6 +9,7 @@ from gema0.core.limits import format_duration
 from gema0.core.phases import Phase, Reason
 from gema0.core.run import Run, RunState
 from gema0.core.text import printable
+from gema0.loop import notifier
 from gema0.loop.advance import CannotCheckError, advance, halt
 from gema0.loop.holding import Holding, hold
 from gema0.loop.journal import Observer
@@ -29,6 +31,20 @@ async def start(app: Installation, run_id: str, observer: Observer | None = None
     except (CannotCheckError, leases.HeldError):
         await discard_unstarted(app, run_id)
         raise
+
+
+async def attend(app: Installation, run_id: str, *, lifted: Collection[Reason] = ()) -> RunState:
+    """Drive a run with nobody watching, going on from the stops that are `lifted`.
+
+    If this is cancelled the run is not stopped: whoever attends it next goes on.
+    """
+    async with hold(app.station, run_id) as held:
+        if held.run.pending or held.run.reason in lifted:
+            try:
+                await advance(held, None if held.run.pending else events.Resumed())
+            except InputError as error:
+                await halt(held, Reason.SETUP_FAILED, held.journal.mask(str(error)))
+        return held.run
 
 
 async def discard_unstarted(app: Installation, run_id: str) -> None:
@@ -87,12 +103,14 @@ async def stop(app: Installation, name: str) -> Run:
         await asyncio.to_thread(strays.end_owned_by, run.id)
         (await Trees.open(app.station, run.spec)).break_locks()
         await held.record(events.TakenOver())
-        return Run.of(await halt(held, Reason.STOPPED, "A person stopped the run."))
+        return Run.of(await halt(held, *await app.db.read(leases.why_stopped, run.id)))
 
 
 async def _in_foreground(held: Holding, opening: events.Event | None) -> Run:
     try:
-        return Run.of(await advance(held, opening))
+        run = await advance(held, opening)
+        await notifier.send_due(held.station)
+        return Run.of(run)
     except asyncio.CancelledError:
         await halt(held, Reason.STOPPED, "The run was interrupted.")
         raise

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from gema0.core import events
 from gema0.core.errors import InputError
-from gema0.core.phases import Phase, Reason
+from gema0.core.phases import HELD_BACK, Phase, Reason
 from gema0.core.run import Action, Run, RunState
+from gema0.loop import notifier
 from gema0.loop.advance import CannotCheckError, advance
 from gema0.loop.holding import hold
 from gema0.loop.journal import Observer
@@ -25,16 +26,24 @@ _REVIEWING = (Action.SAVE, Action.VERIFY, Action.AUDIT, Action.SEAL)
 
 
 async def handoff(
-    app: Installation, request: RunRequest, tell: Tell, observer: Observer | None = None
+    app: Installation,
+    request: RunRequest,
+    tell: Tell,
+    observer: Observer | None = None,
+    *,
+    by_hand: bool = True,
 ) -> Run:
+    """A handoff that is not made `by_hand` obeys the kill switch."""
     repo = await rules.open_repository(app, request.repo)
-    notes = Notes(launch.notes_folder(repo, request.notes_dir or app.settings.notes_dir))
+    notes = Notes(launch.notes_folder(repo, request.own_notes or request.notes_dir or app.settings.notes_dir))
     last = await app.db.read(runs.newest_in, str(notes.path))
-    in_review = last is not None and last.phase is not Phase.DONE and last.action in _REVIEWING
-    if not in_review and notes.report(stale=last.stale_report if last else None) is None:
+    in_review = last is not None and is_under_review(last)
+    is_reviewing = in_review and last is not None and last.action in _REVIEWING
+    has_report = not is_reviewing and notes.report(stale=last.stale_report if last else None) is not None
+    if not (in_review or has_report):
         raise InputError(f"There is no new report in {notes.path / REPORT}. Save one, then hand off.")
     run = await run_for_step(app, replace(request, repo=repo.root), notes, last, tell)
-    turns = run.iteration - (run.action in _REVIEWING)
+    turns = run.iteration - (not has_report)
 
     def handed_on(now: RunState) -> bool:
         return now.iteration > turns and now.action is Action.TURN
@@ -42,10 +51,27 @@ async def handoff(
     try:
         async with hold(app.station, run.id, observer) as held:
             opening = events.Resumed() if held.run.phase is Phase.BLOCKED else None
-            return Run.of(await advance(held, opening, by_hand=True, until=handed_on))
+            run = await advance(held, opening, by_hand=by_hand, until=handed_on)
     except CannotCheckError:
         await driving.discard_unstarted(app, run.id)
         raise
+    if by_hand:
+        await notifier.send_due(app.station)
+    return Run.of(run)
+
+
+def is_under_review(run: RunState) -> bool:
+    """Whether a report has been taken, and the instruction that answers it is still owed."""
+    if run.action is Action.INSTRUCT:
+        return run.iteration > 0 and (run.pending is not None or run.reason in HELD_BACK)
+    return run.phase is not Phase.DONE and run.action in _REVIEWING
+
+
+def needs_a_person(run: RunState, notes: Notes) -> bool:
+    """A limit must hold however many reports are saved. Only `resume`, or a new step, lifts it."""
+    if run.phase is not Phase.BLOCKED or run.reason in HELD_BACK or not run.spec.executor.works_in_editor:
+        return False
+    return not run.spec.step_by_hand or step_text(notes) == run.spec.goal
 
 
 async def run_for_step(

@@ -40,6 +40,9 @@ class RunRequest:
     include_dirty: bool = False
     in_place: bool = False
     notes_dir: Path | None = None
+    # The project's notes folder, for an agent that works in the checkout. Others have notes in their tree.
+    own_notes: Path | None = None
+    project_id: str | None = None
     # Instead of HEAD and the user's uncommitted changes.
     base: str | None = None
     # Instead of all that is configured.
@@ -67,6 +70,8 @@ async def specify(
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
     tree = repo.root if in_place else app.home.runs / run_id / WORK
     named = request.notes_dir or (None if request.rules else app.settings.notes_dir)
+    if request.own_notes:
+        named = request.own_notes if in_place else None
     notes = notes_folder(repo, named) if named else tree / NOTES_FOLDER
 
     head = base = await repo.commit(request.base or "HEAD")
@@ -95,6 +100,8 @@ async def specify(
         policy=wanted.policy(),
         limits=wanted.limits,
         invariants=wanted.invariants,
+        notify=wanted.notify,
+        project_id=request.project_id,
         in_place=in_place,
         unconfined=unconfined,
         dirty_on=head if base != head else None,

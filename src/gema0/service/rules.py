@@ -22,6 +22,11 @@ async def open_repository(app: Installation, path: str | Path | None) -> Reposit
 
 
 def configured(app: Installation, repository_layer: Layer, *overrides: Layer) -> Config:
+    if "notify" in repository_layer:
+        raise InputError(
+            f"{config.REPO_CONFIG} cannot set [notify], whose command runs outside the sandbox. "
+            f"Move it to {app.home.config}."
+        )
     home_layer = config.file_layer(app.home.config)
     return config.combined(home_layer, repository_layer, config.variables_layer(), *overrides)
 

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from gema0.core.errors import ConflictError, Gema0Error
+from gema0.core.phases import Reason
 from gema0.core.run import RunState
 from gema0.store.bell import ring_on_commit
 from gema0.store.runs import columns_of, get, runs
@@ -15,6 +16,7 @@ from gema0.workspace import holder
 SECONDS = 30.0
 STOP_TOPIC = "stops"
 RELEASE_TOPIC = "releases"
+BY_A_PERSON = Reason.STOPPED, "A person stopped the run."
 
 
 class LeaseLostError(Gema0Error):
@@ -72,14 +74,22 @@ def release(tx: Connection, lease: Lease) -> None:
     ring_on_commit(tx, RELEASE_TOPIC)
 
 
-def request_stop(tx: Connection, run_id: str) -> None:
+def request_stop(tx: Connection, run_id: str, why: tuple[Reason, str] = BY_A_PERSON) -> None:
+    """Of several requests, the first gives the reason."""
     working = runs.c.phase.not_in(("blocked", "done"))
-    tx.execute(update(runs).where(runs.c.id == run_id, working).values(stop_requested=True))
+    request = {"stop_requested": True, "stop_reason": why[0], "stop_cause": why[1]}
+    tx.execute(update(runs).where(runs.c.id == run_id, working, ~runs.c.stop_requested).values(request))
     ring_on_commit(tx, STOP_TOPIC)
 
 
 def stop_requested(tx: Connection, run_id: str) -> bool:
     return bool(tx.scalar(select(runs.c.stop_requested).where(runs.c.id == run_id)))
+
+
+def why_stopped(tx: Connection, run_id: str) -> tuple[Reason, str]:
+    query = select(runs.c.stop_reason, runs.c.stop_cause).where(runs.c.id == run_id, runs.c.stop_requested)
+    row = tx.execute(query).first()
+    return (Reason(row.stop_reason), row.stop_cause) if row and row.stop_reason else BY_A_PERSON
 
 
 def _write(tx: Connection, lease: Lease, values: dict[str, Any]) -> None:

@@ -37,6 +37,8 @@ runs = Table(
     Column("holder", Text),
     Column("lease_until", Double),
     Column("stop_requested", Boolean, nullable=False),
+    Column("stop_reason", Text),
+    Column("stop_cause", Text),
     Index(None, "project_id", "created_at"),
     Index(None, "phase", "created_at"),
 )
@@ -105,6 +107,17 @@ def newest(tx: Connection, limit: int | None = None) -> list[RunState]:
 def newest_in(tx: Connection, notes_dir: str) -> RunState | None:
     row = tx.execute(_NEWEST_FIRST.where(runs.c.notes_dir == notes_dir).limit(1)).first()
     return state_of(row) if row else None
+
+
+def newest_of(tx: Connection, notes_dir: str, project_id: str | None) -> RunState | None:
+    """The newest run that has these notes, or belongs to this project."""
+    is_ours = (runs.c.notes_dir == notes_dir) | (runs.c.project_id == (project_id or ""))
+    row = tx.execute(_NEWEST_FIRST.where(is_ours).limit(1)).first()
+    return state_of(row) if row else None
+
+
+def unfinished(tx: Connection) -> list[RunState]:
+    return [state_of(row) for row in tx.execute(_NEWEST_FIRST.where(runs.c.phase != "done"))]
 
 
 def history(tx: Connection, run_id: str) -> list[Iteration]:

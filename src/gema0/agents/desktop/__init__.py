@@ -1,0 +1,1 @@
+"""An agent that exists only as an editor window."""

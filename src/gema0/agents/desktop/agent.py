@@ -1,0 +1,34 @@
+from dataclasses import dataclass
+
+from gema0.agents.manual import answer_saved
+from gema0.agents.protocol import Activity, Turn
+from gema0.core.agent import AgentSpec, Finished, Outcome
+from gema0.core.phases import Role
+from gema0.notes.folder import CMD
+from gema0.notes.window_map import EXECUTOR, FIRST_REVIEWER
+
+
+def pointer_to(instruction_file: object) -> str:
+    """What is pushed in place of a long instruction. The path is there for an editor that cannot mention it."""
+    return f"You have a new instruction. Read all of {instruction_file} and follow it."
+
+
+@dataclass(frozen=True)
+class DesktopAgent:
+    """Pushes each instruction to its window. That it has finished is known only from the file that it saves."""
+
+    spec: AgentSpec
+
+    async def take_turn(self, turn: Turn) -> Outcome:
+        push, cmd = turn.push, turn.report.with_name(CMD)
+        assert push
+        window = self.spec.window or (EXECUTOR if turn.role is Role.EXECUTOR else FIRST_REVIEWER)
+        await push(window, pointer_to(cmd), cmd)
+        turn.emit(Activity("tool", f"Pushing {CMD} to {window}, then waiting for {turn.report.name}"))
+
+        async def complain(cause: str) -> None:
+            turn.emit(Activity("tool", f"Sent back: {cause}"))
+            await push(window, f"{turn.report} was not accepted. {cause}", None)
+
+        await answer_saved(turn, complain)
+        return Finished()

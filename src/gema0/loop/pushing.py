@@ -1,0 +1,55 @@
+"""Turns an instruction for an editor window into a push."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+
+from gema0.agents.protocol import Turn
+from gema0.core.agent import Outcome
+from gema0.core.push import Push
+from gema0.loop.holding import Holding
+from gema0.notes.window_map import WindowMap, load_window_map
+from gema0.store import pushes
+
+
+def addressed(push: Push, windows: WindowMap, root: Path, file: Path | None) -> Push:
+    """The push with its window and desktop settled, and its file named as that editor knows it."""
+    name, target = windows.target(push.target)
+    folder = Path(target.folder).expanduser() if target.folder else root
+    mention = file and (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+    return push.replace(target=name, desktop=target.desktop, file=mention)
+
+
+async def push_for_turn(held: Holding, instruction: str, window: str, text: str, file: Path | None) -> None:
+    """However often a turn is started again, its push is delivered once."""
+    run = held.run
+    occasion = f"{run.id} {run.iteration} {run.stagnation.model_calls} {window} {instruction} {text}"
+    push = Push(
+        notes_dir=run.spec.notes_dir,
+        project_id=run.spec.project_id,
+        run_id=run.id,
+        target=window,
+        text=text,
+        key=hashlib.sha256(occasion.encode()).hexdigest(),
+    )
+    windows = load_window_map(held.notes.path, held.station.home.path)
+    await held.station.db.write(pushes.add_once, addressed(push, windows, Path(run.spec.repo), file))
+
+
+async def with_courier(
+    held: Holding, work: Callable[[Turn], Coroutine[None, None, Outcome]], turn: Turn
+) -> Outcome:
+    """A run in the foreground has no supervisor to deliver its pushes."""
+    from gema0.loop.courier import Courier  # Only a desktop agent pays for the import.
+
+    courier, working = asyncio.create_task(Courier(held.station).run()), asyncio.create_task(work(turn))
+    try:
+        ended, _ = await asyncio.wait([courier, working], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        courier.cancel()
+        await asyncio.wait([courier, working])
+    if courier in ended:
+        courier.result()
+    return working.result()

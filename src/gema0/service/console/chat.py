@@ -1,0 +1,129 @@
+"""Carries out a line of the console."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from gema0.agents.desktop.orders import find_window
+from gema0.agents.desktop.strokes import Stroke, strokes_for
+from gema0.core.errors import InputError, NotFoundError, TooLargeError
+from gema0.core.frozen import Frozen
+from gema0.core.push import Push
+from gema0.core.run import Run
+from gema0.core.text import did_you_mean, printable
+from gema0.loop.pushing import addressed
+from gema0.notes.window_map import load_window_map
+from gema0.service import doctor
+from gema0.service.console import asking, saved_notes, steering
+from gema0.service.console.commands import USAGE, Command, parse
+from gema0.service.doctor import Diagnosis
+from gema0.service.installation import Installation
+from gema0.service.supervisor.post import Post
+from gema0.store import pushes
+from gema0.store.note_versions import NoteVersion
+from gema0.workspace.paths import inside
+
+
+class Rehearsal(Frozen):
+    """What a push would do."""
+
+    target: str
+    window: str | None  # The title of the window that it would reach.
+    problem: str | None
+    strokes: list[Stroke]
+
+
+class Reply(Frozen):
+    command: Literal["echo", "save", "push", "broadcast", "dry", "healthcheck", "ask", "state", "help"]
+    reply: str
+    note: NoteVersion | None = None
+    pushes: list[Push] = []
+    rehearsals: list[Rehearsal] = []
+    health: list[Diagnosis] = []
+    run: Run | None = None
+
+
+@dataclass(frozen=True)
+class Console:
+    app: Installation
+    post: Post
+    author: str
+    # Finds a holder for a run that `STATE SET` has set going.
+    drive: Callable[[str], Awaitable[None]]
+
+    async def obey(self, command: Command) -> Reply:
+        match command.name:
+            case "save":
+                note = await saved_notes.save(self.app, self.post, command.subject, command.text, self.author)
+                return Reply(command="save", reply=f"Saved {note.name}, version {note.version}.", note=note)
+            case "push" | "broadcast":
+                return await (self._rehearse(command) if command.is_dry else self._push(command))
+            case "healthcheck":
+                found = await doctor.diagnose(self.app, self.post.root, self.post.notes_dir)
+                text = "\n".join(f"{each.level}: {each.topic}: {each.text}" for each in found)
+                return Reply(command="healthcheck", reply=text, health=found)
+            case "ask":
+                return Reply(
+                    command="ask", reply=await asking.ask(self.app, self.post, command.subject, command.text)
+                )
+            case "state":
+                run = await steering.steer(self.app, self.post, command.text, self.drive)
+                return Reply(command="state", reply=steering.described(run), run=run)
+            case "help":
+                return Reply(
+                    command="help", reply="\n".join(f"{form}  -  {use}" for form, use in USAGE.values())
+                )
+        return Reply(command="echo", reply=command.text)
+
+    async def _push(self, command: Command) -> Reply:
+        wanted = self._pushes_for(command)
+
+        def add_all(tx: Connection) -> tuple[list[Push], bool]:
+            return [pushes.add(tx, push) for push in wanted], pushes.is_paused(tx, self.post.key)
+
+        queued, is_paused = await self.app.db.write(add_all)
+        text = f"Queued for {', '.join(push.target for push in queued)}." + (
+            " The queue is paused." if is_paused else ""
+        )
+        return Reply(command="push" if command.name == "push" else "broadcast", reply=text, pushes=queued)
+
+    async def _rehearse(self, command: Command) -> Reply:
+        windows, rehearsals, lines = load_window_map(self.post.notes_dir, self.app.home.path), [], []
+        for push in self._pushes_for(command):
+            title, problem = await find_window(windows.targets[push.target])
+            strokes = strokes_for(push.text, push.file, windows.keys)
+            rehearsals.append(Rehearsal(target=push.target, window=title, problem=problem, strokes=strokes))
+            lines.append(f'{push.target} is the window "{title}".' if title else f"{push.target}: {problem}")
+            lines += [f"  {stroke.kind} {stroke.value}" for stroke in strokes]
+        return Reply(command="dry", reply="\n".join([*lines, "Nothing was sent."]), rehearsals=rehearsals)
+
+    def _pushes_for(self, command: Command) -> list[Push]:
+        post, windows = self.post, load_window_map(self.post.notes_dir, self.app.home.path)
+        file = self._mentioned(command.file) if command.file else None
+        push = Push(
+            notes_dir=post.key, project_id=post.project_id, target="", text=command.text, automatic=False
+        )
+        targets = [command.subject] if command.subject else list(windows.targets)
+        return [addressed(push.replace(target=target), windows, post.root, file) for target in targets]
+
+    def _mentioned(self, name: str) -> Path:
+        """A note, or else a file of the repository."""
+        for folder in (self.post.notes_dir, self.post.root):
+            if (file := inside(folder, name)).is_file():
+                return file
+        nearest = did_you_mean(name, self.post.notes.names())
+        raise NotFoundError(
+            f"@{name} is neither a note nor a file of the repository.{nearest or ' Save it first.'}"
+        )
+
+
+def understood(message: str) -> Command:
+    if len(message) > saved_notes.LONGEST_NOTE + 100:
+        raise TooLargeError(f"A message holds at most {saved_notes.LONGEST_NOTE} characters. Shorten it.")
+    text = printable(message).removeprefix("\ufeff")
+    if not text.strip():
+        raise InputError("The message is empty. HELP lists the commands.")
+    return parse(text)

@@ -1,0 +1,38 @@
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gema0.notes.folder import Notes
+from gema0.service.config import Layer
+from gema0.service.launch import RunRequest
+from gema0.workspace.repository import NOTES_FOLDER
+
+
+@dataclass(frozen=True)
+class Post:
+    """A notes folder to serve, with the repository that it speaks of."""
+
+    name: str
+    root: Path
+    notes_dir: Path
+    project_id: str | None = None
+    # Where a new cmd.md is pushed. With none, it is only written.
+    window: str | None = None
+    rules: Layer = field(default_factory=dict)
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self.notes_dir)
+
+    @property
+    def key(self) -> str:
+        """How the store knows this folder."""
+        return str(self.notes_dir)
+
+    @property
+    def is_held_back(self) -> bool:
+        return any(Notes(folder).block_reason() for folder in {self.notes_dir, self.root / NOTES_FOLDER})
+
+    def request(self, goal: str, flags: Layer) -> RunRequest:
+        return RunRequest(
+            goal, self.root, self.rules | flags, own_notes=self.notes_dir, project_id=self.project_id
+        )

@@ -1,0 +1,70 @@
+"""projects_registry.json. A mistake in one entry takes out only that entry."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, StringConstraints
+
+from gema0.core.errors import InputError
+from gema0.core.frozen import Frozen
+from gema0.core.text import did_you_mean
+from gema0.notes.typed import listed, parsed, read_json, with_plain_keys
+from gema0.notes.window_map import EXECUTOR
+from gema0.service import config
+from gema0.service.supervisor.post import Post
+from gema0.workspace.repository import NOTES_FOLDER
+
+REGISTRY = "projects_registry.json"
+Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+
+
+class _Entry(Frozen):
+    id: Annotated[Filled, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+    git_root: Filled
+    notes_dir: str | None = None
+    window: str | None = None
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class Registry:
+    posts: list[Post]
+    problems: list[str]
+
+
+def read_registry(path: Path) -> Registry:
+    registry = Registry([], [])
+    for number, entry in enumerate(listed(read_json(path), "projects", str(path)), 1):
+        try:
+            post = _post(entry, path.resolve().parent, f"{path}, project {number}")
+            twins = [old for old in registry.posts if post and (old.name == post.name or old.key == post.key)]
+            if twins:
+                raise InputError(
+                    f'{path}, project {number}: "{twins[0].name}" has the same id or notes. Keep one.'
+                )
+            registry.posts.extend([post] if post else [])
+        except InputError as error:
+            registry.problems.append(str(error))
+    return registry
+
+
+def _post(entry: object, beside: Path, source: str) -> Post | None:
+    table = with_plain_keys(entry, source)
+    for key in table.keys() - _Entry.model_fields.keys() - config.Config.model_fields.keys():
+        if nearest := did_you_mean(key, [*_Entry.model_fields, *config.Config.model_fields]):
+            raise InputError(f'{source}: unknown key "{key}".{nearest}')
+    own = parsed(_Entry, {key: table.pop(key) for key in _Entry.model_fields if key in table}, source)
+    if not own.enabled:
+        return None
+    root = (beside / Path(own.git_root).expanduser()).resolve()
+    notes = (root / Path(own.notes_dir or NOTES_FOLDER).expanduser()).resolve()
+    if root.is_relative_to(notes):
+        raise InputError(
+            f"{source}: {notes} cannot be the notes folder. Give the notes a folder of their own."
+        )
+    rules = config.checked(
+        {key: value for key, value in table.items() if value is not None}, f'{source} ("{own.id}")'
+    )
+    window = own.window or (EXECUTOR if str(rules.get("agent")).lower() == "desktop" else None)
+    return Post(own.id, root, notes, window=window, rules=rules)

@@ -1,0 +1,78 @@
+"""Notifications that are owed. They are written with the change that they tell of, so none is lost."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    Connection,
+    Double,
+    Integer,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from gema0.core.notify import Notify
+from gema0.store.bell import ring_on_commit
+from gema0.store.schema import Serial, metadata
+
+TOPIC = "outbox"
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("payload", JSON, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("next_at", Double, nullable=False),
+    # A receiver tells a repeat by the id, so it is never used again.
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: int
+    kind: str  # "webhook" or "command"
+    target: str
+    payload: dict[str, Any]
+    attempts: int
+    next_at: float
+
+
+def add(tx: Connection, notify: Notify, payload: dict[str, Any]) -> None:
+    for kind, target in (("webhook", notify.webhook), ("command", notify.command)):
+        if target and payload["event"] in notify.on:
+            tx.execute(
+                insert(outbox).values(kind=kind, target=target, payload=payload, attempts=0, next_at=0)
+            )
+            ring_on_commit(tx, TOPIC)
+
+
+def next_due(tx: Connection) -> float | None:
+    due: float | None = tx.scalar(select(func.min(outbox.c.next_at)))
+    return due
+
+
+def claim(tx: Connection, first_backoff: float) -> Letter | None:
+    """Take a letter that is due. Unless it is then removed, it comes due again after a growing pause."""
+    query = select(outbox).where(outbox.c.next_at <= time.time()).order_by(outbox.c.id).limit(1)
+    row = tx.execute(query.with_for_update(skip_locked=True)).first()
+    if row is None:
+        return None
+    later = {"attempts": row.attempts + 1, "next_at": time.time() + first_backoff * 2**row.attempts}
+    tx.execute(update(outbox).where(outbox.c.id == row.id).values(later))
+    return Letter(*row)
+
+
+def remove(tx: Connection, letter: Letter) -> None:
+    tx.execute(delete(outbox).where(outbox.c.id == letter.id))
