@@ -24,6 +24,8 @@ def test_the_demo_catches_a_false_claim_and_then_finishes(tmp_path):
         < shown.index("red to green")
         < shown.index("gema0 accept")
     )
+    look = shown.partition("Look:")[2].splitlines()[0]
+    assert "+++ b/stats.py" in subprocess.check_output(look, shell=True, cwd=tmp_path, text=True)
 
 
 def test_from_a_goal_to_a_merge(repo):

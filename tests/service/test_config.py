@@ -39,6 +39,8 @@ def test_a_file_as_people_save_it(tmp_path):
         ('[limits]\nturn_timeout = "soon"', '"limits.turn_timeout": "soon" is not a duration'),
         ('checks = [""]', "cannot be empty"),
         ("agent = “claude”", "straight quotes"),
+        ('agent =\N{NO-BREAK SPACE}"claude"', "no-break spaces"),
+        ('```toml\nagent = "claude"\n```', "Remove the ``` lines"),
         ("agent = claude", "line 1"),
     ],
 )

@@ -1,7 +1,9 @@
 """Runs and verdicts for a person to read. Text from agents is never taken as markup."""
 
+import shlex
 import time
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from rich.console import Console
 
@@ -107,7 +109,8 @@ def _next_steps(run: Run) -> Iterator[Line]:
     if run.detail:
         yield run.detail, "bold"
     elif run.phase is Phase.DONE:
-        yield f"Look:   git diff {run.base[:10]} {run.branch}", ""
+        git = "git" if Path.cwd().is_relative_to(run.repo) else f"git -C {shlex.quote(run.repo)}"
+        yield f"Look:   {git} diff {run.base[:10]} {run.branch}", ""
         yield f"Proof:  gema0 receipt {run.id}", ""
         yield f"Merge:  gema0 accept {run.id}", "bold"
     elif run.is_held:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -22,6 +23,12 @@ from gema0.workspace.files import read_typed
 
 REPO_CONFIG = "gema0.toml"
 LARGEST_CONFIG = 256 * 1024
+# What comes along when a file is copied from a web page or a chat.
+_PASTED = {
+    "(?m)^```": "Remove the ``` lines",
+    "[“”‘’]": "Use straight quotes",
+    "\N{NO-BREAK SPACE}": "Replace the no-break spaces with plain ones",
+}
 
 Line = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=r"^[^\x00]*$")
@@ -78,9 +85,8 @@ def toml_layer(text: str, source: str) -> Layer:
     try:
         return checked(tomllib.loads(text), source)
     except tomllib.TOMLDecodeError as error:
-        hint = (
-            "Use straight quotes" if set(text) & set("“”‘’") else 'Text needs quotes, as in agent = "claude"'
-        )
+        pasted = (remedy for sign, remedy in _PASTED.items() if re.search(sign, text))
+        hint = next(pasted, 'Text needs quotes, as in agent = "claude"')
         raise InputError(f"{source} is not valid TOML: {error}. Mend that line. {hint}.") from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply. Flatten it.") from None
