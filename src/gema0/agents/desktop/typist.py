@@ -48,7 +48,7 @@ def type_into(screen: Screen, window: Window, order: Order) -> None:
                 press(stroke.value)
             else:
                 screen.paste(stroke.value, lambda: press(order.keys.paste))
-            time.sleep(delay * stroke.patience)
+            screen.pause(delay * stroke.patience)
         _say(submitted=True)
 
 

@@ -61,6 +61,9 @@ class WindowsScreen:
         press_paste()
         time.sleep(_PASTE_SECONDS)
 
+    def pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+
     @contextmanager
     def clipboard_kept(self) -> Iterator[None]:
         kept = _get_clipboard(*_KEPT_FORMATS)

@@ -25,7 +25,7 @@ _MODIFIERS = {
 _KEY_NAMES = {"enter": "Return", "backspace": "BackSpace", "space": "space"}
 _TEXT_FORMATS = ("UTF8_STRING", "text/plain;charset=utf-8")
 _XCLIP = ("xclip", "-selection", "clipboard")
-_PASTE_SECONDS = 5.0
+_PASTE_SECONDS, _QUIET = 5.0, 0.2
 _FROM_A_PAGER = 2  # Window managers obey this source, and may ignore an application's request.
 
 
@@ -39,6 +39,7 @@ class X11Screen:
             raise ScreenError("xclip is needed to put the clipboard back. Install it: apt install xclip")
         self._root = self._x.screen().root
         self._clipboard = self._x.get_atom("CLIPBOARD")
+        self._offered = ""
 
     def windows(self) -> list[Window]:
         found = []
@@ -80,14 +81,23 @@ class X11Screen:
             self._x.sync()
 
     def paste(self, text: str, press_paste: Callable[[], None]) -> None:
+        self._offered = text
         owner = self._root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         owner.set_selection_owner(self._clipboard, X.CurrentTime)
         # A clipboard manager copies each new selection at once. That is not the editor taking it.
-        self._serve(text, seconds=0.1, until_taken=False)
+        self.pause(_QUIET / 2)
+        pressed = time.monotonic()
         press_paste()
-        if not self._serve(text, seconds=_PASTE_SECONDS, until_taken=True):
+        if not self._serve(_PASTE_SECONDS, until_taken=True):
             raise ScreenError("The window did not take the pasted text. Check the keys in the window map.")
-        self._serve(text, seconds=0.05, until_taken=False)
+        # One paste is several reads, and a window that was slow with the first is slow with the rest.
+        self.pause(_QUIET + 2 * (time.monotonic() - pressed))
+
+    def pause(self, seconds: float) -> None:
+        # A window whose read goes unanswered freezes, so they are answered here too.
+        deadline = time.monotonic() + seconds + _PASTE_SECONDS
+        while self._serve(seconds, until_taken=False) and time.monotonic() < deadline:
+            pass
 
     @contextmanager
     def clipboard_kept(self) -> Iterator[None]:
@@ -134,12 +144,15 @@ class X11Screen:
                 last = copied
                 yield copied[: 4 * LONGEST_PUSH].decode(errors="replace")[:LONGEST_PUSH]
 
-    def _serve(self, text: str, *, seconds: float, until_taken: bool) -> bool:
+    def _serve(self, seconds: float, *, until_taken: bool) -> bool:
+        """Wait for a request for the clipboard, or for one that takes the text. False if none came."""
         deadline = time.monotonic() + seconds
         while True:
             while self._x.pending_events():
                 request = self._x.next_event()
-                if request.type == X.SelectionRequest and self._answer(request, text) and until_taken:
+                if request.type == X.SelectionRequest and (
+                    self._answer(request, self._offered) or not until_taken
+                ):
                     return True
             if (left := deadline - time.monotonic()) <= 0:
                 return False
