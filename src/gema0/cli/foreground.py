@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from gema0.cli import summary
@@ -11,7 +12,7 @@ from gema0.cli.shell import Exit, call, print_json
 from gema0.core.events import Resumed
 from gema0.core.phases import Phase, Reason
 from gema0.core.run import Run
-from gema0.service import driving, launch, status
+from gema0.service import driving, launch, spanning, status
 from gema0.service import handoff as handing_off
 from gema0.service.demo import demo_request
 from gema0.service.installation import Installation
@@ -19,8 +20,11 @@ from gema0.service.launch import RunRequest
 from gema0.service.review import disputed_diff
 
 
-def run(request: RunRequest, as_json: bool) -> NoReturn:
-    _drive(lambda app, view: _start(app, request, view), as_json)
+def run(request: RunRequest, as_json: bool, other_repos: Sequence[Path] = ()) -> NoReturn:
+    async def work(app: Installation, view: View) -> Run:
+        return await _start(app, await spanning.across(app, request, other_repos, view.tell), view)
+
+    _drive(work, as_json)
 
 
 def demo(as_json: bool) -> NoReturn:

@@ -29,6 +29,10 @@ def run(
         str | None, typer.Option(metavar="FILE", help="Read the goal from a file, or - for standard input.")
     ] = None,
     repo: options.Repo = None,
+    also_repo: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Another repository that the run spans. Repeatable."),
+    ] = None,
     agent: Annotated[
         str | None,
         typer.Option(
@@ -71,7 +75,9 @@ def run(
 
     text = _goal(goal, goal_file)
     foreground.run(
-        RunRequest(text, repo, options.flags(context), agent_command, include_dirty, in_place), as_json
+        RunRequest(text, repo, options.flags(context), agent_command, include_dirty, in_place),
+        as_json,
+        also_repo or [],
     )
 
 

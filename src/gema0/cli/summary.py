@@ -38,7 +38,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         ("", ""),
         (f"{run.id}: {_standing(run)}", f"bold {_COLOUR.get(run.phase, 'cyan')}"),
         (f"  goal    {one_line(run.goal)}", ""),
-        (f"  branch  {run.branch} in {run.repo}", ""),
+        (f"  branch  {run.branch} in {', '.join(run.spans) or run.repo}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]
     if run.verdict:

@@ -48,6 +48,8 @@ class RunSpec(Frozen):
     # The goal is the text of 10_step_current.md, so that file is the person's and is left alone.
     step_by_hand: bool = False
     notify: Notify = Notify()
+    # The repositories of a run that has several. Its `repo` is then their combination.
+    spans: tuple[str, ...] = ()
 
     @property
     def branch(self) -> str:
@@ -162,6 +164,7 @@ class Run(Frozen):
     cost_usd: float | None
     verdict: Verdict | None
     repo: str
+    spans: tuple[str, ...] = ()
     agent: str
     project_id: str | None
     action: Action | None
@@ -180,7 +183,7 @@ class Run(Frozen):
         return cls(
             **{
                 name: getattr(spec, name)
-                for name in ("goal", "base", "branch", "notes_dir", "repo", "project_id")
+                for name in ("goal", "base", "branch", "notes_dir", "repo", "spans", "project_id")
             },
             **{name: getattr(state, name) for name in _SHOWN_AS_IS},
             cost_usd=state.usage.cost_usd,

@@ -96,7 +96,8 @@ async def _obstacle(held: Holding, action: Action, by_hand: bool) -> events.Halt
         switch = "with `gema0 autonomy off`" if held.station.autonomy else "by GEMA0_AUTONOMY=off"
         return events.Halted(Reason.AUTONOMY_OFF, f"Autonomy is switched off {switch}.")
     if action in (Action.PLAN, Action.INSTRUCT):
-        for notes in (held.notes, Notes(Path(held.run.spec.repo, NOTES_FOLDER))):
+        roots = held.run.spec.spans or (held.run.spec.repo,)
+        for notes in (held.notes, *(Notes(Path(root, NOTES_FOLDER)) for root in roots)):
             if reason := notes.block_reason():
                 return events.Halted(
                     Reason.HANDOFF_BLOCK, f'{notes.path / BLOCK} says: "{held.journal.mask(reason)}"'

@@ -1,4 +1,4 @@
-"""Merges a run's branch into the user's checkout, or refuses and changes nothing."""
+"""Merges a proven branch into the user's checkout, or refuses and changes nothing."""
 
 import os
 import secrets
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from gema0.core.errors import ConflictError
-from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.workspace.git import GitError
 from gema0.workspace.ledger import SUBMODULE, Change, Ledger, stage
@@ -23,25 +22,39 @@ class Landed:
     submodules: tuple[str, ...] = ()
 
 
-async def land(ledger: Ledger, run: RunState) -> Landed:
+@dataclass(frozen=True)
+class Work:
+    """What a run or a plan has to offer to one repository."""
+
+    base: str
+    head: str
+    branch: str
+    goal: str
+    command: str  # The one that accepts it.
+
+
+async def land(ledger: Ledger, work: Work, *, rehearse: bool = False) -> Landed:
+    """To `rehearse` is to refuse what would be refused, and change nothing."""
     repo = ledger.repo
     ours, into = await repo.commit("HEAD"), await repo.current_branch() or "HEAD"
-    if await repo.contains(ours, run.head):
+    if await repo.contains(ours, work.head):
         return Landed(into, ours, "already")
     for marker in _UNFINISHED:
         if (repo.root / await repo.git("rev-parse", "--git-path", marker)).exists():
             raise ConflictError(
                 f"A merge or rebase is under way in {repo.root}. Finish it, then accept again."
             )
-    is_fast_forward = await repo.contains(run.head, ours)
-    target = run.head if is_fast_forward else await _merge(ledger, run, ours, into)
+    is_fast_forward = await repo.contains(work.head, ours)
+    target = work.head if is_fast_forward else await _merge(ledger, work, ours, into)
     changes = await ledger.changes(ours, target)
     checkout = Tree(ledger, repo.root, f"landing-{secrets.token_hex(4)}")
     try:
         await checkout.adopt(ours)
         present = await checkout.snapshot()
         files = [change for change in changes if not _is_submodule(change)]
-        await _refuse_to_overwrite(ledger, run, ours, present, target, files)
+        await _refuse_to_overwrite(ledger, work, ours, present, target, files)
+        if rehearse:
+            return Landed(into, target, "merge")
         # The index first: it is the step that another git process can make fail.
         await stage(repo.git, {change.path: change.after for change in changes}, like=ours)
         try:
@@ -51,29 +64,29 @@ async def land(ledger: Ledger, run: RunState) -> Landed:
             raise ConflictError(f"Nothing was merged, because a file is in the way. {error}") from error
     finally:
         checkout.forget()
-    await repo.git("update-ref", "-m", f"gema0 accept {run.id}", "HEAD", target, ours)
+    await repo.git("update-ref", "-m", work.command, "HEAD", target, ours)
     submodules = tuple(change.path for change in changes if _is_submodule(change))
     return Landed(into, target, "fast-forward" if is_fast_forward else "merge", submodules)
 
 
-async def _merge(ledger: Ledger, run: RunState, ours: str, into: str) -> str:
-    merge = await ledger.merge(ours, run.head)
+async def _merge(ledger: Ledger, work: Work, ours: str, into: str) -> str:
+    merge = await ledger.merge(ours, work.head)
     if merge.conflicts:
         raise ConflictError(
-            f"{run.spec.branch} conflicts with {into} in {_listed(merge.conflicts)}. Nothing was changed. "
-            f"Resolve it with `git merge {run.spec.branch}`."
+            f"{work.branch} conflicts with {into} in {_listed(merge.conflicts)}. Nothing was changed. "
+            f"Resolve it with `git merge {work.branch}`."
         )
-    message = f"Merge {run.spec.branch}\n\n{one_line(run.spec.goal, 400)}\n"
-    return await ledger.commit(merge.tree, [ours, run.head], message)
+    message = f"Merge {work.branch}\n\n{one_line(work.goal, 400)}\n"
+    return await ledger.commit(merge.tree, [ours, work.head], message)
 
 
 async def _refuse_to_overwrite(
-    ledger: Ledger, run: RunState, ours: str, present: str, target: str, changes: list[Change]
+    ledger: Ledger, work: Work, ours: str, present: str, target: str, changes: list[Change]
 ) -> None:
     """A version of a file may be replaced only if the history that results still holds it."""
 
     async def unsaved(tree: str) -> set[str]:
-        differences = [await ledger.changes(tree, saved) for saved in (ours, target, run.spec.base)]
+        differences = [await ledger.changes(tree, saved) for saved in (ours, target, work.base)]
         return set.intersection(*({change.path for change in changed} for changed in differences))
 
     staged = await ledger.repo.git("write-tree")
@@ -92,7 +105,7 @@ async def _refuse_to_overwrite(
     if in_the_way:
         raise ConflictError(
             f"Merging would overwrite your uncommitted changes in {_listed(in_the_way)}. Nothing was changed. "
-            f"Commit or stash them, then run `gema0 accept {run.id}` again."
+            f"Commit or stash them, then run `{work.command}` again."
         )
 
 

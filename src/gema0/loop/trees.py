@@ -6,6 +6,7 @@ from typing import Self
 
 from gema0.core.run import RunSpec
 from gema0.loop.station import Station
+from gema0.workspace.combined import open_any
 from gema0.workspace.ledger import Ledger
 from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
@@ -25,7 +26,7 @@ class Trees:
     @classmethod
     async def open(cls, station: Station, spec: RunSpec) -> Self:
         folder = station.home.runs / spec.id
-        repo = await Repository.open(Path(spec.repo))
+        repo = await open_any(Path(spec.repo))
         ledger = await Ledger.open(repo, folder / "ledger")
         sandbox = None if spec.unconfined else station.sandbox
 

@@ -1,18 +1,20 @@
 """What happens to a run's work afterwards: merging it, and removing what is no longer needed."""
 
 import asyncio
-from dataclasses import dataclass, field
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.loop.holding import hold
-from gema0.loop.landing import Landed, land
+from gema0.loop.landing import Landed, Work, land
 from gema0.loop.trees import Trees
 from gema0.service.installation import Installation
 from gema0.service.scratch import abandoned, scratch_ledger
 from gema0.store import leases, runs
+from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
 from gema0.workspace.repository import Repository
 
@@ -30,7 +32,7 @@ async def accept(app: Installation, name: str) -> Landed:
             f"The run {run.id} is {run.phase}, so its work is not proven. "
             f"Resume it, or take the work as it is with `git merge {run.spec.branch}`."
         )
-    repo = await Repository.open(Path(run.spec.repo))
+    repo = await open_any(Path(run.spec.repo))
     if await repo.find(run.head) is None:
         raise ConflictError(
             f"The commit {run.head[:10]} is no longer in {repo.root}: its branch was deleted."
@@ -40,8 +42,26 @@ async def accept(app: Installation, name: str) -> Landed:
             f"{run.spec.branch} has moved since it was verified. Judge it with "
             f"`gema0 verify --base {run.spec.base[:10]} --head {run.spec.branch}`, then merge it yourself."
         )
-    async with scratch_ledger(app.home, repo) as ledger:
-        return await land(ledger, run)
+    work = Work(run.spec.base, run.head, run.spec.branch, run.spec.goal, f"gema0 accept {run.id}")
+    if not isinstance(repo, Combined):
+        return (await land_all(app, [(repo, work)]))[0]
+    parts = [
+        (await repo.member(folder), replace(work, base=base, head=await repo.part(folder, run.head)))
+        for folder, base in repo.bases.items()
+    ]
+    landed = await land_all(app, parts)
+    return next((each for each in landed if each.how != "already"), landed[0])
+
+
+async def land_all(app: Installation, parts: list[tuple[Repository, Work]]) -> list[Landed]:
+    """If one repository would refuse its part, none is changed."""
+    async with AsyncExitStack() as stack:
+        ready = [
+            (await stack.enter_async_context(scratch_ledger(app.home, repo)), work) for repo, work in parts
+        ]
+        for ledger, work in ready[1:]:
+            await land(ledger, work, rehearse=True)
+        return [await land(ledger, work) for ledger, work in ready]
 
 
 async def clean(app: Installation, *, blocked_too: bool = False) -> Cleaned:
@@ -65,7 +85,7 @@ async def clean(app: Installation, *, blocked_too: bool = False) -> Cleaned:
 
 
 async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
-    repo, branch = await Repository.open(Path(run.spec.repo)), run.spec.branch
+    repo, branch = await open_any(Path(run.spec.repo)), run.spec.branch
     if (app.home.runs / run.id).exists():
         async with hold(app.station, run.id) as held:
             if held.run.pending:

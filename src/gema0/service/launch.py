@@ -21,6 +21,7 @@ from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
 from gema0.store import runs
 from gema0.workspace import sandbox
+from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
 from gema0.workspace.repository import NOTES_FOLDER, Repository
@@ -62,12 +63,14 @@ async def specify(
 ) -> RunSpec:
     goal = _valid_goal(request.goal)
     repo = await rules.open_repository(app, request.repo)
-    wanted = request.rules or rules.configured(
-        app, config.file_layer(repo.root / config.REPO_CONFIG), request.flags
-    )
+    wanted = request.rules or await rules_for(app, request, repo)
     executor = _executor(wanted, request, tell, choose)
     architect, auditor = (_adviser(name, wanted) for name in (wanted.architect, wanted.auditor))
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
+    if in_place and isinstance(repo, Combined):
+        raise InputError(
+            "A run over several repositories cannot work in place. Use an agent that is a program."
+        )
     tree = repo.root if in_place else app.home.runs / run_id / WORK
     named = request.notes_dir or (None if request.rules else app.settings.notes_dir)
     if request.own_notes:
@@ -91,7 +94,8 @@ async def specify(
     return RunSpec(
         id=run_id,
         goal=goal,
-        repo=str(repo.root),
+        repo=str(repo.address),
+        spans=tuple(map(str, repo.checkouts)) if isinstance(repo, Combined) else (),
         base=base,
         notes_dir=str(notes),
         executor=executor,
@@ -106,6 +110,10 @@ async def specify(
         unconfined=unconfined,
         dirty_on=head if base != head else None,
     )
+
+
+async def rules_for(app: Installation, request: RunRequest, repo: Repository) -> Config:
+    return rules.configured(app, config.file_layer(repo.root / config.REPO_CONFIG), request.flags)
 
 
 def notes_folder(repo: Repository, named: Path | None) -> Path:

@@ -9,6 +9,7 @@ from gema0.notes.folder import Notes
 from gema0.service import config, launch, rules
 from gema0.service.installation import Installation
 from gema0.service.scratch import scratch_ledger
+from gema0.workspace.combined import open_any
 from gema0.workspace.files import write_atomic
 from gema0.workspace.repository import Repository
 
@@ -36,7 +37,7 @@ class Initialised:
 
 
 async def initialise(app: Installation, path: str | Path | None) -> Initialised:
-    repo = await Repository.open(Path(path or app.settings.git_root or Path.cwd()))
+    repo = await open_any(Path(path or app.settings.git_root or Path.cwd()))
     agents, check = [agent.name for agent in presets.installed()], await find_check(app, repo)
     notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
     written = [notes.path / name for name in notes.add_templates()]

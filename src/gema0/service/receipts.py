@@ -6,8 +6,9 @@ from gema0.loop.projection import RECEIPT
 from gema0.proof.receipt import SigningKey, content_of, flaw
 from gema0.service.installation import Installation
 from gema0.store import runs
+from gema0.workspace.combined import open_any
 from gema0.workspace.files import read_typed
-from gema0.workspace.repository import Repository
+from gema0.workspace.repository import MEMBERS
 
 LARGEST_RECEIPT = 64 * 1024 * 1024
 
@@ -43,8 +44,8 @@ async def inspect(app: Installation, name: str, public_key: str | None = None) -
     if is_latest and copy.is_file() and (found := flaw(read_typed(copy, LARGEST_RECEIPT), key)):
         return Inspection(f"{found} (the copy in {copy})", key)
     tip = None
-    if Path(run.spec.repo, ".git").exists():
-        tip = await (await Repository.open(Path(run.spec.repo))).find(f"refs/heads/{run.spec.branch}")
+    if Path(run.spec.repo, MEMBERS if run.spec.spans else ".git").exists():
+        tip = await (await open_any(Path(run.spec.repo))).find(f"refs/heads/{run.spec.branch}")
     return Inspection(None, key, tip if tip != receipt.head else None)
 
 

@@ -8,6 +8,7 @@ from gema0.proof.detect import detect_check
 from gema0.service import config
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
+from gema0.workspace.combined import open_any
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
 from gema0.workspace.repository import Repository
@@ -16,7 +17,7 @@ Tell = Callable[[str], None]
 
 
 async def open_repository(app: Installation, path: str | Path | None) -> Repository:
-    repo = await Repository.open(Path(path or app.settings.git_root or Path.cwd()).expanduser())
+    repo = await open_any(Path(path or app.settings.git_root or Path.cwd()).expanduser())
     await repo.commit("HEAD")
     return repo
 

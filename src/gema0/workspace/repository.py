@@ -11,6 +11,7 @@ from gema0.core.errors import InputError
 from gema0.workspace.git import Git, GitError
 
 NOTES_FOLDER = ".gema0"
+MEMBERS = "gema0-members.json"
 # Git holds a ref's lock for milliseconds, so an older one belongs to a process that died.
 _STALE_LOCK = 2.0
 
@@ -37,6 +38,15 @@ class Repository:
             ) from None
         root, git_dir = found.split("\n")
         return cls(Path(root), Path(git_dir))
+
+    @property
+    def address(self) -> Path:
+        """The path by which a run finds it again."""
+        return self.root
+
+    @property
+    def checkouts(self) -> list[Path]:
+        return [self.root]
 
     @property
     def git(self) -> Git:

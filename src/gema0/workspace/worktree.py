@@ -127,7 +127,7 @@ class WorkTree:
         extra = [Path(path).expanduser() for path in self.policy.writable]
         sandbox = self.sandbox.plus(
             hidden=[Path(self.policy.hidden)] if self.policy.hidden else [],
-            readable=[repo.root, repo.git_dir, repo.root / ".git"],
+            readable=[*repo.checkouts, repo.git_dir, *(root / ".git" for root in repo.checkouts)],
             writable=[self.path, self.cache, *extra],
         )
         caches = {"XDG_CACHE_HOME": str(self.cache), "npm_config_cache": str(self.cache / "npm")}

@@ -101,7 +101,9 @@ class Dispatcher:
         else:
             candidates = runs.unfinished(tx)
         candidates = [
-            r for r in candidates if Path(r.spec.repo) == self.post.root and r.phase is not Phase.DONE
+            r
+            for r in candidates
+            if str(self.post.root) in (r.spec.repo, *r.spec.spans) and r.phase is not Phase.DONE
         ]
         candidates = [run for run in candidates if run.pending] or candidates
         if len(candidates) != 1:

@@ -1,0 +1,145 @@
+"""Several repositories as one, so that a run can span them.
+
+A git directory of Gema0's own holds each member's files in a folder. Whenever one of its branches moves,
+every member whose files have changed gets a commit on a branch of the same name.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gema0.core.errors import ConflictError, InputError
+from gema0.workspace.files import write_atomic
+from gema0.workspace.git import Git, nul_separated
+from gema0.workspace.ledger import Ledger
+from gema0.workspace.repository import MEMBERS, Repository
+
+_FIXED_FACTS = {
+    "GIT_AUTHOR_NAME": "%an",
+    "GIT_AUTHOR_EMAIL": "%ae",
+    "GIT_AUTHOR_DATE": "%aI",
+    "GIT_COMMITTER_NAME": "%cn",
+    "GIT_COMMITTER_EMAIL": "%ce",
+    "GIT_COMMITTER_DATE": "%cI",
+}
+
+
+@dataclass(frozen=True)
+class Combined(Repository):
+    """Its `root` is the folder that the members share."""
+
+    bases: Mapping[str, str]  # Each member's folder under the root, and the commit that it was at.
+
+    @classmethod
+    def load(cls, git_dir: Path) -> Self:
+        about = json.loads((git_dir / MEMBERS).read_bytes())
+        return cls(Path(about["root"]), git_dir, about["bases"])
+
+    @classmethod
+    async def create(cls, git_dir: Path, members: list[Repository]) -> Self:
+        roots = [member.root for member in members]
+        for inner in roots:
+            if sum(inner.is_relative_to(outer) for outer in roots) > 1:
+                raise InputError(
+                    f"{inner} is named twice, or lies inside another of the repositories. Leave one out."
+                )
+        root = Path(os.path.commonpath(roots))
+        bases = {member.root.relative_to(root).as_posix(): await member.commit() for member in members}
+        git_dir.mkdir(parents=True)
+        combined, entries = cls(root, git_dir, bases), []
+        hashes = {await member.git("rev-parse", "--show-object-format") for member in members}
+        if len(hashes) > 1:
+            raise InputError("These repositories use different hash functions, so one run cannot span them.")
+        await Git(git_dir)("init", "-q", "--bare", "--template=", f"--object-format={hashes.pop()}")
+        for member, (folder, base) in zip(members, bases.items(), strict=True):
+            await _copy(member.git, combined.git, f"{base}^{{tree}}")
+            rows = (row.split("\t", 1) for row in await member.git.fields("ls-tree", "-r", "-z", base))
+            entries += [f"{about}\t{folder}/{path}" for about, path in rows]
+        await combined.git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
+        message = "".join(["Start from\n\n", *(f"{folder} {base}\n" for folder, base in bases.items())])
+        ledger = await Ledger.open(combined, git_dir / "ledger")
+        await combined.git(
+            "update-ref", "HEAD", await ledger.commit(await combined.git("write-tree"), [], message)
+        )
+        write_atomic(git_dir / MEMBERS, json.dumps({"root": str(root), "bases": bases}), durable=True)
+        return combined
+
+    @property
+    def git(self) -> Git:
+        return Git(self.git_dir).with_env(GIT_DIR=self.git_dir)
+
+    @property
+    def address(self) -> Path:
+        return self.git_dir
+
+    @property
+    def checkouts(self) -> list[Path]:
+        return [self.root / folder for folder in self.bases]
+
+    async def member(self, folder: str) -> Repository:
+        return await Repository.open(self.root / folder)
+
+    async def dirty_paths(self) -> list[str]:
+        return [f"{f}/{path}" for f in self.bases for path in await (await self.member(f)).dirty_paths()]
+
+    async def ignored_paths(self) -> list[str]:
+        return [f"{f}/{path}" for f in self.bases for path in await (await self.member(f)).ignored_paths()]
+
+    async def checked_out_branches(self) -> set[str]:
+        return {name for f in self.bases for name in await (await self.member(f)).checked_out_branches()}
+
+    async def set_branch(self, name: str, commit: str, *, expected: str | None = None) -> None:
+        await super().set_branch(name, commit, expected=expected)
+        for folder, base in self.bases.items():
+            member, head = await self.member(folder), await self.part(folder, commit)
+            found = await member.find(f"refs/heads/{name}")
+            if head in (base, found):
+                continue
+            if found and not await member.contains(head, found):
+                raise ConflictError(
+                    f"{name} in {member.root} has commits that are not the run's. Rename that branch."
+                )
+            await member.set_branch(name, head, expected=found or "")
+
+    async def part(self, folder: str, commit: str) -> str:
+        """The member's own commit for a combined one. It is the same whenever it is worked out."""
+        member, head = await self.member(folder), self.bases[folder]
+        steps = await self.git(
+            "rev-list", "--reverse", "--first-parent", "--min-parents=1", commit, "--", folder
+        )
+        for step in steps.split():
+            known = self.git_dir / "parts" / f"{step}-{list(self.bases).index(folder)}"
+            if not (known.exists() and await member.find(known.read_text())):
+                write_atomic(known, await self._split(member, folder, step, head))
+            head = known.read_text()
+        return head
+
+    async def _split(self, member: Repository, folder: str, commit: str, parent: str) -> str:
+        tree, before = [await self._subtree(each, folder) for each in (commit, f"{commit}^")]
+        await _copy(self.git, member.git, tree, f"^{before}")
+        shown = await self.git("log", "-1", f"--format={'%x00'.join(_FIXED_FACTS.values())}%x00%B", commit)
+        *facts, message = shown.split("\0")
+        git = member.git.with_env(**dict(zip(_FIXED_FACTS, facts, strict=True)))
+        return await git("commit-tree", "--no-gpg-sign", tree, "-p", parent, stdin=os.fsencode(message))
+
+    async def _subtree(self, commit: str, folder: str) -> str:
+        kind, _, found = (
+            (await self.git("ls-tree", commit, "--", folder)).partition("\t")[0][7:].partition(" ")
+        )
+        return found if kind == "tree" else await self.git("mktree")
+
+
+async def _copy(source: Git, target: Git, *revisions: str) -> None:
+    pack = await source.raw(
+        "pack-objects", "-q", "--revs", "--stdout", stdin="\n".join([*revisions, ""]).encode()
+    )
+    await target("index-pack", "--stdin", stdin=pack)
+
+
+async def open_any(address: Path) -> Repository:
+    """A user's repository or a combination. A file in a checkout cannot pass the first off as the second."""
+    is_combined = (address / MEMBERS).is_file() and not os.path.lexists(address / ".git")
+    return Combined.load(address) if is_combined else await Repository.open(address)
