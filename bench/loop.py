@@ -1,8 +1,9 @@
 """What Gema0 adds to a shell loop with the same agent, check and commit; and how fast it starts.
 
-Run it with `./dev bench loop` on an idle machine. It prints a Markdown table.
+Run it with `./dev bench loop` on an idle Linux machine. It prints a Markdown table.
 """
 
+import ctypes
 import json
 import os
 import resource
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,7 @@ BIN = Path(sys.executable).parent
 # Each turn changes the code and the failure, so no stop for lack of progress cuts the run short.
 AGENT = "cat >/dev/null; echo turn >> work.txt"
 CHECK = "wc -l < work.txt; false"
+PR_SET_CHILD_SUBREAPER = 36
 FEW, MANY = 5, 45
 LIBRARIES = "import typer, rich.console, pydantic_settings, sqlalchemy, sqlalchemy.dialects.sqlite"
 
@@ -38,8 +41,11 @@ def cost_of(command: list, cwd: Path, status: int = 0, **variables: str) -> Cost
     started, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
-    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-    return Cost((time.perf_counter() - started) * 1000, cpu * 1000)
+    wall = time.perf_counter() - started
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(wall * 1000, (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used) * 1000)
 
 
 def new_repository(parent: Path) -> Path:
@@ -81,6 +87,8 @@ def row(what: str, ours: Cost, baseline: Cost, target: str, most: float) -> None
 
 
 def main(parent: Path) -> None:
+    # Bubblewrap does not wait for its child, whose CPU time counts only if this process adopts it.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     os.environ["GEMA0_HOME"] = str(parent / "home")
     cost_of([BIN / "gema0", "status"], parent)  # Creates the database, which no trial should pay for.
     print("| | Gema0 | baseline | target | result |\n| --- | --- | --- | --- | --- |")

@@ -12,7 +12,7 @@ from tests.support.runs import note, outcome, run
 from tests.support.scripts import CHURN, FIX, expect, report, write
 
 TESTS = "tests/test_median.py"
-PYTEST = ["pytest"]
+PYTEST = ["pytest --disable-plugin-autoload"]
 TAKE_THE_UPPER = write("stats.py", BUGGY_MEDIAN) + write(TESTS, MEDIAN_TESTS.replace("2.5", "3"))
 
 
