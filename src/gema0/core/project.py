@@ -1,0 +1,82 @@
+"""A project, and what it owns."""
+
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Literal
+
+from gema0.core.errors import InputError
+from gema0.core.fields import Record, spelled
+from gema0.core.people import MemberRole
+
+Priority = Annotated[Literal["high", "medium", "low"], spelled()]
+# A `proposed` item waits for a person to approve it.
+ItemStatus = Annotated[
+    Literal["proposed", "todo", "running", "done", "blocked"],
+    spelled(pending="todo", in_progress="running", completed="done"),
+]
+RepoType = Literal["ssh", "https", "local"]
+
+
+class Project(Record):
+    name: str
+    description: str = ""
+    icon: str = ""
+    color: str = ""
+    invariants: list[str] = []
+    workspace: str | None = None
+    owner_id: str
+    # What the caller may do in it.
+    role: MemberRole | None = None
+
+
+class PlanItem(Record):
+    project_id: str
+    title: str
+    description: str = ""
+    priority: Priority = "medium"
+    depends_on: list[str] = []
+    status: ItemStatus = "todo"
+    checks: list[str] = []
+    agent: str | None = None
+    repo_path: str | None = None
+    run_id: str | None = None
+
+    @property
+    def goal(self) -> str:
+        return f"{self.title}\n\n{self.description}".strip()
+
+
+class LogEntry(Record):
+    project_id: str
+    author: str
+    text: str
+    run_id: str | None = None
+
+
+class Repo(Record):
+    project_id: str
+    repo_path: str
+    purpose: str = ""
+    type: RepoType = "local"
+    url: str | None = None
+    ssh_key_id: str | None = None
+    updated_at: float
+
+
+class SshKey(Record):
+    """The public facts of a key. The private half is in the vault."""
+
+    name: str
+    public_key: str
+    fingerprint: str
+    has_passphrase: bool
+    agents: list[str] = []
+
+
+def refuse_cycles(plan: Iterable[PlanItem]) -> None:
+    items = {item.id: item for item in plan}
+    try:
+        TopologicalSorter({item.id: item.depends_on for item in items.values()}).prepare()
+    except CycleError as error:
+        circle = " → ".join(f'"{items[item_id].title}"' for item_id in reversed(error.args[1]))
+        raise InputError(f"That makes a cycle of dependencies: {circle}. Drop one of them.") from None

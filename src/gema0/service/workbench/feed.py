@@ -1,0 +1,83 @@
+"""The event stream as one caller may see it. Each reader has its own cursor, so a slow one delays nobody."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from pydantic import Field
+from sqlalchemy import Connection, select
+
+from gema0.core.fields import Id, Page
+from gema0.core.frozen import Frozen
+from gema0.core.news import News
+from gema0.core.people import User
+from gema0.service.installation import Installation
+from gema0.service.workbench import access
+from gema0.store import events, projects, sessions
+from gema0.store.records import Where
+from gema0.workspace.watch import woken
+
+_HEARTBEAT_SECONDS = 15.0
+_BATCH_SECONDS = 0.03
+_FOR_EVERYONE = ("autonomy.changed",)
+
+
+class Interest(Frozen):
+    # The id of the last event that was seen. 0 replays all; with none, a stream starts from now.
+    cursor: int | None = Field(None, ge=0, lt=2**63)
+    project_id: Id | None = None
+    run_id: Id | None = None
+    session_id: Id | None = None
+
+
+async def opened(app: Installation, caller: User, interest: Interest) -> Interest:
+    """The interest with its cursor set. Raises for a project, run or session that the caller may not see."""
+
+    def read(tx: Connection) -> Interest:
+        for check, key in zip((access.project, access.run, access.session), _keys(interest).values(), strict=True):
+            if key:
+                check(tx, caller, key)
+        return interest if interest.cursor is not None else interest.replace(cursor=events.newest_id(tx))
+
+    return await app.db.read(read)
+
+
+async def page(app: Installation, caller: User, interest: Interest) -> Page[News]:
+    interest = await opened(app, caller, interest.replace(cursor=interest.cursor or 0))
+    found, _ = await app.db.read(_next, caller, interest)
+    return Page(items=found, next=str(found[-1].id) if len(found) == events.PAGE else None)
+
+
+async def follow(app: Installation, identify: Callable[[], Awaitable[User]], interest: Interest) -> AsyncIterator[list[News]]:
+    """Batches of events, and an empty one now and then. Rights are looked up again for each."""
+    async with app.db.bell.listen(events.TOPIC) as rung:
+        while True:
+            found, cursor = await app.db.read(_next, await identify(), interest)
+            interest = interest.replace(cursor=cursor)
+            if found:
+                yield found
+            if len(found) < events.PAGE:
+                if not await woken(rung, _HEARTBEAT_SECONDS):
+                    yield []
+                await asyncio.sleep(_BATCH_SECONDS)
+
+
+def _next(tx: Connection, caller: User, interest: Interest) -> tuple[list[News], int]:
+    """Also the cursor to go on from, which passes what the caller may not see."""
+    column, newest = events.events.c, events.newest_id(tx)
+    wanted = [column[name] == key for name, key in _keys(interest).items() if key]
+    found = events.after(tx, interest.cursor or 0, column.id <= newest, *wanted, *_seen_by(caller))
+    return found, found[-1].id if len(found) == events.PAGE else max(newest, interest.cursor or 0)
+
+
+def _keys(interest: Interest) -> dict[str, str | None]:
+    return {"project_id": interest.project_id, "run_id": interest.run_id, "session_id": interest.session_id}
+
+
+def _seen_by(caller: User) -> list[Where]:
+    if caller.sees_everything:
+        return []
+    column, session = events.events.c, sessions.sessions.c
+    # A session's past goes where the session goes.
+    of_seen_session = select(session.id).where(session.id == column.session_id, sessions.seen_by(caller)).exists()
+    of_seen_project = column.session_id.is_(None) & projects.seen_by(caller, column.project_id)
+    return [of_seen_session | of_seen_project | column.kind.in_(_FOR_EVERYONE)]

@@ -1,0 +1,97 @@
+"""The steps from a new installation to its first run, and the kill switch."""
+
+from importlib.metadata import version
+from typing import Literal
+
+from gema0.core.fields import Location, Page, Sentence
+from gema0.core.frozen import Frozen
+from gema0.core.people import User
+from gema0.core.verdict import Verdict
+from gema0.service import config, doctor, managed, onboarding, rules, verification
+from gema0.service.doctor import Diagnosis
+from gema0.service.installation import Installation
+from gema0.service.workbench import access, projects, repos
+from gema0.store import switches
+from gema0.workspace.repository import Repository
+
+
+class Server(Frozen):
+    version: str
+    mode: Literal["standalone", "managed"]
+    workspaces_root: str
+
+
+class Autonomy(Frozen):
+    enabled: bool
+
+
+class Choice(Frozen):
+    repo_path: Location | None = None
+
+
+class Trial(Choice):
+    checks: list[Sentence] = []
+
+
+class Initialisation(Trial):
+    agent: Sentence | None = None
+
+
+class Survey(Frozen):
+    # Those that are configured, or else the one that was detected.
+    checks: list[str]
+    agent: str | None
+    has_config: bool
+    findings: list[Diagnosis]
+
+
+class Written(Frozen):
+    paths: list[str]
+
+
+def server(app: Installation) -> Server:
+    return Server(version=version("gema0"), mode=app.settings.mode, workspaces_root=str(app.settings.safe_root))
+
+
+async def autonomy(app: Installation) -> Autonomy:
+    return Autonomy(enabled=await app.station.autonomy_is_on())
+
+
+async def set_autonomy(app: Installation, caller: User, wish: Autonomy) -> Autonomy:
+    access.require(caller, access.KEEPERS, "use the kill switch")
+    await app.db.write(switches.turn, switches.AUTONOMY, wish.enabled)
+    await app.db.write(access.announce, caller, "autonomy.changed", None, None, enabled=wish.enabled)
+    return await autonomy(app)
+
+
+async def check_machine(app: Installation, caller: User) -> Page[Diagnosis]:
+    access.require(caller, (*access.KEEPERS, "auditor"), "check the server's machine")
+    return Page(items=await doctor.diagnose_machine(app))
+
+
+async def survey(app: Installation, caller: User, project_id: str, choice: Choice) -> Survey:
+    repo = await _repository(app, caller, project_id, choice)
+    wanted = await rules.for_repository(app, repo)
+    checks = wanted.checks or filter(None, [await onboarding.find_check(app, repo)])
+    findings = [finding async for finding in doctor.diagnose_repository(app, repo)]
+    return Survey(checks=list(checks), agent=wanted.agent, has_config=(repo.root / config.REPO_CONFIG).exists(), findings=findings)
+
+
+async def try_checks(app: Installation, caller: User, project_id: str, trial: Trial) -> Verdict:
+    """Run the checks on HEAD as a run would, in a fresh tree."""
+    repo = await _repository(app, caller, project_id, trial)
+    return await verification.baseline(app, repo, config.flags_layer({"checks": trial.checks}))
+
+
+async def write_templates(app: Installation, caller: User, project_id: str, wish: Initialisation) -> Written:
+    repo = await _repository(app, caller, project_id, wish)
+    done = await onboarding.initialise(app, repo.root, agent=wish.agent, checks=wish.checks)
+    await app.db.write(access.announce, caller, "project.initialised", project_id)
+    return Written(paths=[str(path) for path in done.written])
+
+
+async def _repository(app: Installation, caller: User, project_id: str, choice: Choice) -> Repository:
+    project = await projects.get(app, caller, project_id, "edit")
+    folder = await repos.chosen(app, project, choice.repo_path)
+    await managed.vet_repository(app, folder, project)
+    return await Repository.open(folder)

@@ -1,0 +1,173 @@
+"""Clone, fetch and `git push`, with the SSH key that is bound to the agent."""
+
+import asyncio
+import re
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from gema0.core.errors import ConflictError, ForbiddenError, InputError
+from gema0.core.fields import Location, Name, Prose
+from gema0.core.frozen import Frozen
+from gema0.core.news import News
+from gema0.core.people import User
+from gema0.core.project import Project, Repo, RepoType
+from gema0.service import managed
+from gema0.service.installation import Installation
+from gema0.service.workbench import keys, projects, repos, workspaces
+from gema0.store import events
+from gema0.workspace import environment, remote
+from gema0.workspace.files import remove
+from gema0.workspace.process import Site
+
+Branch = Annotated[str, StringConstraints(strip_whitespace=True, max_length=250, pattern=r"^\w[\w./@-]*$")]
+_PROGRESS = re.compile(r"([A-Z][a-z]+ [a-z]+): +(\d+)%")
+_PROGRESS_SECONDS = 0.25
+
+
+class Transfer(Frozen):
+    # Whose SSH key is used.
+    agent: Name | None = None
+    branch: Branch | None = None
+
+
+class Clone(Transfer):
+    url: Location
+    repo_path: Location | None = None
+    purpose: Prose = ""
+
+
+async def clone(
+    app: Installation, caller: User, project_id: str, wish: Clone, tell: Callable[[str], None] = lambda _: None
+) -> Repo:
+    """It is made beside its place and moved in whole, so one that fails leaves nothing."""
+    project, url = await projects.get(app, caller, project_id, "edit"), wish.url.strip()
+    root = workspaces.folder_of(project).resolve()
+    named = repos.located(app, project, wish.repo_path) if wish.repo_path else None
+    kind = _allowed_type(app, url)
+    target = named or repos.located(app, project, remote.usual_folder(url) or "repository")
+    _refuse_occupied(target, root)
+    draft = root / f"{repos.DRAFT_PREFIX}{secrets.token_hex(4)}"
+    branch = [f"--branch={wish.branch}"] if wish.branch else []
+    arguments = ["clone", "--progress", "--no-hardlinks", *branch, "--", url, str(draft)]
+    progress = _Progress(app, project_id, target.relative_to(root).as_posix(), tell)
+    reporting = asyncio.create_task(progress.report())
+    try:
+        key_id = await _call(app, project, root, kind, arguments, wish.agent, progress=progress.hear)
+        _refuse_occupied(target, root)
+        _move_in(draft, target)
+    finally:
+        reporting.cancel()
+        await asyncio.shield(asyncio.to_thread(remove, draft))
+    await progress.publish()
+    return await repos.register(app, caller, project, target, purpose=wish.purpose, ssh_key_id=key_id)
+
+
+async def fetch(app: Installation, caller: User, project_id: str, name: str, wish: Transfer) -> Repo:
+    arguments = ["fetch", "--no-recurse-submodules", "--upload-pack=git-upload-pack", "--", "origin"]
+    return await _exchange(app, caller, project_id, name, [*arguments, *filter(None, [wish.branch])], wish.agent)
+
+
+async def push(app: Installation, caller: User, project_id: str, name: str, wish: Transfer) -> Repo:
+    """`git push` of one branch, the current one by default. It is never forced."""
+    arguments = ["push", "--no-recurse-submodules", "--no-signed", "--receive-pack=git-receive-pack", "--", "origin"]
+    ref = f"refs/heads/{wish.branch}:refs/heads/{wish.branch}" if wish.branch else "HEAD"
+    return await _exchange(app, caller, project_id, name, [*arguments, ref], wish.agent)
+
+
+async def _exchange(
+    app: Installation, caller: User, project_id: str, name: str, arguments: list[str], agent: str | None
+) -> Repo:
+    repo, project = await repos.get(app, caller, project_id, name, "edit"), await projects.get(app, caller, project_id)
+    folder = repos.existing(app, project, repo.repo_path)
+    await managed.vet_repository(app, folder, project)
+    url, _ = await repos.origin(folder)
+    if url is None:
+        raise ConflictError(f'"{repo.repo_path}" has no remote called origin. Add one with `git remote add`.')
+    key_id = await _call(app, project, folder, _allowed_type(app, url), arguments, agent, repo.ssh_key_id)
+    return await repos.register(app, caller, project, folder, ssh_key_id=key_id)
+
+
+async def _call(
+    app: Installation,
+    project: Project,
+    folder: Path,
+    kind: RepoType,
+    arguments: list[str],
+    agent: str | None,
+    last_key: str | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> str | None:
+    """Returns the key that the server took."""
+    site, anonymous = Site(folder, environment.inherited(["GIT_CONFIG_GLOBAL"])), app.settings.is_managed
+    if anonymous and not await app.sandbox_obstacle():
+        site = replace(site, sandbox=app.station.sandbox.plus(writable=[workspaces.folder_of(project)]))
+    candidates = await keys.bound_to(app, agent, last_key) if kind == "ssh" else [None]
+    for key in candidates:
+        async with AsyncExitStack() as stack:
+            lent = site
+            if key:
+                lent = await stack.enter_async_context((await keys.opened(app, key)).lent(site, keys.known_hosts(app)))
+            try:
+                await remote.call(lent, kind, arguments, anonymous=anonymous, progress=progress)
+                break
+            except InputError as error:
+                # A deploy key opens one repository, so another of the agent's keys may be the right one.
+                if key is candidates[-1]:
+                    raise InputError((await app.masker()).mask(str(error))) from None
+    return key.id if key else None
+
+
+def _allowed_type(app: Installation, url: str) -> RepoType:
+    kind = remote.type_of(url)
+    if kind == "local" and (app.settings.is_managed or workspaces.is_private(app, remote.local_path(url).resolve())):
+        raise ForbiddenError("That URL names the server's own files. Give an HTTPS or SSH URL.")
+    return kind
+
+
+def _refuse_occupied(target: Path, root: Path) -> None:
+    try:
+        is_occupied = any(not child.name.startswith(repos.DRAFT_PREFIX) for child in target.iterdir())
+    except FileNotFoundError:
+        return
+    except OSError:
+        is_occupied = True
+    if is_occupied:
+        raise ConflictError(f'"{target.relative_to(root)}" is taken. Give a repo_path that is new or an empty folder.')
+
+
+def _move_in(draft: Path, target: Path) -> None:
+    if target.exists():
+        for child in draft.iterdir():
+            child.rename(target / child.name)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.rename(target)
+
+
+class _Progress:
+    def __init__(self, app: Installation, project_id: str, repo_path: str, tell: Callable[[str], None]) -> None:
+        self._app, self._project_id, self._repo_path, self._tell = app, project_id, repo_path, tell
+        self._latest: tuple[str, str] | None = ("Connecting", "0")
+
+    def hear(self, output: str) -> None:
+        if steps := _PROGRESS.findall(output):
+            self._latest = steps[-1]
+
+    async def report(self) -> None:
+        while True:
+            await self.publish()
+            await asyncio.sleep(_PROGRESS_SECONDS)
+
+    async def publish(self) -> None:
+        if self._latest:
+            (step, percent), self._latest = self._latest, None
+            self._tell(f"{step}: {percent}%")
+            data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
+            await self._app.db.write(events.append, News(at=time.time(), kind="repo.progress", project_id=self._project_id, data=data))

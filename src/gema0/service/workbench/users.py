@@ -1,0 +1,166 @@
+"""Users, their API tokens, and the audit log."""
+
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import Connection, update
+
+from gema0.core.errors import ConflictError, ForbiddenError
+from gema0.core.fields import Change, Name, Page, Paging
+from gema0.core.frozen import Frozen
+from gema0.core.people import AuditEntry, ServerRole, Token, User
+from gema0.service.installation import Installation
+from gema0.service.workbench import access, login
+from gema0.store import people
+from gema0.store.people import audit, tokens, users
+from gema0.store.projects import projects
+from gema0.store.sessions import sessions
+
+Password = Annotated[str, Field(min_length=8, max_length=1024, repr=False)]
+MOST_TOKENS = 100
+
+
+class NewUser(Frozen):
+    name: Name
+    role: ServerRole = "user"
+    password: Password | None = None
+
+
+class UserChange(Change):
+    name: Name = ""
+    role: ServerRole = "user"
+    disabled: bool = False
+    password: Password = ""
+    # Needed to replace a password of your own.
+    current_password: str = Field("", max_length=1024, repr=False)
+
+
+class UserWithToken(User):
+    token: str
+
+
+class NewToken(Frozen):
+    name: Name = "token"
+
+
+class IssuedToken(Token):
+    token: str
+
+
+async def create(app: Installation, caller: User, new: NewUser) -> UserWithToken:
+    access.require(caller, ("admin",), "add a user")
+    password_hash = await login.hashed(new.password) if new.password else None
+
+    def add(tx: Connection) -> UserWithToken:
+        _refuse_taken(tx, new.name)
+        user = people.add_user(tx, User(name=new.name, role=new.role), password_hash=password_hash)
+        access.announce(tx, caller, "user.created", name=user.name, role=user.role)
+        return UserWithToken(**dict(user), token=people.issue(tx, Token(user_id=user.id, name="first")))
+
+    return await app.db.write(add)
+
+
+async def listed(app: Installation, caller: User, paging: Paging) -> Page[User]:
+    access.require(caller, ("admin", "lead", "auditor"), "list users")
+    return await app.db.read(users.page, paging)
+
+
+async def get(app: Installation, caller: User, user_id: str) -> User:
+    return await app.db.read(_seen, caller, user_id)
+
+
+async def change(app: Installation, caller: User, user_id: str, wish: UserChange, *, cookie: str = "") -> User:
+    """A new password ends the user's logins, but for the one that asked."""
+    user, values = await get(app, caller, user_id), wish.named(but=("password", "current_password"))
+    if values or user_id != caller.id:
+        access.require(caller, ("admin",), "change a user")
+    if wish.password:
+        has_one = caller.role != "admin" and await app.db.read(people.password_hash, user_id)
+        if has_one and not await login.has_password(app, user, wish.current_password):
+            raise ForbiddenError("current_password is not your password. Give it, or ask an admin for a new one.")
+        values["password_hash"] = await login.hashed(wish.password)
+
+    def apply(tx: Connection) -> User:
+        if wish.name and wish.name.casefold() != user.name.casefold():
+            _refuse_taken(tx, wish.name)
+            values["login"] = wish.name.casefold()
+        if wish.password:
+            others = tokens.c.digest != people.digest(cookie)
+            tokens.remove(tx, tokens.c.user_id == user_id, tokens.c.kind != "api", others)
+        changed = users.change(tx, user_id, **values)
+        _keep_an_admin(tx)
+        access.announce(tx, caller, "user.changed", name=changed.name, role=changed.role, fields=sorted(wish.named()))
+        return changed
+
+    return await app.db.write(apply)
+
+
+async def delete(app: Installation, caller: User, user_id: str) -> None:
+    """Their projects and sessions pass to the admin who deletes them."""
+
+    def remove(tx: Connection) -> None:
+        user = _seen(tx, caller, user_id)
+        access.require(caller, ("admin",), "delete a user")
+        if user.id == caller.id:
+            raise ConflictError("You cannot delete yourself. Ask another admin.")
+        for table in (projects.table, sessions.table):
+            tx.execute(update(table).where(table.c.owner_id == user_id).values(owner_id=caller.id))
+        users.remove(tx, users.c.id == user_id)
+        _keep_an_admin(tx)
+        access.announce(tx, caller, "user.deleted", name=user.name)
+
+    await app.db.write(remove)
+
+
+async def list_tokens(app: Installation, caller: User, user_id: str, paging: Paging) -> Page[Token]:
+    await get(app, caller, user_id)
+    if user_id != caller.id:
+        access.require(caller, ("admin", "auditor"), "see another user's tokens")
+    return await app.db.read(tokens.page, paging, tokens.c.user_id == user_id, tokens.c.kind == "api")
+
+
+async def create_token(app: Installation, caller: User, user_id: str, new: NewToken) -> IssuedToken:
+    def add(tx: Connection) -> IssuedToken:
+        user, token = _token_owner(tx, caller, user_id), Token(user_id=user_id, name=new.name)
+        tokens.refuse_more_than(tx, MOST_TOKENS, tokens.c.user_id == user_id, tokens.c.kind == "api")
+        access.announce(tx, caller, "token.created", id=token.id, owner=user.name)
+        return IssuedToken(**dict(token), token=people.issue(tx, token))
+
+    return await app.db.write(add)
+
+
+async def revoke_token(app: Installation, caller: User, user_id: str, token_id: str) -> None:
+    def remove(tx: Connection) -> None:
+        user = _token_owner(tx, caller, user_id)
+        tokens.remove(tx, tokens.c.id == tokens.get(tx, token_id, tokens.c.user_id == user_id).id)
+        access.announce(tx, caller, "token.revoked", id=token_id, owner=user.name)
+
+    await app.db.write(remove)
+
+
+async def audit_log(app: Installation, caller: User, paging: Paging) -> Page[AuditEntry]:
+    access.require(caller, ("admin", "auditor"), "read the audit log")
+    return await app.db.read(audit.page, paging, newest_first=True)
+
+
+def _seen(tx: Connection, caller: User, user_id: str) -> User:
+    if caller.role == "user" and user_id != caller.id:
+        raise users.missing(user_id)
+    return users.get(tx, user_id)
+
+
+def _token_owner(tx: Connection, caller: User, user_id: str) -> User:
+    user = _seen(tx, caller, user_id)
+    if user_id != caller.id:
+        access.require(caller, ("admin",), "manage another user's tokens")
+    return user
+
+
+def _refuse_taken(tx: Connection, name: str) -> None:
+    if people.named(tx, name):
+        raise ConflictError(f'There is already a user "{name}". Choose another name.')
+
+
+def _keep_an_admin(tx: Connection) -> None:
+    if not users.first(tx, users.c.role == "admin", ~users.c.disabled):
+        raise ConflictError("That would leave no admin. Make another user an admin first.")

@@ -1,0 +1,34 @@
+"""Agents that were set up through the API, beside those in configuration files."""
+
+from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+
+from gema0.core.agent import AgentSpec
+from gema0.store.schema import metadata
+from gema0.store.vault import Vault
+
+agents = Table("agents", metadata, Column("name", Text, primary_key=True), Column("spec", Text, nullable=False))
+
+
+def stored(tx: Connection) -> dict[str, AgentSpec]:
+    rows = tx.execute(select(agents).order_by(agents.c.name))
+    return {row.name: AgentSpec.model_validate_json(row.spec) for row in rows}
+
+
+def put(tx: Connection, spec: AgentSpec) -> None:
+    remove(tx, spec.name)
+    tx.execute(insert(agents).values(name=spec.name, spec=spec.model_dump_json()))
+
+
+def remove(tx: Connection, name: str) -> None:
+    tx.execute(delete(agents).where(agents.c.name == name))
+
+
+def key_name(agent: str) -> str:
+    return f"agent/{agent}"
+
+
+def key_of(tx: Connection, vault: Vault, spec: AgentSpec) -> str | None:
+    """A key goes only to the agent that it was stored for, not to one that a file gives the same name."""
+    owner = stored(tx).get(spec.name)
+    is_same = owner and (owner.command, owner.base_url, owner.model) == (spec.command, spec.base_url, spec.model)
+    return vault.get(tx, key_name(spec.name)) if is_same else None

@@ -1,0 +1,83 @@
+"""A table whose rows are records of one type."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Column, ColumnElement, Connection, Double, ForeignKey, Table, Text, delete, func, insert, select, update
+from sqlalchemy.sql.schema import SchemaItem
+
+from gema0.core.errors import NotFoundError, TooLargeError
+from gema0.core.fields import Page, Paging, Record
+from gema0.core.text import one_line
+from gema0.store.schema import metadata
+
+R = TypeVar("R", bound=Record)
+Where = ColumnElement[bool]
+
+
+def record_table(name: str, *items: SchemaItem) -> Table:
+    return Table(name, metadata, Column("id", Text, primary_key=True), required("created_at", Double), *items)
+
+
+def required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def part_of(table: str, *, primary_key: bool = False) -> Column[str]:
+    """The column that names a row's owner, with whom it is deleted."""
+    owner = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(f"{table.removesuffix('s')}_id", Text, owner, nullable=False, primary_key=primary_key)
+
+
+@dataclass(frozen=True)
+class Records(Generic[R]):
+    """A column that is no field of the record, such as a password's hash, is never read here."""
+
+    table: Table
+    model: type[R]
+    noun: str
+
+    @property
+    def c(self) -> Any:
+        return self.table.c
+
+    def all(self, tx: Connection, *where: Where, newest_first: bool = False, limit: int | None = None) -> list[R]:
+        fields = self.model.model_fields
+        query = select(*(column for column in self.table.c if column.name in fields)).where(*where)
+        query = query.order_by(self.c.id.desc() if newest_first else self.c.id).limit(limit)
+        return [self.model(**row) for row in tx.execute(query).mappings()]
+
+    def first(self, tx: Connection, *where: Where) -> R | None:
+        return next(iter(self.all(tx, *where, limit=1)), None)
+
+    def get(self, tx: Connection, record_id: str, *where: Where) -> R:
+        if record := self.first(tx, self.c.id == record_id, *where):
+            return record
+        raise self.missing(record_id)
+
+    def missing(self, record_id: str) -> NotFoundError:
+        return NotFoundError(f'There is no {self.noun} "{one_line(record_id)}". Take an id from the list.')
+
+    def page(self, tx: Connection, paging: Paging, *where: Where, newest_first: bool = False) -> Page[R]:
+        if paging.cursor:
+            where = (*where, self.c.id < paging.cursor if newest_first else self.c.id > paging.cursor)
+        found = self.all(tx, *where, newest_first=newest_first, limit=paging.limit + 1)
+        items = found[: paging.limit]
+        return Page(items=items, next=items[-1].id if len(found) > len(items) else None)
+
+    def refuse_more_than(self, tx: Connection, most: int, *where: Where) -> None:
+        if tx.scalars(select(func.count()).select_from(self.table).where(*where)).one() >= most:
+            raise TooLargeError(f"There can be at most {most} {self.noun}s here. Delete some first.")
+
+    def add(self, tx: Connection, record: R, **unread: object) -> R:
+        values = record.model_dump(mode="json", include=set(self.table.c.keys()))
+        tx.execute(insert(self.table), values | unread)
+        return record
+
+    def change(self, tx: Connection, record_id: str, **values: object) -> R:
+        if values:
+            tx.execute(update(self.table).where(self.c.id == record_id), values)
+        return self.get(tx, record_id)
+
+    def remove(self, tx: Connection, *where: Where) -> None:
+        tx.execute(delete(self.table).where(*where))

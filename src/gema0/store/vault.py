@@ -1,0 +1,101 @@
+"""Secrets, encrypted with a key that is never in the database."""
+
+import base64
+import hashlib
+import secrets as randomness
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+
+from gema0.core.errors import ConflictError
+from gema0.store.schema import metadata
+from gema0.workspace import environment
+from gema0.workspace.files import write_atomic
+
+if TYPE_CHECKING:
+    from cryptography.fernet import MultiFernet
+
+secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), Column("sealed", Text, nullable=False))
+_SHORTEST_LINE = 16
+
+
+class WrongKeyError(ConflictError):
+    pass
+
+
+@dataclass(frozen=True)
+class Vault:
+    """Of several keys the first seals, and any opens, so that they can be rotated."""
+
+    key_file: Path
+    given_keys: str | None = field(default=None, repr=False)  # GEMA0_SECRET_KEY
+
+    def put(self, tx: Connection, name: str, value: str | None) -> None:
+        tx.execute(delete(secrets).where(secrets.c.name == name))
+        if value:
+            tx.execute(insert(secrets).values(name=name, sealed=self._cipher().encrypt(value.encode()).decode()))
+            _hide(value)
+
+    def get(self, tx: Connection, name: str) -> str | None:
+        sealed = tx.scalar(select(secrets.c.sealed).where(secrets.c.name == name))
+        if sealed is None:
+            return None
+        if (value := self._open(sealed)) is None:
+            raise WrongKeyError(
+                f"The stored secret {name} was sealed with another key. "
+                "Set GEMA0_SECRET_KEY to that key, or store the secret again."
+            )
+        return value
+
+    def hide_all(self, tx: Connection) -> None:
+        """From now on this process masks every stored secret."""
+        for sealed in set(tx.scalars(select(secrets.c.sealed))) - self._hidden:
+            _hide(self._open(sealed) or "")
+            self._hidden.add(sealed)
+
+    def keys(self) -> list[str]:
+        if self.given_keys:
+            return [key.strip() for key in self.given_keys.split(",") if key.strip()]
+        if not self.key_file.exists():
+            from filelock import FileLock
+
+            self.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self.key_file.with_suffix(".lock")):
+                if not self.key_file.exists():
+                    self.save_keys([new_key()])
+        return self.key_file.read_text().split()
+
+    def save_keys(self, keys: list[str]) -> None:
+        write_atomic(self.key_file, "\n".join(keys) + "\n", mode=0o600, durable=True)
+
+    @cached_property
+    def _hidden(self) -> set[str]:
+        return set()
+
+    def _cipher(self) -> "MultiFernet":
+        from cryptography.fernet import Fernet, MultiFernet  # Most commands never need it.
+
+        derived = (base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()) for key in self.keys())
+        return MultiFernet([Fernet(key) for key in derived])
+
+    def _open(self, sealed: str) -> str | None:
+        from cryptography.fernet import InvalidToken
+
+        try:
+            return self._cipher().decrypt(sealed).decode()
+        except InvalidToken:
+            return None
+
+
+def new_key() -> str:
+    return randomness.token_urlsafe(32)
+
+
+def _hide(value: str) -> None:
+    # A key is masked line by line, because whatever prints it may indent it or change its line endings.
+    lines = value.split("\n")
+    body = [line for line in lines if len(line) >= _SHORTEST_LINE and not line.startswith("-----")]
+    environment.keep_secret(body if len(lines) > 1 else lines)

@@ -1,0 +1,48 @@
+"""What runs tell their project, and what a project tells its agents."""
+
+import time
+
+from sqlalchemy import Connection
+
+from gema0.core.headline import headline
+from gema0.core.news import News
+from gema0.core.phases import Phase
+from gema0.core.project import LogEntry
+from gema0.core.run import RunState
+from gema0.core.text import counted, one_line
+from gema0.store import events
+from gema0.store.projects import plan, projects, work_log
+
+_RECENT_ENTRIES, _ENTRY_LENGTH = 20, 400
+
+
+def add(tx: Connection, entry: LogEntry) -> LogEntry:
+    events.append(tx, News(at=entry.created_at, kind="log.added", project_id=entry.project_id, data={"id": entry.id}))
+    return work_log.add(tx, entry)
+
+
+def recent(tx: Connection, project_id: str) -> str:
+    """Bounded, so that an old project costs an agent no more than a new one."""
+    entries = work_log.all(tx, work_log.c.project_id == project_id, newest_first=True, limit=_RECENT_ENTRIES)
+    lines = [f"- {entry.author}: {one_line(entry.text, _ENTRY_LENGTH)}" for entry in reversed(entries)]
+    return "\n".join(["Recent work in this project, oldest first:", *lines]) if lines else ""
+
+
+def follow(tx: Connection, before: RunState, after: RunState) -> None:
+    """When a run comes to rest or goes on, its project's log and its plan item say so."""
+    project_id, item_id = after.spec.project_id, after.spec.plan_item_id
+    if project_id is None or bool(before.pending) == bool(after.pending):
+        return
+    if not projects.first(tx, projects.c.id == project_id):
+        return
+    if item_id and plan.first(tx, plan.c.id == item_id, plan.c.run_id == after.id):
+        plan.change(tx, item_id, status="running" if after.pending else after.phase.value)
+        events.append(tx, News(at=time.time(), kind="plan.changed", project_id=project_id, data={"id": item_id}))
+    if after.pending:
+        return
+    goal = one_line(after.spec.goal, 200)
+    text = f"Blocked ({after.reason}): {goal}. {after.detail}"
+    if after.phase is Phase.DONE and after.verdict:
+        turns = counted(after.iteration, "iteration")
+        text = f"Done: {goal}. On {after.spec.branch} after {turns}; {headline(after.verdict)}."
+    add(tx, LogEntry(project_id=project_id, author=after.spec.executor.name, text=text, run_id=after.id))
