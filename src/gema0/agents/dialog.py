@@ -7,10 +7,9 @@ from typing import Any, Literal, Protocol
 from gema0.agents.protocol import Activity, Turn
 from gema0.agents.tool import Effect, Tool
 from gema0.core.agent import Outcome, Usage
+from gema0.core.session import Mode
 from gema0.workspace.process import Site
 
-# Read only; ask before writing or running; never ask.
-Mode = Literal["plan", "act", "auto"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class Permission:
     effect: Effect
     title: str
     arguments: dict[str, Any]
+    diff: str = ""
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
             f"Use one of {', '.join(known)}, or a model such as openai:gpt-5."
         )
     if spec.kind == "builtin":
-        providers.endpoint(spec)
+        providers.endpoint(spec, "looked up later" if spec.key_is_stored else None)
     return spec
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -12,8 +12,10 @@ from gema0.workspace.process import Site
 class Activity:
     """A sign of life from an agent: a piece of streamed text, or one line on a tool that it uses."""
 
-    kind: Literal["text", "thought", "tool"]
+    kind: Literal["text", "thought", "tool", "result"]
     text: str
+    # What a tool is about to change.
+    diff: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Turn:
     stale_report: str | None = None
     # Queues a text for an editor window, with a file to mention.
     push: Callable[[str, str, Path | None], Awaitable[None]] | None = None
+    # The stored key of a builtin agent's model.
+    key: str | None = field(default=None, repr=False)
 
 
 class Agent(Protocol):

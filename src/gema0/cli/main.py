@@ -4,11 +4,13 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Container
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from gema0.cli import inspect_commands, night_commands, run_commands, setup_commands
+from gema0.cli import inspect_commands, night_commands, run_commands, server_commands, setup_commands
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
 
@@ -25,6 +27,22 @@ app.add_typer(run_commands.app)
 app.add_typer(inspect_commands.app)
 app.add_typer(night_commands.app)
 app.add_typer(setup_commands.app)
+app.add_typer(server_commands.app)
+GROUPS = {
+    "project": "Projects, their members and work logs.",
+    "plan": "A project's plan.",
+    "session": "Dialogs with an agent.",
+    "repo": "A project's repositories.",
+    "key": "SSH keys.",
+    "user": "Users and their tokens.",
+}
+
+
+def add_groups(wanted: Container[str]) -> None:
+    """Only the groups that are wanted get their commands, whose modules take a while to import."""
+    for name, summary in GROUPS.items():
+        group = import_module(f"gema0.cli.workbench.{name}").app if name in wanted else typer.Typer()
+        app.add_typer(group, name=name, help=summary, no_args_is_help=True)
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,6 +68,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    add_groups(GROUPS if "_GEMA0_COMPLETE" in os.environ else sys.argv[1:2])
     try:
         app(prog_name="gema0")
     except InputError as error:

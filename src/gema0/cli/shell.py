@@ -21,8 +21,11 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-def call(use_case: Callable[["Installation"], Awaitable[T]]) -> T:
-    """Run a use case. Ctrl-C, a closed terminal and SIGTERM all cancel it, so that it can end in order."""
+def call(use_case: Callable[["Installation"], Awaitable[T]], *, is_service: bool = False) -> T:
+    """Run a use case. Ctrl-C, a closed terminal and SIGTERM all cancel it, so that it can end in order.
+
+    For a service that is the ordinary end, and no failure.
+    """
     import asyncio
     import signal
 
@@ -42,7 +45,7 @@ def call(use_case: Callable[["Installation"], Awaitable[T]]) -> T:
     try:
         return asyncio.run(main())
     except (asyncio.CancelledError, KeyboardInterrupt):
-        sys.exit(Exit.INTERRUPTED)
+        sys.exit(Exit.OK if is_service else Exit.INTERRUPTED)
 
 
 def print_json(document: Any) -> None:

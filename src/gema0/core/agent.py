@@ -33,6 +33,8 @@ class AgentSpec(Frozen):
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
+    # Its key is in the vault. Only an agent that was stored with one gets it.
+    key_is_stored: bool = False
     # A `desktop` agent's name in windows_map.json. Without it, CURSOR_1 executes and CURSOR_2 advises.
     window: str | None = None
     mcp: dict[str, McpServer] = {}
@@ -55,6 +57,10 @@ class AgentSpec(Frozen):
     @property
     def works_in_editor(self) -> bool:
         return self.kind in ("manual", "desktop")
+
+    def key_variables(self, key: str | None) -> dict[str, str]:
+        """How its program gets a stored key. A builtin agent has no program, and its tools must not see the key."""
+        return {self.api_key_env: key} if key and self.api_key_env and self.kind != "builtin" else {}
 
 
 class Usage(Frozen):

@@ -27,3 +27,11 @@ class ConflictError(InputError):
 
 class TooLargeError(InputError):
     code = "TOO_LARGE"
+
+
+class UnauthorizedError(InputError):
+    code = "UNAUTHORIZED"
+
+
+class ForbiddenError(InputError):
+    code = "FORBIDDEN"

@@ -45,6 +45,8 @@ class RunSpec(Frozen):
     # The user's commit under `base`, when that holds their uncommitted changes.
     dirty_on: str | None = None
     project_id: str | None = None
+    # The plan item whose status follows this run.
+    plan_item_id: str | None = None
     # The goal is the text of 10_step_current.md, so that file is the person's and is left alone.
     step_by_hand: bool = False
     notify: Notify = Notify()

@@ -41,3 +41,9 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no known word is near."""
     nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def unified_diff(path: str, before: str, after: str) -> str:
+    """For showing. Comparing takes more than linear time, so only the start of a long text is compared."""
+    old, new = (text.splitlines()[:2000] for text in (before, after))
+    return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))

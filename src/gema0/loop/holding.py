@@ -21,7 +21,7 @@ from gema0.loop.projection import Projection
 from gema0.loop.station import Station
 from gema0.notes.folder import Notes
 from gema0.store import events as event_store
-from gema0.store import leases, outbox, proposals, pushes, runs
+from gema0.store import leases, outbox, proposals, pushes, runs, work_log
 from gema0.store.database import DatabaseUnavailableError
 from gema0.store.leases import Lease
 from gema0.workspace.watch import woken
@@ -95,6 +95,7 @@ class Holding:
 
 @asynccontextmanager
 async def hold(station: Station, run_id: str, observer: Observer | None = None) -> AsyncIterator[Holding]:
+    await station.db.read(station.vault.hide_all)
     lease = await station.db.write(leases.acquire, run_id)
     try:
         yield Holding(station, lease, await station.db.read(runs.get, run_id), observer)
@@ -109,6 +110,7 @@ def _commit(
 ) -> None:
     leases.save(tx, lease, after)
     event_store.append(tx, *news)
+    work_log.follow(tx, before, after)
     if after.history != before.history:
         runs.log_iteration(tx, after.id, after.history[-1])
     if isinstance(event, events.Sealed) and after.pending is None and after.reason is None:

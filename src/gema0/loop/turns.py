@@ -55,11 +55,13 @@ async def give_turn(
         "GEMA0_CMD": str(notes.path / CMD),
         "GEMA0_REPORT": str(answer),
     }
+    key = await held.station.key_of(agent)
+    variables |= agent.key_variables(key)
     site = with_own_files(site, agent).with_env(inherited(agent.pass_env) | dict(site.env) | variables)
     site = site.with_access(writable=[notes.path])
     stale = run.stale_report if answer.name == REPORT else None
     turn = Turn(
-        role, instruction, site, answer, hear, spend, stale, partial(pushing.push_for_turn, held, instruction)
+        role, instruction, site, answer, hear, spend, stale, partial(pushing.push_for_turn, held, instruction), key
     )
     work = kinds.create(agent).take_turn
     working = asyncio.create_task(

@@ -26,18 +26,23 @@ class Diagnosis(Frozen):
     text: str
 
 
-async def diagnose(app: Installation, path: str | Path | None, notes: Path | None = None) -> list[Diagnosis]:
+async def diagnose_machine(app: Installation) -> list[Diagnosis]:
     found = [await _git(), _disk(app), await _sandbox(app), _agents()]
     if not await app.station.autonomy_is_on():
         remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
         found.append(Diagnosis(topic="autonomy", level="warning", text=f"Off, so every run blocks. {remedy}"))
+    return found
+
+
+async def diagnose(app: Installation, path: str | Path | None, notes: Path | None = None) -> list[Diagnosis]:
+    found = await diagnose_machine(app)
     try:
         repo = await rules.open_repository(app, path)
     except InputError as error:
         return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
     return [
         *found,
-        *[diagnosis async for diagnosis in _repository(app, repo, notes or app.settings.notes_dir)],
+        *[diagnosis async for diagnosis in diagnose_repository(app, repo, notes or app.settings.notes_dir)],
     ]
 
 
@@ -63,7 +68,7 @@ def _disk(app: Installation) -> Diagnosis:
 
 async def _sandbox(app: Installation) -> Diagnosis:
     try:
-        reason = await sandbox.why_unconfined(app.settings.sandbox)
+        reason = await app.why_unconfined()
     except InputError as error:
         return Diagnosis(topic="sandbox", level="error", text=str(error))
     if reason:
@@ -80,12 +85,12 @@ def _agents() -> Diagnosis:
     return Diagnosis(topic="agents", level="warning", text=text)
 
 
-async def _repository(
-    app: Installation, repo: Repository, notes_dir: Path | None
+async def diagnose_repository(
+    app: Installation, repo: Repository, notes_dir: Path | None = None
 ) -> AsyncIterator[Diagnosis]:
     yield Diagnosis(topic="repository", level="ok", text=str(repo.root))
     try:
-        wanted = rules.configured(app, config.file_layer(repo.root / config.REPO_CONFIG))
+        wanted = await rules.for_repository(app, repo)
         names = (wanted.agent, wanted.architect, wanted.auditor)
         kinds = [
             presets.resolve(name, wanted.agents).kind for name in names if name and name.lower() != "rules"

@@ -87,16 +87,8 @@ async def stop(app: Installation, name: str) -> Run:
     run = await app.db.read(runs.find, name)
     if run.phase is Phase.DONE:
         raise ConflictError(f"The run {run.id} is already done. Take its work with `gema0 accept {run.id}`.")
-    async with app.db.bell.listen(leases.RELEASE_TOPIC) as released:
-        await app.db.write(leases.request_stop, run.id)
-        try:
-            async with asyncio.timeout(2 * leases.SECONDS):
-                while await app.db.read(leases.holder_of, run.id):
-                    await woken(released, 2)
-        except TimeoutError:
-            raise Gema0Error(
-                f"The holder of {run.id} has not answered. It will stop as soon as it can."
-            ) from None
+    await app.db.write(leases.request_stop, run.id)
+    await until_released(app, run.id)
     if (run := await app.db.read(runs.get, run.id)).pending is None:
         return Run.of(run)
     async with hold(app.station, run.id) as held:
@@ -104,6 +96,16 @@ async def stop(app: Installation, name: str) -> Run:
         (await Trees.open(app.station, run.spec)).break_locks()
         await held.record(events.TakenOver())
         return Run.of(await halt(held, *await app.db.read(leases.why_stopped, run.id)))
+
+
+async def until_released(app: Installation, run_id: str) -> None:
+    async with app.db.bell.listen(leases.RELEASE_TOPIC) as released:
+        try:
+            async with asyncio.timeout(2 * leases.SECONDS):
+                while await app.db.read(leases.holder_of, run_id):
+                    await woken(released, 2)
+        except TimeoutError:
+            raise Gema0Error(f"The holder of {run_id} has not answered. It will stop as soon as it can.") from None
 
 
 async def _in_foreground(held: Holding, opening: events.Event | None) -> Run:

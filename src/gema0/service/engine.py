@@ -16,6 +16,7 @@ from dbos import DBOS
 from gema0.core import events
 from gema0.core.errors import Gema0Error
 from gema0.core.phases import Reason
+from gema0.loop import notifier
 from gema0.loop.advance import CannotCheckError, advance
 from gema0.loop.holding import hold
 from gema0.service.installation import Installation
@@ -128,12 +129,13 @@ async def working(app: Installation) -> AsyncIterator[Worker]:
     try:
         DBOS.launch()  # In this thread, so that workflows run on this event loop.
         await DBOS.register_queue_async(_QUEUE, worker_concurrency=app.settings.capacity, on_conflict="always_update")
-        dispatching = asyncio.create_task(worker.dispatch())
+        duties = [asyncio.create_task(duty) for duty in (worker.dispatch(), notifier.keep_sending(app.station))]
         try:
             yield worker
         finally:
-            dispatching.cancel()
-            await asyncio.wait([dispatching])
+            for duty in duties:
+                duty.cancel()
+            await asyncio.wait(duties)
             await worker.leave()
     finally:
         # DBOS made its own pool this loop's default, and ends it.

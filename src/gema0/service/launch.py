@@ -14,12 +14,16 @@ from gema0.core.errors import InputError, TooLargeError
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import counted, printable
 from gema0.loop.trees import WORK
-from gema0.service import config, rules
+from gema0.service import config, managed, rules
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
-from gema0.store import runs
+from gema0.store import runs, work_log
+from gema0.store.projects import around, projects
+from gema0.core.news import News
+from gema0.core.project import Project
+from sqlalchemy import Connection
 from gema0.workspace import sandbox
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
@@ -61,9 +65,15 @@ async def create_run(
 async def specify(
     app: Installation, request: RunRequest, tell: Tell, choose: Chooser | None = None
 ) -> RunSpec:
-    goal = _valid_goal(request.goal)
+    goal = (await app.masker()).mask(_valid_goal(request.goal))
     repo = await rules.open_repository(app, request.repo)
-    wanted = request.rules or await rules_for(app, request, repo)
+    project, background = await app.db.read(_project, request.project_id, repo.root)
+    if project:
+        await managed.vet_repository(app, repo.root, project)
+    if request.rules:
+        wanted = await rules.with_stored_agents(app, request.rules)
+    else:
+        wanted = await rules.for_repository(app, repo, request.flags)
     executor = _executor(wanted, request, tell, choose)
     architect, auditor = (_adviser(name, wanted) for name in (wanted.architect, wanted.auditor))
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
@@ -85,7 +95,7 @@ async def specify(
             base = await _base(ledger, head, not_work, tell, include_dirty=request.include_dirty or in_place)
         wanted = await rules.completed(wanted, ledger, base, tell)
 
-    unconfined = await sandbox.why_unconfined(app.settings.sandbox)
+    unconfined = await app.why_unconfined()
     if unconfined and app.settings.sandbox == "auto":
         tell(f"Running with no sandbox: {unconfined}.")
     agents = [agent for agent in (executor, architect, auditor) if agent]
@@ -103,17 +113,18 @@ async def specify(
         auditor=auditor,
         policy=wanted.policy(),
         limits=wanted.limits,
-        invariants=wanted.invariants,
+        invariants=tuple(dict.fromkeys([*(project.invariants if project else ()), *wanted.invariants])),
+        background=background,
         notify=wanted.notify,
-        project_id=request.project_id,
+        project_id=project.id if project else request.project_id,
         in_place=in_place,
         unconfined=unconfined,
         dirty_on=head if base != head else None,
     )
 
 
-async def rules_for(app: Installation, request: RunRequest, repo: Repository) -> Config:
-    return rules.configured(app, config.file_layer(repo.root / config.REPO_CONFIG), request.flags)
+def notice(spec: RunSpec, text: str) -> News:
+    return News(at=time.time(), kind="run.notice", run_id=spec.id, project_id=spec.project_id, data={"text": text})
 
 
 def notes_folder(repo: Repository, named: Path | None) -> Path:
@@ -129,6 +140,12 @@ def new_run_id(goal: str) -> str:
     words = [word[:12] for word in re.findall(r"[a-z0-9]+", plain) if word not in _FILLER]
     suffix = "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(5))
     return "-".join([*(words[:3] or ["run"]), suffix])
+
+
+def _project(tx: Connection, project_id: str | None, repo: Path) -> tuple[Project | None, str]:
+    """The project that is named, or else the one whose workspace holds the repository; and its recent work."""
+    project = projects.first(tx, projects.c.id == project_id) or around(tx, repo)
+    return project, work_log.recent(tx, project.id) if project else ""
 
 
 def _valid_goal(text: str) -> str:

@@ -1,6 +1,7 @@
 """`gema0 init`: a configuration and the notes templates. It never overwrites a file."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,8 @@ turn_timeout = "30m"
 check_timeout = "15m"
 max_time = "4h"
 """
+_NO_AGENT = '# agent = "claude"           # or cursor, gemini, codex, opencode'
+_NO_CHECKS = '# checks = ["pytest"]        # what proves the work'
 
 
 @dataclass(frozen=True)
@@ -36,23 +39,16 @@ class Initialised:
     agents: list[str]
 
 
-async def initialise(app: Installation, path: str | Path | None) -> Initialised:
+async def initialise(app: Installation, path: str | Path | None, *, agent: str | None = None, checks: Sequence[str] = ()) -> Initialised:
     repo = await open_any(Path(path or app.settings.git_root or Path.cwd()))
     agents, check = [agent.name for agent in presets.installed()], await find_check(app, repo)
     notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
     written = [notes.path / name for name in notes.add_templates()]
     if not (file := repo.root / config.REPO_CONFIG).exists():
-        agent = (
-            f'agent = "{agents[0]}"'
-            if agents
-            else '# agent = "claude"           # or cursor, gemini, codex, opencode'
-        )
-        checks = (
-            f"checks = {json.dumps([check])}"
-            if check
-            else '# checks = ["pytest"]        # what proves the work'
-        )
-        write_atomic(file, _CONFIG.format(agent=agent, checks=checks))
+        agent, checks = agent or next(iter(agents), None), checks or list(filter(None, [check]))
+        agent_line = f"agent = {json.dumps(agent, ensure_ascii=False)}" if agent else _NO_AGENT
+        checks_line = f"checks = {json.dumps(checks, ensure_ascii=False)}" if checks else _NO_CHECKS
+        write_atomic(file, _CONFIG.format(agent=agent_line, checks=checks_line))
         written.insert(0, file)
     return Initialised(written, check, agents)
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.proof.detect import detect_check
-from gema0.service import config
+from gema0.service import config, managed
+from gema0.store import agents
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.workspace.combined import open_any
@@ -28,8 +29,17 @@ def configured(app: Installation, repository_layer: Layer, *overrides: Layer) ->
             f"{config.REPO_CONFIG} cannot set [notify], whose command runs outside the sandbox. "
             f"Move it to {app.home.config}."
         )
+    managed.vet_configuration(app, repository_layer)
     home_layer = config.file_layer(app.home.config)
     return config.combined(home_layer, repository_layer, config.variables_layer(), *overrides)
+
+
+async def with_stored_agents(app: Installation, rules: Config) -> Config:
+    return rules.replace(agents=rules.agents | await app.db.read(agents.stored))
+
+
+async def for_repository(app: Installation, repo: Repository, *overrides: Layer) -> Config:
+    return await with_stored_agents(app, configured(app, config.file_layer(repo.root / config.REPO_CONFIG), *overrides))
 
 
 async def detected_check(ledger: Ledger, commit: str) -> str | None:

@@ -1,7 +1,7 @@
 """The GEMA0_* variables that describe this installation."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
@@ -23,6 +23,23 @@ class Settings(BaseSettings):
     notes_dir: Path | None = None  # A relative one is taken from the repository's root.
     autonomy: Annotated[bool, AnyCase] = True
     sandbox: Annotated[SandboxMode, AnyCase] = "auto"
+    mode: Annotated[Literal["standalone", "managed"], AnyCase] = "standalone"
+    workspaces_root: Absolute | None = None
+    api_token: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    # How many runs one worker takes forward at a time.
+    capacity: int = Field(4, ge=1, le=10_000)
+    # Where people reach the server, and other names that it answers to, separated by commas.
+    public_url: str | None = None
+    allowed_hosts: str = ""
+
+    @property
+    def is_managed(self) -> bool:
+        return self.mode == "managed"
+
+    @property
+    def safe_root(self) -> Path:
+        return self.workspaces_root or self.home / "workspaces"
 
 
 def load_settings() -> Settings:

@@ -30,7 +30,7 @@ async def across(app: Installation, request: RunRequest, others: Sequence[Path],
             f"A run spans at most {MOST_REPOSITORIES} repositories, and starts from their commits alone."
         )
     members = [await rules.open_repository(app, path) for path in (request.repo, *others)]
-    own_rules = [await launch.rules_for(app, request, member) for member in members]
+    own_rules = [await rules.for_repository(app, member, request.flags) for member in members]
     git_dir = app.home.path / "combined" / secrets.token_hex(8)
     try:
         combined = await Combined.create(git_dir, members)

@@ -13,11 +13,11 @@ from gema0.workspace.watch import woken
 
 
 async def get_run(app: Installation, name: str) -> Run:
-    return await app.db.read(lambda tx: _view(tx, runs.find(tx, name)))
+    return await app.db.read(lambda tx: view(tx, runs.find(tx, name)))
 
 
 async def list_runs(app: Installation, limit: int | None = None) -> list[Run]:
-    return await app.db.read(lambda tx: [_view(tx, run) for run in runs.newest(tx, limit)])
+    return await app.db.read(lambda tx: [view(tx, run) for run in runs.newest(tx, limit)])
 
 
 async def read_log(app: Installation, name: str, *, follow: bool) -> AsyncIterator[News]:
@@ -44,5 +44,5 @@ async def set_autonomy(app: Installation, enabled: bool) -> None:
     await app.db.write(switches.turn, switches.AUTONOMY, enabled)
 
 
-def _view(tx: Connection, run: RunState) -> Run:
+def view(tx: Connection, run: RunState) -> Run:
     return Run.of(run).replace(is_held=bool(run.pending and leases.holder_of(tx, run.id)))

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from gema0.core.errors import InputError
+from gema0.core.policy import Policy
+from gema0.store import projects
 from gema0.core.verdict import Verdict
 from gema0.proof.judge import Judge
 from gema0.service import config, rules
@@ -36,7 +38,7 @@ async def verify(
         raise InputError(
             f"{base} and {head or 'HEAD'} share no history here. In a shallow clone, run `git fetch --unshallow`."
         )
-    unconfined = await sandbox.why_unconfined(app.settings.sandbox)
+    unconfined = await app.why_unconfined()
     if unconfined and app.settings.sandbox == "auto":
         tell(f"Running with no sandbox: {unconfined}.")
     async with scratch_ledger(app.home, repo) as ledger:
@@ -47,13 +49,24 @@ async def verify(
             tip = await ledger.commit(tree, [tip], "Uncommitted changes\n")
         elif head is None and await repo.dirty_paths():
             tell("Judging HEAD, without your uncommitted changes. Add --include-dirty to judge them too.")
-        tree_of_proof = Tree(ledger, ledger.path.parent / "proof", "proof")
-        work = WorkTree(
-            tree_of_proof, policy, None if unconfined else app.station.sandbox, app.home.cache / "checks"
-        )
-        judge = Judge(work, cache=app.home.cache / "bases", tell=tell)
+        judge = await _judge(app, ledger, policy, unconfined, tell)
         await judge.baseline(fork)
         return await judge.judge(fork, tip)
+
+
+async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict:
+    """What the checks say of HEAD, before any change."""
+    head, unconfined = await repo.commit("HEAD"), await app.why_unconfined()
+    async with scratch_ledger(app.home, repo) as ledger:
+        wanted = await rules.completed(await rules.for_repository(app, repo, flags), ledger, head, lambda _: None)
+        return await (await _judge(app, ledger, wanted.policy(), unconfined, lambda _: None)).baseline(head)
+
+
+async def _judge(app: Installation, ledger: Ledger, policy: Policy, unconfined: str | None, tell: Tell) -> Judge:
+    project = await app.db.read(projects.around, ledger.repo.root)
+    tree, cache = Tree(ledger, ledger.path.parent / "proof", "proof"), app.station.cache(project.id if project else None)
+    work = WorkTree(tree, policy, None if unconfined else app.station.sandbox, cache / "checks")
+    return Judge(work, cache=app.home.cache / "bases", tell=tell)
 
 
 async def _committed_layer(ledger: Ledger, commit: str, name: str) -> Layer:

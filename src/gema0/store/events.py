@@ -1,6 +1,6 @@
 """The event stream."""
 
-from sqlalchemy import JSON, Column, Connection, Double, Index, Table, Text, insert, select
+from sqlalchemy import JSON, Column, ColumnElement, Connection, Double, Index, Table, Text, func, insert, select
 
 from gema0.core.news import News
 from gema0.store.bell import ring_on_commit
@@ -33,6 +33,14 @@ def append(tx: Connection, *news: News) -> None:
         ring_on_commit(tx, TOPIC)
 
 
-def of_run(tx: Connection, run_id: str, after: int = 0) -> list[News]:
-    query = select(events).where(events.c.run_id == run_id, events.c.id > after).order_by(events.c.id)
+def newest_id(tx: Connection) -> int:
+    return tx.scalar(select(func.max(events.c.id))) or 0
+
+
+def of_run(tx: Connection, run_id: str, cursor: int = 0) -> list[News]:
+    return after(tx, cursor, events.c.run_id == run_id)
+
+
+def after(tx: Connection, cursor: int, *where: ColumnElement[bool]) -> list[News]:
+    query = select(events).where(events.c.id > cursor, *where).order_by(events.c.id)
     return [News(**row) for row in tx.execute(query.limit(PAGE)).mappings()]

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Connection,
     Double,
     ForeignKey,
@@ -55,6 +56,7 @@ receipts = Table(
     Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("document", Text, nullable=False),
 )
+IS_WORKING = runs.c.phase.in_(("planning", "executing", "review"))
 STATE = select(runs.c.spec, runs.c.state)
 _NEWEST_FIRST = STATE.order_by(runs.c.created_at.desc())
 
@@ -86,8 +88,26 @@ def create(tx: Connection, run: RunState) -> None:
 def get(tx: Connection, run_id: str) -> RunState:
     row = tx.execute(STATE.where(runs.c.id == run_id)).first()
     if row is None:
-        raise NotFoundError(f'There is no run "{run_id}". `gema0 status` lists them.')
+        raise missing(run_id)
     return state_of(row)
+
+
+def missing(run_id: str) -> NotFoundError:
+    return NotFoundError(f'There is no run "{run_id}". `gema0 status` lists them.')
+
+
+def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bool]) -> list[RunState]:
+    """Newest first, from the run that follows `after`."""
+    query = _NEWEST_FIRST.order_by(runs.c.id.desc()).where(*where).limit(limit)
+    if after:
+        at = tx.scalar(select(runs.c.created_at).where(runs.c.id == after)) or 0
+        query = query.where(runs.c.created_at <= at, (runs.c.created_at < at) | (runs.c.id < after))
+    return [state_of(row) for row in tx.execute(query)]
+
+
+def working_in(tx: Connection, project_id: str) -> str | None:
+    found: str | None = tx.scalar(select(runs.c.id).where(runs.c.project_id == project_id, IS_WORKING).limit(1))
+    return found
 
 
 def find(tx: Connection, name: str) -> RunState:

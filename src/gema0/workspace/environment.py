@@ -19,6 +19,7 @@ _ORDINARY = re.compile(
 _SECRET_NAME = re.compile(
     r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|DATABASE_URL", re.IGNORECASE
 )
+_stored_secrets: set[str] = set()
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 
 
@@ -34,7 +35,11 @@ def inherited(pass_env: Iterable[str] = ()) -> dict[str, str]:
 
 
 def secret_values() -> list[str]:
-    """Values in this process's environment that must not reach a log or a prompt."""
+    """Values in this process's environment or in the vault that must not reach a log or a prompt."""
     named = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
     in_urls = [found for value in os.environ.values() for found in _URL_PASSWORD.findall(value)]
-    return [value for value in named if not value.startswith("/")] + in_urls
+    return [value for value in named if not value.startswith("/")] + in_urls + list(_stored_secrets)
+
+
+def keep_secret(values: Iterable[str]) -> None:
+    _stored_secrets.update(values)

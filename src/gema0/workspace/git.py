@@ -10,7 +10,7 @@ from typing import Self
 
 from gema0.core.errors import Gema0Error, InputError
 
-_HARMLESS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
+HARMLESS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
 # Set when Gema0 is itself started from a git hook; they would point every call at that repository.
 _LOCATION = {
@@ -50,7 +50,7 @@ class Git:
             # In its own thread and session, so that neither a cancellation nor Ctrl-C cuts a write short.
             done = await asyncio.to_thread(
                 subprocess.run,
-                ["git", *_HARMLESS, *args],
+                ["git", *HARMLESS, *args],
                 input=stdin,
                 capture_output=True,
                 cwd=self.cwd,

@@ -14,6 +14,7 @@ from typing import Self
 
 import psutil
 
+from gema0.core.errors import ForbiddenError
 from gema0.workspace import strays
 from gema0.workspace.sandbox import Sandbox
 
@@ -71,6 +72,8 @@ class Site:
     sandbox: Sandbox | None = None
     # The run or session that the processes belong to.
     owner: str = "-"
+    # Why nothing may be started here.
+    barred: str | None = None
 
     def with_env(self, variables: Mapping[str, str]) -> Self:
         return replace(self, env={**self.env, **variables})
@@ -83,6 +86,8 @@ class Site:
         self, command: str | Sequence[str], *, merge_stderr: bool = False, line_limit: int = 256 * 1024
     ) -> AsyncIterator[Child]:
         """Start a shell command or an argv. When the block ends, so does all that it started."""
+        if self.barred:
+            raise ForbiddenError(self.barred)
         tag = strays.new_tag(self.owner)
         older = frozenset(psutil.pids())
         transport, streams = await self._start(command, tag, merge_stderr, line_limit)

@@ -10,7 +10,7 @@ from gema0.agents.dialog import Permission, Scene
 from gema0.agents.protocol import Activity
 from gema0.agents.tool import Effect
 from gema0.core.agent import Usage
-from gema0.core.text import one_line
+from gema0.core.text import one_line, unified_diff
 from gema0.workspace.process import KEPT_OUTPUT
 
 _EFFECTS: dict[str, Effect] = {
@@ -69,9 +69,9 @@ class Client:
             case {"sessionUpdate": "tool_call", "title": str(title), **call}:
                 self._message_ended = True
                 self._last_call = (call.get("toolCallId"), call.get("kind"))
-                self._show_tool(title, scene)
-            case {"sessionUpdate": "tool_call_update", "title": str(title)} if title != self._last_title:
-                self._show_tool(title, scene)  # OpenCode names the file or the command only now.
+                self._show_tool(title, scene, _diff_of(call))
+            case {"sessionUpdate": "tool_call_update", "title": str(title), **call} if title != self._last_title:
+                self._show_tool(title, scene, _diff_of(call))  # OpenCode names the file or the command only now.
             case {
                 "sessionUpdate": "usage_update",
                 "cost": {"amount": int(total) | float(total), "currency": "USD"},
@@ -81,9 +81,9 @@ class Client:
                     scene.spend(Usage(cost_usd=total - self._cost))
                     self._cost = total
 
-    def _show_tool(self, title: str, scene: Scene) -> None:
+    def _show_tool(self, title: str, scene: Scene, diff: str) -> None:
         self._last_title = title
-        scene.emit(Activity("tool", one_line(title, 200)))
+        scene.emit(Activity("tool", one_line(title, 200), diff))
 
     async def _decide(self, params: dict[str, Any]) -> dict[str, Any]:
         call, options, scene = params.get("toolCall"), params.get("options"), self.scene
@@ -99,7 +99,7 @@ class Client:
         if allowed and await self._is_at_home(scene):
             kinds = ["allow_once", "allow_always"] if scene.mode == "auto" else ["allow_once"]
             if permission.title != self._last_title:
-                self._show_tool(permission.title, scene)
+                self._show_tool(permission.title, scene, permission.diff)
         for kind in kinds:
             for option in options:
                 if isinstance(option, dict) and option.get("kind") == kind:
@@ -114,8 +114,19 @@ class Client:
             _EFFECTS.get(str(kind), "run"),
             one_line(str(call.get("title") or "a tool"), 200),
             arguments if isinstance(arguments, dict) else {},
+            _diff_of(call),
         )
 
     async def _is_at_home(self, scene: Scene) -> bool:
         site = await scene.workspace()
         return site is not None and site.path == self.workspace
+
+
+def _diff_of(call: dict[Any, Any]) -> str:
+    parts = call.get("content")
+    diffs = []
+    for part in parts if isinstance(parts, list) else ():
+        match part:
+            case {"type": "diff", "path": str(path), "newText": str(after)}:
+                diffs.append(unified_diff(path, str(part.get("oldText") or ""), after))
+    return "\n".join(diffs)

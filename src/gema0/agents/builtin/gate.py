@@ -11,7 +11,7 @@ from gema0.agents.protocol import Activity
 from gema0.agents.tool import Tool
 from gema0.core.errors import InputError
 from gema0.core.masking import Masker
-from gema0.core.text import clip, did_you_mean, one_line
+from gema0.core.text import clip, did_you_mean, one_line, unified_diff
 from gema0.workspace import environment
 from gema0.workspace.process import Site
 
@@ -42,15 +42,20 @@ class Gate:
             result = f"VALIDATION_ERROR: {'; '.join(faults)}"
         except (OSError, ValueError) as error:
             result = f"ERROR: {error}"
-        return clip(self._masker.mask(result), LONGEST_RESULT).encode(errors="replace").decode()
+        result = clip(self._masker.mask(result), LONGEST_RESULT).encode(errors="replace").decode()
+        self._scene.emit(Activity("result", result))
+        return result
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> str:
         if (tool := self._tools.get(name)) is None:
             raise InputError(f'There is no tool "{name}".{did_you_mean(name, self._tools)}', code="NOT_FOUND")
         title = one_line(f"{name} {next(iter(arguments.values()), '')}", 200)
-        self._scene.emit(Activity("tool", title))
+        before, after = arguments.get("old", ""), arguments.get("new", arguments.get("content"))
+        is_edit = tool.effect == "write" and isinstance(before, str) and isinstance(after, str)
+        diff = unified_diff(str(arguments.get("path")), before, str(after)) if is_edit else ""
+        self._scene.emit(Activity("tool", title, diff))
         site = await self._workspace(tool)
-        if not await self._scene.allows(Permission(tool.effect, title, arguments)):
+        if not await self._scene.allows(Permission(tool.effect, title, arguments, diff)):
             why = (
                 "Only reading is allowed now" if self._scene.mode == "plan" else "The user did not allow this"
             )

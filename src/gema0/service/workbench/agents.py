@@ -115,7 +115,7 @@ async def delete(app: Installation, caller: User, name: str) -> None:
 
 
 async def configured(app: Installation) -> Config:
-    return rules.configured(app, {}, await rules.stored_agents(app))
+    return await rules.with_stored_agents(app, rules.configured(app, {}))
 
 
 async def for_dialog(app: Installation, name: str | None) -> AgentSpec:

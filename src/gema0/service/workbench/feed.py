@@ -1,7 +1,7 @@
 """The event stream as one caller may see it. Each reader has its own cursor, so a slow one delays nobody."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from pydantic import Field
 from sqlalchemy import Connection, select
@@ -47,7 +47,7 @@ async def page(app: Installation, caller: User, interest: Interest) -> Page[News
     return Page(items=found, next=str(found[-1].id) if len(found) == events.PAGE else None)
 
 
-async def follow(app: Installation, identify: Callable[[], Awaitable[User]], interest: Interest) -> AsyncIterator[list[News]]:
+async def follow(app: Installation, identify: Callable[[], Awaitable[User]], interest: Interest) -> AsyncGenerator[list[News], None]:
     """Batches of events, and an empty one now and then. Rights are looked up again for each."""
     async with app.db.bell.listen(events.TOPIC) as rung:
         while True:

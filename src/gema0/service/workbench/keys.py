@@ -114,7 +114,7 @@ def known_hosts(app: Installation) -> Path:
     return app.home.path / "known_hosts"
 
 
-def forget_host(app: Installation, host: str) -> None:
+async def forget_host(app: Installation, host: str) -> None:
     """The host's next key is then taken on trust, as its first was."""
     file = known_hosts(app)
     lines = file.read_text().splitlines(keepends=True) if file.exists() else []

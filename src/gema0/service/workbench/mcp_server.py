@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from gema0.core.errors import Gema0Error
 from gema0.core.people import User
 from gema0.core.project import Project
+from gema0.core.run import Run
 from gema0.service import config, driving, verification
 from gema0.service.installation import Installation
-from gema0.service.workbench import projects, repos, runs, sessions
+from gema0.service.workbench import login, projects, repos, runs, sessions
 from gema0.service.workbench.toolbox import Toolbox
 from gema0.store.sessions import sessions as stored_sessions
 
@@ -32,7 +33,7 @@ class _Loop:
         box = self.box
         wish = (await box.wish(goal, plan_item, checks, repo_path)).replace(agent=agent or None)
         created = await runs.create(box.app, box.caller, await box.project_id(), wish, session_id=box.session.id, queued=False)
-        return (await driving.start(box.app, created.id, keep=True)).model_dump_json()
+        return Run.of(await driving.attend(box.app, created.id)).model_dump_json()
 
     async def run_status(self, run: str) -> str:
         """Show a run, with its verdict."""
@@ -47,8 +48,9 @@ class _Loop:
         return verdict.model_dump_json()
 
 
-async def serve(app: Installation, caller: User, project: Project) -> None:
+async def serve(app: Installation, name: str | None) -> None:
     """Todos belong to a session, so outside agents share one in the project."""
+    caller, project = await login.operator(app), await projects.find(app, name)
     column = stored_sessions.c
     session = await app.db.read(stored_sessions.first, column.project_id == project.id, column.title == _SESSION_TITLE)
     session = session or await sessions.create(app, caller, sessions.SessionChange(title=_SESSION_TITLE, project_id=project.id))

@@ -20,6 +20,7 @@ from gema0.core.session import Message
 from gema0.loop.holding import hold
 from gema0.loop.landing import Landed
 from gema0.proof.markdown import receipt_markdown
+from gema0.proof.receipt import content_of
 from gema0.service import config, driving, housekeeping, launch, managed, receipts, review, status
 from gema0.service.installation import Installation
 from gema0.service.workbench import access, interruptions, projects, repos
@@ -63,6 +64,9 @@ class Resumption(Frozen):
     max_iterations: int | None = Field(None, ge=1, le=100_000)
     max_time: Seconds | None = None
     max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
+
+
+Accepted = Landed
 
 
 class Diff(Frozen):
@@ -148,7 +152,7 @@ async def diff(app: Installation, caller: User, run_id: str, *, disputed: bool) 
 async def receipt(app: Installation, caller: User, run_id: str) -> SignedReceipt:
     await app.db.read(access.run, caller, run_id)
     document, inspection = await receipts.signed_receipt(app, run_id), await receipts.inspect(app, run_id)
-    return SignedReceipt(document=document, markdown=receipt_markdown(receipts.content_of(document)), flaw=inspection.flaw)
+    return SignedReceipt(document=document, markdown=receipt_markdown(content_of(document)), flaw=inspection.flaw)
 
 
 async def resume(app: Installation, caller: User, run_id: str, wish: Resumption) -> Run:
@@ -190,7 +194,8 @@ async def _request(app: Installation, project: Project, wish: RunWish) -> launch
         goal, repo_path = goal or item.goal, repo_path or item.repo_path
         flags |= {"checks": wish.checks or item.checks, "agent": wish.agent or item.agent}
     folder = await repos.chosen(app, project, repo_path)
-    return launch.RunRequest(goal, folder, config.flags_layer(flags), include_dirty=wish.include_dirty, project=project)
+    await managed.vet_repository(app, folder, project)
+    return launch.RunRequest(goal, folder, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id)
 
 
 async def _announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:

@@ -53,6 +53,10 @@ def server(app: Installation) -> Server:
     return Server(version=version("gema0"), mode=app.settings.mode, workspaces_root=str(app.settings.safe_root))
 
 
+async def ping(app: Installation) -> None:
+    await app.db.read(switches.is_on, switches.AUTONOMY)
+
+
 async def autonomy(app: Installation) -> Autonomy:
     return Autonomy(enabled=await app.station.autonomy_is_on())
 

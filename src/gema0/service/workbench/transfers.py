@@ -22,7 +22,7 @@ from gema0.service import managed
 from gema0.service.installation import Installation
 from gema0.service.workbench import keys, projects, repos, workspaces
 from gema0.store import events
-from gema0.workspace import environment, remote
+from gema0.workspace import environment, remote, sandbox
 from gema0.workspace.files import remove
 from gema0.workspace.process import Site
 
@@ -106,7 +106,7 @@ async def _call(
 ) -> str | None:
     """Returns the key that the server took."""
     site, anonymous = Site(folder, environment.inherited(["GIT_CONFIG_GLOBAL"])), app.settings.is_managed
-    if anonymous and not await app.sandbox_obstacle():
+    if anonymous and not await sandbox.obstacle():
         site = replace(site, sandbox=app.station.sandbox.plus(writable=[workspaces.folder_of(project)]))
     candidates = await keys.bound_to(app, agent, last_key) if kind == "ssh" else [None]
     for key in candidates:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import Connection, update
 
-from gema0.core.errors import ConflictError, ForbiddenError
+from gema0.core.errors import ConflictError, ForbiddenError, NotFoundError
 from gema0.core.fields import Change, Name, Page, Paging
 from gema0.core.frozen import Frozen
 from gema0.core.people import AuditEntry, ServerRole, Token, User
@@ -67,6 +67,13 @@ async def listed(app: Installation, caller: User, paging: Paging) -> Page[User]:
 
 async def get(app: Installation, caller: User, user_id: str) -> User:
     return await app.db.read(_seen, caller, user_id)
+
+
+async def find(app: Installation, name: str) -> User:
+    """For the command line."""
+    if user := await app.db.read(people.named, name):
+        return user
+    raise NotFoundError(f'There is no user "{name}". `gema0 user list` shows them.')
 
 
 async def change(app: Installation, caller: User, user_id: str, wish: UserChange, *, cookie: str = "") -> User:
@@ -132,7 +139,10 @@ async def create_token(app: Installation, caller: User, user_id: str, new: NewTo
 async def revoke_token(app: Installation, caller: User, user_id: str, token_id: str) -> None:
     def remove(tx: Connection) -> None:
         user = _token_owner(tx, caller, user_id)
-        tokens.remove(tx, tokens.c.id == tokens.get(tx, token_id, tokens.c.user_id == user_id).id)
+        is_named = tokens.c.id.endswith(token_id, autoescape=True) if len(token_id) > 5 else tokens.c.id == token_id
+        if (token := tokens.first(tx, is_named, tokens.c.user_id == user_id)) is None:
+            raise tokens.missing(token_id)
+        tokens.remove(tx, tokens.c.id == token.id)
         access.announce(tx, caller, "token.revoked", id=token_id, owner=user.name)
 
     await app.db.write(remove)

@@ -69,10 +69,18 @@ def is_private(app: Installation, path: Path) -> bool:
 async def site_in(app: Installation, folder: Path, owner: str, pass_env: tuple[str, ...] = ()) -> Site:
     """Where commands run for a session. In managed mode there is none without the sandbox."""
     site = Site(folder, environment.inherited(pass_env), owner=owner)
-    if await app.why_unconfined():
-        return site
+    try:
+        if await app.why_unconfined():
+            return site
+    except InputError as error:
+        return Site(folder, site.env, owner=owner, barred=str(error))
     caches = {"XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.npm"}
     return Site(folder, {**site.env, **caches}, app.station.sandbox.plus(writable=[folder]), owner)
+
+
+def lobby(app: Installation, session_id: str) -> Path:
+    """An empty folder, where an agent's program starts while its session has no workspace."""
+    return _created(app.home.path / "lobbies" / session_id)
 
 
 def browse(app: Installation, caller: User, path: str) -> Folder:

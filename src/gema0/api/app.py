@@ -1,0 +1,47 @@
+"""The HTTP application."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from gema0.api import errors
+from gema0.api.door import Door
+from gema0.api.routes import auth, credentials, events, projects, repos, runs, server, sessions, users
+from gema0.service.installation import Installation
+from gema0.service.workbench.replies import replying
+
+_ROUTES = (auth, users, projects, repos, sessions, runs, credentials, events, server)
+
+
+def create_api(app: Installation, hosts: Collection[str] = ()) -> FastAPI:
+    """`hosts` are names that it answers to, besides localhost and those in the settings."""
+    api = described_api()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+        async with replying(app) as replies:
+            yield {"installation": app, "replies": replies}
+
+    api.router.lifespan_context = lifespan
+    names = {name.strip().lower() for name in (*hosts, *app.settings.allowed_hosts.split(","))}
+    api.add_middleware(Door, hosts=names, public_url=app.settings.public_url)
+    return api
+
+
+def described_api() -> FastAPI:
+    """The routes alone, which is enough for the OpenAPI document."""
+    api = FastAPI(
+        title="Gema0",
+        version=version("gema0"),
+        openapi_url=None,
+        redirect_slashes=False,
+        max_body_size=errors.LARGEST_BODY,
+        responses={"4XX": {"model": errors.Refusal, "description": "Refused; nothing was changed."}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    errors.install(api)
+    for module in _ROUTES:
+        api.include_router(module.router, tags=[module.__name__.rpartition(".")[2]])
+    return api

@@ -1,0 +1,1 @@
+"""One file of routes for each kind of thing. `app.py` lists them."""

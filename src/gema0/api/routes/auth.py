@@ -1,0 +1,49 @@
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from pydantic import Field
+
+from gema0.api.context import COOKIE, V2, App, Caller
+from gema0.core.fields import Name
+from gema0.core.frozen import Frozen
+from gema0.core.people import User
+from gema0.service.installation import Installation
+from gema0.service.workbench import login
+
+router = APIRouter(prefix=V2)
+
+
+class Login(Frozen):
+    name: Name
+    password: str = Field(max_length=1024, repr=False)
+
+
+@router.post("/auth/login")
+async def log_in(app: App, given: Login, request: Request, response: Response) -> User:
+    """Sets the login cookie."""
+    user, cookie = await login.by_password(app, given.name, given.password, request.client.host if request.client else "")
+    set_cookie(app, request, response, cookie)
+    return user
+
+
+@router.get("/auth/link", status_code=303)
+async def follow_link(app: App, code: str, request: Request) -> RedirectResponse:
+    """Where the link that `gema0 serve` prints leads. It works once."""
+    response = RedirectResponse("/", 303)
+    set_cookie(app, request, response, await login.by_link(app, code))
+    return response
+
+
+@router.post("/auth/logout", status_code=204)
+async def log_out(app: App, request: Request, response: Response) -> None:
+    await login.log_out(app, request.cookies.get(COOKIE, ""))
+    response.delete_cookie(COOKIE)
+
+
+@router.get("/me")
+async def get_me(caller: Caller) -> User:
+    return caller
+
+
+def set_cookie(app: Installation, request: Request, response: Response, cookie: str) -> None:
+    is_tls = request.url.scheme == "https" or (app.settings.public_url or "").startswith("https:")
+    response.set_cookie(COOKIE, cookie, max_age=login.COOKIE_SECONDS, httponly=True, samesite="lax", secure=is_tls)

@@ -1,0 +1,77 @@
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Request, WebSocket, WebSocketDisconnect
+from fastapi.sse import EventSourceResponse
+
+from gema0.api.context import V2, App, Caller, secret_of
+from gema0.core.errors import Gema0Error
+from gema0.core.fields import Page
+from gema0.core.news import News
+from gema0.service.workbench import feed, login
+from gema0.service.workbench.feed import Interest
+
+router = APIRouter()
+_POLICY_VIOLATION = 1008
+
+
+@router.get(f"{V2}/events", response_class=EventSourceResponse)
+async def stream_events(
+    app: App,
+    caller: Caller,
+    request: Request,
+    wanted: Annotated[Interest, Query()],
+    last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
+) -> EventSourceResponse:
+    """Server-sent events, from `Last-Event-ID`, or `cursor`, or else from now."""
+    interest = await feed.opened(app, caller, wanted if last_event_id is None else wanted.replace(cursor=last_event_id))
+
+    async def lines() -> AsyncIterator[str]:
+        # An id with no data is no event, but a client that is cut off at once still knows where it was.
+        yield f"retry: 1000\nid: {interest.cursor}\n\n"
+        with suppress(Gema0Error):
+            async with aclosing(feed.follow(app, partial(login.authenticate, app, secret_of(request)), interest)) as batches:
+                async for batch in batches:
+                    yield "".join(f"id: {news.id}\ndata: {news.model_dump_json()}\n\n" for news in batch) or ":\n\n"
+
+    return EventSourceResponse(lines(), headers={"X-Accel-Buffering": "no"})
+
+
+@router.get(f"{V2}/events/history")
+async def list_events(app: App, caller: Caller, wanted: Annotated[Interest, Query()]) -> Page[News]:
+    """The same events as a list, oldest first."""
+    return await feed.page(app, caller, wanted)
+
+
+@router.websocket("/ws")
+async def relay_events(app: App, socket: WebSocket, wanted: Annotated[Interest, Query()]) -> None:
+    identify = partial(login.authenticate, app, secret_of(socket))
+
+    async def relay(interest: Interest) -> None:
+        async with aclosing(feed.follow(app, identify, interest)) as batches:
+            async for batch in batches:
+                for news in batch:
+                    await socket.send_text(news.model_dump_json())
+
+    async def until_closed() -> None:
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass
+
+    try:
+        interest = await feed.opened(app, await identify(), wanted)
+    except Gema0Error:
+        await socket.close(_POLICY_VIOLATION)
+        return
+    await socket.accept()
+    tasks = [asyncio.create_task(relay(interest)), asyncio.create_task(until_closed())]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    with suppress(RuntimeError, WebSocketDisconnect):  # The client may have closed it first.
+        await socket.close(_POLICY_VIOLATION)

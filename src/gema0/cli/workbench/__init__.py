@@ -1,0 +1,1 @@
+"""Commands for projects, plans, sessions, repositories, keys and users."""

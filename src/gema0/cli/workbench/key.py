@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gema0.cli.options import Json
+from gema0.cli.shell import call, print_json, say
+from gema0.cli.workbench.acting import ALL, act, given, secret, show
+from gema0.service.workbench import keys
+from gema0.workspace.files import read_typed
+
+app = typer.Typer()
+_COLUMNS = ("name", "fingerprint", "agents")
+
+
+@app.command()
+def add(
+    name: str,
+    file: Annotated[Path | None, typer.Argument(help="A private key. With none, one is generated.")] = None,
+    agents: Annotated[list[str] | None, typer.Option("--agent", metavar="NAME", help="Who may use it. Repeatable.")] = None,
+    passphrase: Annotated[bool, typer.Option("--passphrase", help="Ask for one, or read it from standard input.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Import or generate a key, and print its public half."""
+    text = read_typed(file, keys.LARGEST_KEY) if file else None
+    new = given(keys.NewKey, name=name, agents=agents, private_key=text, passphrase=secret("Passphrase") if passphrase else None)
+    key = act(lambda app, me: keys.create(app, me, new))
+    print_json(key) if as_json else say(key.public_key)
+
+
+@app.command("list")
+def list_keys(as_json: Json = False) -> None:
+    """List the keys."""
+    show(act(lambda app, me: keys.listed(app, me, ALL)), as_json, *_COLUMNS)
+
+
+@app.command()
+def bind(name: str, agents: Annotated[list[str] | None, typer.Argument()] = None, as_json: Json = False) -> None:
+    """Say which agents may use a key."""
+    wish = given(keys.KeyChange, agents=tuple(agents or ()))
+    show(act(lambda app, me: keys.change(app, me, name, wish)), as_json, *_COLUMNS)
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Delete a key."""
+    act(lambda app, me: keys.delete(app, me, name))
+    say("The key is deleted.")
+
+
+@app.command()
+def forget_host(host: str) -> None:
+    """Forget a host's key, after it has changed for a reason that you know."""
+    call(lambda app: keys.forget_host(app, host))
+    say(f"The next key that {host} shows will be trusted.")

@@ -1,0 +1,69 @@
+from typing import Annotated
+
+import typer
+
+from gema0.cli.options import Json
+from gema0.cli.shell import say, warn
+from gema0.cli.workbench.acting import ALL, InProject, act_in, given, show
+from gema0.service.workbench import repos, transfers
+
+app = typer.Typer()
+_COLUMNS = ("repo_path", "type", "url", "purpose")
+RepoPath = Annotated[str, typer.Argument(help="Relative to the workspace.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Whose SSH key to use.")]
+
+
+@app.command("list")
+def list_repos(project: InProject = None, as_json: Json = False) -> None:
+    """List the project's repositories."""
+    show(act_in(project, lambda app, me, key: repos.listed(app, me, key, ALL)), as_json, *_COLUMNS)
+
+
+@app.command()
+def clone(
+    url: str,
+    repo_path: Annotated[str | None, typer.Argument(help="Default: the repository's name.")] = None,
+    project: InProject = None,
+    agent: Agent = None,
+    branch: str | None = None,
+    purpose: str | None = None,
+    as_json: Json = False,
+) -> None:
+    """Clone a repository into the workspace."""
+    wish = given(transfers.Clone, url=url, repo_path=repo_path, agent=agent, branch=branch, purpose=purpose)
+    show(act_in(project, lambda app, me, key: transfers.clone(app, me, key, wish, warn)), as_json, *_COLUMNS)
+
+
+@app.command()
+def init(repo_path: RepoPath = ".", project: InProject = None, purpose: str | None = None, as_json: Json = False) -> None:
+    """Make a new repository in the workspace."""
+    new = given(repos.NewRepo, repo_path=repo_path, purpose=purpose)
+    show(act_in(project, lambda app, me, key: repos.init(app, me, key, new)), as_json, *_COLUMNS)
+
+
+@app.command()
+def rescan(project: InProject = None, as_json: Json = False) -> None:
+    """Register the repositories that are in the workspace."""
+    show(act_in(project, repos.rescan), as_json, *_COLUMNS)
+
+
+@app.command()
+def fetch(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None) -> None:
+    """Fetch from origin."""
+    act_in(project, lambda app, me, key: transfers.fetch(app, me, key, repo_path, given(transfers.Transfer, agent=agent)))
+    say("Fetched.")
+
+
+@app.command()
+def push(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None, branch: str | None = None) -> None:
+    """`git push` a branch to origin."""
+    wish = given(transfers.Transfer, agent=agent, branch=branch)
+    act_in(project, lambda app, me, key: transfers.push(app, me, key, repo_path, wish))
+    say("Pushed.")
+
+
+@app.command()
+def remove(repo_path: RepoPath, project: InProject = None) -> None:
+    """Remove a repository's record. Its files stay."""
+    act_in(project, lambda app, me, key: repos.remove(app, me, key, repo_path))
+    say("The record is removed. The files stay where they are.")
