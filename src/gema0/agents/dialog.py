@@ -11,7 +11,6 @@ from gema0.core.session import Mode
 from gema0.workspace.process import Site
 
 
-
 @dataclass(frozen=True)
 class Permission:
     """What an agent wants to do."""

@@ -1,10 +1,12 @@
 """The HTTP application."""
 
+import warnings
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from gema0.api import errors
 from gema0.api.door import Door
@@ -32,6 +34,8 @@ def create_api(app: Installation, hosts: Collection[str] = ()) -> FastAPI:
 
 def described_api() -> FastAPI:
     """The routes alone, which is enough for the OpenAPI document."""
+    # FastAPI silences this about its own parameters, but not for models that are built on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     api = FastAPI(
         title="Gema0",
         version=version("gema0"),

@@ -35,7 +35,9 @@ App = Annotated[Installation, Depends(_installation)]
 Replier = Annotated[Replies, Depends(_replies)]
 
 
-async def _caller(app: App, request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> User:
+async def _caller(
+    app: App, request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
+) -> User:
     return await login.authenticate(app, secret_of(request))
 
 

@@ -44,10 +44,16 @@ class Door:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name not in self._hosts and scope["path"] not in _PROBES:
-            return "FORBIDDEN", f'This server does not answer to "{one_line(name)}". Name it in GEMA0_ALLOWED_HOSTS.'
+            return (
+                "FORBIDDEN",
+                f'This server does not answer to "{one_line(name)}". Name it in GEMA0_ALLOWED_HOSTS.',
+            )
         own = (f"http://{host}", f"https://{host}", f"{self._public.scheme}://{self._public.netloc}".lower())
         if origin is not None and origin.lower() not in own:
-            return "FORBIDDEN", "Requests from another site's page are refused. Use this server's own address."
+            return (
+                "FORBIDDEN",
+                "Requests from another site's page are refused. Use this server's own address.",
+            )
         if "\0" in scope["path"] + unquote(scope["query_string"].decode("latin-1")):
             return "VALIDATION_ERROR", "The address holds a NUL character. Remove it."
         if (length := headers.get("content-length", "")).isdecimal() and int(length) > LARGEST_BODY:

@@ -66,8 +66,14 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
             return refusal(error.code, str(error))
         case RequestValidationError():
             # The value is left out: it may be a key or a password.
-            faults = [f"{_place(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors()]
-            return refusal("VALIDATION_ERROR", "; ".join(faults[:5]).replace("Extra inputs are not permitted", "no such field") + ".")
+            faults = [
+                f"{_place(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}"
+                for fault in error.errors()
+            ]
+            return refusal(
+                "VALIDATION_ERROR",
+                "; ".join(faults[:5]).replace("Extra inputs are not permitted", "no such field") + ".",
+            )
         case HTTPException():
             unread = ("VALIDATION_ERROR", "The body cannot be read. Send JSON in UTF-8.")
             response = refusal(*_FROM_THE_FRAMEWORK.get(error.status_code, unread))

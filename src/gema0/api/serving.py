@@ -21,7 +21,9 @@ class _Server(uvicorn.Server):
         yield  # The command cancels its task instead, so that all parts end in order.
 
 
-async def serve(app: Installation, host: str, port: int, *, with_worker: bool, tell: Callable[[str], None]) -> None:
+async def serve(
+    app: Installation, host: str, port: int, *, with_worker: bool, tell: Callable[[str], None]
+) -> None:
     """Until it is cancelled."""
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
@@ -33,7 +35,9 @@ async def serve(app: Installation, host: str, port: int, *, with_worker: bool, t
             await stack.enter_async_context(working(app))
         url = await stack.enter_async_context(serving(app, listener, host))
         tell(f"Gema0 is serving on {url}")
-        tell(f"Log in: {app.settings.public_url or url}{await login.new_link(app, await login.operator(app))}")
+        tell(
+            f"Log in: {app.settings.public_url or url}{await login.new_link(app, await login.operator(app))}"
+        )
         await asyncio.Future()
 
 
@@ -41,7 +45,9 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Give another --port or --host.") from None
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Give another --port or --host."
+        ) from None
 
 
 @asynccontextmanager

@@ -14,7 +14,9 @@ DEFAULT_PORT = 8420
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
-    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave runs to `gema0 worker` processes.")] = False,
+    no_worker: Annotated[
+        bool, typer.Option("--no-worker", help="Leave runs to `gema0 worker` processes.")
+    ] = False,
 ) -> None:
     """Serve the API and the panel, with a worker."""
     from gema0.api import serving
@@ -24,7 +26,9 @@ def serve(
 
 @app.command()
 def mcp(
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the one around this folder.")] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the one around this folder.")
+    ] = None,
 ) -> None:
     """Offer plan, todo, run and verify tools to an outside agent, over MCP."""
     from gema0.service.workbench import mcp_server

@@ -13,13 +13,21 @@ _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 _NO_NUL = r"^[^\x00]*$"  # Postgres cannot store one.
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=_ONE_LINE)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_ONE_LINE)]
-Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=_NO_NUL)]
-Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=_NO_NUL)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_ONE_LINE)
+]
+Title = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=_NO_NUL)
+]
+Sentence = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=_NO_NUL)
+]
 Prose = Annotated[str, StringConstraints(max_length=50_000, pattern=_NO_NUL)]
 Location = Annotated[str, StringConstraints(max_length=4096, pattern=_ONE_LINE)]
 Sentences = Annotated[
-    list[Sentence], Field(max_length=200), BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    list[Sentence],
+    Field(max_length=200),
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 Names = Annotated[list[Name], Field(max_length=200), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 

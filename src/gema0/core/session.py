@@ -8,10 +8,13 @@ from gema0.core.run import Run
 # Read only; ask before writing or running; never ask.
 Mode = Annotated[Literal["plan", "act", "auto"], spelled()]
 TodoStatus = Annotated[
-    Literal["pending", "in_progress", "done"], spelled(todo="pending", running="in_progress", completed="done")
+    Literal["pending", "in_progress", "done"],
+    spelled(todo="pending", running="in_progress", completed="done"),
 ]
 MessageRole = Literal["user", "agent", "tool", "permission", "run", "notice"]
-MessageStatus = Literal["streaming", "done", "aborted", "failed", "interrupted", "pending", "allowed", "denied"]
+MessageStatus = Literal[
+    "streaming", "done", "aborted", "failed", "interrupted", "pending", "allowed", "denied"
+]
 
 
 class Session(Record):

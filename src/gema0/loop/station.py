@@ -3,8 +3,8 @@ from pathlib import Path
 
 from gema0.core.agent import AgentSpec
 from gema0.store import agents, switches
-from gema0.store.vault import Vault
 from gema0.store.database import Database
+from gema0.store.vault import Vault
 from gema0.workspace.home import Home
 from gema0.workspace.sandbox import Sandbox
 
@@ -31,7 +31,9 @@ class Station:
         )
 
     def cache(self, project_id: str | None) -> Path:
-        return self.home.cache / "projects" / project_id if self.managed_root and project_id else self.home.cache
+        return (
+            self.home.cache / "projects" / project_id if self.managed_root and project_id else self.home.cache
+        )
 
     async def key_of(self, agent: AgentSpec) -> str | None:
         return await self.db.read(agents.key_of, self.vault, agent) if agent.key_is_stored else None

@@ -32,7 +32,11 @@ class Trees:
 
         def work_tree(name: str, path: Path, cache: str) -> WorkTree:
             return WorkTree(
-                Tree(ledger, path, name), spec.policy, sandbox, station.cache(spec.project_id) / cache, spec.id
+                Tree(ledger, path, name),
+                spec.policy,
+                sandbox,
+                station.cache(spec.project_id) / cache,
+                spec.id,
             )
 
         # Checks have a cache of their own, where no agent can plant a result.

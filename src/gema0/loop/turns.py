@@ -61,7 +61,15 @@ async def give_turn(
     site = site.with_access(writable=[notes.path])
     stale = run.stale_report if answer.name == REPORT else None
     turn = Turn(
-        role, instruction, site, answer, hear, spend, stale, partial(pushing.push_for_turn, held, instruction), key
+        role,
+        instruction,
+        site,
+        answer,
+        hear,
+        spend,
+        stale,
+        partial(pushing.push_for_turn, held, instruction),
+        key,
     )
     work = kinds.create(agent).take_turn
     working = asyncio.create_task(

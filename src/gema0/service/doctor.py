@@ -10,9 +10,9 @@ from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.notes.folder import BLOCK, Notes
-from gema0.service import config, editor_doctor, launch, onboarding, rules
+from gema0.service import editor_doctor, launch, onboarding, rules
 from gema0.service.installation import Installation
-from gema0.workspace import python_env, sandbox
+from gema0.workspace import python_env
 from gema0.workspace.git import Git
 from gema0.workspace.repository import Repository
 

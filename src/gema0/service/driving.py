@@ -105,7 +105,9 @@ async def until_released(app: Installation, run_id: str) -> None:
                 while await app.db.read(leases.holder_of, run_id):
                     await woken(released, 2)
         except TimeoutError:
-            raise Gema0Error(f"The holder of {run_id} has not answered. It will stop as soon as it can.") from None
+            raise Gema0Error(
+                f"The holder of {run_id} has not answered. It will stop as soon as it can."
+            ) from None
 
 
 async def _in_foreground(held: Holding, opening: events.Event | None) -> Run:

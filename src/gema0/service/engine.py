@@ -80,7 +80,9 @@ class Worker:
                 except Exception as error:
                     if not isinstance(error, Gema0Error | OSError):
                         _log.exception("The run %s met a fault in Gema0.", run_id)
-                    await held.record(events.Halted(Reason.SETUP_FAILED, held.journal.mask(str(error) or repr(error))))
+                    await held.record(
+                        events.Halted(Reason.SETUP_FAILED, held.journal.mask(str(error) or repr(error)))
+                    )
 
     async def _offer(self, waiting: list[Waiting]) -> None:
         for each in waiting:
@@ -128,8 +130,12 @@ async def working(app: Installation) -> AsyncIterator[Worker]:
 
     try:
         DBOS.launch()  # In this thread, so that workflows run on this event loop.
-        await DBOS.register_queue_async(_QUEUE, worker_concurrency=app.settings.capacity, on_conflict="always_update")
-        duties = [asyncio.create_task(duty) for duty in (worker.dispatch(), notifier.keep_sending(app.station))]
+        await DBOS.register_queue_async(
+            _QUEUE, worker_concurrency=app.settings.capacity, on_conflict="always_update"
+        )
+        duties = [
+            asyncio.create_task(duty) for duty in (worker.dispatch(), notifier.keep_sending(app.station))
+        ]
         try:
             yield worker
         finally:

@@ -8,9 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from gema0.agents import presets
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError, TooLargeError
+from gema0.core.news import News
+from gema0.core.project import Project
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import counted, printable
 from gema0.loop.trees import WORK
@@ -21,10 +25,6 @@ from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
 from gema0.store import runs, work_log
 from gema0.store.projects import around, projects
-from gema0.core.news import News
-from gema0.core.project import Project
-from sqlalchemy import Connection
-from gema0.workspace import sandbox
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
@@ -124,7 +124,9 @@ async def specify(
 
 
 def notice(spec: RunSpec, text: str) -> News:
-    return News(at=time.time(), kind="run.notice", run_id=spec.id, project_id=spec.project_id, data={"text": text})
+    return News(
+        at=time.time(), kind="run.notice", run_id=spec.id, project_id=spec.project_id, data={"text": text}
+    )
 
 
 def notes_folder(repo: Repository, named: Path | None) -> Path:

@@ -39,7 +39,9 @@ class Initialised:
     agents: list[str]
 
 
-async def initialise(app: Installation, path: str | Path | None, *, agent: str | None = None, checks: Sequence[str] = ()) -> Initialised:
+async def initialise(
+    app: Installation, path: str | Path | None, *, agent: str | None = None, checks: Sequence[str] = ()
+) -> Initialised:
     repo = await open_any(Path(path or app.settings.git_root or Path.cwd()))
     agents, check = [agent.name for agent in presets.installed()], await find_check(app, repo)
     notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))

@@ -8,7 +8,6 @@ from gema0.service.installation import Installation
 from gema0.service.scratch import scratch_ledger
 from gema0.store import runs
 from gema0.workspace.combined import open_any
-from gema0.workspace.environment import secret_values
 
 _SHOWN, LONGEST_DIFF = 20_000, 2_000_000
 

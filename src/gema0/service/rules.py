@@ -6,9 +6,9 @@ from pathlib import Path
 from gema0.core.errors import InputError
 from gema0.proof.detect import detect_check
 from gema0.service import config, managed
-from gema0.store import agents
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
+from gema0.store import agents
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
@@ -39,7 +39,9 @@ async def with_stored_agents(app: Installation, rules: Config) -> Config:
 
 
 async def for_repository(app: Installation, repo: Repository, *overrides: Layer) -> Config:
-    return await with_stored_agents(app, configured(app, config.file_layer(repo.root / config.REPO_CONFIG), *overrides))
+    return await with_stored_agents(
+        app, configured(app, config.file_layer(repo.root / config.REPO_CONFIG), *overrides)
+    )
 
 
 async def detected_check(ledger: Ledger, commit: str) -> str | None:

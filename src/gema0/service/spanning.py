@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.errors import InputError
-from gema0.service import config, launch, rules
+from gema0.service import config, rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.launch import RunRequest

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.core.policy import Policy
-from gema0.store import projects
 from gema0.core.verdict import Verdict
 from gema0.proof.judge import Judge
 from gema0.service import config, rules
@@ -13,9 +12,10 @@ from gema0.service.installation import Installation
 from gema0.service.launch import snapshot_of_checkout
 from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
-from gema0.workspace import sandbox
+from gema0.store import projects
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
+from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import WorkTree
 
@@ -58,13 +58,20 @@ async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict
     """What the checks say of HEAD, before any change."""
     head, unconfined = await repo.commit("HEAD"), await app.why_unconfined()
     async with scratch_ledger(app.home, repo) as ledger:
-        wanted = await rules.completed(await rules.for_repository(app, repo, flags), ledger, head, lambda _: None)
+        wanted = await rules.completed(
+            await rules.for_repository(app, repo, flags), ledger, head, lambda _: None
+        )
         return await (await _judge(app, ledger, wanted.policy(), unconfined, lambda _: None)).baseline(head)
 
 
-async def _judge(app: Installation, ledger: Ledger, policy: Policy, unconfined: str | None, tell: Tell) -> Judge:
+async def _judge(
+    app: Installation, ledger: Ledger, policy: Policy, unconfined: str | None, tell: Tell
+) -> Judge:
     project = await app.db.read(projects.around, ledger.repo.root)
-    tree, cache = Tree(ledger, ledger.path.parent / "proof", "proof"), app.station.cache(project.id if project else None)
+    tree, cache = (
+        Tree(ledger, ledger.path.parent / "proof", "proof"),
+        app.station.cache(project.id if project else None),
+    )
     work = WorkTree(tree, policy, None if unconfined else app.station.sandbox, cache / "checks")
     return Judge(work, cache=app.home.cache / "bases", tell=tell)
 

@@ -6,7 +6,9 @@ from gema0.core.agent import AgentSpec
 from gema0.store.schema import metadata
 from gema0.store.vault import Vault
 
-agents = Table("agents", metadata, Column("name", Text, primary_key=True), Column("spec", Text, nullable=False))
+agents = Table(
+    "agents", metadata, Column("name", Text, primary_key=True), Column("spec", Text, nullable=False)
+)
 
 
 def stored(tx: Connection) -> dict[str, AgentSpec]:
@@ -30,5 +32,9 @@ def key_name(agent: str) -> str:
 def key_of(tx: Connection, vault: Vault, spec: AgentSpec) -> str | None:
     """A key goes only to the agent that it was stored for, not to one that a file gives the same name."""
     owner = stored(tx).get(spec.name)
-    is_same = owner and (owner.command, owner.base_url, owner.model) == (spec.command, spec.base_url, spec.model)
+    is_same = owner and (owner.command, owner.base_url, owner.model) == (
+        spec.command,
+        spec.base_url,
+        spec.model,
+    )
     return vault.get(tx, key_name(spec.name)) if is_same else None

@@ -1,6 +1,18 @@
 """The event stream."""
 
-from sqlalchemy import JSON, Column, ColumnElement, Connection, Double, Index, Table, Text, func, insert, select
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Index,
+    Table,
+    Text,
+    func,
+    insert,
+    select,
+)
 
 from gema0.core.news import News
 from gema0.store.bell import ring_on_commit

@@ -4,7 +4,20 @@ import hashlib
 import secrets
 import time
 
-from sqlalchemy import JSON, Boolean, Column, Connection, Double, Index, Table, Text, delete, func, insert, select
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Connection,
+    Double,
+    Index,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+)
 
 from gema0.core.people import AuditEntry, Token, User
 from gema0.store.records import Records, part_of, record_table, required
@@ -37,11 +50,15 @@ tokens = Records(
     "token",
 )
 audit = Records(
-    record_table("audit", required("user"), required("action"), Column("project_id", Text), required("data", JSON)),
+    record_table(
+        "audit", required("user"), required("action"), Column("project_id", Text), required("data", JSON)
+    ),
     AuditEntry,
     "audit entry",
 )
-login_attempts = Table("login_attempts", metadata, required("source"), required("at", Double), Index(None, "source"))
+login_attempts = Table(
+    "login_attempts", metadata, required("source"), required("at", Double), Index(None, "source")
+)
 
 
 def named(tx: Connection, name: str) -> User | None:
@@ -71,7 +88,9 @@ def issue(tx: Connection, token: Token, secret: str | None = None) -> str:
 
 def bearer(tx: Connection, secret: str, *kinds: str) -> User | None:
     is_fresh = tokens.c.expires_at.is_(None) | (tokens.c.expires_at > time.time())
-    owner = select(tokens.c.user_id).where(tokens.c.digest == digest(secret), tokens.c.kind.in_(kinds), is_fresh)
+    owner = select(tokens.c.user_id).where(
+        tokens.c.digest == digest(secret), tokens.c.kind.in_(kinds), is_fresh
+    )
     return users.first(tx, users.c.id == owner.scalar_subquery(), ~users.c.disabled)
 
 

@@ -2,14 +2,26 @@
 
 from pathlib import Path
 
-from sqlalchemy import JSON, Column, Connection, Double, ForeignKey, Index, Table, Text, UniqueConstraint, select, true
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Connection,
+    Double,
+    ForeignKey,
+    Index,
+    Table,
+    Text,
+    UniqueConstraint,
+    select,
+    true,
+)
 
 from gema0.core.people import MemberRole, User
 from gema0.core.project import LogEntry, PlanItem, Project, Repo, SshKey
 from gema0.store import people  # noqa: F401 - the foreign keys need its tables
 from gema0.store.records import Records, Where, part_of, record_table, required
 from gema0.store.schema import metadata
-from sqlalchemy import Boolean
 
 projects = Records(
     record_table(

@@ -3,7 +3,20 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Connection, Double, ForeignKey, Table, Text, delete, func, insert, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    ForeignKey,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.sql.schema import SchemaItem
 
 from gema0.core.errors import NotFoundError, TooLargeError
@@ -41,7 +54,9 @@ class Records(Generic[R]):
     def c(self) -> Any:
         return self.table.c
 
-    def all(self, tx: Connection, *where: Where, newest_first: bool = False, limit: int | None = None) -> list[R]:
+    def all(
+        self, tx: Connection, *where: Where, newest_first: bool = False, limit: int | None = None
+    ) -> list[R]:
         fields = self.model.model_fields
         query = select(*(column for column in self.table.c if column.name in fields)).where(*where)
         query = query.order_by(self.c.id.desc() if newest_first else self.c.id).limit(limit)
@@ -69,12 +84,12 @@ class Records(Generic[R]):
         if tx.scalars(select(func.count()).select_from(self.table).where(*where)).one() >= most:
             raise TooLargeError(f"There can be at most {most} {self.noun}s here. Delete some first.")
 
-    def add(self, tx: Connection, record: R, **unread: object) -> R:
+    def add(self, tx: Connection, /, record: R, **unread: object) -> R:
         values = record.model_dump(mode="json", include=set(self.table.c.keys()))
         tx.execute(insert(self.table), values | unread)
         return record
 
-    def change(self, tx: Connection, record_id: str, **values: object) -> R:
+    def change(self, tx: Connection, /, record_id: str, **values: object) -> R:
         if values:
             tx.execute(update(self.table).where(self.c.id == record_id), values)
         return self.get(tx, record_id)

@@ -42,13 +42,22 @@ def put(tx: Connection, run_id: str, label: str = ANY_WORKER) -> None:
 
 def waiting(tx: Connection, *, only_new: bool = False) -> list[Waiting]:
     """Unfinished runs that nobody holds, oldest first."""
-    query = select(runs.c.id, runs.c.generation, run_queue.c.label, runs.c.holder).join(run_queue).where(IS_WORKING)
+    query = (
+        select(runs.c.id, runs.c.generation, run_queue.c.label, runs.c.holder)
+        .join(run_queue)
+        .where(IS_WORKING)
+    )
     if only_new:
-        query = query.where(runs.c.holder.is_(None), run_queue.c.offered_generation.is_distinct_from(runs.c.generation))
+        query = query.where(
+            runs.c.holder.is_(None), run_queue.c.offered_generation.is_distinct_from(runs.c.generation)
+        )
     rows = tx.execute(query.order_by(runs.c.created_at)).all()
     return [Waiting(*row[:3]) for row in rows if row.holder is None or not leases.holder_of(tx, row.id)]
 
 
 def mark_offered(tx: Connection, offered: list[Waiting]) -> None:
     for each in offered:
-        tx.execute(update(run_queue).where(run_queue.c.run_id == each.run_id), {"offered_generation": each.generation})
+        tx.execute(
+            update(run_queue).where(run_queue.c.run_id == each.run_id),
+            {"offered_generation": each.generation},
+        )

@@ -106,7 +106,9 @@ def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bo
 
 
 def working_in(tx: Connection, project_id: str) -> str | None:
-    found: str | None = tx.scalar(select(runs.c.id).where(runs.c.project_id == project_id, IS_WORKING).limit(1))
+    found: str | None = tx.scalar(
+        select(runs.c.id).where(runs.c.project_id == project_id, IS_WORKING).limit(1)
+    )
     return found
 
 

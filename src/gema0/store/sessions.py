@@ -61,7 +61,7 @@ messages = Records(
 def seen_by(user: User) -> Where:
     if user.sees_everything:
         return true()
-    own_loose = sessions.c.project_id.is_(None) & (sessions.c.owner_id == user.id)
+    own_loose: Where = sessions.c.project_id.is_(None) & (sessions.c.owner_id == user.id)
     return projects.seen_by(user, sessions.c.project_id) | own_loose
 
 
@@ -71,7 +71,9 @@ def hold(tx: Connection, session_id: str) -> None:
 
 
 def renew(tx: Connection, session_id: str) -> None:
-    tx.execute(update(sessions.table).where(sessions.c.id == session_id), {"lease_until": time.time() + REPLY_LEASE})
+    tx.execute(
+        update(sessions.table).where(sessions.c.id == session_id), {"lease_until": time.time() + REPLY_LEASE}
+    )
 
 
 def goes_on(tx: Connection, session_id: str) -> bool:
@@ -82,7 +84,9 @@ def goes_on(tx: Connection, session_id: str) -> bool:
 
 def orphaned(tx: Connection) -> list[str]:
     """Sessions whose reply ended with its process."""
-    rows = tx.execute(select(sessions.c.id, sessions.c.holder, sessions.c.lease_until).where(sessions.c.is_replying))
+    rows = tx.execute(
+        select(sessions.c.id, sessions.c.holder, sessions.c.lease_until).where(sessions.c.is_replying)
+    )
     return [row.id for row in rows if row.lease_until < time.time() or holder.is_dead(row.holder)]
 
 
@@ -97,4 +101,6 @@ def extend(tx: Connection, message_id: str, text: str) -> None:
 
 def close_open_messages(tx: Connection, session_id: str, status: str) -> None:
     unfinished = messages.c.status.in_(("streaming", "pending"))
-    tx.execute(update(messages.table).where(messages.c.session_id == session_id, unfinished), {"status": status})
+    tx.execute(
+        update(messages.table).where(messages.c.session_id == session_id, unfinished), {"status": status}
+    )

@@ -18,7 +18,9 @@ from gema0.workspace.files import write_atomic
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
 
-secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), Column("sealed", Text, nullable=False))
+secrets = Table(
+    "secrets", metadata, Column("name", Text, primary_key=True), Column("sealed", Text, nullable=False)
+)
 _SHORTEST_LINE = 16
 
 
@@ -36,7 +38,9 @@ class Vault:
     def put(self, tx: Connection, name: str, value: str | None) -> None:
         tx.execute(delete(secrets).where(secrets.c.name == name))
         if value:
-            tx.execute(insert(secrets).values(name=name, sealed=self._cipher().encrypt(value.encode()).decode()))
+            tx.execute(
+                insert(secrets).values(name=name, sealed=self._cipher().encrypt(value.encode()).decode())
+            )
             _hide(value)
 
     def get(self, tx: Connection, name: str) -> str | None:

@@ -17,7 +17,9 @@ _RECENT_ENTRIES, _ENTRY_LENGTH = 20, 400
 
 
 def add(tx: Connection, entry: LogEntry) -> LogEntry:
-    events.append(tx, News(at=entry.created_at, kind="log.added", project_id=entry.project_id, data={"id": entry.id}))
+    events.append(
+        tx, News(at=entry.created_at, kind="log.added", project_id=entry.project_id, data={"id": entry.id})
+    )
     return work_log.add(tx, entry)
 
 
@@ -37,7 +39,9 @@ def follow(tx: Connection, before: RunState, after: RunState) -> None:
         return
     if item_id and plan.first(tx, plan.c.id == item_id, plan.c.run_id == after.id):
         plan.change(tx, item_id, status="running" if after.pending else after.phase.value)
-        events.append(tx, News(at=time.time(), kind="plan.changed", project_id=project_id, data={"id": item_id}))
+        events.append(
+            tx, News(at=time.time(), kind="plan.changed", project_id=project_id, data={"id": item_id})
+        )
     if after.pending:
         return
     goal = one_line(after.spec.goal, 200)

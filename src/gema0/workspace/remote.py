@@ -24,7 +24,7 @@ _CAUSES = {
         "If the change is expected, run `gema0 key forget-host HOST`."
     ),
     "Permission denied (": "The server refused the SSH key. Add its public key to the repository or the account there.",
-    "terminal prompts disabled": "The repository does not exist, or needs a login. For a private one, use its SSH URL and a key.",
+    "terminal prompts disabled": "There is no such public repository. For a private one, use SSH and a key.",
     "Could not resolve host": "The host was not found. Check the URL.",
     "certificate": "The server's certificate is not trusted. Name its authority's file in GIT_SSL_CAINFO.",
 }
@@ -56,7 +56,12 @@ def usual_folder(url: str) -> str:
 
 
 async def call(
-    site: Site, kind: RepoType, args: Sequence[str], *, anonymous: bool, progress: Callable[[str], None] | None = None
+    site: Site,
+    kind: RepoType,
+    args: Sequence[str],
+    *,
+    anonymous: bool,
+    progress: Callable[[str], None] | None = None,
 ) -> str:
     """`anonymous` keeps the logins of the user who runs Gema0 out of it."""
     env = {
@@ -72,10 +77,14 @@ async def call(
         env |= {"HOME": "/nonexistent", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", *HARMLESS, *(["-c", "credential.helper="] if anonymous else []), *args]
     done = await site.with_env(env).run(command, timeout=TIMEOUT, on_output=progress)
-    said = "\n".join(printable(line.rstrip("\r").rpartition("\r")[2]) for line in done.output.strip().split("\n"))
+    said = "\n".join(
+        printable(line.rstrip("\r").rpartition("\r")[2]) for line in done.output.strip().split("\n")
+    )
     if done.timed_out:
         raise InputError(f"git {args[0]} did not finish within an hour. Do it by hand, then rescan.")
     if done.exit_code:
         cause = next((text for sign, text in _CAUSES.items() if sign in said), None)
-        raise InputError(cause or f"git {args[0]} failed. Check the URL and your rights there.\n{clip(said, 1000)}")
+        raise InputError(
+            cause or f"git {args[0]} failed. Check the URL and your rights there.\n{clip(said, 1000)}"
+        )
     return said

@@ -48,7 +48,9 @@ class PrivateKey:
             public = key.public_key().public_bytes(keys.Encoding.OpenSSH, keys.PublicFormat.OpenSSH).decode()
             return cls(text, passphrase, public, _serialised(key, None))
         except (ValueError, UnsupportedAlgorithm):
-            raise InputError("The private key is damaged, or of a kind that SSH cannot use. Copy the whole file again.") from None
+            raise InputError(
+                "The private key is damaged, or of a kind that SSH cannot use. Copy the whole file again."
+            ) from None
 
     @classmethod
     def generate(cls, passphrase: str | None) -> Self:
@@ -71,7 +73,9 @@ class PrivateKey:
             keeper = Site(Path(folder), environment.inherited() | {"SSH_AUTH_SOCK": socket}, owner=site.owner)
             async with keeper.spawn(["ssh-agent", "-D", "-a", socket]) as agent:
                 await asyncio.wait_for(agent.stdout.readline(), _PATIENCE)  # It speaks once it listens.
-                added = await keeper.run(["ssh-add", "-q", "-"], stdin=self._opened.decode(), timeout=_PATIENCE)
+                added = await keeper.run(
+                    ["ssh-add", "-q", "-"], stdin=self._opened.decode(), timeout=_PATIENCE
+                )
                 if added.exit_code:
                     raise Gema0Error(f"ssh-add did not take the key: {added.output.strip()}")
                 command = shlex.join(["ssh", "-F", "none", *_options(socket, known_hosts)])
@@ -103,7 +107,9 @@ def _serialised(key: Any, passphrase: str | None) -> bytes:
 def _tidied(pasted: str) -> str:
     """The key as a tool wrote it, whatever indented it, joined its lines or put words around it."""
     parts = pasted.replace("\\n", "\n").split("-----")
-    start = next((i for i, part in enumerate(parts[:-2]) if part.startswith("BEGIN") and "PRIVATE" in part), None)
+    start = next(
+        (i for i, part in enumerate(parts[:-2]) if part.startswith("BEGIN") and "PRIVATE" in part), None
+    )
     if start is None:
         if "PuTTY" in pasted:
             raise InputError("That is a PuTTY key. Export it from PuTTYgen as an OpenSSH key.")
@@ -117,4 +123,6 @@ def _tidied(pasted: str) -> str:
     width = 70 if "OPENSSH" in begin else 64
     lines = [data[at : at + width] for at in range(0, len(data), width)]
     end = begin.replace("BEGIN", "END")
-    return "\n".join([f"-----{begin}-----", *headers, *([""] if headers else []), *lines, f"-----{end}-----", ""])
+    return "\n".join(
+        [f"-----{begin}-----", *headers, *([""] if headers else []), *lines, f"-----{end}-----", ""]
+    )

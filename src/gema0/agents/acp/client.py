@@ -70,8 +70,12 @@ class Client:
                 self._message_ended = True
                 self._last_call = (call.get("toolCallId"), call.get("kind"))
                 self._show_tool(title, scene, _diff_of(call))
-            case {"sessionUpdate": "tool_call_update", "title": str(title), **call} if title != self._last_title:
-                self._show_tool(title, scene, _diff_of(call))  # OpenCode names the file or the command only now.
+            case {"sessionUpdate": "tool_call_update", "title": str(title), **call} if (
+                title != self._last_title
+            ):
+                self._show_tool(
+                    title, scene, _diff_of(call)
+                )  # OpenCode names the file or the command only now.
             case {
                 "sessionUpdate": "usage_update",
                 "cost": {"amount": int(total) | float(total), "currency": "USD"},

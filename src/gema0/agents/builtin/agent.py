@@ -42,7 +42,9 @@ class BuiltinAgent:
     async def take_turn(self, turn: Turn) -> Outcome:
         scene = Scene.of(turn)
         if turn.role is not Role.EXECUTOR:
-            return await BuiltinDialog(self.spec, key=turn.key).reply(turn.instruction, replace(scene, mode="plan"))
+            return await BuiltinDialog(self.spec, key=turn.key).reply(
+                turn.instruction, replace(scene, mode="plan")
+            )
         report = turn.report.parent.resolve() / turn.report.name
         dialog = BuiltinDialog(self.spec, key=turn.key, report=report)
         briefing = f"Nobody can answer questions. Save your report with write_file at {turn.report}"

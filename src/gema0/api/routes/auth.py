@@ -20,7 +20,9 @@ class Login(Frozen):
 @router.post("/auth/login")
 async def log_in(app: App, given: Login, request: Request, response: Response) -> User:
     """Sets the login cookie."""
-    user, cookie = await login.by_password(app, given.name, given.password, request.client.host if request.client else "")
+    user, cookie = await login.by_password(
+        app, given.name, given.password, request.client.host if request.client else ""
+    )
     set_cookie(app, request, response, cookie)
     return user
 
@@ -46,4 +48,6 @@ async def get_me(caller: Caller) -> User:
 
 def set_cookie(app: Installation, request: Request, response: Response, cookie: str) -> None:
     is_tls = request.url.scheme == "https" or (app.settings.public_url or "").startswith("https:")
-    response.set_cookie(COOKIE, cookie, max_age=login.COOKIE_SECONDS, httponly=True, samesite="lax", secure=is_tls)
+    response.set_cookie(
+        COOKIE, cookie, max_age=login.COOKIE_SECONDS, httponly=True, samesite="lax", secure=is_tls
+    )

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, WebSocket, WebSocketDisconnect
-from fastapi.sse import EventSourceResponse
+from fastapi.responses import StreamingResponse
 
 from gema0.api.context import V2, App, Caller, secret_of
 from gema0.core.errors import Gema0Error
@@ -16,28 +16,38 @@ from gema0.service.workbench.feed import Interest
 
 router = APIRouter()
 _POLICY_VIOLATION = 1008
+_EVENT_STREAM = "text/event-stream"
 
 
-@router.get(f"{V2}/events", response_class=EventSourceResponse)
+@router.get(
+    f"{V2}/events", response_class=StreamingResponse, responses={200: {"content": {_EVENT_STREAM: {}}}}
+)
 async def stream_events(
     app: App,
     caller: Caller,
     request: Request,
     wanted: Annotated[Interest, Query()],
     last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
-) -> EventSourceResponse:
+) -> StreamingResponse:
     """Server-sent events, from `Last-Event-ID`, or `cursor`, or else from now."""
-    interest = await feed.opened(app, caller, wanted if last_event_id is None else wanted.replace(cursor=last_event_id))
+    interest = await feed.opened(
+        app, caller, wanted if last_event_id is None else wanted.replace(cursor=last_event_id)
+    )
 
     async def lines() -> AsyncIterator[str]:
         # An id with no data is no event, but a client that is cut off at once still knows where it was.
         yield f"retry: 1000\nid: {interest.cursor}\n\n"
         with suppress(Gema0Error):
-            async with aclosing(feed.follow(app, partial(login.authenticate, app, secret_of(request)), interest)) as batches:
+            async with aclosing(
+                feed.follow(app, partial(login.authenticate, app, secret_of(request)), interest)
+            ) as batches:
                 async for batch in batches:
-                    yield "".join(f"id: {news.id}\ndata: {news.model_dump_json()}\n\n" for news in batch) or ":\n\n"
+                    yield (
+                        "".join(f"id: {news.id}\ndata: {news.model_dump_json()}\n\n" for news in batch)
+                        or ":\n\n"
+                    )
 
-    return EventSourceResponse(lines(), headers={"X-Accel-Buffering": "no"})
+    return StreamingResponse(lines(), media_type=_EVENT_STREAM, headers={"X-Accel-Buffering": "no"})
 
 
 @router.get(f"{V2}/events/history")

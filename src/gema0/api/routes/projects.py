@@ -42,7 +42,9 @@ async def list_members(app: App, caller: Caller, project_id: str) -> Page[Member
 
 
 @router.put("/{project_id}/members/{user_id}")
-async def set_member(app: App, caller: Caller, project_id: str, user_id: str, wish: projects.Membership) -> Member:
+async def set_member(
+    app: App, caller: Caller, project_id: str, user_id: str, wish: projects.Membership
+) -> Member:
     """A user's name serves as well as the id."""
     return await projects.set_member(app, caller, project_id, user_id, wish.role)
 
@@ -68,7 +70,9 @@ async def get_plan_item(app: App, caller: Caller, project_id: str, item_id: str)
 
 
 @router.patch("/{project_id}/plan/{item_id}")
-async def change_plan_item(app: App, caller: Caller, project_id: str, item_id: str, wish: plan.ItemChange) -> PlanItem:
+async def change_plan_item(
+    app: App, caller: Caller, project_id: str, item_id: str, wish: plan.ItemChange
+) -> PlanItem:
     return await plan.change(app, caller, project_id, item_id, wish)
 
 
@@ -94,6 +98,8 @@ async def read_file(app: App, caller: Caller, project_id: str, path: str = ".") 
 
 
 @router.put("/{project_id}/files")
-async def write_file(app: App, caller: Caller, project_id: str, path: str, wish: files.FileWrite) -> files.File:
+async def write_file(
+    app: App, caller: Caller, project_id: str, path: str, wish: files.FileWrite
+) -> files.File:
     """To replace a file, send the version that you read."""
     return await files.write(app, caller, project_id, path, wish)

@@ -41,7 +41,9 @@ async def get_repo(app: App, caller: Caller, project_id: str, repo_id: str) -> R
 
 
 @router.patch("/{repo_id}")
-async def change_repo(app: App, caller: Caller, project_id: str, repo_id: str, wish: repos.RepoChange) -> Repo:
+async def change_repo(
+    app: App, caller: Caller, project_id: str, repo_id: str, wish: repos.RepoChange
+) -> Repo:
     return await repos.change(app, caller, project_id, repo_id, wish)
 
 
@@ -52,10 +54,14 @@ async def remove_repo(app: App, caller: Caller, project_id: str, repo_id: str) -
 
 
 @router.post("/{repo_id}/fetch")
-async def fetch_repo(app: App, caller: Caller, project_id: str, repo_id: str, wish: Transfer | None = None) -> Repo:
+async def fetch_repo(
+    app: App, caller: Caller, project_id: str, repo_id: str, wish: Transfer | None = None
+) -> Repo:
     return await transfers.fetch(app, caller, project_id, repo_id, wish or Transfer())
 
 
 @router.post("/{repo_id}/push")
-async def git_push_repo(app: App, caller: Caller, project_id: str, repo_id: str, wish: Transfer | None = None) -> Repo:
+async def git_push_repo(
+    app: App, caller: Caller, project_id: str, repo_id: str, wish: Transfer | None = None
+) -> Repo:
     return await transfers.push(app, caller, project_id, repo_id, wish or Transfer())

@@ -13,7 +13,11 @@ router = APIRouter(prefix=f"{V2}/runs")
 
 @router.get("")
 async def list_runs(
-    app: App, caller: Caller, paging: Paged, project_id: str | None = None, phase: Phase | Literal["working"] | None = None
+    app: App,
+    caller: Caller,
+    paging: Paged,
+    project_id: str | None = None,
+    phase: Phase | Literal["working"] | None = None,
 ) -> Page[Run]:
     """`phase=working` lists those that are neither blocked nor done."""
     return await runs.listed(app, caller, paging, project_id, phase)

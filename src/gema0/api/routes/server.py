@@ -78,6 +78,8 @@ async def try_checks(app: App, caller: Caller, project_id: str, trial: setup.Tri
 
 
 @router.post(f"{V2}/projects/{{project_id}}/setup/templates")
-async def write_templates(app: App, caller: Caller, project_id: str, wish: setup.Initialisation) -> setup.Written:
+async def write_templates(
+    app: App, caller: Caller, project_id: str, wish: setup.Initialisation
+) -> setup.Written:
     """As `gema0 init`. It overwrites nothing."""
     return await setup.write_templates(app, caller, project_id, wish)

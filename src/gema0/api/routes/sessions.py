@@ -11,7 +11,9 @@ router = APIRouter(prefix=f"{V2}/sessions")
 
 
 @router.get("")
-async def list_sessions(app: App, caller: Caller, paging: Paged, project_id: str | None = None) -> Page[Session]:
+async def list_sessions(
+    app: App, caller: Caller, paging: Paged, project_id: str | None = None
+) -> Page[Session]:
     """`project_id=none` lists those with no project."""
     return await sessions.listed(app, caller, paging, project_id)
 
@@ -49,12 +51,16 @@ async def abort_reply(app: App, caller: Caller, session_id: str) -> Session:
 
 
 @router.get("/{session_id}/messages")
-async def list_messages(app: App, caller: Caller, session_id: str, paging: Paged, newest_first: bool = False) -> Page[Message]:
+async def list_messages(
+    app: App, caller: Caller, session_id: str, paging: Paged, newest_first: bool = False
+) -> Page[Message]:
     return await sessions.list_messages(app, caller, session_id, paging, newest_first)
 
 
 @router.post("/{session_id}/permissions/{message_id}")
-async def answer_permission(app: App, caller: Caller, session_id: str, message_id: str, answer: interruptions.Answer) -> Message:
+async def answer_permission(
+    app: App, caller: Caller, session_id: str, message_id: str, answer: interruptions.Answer
+) -> Message:
     """Answers a message whose role is `permission`."""
     return await interruptions.answer(app, caller, session_id, message_id, answer)
 
@@ -81,7 +87,9 @@ async def get_todo(app: App, caller: Caller, session_id: str, todo_id: str) -> T
 
 
 @router.patch("/{session_id}/todos/{todo_id}")
-async def change_todo(app: App, caller: Caller, session_id: str, todo_id: str, wish: sessions.TodoChange) -> Todo:
+async def change_todo(
+    app: App, caller: Caller, session_id: str, todo_id: str, wish: sessions.TodoChange
+) -> Todo:
     return await sessions.save_todo(app, caller, session_id, todo_id, wish)
 
 

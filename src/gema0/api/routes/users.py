@@ -25,7 +25,9 @@ async def get_user(app: App, caller: Caller, user_id: str) -> User:
 
 
 @router.patch("/users/{user_id}")
-async def change_user(app: App, caller: Caller, user_id: str, wish: users.UserChange, request: Request) -> User:
+async def change_user(
+    app: App, caller: Caller, user_id: str, wish: users.UserChange, request: Request
+) -> User:
     return await users.change(app, caller, user_id, wish, cookie=request.cookies.get(COOKIE, ""))
 
 
@@ -40,7 +42,9 @@ async def list_tokens(app: App, caller: Caller, user_id: str, paging: Paged) -> 
 
 
 @router.post("/users/{user_id}/tokens", status_code=201)
-async def create_token(app: App, caller: Caller, user_id: str, new: users.NewToken | None = None) -> users.IssuedToken:
+async def create_token(
+    app: App, caller: Caller, user_id: str, new: users.NewToken | None = None
+) -> users.IssuedToken:
     return await users.create_token(app, caller, user_id, new or users.NewToken())
 
 

@@ -60,7 +60,10 @@ def show(found: BaseModel, as_json: bool, *columns: str) -> None:
     if as_json:
         print_json(rows if isinstance(found, Page) else found)
         return
-    table = [[name.upper() for name in columns], *([_cell(name, getattr(row, name)) for name in columns] for row in rows)]
+    table = [
+        [name.upper() for name in columns],
+        *([_cell(name, getattr(row, name)) for name in columns] for row in rows),
+    ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table if rows else [["There are none yet."]]:
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)).rstrip())

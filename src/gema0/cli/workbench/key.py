@@ -17,13 +17,23 @@ _COLUMNS = ("name", "fingerprint", "agents")
 def add(
     name: str,
     file: Annotated[Path | None, typer.Argument(help="A private key. With none, one is generated.")] = None,
-    agents: Annotated[list[str] | None, typer.Option("--agent", metavar="NAME", help="Who may use it. Repeatable.")] = None,
-    passphrase: Annotated[bool, typer.Option("--passphrase", help="Ask for one, or read it from standard input.")] = False,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", metavar="NAME", help="Who may use it. Repeatable.")
+    ] = None,
+    passphrase: Annotated[
+        bool, typer.Option("--passphrase", help="Ask for one, or read it from standard input.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Import or generate a key, and print its public half."""
     text = read_typed(file, keys.LARGEST_KEY) if file else None
-    new = given(keys.NewKey, name=name, agents=agents, private_key=text, passphrase=secret("Passphrase") if passphrase else None)
+    new = given(
+        keys.NewKey,
+        name=name,
+        agents=agents,
+        private_key=text,
+        passphrase=secret("Passphrase") if passphrase else None,
+    )
     key = act(lambda app, me: keys.create(app, me, new))
     print_json(key) if as_json else say(key.public_key)
 
@@ -35,7 +45,9 @@ def list_keys(as_json: Json = False) -> None:
 
 
 @app.command()
-def bind(name: str, agents: Annotated[list[str] | None, typer.Argument()] = None, as_json: Json = False) -> None:
+def bind(
+    name: str, agents: Annotated[list[str] | None, typer.Argument()] = None, as_json: Json = False
+) -> None:
     """Say which agents may use a key."""
     wish = given(keys.KeyChange, agents=tuple(agents or ()))
     show(act(lambda app, me: keys.change(app, me, name, wish)), as_json, *_COLUMNS)

@@ -14,8 +14,12 @@ app = typer.Typer()
 COLUMNS = ("id", "status", "priority", "title", "depends_on")
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="Its id, or its title.")]
 Priority = Annotated[str | None, typer.Option(help="high, medium or low.")]
-After = Annotated[list[str] | None, typer.Option("--depends-on", "--after", metavar="ITEM", help="Repeatable.")]
-Checks = Annotated[list[str] | None, typer.Option("--check", metavar="CMD", help="What proves it. Repeatable.")]
+After = Annotated[
+    list[str] | None, typer.Option("--depends-on", "--after", metavar="ITEM", help="Repeatable.")
+]
+Checks = Annotated[
+    list[str] | None, typer.Option("--check", metavar="CMD", help="What proves it. Repeatable.")
+]
 
 
 @app.command()
@@ -33,8 +37,19 @@ def add(
     """Add an item to the plan."""
 
     async def work(app: Installation, me: User, key: str) -> PlanItem:
-        rest = {"description": description, "priority": priority, "checks": checks, "agent": agent, "repo_path": repo_path}
-        return await plan.create(app, me, key, given(plan.NewItem, cleared=(), title=title, depends_on=await _ids(app, key, after), **rest))
+        rest = {
+            "description": description,
+            "priority": priority,
+            "checks": checks,
+            "agent": agent,
+            "repo_path": repo_path,
+        }
+        return await plan.create(
+            app,
+            me,
+            key,
+            given(plan.NewItem, cleared=(), title=title, depends_on=await _ids(app, key, after), **rest),
+        )
 
     show(act_in(project, work), as_json, *COLUMNS)
 
@@ -62,8 +77,20 @@ def change(
     """Change an item."""
 
     async def work(app: Installation, me: User, key: str) -> PlanItem:
-        rest = {"title": title, "description": description, "status": status, "priority": priority, "agent": agent}
-        wish = given(plan.ItemChange, cleared=(), depends_on=() if independent else await _ids(app, key, after), checks=checks, **rest)
+        rest = {
+            "title": title,
+            "description": description,
+            "status": status,
+            "priority": priority,
+            "agent": agent,
+        }
+        wish = given(
+            plan.ItemChange,
+            cleared=(),
+            depends_on=() if independent else await _ids(app, key, after),
+            checks=checks,
+            **rest,
+        )
         return await plan.change(app, me, key, (await plan.find(app, key, item)).id, wish)
 
     show(act_in(project, work), as_json, *COLUMNS)

@@ -11,9 +11,15 @@ from gema0.service.workbench import projects
 app = typer.Typer()
 _COLUMNS = ("id", "name", "workspace")
 Named = Annotated[str | None, typer.Argument(metavar="PROJECT", help="Default: the one around this folder.")]
-Workspace = Annotated[Path | None, typer.Option(metavar="DIR", help="Its folder. Default: a new one under the root.")]
-Confirm = Annotated[bool, typer.Option("--confirm-outside-root", help="Allow a workspace outside the safe root.")]
-Invariants = Annotated[list[str] | None, typer.Option("--invariant", metavar="TEXT", help="A rule for every agent. Repeatable.")]
+Workspace = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Its folder. Default: a new one under the root.")
+]
+Confirm = Annotated[
+    bool, typer.Option("--confirm-outside-root", help="Allow a workspace outside the safe root.")
+]
+Invariants = Annotated[
+    list[str] | None, typer.Option("--invariant", metavar="TEXT", help="A rule for every agent. Repeatable.")
+]
 
 
 @app.command()
@@ -29,7 +35,14 @@ def create(
 ) -> None:
     """Create a project and its workspace."""
     look = {"description": description, "icon": icon, "color": color, "invariants": invariants}
-    new = given(projects.NewProject, cleared=(), name=name, workspace=_absolute(workspace), confirm_outside_root=confirm_outside_root, **look)
+    new = given(
+        projects.NewProject,
+        cleared=(),
+        name=name,
+        workspace=_absolute(workspace),
+        confirm_outside_root=confirm_outside_root,
+        **look,
+    )
     show(act(lambda app, me: projects.create(app, me, new)), as_json, *_COLUMNS)
 
 
@@ -61,7 +74,13 @@ def change(
     """Change a project."""
     look = {"name": name, "description": description, "icon": icon, "color": color, "invariants": invariants}
     cleared = ["workspace"] if no_workspace else []
-    wish = given(projects.ProjectChange, cleared=cleared, workspace=_absolute(workspace), confirm_outside_root=confirm_outside_root, **look)
+    wish = given(
+        projects.ProjectChange,
+        cleared=cleared,
+        workspace=_absolute(workspace),
+        confirm_outside_root=confirm_outside_root,
+        **look,
+    )
     show(act_in(project, lambda app, me, key: projects.change(app, me, key, wish)), as_json, *_COLUMNS)
 
 
@@ -79,7 +98,11 @@ def members(project: InProject = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def share(user: str, role: Annotated[str, typer.Argument(help="manage, edit, view, or none.")], project: InProject = None) -> None:
+def share(
+    user: str,
+    role: Annotated[str, typer.Argument(help="manage, edit, view, or none.")],
+    project: InProject = None,
+) -> None:
     """Give a user a role in the project, or take it away."""
     wanted = None if role.lower() == "none" else given(projects.Membership, role=role).role
     member = act_in(project, lambda app, me, key: projects.set_member(app, me, key, user, wanted))
@@ -87,11 +110,23 @@ def share(user: str, role: Annotated[str, typer.Argument(help="manage, edit, vie
 
 
 @app.command()
-def log(text: Annotated[str | None, typer.Argument(help="An entry to add.")] = None, project: InProject = None, as_json: Json = False) -> None:
+def log(
+    text: Annotated[str | None, typer.Argument(help="An entry to add.")] = None,
+    project: InProject = None,
+    as_json: Json = False,
+) -> None:
     """Read the work log, or add to it."""
     if text is not None:
-        act_in(project, lambda app, me, key: projects.add_to_log(app, me, key, given(projects.NewLogEntry, text=text)))
-    show(act_in(project, lambda app, me, key: projects.read_log(app, me, key, ALL.replace(limit=50))), as_json, "author", "text")
+        act_in(
+            project,
+            lambda app, me, key: projects.add_to_log(app, me, key, given(projects.NewLogEntry, text=text)),
+        )
+    show(
+        act_in(project, lambda app, me, key: projects.read_log(app, me, key, ALL.replace(limit=50))),
+        as_json,
+        "author",
+        "text",
+    )
 
 
 def _absolute(folder: Path | None) -> str | None:

@@ -35,7 +35,9 @@ def clone(
 
 
 @app.command()
-def init(repo_path: RepoPath = ".", project: InProject = None, purpose: str | None = None, as_json: Json = False) -> None:
+def init(
+    repo_path: RepoPath = ".", project: InProject = None, purpose: str | None = None, as_json: Json = False
+) -> None:
     """Make a new repository in the workspace."""
     new = given(repos.NewRepo, repo_path=repo_path, purpose=purpose)
     show(act_in(project, lambda app, me, key: repos.init(app, me, key, new)), as_json, *_COLUMNS)
@@ -50,12 +52,17 @@ def rescan(project: InProject = None, as_json: Json = False) -> None:
 @app.command()
 def fetch(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None) -> None:
     """Fetch from origin."""
-    act_in(project, lambda app, me, key: transfers.fetch(app, me, key, repo_path, given(transfers.Transfer, agent=agent)))
+    act_in(
+        project,
+        lambda app, me, key: transfers.fetch(app, me, key, repo_path, given(transfers.Transfer, agent=agent)),
+    )
     say("Fetched.")
 
 
 @app.command()
-def push(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None, branch: str | None = None) -> None:
+def push(
+    repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None, branch: str | None = None
+) -> None:
     """`git push` a branch to origin."""
     wish = given(transfers.Transfer, agent=agent, branch=branch)
     act_in(project, lambda app, me, key: transfers.push(app, me, key, repo_path, wish))

@@ -26,11 +26,23 @@ Mode = Annotated[str | None, typer.Option(help="plan (read only), act (asks firs
 
 
 @app.command()
-def create(title: Annotated[str | None, typer.Argument()] = None, project: Project = None, agent: str | None = None, mode: Mode = None, as_json: Json = False) -> None:
+def create(
+    title: Annotated[str | None, typer.Argument()] = None,
+    project: Project = None,
+    agent: str | None = None,
+    mode: Mode = None,
+    as_json: Json = False,
+) -> None:
     """Start a session, with a project or with none."""
 
     async def work(app: Installation, me: User) -> Session:
-        new = given(sessions.SessionChange, title=title, project_id=await _project_id(app, project), agent=agent, mode=mode)
+        new = given(
+            sessions.SessionChange,
+            title=title,
+            project_id=await _project_id(app, project),
+            agent=agent,
+            mode=mode,
+        )
         return await sessions.create(app, me, new)
 
     show(act(work), as_json, *_COLUMNS)
@@ -60,7 +72,9 @@ def change(
 
     async def work(app: Installation, me: User, key: str) -> Session:
         target, cleared = await _project_id(app, project), ["project_id"] if detach else []
-        wish = given(sessions.SessionChange, cleared=cleared, title=title, project_id=target, agent=agent, mode=mode)
+        wish = given(
+            sessions.SessionChange, cleared=cleared, title=title, project_id=target, agent=agent, mode=mode
+        )
         return await sessions.change(app, me, key, wish)
 
     show(_act_on(session, work), as_json, *_COLUMNS)
@@ -97,19 +111,35 @@ def abort(session: Named) -> None:
 @app.command("show")
 def show_session(session: Named, as_json: Json = False) -> None:
     """Print its messages."""
-    messages = _act_on(session, lambda app, me, key: sessions.list_messages(app, me, key, ALL, newest_first=True)).items[::-1]
+    messages = _act_on(
+        session, lambda app, me, key: sessions.list_messages(app, me, key, ALL, newest_first=True)
+    ).items[::-1]
     if as_json:
         print_json(messages)
     for message in () if as_json else messages:
-        say(f"{message.role}: {message.text.strip()}" + (f" [{message.run.id}: {message.run.phase}]" if message.run else ""))
+        say(
+            f"{message.role}: {message.text.strip()}"
+            + (f" [{message.run.id}: {message.run.phase}]" if message.run else "")
+        )
 
 
 @app.command()
-def todos(session: Named, add: Annotated[str | None, typer.Option(metavar="TEXT")] = None, as_json: Json = False) -> None:
+def todos(
+    session: Named, add: Annotated[str | None, typer.Option(metavar="TEXT")] = None, as_json: Json = False
+) -> None:
     """List its todos, or add one."""
     if add is not None:
-        _act_on(session, lambda app, me, key: sessions.save_todo(app, me, key, None, given(sessions.NewTodo, content=add)))
-    show(_act_on(session, lambda app, me, key: sessions.list_todos(app, me, key, ALL)), as_json, "id", "status", "content")
+        _act_on(
+            session,
+            lambda app, me, key: sessions.save_todo(app, me, key, None, given(sessions.NewTodo, content=add)),
+        )
+    show(
+        _act_on(session, lambda app, me, key: sessions.list_todos(app, me, key, ALL)),
+        as_json,
+        "id",
+        "status",
+        "content",
+    )
 
 
 @app.command()

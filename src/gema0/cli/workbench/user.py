@@ -23,7 +23,9 @@ def add(name: str, role: Role = None, password: Password = False, as_json: Json 
     """Add a user, and print their first API token."""
     new = given(users.NewUser, name=name, role=role, password=secret("Password") if password else None)
     user = act(lambda app, me: users.create(app, me, new))
-    print_json(user) if as_json else say(f"Added {user.name} as {user.role}. Their token, shown only this once: {user.token}")
+    print_json(user) if as_json else say(
+        f"Added {user.name} as {user.role}. Their token, shown only this once: {user.token}"
+    )
 
 
 @app.command("list")
@@ -41,7 +43,9 @@ def change(
     as_json: Json = False,
 ) -> None:
     """Change a user's role or password, or shut them out."""
-    wish = given(users.UserChange, role=role, disabled=disabled, password=secret("Password") if password else None)
+    wish = given(
+        users.UserChange, role=role, disabled=disabled, password=secret("Password") if password else None
+    )
     show(_act_on(name, lambda app, me, user: users.change(app, me, user.id, wish)), as_json, *_COLUMNS)
 
 
@@ -55,11 +59,18 @@ def remove(name: str) -> None:
 @app.command()
 def token(name: str, label: Annotated[str, typer.Option(help="What it is for.")] = "token") -> None:
     """Print a new API token."""
-    say(_act_on(name, lambda app, me, user: users.create_token(app, me, user.id, given(users.NewToken, name=label))).token)
+    say(
+        _act_on(
+            name,
+            lambda app, me, user: users.create_token(app, me, user.id, given(users.NewToken, name=label)),
+        ).token
+    )
 
 
 @app.command()
-def tokens(name: str, revoke: Annotated[str | None, typer.Option(metavar="ID")] = None, as_json: Json = False) -> None:
+def tokens(
+    name: str, revoke: Annotated[str | None, typer.Option(metavar="ID")] = None, as_json: Json = False
+) -> None:
     """List a user's tokens, or revoke one."""
     if revoke:
         _act_on(name, lambda app, me, user: users.revoke_token(app, me, user.id, revoke))

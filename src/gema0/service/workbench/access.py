@@ -21,7 +21,9 @@ KEEPERS: tuple[ServerRole, ...] = ("admin", "lead")  # Of agents, keys and the k
 
 def require(caller: User, roles: tuple[ServerRole, ...], deed: str) -> None:
     if caller.role not in roles:
-        raise ForbiddenError(f"To {deed} you need the role {' or '.join(roles)}, and yours is {caller.role}. Ask an admin.")
+        raise ForbiddenError(
+            f"To {deed} you need the role {' or '.join(roles)}, and yours is {caller.role}. Ask an admin."
+        )
 
 
 def with_roles(tx: Connection, caller: User, found: list[Project]) -> list[Project]:
@@ -34,7 +36,9 @@ def project(tx: Connection, caller: User, project_id: str, need: MemberRole = "v
     if found.role is None:
         raise projects.missing(project_id)
     if not suffices(found.role, need):
-        raise ForbiddenError(f'That needs the right to {need} "{found.name}", and yours is {found.role}. Ask its owner.')
+        raise ForbiddenError(
+            f'That needs the right to {need} "{found.name}", and yours is {found.role}. Ask its owner.'
+        )
     return found
 
 
@@ -61,8 +65,16 @@ def run(tx: Connection, caller: User, run_id: str, need: MemberRole = "view") ->
 
 
 def announce(
-    tx: Connection, caller: User, action: str, project_id: str | None = None, session_id: str | None = None, /, **data: object
+    tx: Connection,
+    caller: User,
+    action: str,
+    project_id: str | None = None,
+    session_id: str | None = None,
+    /,
+    **data: object,
 ) -> None:
     """Put a change in the audit log and on the event stream. `data` holds ids and names, never content."""
     audit.add(tx, AuditEntry(user=caller.name, action=action, project_id=project_id, data=data))
-    events.append(tx, News(at=time.time(), kind=action, project_id=project_id, session_id=session_id, data=data))
+    events.append(
+        tx, News(at=time.time(), kind=action, project_id=project_id, session_id=session_id, data=data)
+    )

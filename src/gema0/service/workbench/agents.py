@@ -61,7 +61,9 @@ async def listed(app: Installation, caller: User) -> Page[Agent]:
     config, stored = await configured(app), await app.db.read(store.stored)
     specs = {spec.name: spec for spec in (*presets.installed(), presets.resolve("manual", {}))}
     specs |= {name: spec.replace(name=name) for name, spec in config.agents.items()}
-    details = ("command", "base_url", "api_key_env", "pass_env", "writable", "mcp") if caller.role != "user" else ()
+    details = (
+        ("command", "base_url", "api_key_env", "pass_env", "writable", "mcp") if caller.role != "user" else ()
+    )
     return Page(
         items=[
             Agent(
@@ -98,7 +100,9 @@ async def change(app: Installation, caller: User, name: str, wish: AgentChange) 
     before = await _stored(app, caller, name)
     moves = wish.named().get("base_url", before.base_url) != before.base_url
     if before.key_is_stored and moves and "api_key" not in wish.named():
-        raise InputError("The stored key would go to another address. Give api_key again with the new base_url.")
+        raise InputError(
+            "The stored key would go to another address. Give api_key again with the new base_url."
+        )
     await app.db.write(_save, app, caller, dict(before), wish)
     return await get(app, caller, name)
 
@@ -126,7 +130,9 @@ async def for_dialog(app: Installation, name: str | None) -> AgentSpec:
         able = [key for key in (*config.agents, *specs) if specs[key].kind in _DIALOG_KINDS]
         name = config.agent if config.agent in able or ":" in (config.agent or "") else next(iter(able), None)
     if name is None:
-        raise InputError('No agent here can hold a dialog. Add one of kind "builtin" or "acp", and name it in the session.')
+        raise InputError(
+            'No agent here can hold a dialog. Add one of kind "builtin" or "acp", and name it in the session.'
+        )
     spec = presets.resolve(name, config.agents)
     if spec.kind not in _DIALOG_KINDS:
         raise InputError(f'The agent "{name}" cannot hold a dialog. Use one of kind "builtin" or "acp".')
@@ -140,18 +146,24 @@ async def _stored(app: Installation, caller: User, name: str) -> AgentSpec:
     return (await app.db.read(store.stored))[name]
 
 
-def _save(tx: Connection, app: Installation, caller: User, before: dict[str, object], wish: AgentChange) -> None:
+def _save(
+    tx: Connection, app: Installation, caller: User, before: dict[str, object], wish: AgentChange
+) -> None:
     values = before | wish.named(but=("api_key",))
     if "api_key" in wish.named():
         values["key_is_stored"] = bool(wish.api_key)
     try:
         spec = AgentSpec.model_validate(values)
     except ValidationError as invalid:
-        raise InputError(f"{invalid.errors()[0]['msg'].removeprefix('Value error, ').capitalize()}. Give it.") from None
+        raise InputError(
+            f"{invalid.errors()[0]['msg'].removeprefix('Value error, ').capitalize()}. Give it."
+        ) from None
     if spec.kind == "builtin":
         providers.endpoint(spec, "any key")
     elif spec.key_is_stored and not spec.api_key_env:
-        raise InputError("A program gets its key in a variable. Name that in api_key_env, such as ANTHROPIC_API_KEY.")
+        raise InputError(
+            "A program gets its key in a variable. Name that in api_key_env, such as ANTHROPIC_API_KEY."
+        )
     if "api_key" in wish.named():
         app.vault.put(tx, store.key_name(spec.name), wish.api_key)
     store.put(tx, spec)

@@ -28,17 +28,27 @@ def briefing(tx: Connection, session: Session, project: Project | None, confinem
         else "It has no workspace, so file, shell and git tools are refused. Ask the user to set one."
     )
     registry = repos.all(tx, repos.c.project_id == project.id)
-    handed = messages.all(tx, messages.c.session_id == session.id, messages.c.run_id.is_not(None), newest_first=True, limit=5)
+    handed = messages.all(
+        tx, messages.c.session_id == session.id, messages.c.run_id.is_not(None), newest_first=True, limit=5
+    )
     results = [runs.get(tx, message.run_id or "") for message in handed]
     about = [
         f'This session belongs to the project "{project.name}". {place}',
         one_line(project.description, 2000),
-        "\n".join(["Invariants, which must always hold:", *(f"- {rule}" for rule in project.invariants)]) if project.invariants else "",
+        "\n".join(["Invariants, which must always hold:", *(f"- {rule}" for rule in project.invariants)])
+        if project.invariants
+        else "",
         _listed("Repositories:", [f"{repo.repo_path} {one_line(repo.purpose)}" for repo in registry]),
-        _listed("Open plan items:", [item_line(item) for item in plan_of(tx, project.id) if item.status != "done"]),
+        _listed(
+            "Open plan items:", [item_line(item) for item in plan_of(tx, project.id) if item.status != "done"]
+        ),
         _listed(
             "Runs started from this session:",
-            [f"{run.id}: {run.phase}. {run.detail or ''}" for run in results if run.spec.project_id == project.id],
+            [
+                f"{run.id}: {run.phase}. {run.detail or ''}"
+                for run in results
+                if run.spec.project_id == project.id
+            ],
         ),
         work_log.recent(tx, project.id),
     ]

@@ -33,7 +33,9 @@ async def opened(app: Installation, caller: User, interest: Interest) -> Interes
     """The interest with its cursor set. Raises for a project, run or session that the caller may not see."""
 
     def read(tx: Connection) -> Interest:
-        for check, key in zip((access.project, access.run, access.session), _keys(interest).values(), strict=True):
+        for check, key in zip(
+            (access.project, access.run, access.session), _keys(interest).values(), strict=True
+        ):
             if key:
                 check(tx, caller, key)
         return interest if interest.cursor is not None else interest.replace(cursor=events.newest_id(tx))
@@ -47,7 +49,9 @@ async def page(app: Installation, caller: User, interest: Interest) -> Page[News
     return Page(items=found, next=str(found[-1].id) if len(found) == events.PAGE else None)
 
 
-async def follow(app: Installation, identify: Callable[[], Awaitable[User]], interest: Interest) -> AsyncGenerator[list[News], None]:
+async def follow(
+    app: Installation, identify: Callable[[], Awaitable[User]], interest: Interest
+) -> AsyncGenerator[list[News], None]:
     """Batches of events, and an empty one now and then. Rights are looked up again for each."""
     async with app.db.bell.listen(events.TOPIC) as rung:
         while True:
@@ -78,6 +82,8 @@ def _seen_by(caller: User) -> list[Where]:
         return []
     column, session = events.events.c, sessions.sessions.c
     # A session's past goes where the session goes.
-    of_seen_session = select(session.id).where(session.id == column.session_id, sessions.seen_by(caller)).exists()
+    of_seen_session = (
+        select(session.id).where(session.id == column.session_id, sessions.seen_by(caller)).exists()
+    )
     of_seen_project = column.session_id.is_(None) & projects.seen_by(caller, column.project_id)
     return [of_seen_session | of_seen_project | column.kind.in_(_FOR_EVERYONE)]

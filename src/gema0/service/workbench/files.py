@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
+from sqlalchemy import Connection
 
 from gema0.core.errors import ConflictError, ForbiddenError, InputError, NotFoundError, TooLargeError
 from gema0.core.fields import Id
@@ -62,25 +63,30 @@ async def write(app: Installation, caller: User, project_id: str, path: str, wis
     if ".git" in name.lower().split("/"):
         raise ForbiddenError(f'"{name}" belongs to git. Change it with git.')
 
-    def replace() -> None:
+    def replace(tx: Connection) -> None:
         present = _version(_bytes(file, name)) if file.exists() else None
         if present != wish.version:
             what = "was deleted" if present is None else "has changed" if wish.version else "exists already"
-            raise ConflictError(f'"{name}" {what}, so nothing was written. Read it again, and send its version.')
+            raise ConflictError(
+                f'"{name}" {what}, so nothing was written. Read it again, and send its version.'
+            )
         mode = file.stat().st_mode if present else None
         write_atomic(file, content, durable=True)
         if mode:
             file.chmod(mode & 0o777)
+        access.announce(tx, caller, "file.written", project_id, path=name)
 
     try:
         # Within the database's write lock, so that of two saves from one version only one succeeds.
-        await app.db.write(lambda tx: (replace(), access.announce(tx, caller, "file.written", project_id, path=name)))
+        await app.db.write(replace)
     except OSError as error:
         raise InputError(f'Cannot write "{name}": {error.strerror}. Check the path.') from None
     return File(path=name, type="file", content=wish.content, version=_version(content))
 
 
-async def _locate(app: Installation, caller: User, project_id: str, path: str, need: MemberRole) -> tuple[Path, str]:
+async def _locate(
+    app: Installation, caller: User, project_id: str, path: str, need: MemberRole
+) -> tuple[Path, str]:
     root = workspaces.folder_of(await projects.get(app, caller, project_id, need)).resolve()
     file = inside(root, path)
     if workspaces.is_private(app, file):
@@ -93,7 +99,8 @@ def _folder(folder: Path, name: str) -> File:
         found = [(not e.is_dir(), e.name) for e in entries if e.name != ".git" and e.name.isprintable()]
     shown = sorted(found, key=lambda entry: (entry[0], entry[1].casefold()))[:MOST_ENTRIES]
     items = [
-        Entry(name=child, path=Path(name, child).as_posix(), type="file" if is_file else "folder") for is_file, child in shown
+        Entry(name=child, path=Path(name, child).as_posix(), type="file" if is_file else "folder")
+        for is_file, child in shown
     ]
     return File(path=name, type="folder", items=items, left_out=len(found) - len(shown))
 

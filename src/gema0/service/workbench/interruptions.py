@@ -26,7 +26,9 @@ class Answer(Frozen):
 
 
 def tell(tx: Connection, session: Session, kind: str, **data: object) -> None:
-    events.append(tx, News(at=time.time(), kind=kind, project_id=session.project_id, session_id=session.id, data=data))
+    events.append(
+        tx, News(at=time.time(), kind=kind, project_id=session.project_id, session_id=session.id, data=data)
+    )
 
 
 def tell_of(tx: Connection, session: Session, message: Message) -> Message:
@@ -63,9 +65,13 @@ async def answer(app: Installation, caller: User, session_id: str, message_id: s
         question = messages.get(tx, message_id, messages.c.session_id == session_id)
         if question.status != "pending":
             raise ConflictError(f"That request no longer waits for an answer: it is {question.status}.")
-        access.announce(tx, caller, "session.answered", session.project_id, session_id, id=message_id, allow=given.allow)
+        access.announce(
+            tx, caller, "session.answered", session.project_id, session_id, id=message_id, allow=given.allow
+        )
         ring_on_commit(tx, store.TOPIC)
-        return tell_of(tx, session, messages.change(tx, message_id, status="allowed" if given.allow else "denied"))
+        return tell_of(
+            tx, session, messages.change(tx, message_id, status="allowed" if given.allow else "denied")
+        )
 
     return await app.db.write(apply)
 
@@ -76,7 +82,11 @@ def close(tx: Connection, session_id: str, status: MessageStatus, notice: str, m
         return
     store.close_open_messages(tx, session_id, status)
     if notice:
-        tell_of(tx, session, messages.add(tx, Message(session_id=session_id, role="notice", text=notice, status=status)))
+        tell_of(
+            tx,
+            session,
+            messages.add(tx, Message(session_id=session_id, role="notice", text=notice, status=status)),
+        )
     sessions.change(tx, session_id, is_replying=False, holder=None, memory=memory)
     tell(tx, session, "session.replied", status=status)
     ring_on_commit(tx, store.TOPIC)
@@ -87,7 +97,13 @@ async def close_orphans(app: Installation) -> None:
 
     def close_all(tx: Connection) -> list[str]:
         for session_id in (found := store.orphaned(tx)):
-            close(tx, session_id, "interrupted", "Gema0 was stopped during this reply. Ask the agent to go on.", None)
+            close(
+                tx,
+                session_id,
+                "interrupted",
+                "Gema0 was stopped during this reply. Ask the agent to go on.",
+                None,
+            )
         return found
 
     if await app.db.read(store.orphaned):

@@ -48,7 +48,9 @@ async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
     def add(tx: Connection) -> SshKey:
         _refuse_taken(tx, key.id, key.name)
         _seal(tx, app, key.id, private.text, private.passphrase)
-        access.announce(tx, caller, "key.created", name=key.name, fingerprint=key.fingerprint, agents=key.agents)
+        access.announce(
+            tx, caller, "key.created", name=key.name, fingerprint=key.fingerprint, agents=key.agents
+        )
         return ssh_keys.add(tx, key)
 
     return await app.db.write(add)
@@ -120,7 +122,9 @@ async def forget_host(app: Installation, host: str) -> None:
     lines = file.read_text().splitlines(keepends=True) if file.exists() else []
     kept = [line for line in lines if not line.startswith((f"{host} ", f"[{host}]:"))]
     if kept == lines:
-        raise NotFoundError(f'No key is known for the host "{host}". Give its name as in the URL, with no port.')
+        raise NotFoundError(
+            f'No key is known for the host "{host}". Give its name as in the URL, with no port.'
+        )
     write_atomic(file, "".join(kept))
 
 

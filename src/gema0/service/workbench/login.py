@@ -72,10 +72,15 @@ async def by_password(app: Installation, name: str, password: str, address: str)
     # Counted before the slow check, so that attempts sent all at once gain nothing.
     allowances = {by_name: _TRIES_PER_NAME, f"address {address}": _TRIES_PER_ADDRESS}
     if not await app.db.write(people.admit_attempt, allowances, _WINDOW):
-        raise InputError(f"Too many attempts to log in. Wait {_WINDOW // 60} minutes.", code="TOO_MANY_ATTEMPTS")
+        raise InputError(
+            f"Too many attempts to log in. Wait {_WINDOW // 60} minutes.", code="TOO_MANY_ATTEMPTS"
+        )
     user = await app.db.read(people.named, name)
     if not await has_password(app, user, password) or user is None or user.disabled:
-        await app.db.write(audit.add, AuditEntry(user=user.name if user else "", action="login.refused", data={"address": address}))
+        await app.db.write(
+            audit.add,
+            AuditEntry(user=user.name if user else "", action="login.refused", data={"address": address}),
+        )
         raise UnauthorizedError("The name or the password is wrong. Try again.")
     await app.db.write(people.forget_attempts, by_name)
     return user, await app.db.write(new_cookie, user)
@@ -101,7 +106,9 @@ async def hashed(password: str) -> str:
 
 def new_cookie(tx: Connection, user: User) -> str:
     audit.add(tx, AuditEntry(user=user.name, action="login"))
-    return people.issue(tx, Token(user_id=user.id, name="login", kind="cookie", expires_at=time.time() + COOKIE_SECONDS))
+    return people.issue(
+        tx, Token(user_id=user.id, name="login", kind="cookie", expires_at=time.time() + COOKIE_SECONDS)
+    )
 
 
 @cache

@@ -11,8 +11,6 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import ValidationError
 
 from gema0.core.errors import Gema0Error
-from gema0.core.people import User
-from gema0.core.project import Project
 from gema0.core.run import Run
 from gema0.service import config, driving, verification
 from gema0.service.installation import Installation
@@ -28,23 +26,39 @@ _log = logging.getLogger(__name__)
 class _Loop:
     box: Toolbox
 
-    async def run(self, goal: str = "", plan_item: str = "", checks: tuple[str, ...] = (), agent: str = "", repo_path: str = "") -> str:
+    async def run(
+        self,
+        goal: str = "",
+        plan_item: str = "",
+        checks: tuple[str, ...] = (),
+        agent: str = "",
+        repo_path: str = "",
+    ) -> str:
         """Take a goal or a plan item through the verified loop, and wait until it is done or blocked."""
         box = self.box
         wish = (await box.wish(goal, plan_item, checks, repo_path)).replace(agent=agent or None)
-        created = await runs.create(box.app, box.caller, await box.project_id(), wish, session_id=box.session.id, queued=False)
+        created = await runs.create(
+            box.app, box.caller, await box.project_id(), wish, session_id=box.session.id, queued=False
+        )
         return Run.of(await driving.attend(box.app, created.id)).model_dump_json()
 
     async def run_status(self, run: str) -> str:
         """Show a run, with its verdict."""
         return (await runs.get(self.box.app, self.box.caller, run)).model_dump_json()
 
-    async def verify(self, base: str, checks: tuple[str, ...] = (), include_dirty: bool = True, repo_path: str = "") -> str:
+    async def verify(
+        self, base: str, checks: tuple[str, ...] = (), include_dirty: bool = True, repo_path: str = ""
+    ) -> str:
         """Judge the work in the checkout against the commit or branch `base`. Only "verified" is proof."""
         box = self.box
         project = await projects.get(box.app, box.caller, await box.project_id(), "edit")
-        folder, flags = await repos.chosen(box.app, project, repo_path or None), config.flags_layer({"checks": checks})
-        verdict = await verification.verify(box.app, folder, base=base, flags=flags, include_dirty=include_dirty, tell=_log.info)
+        folder, flags = (
+            await repos.chosen(box.app, project, repo_path or None),
+            config.flags_layer({"checks": checks}),
+        )
+        verdict = await verification.verify(
+            box.app, folder, base=base, flags=flags, include_dirty=include_dirty, tell=_log.info
+        )
         return verdict.model_dump_json()
 
 
@@ -52,8 +66,12 @@ async def serve(app: Installation, name: str | None) -> None:
     """Todos belong to a session, so outside agents share one in the project."""
     caller, project = await login.operator(app), await projects.find(app, name)
     column = stored_sessions.c
-    session = await app.db.read(stored_sessions.first, column.project_id == project.id, column.title == _SESSION_TITLE)
-    session = session or await sessions.create(app, caller, sessions.SessionChange(title=_SESSION_TITLE, project_id=project.id))
+    session = await app.db.read(
+        stored_sessions.first, column.project_id == project.id, column.title == _SESSION_TITLE
+    )
+    session = session or await sessions.create(
+        app, caller, sessions.SessionChange(title=_SESSION_TITLE, project_id=project.id)
+    )
     box = Toolbox(app, caller, session, "mcp")
     loop, server = _Loop(box), MCPServer("gema0", log_level="WARNING")
     for function in (

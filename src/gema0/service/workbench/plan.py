@@ -20,7 +20,9 @@ class ItemChange(Change):
     title: Title = ""
     description: Prose = ""
     priority: Priority = "medium"
-    depends_on: Annotated[list[Id], Field(max_length=MOST_ITEMS), AfterValidator(lambda ids: list(dict.fromkeys(ids)))] = []
+    depends_on: Annotated[
+        list[Id], Field(max_length=MOST_ITEMS), AfterValidator(lambda ids: list(dict.fromkeys(ids)))
+    ] = []
     status: ItemStatus = "todo"
     checks: Sentences = []
     agent: Name | None = None
@@ -44,7 +46,9 @@ async def get(app: Installation, caller: User, project_id: str, item_id: str) ->
 async def find(app: Installation, project_id: str, name: str) -> PlanItem:
     """For people and agents: an item by its title, or by the end of its id."""
     items = await app.db.read(plan_of, project_id)
-    found = [i for i in items if i.title.casefold() == name.casefold() or (len(name) > 3 and i.id.endswith(name))]
+    found = [
+        i for i in items if i.title.casefold() == name.casefold() or (len(name) > 3 and i.id.endswith(name))
+    ]
     if len(found) != 1:
         error = InputError if found else NotFoundError
         raise error(f'"{name}" names {len(found)} items of the plan. Give an id from its list.')
@@ -64,7 +68,9 @@ def add(tx: Connection, caller: User, project_id: str, new: NewItem) -> PlanItem
     return item
 
 
-async def change(app: Installation, caller: User, project_id: str, item_id: str, wish: ItemChange) -> PlanItem:
+async def change(
+    app: Installation, caller: User, project_id: str, item_id: str, wish: ItemChange
+) -> PlanItem:
     def apply(tx: Connection) -> PlanItem:
         access.project(tx, caller, project_id, "edit")
         plan.get(tx, item_id, plan.c.project_id == project_id)
@@ -94,5 +100,7 @@ def _check_dependencies(tx: Connection, item: PlanItem) -> None:
         return
     items = plan_of(tx, item.project_id)
     if unknown := set(item.depends_on) - {other.id for other in items}:
-        raise InputError(f'depends_on names "{min(unknown)}", which is not in this plan. Give ids of its items.')
+        raise InputError(
+            f'depends_on names "{min(unknown)}", which is not in this plan. Give ids of its items.'
+        )
     refuse_cycles(items)

@@ -21,7 +21,9 @@ from gema0.store.projects import members, projects
 
 Icon = Annotated[str, StringConstraints(strip_whitespace=True, max_length=64, pattern=r"^[^\x00-\x1f]*$")]
 # A page uses it as a style, so it is a hex colour or a colour's name and nothing else.
-Color = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^(#[0-9a-fA-F]{3,8}|[a-zA-Z]{0,30})$")]
+Color = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^(#[0-9a-fA-F]{3,8}|[a-zA-Z]{0,30})$")
+]
 
 
 class ProjectChange(Change):
@@ -52,7 +54,9 @@ async def create(app: Installation, caller: User, new: NewProject) -> Project:
     access.require(caller, access.WRITERS, "create a project")
 
     def add(tx: Connection) -> Project:
-        project = Project(owner_id=caller.id, **new.named(but=("workspace", "confirm_outside_root", "owner_id")))
+        project = Project(
+            owner_id=caller.id, **new.named(but=("workspace", "confirm_outside_root", "owner_id"))
+        )
         folder = workspaces.provide(tx, app, caller, project, new.workspace or "", new.confirm_outside_root)
         access.announce(tx, caller, "project.created", project.id, name=project.name, workspace=folder)
         return projects.add(tx, project.replace(workspace=folder, role="manage"))
@@ -77,11 +81,17 @@ async def find(app: Installation, name: str | None) -> Project:
     if name is None:
         if project := await app.db.read(store.around, Path.cwd()):
             return project
-        raise InputError("This folder is in no project's workspace. Give --project NAME, or run `gema0 project create`.")
+        raise InputError(
+            "This folder is in no project's workspace. Give --project NAME, or run `gema0 project create`."
+        )
     everyone = await app.db.read(projects.all)
-    found = [p for p in everyone if p.name.casefold() == name.casefold() or (len(name) > 5 and p.id.endswith(name))]
+    found = [
+        p for p in everyone if p.name.casefold() == name.casefold() or (len(name) > 5 and p.id.endswith(name))
+    ]
     if len(found) > 1:
-        raise InputError(f'Several projects are called "{name}". Give an id: {", ".join(p.id for p in found)}.')
+        raise InputError(
+            f'Several projects are called "{name}". Give an id: {", ".join(p.id for p in found)}.'
+        )
     if not found:
         hint = did_you_mean(name, (p.name for p in everyone)) or " `gema0 project list` shows them."
         raise NotFoundError(f'There is no project "{name}".{hint}')
@@ -91,11 +101,15 @@ async def find(app: Installation, name: str | None) -> Project:
 async def change(app: Installation, caller: User, project_id: str, wish: ProjectChange) -> Project:
     def apply(tx: Connection) -> Project:
         values = wish.named(but=("confirm_outside_root",))
-        project = access.project(tx, caller, project_id, "edit" if set(values) == {"invariants"} else "manage")
+        project = access.project(
+            tx, caller, project_id, "edit" if set(values) == {"invariants"} else "manage"
+        )
         if wish.owner_id and users.get(tx, wish.owner_id).id != project.owner_id != caller.id:
             access.require(caller, ("admin",), "give away another's project")
         if values.get("workspace") is not None:
-            values["workspace"] = workspaces.provide(tx, app, caller, project, values["workspace"], wish.confirm_outside_root)
+            values["workspace"] = workspaces.provide(
+                tx, app, caller, project, values["workspace"], wish.confirm_outside_root
+            )
         access.announce(tx, caller, "project.changed", project_id, fields=sorted(values))
         return access.with_roles(tx, caller, [projects.change(tx, project_id, **values)])[0]
 
@@ -110,7 +124,9 @@ async def delete_project(app: Installation, caller: User, project_id: str) -> No
         if working := runs.working_in(tx, project_id):
             raise ConflictError(f'The run {working} of "{project.name}" is not finished. Stop it first.')
         projects.remove(tx, projects.c.id == project_id)
-        access.announce(tx, caller, "project.deleted", project_id, name=project.name, workspace=project.workspace)
+        access.announce(
+            tx, caller, "project.deleted", project_id, name=project.name, workspace=project.workspace
+        )
 
     await app.db.write(remove)
 
@@ -118,7 +134,9 @@ async def delete_project(app: Installation, caller: User, project_id: str) -> No
 async def list_members(app: Installation, caller: User, project_id: str) -> Page[Member]:
     def read(tx: Connection) -> Page[Member]:
         owner = users.get(tx, access.project(tx, caller, project_id).owner_id)
-        query = select(members.c.user_id, users.c.name, members.c.role).join(users.table).order_by(users.c.login)
+        query = (
+            select(members.c.user_id, users.c.name, members.c.role).join(users.table).order_by(users.c.login)
+        )
         rows = tx.execute(query.where(members.c.project_id == project_id, users.c.id != owner.id)).mappings()
         first = Member(user_id=owner.id, name=owner.name, role="manage", is_owner=True)
         return Page(items=[first, *(Member(**row) for row in rows)])
@@ -126,11 +144,15 @@ async def list_members(app: Installation, caller: User, project_id: str) -> Page
     return await app.db.read(read)
 
 
-async def set_member(app: Installation, caller: User, project_id: str, who: str, role: MemberRole | None) -> Member:
+async def set_member(
+    app: Installation, caller: User, project_id: str, who: str, role: MemberRole | None
+) -> Member:
     """`who` is a user's id or name. No role ends the membership."""
 
     def apply(tx: Connection) -> Member:
-        project = access.project(tx, caller, project_id, "view" if role is None and who == caller.id else "manage")
+        project = access.project(
+            tx, caller, project_id, "view" if role is None and who == caller.id else "manage"
+        )
         access.require(caller, access.WRITERS, "change members")
         user = users.first(tx, users.c.id == who) or people.named(tx, who)
         if user is None:
@@ -148,10 +170,16 @@ async def set_member(app: Installation, caller: User, project_id: str, who: str,
 
 async def read_log(app: Installation, caller: User, project_id: str, paging: Paging) -> Page[LogEntry]:
     await get(app, caller, project_id)
-    return await app.db.read(store.work_log.page, paging, store.work_log.c.project_id == project_id, newest_first=True)
+    return await app.db.read(
+        store.work_log.page, paging, store.work_log.c.project_id == project_id, newest_first=True
+    )
 
 
-async def add_to_log(app: Installation, caller: User, project_id: str, new: NewLogEntry, author: str | None = None) -> LogEntry:
+async def add_to_log(
+    app: Installation, caller: User, project_id: str, new: NewLogEntry, author: str | None = None
+) -> LogEntry:
     await get(app, caller, project_id, "edit")
     text = (await app.masker()).mask(new.text)
-    return await app.db.write(work_log.add, LogEntry(project_id=project_id, author=author or caller.name, text=text))
+    return await app.db.write(
+        work_log.add, LogEntry(project_id=project_id, author=author or caller.name, text=text)
+    )

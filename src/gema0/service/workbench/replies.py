@@ -11,24 +11,19 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from gema0.agents import kinds
-from gema0.agents.dialog import Dialog, Past, Permission, Said, Scene
+from gema0.agents.dialog import Dialog, Past, Said
 from gema0.core.agent import AgentSpec, Failed, Outcome, RateLimited
 from gema0.core.errors import ConflictError, Gema0Error, InputError
 from gema0.core.frozen import Frozen
 from gema0.core.people import User
-from gema0.core.project import Project
-from gema0.core.session import Message, MessageStatus, Session
+from gema0.core.session import Message, MessageStatus
 from gema0.core.text import one_line, printable
 from gema0.service.installation import Installation
-from gema0.service.workbench import access, agents, interruptions, workspaces
+from gema0.service.workbench import access, agents, interruptions
 from gema0.service.workbench.reply import Reply
-from gema0.service.workbench.toolbox import Toolbox
-from gema0.service.workbench.transcript import Transcript
 from gema0.store import sessions as store
 from gema0.store.database import DatabaseUnavailableError
 from gema0.store.sessions import messages, sessions
-from gema0.workspace.process import Site
-from gema0.workspace.watch import woken
 
 LONGEST_PROMPT = 500_000
 MOST_AT_ONCE = 100
@@ -60,12 +55,16 @@ class Replies:
     async def prompt(self, caller: User, session_id: str, prompt: Prompt) -> Message:
         """Returns the user's message once it is stored. The reply follows on the event stream."""
         app = self.app
-        spec = await agents.for_dialog(app, (await app.db.read(access.session, caller, session_id, "edit")).agent)
+        spec = await agents.for_dialog(
+            app, (await app.db.read(access.session, caller, session_id, "edit")).agent
+        )
         text = (await app.masker()).mask(printable(prompt.text)).strip()
         if not text:
             raise InputError("The prompt is empty. Say what you want.")
         if len(self._tasks) >= MOST_AT_ONCE:
-            raise InputError(f"{MOST_AT_ONCE} replies are under way here. Try again in a moment.", code="TOO_MANY_ATTEMPTS")
+            raise InputError(
+                f"{MOST_AT_ONCE} replies are under way here. Try again in a moment.", code="TOO_MANY_ATTEMPTS"
+            )
         await interruptions.close_orphans(app)
 
         def begin(tx: Connection) -> Reply:
@@ -76,7 +75,9 @@ class Replies:
             session = sessions.change(tx, session_id, title=session.title or one_line(text, 60))
             store.hold(tx, session_id)
             access.announce(tx, caller, "session.prompted", session.project_id, session_id, id=session_id)
-            asked = interruptions.tell_of(tx, session, messages.add(tx, Message(session_id=session_id, role="user", text=text)))
+            asked = interruptions.tell_of(
+                tx, session, messages.add(tx, Message(session_id=session_id, role="user", text=text))
+            )
             return Reply(app, caller, session, project, spec, asked)
 
         reply = await app.db.write(begin)
@@ -99,7 +100,11 @@ class Replies:
 
     async def _answer(self, reply: Reply) -> None:
         status: MessageStatus
-        dialog, status, notice = None, "interrupted", "Gema0 was stopped during this reply. Ask the agent to go on."
+        dialog, status, notice = (
+            None,
+            "interrupted",
+            "Gema0 was stopped during this reply. Ask the agent to go on.",
+        )
         try:
             dialog = await self._dialog(reply)
             status, notice = _ending(await reply.given_by(dialog))
@@ -108,7 +113,7 @@ class Replies:
                 _log.exception("A reply met a fault in Gema0.")
             status, notice = "failed", str(error) or repr(error)
         finally:
-            masker, memory = await self.app.masker(), dialog and dialog.memory
+            masker, memory = await self.app.masker(), dialog.memory if dialog else None
             if dialog and reply.spec.kind == "acp":
                 self._idle[reply.session.id] = _Idle(dialog, reply.spec, reply.asked.id, time.monotonic())
             notice, memory = masker.mask(printable(notice)), memory and masker.mask(memory)
@@ -116,14 +121,22 @@ class Replies:
         await self._close_idle(0)
 
     async def _dialog(self, reply: Reply) -> Dialog:
-        spoken = (messages.c.session_id == reply.session.id, messages.c.role.in_(("user", "agent")), messages.c.id != reply.asked.id)
+        spoken = (
+            messages.c.session_id == reply.session.id,
+            messages.c.role.in_(("user", "agent")),
+            messages.c.id != reply.asked.id,
+        )
         earlier = await self.app.db.read(messages.all, *spoken, newest_first=True, limit=_RETOLD_MESSAGES)
         if idle := self._idle.pop(reply.session.id, None):
             # Another process may have answered since, and this program knows nothing of that.
-            if idle.spec == reply.spec and idle.last_prompt == next((m.id for m in earlier if m.role == "user"), None):
+            if idle.spec == reply.spec and idle.last_prompt == next(
+                (m.id for m in earlier if m.role == "user"), None
+            ):
                 return idle.dialog
             await idle.dialog.aclose()
-        said = [Said("user" if message.role == "user" else "agent", message.text) for message in reversed(earlier)]
+        said = [
+            Said("user" if message.role == "user" else "agent", message.text) for message in reversed(earlier)
+        ]
         past = Past(said, await self.app.db.read(store.memory, reply.session.id))
         return kinds.open_dialog(reply.spec, past, key=await self.app.station.key_of(reply.spec))
 

@@ -62,7 +62,8 @@ class Reply:
         site = await self._site(project) if project and project.workspace else None
 
         async def workspace() -> Site | None:
-            return site if site and await app.db.read(self._is_in_place) else None
+            is_in_place = await app.db.read(self._is_in_place)
+            return site if is_in_place else None
 
         confinement = "Commands run in a sandbox." if site and site.sandbox else (site and site.barred) or ""
         told = await app.db.read(briefing, session, project, confinement)

@@ -44,7 +44,9 @@ async def get(app: Installation, caller: User, project_id: str, name: str, need:
     """By its id or its path."""
     await projects.get(app, caller, project_id, need)
     here = repos.c.project_id == project_id
-    return await app.db.read(lambda tx: repos.first(tx, here, repos.c.repo_path == name) or repos.get(tx, name, here))
+    return await app.db.read(
+        lambda tx: repos.first(tx, here, repos.c.repo_path == name) or repos.get(tx, name, here)
+    )
 
 
 async def add(app: Installation, caller: User, project_id: str, new: NewRepo) -> Repo:
@@ -61,7 +63,9 @@ async def init(app: Installation, caller: User, project_id: str, new: NewRepo) -
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f'Cannot make "{new.repo_path}": {error.strerror}. Give another.', code="REPO_PATH_INVALID") from None
+        raise InputError(
+            f'Cannot make "{new.repo_path}": {error.strerror}. Give another.', code="REPO_PATH_INVALID"
+        ) from None
     await Git(folder)("init", "--quiet", "--initial-branch=main")
     return await register(app, caller, project, folder, purpose=new.purpose)
 
@@ -94,7 +98,9 @@ async def remove(app: Installation, caller: User, project_id: str, name: str) ->
     await app.db.write(apply)
 
 
-async def register(app: Installation, caller: User, project: Project, folder: Path, **facts: str | None) -> Repo:
+async def register(
+    app: Installation, caller: User, project: Project, folder: Path, **facts: str | None
+) -> Repo:
     """Add the record, or bring it up to date. `facts` are a purpose and the key that was used."""
     path = folder.relative_to(workspaces.folder_of(project).resolve()).as_posix()
     url, kind = await origin(folder)
@@ -109,7 +115,9 @@ async def register(app: Installation, caller: User, project: Project, folder: Pa
         if known:
             return repos.change(tx, known.id, updated_at=time.time(), **values)
         repos.refuse_more_than(tx, MOST_REPOS, here)
-        return repos.add(tx, Repo(project_id=project.id, repo_path=path, updated_at=time.time()).replace(**values))
+        return repos.add(
+            tx, Repo(project_id=project.id, repo_path=path, updated_at=time.time()).replace(**values)
+        )
 
     return await app.db.write(save)
 
@@ -129,7 +137,9 @@ async def origin(folder: Path) -> tuple[str | None, RepoType]:
 def located(app: Installation, project: Project, repo_path: str) -> Path:
     folder = repository_inside(workspaces.folder_of(project), repo_path)
     if workspaces.is_private(app, folder) or ".git" in repo_path.lower().split("/"):
-        raise InputError(f'"{repo_path}" belongs to git or to Gema0. Give another folder.', code="REPO_PATH_INVALID")
+        raise InputError(
+            f'"{repo_path}" belongs to git or to Gema0. Give another folder.', code="REPO_PATH_INVALID"
+        )
     return folder
 
 
@@ -148,7 +158,9 @@ async def chosen(app: Installation, project: Project, repo_path: str | None) -> 
     if repo_path is None and not (workspaces.folder_of(project) / ".git").exists():
         paths = [repo.repo_path for repo in await app.db.read(repos.all, repos.c.project_id == project.id)]
         if len(paths) > 1:
-            raise InputError(f"The project has several repositories: {', '.join(paths)}. Name one in repo_path.")
+            raise InputError(
+                f"The project has several repositories: {', '.join(paths)}. Name one in repo_path."
+            )
         repo_path = next(iter(paths), None)
     return existing(app, project, repo_path or ".")
 

@@ -25,8 +25,8 @@ from gema0.service import config, driving, housekeeping, launch, managed, receip
 from gema0.service.installation import Installation
 from gema0.service.workbench import access, interruptions, projects, repos
 from gema0.store import events as event_store
-from gema0.store import run_queue, runs
 from gema0.store import projects as project_store
+from gema0.store import run_queue, runs
 from gema0.store.projects import plan
 from gema0.store.sessions import messages
 
@@ -82,7 +82,13 @@ class SignedReceipt(Frozen):
 
 
 async def create(
-    app: Installation, caller: User, project_id: str, wish: RunWish, *, session_id: str | None = None, queued: bool = True
+    app: Installation,
+    caller: User,
+    project_id: str,
+    wish: RunWish,
+    *,
+    session_id: str | None = None,
+    queued: bool = True,
 ) -> Run:
     project, told = await projects.get(app, caller, project_id, "edit"), list[str]()
     spec = await launch.specify(app, await _request(app, project, wish), told.append)
@@ -93,7 +99,9 @@ async def create(
         if wish.plan_item_id:
             item = plan.get(tx, wish.plan_item_id)
             if item.run_id and item.status == "running":
-                raise ConflictError(f'"{item.title}" is being worked on by the run {item.run_id}. Stop that first.')
+                raise ConflictError(
+                    f'"{item.title}" is being worked on by the run {item.run_id}. Stop that first.'
+                )
             plan.change(tx, item.id, status="running", run_id=run.id)
             access.announce(tx, caller, "plan.changed", project_id, id=item.id)
         runs.create(tx, run)
@@ -113,14 +121,20 @@ async def create(
 async def create_from_session(app: Installation, caller: User, session_id: str, wish: RunWish) -> Run:
     session = await app.db.read(access.session, caller, session_id, "edit")
     if session.project_id is None:
-        raise InputError("A run needs a repository. Attach this session to a project first.", code="WORKSPACE_NOT_SET")
-    item = wish.plan_item_id and await app.db.read(plan.first, plan.c.id == wish.plan_item_id)
+        raise InputError(
+            "A run needs a repository. Attach this session to a project first.", code="WORKSPACE_NOT_SET"
+        )
+    item = await app.db.read(plan.first, plan.c.id == wish.plan_item_id)
     agent = wish.agent or (item.agent if item else None) or session.agent
     return await create(app, caller, session.project_id, wish.replace(agent=agent), session_id=session_id)
 
 
 async def listed(
-    app: Installation, caller: User, paging: Paging, project_id: str | None = None, phase: Phase | Literal["working"] | None = None
+    app: Installation,
+    caller: User,
+    paging: Paging,
+    project_id: str | None = None,
+    phase: Phase | Literal["working"] | None = None,
 ) -> Page[Run]:
     def read(tx: Connection) -> Page[Run]:
         column = runs.runs.c
@@ -152,7 +166,9 @@ async def diff(app: Installation, caller: User, run_id: str, *, disputed: bool) 
 async def receipt(app: Installation, caller: User, run_id: str) -> SignedReceipt:
     await app.db.read(access.run, caller, run_id)
     document, inspection = await receipts.signed_receipt(app, run_id), await receipts.inspect(app, run_id)
-    return SignedReceipt(document=document, markdown=receipt_markdown(content_of(document)), flaw=inspection.flaw)
+    return SignedReceipt(
+        document=document, markdown=receipt_markdown(content_of(document)), flaw=inspection.flaw
+    )
 
 
 async def resume(app: Installation, caller: User, run_id: str, wish: Resumption) -> Run:
@@ -195,7 +211,9 @@ async def _request(app: Installation, project: Project, wish: RunWish) -> launch
         flags |= {"checks": wish.checks or item.checks, "agent": wish.agent or item.agent}
     folder = await repos.chosen(app, project, repo_path)
     await managed.vet_repository(app, folder, project)
-    return launch.RunRequest(goal, folder, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id)
+    return launch.RunRequest(
+        goal, folder, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id
+    )
 
 
 async def _announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:

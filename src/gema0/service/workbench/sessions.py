@@ -49,7 +49,9 @@ async def create(app: Installation, caller: User, new: SessionChange) -> Session
     return await app.db.write(add)
 
 
-async def listed(app: Installation, caller: User, paging: Paging, project_id: str | None = None) -> Page[Session]:
+async def listed(
+    app: Installation, caller: User, paging: Paging, project_id: str | None = None
+) -> Page[Session]:
     """The project "none" stands for the sessions that have no project."""
 
     def read(tx: Connection) -> Page[Session]:
@@ -90,7 +92,9 @@ async def change(app: Installation, caller: User, session_id: str, wish: Session
         if is_move := after.project_id != before.project_id:
             access.announce(tx, caller, "session.left", before.project_id, id=session_id)
         kind = "session.moved" if is_move else "session.changed"
-        access.announce(tx, caller, kind, after.project_id, session_id, id=session_id, fields=sorted(wish.named()))
+        access.announce(
+            tx, caller, kind, after.project_id, session_id, id=session_id, fields=sorted(wish.named())
+        )
         return (is_move or after.mode != before.mode) and interruptions.request_abort(tx, after)
 
     if await app.db.write(apply):
@@ -109,7 +113,9 @@ async def delete(app: Installation, caller: User, session_id: str) -> None:
     await app.db.write(remove)
 
 
-async def list_messages(app: Installation, caller: User, session_id: str, paging: Paging, newest_first: bool = False) -> Page[Message]:
+async def list_messages(
+    app: Installation, caller: User, session_id: str, paging: Paging, newest_first: bool = False
+) -> Page[Message]:
     def read(tx: Connection) -> Page[Message]:
         session = access.session(tx, caller, session_id)
         page = messages.page(tx, paging, messages.c.session_id == session_id, newest_first=newest_first)
@@ -121,7 +127,11 @@ async def list_messages(app: Installation, caller: User, session_id: str, paging
 def with_run(tx: Connection, session: Session, message: Message) -> Message:
     """A run stays with its project, so a session that has moved away no longer shows it."""
     run = runs.get(tx, message.run_id) if message.run_id else None
-    return message.replace(run=status.view(tx, run)) if run and run.spec.project_id == session.project_id else message
+    return (
+        message.replace(run=status.view(tx, run))
+        if run and run.spec.project_id == session.project_id
+        else message
+    )
 
 
 async def list_todos(app: Installation, caller: User, session_id: str, paging: Paging) -> Page[Todo]:
@@ -141,14 +151,18 @@ async def get_todo(app: Installation, caller: User, session_id: str, todo_id: st
     return await app.db.read(read)
 
 
-async def save_todo(app: Installation, caller: User, session_id: str, todo_id: str | None, wish: TodoChange) -> Todo:
+async def save_todo(
+    app: Installation, caller: User, session_id: str, todo_id: str | None, wish: TodoChange
+) -> Todo:
     """With no id, a new one."""
 
     def apply(tx: Connection) -> Todo:
         session, of_session = access.session(tx, caller, session_id, "edit"), todos.c.session_id == session_id
         in_plan = plan.c.project_id == session.project_id
         if wish.plan_item_id and not plan.first(tx, plan.c.id == wish.plan_item_id, in_plan):
-            raise InputError("plan_item_id is not in the plan of this session's project. Give an item of that plan.")
+            raise InputError(
+                "plan_item_id is not in the plan of this session's project. Give an item of that plan."
+            )
         if todo_id:
             todo = todos.change(tx, todos.get(tx, todo_id, of_session).id, **wish.named())
         else:

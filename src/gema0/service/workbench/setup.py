@@ -50,7 +50,9 @@ class Written(Frozen):
 
 
 def server(app: Installation) -> Server:
-    return Server(version=version("gema0"), mode=app.settings.mode, workspaces_root=str(app.settings.safe_root))
+    return Server(
+        version=version("gema0"), mode=app.settings.mode, workspaces_root=str(app.settings.safe_root)
+    )
 
 
 async def ping(app: Installation) -> None:
@@ -78,7 +80,12 @@ async def survey(app: Installation, caller: User, project_id: str, choice: Choic
     wanted = await rules.for_repository(app, repo)
     checks = wanted.checks or filter(None, [await onboarding.find_check(app, repo)])
     findings = [finding async for finding in doctor.diagnose_repository(app, repo)]
-    return Survey(checks=list(checks), agent=wanted.agent, has_config=(repo.root / config.REPO_CONFIG).exists(), findings=findings)
+    return Survey(
+        checks=list(checks),
+        agent=wanted.agent,
+        has_config=(repo.root / config.REPO_CONFIG).exists(),
+        findings=findings,
+    )
 
 
 async def try_checks(app: Installation, caller: User, project_id: str, trial: Trial) -> Verdict:

@@ -25,7 +25,14 @@ class Toolbox:
 
     def all(self) -> list[Tool]:
         # A plan changes none of the user's files, and drawing one up is what `plan` mode is for.
-        notes = (self.list_todos, self.add_todo, self.set_todo, self.read_plan, self.add_plan_item, self.change_plan_item)
+        notes = (
+            self.list_todos,
+            self.add_todo,
+            self.set_todo,
+            self.read_plan,
+            self.add_plan_item,
+            self.change_plan_item,
+        )
         return [
             *(tool("read", each) for each in (*notes, self.read_work_log)),
             tool("write", self.add_to_work_log),
@@ -67,18 +74,31 @@ class Toolbox:
         """Propose an item for the plan, for a person to approve. `checks` are commands that prove it."""
         after = [await self._item_id(name) for name in depends_on]
         new = plan.NewItem(
-            title=title, description=description, priority=priority, depends_on=after, checks=list(checks), status="proposed"
+            title=title,
+            description=description,
+            priority=priority,
+            depends_on=after,
+            checks=list(checks),
+            status="proposed",
         )
         return item_line(await plan.create(self.app, self.caller, await self.project_id(), new))
 
     async def change_plan_item(
-        self, item: str, title: str = "", priority: Priority | None = None, depends_on: tuple[str, ...] | None = None
+        self,
+        item: str,
+        title: str = "",
+        priority: Priority | None = None,
+        depends_on: tuple[str, ...] | None = None,
     ) -> str:
         """Change a plan item, by its id. Only a verified run or a person makes one done."""
         after = None if depends_on is None else [await self._item_id(name) for name in depends_on]
         named = {"title": title or None, "priority": priority, "depends_on": after}
-        wish = plan.ItemChange.model_validate({name: value for name, value in named.items() if value is not None})
-        return item_line(await plan.change(self.app, self.caller, await self.project_id(), await self._item_id(item), wish))
+        wish = plan.ItemChange.model_validate(
+            {name: value for name, value in named.items() if value is not None}
+        )
+        return item_line(
+            await plan.change(self.app, self.caller, await self.project_id(), await self._item_id(item), wish)
+        )
 
     async def read_work_log(self) -> str:
         """Read the latest entries of the project's work log."""
@@ -91,10 +111,14 @@ class Toolbox:
         await projects.add_to_log(self.app, self.caller, await self.project_id(), new, self.agent)
         return "Recorded."
 
-    async def start_run(self, goal: str = "", plan_item: str = "", checks: tuple[str, ...] = (), repo_path: str = "") -> str:
+    async def start_run(
+        self, goal: str = "", plan_item: str = "", checks: tuple[str, ...] = (), repo_path: str = ""
+    ) -> str:
         """Hand a goal or a plan item to the verified loop. It works on a branch, and the user sees the result."""
         await self.project_id()
-        run = await runs.create_from_session(self.app, self.caller, self.session.id, await self.wish(goal, plan_item, checks, repo_path))
+        run = await runs.create_from_session(
+            self.app, self.caller, self.session.id, await self.wish(goal, plan_item, checks, repo_path)
+        )
         return f"The run {run.id} is queued, for the branch {run.branch}."
 
     async def git_clone(self, url: str, repo_path: str = "") -> str:
@@ -104,7 +128,9 @@ class Toolbox:
 
     async def git_fetch(self, repo_path: str = ".") -> str:
         """Fetch from a registered repository's origin, with the SSH key that is bound to you."""
-        await transfers.fetch(self.app, self.caller, await self.project_id(), repo_path, transfers.Transfer(agent=self.agent))
+        await transfers.fetch(
+            self.app, self.caller, await self.project_id(), repo_path, transfers.Transfer(agent=self.agent)
+        )
         return "Fetched."
 
     async def git_push(self, repo_path: str = ".", branch: str = "") -> str:
@@ -122,7 +148,9 @@ class Toolbox:
         if now.project_id != self.session.project_id:
             raise ConflictError("The session has moved to another project, so nothing was done.")
         if now.project_id is None:
-            raise InputError("This session has no project. Ask the user to create or attach one.", code="WORKSPACE_NOT_SET")
+            raise InputError(
+                "This session has no project. Ask the user to create or attach one.", code="WORKSPACE_NOT_SET"
+            )
         return now.project_id
 
     async def _item_id(self, name: str) -> str:

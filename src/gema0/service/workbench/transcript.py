@@ -44,7 +44,9 @@ class Transcript:
         elif activity.kind == "tool" and self._steps < MOST_STEPS:
             self._steps += 1
             self.end_speech()
-            self._tool = self._add(role="tool", text=self._shown(activity.text), diff=self._shown(activity.diff))
+            self._tool = self._add(
+                role="tool", text=self._shown(activity.text), diff=self._shown(activity.diff)
+            )
         elif activity.kind == "result" and self._tool:
             self._waiting.append(self._tool.replace(detail=self._shown(activity.text)))
             self._tool = None
@@ -53,8 +55,14 @@ class Transcript:
     def ask(self, permission: Permission) -> Message:
         self.end_speech()
         arguments = json.dumps(permission.arguments, indent=1, ensure_ascii=False)
-        shown = {"text": permission.title, "diff": permission.diff, "detail": "" if permission.diff else arguments}
-        return self._add(role="permission", status="pending", **{name: self._shown(text) for name, text in shown.items()})
+        shown = {
+            "text": permission.title,
+            "diff": permission.diff,
+            "detail": "" if permission.diff else arguments,
+        }
+        return self._add(
+            role="permission", status="pending", **{name: self._shown(text) for name, text in shown.items()}
+        )
 
     def end_speech(self, status: str = "done") -> None:
         self._say(self._masker.flush())
@@ -94,8 +102,17 @@ class Transcript:
         for entry in batch:
             if isinstance(entry, _Addition):
                 store.extend(tx, entry.message_id, entry.text)
-                tell(tx, self._session, "session.delta", id=entry.message_id, offset=entry.offset, text=entry.text)
+                tell(
+                    tx,
+                    self._session,
+                    "session.delta",
+                    id=entry.message_id,
+                    offset=entry.offset,
+                    text=entry.text,
+                )
             elif messages.first(tx, messages.c.id == entry.id):
-                tell_of(tx, self._session, messages.change(tx, entry.id, status=entry.status, detail=entry.detail))
+                tell_of(
+                    tx, self._session, messages.change(tx, entry.id, status=entry.status, detail=entry.detail)
+                )
             else:
                 tell_of(tx, self._session, messages.add(tx, entry))

@@ -44,7 +44,11 @@ class Clone(Transfer):
 
 
 async def clone(
-    app: Installation, caller: User, project_id: str, wish: Clone, tell: Callable[[str], None] = lambda _: None
+    app: Installation,
+    caller: User,
+    project_id: str,
+    wish: Clone,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Repo:
     """It is made beside its place and moved in whole, so one that fails leaves nothing."""
     project, url = await projects.get(app, caller, project_id, "edit"), wish.url.strip()
@@ -71,12 +75,21 @@ async def clone(
 
 async def fetch(app: Installation, caller: User, project_id: str, name: str, wish: Transfer) -> Repo:
     arguments = ["fetch", "--no-recurse-submodules", "--upload-pack=git-upload-pack", "--", "origin"]
-    return await _exchange(app, caller, project_id, name, [*arguments, *filter(None, [wish.branch])], wish.agent)
+    return await _exchange(
+        app, caller, project_id, name, [*arguments, *filter(None, [wish.branch])], wish.agent
+    )
 
 
 async def push(app: Installation, caller: User, project_id: str, name: str, wish: Transfer) -> Repo:
     """`git push` of one branch, the current one by default. It is never forced."""
-    arguments = ["push", "--no-recurse-submodules", "--no-signed", "--receive-pack=git-receive-pack", "--", "origin"]
+    arguments = [
+        "push",
+        "--no-recurse-submodules",
+        "--no-signed",
+        "--receive-pack=git-receive-pack",
+        "--",
+        "origin",
+    ]
     ref = f"refs/heads/{wish.branch}:refs/heads/{wish.branch}" if wish.branch else "HEAD"
     return await _exchange(app, caller, project_id, name, [*arguments, ref], wish.agent)
 
@@ -84,7 +97,10 @@ async def push(app: Installation, caller: User, project_id: str, name: str, wish
 async def _exchange(
     app: Installation, caller: User, project_id: str, name: str, arguments: list[str], agent: str | None
 ) -> Repo:
-    repo, project = await repos.get(app, caller, project_id, name, "edit"), await projects.get(app, caller, project_id)
+    repo, project = (
+        await repos.get(app, caller, project_id, name, "edit"),
+        await projects.get(app, caller, project_id),
+    )
     folder = repos.existing(app, project, repo.repo_path)
     await managed.vet_repository(app, folder, project)
     url, _ = await repos.origin(folder)
@@ -113,7 +129,9 @@ async def _call(
         async with AsyncExitStack() as stack:
             lent = site
             if key:
-                lent = await stack.enter_async_context((await keys.opened(app, key)).lent(site, keys.known_hosts(app)))
+                lent = await stack.enter_async_context(
+                    (await keys.opened(app, key)).lent(site, keys.known_hosts(app))
+                )
             try:
                 await remote.call(lent, kind, arguments, anonymous=anonymous, progress=progress)
                 break
@@ -126,7 +144,9 @@ async def _call(
 
 def _allowed_type(app: Installation, url: str) -> RepoType:
     kind = remote.type_of(url)
-    if kind == "local" and (app.settings.is_managed or workspaces.is_private(app, remote.local_path(url).resolve())):
+    if kind == "local" and (
+        app.settings.is_managed or workspaces.is_private(app, remote.local_path(url).resolve())
+    ):
         raise ForbiddenError("That URL names the server's own files. Give an HTTPS or SSH URL.")
     return kind
 
@@ -139,7 +159,9 @@ def _refuse_occupied(target: Path, root: Path) -> None:
     except OSError:
         is_occupied = True
     if is_occupied:
-        raise ConflictError(f'"{target.relative_to(root)}" is taken. Give a repo_path that is new or an empty folder.')
+        raise ConflictError(
+            f'"{target.relative_to(root)}" is taken. Give a repo_path that is new or an empty folder.'
+        )
 
 
 def _move_in(draft: Path, target: Path) -> None:
@@ -152,7 +174,9 @@ def _move_in(draft: Path, target: Path) -> None:
 
 
 class _Progress:
-    def __init__(self, app: Installation, project_id: str, repo_path: str, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, app: Installation, project_id: str, repo_path: str, tell: Callable[[str], None]
+    ) -> None:
         self._app, self._project_id, self._repo_path, self._tell = app, project_id, repo_path, tell
         self._latest: tuple[str, str] | None = ("Connecting", "0")
 
@@ -170,4 +194,7 @@ class _Progress:
             (step, percent), self._latest = self._latest, None
             self._tell(f"{step}: {percent}%")
             data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
-            await self._app.db.write(events.append, News(at=time.time(), kind="repo.progress", project_id=self._project_id, data=data))
+            await self._app.db.write(
+                events.append,
+                News(at=time.time(), kind="repo.progress", project_id=self._project_id, data=data),
+            )

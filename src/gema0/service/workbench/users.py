@@ -76,15 +76,23 @@ async def find(app: Installation, name: str) -> User:
     raise NotFoundError(f'There is no user "{name}". `gema0 user list` shows them.')
 
 
-async def change(app: Installation, caller: User, user_id: str, wish: UserChange, *, cookie: str = "") -> User:
+async def change(
+    app: Installation, caller: User, user_id: str, wish: UserChange, *, cookie: str = ""
+) -> User:
     """A new password ends the user's logins, but for the one that asked."""
     user, values = await get(app, caller, user_id), wish.named(but=("password", "current_password"))
     if values or user_id != caller.id:
         access.require(caller, ("admin",), "change a user")
     if wish.password:
-        has_one = caller.role != "admin" and await app.db.read(people.password_hash, user_id)
-        if has_one and not await login.has_password(app, user, wish.current_password):
-            raise ForbiddenError("current_password is not your password. Give it, or ask an admin for a new one.")
+        has_one = await app.db.read(people.password_hash, user_id)
+        if (
+            has_one
+            and caller.role != "admin"
+            and not await login.has_password(app, user, wish.current_password)
+        ):
+            raise ForbiddenError(
+                "current_password is not your password. Give it, or ask an admin for a new one."
+            )
         values["password_hash"] = await login.hashed(wish.password)
 
     def apply(tx: Connection) -> User:
@@ -96,7 +104,9 @@ async def change(app: Installation, caller: User, user_id: str, wish: UserChange
             tokens.remove(tx, tokens.c.user_id == user_id, tokens.c.kind != "api", others)
         changed = users.change(tx, user_id, **values)
         _keep_an_admin(tx)
-        access.announce(tx, caller, "user.changed", name=changed.name, role=changed.role, fields=sorted(wish.named()))
+        access.announce(
+            tx, caller, "user.changed", name=changed.name, role=changed.role, fields=sorted(wish.named())
+        )
         return changed
 
     return await app.db.write(apply)
@@ -139,7 +149,9 @@ async def create_token(app: Installation, caller: User, user_id: str, new: NewTo
 async def revoke_token(app: Installation, caller: User, user_id: str, token_id: str) -> None:
     def remove(tx: Connection) -> None:
         user = _token_owner(tx, caller, user_id)
-        is_named = tokens.c.id.endswith(token_id, autoescape=True) if len(token_id) > 5 else tokens.c.id == token_id
+        is_named = (
+            tokens.c.id.endswith(token_id, autoescape=True) if len(token_id) > 5 else tokens.c.id == token_id
+        )
         if (token := tokens.first(tx, is_named, tokens.c.user_id == user_id)) is None:
             raise tokens.missing(token_id)
         tokens.remove(tx, tokens.c.id == token.id)

@@ -36,7 +36,9 @@ class NewFolder(Frozen):
     confirm_outside_root: bool = False
 
 
-def provide(tx: Connection, app: Installation, caller: User, project: Project, wanted: str, confirmed: bool) -> str:
+def provide(
+    tx: Connection, app: Installation, caller: User, project: Project, wanted: str, confirmed: bool
+) -> str:
     """The folder for a project, created. An empty `wanted` asks for one under the root."""
     if not wanted:
         return project.workspace or str(_automatic(tx, app, project.name))
@@ -48,14 +50,19 @@ def provide(tx: Connection, app: Installation, caller: User, project: Project, w
     inner = projects.c.workspace.startswith(os.path.join(path, ""), autoescape=True)  # noqa: PTH118
     overlapping = projects.all(tx, inner | projects.c.workspace.in_([str(p) for p in (path, *path.parents)]))
     if not all(suffices(other.role, "edit") for other in access.with_roles(tx, caller, overlapping)):
-        raise ForbiddenError(f"{path} overlaps the workspace of a project that you may not edit. Choose another folder.")
+        raise ForbiddenError(
+            f"{path} overlaps the workspace of a project that you may not edit. Choose another folder."
+        )
     return str(_created(path))
 
 
 def folder_of(project: Project) -> Path:
     """The gate: every use of a project's files starts here."""
     if project.workspace is None:
-        raise InputError(f'The project "{project.name}" has no workspace. Give it one in its settings.', code="WORKSPACE_NOT_SET")
+        raise InputError(
+            f'The project "{project.name}" has no workspace. Give it one in its settings.',
+            code="WORKSPACE_NOT_SET",
+        )
     return _created(Path(project.workspace))
 
 
@@ -85,7 +92,11 @@ def lobby(app: Installation, session_id: str) -> Path:
 
 def browse(app: Installation, caller: User, path: str) -> Folder:
     access.require(caller, (*access.WRITERS, "auditor"), "browse folders")
-    folder = _browsable(app, path, confirmed=True) if path else _created(_browsable(app, str(app.settings.safe_root), True))
+    folder = (
+        _browsable(app, path, confirmed=True)
+        if path
+        else _created(_browsable(app, str(app.settings.safe_root), True))
+    )
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if entry.is_dir() and entry.name.isprintable()]
@@ -118,7 +129,9 @@ def _allowed(app: Installation, wanted: str, confirmed: bool) -> Path:
         raise InputError(f'"{wanted}" is not an absolute path. Give one such as {root / "app"}.')
     path = Path(os.path.realpath(root / typed))
     if is_private(app, path):
-        raise InputError(f"{path} holds Gema0's own data. Choose another folder.", code="WORKSPACE_OUTSIDE_ROOT_DENIED")
+        raise InputError(
+            f"{path} holds Gema0's own data. Choose another folder.", code="WORKSPACE_OUTSIDE_ROOT_DENIED"
+        )
     if not path.is_relative_to(root):
         if app.settings.is_managed:
             raise InputError(

@@ -1,0 +1,228 @@
+"""Every route, as every role. A route that is not in the table fails the test."""
+
+import re
+
+from gema0.api.app import described_api
+from tests.support.scripts import QUICK_CHECK
+from tests.support.server import Client
+
+# The first five are server roles with no part in the project. The rest are users who have one.
+PEOPLE = ("nobody", "user", "auditor", "lead", "admin", "view", "edit", "manage", "owner")
+ANYONE = set(PEOPLE)
+SIGNED_IN = ANYONE - {"nobody"}
+WRITERS = SIGNED_IN - {"auditor"}
+READERS = SIGNED_IN - {"user"}
+EDITORS = {"edit", "manage", "owner", "admin"}
+MANAGERS = EDITORS - {"edit"}
+KEEPERS = {"admin", "lead"}
+ADMIN = {"admin"}
+P, S, R = "projects/{project_id}", "sessions/{session_id}", "runs/{run_id}"
+
+# Who is let in, and a well-formed body. Being let in may still end in a 409 or a 422.
+ROUTES = {
+    "GET /health": (ANYONE,),
+    "GET /ready": (ANYONE,),
+    "POST auth/logout": (ANYONE,),
+    "POST auth/login": (set(), {"name": "{who}", "password": "wrong"}),
+    "GET auth/link?code=wrong": (set(),),
+    "GET me": (SIGNED_IN,),
+    "GET server": (SIGNED_IN,),
+    "GET autonomy": (SIGNED_IN,),
+    "PUT autonomy": (KEEPERS, {"enabled": True}),
+    "GET doctor": (KEEPERS | {"auditor"},),
+    "GET folders": (SIGNED_IN,),
+    "POST folders": (WRITERS, {"path": "relative"}),
+    "GET audit": (ADMIN | {"auditor"},),
+    "GET users": (KEEPERS | {"auditor"},),
+    "POST users": (ADMIN, {"name": "new"}),
+    "GET users/{user_id}": (KEEPERS | {"auditor"},),
+    "PATCH users/{user_id}": (ADMIN, {"role": "lead"}),
+    "DELETE users/{user_id}": (ADMIN,),
+    "GET users/{user_id}/tokens": (ADMIN | {"auditor"},),
+    "POST users/{user_id}/tokens": (ADMIN, {}),
+    "DELETE users/{user_id}/tokens/{token_id}": (ADMIN,),
+    "GET agents": (SIGNED_IN,),
+    "POST agents": (KEEPERS, {"name": "new", "command": "true"}),
+    "GET agents/{name}": (SIGNED_IN,),
+    "PATCH agents/{name}": (KEEPERS, {"command": "false"}),
+    "DELETE agents/{name}": (KEEPERS,),
+    "GET ssh-keys": (SIGNED_IN,),
+    "POST ssh-keys": (KEEPERS, {"name": "new"}),
+    "GET ssh-keys/{key_id}": (SIGNED_IN,),
+    "PATCH ssh-keys/{key_id}": (KEEPERS, {"agents": []}),
+    "DELETE ssh-keys/{key_id}": (KEEPERS,),
+    "GET projects": (SIGNED_IN,),
+    "POST projects": (WRITERS, {"name": "New"}),
+    f"GET {P}": (READERS,),
+    f"PATCH {P}": (MANAGERS, {"name": "Renamed"}),
+    f"DELETE {P}": (MANAGERS,),  # A conflict, because of its unfinished run.
+    f"GET {P}/members": (READERS,),
+    f"PUT {P}/members/{{user_id}}": (MANAGERS, {"role": "view"}),
+    f"DELETE {P}/members/{{user_id}}": (MANAGERS,),
+    f"GET {P}/plan": (READERS,),
+    f"POST {P}/plan": (EDITORS, {"title": "New"}),
+    f"GET {P}/plan/{{item_id}}": (READERS,),
+    f"PATCH {P}/plan/{{item_id}}": (EDITORS, {"priority": "high"}),
+    f"DELETE {P}/plan/{{item_id}}": (EDITORS,),
+    f"GET {P}/log": (READERS,),
+    f"POST {P}/log": (EDITORS, {"text": "Done."}),
+    f"GET {P}/files?path=stats.py": (READERS,),
+    f"PUT {P}/files?path=stats.py": (EDITORS, {"content": ""}),
+    f"GET {P}/repos": (READERS,),
+    f"POST {P}/repos": (EDITORS, {}),
+    f"POST {P}/repos/clone": (EDITORS, {"url": "no url"}),
+    f"POST {P}/repos/init": (EDITORS, {}),
+    f"POST {P}/repos/rescan": (EDITORS,),
+    f"GET {P}/repos/{{repo_id}}": (READERS,),
+    f"PATCH {P}/repos/{{repo_id}}": (EDITORS, {"purpose": "All"}),
+    f"DELETE {P}/repos/{{repo_id}}": (EDITORS,),
+    f"POST {P}/repos/{{repo_id}}/fetch": (EDITORS,),
+    f"POST {P}/repos/{{repo_id}}/push": (EDITORS,),
+    f"POST {P}/setup/survey": (EDITORS, {"repo_path": ".."}),
+    f"POST {P}/setup/try": (EDITORS, {"repo_path": ".."}),
+    f"POST {P}/setup/templates": (EDITORS, {"repo_path": ".."}),
+    "GET sessions?project_id={project_id}": (READERS,),
+    "POST sessions": (EDITORS, {"project_id": "{project_id}"}),
+    f"GET {S}": (READERS,),
+    f"PATCH {S}": (EDITORS, {"title": "Renamed"}),
+    f"DELETE {S}": (EDITORS,),
+    f"POST {S}/prompt": (EDITORS, {"text": " "}),
+    f"POST {S}/abort": (EDITORS,),
+    f"GET {S}/messages": (READERS,),
+    f"POST {S}/permissions/{{message_id}}": (EDITORS, {"allow": True}),
+    f"POST {S}/runs": (EDITORS, {}),
+    f"GET {S}/todos": (READERS,),
+    f"POST {S}/todos": (EDITORS, {"content": "New"}),
+    f"GET {S}/todos/{{todo_id}}": (READERS,),
+    f"PATCH {S}/todos/{{todo_id}}": (EDITORS, {"status": "done"}),
+    f"DELETE {S}/todos/{{todo_id}}": (EDITORS,),
+    "GET runs?project_id={project_id}": (READERS,),
+    "POST runs": (EDITORS, {"project_id": "{project_id}"}),
+    f"GET {R}": (READERS,),
+    f"GET {R}/iterations": (READERS,),
+    f"GET {R}/diff": (READERS,),
+    f"GET {R}/receipt": (READERS,),
+    f"POST {R}/resume": (EDITORS, {"approve": True}),
+    f"POST {R}/accept": (EDITORS,),
+    f"POST {R}/stop": (EDITORS,),
+    "GET events?project_id={project_id}": (READERS,),
+    "GET events/history?run_id={run_id}": (READERS,),
+}
+
+
+def test_the_table_knows_every_route():
+    paths = described_api().openapi()["paths"]
+    served = {f"{method.upper()} {path.removeprefix('/api/v2/')}" for path in paths for method in paths[path]}
+    assert served == {route.partition("?")[0] for route in ROUTES}
+
+
+async def test_each_route_lets_in_just_the_roles_that_it_should(admin, repo):
+    people = {"admin": admin, "nobody": Client(admin.http, "no such token")}
+    for name in PEOPLE[1:]:
+        people[name] = people.get(name) or await admin.user(
+            name, name if name in ("auditor", "lead") else "user"
+        )
+    project = await people["owner"].project_in(repo)
+    for role in ("view", "edit", "manage"):
+        await admin.put(f"projects/{project['id']}/members/{people[role].id}", role=role)
+    things = Things(admin, project_id=project["id"])
+
+    wrong = []
+    for route, (allowed, *body) in ROUTES.items():
+        for who in PEOPLE:
+            method, path = (await things.filled(route)).split()
+            sent = (
+                {k: v.format(who=who, **things.ids) if isinstance(v, str) else v for k, v in body[0].items()}
+                if body
+                else None
+            )
+            path = path if path.startswith("/") else f"/api/v2/{path}"
+            async with admin.http.stream(method, path, json=sent, headers=people[who].headers) as response:
+                status = response.status_code
+            refusals = {401} if who == "nobody" or not allowed else {403, 404}
+            if who == "user" and re.search("{(project|session|run)_id}", route + str(body)):
+                refusals = {404}  # Not even its existence is told.
+            is_right = (
+                status not in (401, 403, 404) and status < 500 if who in allowed else status in refusals
+            )
+            if not is_right:
+                wrong.append(f"{route} as {who}: {status}")
+            if method == "DELETE" and status == 204:
+                things.forget(route)
+    assert not wrong
+
+
+class Things:
+    """What the routes name, made when first needed and again after it was deleted."""
+
+    def __init__(self, admin, **ids):
+        self.admin, self.ids = admin, ids
+
+    async def filled(self, route):
+        for name in ("run_id", *re.findall(r"{(\w+)}", route)):
+            if name not in self.ids:
+                self.ids[name] = await self._make(name)
+        return route.format(**self.ids)
+
+    def forget(self, route):
+        if "/members/" not in route:
+            del self.ids[re.findall(r"{(\w+)}", route)[-1]]
+
+    async def _make(self, name):
+        if name == "message_id":
+            await self.admin.post(
+                f"sessions/{self.ids['session_id']}/runs", goal="Fix", agent="manual", checks=[QUICK_CHECK]
+            )
+            return (await self.admin.items(f"sessions/{self.ids['session_id']}/messages"))[0]["id"]
+        path, body = {
+            "user_id": ("users", {"name": "someone"}),
+            "token_id": ("users/{user_id}/tokens", {}),
+            "name": ("agents", {"name": "mine", "command": "true"}),
+            "key_id": ("ssh-keys", {"name": "deploy"}),
+            "item_id": (f"{P}/plan", {"title": "Item"}),
+            "repo_id": (f"{P}/repos", {}),
+            "session_id": ("sessions", {"project_id": self.ids["project_id"]}),
+            "todo_id": (f"{S}/todos", {"content": "Todo"}),
+            "run_id": (
+                "runs",
+                {
+                    "project_id": self.ids["project_id"],
+                    "goal": "Fix",
+                    "agent": "manual",
+                    "checks": [QUICK_CHECK],
+                },
+            ),
+        }[name]
+        return (await self.admin.post(path.format(**self.ids), **body))["id"]
+
+
+async def test_a_session_with_no_project_is_its_owners_alone(admin):
+    ann, lead, auditor = (
+        await admin.user("ann"),
+        await admin.user("lee", "lead"),
+        await admin.user("aud", "auditor"),
+    )
+    session = f"sessions/{(await ann.post('sessions'))['id']}"
+    assert (await lead.refused("GET", session)).startswith("NOT_FOUND")
+    assert await lead.items("sessions") == []
+    assert await auditor.get(session)
+    assert (await auditor.refused("PATCH", session, title="Mine")).startswith("FORBIDDEN")
+
+
+async def test_an_auditor_changes_nothing_even_as_a_member(admin):
+    auditor, project = await admin.user("aud", "auditor"), await admin.post("projects", name="App")
+    await admin.put(f"projects/{project['id']}/members/aud", role="manage")
+    assert (await auditor.refused("POST", f"projects/{project['id']}/plan", title="x")).startswith(
+        "FORBIDDEN"
+    )
+
+
+async def test_users_list_only_their_own_and_shared_projects(admin):
+    ann, bob = await admin.user("ann"), await admin.user("bob")
+    shared, _ = await ann.post("projects", name="Shared"), await ann.post("projects", name="Private")
+    await bob.post("projects", name="Own")
+    await ann.put(f"projects/{shared['id']}/members/{bob.id}", role="edit")
+    assert [(p["name"], p["role"]) for p in await bob.items("projects")] == [
+        ("Own", "manage"),
+        ("Shared", "edit"),
+    ]
