@@ -17,6 +17,7 @@ MANAGERS = EDITORS - {"edit"}
 KEEPERS = {"admin", "lead"}
 ADMIN = {"admin"}
 P, S, R = "projects/{project_id}", "sessions/{session_id}", "runs/{run_id}"
+IN = "project_id={project_id}"
 
 # Who is let in, and a well-formed body. Being let in may still end in a 409 or a 422.
 ROUTES = {
@@ -105,6 +106,19 @@ ROUTES = {
     f"POST {R}/resume": (EDITORS, {"approve": True}),
     f"POST {R}/accept": (EDITORS,),
     f"POST {R}/stop": (EDITORS,),
+    "GET /api/chat/commands": (SIGNED_IN,),
+    f"POST /api/chat?{IN}": (EDITORS, {"message": "SAVE {name}: text"}),
+    f"GET /api/notes?{IN}": (READERS,),
+    f"GET /api/notes/{{name}}?{IN}": (READERS,),
+    f"GET /api/notes/{{name}}/versions?{IN}": (READERS,),
+    f"GET /api/queue?{IN}": (READERS,),
+    f"POST /api/queue/pause?{IN}": (EDITORS,),
+    f"POST /api/queue/resume?{IN}": (EDITORS,),
+    f"POST /api/queue/clear?{IN}": (EDITORS,),
+    f"GET /api/auto-push?{IN}": (READERS,),
+    f"PUT /api/auto-push?{IN}": (EDITORS, {"rules": []}),
+    f"GET /api/windows?{IN}": (READERS,),
+    f"PUT /api/windows?{IN}": (EDITORS, {"windows": {}}),
     "GET events?project_id={project_id}": (READERS,),
     "GET events/history?run_id={run_id}": (READERS,),
 }

@@ -10,11 +10,22 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from gema0.api import errors
 from gema0.api.door import Door
-from gema0.api.routes import auth, credentials, events, projects, repos, runs, server, sessions, users
+from gema0.api.routes import (
+    auth,
+    console,
+    credentials,
+    events,
+    projects,
+    repos,
+    runs,
+    server,
+    sessions,
+    users,
+)
 from gema0.service.installation import Installation
 from gema0.service.workbench.replies import replying
 
-_ROUTES = (auth, users, projects, repos, sessions, runs, credentials, events, server)
+_ROUTES = (auth, users, projects, repos, sessions, runs, console, credentials, events, server)
 
 
 def create_api(app: Installation, hosts: Collection[str] = ()) -> FastAPI:

@@ -6,13 +6,11 @@ import os
 from gema0.agents import presets, providers
 from gema0.core.agent import AgentSpec, Failed, RateLimited
 from gema0.core.errors import ConflictError, InputError
-from gema0.core.masking import Masker
 from gema0.core.text import printable
 from gema0.service import config, rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.supervisor.post import Post
-from gema0.workspace.environment import secret_values
 
 _GEMINI = "gemini:gemini-flash-latest"
 _PATIENCE = 120.0
@@ -24,7 +22,7 @@ async def ask(app: Installation, post: Post, name: str, question: str) -> str:
     from gema0.agents.model import Model
 
     wanted = rules.configured(app, config.file_layer(post.root / config.REPO_CONFIG), post.rules)
-    mask = Masker(secret_values()).mask
+    wanted, mask = await rules.with_stored_agents(app, wanted), (await app.masker()).mask
     try:
         async with (
             asyncio.timeout(_PATIENCE),

@@ -16,7 +16,7 @@ from gema0.core.run import Run
 from gema0.core.text import did_you_mean, printable
 from gema0.loop.pushing import addressed
 from gema0.notes.window_map import load_window_map
-from gema0.service import doctor
+from gema0.service import doctor, rules
 from gema0.service.console import asking, saved_notes, steering
 from gema0.service.console.commands import USAGE, Command, parse
 from gema0.service.doctor import Diagnosis
@@ -53,6 +53,7 @@ class Console:
     author: str
     # Finds a holder for a run that `STATE SET` has set going.
     drive: Callable[[str], Awaitable[None]]
+    sees_machine: bool = True
 
     async def obey(self, command: Command) -> Reply:
         match command.name:
@@ -62,7 +63,7 @@ class Console:
             case "push" | "broadcast":
                 return await (self._rehearse(command) if command.is_dry else self._push(command))
             case "healthcheck":
-                found = await doctor.diagnose(self.app, self.post.root, self.post.notes_dir)
+                found = await self._diagnose()
                 text = "\n".join(f"{each.level}: {each.topic}: {each.text}" for each in found)
                 return Reply(command="healthcheck", reply=text, health=found)
             case "ask":
@@ -77,6 +78,16 @@ class Console:
                     command="help", reply="\n".join(f"{form}  -  {use}" for form, use in USAGE.values())
                 )
         return Reply(command="echo", reply=command.text)
+
+    async def _diagnose(self) -> list[Diagnosis]:
+        found = await doctor.diagnose_machine(self.app) if self.sees_machine else []
+        try:
+            repo = await rules.open_repository(self.app, self.post.repository())
+        except InputError as error:
+            return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
+        return found + [
+            each async for each in doctor.diagnose_repository(self.app, repo, self.post.notes_dir)
+        ]
 
     async def _push(self, command: Command) -> Reply:
         wanted = self._pushes_for(command)

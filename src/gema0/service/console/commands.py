@@ -18,6 +18,16 @@ USAGE = {
     ),
     "help": ("HELP", "this list"),
 }
+OPENINGS = {
+    "save": ("ZAPISZ ", "SAVE "),
+    "push": ("PUSH TO ",),
+    "broadcast": ("BROADCAST ",),
+    "dry": ("DRY PUSH TO ", "DRY BROADCAST "),
+    "healthcheck": ("HEALTHCHECK",),
+    "ask": ("ASK GEMINI ", "ASK "),
+    "state": ("STATE SET ", "STATE"),
+    "help": ("HELP",),
+}
 _WORDS = {"zapisz": "save", **{name: name for name in USAGE}}
 _FORMS = {
     "save": r"(?P<subject>[^:\n]+?)\s*:\s*(?P<text>.*\S.*)",

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gema0.core.errors import InputError
 from gema0.notes.folder import Notes
 from gema0.service.config import Layer
 from gema0.service.launch import RunRequest
@@ -14,6 +15,8 @@ class Post:
     name: str
     root: Path
     notes_dir: Path
+    # Where its tasks work: `root`, or for a workspace that is no repository the only one inside it.
+    code: Path | None
     project_id: str | None = None
     # Where a new cmd.md is pushed. With none, it is only written.
     window: str | None = None
@@ -30,9 +33,19 @@ class Post:
 
     @property
     def is_held_back(self) -> bool:
-        return any(Notes(folder).block_reason() for folder in {self.notes_dir, self.root / NOTES_FOLDER})
+        return any(
+            Notes(folder).block_reason()
+            for folder in {self.notes_dir, (self.code or self.root) / NOTES_FOLDER}
+        )
+
+    def repository(self) -> Path:
+        if self.code is None:
+            raise InputError(
+                f"{self.root} is no repository, and does not hold just one. Use a repository's own notes folder."
+            )
+        return self.code
 
     def request(self, goal: str, flags: Layer) -> RunRequest:
         return RunRequest(
-            goal, self.root, self.rules | flags, own_notes=self.notes_dir, project_id=self.project_id
+            goal, self.repository(), self.rules | flags, own_notes=self.notes_dir, project_id=self.project_id
         )

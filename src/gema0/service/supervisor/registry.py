@@ -67,4 +67,4 @@ def _post(entry: object, beside: Path, source: str) -> Post | None:
         {key: value for key, value in table.items() if value is not None}, f'{source} ("{own.id}")'
     )
     window = own.window or (EXECUTOR if str(rules.get("agent")).lower() == "desktop" else None)
-    return Post(own.id, root, notes, window=window, rules=rules)
+    return Post(own.id, root, notes, root, window=window, rules=rules)

@@ -1,13 +1,19 @@
 """Where the supervisor's projects come from."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 
+from gema0.core.errors import InputError
+from gema0.core.project import Project
 from gema0.notes.folder import stamp
 from gema0.service import launch, rules
 from gema0.service.installation import Installation
 from gema0.service.supervisor.post import Post
 from gema0.service.supervisor.registry import REGISTRY, Registry, read_registry
+from gema0.store.projects import repos
+from gema0.workspace.paths import repository_inside
+from gema0.workspace.repository import NOTES_FOLDER
 
 Source = Callable[[], Awaitable[Registry]]
 
@@ -27,7 +33,23 @@ async def chosen(app: Installation, registry: Path | None) -> Source:
 
 async def post_of_repository(app: Installation, path: Path | None) -> Post:
     repo = await rules.open_repository(app, path)
-    return Post(repo.root.name, repo.root, launch.notes_folder(repo, app.settings.notes_dir))
+    return Post(repo.root.name, repo.root, launch.notes_folder(repo, app.settings.notes_dir), repo.root)
+
+
+async def post_of_project(app: Installation, project: Project, folder: Path) -> Post:
+    """`folder` is its workspace, or one of its repositories."""
+    known = await app.db.read(repos.all, repos.c.project_id == project.id)
+    return _post_in(project, folder, [repo.repo_path for repo in known])
+
+
+def _post_in(project: Project, folder: Path, repo_paths: list[str]) -> Post:
+    code = folder if (folder / ".git").exists() else None
+    if code is None and len(repo_paths) == 1:
+        with suppress(InputError):
+            only = repository_inside(folder, repo_paths[0])
+            code = only if (only / ".git").exists() else None
+    name = project.name if str(folder) == project.workspace else f"{project.name}/{folder.name}"
+    return Post(name, folder, folder / NOTES_FOLDER, code, project.id)
 
 
 def _from_file(file: Path) -> Source:
