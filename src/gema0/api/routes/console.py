@@ -9,7 +9,6 @@ from gema0.service.console.push_files import AutoPushFile, AutoPushRules, Window
 from gema0.service.console.push_queue import PushQueue
 from gema0.service.console.saved_notes import Note
 from gema0.service.workbench import console
-from gema0.store.note_versions import NoteVersion
 
 router = APIRouter(prefix="/api")
 
@@ -55,7 +54,7 @@ async def clear_queue(app: App, caller: Caller, place: Place) -> PushQueue:
 
 
 @router.get("/notes")
-async def list_notes(app: App, caller: Caller, place: Place) -> Page[NoteVersion]:
+async def list_notes(app: App, caller: Caller, place: Place) -> console.NoteVersions:
     """The newest version of each."""
     return await console.notes(app, caller, place)
 
@@ -73,8 +72,8 @@ async def get_note(
 
 
 @router.get("/notes/{name}/versions")
-async def list_note_versions(app: App, caller: Caller, place: Place, name: str) -> Page[NoteVersion]:
-    return Page(items=(await console.note(app, caller, place, name)).versions)
+async def list_note_versions(app: App, caller: Caller, place: Place, name: str) -> console.NoteVersions:
+    return await console.versions(app, caller, place, name)
 
 
 @router.get("/auto-push")

@@ -1,7 +1,5 @@
 """The console as one caller may use it."""
 
-from functools import partial
-
 from pydantic import Field
 
 from gema0.core.errors import ForbiddenError, InputError
@@ -18,6 +16,8 @@ from gema0.service.supervisor.post import Post
 from gema0.service.workbench import access, projects, repos, workspaces
 from gema0.store import run_queue
 from gema0.store.note_versions import NoteVersion
+
+NoteVersions = Page[NoteVersion]
 
 
 class Place(Frozen):
@@ -54,7 +54,10 @@ async def chat(app: Installation, caller: User, place: Place, message: str) -> R
         _refuse_if_managed(app)
     if command.name == "healthcheck" and place.project_id and post.code:
         await managed.vet_repository(app, post.code, await projects.get(app, caller, place.project_id))
-    drive = partial(app.db.write, run_queue.put)
+
+    async def drive(run_id: str) -> None:
+        await app.db.write(run_queue.put, run_id)
+
     reply = await Console(app, post, caller.name, drive, caller.role in access.KEEPERS).obey(command)
     if reply.pushes or reply.note or (reply.run and command.text):
         await _announce(app, caller, post, "console.used", command=reply.command)
@@ -87,6 +90,10 @@ async def note(
     app: Installation, caller: User, place: Place, name: str, version: int | None = None
 ) -> saved_notes.Note:
     return await saved_notes.read(app, await _post(app, caller, place), name, version)
+
+
+async def versions(app: Installation, caller: User, place: Place, name: str) -> NoteVersions:
+    return Page(items=(await note(app, caller, place, name)).versions)
 
 
 async def rules(app: Installation, caller: User, place: Place) -> push_files.AutoPushFile:
