@@ -1,3 +1,5 @@
+from contextlib import AsyncExitStack
+
 import pytest
 
 from tests.support.model_server import ModelServer
@@ -24,3 +26,15 @@ async def model(admin):
     with ModelServer() as server:
         await admin.post("agents", name="helper", model="scripted", base_url=f"{server.url}/v1")
         yield server
+
+
+@pytest.fixture
+async def server_in(monkeypatch):
+    """Starts the server in a mode, or with a worker, and returns its admin."""
+    async with AsyncExitStack() as stack:
+
+        async def start(mode="standalone", **options):
+            monkeypatch.setenv("GEMA0_MODE", mode)
+            return await stack.enter_async_context(running_server(**options))
+
+        yield start

@@ -1,0 +1,46 @@
+import json
+
+import pytest
+from websockets.asyncio.client import connect
+from websockets.exceptions import InvalidStatus
+
+from gema0.core.news import News
+from gema0.store import events
+
+
+async def test_a_stream_resumes_from_its_cursor(admin):
+    async with admin.events() as stream:
+        await admin.post("projects", name="First")
+        first = await anext(stream)
+    await admin.post("projects", name="Missed")
+    async with admin.events(headers={"Last-Event-ID": str(first["id"])}) as stream:
+        assert (await anext(stream))["data"]["name"] == "Missed"
+    url = admin.url.replace("http", "ws") + f"/ws?cursor={first['id']}"
+    async with connect(url, additional_headers=admin.headers, proxy=None) as socket:
+        assert json.loads(await socket.recv())["data"]["name"] == "Missed"
+    with pytest.raises(InvalidStatus):
+        await connect(url, proxy=None)
+
+
+async def test_a_stream_follows_the_callers_rights_as_they_change(admin):
+    ann, project = await admin.user("ann"), await admin.post("projects", name="App")
+    here = f"projects/{project['id']}"
+    await admin.put(f"{here}/members/ann", role="view")
+    async with ann.events() as stream:
+        await admin.post("projects", name="Private")
+        await admin.post(f"{here}/plan", title="Seen")
+        assert (await anext(stream))["project_id"] == project["id"]
+        await admin.call("DELETE", f"{here}/members/ann")
+        await admin.post(f"{here}/plan", title="Unseen")
+        own = await ann.post("projects", name="Own")
+        assert (await anext(stream))["project_id"] == own["id"]
+        await admin.patch(f"users/{ann.id}", disabled=True)
+        assert [news async for news in stream] == []
+
+
+async def test_a_client_that_does_not_read_holds_nobody_up_and_misses_nothing(admin):
+    flood = [News(at=0, kind="flood", data={"n": n, "text": "x" * 5000}) for n in range(2000)]
+    async with admin.events() as slow, admin.events() as quick:
+        await admin.app.db.write(events.append, *flood)
+        for stream in (quick, slow):
+            assert [(await anext(stream))["data"]["n"] for _ in flood] == list(range(2000))

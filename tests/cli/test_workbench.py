@@ -1,0 +1,46 @@
+import json
+import os
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.command_line import COMMAND, gema0, gema0_json
+from tests.support.model_server import Call, ModelServer
+from tests.support.scripts import FIX, QUICK_CHECK, script
+
+
+def test_the_workbench_needs_no_server(repo, tmp_path, home):
+    workspace = Path(gema0_json(tmp_path, "project", "create", "Shop")["workspace"])
+    assert 'Did you mean "Shop"' in gema0(tmp_path, "plan", "list", "-p", "Shopp", status=2).stderr
+    assert gema0_json(workspace, "repo", "clone", repo.path)["repo_path"] == "repo"
+    gema0(workspace, "plan", "add", "Invoices", "--priority", "high")
+    assert gema0(tmp_path, "key", "add", "deploy", "--agent", "a").stdout.startswith("ssh-ed25519 ")
+    gema0(tmp_path, "user", "add", "ann", "--password", stdin="a long password\r\n")
+    assert "ann may edit" in gema0(workspace, "project", "share", "ann", "edit").stdout
+
+    with ModelServer(Call("write_file", path="a", content="1"), "I was not allowed.") as model:
+        agent = f'[agents.a]\nkind = "builtin"\nmodel = "scripted"\nbase_url = "{model.url}/v1"'
+        (home / "config.toml").write_text(agent)
+        session = gema0_json(tmp_path, "session", "create", "-p", "shop")["id"][-6:]
+        assert "I was not allowed." in gema0(tmp_path, "session", "prompt", session, "Write").stdout
+    assert "Invoices" in model.requests[0].text
+    assert not (workspace / "a").exists()
+
+
+async def test_an_outside_agent_plans_runs_and_verifies_over_mcp(repo, home):
+    gema0(repo.path, "project", "create", "App", "--workspace", ".", "--confirm-outside-root")
+    (home / "config.toml").write_text(f'[agents.a]\nkind = "command"\ncommand = {json.dumps(script(FIX))}')
+    program = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp"], cwd=repo.path, env=dict(os.environ)
+    )
+    async with Client(program) as client:
+
+        async def use(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).content[0].text
+
+        item = (await use("add_plan_item", title="Fix the median", checks=[QUICK_CHECK])).split()[0]
+        assert "Tell the team" in await use("add_todo", content="Tell the team", plan_item=item)
+        assert json.loads(await use("verify", base="main", checks=[QUICK_CHECK]))["status"] == "failed"
+        assert json.loads(await use("run", plan_item=item, agent="a"))["phase"] == "done"
+        assert "[done" in await use("read_plan")
+        assert "There is no todo" in await use("set_todo", todo="none", status="done")
