@@ -29,7 +29,9 @@ async def test_standalone_mode_asks_before_leaving_the_safe_root(admin, tmp_path
     assert not (tmp_path / "new").exists()
     await admin.post("projects", **wish, confirm_outside_root=True)
     assert (await admin.get(f"folders?path={tmp_path}/new"))["folders"] == ["app"]
-    refusal = await admin.refused("POST", "projects", name="A", workspace=str(home), confirm_outside_root=True)
+    refusal = await admin.refused(
+        "POST", "projects", name="A", workspace=str(home), confirm_outside_root=True
+    )
     assert refusal.startswith("WORKSPACE_OUTSIDE_ROOT_DENIED")
 
 

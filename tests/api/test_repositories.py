@@ -28,7 +28,9 @@ async def test_clone_fetch_and_push_over_ssh_with_a_passphrase_key(
     require_sandbox()
     admin = await server_in(mode)
     private = keygen(tmp_path / "id", "-t", "ed25519", "-a", "1", passphrase=PASSPHRASE)
-    key = await admin.post("ssh-keys", name="deploy", private_key=private, passphrase=PASSPHRASE, agents=["a"])
+    key = await admin.post(
+        "ssh-keys", name="deploy", private_key=private, passphrase=PASSPHRASE, agents=["a"]
+    )
     repos, workspace = await new_project(admin)
     with ssh_server(tmp_path / "sshd", key["public_key"], free_port()) as host:
         url = f"{host}{origin.path}"
@@ -135,7 +137,11 @@ async def test_an_agent_clones_with_the_key_that_is_bound_to_it(admin, model, or
     project = await admin.post("projects", name="App")
     session = await admin.post("sessions", project_id=project["id"], agent="helper", mode="auto")
     with ssh_server(tmp_path / "sshd", key["public_key"], free_port()) as host:
-        model.script = [Call("git_clone", url=f"{host}{origin.path}"), Call("git_fetch", repo_path="/app"), "."]
+        model.script = [
+            Call("git_clone", url=f"{host}{origin.path}"),
+            Call("git_fetch", repo_path="/app"),
+            ".",
+        ]
         await admin.ask(session, "Clone it")
     cloned, refused = model.requests[-1].results
     assert cloned == "Cloned into app."

@@ -53,7 +53,9 @@ async def test_a_run_carries_on_by_itself_after_the_server_is_killed(repo, tmp_p
             admin = Client(http, TOKEN)
             await admin.post("agents", name="a", command=script(turn))
             project = await admin.project_in(repo)
-            run = await admin.post("runs", project_id=project["id"], goal="Fix", agent="a", checks=[QUICK_CHECK])
+            run = await admin.post(
+                "runs", project_id=project["id"], goal="Fix", agent="a", checks=[QUICK_CHECK]
+            )
             await eventually(lambda: list(home.glob("runs/*/*/begun")))
             server.process.kill()
     with server_process(tmp_path) as server:

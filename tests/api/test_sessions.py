@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-
 from tests.support.checkout import FIXED_MEDIAN
 from tests.support.command_line import processes_with
 from tests.support.model_server import Call, ModelServer, Refusal
@@ -16,7 +15,7 @@ ACP = shlex.join([sys.executable, str(Path(__file__).parents[1] / "support/acp_a
 
 
 def said(messages, role="agent"):
-    return [message["text"] for message in messages if message["role"] == role]
+    return [message["text"].strip() for message in messages if message["role"] == role]
 
 
 async def question_in(admin, session):
@@ -37,7 +36,9 @@ async def test_the_builtin_agent_fixes_a_bug(admin, repo, wire):
     ]
     with ModelServer(*script) as model:
         url = f"{model.url}/v1" if wire == "openai" else model.url
-        await admin.post("agents", name="a", model=f"{wire}:scripted", base_url=url, api_key="sk-stored-key-1")
+        await admin.post(
+            "agents", name="a", model=f"{wire}:scripted", base_url=url, api_key="sk-stored-key-1"
+        )
         project = await admin.project_in(repo, invariants=["No new dependencies"])
         await admin.post(f"projects/{project['id']}/log", text="Chose sorting over selection.")
         session = await admin.post("sessions", project_id=project["id"], agent="a", mode="auto")
@@ -46,7 +47,9 @@ async def test_the_builtin_agent_fixes_a_bug(admin, repo, wire):
     assert repo.read("stats.py") == FIXED_MEDIAN
     assert "+    middle = " in messages[2]["diff"]
     last = model.requests[-1]
-    assert all(text in last.text for text in ("277.5", "No new dependencies", "Chose sorting", str(repo.path)))
+    assert all(
+        text in last.text for text in ("277.5", "No new dependencies", "Chose sorting", str(repo.path))
+    )
     assert "sk-stored-key-1" in str(last.headers)
 
 

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
+from starlette.types import ASGIApp
 
 from gema0.api import errors
 from gema0.api.door import Door
@@ -28,7 +29,7 @@ from gema0.service.workbench.replies import replying
 _ROUTES = (auth, users, projects, repos, sessions, runs, console, credentials, events, server)
 
 
-def create_api(app: Installation, hosts: Collection[str] = ()) -> FastAPI:
+def create_api(app: Installation, hosts: Collection[str] = ()) -> ASGIApp:
     """`hosts` are names that it answers to, besides localhost and those in the settings."""
     api = described_api()
 
@@ -39,8 +40,7 @@ def create_api(app: Installation, hosts: Collection[str] = ()) -> FastAPI:
 
     api.router.lifespan_context = lifespan
     names = {name.strip().lower() for name in (*hosts, *app.settings.allowed_hosts.split(","))}
-    api.add_middleware(Door, hosts=names, public_url=app.settings.public_url)
-    return api
+    return Door(api, names, app.settings.public_url)
 
 
 def described_api() -> FastAPI:

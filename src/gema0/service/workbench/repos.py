@@ -42,11 +42,13 @@ async def listed(app: Installation, caller: User, project_id: str, paging: Pagin
 
 async def get(app: Installation, caller: User, project_id: str, name: str, need: MemberRole = "view") -> Repo:
     """By its id or its path."""
-    await projects.get(app, caller, project_id, need)
-    here = repos.c.project_id == project_id
-    return await app.db.read(
-        lambda tx: repos.first(tx, here, repos.c.repo_path == name) or repos.get(tx, name, here)
-    )
+    project, here = await projects.get(app, caller, project_id, need), repos.c.project_id == project_id
+    if found := await app.db.read(repos.first, here, repos.c.id == name):
+        return found
+    path = located(app, project, name).relative_to(workspaces.folder_of(project).resolve()).as_posix()
+    if found := await app.db.read(repos.first, here, repos.c.repo_path == path):
+        return found
+    raise repos.missing(name)
 
 
 async def add(app: Installation, caller: User, project_id: str, new: NewRepo) -> Repo:

@@ -1,5 +1,7 @@
 """Sessions and their todos."""
 
+import asyncio
+
 from sqlalchemy import Connection
 
 from gema0.core.errors import InputError
@@ -8,11 +10,12 @@ from gema0.core.people import User
 from gema0.core.session import Message, Mode, Session, Todo, TodoStatus
 from gema0.service import status
 from gema0.service.installation import Installation
-from gema0.service.workbench import access, agents, interruptions
+from gema0.service.workbench import access, agents, interruptions, workspaces
 from gema0.store import runs
 from gema0.store import sessions as store
 from gema0.store.projects import plan
 from gema0.store.sessions import messages, sessions, todos
+from gema0.workspace import files
 
 MOST_TODOS = 1000
 
@@ -111,6 +114,7 @@ async def delete(app: Installation, caller: User, session_id: str) -> None:
         access.announce(tx, caller, "session.deleted", session.project_id, id=session_id)
 
     await app.db.write(remove)
+    await asyncio.to_thread(files.remove, workspaces.lobby(app, session_id))
 
 
 async def list_messages(
