@@ -10,6 +10,7 @@ import httpx2
 
 from gema0.api.serving import listen, serving
 from gema0.service.installation import Installation, open_installation
+from gema0.service.supervisor.rounds import supervising
 from gema0.service.workbench import login, users
 from tests.support.command_line import in_background
 from tests.support.waiting import eventually
@@ -121,6 +122,7 @@ async def running_server(*, worker=False):
             from gema0.service.engine import working
 
             await stack.enter_async_context(working(app))
+            await stack.enter_async_context(supervising(app))
         url = await stack.enter_async_context(
             serving(app, stack.enter_context(listen("127.0.0.1", 0)), "127.0.0.1")
         )

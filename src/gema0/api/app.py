@@ -16,6 +16,7 @@ from gema0.api.routes import (
     console,
     credentials,
     events,
+    plan_runs,
     projects,
     repos,
     runs,
@@ -26,7 +27,8 @@ from gema0.api.routes import (
 from gema0.service.installation import Installation
 from gema0.service.workbench.replies import replying
 
-_ROUTES = (auth, users, projects, repos, sessions, runs, console, credentials, events, server)
+# A route such as plan/run comes before plan/{item_id}.
+_ROUTES = (auth, users, plan_runs, projects, repos, sessions, runs, console, credentials, events, server)
 
 
 def create_api(app: Installation, hosts: Collection[str] = ()) -> ASGIApp:

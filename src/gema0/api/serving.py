@@ -10,6 +10,7 @@ import uvicorn
 from gema0.api.app import create_api
 from gema0.core.errors import Gema0Error, InputError
 from gema0.service.installation import Installation
+from gema0.service.supervisor.rounds import supervising
 from gema0.service.workbench import login
 
 _EVERYWHERE = ("0.0.0.0", "::")
@@ -33,6 +34,7 @@ async def serve(
             from gema0.service.engine import working  # DBOS is slow to import.
 
             await stack.enter_async_context(working(app))
+            await stack.enter_async_context(supervising(app))
         url = await stack.enter_async_context(serving(app, listener, host))
         tell(f"Gema0 is serving on {url}")
         tell(

@@ -33,12 +33,14 @@ async def start(app: Installation, run_id: str, observer: Observer | None = None
         raise
 
 
-async def attend(app: Installation, run_id: str, *, lifted: Collection[Reason] = ()) -> RunState:
+async def attend(
+    app: Installation, run_id: str, *, lifted: Collection[Reason] = (), observer: Observer | None = None
+) -> RunState:
     """Drive a run with nobody watching, going on from the stops that are `lifted`.
 
     If this is cancelled the run is not stopped: whoever attends it next goes on.
     """
-    async with hold(app.station, run_id) as held:
+    async with hold(app.station, run_id, observer) as held:
         if held.run.pending or held.run.reason in lifted:
             try:
                 await advance(held, None if held.run.pending else events.Resumed())

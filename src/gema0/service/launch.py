@@ -69,12 +69,13 @@ async def specify(
     repo = await rules.open_repository(app, request.repo)
     project, background = await app.db.read(_project, request.project_id, repo.root)
     if project:
-        await managed.vet_repository(app, repo.root, project)
+        for checkout in repo.checkouts:
+            await managed.vet_repository(app, checkout, project)
     if request.rules:
         wanted = await rules.with_stored_agents(app, request.rules)
     else:
         wanted = await rules.for_repository(app, repo, request.flags)
-    executor = _executor(wanted, request, tell, choose)
+    executor = executor_for(wanted, request, tell, choose)
     architect, auditor = (_adviser(name, wanted) for name in (wanted.architect, wanted.auditor))
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
     if in_place and isinstance(repo, Combined):
@@ -160,7 +161,7 @@ def _valid_goal(text: str) -> str:
     raise InputError('The goal is empty. Say what should be done, as in: gema0 run "fix the median bug"')
 
 
-def _executor(wanted: Config, request: RunRequest, tell: Tell, choose: Chooser | None) -> AgentSpec:
+def executor_for(wanted: Config, request: RunRequest, tell: Tell, choose: Chooser | None) -> AgentSpec:
     if request.agent_command is not None:
         if "agent" in request.flags or not request.agent_command.strip():
             raise InputError("Give either --agent NAME or --agent-command with a command.")

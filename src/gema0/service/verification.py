@@ -49,7 +49,7 @@ async def verify(
             tip = await ledger.commit(tree, [tip], "Uncommitted changes\n")
         elif head is None and await repo.dirty_paths():
             tell("Judging HEAD, without your uncommitted changes. Add --include-dirty to judge them too.")
-        judge = await _judge(app, ledger, policy, unconfined, tell)
+        judge = await judge_in(app, ledger, policy, unconfined, tell)
         await judge.baseline(fork)
         return await judge.judge(fork, tip)
 
@@ -61,10 +61,10 @@ async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict
         wanted = await rules.completed(
             await rules.for_repository(app, repo, flags), ledger, head, lambda _: None
         )
-        return await (await _judge(app, ledger, wanted.policy(), unconfined, lambda _: None)).baseline(head)
+        return await (await judge_in(app, ledger, wanted.policy(), unconfined, lambda _: None)).baseline(head)
 
 
-async def _judge(
+async def judge_in(
     app: Installation, ledger: Ledger, policy: Policy, unconfined: str | None, tell: Tell
 ) -> Judge:
     project = await app.db.read(projects.around, ledger.repo.root)

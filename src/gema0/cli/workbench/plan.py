@@ -2,13 +2,16 @@ from typing import Annotated
 
 import typer
 
+from gema0.cli import options
 from gema0.cli.options import Json
-from gema0.cli.shell import say
+from gema0.cli.shell import Exit, print_json, say, warn
 from gema0.cli.workbench.acting import ALL, InProject, act_in, given, show
+from gema0.core.fields import Page
 from gema0.core.people import User
 from gema0.core.project import PlanItem
 from gema0.service.installation import Installation
-from gema0.service.workbench import plan
+from gema0.service.plans.digest import Digest
+from gema0.service.workbench import plan, plan_runs
 
 app = typer.Typer()
 COLUMNS = ("id", "status", "priority", "title", "depends_on")
@@ -105,6 +108,100 @@ def remove(item: Item, project: InProject = None) -> None:
 
     act_in(project, work)
     say("The item is removed.")
+
+
+@app.command()
+def draft(
+    goal: str,
+    project: InProject = None,
+    architect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
+    ] = None,
+    repo_path: str | None = None,
+    as_json: Json = False,
+) -> None:
+    """Have an architect propose items for a goal."""
+    wish = given(plan_runs.Draft, goal=goal, architect=architect, repo_path=repo_path)
+    proposed = act_in(project, lambda app, me, key: plan_runs.draft(app, me, key, wish))
+    show(proposed, as_json, *COLUMNS, "checks")
+    if not as_json:
+        say("Read their checks, which Gema0 will run. Then: gema0 plan approve")
+
+
+@app.command()
+def approve(
+    items: Annotated[list[str] | None, typer.Argument(metavar="[ITEM]...", help="Default: all.")] = None,
+    project: InProject = None,
+    as_json: Json = False,
+) -> None:
+    """Let proposed items be run."""
+
+    async def work(app: Installation, me: User, key: str) -> Page[PlanItem]:
+        return await plan_runs.approve(
+            app, me, key, plan_runs.Approval(item_ids=await _ids(app, key, items) or None)
+        )
+
+    show(act_in(project, work), as_json, *COLUMNS)
+
+
+@app.command()
+def run(
+    project: InProject = None,
+    parallel: Annotated[int, typer.Option(metavar="N", help="The most items at a time.")] = 4,
+    max_cost: options.MaxCost = None,
+    max_time: Annotated[
+        str | None, typer.Option(metavar="8h", help="The most time, for the whole plan.")
+    ] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="For items that name none.")] = None,
+    auditor: options.Auditor = None,
+    checks: Annotated[
+        list[str] | None, typer.Option("--check", metavar="CMD", help="The project's checks. Repeatable.")
+    ] = None,
+    setup: options.Setup = None,
+    max_iterations: Annotated[
+        int | None, typer.Option(metavar="N", help="The most turns for each run.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Work through the plan, and land each item on an integration branch."""
+    budget = {
+        "parallel": parallel,
+        "max_cost": max_cost,
+        "max_time": max_time,
+        "max_iterations": max_iterations,
+    }
+    wish = given(
+        plan_runs.PlanWish, cleared=(), agent=agent, auditor=auditor, checks=checks, setup=setup, **budget
+    )
+    digest = act_in(project, lambda app, me, key: plan_runs.run_here(app, me, key, wish, warn))
+    _show_digest(digest, as_json)
+    raise typer.Exit(Exit.OK if digest.status == "done" else Exit.NOT_VERIFIED)
+
+
+@app.command()
+def status(project: InProject = None, as_json: Json = False) -> None:
+    """Show the digest: done, blocked and why, the cost, and what needs a decision."""
+    _show_digest(act_in(project, plan_runs.show), as_json)
+
+
+@app.command()
+def stop(project: InProject = None, as_json: Json = False) -> None:
+    """Stop the plan's runs, with their work saved."""
+    _show_digest(act_in(project, plan_runs.stop), as_json)
+
+
+@app.command()
+def accept(project: InProject = None, as_json: Json = False) -> None:
+    """Merge the integration branch into your branch."""
+    merges = act_in(project, plan_runs.accept)
+    if as_json:
+        print_json(merges.items)
+    for each in () if as_json else merges.items:
+        say(f"{each.into} has the plan's work, at {each.commit[:10]} ({each.how}).")
+
+
+def _show_digest(digest: Digest, as_json: bool) -> None:
+    print_json(digest) if as_json else say(digest.text)
 
 
 async def _ids(app: Installation, project_id: str, names: list[str] | None) -> list[str]:

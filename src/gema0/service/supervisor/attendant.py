@@ -63,7 +63,9 @@ class Attendant:
             await asyncio.sleep(self._retry_in())
 
     async def _serve_folder(self) -> None:
-        await Repository.open(self.post.root)
+        # A project's workspace need not be a repository, and is vetted before any git call.
+        if self.post.project_id is None:
+            await Repository.open(self.post.root)
         self._dispatcher.queue.ensure()
         lock = FileLock(self.post.notes_dir / STATE / "supervisor.lock", thread_local=False)
         try:
@@ -140,8 +142,8 @@ class Attendant:
 
     async def _hand_off(self) -> None:
         report = stamp(self.post.notes_dir / REPORT)
-        request = self.post.request("", {"agent": "manual"})
         try:
+            request = await self.post.request(self._app, "", {"agent": "manual"})
             async with self._slots.reviews:
                 run = await handoff.handoff(self._app, request, self._say, by_hand=False)
         except InputError:

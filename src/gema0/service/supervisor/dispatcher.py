@@ -79,7 +79,9 @@ class Dispatcher:
                 await self.app.db.write(self._add_proposal, file, task)
                 return None
             asked = config.flags_layer({"agent": task.agent, "checks": task.checks})
-            spec = await launch.specify(self.app, self.post.request(task.text, asked), self.tell)
+            spec = await launch.specify(
+                self.app, await self.post.request(self.app, task.text, asked), self.tell
+            )
             executor = spec.executor.replace(window=spec.executor.window or self.post.window)
             run = RunState.new(spec.replace(executor=executor), time.time())
         except InputError as error:
@@ -103,7 +105,7 @@ class Dispatcher:
         candidates = [
             r
             for r in candidates
-            if str(self.post.root) in (r.spec.repo, *r.spec.spans) and r.phase is not Phase.DONE
+            if str(self.post.code) in (r.spec.repo, *r.spec.spans) and r.phase is not Phase.DONE
         ]
         candidates = [run for run in candidates if run.pending] or candidates
         if len(candidates) != 1:

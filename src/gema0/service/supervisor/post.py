@@ -3,8 +3,11 @@ from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.notes.folder import Notes
+from gema0.service import managed
 from gema0.service.config import Layer
+from gema0.service.installation import Installation
 from gema0.service.launch import RunRequest
+from gema0.store.projects import projects
 from gema0.workspace.repository import NOTES_FOLDER
 
 
@@ -45,7 +48,11 @@ class Post:
             )
         return self.code
 
-    def request(self, goal: str, flags: Layer) -> RunRequest:
+    async def request(self, app: Installation, goal: str, flags: Layer) -> RunRequest:
+        if self.project_id:
+            await managed.vet_repository(
+                app, self.repository(), await app.db.read(projects.get, self.project_id)
+            )
         return RunRequest(
             goal, self.repository(), self.rules | flags, own_notes=self.notes_dir, project_id=self.project_id
         )

@@ -56,7 +56,8 @@ class Relay:
             name for name, now in stamps.items() if known.get(_SEEN + name, "").partition(" ")[0] != now
         ]
         # What was there before the folder was first served is no change.
-        rules = load_rules(notes.path, self.app.home.path) if changed and _BEGUN in known else []
+        may_push = changed and _BEGUN in known and not self.app.settings.is_managed
+        rules = load_rules(notes.path, self.app.home.path) if may_push else []
         told = []
         for name in changed:
             text = notes.text(name)

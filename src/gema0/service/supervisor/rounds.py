@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,8 +11,9 @@ from gema0.core.errors import Gema0Error
 from gema0.loop import notifier
 from gema0.loop.courier import Courier
 from gema0.service.installation import Installation
+from gema0.service.plans import runner as plans
 from gema0.service.rules import Tell
-from gema0.service.supervisor import clipboard
+from gema0.service.supervisor import clipboard, sources
 from gema0.service.supervisor.attendant import Attendant, Slots
 from gema0.service.supervisor.clipboard import Bridge
 from gema0.service.supervisor.registry import Registry
@@ -43,6 +44,7 @@ class Supervisor:
         duties: list[Callable[[], Coroutine[None, None, None]]] = [
             courier.run,
             partial(notifier.keep_sending, self.app.station),
+            partial(plans.keep_running, self.app, partial(self._tell_of, "plan")),
             *(partial(self._pass_on, topic) for topic in topics),
         ]
         if self.bridge:
@@ -60,6 +62,9 @@ class Supervisor:
                     registry = Registry(registry.posts, [f"{error} The projects stay as they were."])
         finally:
             await _end([*tasks, *(task for _, task in self._serving.values())])
+
+    async def keep_running(self) -> None:
+        await self._forever(self.run)
 
     async def _staff(self, registry: Registry, slots: Slots) -> None:
         for problem in registry.problems:
@@ -100,6 +105,17 @@ class Supervisor:
     def _tell_of(self, project: str, message: str) -> None:
         with suppress(OSError):  # A closed terminal must not end the night's work.
             self.tell(f"[{project}] {message}")
+
+
+@asynccontextmanager
+async def supervising(app: Installation) -> AsyncIterator[None]:
+    """Serves the database's projects and runs their plans, while the block lasts."""
+    supervisor = Supervisor(app, sources.from_database(app), _log.info, app.settings.capacity)
+    task = asyncio.create_task(supervisor.keep_running())
+    try:
+        yield
+    finally:
+        await _end([task])
 
 
 async def _end(tasks: list[asyncio.Task[None]]) -> None:

@@ -1,34 +1,75 @@
 """Where the supervisor's projects come from."""
 
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 from gema0.core.errors import InputError
-from gema0.core.project import Project
+from gema0.core.project import Project, Repo
 from gema0.notes.folder import stamp
 from gema0.service import launch, rules
 from gema0.service.installation import Installation
 from gema0.service.supervisor.post import Post
 from gema0.service.supervisor.registry import REGISTRY, Registry, read_registry
-from gema0.store.projects import repos
+from gema0.store import events
+from gema0.store.projects import projects, repos
 from gema0.workspace.paths import repository_inside
 from gema0.workspace.repository import NOTES_FOLDER
 
+_STALE = 30.0
 Source = Callable[[], Awaitable[Registry]]
 
 
 async def chosen(app: Installation, registry: Path | None) -> Source:
-    """The named registry; or one in this folder or the home folder; or else the current repository."""
+    """The named registry; or one in this folder or the home folder; or the database's projects; or this repository."""
     found = filter(Path.exists, (Path.cwd() / REGISTRY, app.home.path / REGISTRY))
     if file := registry or next(found, None):
         return _from_file(file)
+    if await app.db.read(projects.first):
+        return from_database(app)
     only = Registry([await post_of_repository(app, None)], [])
 
     async def fixed() -> Registry:
         return only
 
     return fixed
+
+
+def from_database(app: Installation) -> Source:
+    """Each workspace that is a repository, and each workspace or repository that has a notes folder."""
+    latest: dict[tuple[object, ...], Registry] = {}
+
+    async def current() -> Registry:
+        # Idle projects must cost next to nothing, so they are read again only after a change.
+        key = (await app.db.read(events.newest_id), time.monotonic() // _STALE)
+        if key not in latest:
+            found = await app.db.read(lambda tx: (projects.all(tx), repos.all(tx)))
+            latest.clear()
+            latest[key] = Registry(_posts_of(*found), [])
+        return latest[key]
+
+    return current
+
+
+def _posts_of(everyone: list[Project], known: list[Repo]) -> list[Post]:
+    paths: dict[str, list[str]] = {}
+    for repo in known:
+        paths.setdefault(repo.project_id, []).append(repo.repo_path)
+    posts: dict[str, Post] = {}
+    for project in everyone:
+        if project.workspace is None or not Path(project.workspace).is_dir():
+            continue
+        root = Path(project.workspace)
+        folders = [root] if (root / ".git").exists() or (root / NOTES_FOLDER).is_dir() else []
+        for path in paths.get(project.id, []):
+            with suppress(InputError):
+                if ((folder := repository_inside(root, path)) / NOTES_FOLDER).is_dir():
+                    folders.append(folder)
+        for folder in folders:
+            post = _post_in(project, folder, paths.get(project.id, []))
+            posts.setdefault(post.key, post)
+    return list(posts.values())
 
 
 async def post_of_repository(app: Installation, path: Path | None) -> Post:

@@ -21,8 +21,9 @@ from gema0.loop.holding import hold
 from gema0.loop.landing import Landed
 from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
-from gema0.service import config, driving, housekeeping, launch, managed, receipts, review, status
+from gema0.service import config, driving, housekeeping, launch, managed, receipts, review, spanning, status
 from gema0.service.installation import Installation
+from gema0.service.rules import Tell
 from gema0.service.workbench import access, interruptions, projects, repos
 from gema0.store import events as event_store
 from gema0.store import projects as project_store
@@ -30,7 +31,7 @@ from gema0.store import run_queue, runs
 from gema0.store.projects import plan
 from gema0.store.sessions import messages
 
-_OPTIONS_OF_ITS_OWN = {"goal", "project_id", "repo_path", "plan_item_id", "include_dirty"}
+_OPTIONS_OF_ITS_OWN = {"goal", "project_id", "repo_path", "repo_paths", "plan_item_id", "include_dirty"}
 
 
 class RunWish(Frozen):
@@ -38,6 +39,8 @@ class RunWish(Frozen):
     goal: str = Field("", max_length=launch.LONGEST_GOAL)
     plan_item_id: Id | None = None
     repo_path: Location | None = None
+    # For a run that spans several repositories. Agents and limits are those of the first.
+    repo_paths: list[Location] = Field([], max_length=spanning.MOST_REPOSITORIES)
     agent: Name | None = None
     architect: Name | None = None
     auditor: Name | None = None
@@ -91,7 +94,7 @@ async def create(
     queued: bool = True,
 ) -> Run:
     project, told = await projects.get(app, caller, project_id, "edit"), list[str]()
-    spec = await launch.specify(app, await _request(app, project, wish), told.append)
+    spec = await launch.specify(app, await _request(app, project, wish, told.append), told.append)
     run = RunState.new(spec.replace(plan_item_id=wish.plan_item_id), time.time())
 
     def add(tx: Connection) -> None:
@@ -195,25 +198,29 @@ async def stop(app: Installation, caller: User, run_id: str) -> Run:
 
 async def accept(app: Installation, caller: User, run_id: str) -> Landed:
     run = await app.db.read(access.run, caller, run_id, "edit")
-    if project := await app.db.read(project_store.around, Path(run.spec.repo)):
-        await managed.vet_repository(app, Path(run.spec.repo), project)
+    for folder in map(Path, run.spec.spans or (run.spec.repo,)):
+        if project := await app.db.read(project_store.around, folder):
+            await managed.vet_repository(app, folder, project)
     landed = await housekeeping.accept(app, run_id)
     await _announce(app, caller, run, "run.accepted", into=landed.into)
     return landed
 
 
-async def _request(app: Installation, project: Project, wish: RunWish) -> launch.RunRequest:
+async def _request(app: Installation, project: Project, wish: RunWish, tell: Tell) -> launch.RunRequest:
     flags: dict[str, Any] = {name: value for name, value in wish if name not in _OPTIONS_OF_ITS_OWN}
     goal, repo_path = wish.goal, wish.repo_path
     if wish.plan_item_id:
         item = await app.db.read(plan.get, wish.plan_item_id, plan.c.project_id == project.id)
         goal, repo_path = goal or item.goal, repo_path or item.repo_path
         flags |= {"checks": wish.checks or item.checks, "agent": wish.agent or item.agent}
-    folder = await repos.chosen(app, project, repo_path)
-    await managed.vet_repository(app, folder, project)
-    return launch.RunRequest(
-        goal, folder, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id
+    named = [repo_path, *wish.repo_paths] if repo_path or not wish.repo_paths else [*wish.repo_paths]
+    first, *others = folders = dict.fromkeys([await repos.chosen(app, project, path) for path in named])
+    for folder in folders:
+        await managed.vet_repository(app, folder, project)
+    request = launch.RunRequest(
+        goal, first, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id
     )
+    return await spanning.across(app, request, others, tell)
 
 
 async def _announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:

@@ -1,0 +1,75 @@
+"""The work on a whole plan, from its first `plan run` until its integration branch is accepted."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from gema0.core.fields import Record
+from gema0.core.frozen import Frozen
+from gema0.core.notify import Notify
+from gema0.core.project import PlanItem
+
+# How many runs in a row may try to mend a merge onto the same tip.
+MOST_FOLLOW_UPS = 3
+_RANK = {"high": 0, "medium": 1, "low": 2}
+
+
+class Track(Frozen):
+    """The integration branch in one repository."""
+
+    repo: str
+    base: str
+    tip: str
+    rules: dict[str, Any]  # The configuration, as it was when the plan last started.
+
+
+class PlanRun(Record):
+    project_id: str
+    status: Literal["running", "ended", "accepted"] = "running"
+    parallel: int
+    max_cost: float | None = None
+    max_time: float | None = None
+    # The budget counts from the last start.
+    started_at: float
+    cost_before: float = 0
+    ended_at: float | None = None
+    # Why nothing more is started, once something has said so.
+    halt: str | None = None
+    flags: dict[str, Any] = {}
+    notify: Notify = Notify()
+    tracks: dict[str, Track] = {}
+
+    @property
+    def branch(self) -> str:
+        return f"gema0/plan-{self.id[-8:]}"
+
+
+class Attempt(Record):
+    """One run for one item. An item has at most one that is `open` or `stuck`."""
+
+    plan_run_id: str
+    item_id: str
+    run_id: str | None = None  # None when the item could not be started.
+    repo: str = ""
+    state: Literal["open", "stuck", "landed", "closed"] = "open"
+    # What proves the item itself. A follow-up run has more checks than these.
+    checks: list[str] = []
+    follow_up: int = 0
+    conflicts: list[str] = []
+    # For a stuck one, which a new `plan run` tries again.
+    reason: str | None = None
+    problem: str | None = None
+
+
+def ready(plan: Iterable[PlanItem]) -> list[PlanItem]:
+    """What can start now, the most urgent first. An item is as urgent as anything that waits for it."""
+    items = {item.id: item for item in plan}
+    rank: dict[str, int] = {}
+    for item in sorted(items.values(), key=lambda item: _RANK[item.priority]):
+        needed = [item.id] if item.status == "todo" else []
+        while needed:
+            if (key := needed.pop()) in items and key not in rank:
+                rank[key] = _RANK[item.priority]
+                needed += items[key].depends_on
+    unfinished = {item.id for item in items.values() if item.status != "done"}
+    free = [i for i in items.values() if i.status == "todo" and unfinished.isdisjoint(i.depends_on)]
+    return sorted(free, key=lambda item: (rank[item.id], item.id))

@@ -1,0 +1,93 @@
+"""Makes the run for an item, or for mending its merge."""
+
+import time
+from collections.abc import Sequence
+
+from gema0.core.agent import AgentSpec
+from gema0.core.errors import ConflictError, InputError
+from gema0.core.plan_run import Track
+from gema0.core.project import PlanItem
+from gema0.core.run import RunSpec, RunState
+from gema0.core.text import clip, one_line
+from gema0.service import launch
+from gema0.service.config import Config
+from gema0.service.installation import Installation
+from gema0.service.plans import tracks
+from gema0.service.plans.merging import Merged
+from gema0.service.scratch import scratch_ledger
+from gema0.workspace.files import paths_inside
+from gema0.workspace.repository import Repository
+from gema0.workspace.tree import Tree
+
+
+def rules_for(item: PlanItem, track: Track) -> Config:
+    wanted = tracks.rules_of(track)
+    # An item's work is taken through the plan, so only a stop is worth a notification of its own.
+    notify = wanted.notify.replace(on=tuple(event for event in wanted.notify.on if event == "blocked"))
+    return wanted.replace(
+        agent=item.agent or wanted.agent, checks=tuple(item.checks) or wanted.checks, notify=notify
+    )
+
+
+def executor_of(item: PlanItem, track: Track) -> AgentSpec:
+    """Raises InputError for an item that could not start."""
+    wanted = rules_for(item, track)
+    if not wanted.checks:
+        raise InputError(
+            "It has no check, and none could be detected. Give it one with `gema0 plan set ITEM --check CMD`."
+        )
+    return launch.executor_for(wanted, launch.RunRequest(item.goal), lambda _: None, None)
+
+
+async def first_run(app: Installation, item: PlanItem, track: Track, repo: Repository, tip: str) -> RunState:
+    spec = await _specified(app, item, item.goal, repo, tip, rules_for(item, track))
+    await _ready_checkout(app, spec, repo, track, tip)
+    return RunState.new(spec, time.time())
+
+
+async def follow_up(
+    app: Installation,
+    item: PlanItem,
+    track: Track,
+    repo: Repository,
+    tip: str,
+    *,
+    earlier: RunState,
+    merged: Merged,
+    required: Sequence[str],
+) -> RunState:
+    """It starts from the merge as it is, and is judged against the tip."""
+    goal = (
+        f"{item.goal}\n\n### What is left to do\n\nThis was done once, and has now been merged with other work. "
+        f"This folder holds the result. {merged.objection} Mend that, and keep both.\n\n{clip(merged.evidence, 20_000)}"
+    )
+    wanted = rules_for(item, track).replace(checks=(*required, *merged.spoiled), architect=None)
+    spec = await _specified(app, item, goal, repo, tip, wanted)
+    await _ready_checkout(app, spec, repo, track, merged.commit)
+    return RunState.new(spec, time.time(), start=merged.commit).replace(approved=earlier.approved)
+
+
+async def _specified(
+    app: Installation, item: PlanItem, goal: str, repo: Repository, tip: str, wanted: Config
+) -> RunSpec:
+    request = launch.RunRequest(goal, repo.root, project_id=item.project_id, base=tip, rules=wanted)
+    return await launch.specify(app, request, lambda _: None)
+
+
+async def _ready_checkout(
+    app: Installation, spec: RunSpec, repo: Repository, track: Track, start: str
+) -> None:
+    """An agent in an editor finds the plan's work in the checkout. Only files that a commit holds are replaced."""
+    if not spec.in_place:
+        return
+    async with scratch_ledger(app.home, repo) as ledger:
+        not_work = paths_inside(repo.root, spec.notes_dir, spec.policy.hidden, str(app.home.path))
+        present = await launch.snapshot_of_checkout(ledger, start, not_work)
+        saved = (await ledger.git("log", "--format=%T", start, f"^{track.base}")).split()
+        if present not in (*saved, await ledger.tree_of(track.base)):
+            edited = ", ".join(change.path for change in await ledger.changes(start, present))
+            raise ConflictError(
+                f"Its agent works in {repo.root}, which differs from the plan's work in {one_line(edited, 200)}. "
+                "Finish or undo those edits."
+            )
+        await Tree(ledger, repo.root, "checkout").switch(present, start)

@@ -1,0 +1,49 @@
+"""A plan's integration branches. Git says where each is; the record lets a deleted one be made again."""
+
+from pathlib import Path
+
+from gema0.core.errors import ConflictError
+from gema0.core.plan_run import PlanRun, Track
+from gema0.core.project import Project
+from gema0.service import managed, rules
+from gema0.service.config import Config
+from gema0.service.installation import Installation
+from gema0.service.scratch import scratch_ledger
+from gema0.workspace.repository import Repository
+
+
+async def repository(app: Installation, project: Project, folder: Path) -> Repository:
+    await managed.vet_repository(app, folder, project)
+    return await rules.open_repository(app, folder)
+
+
+async def frozen(app: Installation, run: PlanRun, repo: Repository) -> Track:
+    """The track with today's rules. One that holds nothing new moves up to the user's HEAD."""
+    head, known = await repo.commit("HEAD"), run.tracks.get(str(repo.root))
+    tip = await repo.find(f"refs/heads/{run.branch}") or (known and await repo.find(known.tip)) or head
+    if tip != head and await repo.contains(head, tip):
+        await move(repo, run, await tip_of(repo, run, tip), head)
+        tip = head
+    wanted = await rules.for_repository(app, repo, run.flags)
+    if not wanted.checks:
+        async with scratch_ledger(app.home, repo) as ledger:
+            wanted = wanted.replace(checks=tuple(filter(None, [await rules.detected_check(ledger, tip)])))
+    base = known.base if known and tip != head else tip
+    return Track(repo=str(repo.root), base=base, tip=tip, rules=wanted.model_dump(mode="json"))
+
+
+def rules_of(track: Track) -> Config:
+    return Config.model_validate(track.rules)
+
+
+async def tip_of(repo: Repository, run: PlanRun, recorded: str) -> str:
+    if tip := await repo.find(f"refs/heads/{run.branch}"):
+        return tip
+    await repo.set_branch(run.branch, recorded)
+    return recorded
+
+
+async def move(repo: Repository, run: PlanRun, old: str, new: str) -> None:
+    if run.branch in await repo.checked_out_branches():
+        raise ConflictError(f"{run.branch} is checked out, and the plan would move it. Switch away first.")
+    await repo.set_branch(run.branch, new, expected=old)
