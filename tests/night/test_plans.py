@@ -18,7 +18,8 @@ from tests.support.waiting import eventually
 
 OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
-APPEND = f"if is_follow_up: {RESOLVE}elif title not in Path('list').read_text(): open('list', 'a').write(title + '\\n')\n"
+ADD = "open('list', 'a').write(title + '\\n')\n"
+APPEND = f"if is_follow_up: {RESOLVE}elif title not in Path('list').read_text(): {ADD}"
 
 
 @pytest.fixture
