@@ -6,9 +6,30 @@ import pytest
 from hypothesis import settings
 
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
+from tests.support.postgres import postgres_server
 
+ON_BOTH_DATABASES = ("store", "service", "api")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.path.parent.name in ON_BOTH_DATABASES:
+        metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def database(request, home, monkeypatch):
+    name = getattr(request, "param", "sqlite")
+    if name == "postgres":
+        monkeypatch.setenv("GEMA0_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+    return name
 
 
 @pytest.fixture(autouse=True)

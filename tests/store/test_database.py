@@ -1,6 +1,5 @@
 import importlib
 import pkgutil
-import sqlite3
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -25,11 +24,9 @@ def test_several_processes_may_start_on_a_new_database_at_once(tmp_path):
         assert process.communicate() == ("[]\n", "")
 
 
-async def test_a_database_from_a_newer_release_is_refused(home):
-    async with open_installation():
-        pass
-    with sqlite3.connect(home / "gema0.db") as db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
+async def test_a_database_from_a_newer_release_is_refused():
+    async with open_installation() as app:
+        await app.db.write(lambda tx: tx.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(InputError, match="Upgrade Gema0"):
         async with open_installation():
             pass

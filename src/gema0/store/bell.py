@@ -1,16 +1,14 @@
-"""Wakes whoever waits for news in the database, in this process and in others on the machine.
+"""Wakes whoever waits for news in the database, in any process.
 
 A ring carries no data. The listener reads the database, so a spurious ring costs one query.
 """
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from typing import Protocol
 
 from sqlalchemy import Connection
-
-from gema0.workspace.watch import watching
 
 _TOPICS = "gema0.topics"
 
@@ -21,37 +19,45 @@ def ring_on_commit(tx: Connection, topic: str) -> None:
 
 @contextmanager
 def rung_by(tx: Connection) -> Iterator[set[str]]:
-    tx.info[_TOPICS] = set()
+    # Kept at hand, because a broken connection no longer gives it out.
+    notes = tx.info
+    notes[_TOPICS] = set()
     try:
-        yield tx.info[_TOPICS]
+        yield notes[_TOPICS]
     finally:
-        del tx.info[_TOPICS]
+        notes.pop(_TOPICS, None)
 
 
-class Bell:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._listeners: dict[str, set[asyncio.Event]] = {}
+class Bell(Protocol):
+    def commit_and_ring(self, tx: Connection, topics: Collection[str]) -> None: ...
 
-    def ring(self, topics: Collection[str], loop: asyncio.AbstractEventLoop) -> None:
-        """Called from a database thread, after the commit."""
-        for topic in topics:
-            # The folder exists only where somebody has listened.
-            with suppress(OSError):
-                (self._folder / topic / "ring").write_bytes(b".")
-            if self._listeners.get(topic):
-                loop.call_soon_threadsafe(self._wake, topic)
+    def listen(self, topic: str) -> AbstractAsyncContextManager[asyncio.Event]: ...
+
+    def close(self) -> None: ...
+
+
+class Listeners:
+    """Those in this process."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._waiting: dict[str, set[asyncio.Event]] = {}
 
     @asynccontextmanager
-    async def listen(self, topic: str) -> AsyncIterator[asyncio.Event]:
-        (self._folder / topic).mkdir(parents=True, exist_ok=True)
-        async with watching(self._folder / topic) as rung:
-            self._listeners.setdefault(topic, set()).add(rung)
-            try:
-                yield rung
-            finally:
-                self._listeners[topic].remove(rung)
+    async def including(self, topic: str, rung: asyncio.Event) -> AsyncIterator[asyncio.Event]:
+        self._waiting.setdefault(topic, set()).add(rung)
+        try:
+            yield rung
+        finally:
+            self._waiting[topic].remove(rung)
 
-    def _wake(self, topic: str) -> None:
-        for rung in self._listeners[topic]:
-            rung.set()
+    def wake(self, topic: str | None = None) -> None:
+        """From any thread. With no topic, everyone."""
+        if topic is None or self._waiting.get(topic):
+            with suppress(RuntimeError):  # The loop has ended.
+                self._loop.call_soon_threadsafe(self._set, topic)
+
+    def _set(self, topic: str | None) -> None:
+        for each in [topic] if topic else self._waiting:
+            for rung in self._waiting[each]:
+                rung.set()

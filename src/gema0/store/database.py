@@ -1,15 +1,17 @@
-"""Transactions. A store function takes a connection and runs whole, in a thread, or not at all."""
+"""Transactions. A store function takes a connection and runs whole, in a thread, or not at all.
+
+On both databases writers take turns, so what a transaction has read stays true until it commits, and
+events get their ids in the order in which they become visible.
+"""
 
 import asyncio
-import sqlite3
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, Engine, create_engine, event
-from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
+from sqlalchemy import URL, Connection, Engine, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
 
 from gema0.core.errors import Gema0Error, InputError
 from gema0.store import migrate
@@ -18,99 +20,128 @@ from gema0.workspace.home import Home
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_BUSY_SECONDS = 60
 
 
 class DatabaseUnavailableError(Gema0Error):
     pass
 
 
+class DisconnectedError(DatabaseUnavailableError):
+    """A database server is out of reach, which may pass by itself. A commit may or may not have happened."""
+
+
+class Backend(Protocol):
+    """What differs between the databases."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def bell(self) -> Bell: ...
+
+    def begin_writing(self, tx: Connection) -> None: ...
+
+    def begin_snapshot(self, tx: Connection) -> None: ...
+
+
 class Database:
-    def __init__(self, engine: Engine, bell: Bell) -> None:
-        self.engine = engine
-        self.bell = bell
-        self._is_sqlite = engine.dialect.name == "sqlite"
-        # SQLite has one writer at a time. Queueing here is fairer and quicker than its busy loop.
-        self._writers = ThreadPoolExecutor(1 if self._is_sqlite else 8, "gema0-write")
+    def __init__(self, backend: Backend) -> None:
+        self.engine, self.bell, self._backend = backend.engine, backend.bell, backend
+        # Other machines may be using it.
+        self.is_shared = self.engine.dialect.name != "sqlite"
+        # Queueing here is fairer and quicker than waiting for the database's lock.
+        self._writers = ThreadPoolExecutor(1, "gema0-write")
         self._readers = ThreadPoolExecutor(4, "gema0-read")
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        def transaction() -> T:
-            with self.engine.connect() as tx:
-                return query(tx, *args, **kwargs)
+        return await self._submit(self._readers, lambda tx: query(tx, *args, **kwargs))
+
+    async def snapshot(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A read that sees one moment, however long it takes. It holds up no writer."""
+
+        def transaction(tx: Connection) -> T:
+            self._backend.begin_snapshot(tx)
+            return query(tx, *args, **kwargs)
 
         return await self._submit(self._readers, transaction)
 
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        loop = asyncio.get_running_loop()
-
-        def transaction() -> T:
-            with self.engine.connect() as tx:
-                if self._is_sqlite:
-                    # A deferred transaction that reads first fails at once if another process has written.
-                    tx.exec_driver_sql("BEGIN IMMEDIATE")
-                with rung_by(tx) as topics:
-                    result = change(tx, *args, **kwargs)
-                tx.commit()
-            self.bell.ring(topics, loop)
+        def transaction(tx: Connection) -> T:
+            self._backend.begin_writing(tx)
+            with rung_by(tx) as topics:
+                result = change(tx, *args, **kwargs)
+            self.bell.commit_and_ring(tx, topics)
             return result
 
         return await self._submit(self._writers, transaction)
 
-    async def _submit(self, pool: ThreadPoolExecutor, transaction: Callable[[], T]) -> T:
+    async def touch(
+        self, statement: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """One statement on a row of the caller's own, such as a heartbeat. On Postgres it waits for no writer."""
+        pool = self._readers if self.is_shared else self._writers
+        return await self._submit(pool, lambda tx: statement(tx, *args, **kwargs))
+
+    async def _submit(self, pool: ThreadPoolExecutor, work: Callable[[Connection], T]) -> T:
+        def connected() -> T:
+            with self.engine.connect() as tx:
+                return work(tx)
+
         try:
-            return await asyncio.get_running_loop().run_in_executor(pool, transaction)
+            return await asyncio.get_running_loop().run_in_executor(pool, connected)
         except IntegrityError:
             raise
-        except DatabaseError as error:
-            where = self.engine.url.render_as_string(hide_password=True)
-            raise DatabaseUnavailableError(
-                f"The database {where} failed: {error.orig}. Nothing that it recorded is lost; mend that and retry."
+        except DBAPIError as error:
+            may_pass = self.is_shared and (
+                error.connection_invalidated or isinstance(error, OperationalError)
+            )
+            url, cause = self.engine.url, str(error.orig).partition("\n")[0]
+            where = f"{url.database} on {url.host or 'this machine'}" if self.is_shared else url.database
+            raise (DisconnectedError if may_pass else DatabaseUnavailableError)(
+                f"The database {where} failed: {cause}. Nothing that it recorded is lost; mend that and retry."
             ) from error
 
     def close(self) -> None:
+        self.bell.close()
         self._writers.shutdown()
         self._readers.shutdown()
         self.engine.dispose()
 
 
 @asynccontextmanager
-async def open_database(home: Home, url: str | None = None) -> AsyncIterator[Database]:
-    db = Database(_engine(url or f"sqlite:///{home.database}"), Bell(home.path / "bell"))
+async def open_database(
+    home: Home, url: str | None = None, *, upgrade: bool = True
+) -> AsyncIterator[Database]:
+    db = Database(_backend(home, url))
     try:
-        if await db.read(migrate.is_behind):
+        if await db.read(migrate.is_behind) and upgrade:
             await db.write(migrate.upgrade)
         yield db
     finally:
         db.close()
 
 
-def _engine(url: str) -> Engine:
+def _backend(home: Home, given: str | None) -> Backend:
     try:
-        engine = create_engine(url, hide_parameters=True)
-    except (ArgumentError, ValueError, ImportError):
-        raise InputError(
-            "GEMA0_DATABASE_URL is not a usable URL. Write it like sqlite:////path/gema0.db"
-        ) from None
-    if engine.dialect.name == "sqlite":
-        event.listen(
-            engine, "connect", lambda connection, _: _configure_sqlite(connection, engine.url.database)
-        )
-    return engine
+        url = make_url(given.strip()) if given else URL.create("sqlite", database=str(home.database))
+    except (ArgumentError, ValueError):
+        url = URL.create("unusable")
+    match url.get_backend_name().lower():
+        case "sqlite" if url.database and url.database != ":memory:":
+            from gema0.store.sqlite import Sqlite
 
+            return Sqlite(url, home.path / "bell")
+        case "postgres" | "postgresql":
+            from gema0.store.postgres import Postgres
 
-def _configure_sqlite(connection: sqlite3.Connection, file: str | None) -> None:
-    connection.isolation_level = None  # `write` begins its transactions itself.
-    connection.executescript(
-        f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;"
+            return Postgres(url)
+    raise InputError(
+        "GEMA0_DATABASE_URL is not a usable URL. "
+        "Write it like postgresql://user:password@host/gema0 or sqlite:////path/gema0.db"
     )
-    if file and connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-        from filelock import FileLock
-
-        # This switch does not wait for a busy database, so processes that start together take turns.
-        with FileLock(Path(f"{file}.lock")):
-            connection.execute("PRAGMA journal_mode=WAL")

@@ -1,0 +1,75 @@
+"""Postgres: one server, for any number of machines."""
+
+import asyncio
+import threading
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager, suppress
+
+import psycopg
+from sqlalchemy import URL, Connection, Engine, create_engine, func, select
+
+from gema0.store.bell import Listeners
+
+_WRITERS_LOCK = 0x67656D6130  # "gema0"
+_CHANNEL = "gema0"
+# The server ends a transaction that has been silent for this long, so a frozen writer holds up nobody for longer.
+SILENT_SECONDS = 5
+# A connection whose other end has vanished fails within half a minute, and not after the system's hours.
+_PATIENCE = {
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+
+
+class Postgres:
+    def __init__(self, url: URL) -> None:
+        url = url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
+        # Transactions are begun below. A plain read opens none, and so can hold no lock.
+        self.engine = create_engine(
+            url, hide_parameters=True, pool_pre_ping=True, isolation_level="AUTOCOMMIT"
+        )
+        self.bell = NotifyBell(self.engine)
+
+    def begin_writing(self, tx: Connection) -> None:
+        tx.exec_driver_sql(
+            f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{SILENT_SECONDS}s';"
+            f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        )
+
+    def begin_snapshot(self, tx: Connection) -> None:
+        tx.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+
+class NotifyBell:
+    """LISTEN and NOTIFY, on one connection for the whole process."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._address = engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        self._listeners, self._closed = Listeners(), threading.Event()
+        self._thread = threading.Thread(target=self._hear, name="gema0-bell", daemon=True)
+
+    def commit_and_ring(self, tx: Connection, topics: Collection[str]) -> None:
+        if topics:
+            tx.execute(select(*(func.pg_notify(_CHANNEL, topic) for topic in sorted(topics))))
+        tx.commit()
+
+    def listen(self, topic: str) -> AbstractAsyncContextManager[asyncio.Event]:
+        if self._thread.ident is None:
+            self._thread.start()
+        return self._listeners.including(topic, asyncio.Event())
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _hear(self) -> None:
+        while not self._closed.is_set():
+            with suppress(psycopg.Error), psycopg.connect(self._address, autocommit=True) as connection:
+                connection.execute(f"LISTEN {_CHANNEL}")
+                self._listeners.wake()  # For what was rung while nobody listened.
+                while not self._closed.is_set():
+                    for notice in connection.notifies(timeout=2):
+                        self._listeners.wake(notice.payload)
+            self._closed.wait(0.5)
