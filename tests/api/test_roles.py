@@ -112,6 +112,17 @@ ROUTES = {
     f"POST {R}/resume": (EDITORS, {"approve": True}),
     f"POST {R}/accept": (EDITORS,),
     f"POST {R}/stop": (EDITORS,),
+    f"GET {P}/buses": (READERS,),
+    f"POST {P}/buses": (MANAGERS, {"url": "no url"}),
+    f"POST {P}/buses/{{bus_id}}/rotate": (MANAGERS,),
+    f"DELETE {P}/buses/{{bus_id}}": (MANAGERS,),
+    "POST buses/{bus_id}/webhook": (set(),),
+    "GET tasks?project_id={project_id}": (READERS,),
+    "POST tasks": (EDITORS, {"project_id": "{project_id}", "goal": " "}),
+    "GET tasks/{task_id}": (READERS,),
+    "GET tasks/{task_id}/receipt": (READERS,),
+    "POST tasks/{task_id}/resume": (EDITORS,),
+    "POST tasks/{task_id}/cancel": (EDITORS,),
     "GET /api/chat/commands": (SIGNED_IN,),
     f"POST /api/chat?{IN}": (EDITORS, {"message": "SAVE {name}: text"}),
     f"GET /api/notes?{IN}": (READERS,),
@@ -160,7 +171,7 @@ async def test_each_route_lets_in_just_the_roles_that_it_should(admin, repo):
             async with admin.http.stream(method, path, json=sent, headers=people[who].headers) as response:
                 status = response.status_code
             refusals = {401} if who == "nobody" or not allowed else {403, 404}
-            if who == "user" and re.search("{(project|session|run)_id}", route + str(body)):
+            if who == "user" and re.search("{(project|session|run|task)_id}", route + str(body)):
                 refusals = {404}  # Not even its existence is told.
             is_right = (
                 status not in (401, 403, 404) and status < 500 if who in allowed else status in refusals
@@ -194,7 +205,12 @@ class Things:
                 f"sessions/{self.ids['session_id']}/runs", goal="Fix", agent="manual", checks=[QUICK_CHECK]
             )
             return (await self.admin.items(f"sessions/{self.ids['session_id']}/messages"))[0]["id"]
+        if name == "task_id":
+            await self.filled("{bus_id}")
         path, body = {
+            # Nothing carries this bus, so its address is never called.
+            "bus_id": (f"{P}/buses", {"url": "https://127.0.0.1/app.git"}),
+            "task_id": ("tasks", {"project_id": self.ids["project_id"], "goal": "Fix"}),
             "user_id": ("users", {"name": "someone"}),
             "token_id": ("users/{user_id}/tokens", {}),
             "name": ("agents", {"name": "mine", "command": "true"}),

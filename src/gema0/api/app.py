@@ -22,13 +22,27 @@ from gema0.api.routes import (
     runs,
     server,
     sessions,
+    tasks,
     users,
 )
 from gema0.service.installation import Installation
 from gema0.service.workbench.replies import replying
 
 # A route such as plan/run comes before plan/{item_id}.
-_ROUTES = (auth, users, plan_runs, projects, repos, sessions, runs, console, credentials, events, server)
+_ROUTES = (
+    auth,
+    users,
+    plan_runs,
+    projects,
+    repos,
+    sessions,
+    runs,
+    tasks,
+    console,
+    credentials,
+    events,
+    server,
+)
 
 
 def create_api(app: Installation, hosts: Collection[str] = ()) -> ASGIApp:

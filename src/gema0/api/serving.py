@@ -9,6 +9,7 @@ import uvicorn
 
 from gema0.api.app import create_api
 from gema0.core.errors import Gema0Error, InputError
+from gema0.service.bus.carrier import carrying
 from gema0.service.installation import Installation
 from gema0.service.supervisor.rounds import supervising
 from gema0.service.workbench import login
@@ -30,6 +31,7 @@ async def serve(
         listener = stack.enter_context(listen(host, port))
         if token := await login.first_token(app):
             tell(f"The admin's API token, shown only this once: {token}")
+        await stack.enter_async_context(carrying(app))
         if with_worker:
             from gema0.service.engine import working  # DBOS is slow to import.
 

@@ -32,6 +32,9 @@ class Settings(BaseSettings):
     # Where people reach the server, and other names that it answers to, separated by commas.
     public_url: str | None = None
     allowed_hosts: str = ""
+    # Seconds between looks at a git bus's branch, and a runner's token for it.
+    bus_poll: float = Field(15, ge=0.1, le=86_400)
+    bus_token: SecretStr | None = None
 
     @property
     def is_managed(self) -> bool:

@@ -1,7 +1,8 @@
 """Asks an architect to turn a goal into plan items. It works in a tree that is thrown away."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 
 from gema0.agents import kinds, presets
 from gema0.agents.access import with_own_files
@@ -38,8 +39,24 @@ async def propose(
     architect = presets.resolve(name, wanted.agents) if name else None
     if architect is None or architect.works_in_editor:
         raise InputError("Drafting needs an agent that is a program or a model. Name one with --architect.")
+    question = _question(goal, project, wanted, known)
+    async with consulting(app, project, repo, await repo.commit("HEAD"), architect, wanted) as ask:
+        for _ in range(2):
+            answer = await ask(question)
+            try:
+                return parse_plan(answer)
+            except InputError as error:
+                problem = str(error)
+                question += f"\n## Your last answer was not accepted\n\n{problem}\n"
+    raise ConflictError(f'{architect.name} gave no usable plan. {problem} It said: "{one_line(answer, 400)}"')
+
+
+@asynccontextmanager
+async def consulting(
+    app: Installation, project: Project, repo: Repository, commit: str, architect: AgentSpec, wanted: Config
+) -> AsyncIterator[Callable[[str], Awaitable[str]]]:
+    """A way to put questions about that commit."""
     mask, unconfined = (await app.masker()).mask, await app.why_unconfined()
-    question = mask(_question(goal, project, wanted, known))
     hidden = str(rules.hidden_folder(wanted, repo)) if wanted.hidden else None
     async with scratch_ledger(app.home, repo) as ledger:
         work = WorkTree(
@@ -48,15 +65,12 @@ async def propose(
             None if unconfined else app.station.sandbox,
             app.station.cache(project.id) / "agents",
         )
-        await work.provide(await repo.commit("HEAD"), "gema0-draft")
-        for _ in range(2):
-            answer = mask(await _ask(app, architect, work.site, question, wanted.limits.turn_timeout))
-            try:
-                return parse_plan(answer)
-            except InputError as error:
-                problem = str(error)
-                question += f"\n## Your last answer was not accepted\n\n{problem}\n"
-    raise ConflictError(f'{architect.name} gave no usable plan. {problem} It said: "{one_line(answer, 400)}"')
+        await work.provide(commit, "gema0-draft")
+
+        async def ask(question: str) -> str:
+            return mask(await _ask(app, architect, work.site, mask(question), wanted.limits.turn_timeout))
+
+        yield ask
 
 
 async def _ask(app: Installation, agent: AgentSpec, site: Site, question: str, timeout: float) -> str:

@@ -14,7 +14,7 @@ from gema0.core.project import LogEntry, Project
 from gema0.core.text import did_you_mean
 from gema0.service.installation import Installation
 from gema0.service.workbench import access, workspaces
-from gema0.store import people, runs, work_log
+from gema0.store import bus, people, runs, work_log
 from gema0.store import projects as store
 from gema0.store.people import users
 from gema0.store.projects import members, projects
@@ -123,6 +123,8 @@ async def delete_project(app: Installation, caller: User, project_id: str) -> No
         project = access.project(tx, caller, project_id, "manage")
         if working := runs.working_in(tx, project_id):
             raise ConflictError(f'The run {working} of "{project.name}" is not finished. Stop it first.')
+        for each in bus.buses.all(tx, bus.buses.c.project_id == project_id):
+            bus.remove(tx, app.vault, each.id)
         projects.remove(tx, projects.c.id == project_id)
         access.announce(
             tx, caller, "project.deleted", project_id, name=project.name, workspace=project.workspace

@@ -54,7 +54,7 @@ async def clone(
     project, url = await projects.get(app, caller, project_id, "edit"), wish.url.strip()
     root = workspaces.folder_of(project).resolve()
     named = repos.located(app, project, wish.repo_path) if wish.repo_path else None
-    kind = _allowed_type(app, url)
+    kind = allowed_type(app, url)
     target = named or repos.located(app, project, remote.usual_folder(url) or "repository")
     _refuse_occupied(target, root)
     draft = root / f"{repos.DRAFT_PREFIX}{secrets.token_hex(4)}"
@@ -106,7 +106,7 @@ async def _exchange(
     url, _ = await repos.origin(folder)
     if url is None:
         raise ConflictError(f'"{repo.repo_path}" has no remote called origin. Add one with `git remote add`.')
-    key_id = await _call(app, project, folder, _allowed_type(app, url), arguments, agent, repo.ssh_key_id)
+    key_id = await _call(app, project, folder, allowed_type(app, url), arguments, agent, repo.ssh_key_id)
     return await repos.register(app, caller, project, folder, ssh_key_id=key_id)
 
 
@@ -121,9 +121,34 @@ async def _call(
     progress: Callable[[str], None] | None = None,
 ) -> str | None:
     """Returns the key that the server took."""
-    site, anonymous = Site(folder, environment.inherited(["GIT_CONFIG_GLOBAL"])), app.settings.is_managed
-    if anonymous and not await sandbox.obstacle():
-        site = replace(site, sandbox=app.station.sandbox.plus(writable=[workspaces.folder_of(project)]))
+    site = await _site(app, folder, workspaces.folder_of(project))
+    return (await _with_a_key(app, site, kind, arguments, agent, last_key, progress))[0]
+
+
+async def reach(app: Installation, folder: Path, url: str, agent: str | None, arguments: list[str]) -> str:
+    """A call from a clone of Gema0's own. Returns what git said."""
+    return (
+        await _with_a_key(app, await _site(app, folder, folder), allowed_type(app, url), arguments, agent)
+    )[1]
+
+
+async def _site(app: Installation, folder: Path, writable: Path) -> Site:
+    site = Site(folder, environment.inherited(["GIT_CONFIG_GLOBAL"]))
+    if app.settings.is_managed and not await sandbox.obstacle():
+        return replace(site, sandbox=app.station.sandbox.plus(writable=[writable]))
+    return site
+
+
+async def _with_a_key(
+    app: Installation,
+    site: Site,
+    kind: RepoType,
+    arguments: list[str],
+    agent: str | None,
+    last_key: str | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> tuple[str | None, str]:
+    anonymous = app.settings.is_managed
     candidates = await keys.bound_to(app, agent, last_key) if kind == "ssh" else [None]
     for key in candidates:
         async with AsyncExitStack() as stack:
@@ -133,16 +158,16 @@ async def _call(
                     (await keys.opened(app, key)).lent(site, keys.known_hosts(app))
                 )
             try:
-                await remote.call(lent, kind, arguments, anonymous=anonymous, progress=progress)
+                said = await remote.call(lent, kind, arguments, anonymous=anonymous, progress=progress)
                 break
             except InputError as error:
                 # A deploy key opens one repository, so another of the agent's keys may be the right one.
                 if key is candidates[-1]:
                     raise InputError((await app.masker()).mask(str(error))) from None
-    return key.id if key else None
+    return key.id if key else None, said
 
 
-def _allowed_type(app: Installation, url: str) -> RepoType:
+def allowed_type(app: Installation, url: str) -> RepoType:
     kind = remote.type_of(url)
     if kind == "local" and (
         app.settings.is_managed or workspaces.is_private(app, remote.local_path(url).resolve())

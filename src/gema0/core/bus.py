@@ -1,0 +1,132 @@
+"""The git bus: tasks that a server and its runners pass through a branch."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict
+
+from gema0.core.fields import Record, spelled
+from gema0.core.frozen import Frozen
+from gema0.core.project import Priority
+from gema0.core.run import Iteration
+
+BRANCH = "gema0-automation"
+# A `pending` task is planned, and not yet on the branch.
+TaskStatus = Annotated[
+    Literal["planning", "pending", "queued", "running", "blocked", "done", "cancelled"], spelled()
+]
+
+
+class Message(Frozen):
+    """What crosses the branch. The other side may be a newer Gema0, with more fields."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Order(Message):
+    """The last `resume` that a person gave."""
+
+    number: int = 0
+    at: float = 0
+    message: str | None = None
+    approve: bool = False
+
+
+class Posting(Message):
+    id: str
+    runner: str | None = None
+    order: Order = Order()
+
+
+class Board(Message):
+    """All that the server wants now, the most urgent first. A task that has left it is over."""
+
+    serial: int
+    autonomy: bool
+    tasks: list[Posting]
+
+
+class Assignment(Message):
+    """Text alone: it can name no agent, check or command."""
+
+    goal: str
+    steps: list[str]
+    advice: str
+    invariants: list[str]
+    base: str | None
+
+    @property
+    def text(self) -> str:
+        steps = "\n".join(
+            f"{number}. " + step.replace("\n", "\n   ") for number, step in enumerate(self.steps, 1)
+        )
+        plan = f"### Plan\n\n{steps}" if self.steps != [self.goal] else ""
+        return "\n\n".join(filter(None, [self.goal, plan, self.advice]))
+
+
+class Progress(Message):
+    """A runner's claim on a task, and how far it has come."""
+
+    runner: str
+    runner_key: str  # It tells runners apart, and signs the receipt.
+    generation: int  # One more with each takeover.
+    at: float
+    lease_seconds: float
+    obeyed: int  # The number of the last order that it has followed.
+    status: Literal["running", "blocked", "done"] = "running"
+    run_id: str | None = None
+    phase: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    iteration: int = 0
+    history: list[Iteration] = []
+    cost_usd: float | None = None
+    # The work that is on the remote.
+    branch: str | None = None
+    base: str | None = None
+    head: str | None = None
+    owes_pull_request: bool = False
+    pull_request: str | None = None
+
+    def is_after(self, other: "Progress") -> bool:
+        return (self.generation, self.at) > (other.generation, other.at)
+
+
+class Bus(Record):
+    """One project's line to the runners of one repository."""
+
+    project_id: str
+    url: str
+    agent: str | None = None  # Whose SSH key is used.
+    architect: str | None = None
+    # Public halves.
+    server_key: str
+    runners_key: str
+    # Why the last exchange failed. It is tried again by itself.
+    error: str | None = None
+
+
+class Task(Record):
+    project_id: str
+    bus_id: str
+    goal: str
+    base: str | None = None
+    priority: Priority = "medium"
+    runner: str | None = None
+    architect: str | None = None
+    idempotency_key: str | None = None
+    status: TaskStatus = "planning"
+    reason: str | None = None
+    detail: str | None = None
+    steps: list[str] = []
+    advice: str = ""
+    order: Order = Order()
+    progress: Progress | None = None
+
+
+def is_free(posting: Posting, claim: Progress | None, now: float) -> bool:
+    """Whether another runner may take it: its holder has fallen silent, or has left a `resume` unanswered."""
+    if claim is None:
+        return True
+    if claim.status == "blocked":
+        return posting.order.number > claim.obeyed and now > posting.order.at + claim.lease_seconds
+    return claim.status == "running" and now > claim.at + claim.lease_seconds

@@ -1,0 +1,142 @@
+"""One exchange between the database and the branch: take in what runners report, and write what they lack."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from gema0.core.bus import BRANCH, Assignment, Board, Bus, Posting, Progress, Task
+from gema0.core.notify import Notify
+from gema0.core.project import LogEntry
+from gema0.core.text import counted, one_line
+from gema0.notes import bus_files
+from gema0.notes.bus_files import LARGEST_FILE, Key
+from gema0.proof.receipt import content_of, flaw
+from gema0.service import rules
+from gema0.service.installation import Installation
+from gema0.store import bus as store
+from gema0.store import outbox, switches, work_log
+from gema0.store.bus import buses, tasks
+from gema0.store.projects import projects
+from gema0.workspace.channel import Channel
+
+_RANK = {"high": 0, "medium": 1, "low": 2}
+
+
+@dataclass(frozen=True)
+class Exchange:
+    app: Installation
+    channel: Channel
+    bus_id: str
+
+    async def run(self, tip: str | None) -> bool:
+        """False if a runner pushed first. Nothing is lost then; run it again on the new tip."""
+        known = await self.app.db.read(store.open_tasks, self.bus_id)
+        paths = ["README.md", bus_files.board(self.bus_id).path]
+        for task in known:
+            paths += [
+                bus_files.assignment(task.id).path,
+                bus_files.state(task.id).path,
+                bus_files.receipt(task.id),
+            ]
+        files = await self.channel.read(tip, paths, LARGEST_FILE)
+        notify = rules.configured(self.app, {}).notify
+        wanted, posted = await self.app.db.write(self._reconcile, files, {task.id for task in known}, notify)
+        message = f"Post {counted(len(posted), 'open task')}"
+        if wanted and not await self.channel.write(BRANCH, tip, wanted, message):
+            return False
+        if pending := [task for task in posted if task.status == "pending"]:
+            await self.app.db.write(self._mark_queued, pending)
+        return True
+
+    def _reconcile(
+        self, tx: Connection, files: Mapping[str, str], read: set[str], notify: Notify
+    ) -> tuple[dict[str, str], list[Task]]:
+        """The files to write, and the tasks on the board."""
+        bus, wanted = buses.get(tx, self.bus_id), dict[str, str]()
+        key = Key(self.app.vault.get(tx, store.secret_names(bus.id)[0]) or "")
+        kept = store.signed_states(tx, bus.id)
+        for task in store.open_tasks(tx, bus.id):
+            state = bus_files.state(task.id)
+            last, found = (
+                state.opened(text, bus.runners_key) for text in (kept[task.id], files.get(state.path))
+            )
+            if found and (last is None or found.is_after(last)):
+                _take_in(tx, task, found, files, notify)
+            elif last and found != last and task.id in read:
+                # Without its claim, the task would look free to a second runner.
+                wanted[state.path] = kept[task.id] or ""
+        posted = sorted((t for t in store.open_tasks(tx, bus.id) if t.steps), key=lambda t: _RANK[t.priority])
+        invariants = projects.get(tx, bus.project_id).invariants
+        for task in posted:
+            file = bus_files.assignment(task.id)
+            if file.opened(files.get(file.path), bus.server_key) is None:
+                content = Assignment(**dict(task), invariants=invariants)
+                wanted |= {
+                    file.path: file.sealed(content, key),
+                    bus_files.roadmap(task.id): f"{content.text}\n",
+                }
+        board = bus_files.board(bus.id)
+        there = board.opened(files.get(board.path), bus.server_key)
+        if (ours := self._board(tx, bus, posted, there)) != there:
+            wanted[board.path] = board.sealed(ours, key)
+        return wanted | ({} if "README.md" in files else {"README.md": bus_files.README}), posted
+
+    def _board(self, tx: Connection, bus: Bus, posted: list[Task], there: Board | None) -> Board:
+        """Its serial grows with each change, also past that of a database that was restored from a backup."""
+        stored = tx.scalar(select(buses.c.board).where(buses.c.id == bus.id))
+        last = Board.model_validate_json(stored) if stored else None
+        serial = max((board.serial for board in (last, there) if board), default=0)
+        board = Board(
+            serial=serial,
+            autonomy=self.app.settings.autonomy and switches.is_on(tx, switches.AUTONOMY),
+            tasks=[Posting(id=task.id, runner=task.runner, order=task.order) for task in posted],
+        )
+        if board != last:
+            board = board.replace(serial=max(serial + 1, int(time.time() * 1000)))
+            buses.change(tx, bus.id, board=board.model_dump_json())
+        return board
+
+    def _mark_queued(self, tx: Connection, pending: list[Task]) -> None:
+        for task in pending:
+            if tasks.get(tx, task.id) == task:
+                store.change_task(tx, task, status="queued")
+
+
+def _take_in(tx: Connection, task: Task, found: Progress, files: Mapping[str, str], notify: Notify) -> None:
+    values: dict[str, object] = {
+        "progress": found.model_dump(mode="json"),
+        "signed_state": files[bus_files.state(task.id).path],
+    }
+    if found.status == "done":
+        document = files.get(bus_files.receipt(task.id), "")
+        if problem := _flaw_in(document, found):
+            detail = f"{found.runner} reports it done, but its receipt does not count: {problem}."
+            if task.detail != detail:
+                store.change_task(tx, task, detail=detail)
+            return
+        values |= {"receipt": document, "is_open": found.owes_pull_request}
+    elif task.status == "done":
+        return
+    # A report from before the last `resume` does not block the task again.
+    if found.status != "blocked" or found.obeyed >= task.order.number:
+        values |= {"status": found.status, "reason": found.reason, "detail": found.detail}
+    after = store.change_task(tx, task, **values)
+    if after.status != task.status and after.status in ("done", "blocked"):
+        outcome = f"is on {found.branch}" if after.status == "done" else f"is blocked ({found.reason})"
+        text = f'The task "{one_line(task.goal)}" {outcome}.'
+        work_log.add(tx, LogEntry(project_id=task.project_id, author=found.runner, text=text))
+        outbox.add(tx, notify, {"event": after.status, "text": text, "task": after.model_dump(mode="json")})
+
+
+def _flaw_in(document: str, state: Progress) -> str | None:
+    if problem := flaw(document, state.runner_key):
+        return one_line(problem)
+    try:
+        receipt = content_of(document)
+    except ValueError:
+        return "this server cannot read it, and may be older than the runner"
+    if (receipt.run, receipt.head, receipt.verdict.status) != (state.run_id, state.head, "verified"):
+        return "it does not verify the commit that was pushed"
+    return None

@@ -1,0 +1,83 @@
+"""Splits a task into steps before it goes on the branch."""
+
+import asyncio
+
+from sqlalchemy import Connection
+
+from gema0.agents import presets
+from gema0.core.agent import AgentSpec
+from gema0.core.bus import Task
+from gema0.core.errors import InputError, NotFoundError
+from gema0.core.phases import Reason
+from gema0.core.text import one_line
+from gema0.notes.answers import MOST_STEPS, parse_roadmap
+from gema0.service import rules
+from gema0.service.config import Config
+from gema0.service.installation import Installation
+from gema0.service.plans import drafting
+from gema0.store import bus as store
+from gema0.store.bus import tasks
+from gema0.store.projects import projects
+from gema0.workspace.channel import Channel
+from gema0.workspace.repository import Repository
+
+LEASE_SECONDS = 30.0
+
+
+async def architect_named(app: Installation, name: str | None) -> AgentSpec | None:
+    """That one, or else the server's own. None means that rules plan."""
+    wanted = await _servers_rules(app)
+    if (name := name or wanted.architect) is None or name.lower() == "rules":
+        return None
+    if (architect := presets.resolve(name, wanted.agents)).works_in_editor:
+        raise InputError(f'"{name}" works in an editor. Name an architect that is a program or a model.')
+    return architect
+
+
+async def plan(app: Installation, channel: Channel, task: Task) -> None:
+    """If this is cancelled or the remote is away, the task is planned again once its lease is up."""
+    holding = asyncio.create_task(_keep_lease(app, task))
+    outcome: dict[str, object]
+    try:
+        steps, advice = await _planned(app, channel, task)
+        outcome = {"status": "pending", "steps": steps, "advice": advice}
+    except InputError as error:
+        reason = Reason.SETUP_FAILED if isinstance(error, NotFoundError) else Reason.AGENT_FAILED
+        detail = f"It could not be planned. {one_line(str(error), 1000)} Then resume the task."
+        outcome = {"status": "blocked", "reason": reason.value, "detail": (await app.masker()).mask(detail)}
+    finally:
+        holding.cancel()
+
+    def record(tx: Connection) -> None:
+        store.poke(tx, task.bus_id)
+        if tasks.first(tx, tasks.c.id == task.id, tasks.c.status == "planning"):
+            store.change_task(tx, task, **outcome)
+
+    await app.db.write(record)
+
+
+async def _planned(app: Installation, channel: Channel, task: Task) -> tuple[list[str], str]:
+    if (architect := await architect_named(app, task.architect)) is None:
+        return [task.goal], ""
+    project = await app.db.read(projects.get, task.project_id)
+    parts = [
+        "# Plan this work\n\nYou are the architect. Another agent will make the change.",
+        f"## Goal\n\n{task.goal}",
+        "\n- ".join(["## Invariants\n", *project.invariants]) if project.invariants else "",
+        f"## Your answer\n\nRead what you need, and edit nothing. Reply with `## Steps` and a numbered list of at "
+        f"most {MOST_STEPS} steps, each with its acceptance criteria. You may add `## Advice`.\n",
+    ]
+    repo, base = Repository(channel.git.cwd, channel.git_dir), await channel.start_of(task.base)
+    async with drafting.consulting(app, project, repo, base, architect, await _servers_rules(app)) as ask:
+        steps, advice = parse_roadmap(await ask("\n\n".join(filter(None, parts))))
+    return list(steps) or [task.goal], advice
+
+
+async def _servers_rules(app: Installation) -> Config:
+    return await rules.with_stored_agents(app, rules.configured(app, {}))
+
+
+async def _keep_lease(app: Installation, task: Task) -> None:
+    while True:
+        await asyncio.sleep(LEASE_SECONDS / 3)
+        await app.db.write(store.extend_planning, task.id, LEASE_SECONDS)
