@@ -1,0 +1,59 @@
+import createClient from "openapi-fetch";
+import { createStore } from "../store";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+export class ApiError extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const hasCode = (error: unknown, code: string) => error instanceof ApiError && error.code === code;
+
+export const isSignedIn = createStore(document.documentElement.dataset.signedIn === "true");
+
+/** Every refusal is thrown as an `ApiError`. */
+export const api = createClient<paths>();
+
+api.use({
+  async onResponse({ response }) {
+    if (response.ok) return;
+    if (response.status === 401) isSignedIn.set(false);
+    const refusal: Partial<Schemas["Refusal"]> = await response.json().catch(() => ({}));
+    throw new ApiError(
+      refusal.error?.code ?? "UNAVAILABLE",
+      refusal.error?.message ?? `The server answered with status ${response.status}. Try again.`,
+    );
+  },
+  onError: () => new ApiError("UNAVAILABLE", "The server cannot be reached. Check that it is running."),
+});
+
+export async function body<T>(request: Promise<{ data?: T }>): Promise<T> {
+  return (await request).data as T;
+}
+
+const LARGEST_PAGE = 2000;
+
+/** Follows a list's cursor to its end, or until `most` items are there. */
+export async function everything<T>(
+  page: (query: { cursor?: string; limit: number }) => Promise<{ data?: { items: T[]; next: string | null } }>,
+  most = Number.POSITIVE_INFINITY,
+): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const found = await body(page({ cursor, limit: Math.min(LARGEST_PAGE, most - items.length) }));
+    items.push(...found.items);
+    cursor = found.next ?? undefined;
+  } while (cursor && items.length < most);
+  return items;
+}
+
+export const inProject = (project_id: string) => ({ path: { project_id } });
+export const inSession = (session_id: string) => ({ path: { session_id } });
+export const inRun = (run_id: string) => ({ path: { run_id } });

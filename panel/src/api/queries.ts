@@ -1,0 +1,62 @@
+/** What several screens read. The first word of a key is what `stream.ts` outdates. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, body, everything, inProject, inRun, type Schemas } from "./client";
+
+export const useMe = () => useQuery({ queryKey: ["me"], queryFn: () => body(api.GET("/api/v2/me")) });
+
+export const useServer = () =>
+  useQuery({ queryKey: ["server"], queryFn: () => body(api.GET("/api/v2/server")), staleTime: "static" });
+
+export const useProjects = () =>
+  useQuery({
+    queryKey: ["projects"],
+    queryFn: async () => {
+      const projects = await everything((query) => api.GET("/api/v2/projects", { params: { query } }));
+      return projects.sort((a, b) => a.name.localeCompare(b.name));
+    },
+  });
+
+export const useProject = (id: string | null) => useProjects().data?.find((project) => project.id === id);
+
+export const useSessions = () =>
+  useQuery({
+    queryKey: ["sessions"],
+    queryFn: () => everything((query) => api.GET("/api/v2/sessions", { params: { query } })),
+  });
+
+export const useAgents = () =>
+  useQuery({ queryKey: ["agents"], queryFn: async () => (await body(api.GET("/api/v2/agents"))).items });
+
+export const useKeys = () =>
+  useQuery({
+    queryKey: ["keys"],
+    queryFn: () => everything((query) => api.GET("/api/v2/ssh-keys", { params: { query } })),
+  });
+
+export const useRepos = (projectId: string) =>
+  useQuery({
+    queryKey: ["repos", projectId],
+    queryFn: () =>
+      everything((query) =>
+        api.GET("/api/v2/projects/{project_id}/repos", { params: { ...inProject(projectId), query } }),
+      ),
+  });
+
+export interface RunFilter {
+  project_id?: string;
+  phase?: Schemas["Phase"] | "working";
+}
+
+export const useRuns = (filter: RunFilter, most?: number) =>
+  useQuery({
+    queryKey: ["runs", filter, most],
+    queryFn: () =>
+      everything((query) => api.GET("/api/v2/runs", { params: { query: { ...query, ...filter } } }), most),
+    placeholderData: keepPreviousData,
+  });
+
+export const useRun = (id: string) =>
+  useQuery({
+    queryKey: ["runs", id],
+    queryFn: () => body(api.GET("/api/v2/runs/{run_id}", { params: inRun(id) })),
+  });

@@ -1,0 +1,104 @@
+import { useEffect, useEffectEvent } from "react";
+import { createStore } from "../store";
+import { refresh } from "./cache";
+import { api, body, isSignedIn, type Schemas } from "./client";
+
+export type News = Schemas["News"];
+
+/** For each kind of event, or each family of kinds, the queries that it outdates. */
+const OUTDATES: Record<string, string[]> = {
+  agent: ["agents", "audit"],
+  autonomy: ["autonomy", "audit"],
+  file: ["files"],
+  key: ["keys", "audit"],
+  log: ["log"],
+  member: ["members", "projects", "sessions"],
+  note: ["notes"],
+  plan: ["plan"],
+  project: ["projects", "sessions", "files"],
+  push: ["queue"],
+  repo: ["repos", "files"],
+  "repo.progress": [],
+  run: ["runs", "plan", "digest"],
+  "run.accepted": ["runs", "plan", "files", "digest"],
+  "run.notice": [],
+  "run.output": [],
+  "run.tool": [],
+  session: ["sessions"],
+  "session.delta": [],
+  "session.message": ["messages", "files"],
+  "session.replied": ["sessions", "messages", "files"],
+  todo: ["todos"],
+  token: ["tokens", "audit"],
+  user: ["users", "me", "audit"],
+};
+const BACKLOG = 200;
+const LONGEST_WAIT_MS = 4000;
+
+export const connection = createStore<"starting" | "live" | "lost">("starting");
+const listeners = new Set<(news: News) => void>();
+
+/** The last events that the caller may see, oldest first. */
+export async function latestNews(last: number, project_id?: string): Promise<News[]> {
+  return (await body(api.GET("/api/v2/events/history", { params: { query: { last, project_id } } }))).items;
+}
+
+export const projectBacklog = (projectId: string) => latestNews(BACKLOG, projectId);
+
+/**
+ * Follows the server's events until the returned function is called, and goes on from its cursor after a cut.
+ * It is a WebSocket because a browser allows a host only six event streams, across all its tabs.
+ */
+export function connect(): () => void {
+  let cursor: number | undefined;
+  let socket: WebSocket | undefined;
+  let failures = 0;
+  let isEnded = false;
+
+  const retry = () => {
+    if (isEnded || !isSignedIn.get()) return;
+    connection.set("lost");
+    window.setTimeout(open, Math.min(LONGEST_WAIT_MS, 250 * 2 ** failures++));
+  };
+
+  async function open() {
+    try {
+      // This also finds out whether the login still holds, which a refused socket would not tell.
+      const [newest] = await latestNews(1);
+      cursor ??= newest?.id ?? 0;
+    } catch {
+      return retry();
+    }
+    if (isEnded) return;
+    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws?cursor=${cursor}`);
+    socket.onclose = retry;
+    socket.onopen = () => {
+      if (failures) refresh();
+      failures = 0;
+      connection.set("live");
+    };
+    socket.onmessage = (message) => {
+      const news: News = JSON.parse(message.data);
+      cursor = news.id;
+      for (const key of OUTDATES[news.kind] ?? OUTDATES[news.kind.split(".")[0] ?? ""] ?? []) refresh([key]);
+      for (const listener of listeners) listener(news);
+    };
+  }
+
+  void open();
+  return () => {
+    isEnded = true;
+    socket?.close();
+    connection.set("starting");
+  };
+}
+
+export function listen(listener: (news: News) => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function useNews(listener: (news: News) => void): void {
+  const hear = useEffectEvent(listener);
+  useEffect(() => listen(hear), []);
+}

@@ -1,0 +1,73 @@
+import { CircleCheck, Plus, Sparkles } from "lucide-react";
+import { Link } from "wouter";
+import { useProjects, useRuns } from "../api/queries";
+import { canEdit, useRights } from "../api/rights";
+import { NewRunDialog } from "../runs/NewRunDialog";
+import { RunList } from "../runs/RunList";
+import { Button } from "../ui/Button";
+import { openDialog } from "../ui/dialogs";
+import { Page, Section } from "../ui/Page";
+import { Empty, Loaded } from "../ui/states";
+
+export function HomePage() {
+  const projects = useProjects();
+  const hasRuns = !!useRuns({}, 1).data?.length;
+  return (
+    <Page
+      title="Home"
+      actions={
+        projects.data?.some(canEdit) && (
+          <Button look="primary" icon={Plus} onClick={() => openDialog(<NewRunDialog />)}>
+            New run
+          </Button>
+        )
+      }
+    >
+      <Loaded query={projects}>{({ length }) => (length || hasRuns ? <Runs /> : <Welcome />)}</Loaded>
+    </Page>
+  );
+}
+
+function Runs() {
+  return (
+    <div className="sheet">
+      <Section title="Needs you">
+        <RunList
+          filter={{ phase: "blocked" }}
+          empty={
+            <p className="row quiet-row">
+              <CircleCheck className="good" /> Nothing is waiting for you.
+            </p>
+          }
+        />
+      </Section>
+      <Section title="Running">
+        <RunList filter={{ phase: "working" }} empty={<p className="quiet-row">No agent is working right now.</p>} />
+      </Section>
+      <Section title="Finished">
+        <RunList filter={{ phase: "done" }} empty={<p className="quiet-row">Verified runs appear here.</p>} />
+      </Section>
+    </div>
+  );
+}
+
+function Welcome() {
+  const { writes } = useRights();
+  return (
+    <Empty
+      icon={Sparkles}
+      title="Welcome to Gema0"
+      actions={
+        writes && (
+          <Link href="/install" className="button primary">
+            Set up a first run
+          </Link>
+        )
+      }
+    >
+      {writes
+        ? "Give an agent a goal. Gema0 runs the checks itself, and calls the work done only when they prove it."
+        : "There are no projects yet. Runs appear here as soon as someone starts one."}
+    </Empty>
+  );
+}

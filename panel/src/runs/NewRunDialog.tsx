@@ -1,0 +1,110 @@
+import { useState } from "react";
+import { navigate } from "wouter/use-browser-location";
+import { api, body, inSession, type Schemas } from "../api/client";
+import { useAgents, useProjects, useRepos } from "../api/queries";
+import { canEdit } from "../api/rights";
+import { FormDialog } from "../ui/dialogs";
+import { Checkbox, type Entries, Input, Select, TextArea } from "../ui/Form";
+
+export function AgentOptions({ none, only }: { none: string; only?(agent: Schemas["Agent"]): boolean }) {
+  return (
+    <>
+      <option value="">{none}</option>
+      {useAgents()
+        .data?.filter(only ?? Boolean)
+        .map(({ name }) => (
+          <option key={name}>{name}</option>
+        ))}
+    </>
+  );
+}
+
+export function RepoSelect({ projectId, chosen }: { projectId: string; chosen?: string | null }) {
+  const repos = useRepos(projectId).data ?? [];
+  if (repos.length < 2 && !chosen) return null;
+  const paths = new Set([...(chosen ? [chosen] : []), ...repos.map((repo) => repo.repo_path)]);
+  return (
+    <Select label="Repository" name="repo_path" defaultValue={chosen ?? undefined}>
+      {[...paths].map((path) => (
+        <option key={path}>{path}</option>
+      ))}
+    </Select>
+  );
+}
+
+/** From a session, the run is shown among its messages. */
+export function NewRunDialog({ projectId, sessionId }: { projectId?: string; sessionId?: string }) {
+  const projects = useProjects().data?.filter(canEdit) ?? [];
+  const [chosen, choose] = useState(projectId);
+  const project_id = chosen ?? projects[0]?.id ?? "";
+
+  async function start(form: Entries) {
+    const minutes = form.number("minutes");
+    const wish: Schemas["RunWish"] = {
+      goal: form.text("goal"),
+      repo_path: form.optional("repo_path"),
+      agent: form.optional("agent"),
+      architect: form.optional("architect"),
+      auditor: form.optional("auditor"),
+      checks: form.lines("checks"),
+      setup: form.optional("setup"),
+      allow_test_changes: form.lines("allow_test_changes"),
+      max_iterations: form.number("max_iterations"),
+      max_cost: form.number("max_cost"),
+      max_time: minutes && minutes * 60,
+      require_new_test: form.flag("require_new_test") || undefined,
+      tolerate_failing: form.flag("tolerate_failing") || undefined,
+      include_dirty: form.flag("include_dirty"),
+    };
+    if (sessionId) return api.POST("/api/v2/sessions/{session_id}/runs", { params: inSession(sessionId), body: wish });
+    const run = await body(api.POST("/api/v2/runs", { body: { ...wish, project_id } }));
+    navigate(`/runs/${run.id}`);
+  }
+
+  return (
+    <FormDialog title="New run" about="The agent works on a branch until the checks prove the goal." submit="Start run" isWide onSubmit={start}>
+      <TextArea label="Goal" name="goal" required placeholder="What should be true when it is done?" />
+      <div className="columns">
+        {!projectId && (
+          <Select label="Project" required value={project_id} onChange={(event) => choose(event.target.value)}>
+            {projects.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+          </Select>
+        )}
+        {project_id && <RepoSelect key={project_id} projectId={project_id} />}
+        <Select label="Agent" name="agent">
+          <AgentOptions none="As configured" />
+        </Select>
+      </div>
+      <TextArea label="Checks" name="checks" className="mono" rows={2} hint="One command a line. Leave it empty for those that are configured or detected." />
+      <details>
+        <summary className="muted">Limits, roles and proof</summary>
+        <div className="stack">
+          <div className="columns">
+            <Input label="Most iterations" name="max_iterations" type="number" min={1} />
+            <Input label="Most minutes" name="minutes" type="number" min={1} />
+            <Input label="Cost limit in USD" name="max_cost" type="number" min={0.01} step="any" />
+          </div>
+          <div className="columns">
+            <Select label="Architect" name="architect">
+              <AgentOptions none="As configured" />
+            </Select>
+            <Select label="Auditor" name="auditor">
+              <AgentOptions none="As configured" />
+            </Select>
+          </div>
+          <Input label="Setup command" name="setup" className="mono" hint="Runs once in each fresh work tree." />
+          <TextArea label="Tests that may change" name="allow_test_changes" className="mono" rows={1} hint="One pattern a line, such as tests/test_api.py." />
+          <div>
+            <Checkbox label="Require a new test" name="require_new_test" />
+            <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />
+            <Checkbox label="Start from the uncommitted changes" name="include_dirty" />
+          </div>
+        </div>
+      </details>
+    </FormDialog>
+  );
+}

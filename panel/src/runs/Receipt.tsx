@@ -1,0 +1,53 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download, Stamp } from "lucide-react";
+import { api, body, inRun } from "../api/client";
+import { Button, CopyButton } from "../ui/Button";
+import { Markdown } from "../ui/Markdown";
+import { Empty, Loaded, Notice } from "../ui/states";
+import type { Run } from "./phases";
+
+export function Receipt({ run }: { run: Run }) {
+  const query = useQuery({
+    queryKey: ["receipt", run.id],
+    queryFn: () => body(api.GET("/api/v2/runs/{run_id}/receipt", { params: inRun(run.id) })),
+    enabled: run.phase === "done",
+  });
+  if (run.phase !== "done") {
+    return (
+      <Empty icon={Stamp} title="No receipt yet">
+        Gema0 signs one when the run is verified.
+      </Empty>
+    );
+  }
+  return (
+    <Loaded query={query}>
+      {({ document, markdown, flaw }) => (
+        <div className="stack">
+          <Notice
+            tone={flaw ? "bad" : "good"}
+            actions={
+              <>
+                <CopyButton label="Copy as Markdown" text={markdown} />
+                <Button icon={Download} onClick={() => download(`${run.id}.receipt.json`, document)}>
+                  Signed JSON
+                </Button>
+              </>
+            }
+          >
+            <strong>{flaw ? "This receipt cannot be trusted" : "The signature holds"}</strong>
+            <p>{flaw ?? "It was signed by this installation, and has not been changed since."}</p>
+          </Notice>
+          <div className="card padded">
+            <Markdown text={markdown} />
+          </div>
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function download(name: string, text: string) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

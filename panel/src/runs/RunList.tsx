@@ -1,0 +1,93 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { type RunFilter, useProject, useRuns } from "../api/queries";
+import { ProjectMark } from "../projects/ProjectMark";
+import { Button } from "../ui/Button";
+import { counted, dollars, firstLine } from "../ui/format";
+import { Badge, Loaded } from "../ui/states";
+import { Time } from "../ui/Time";
+import { Remedy } from "./actions";
+import { causeOf, isWorking, type Run, RunBadge, RunIcon, STOPS } from "./phases";
+import "./runs.css";
+
+const STEP = 15;
+
+export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode }) {
+  const [most, setMost] = useState(STEP);
+  const query = useRuns(filter, most + 1);
+  return (
+    <Loaded query={query}>
+      {(runs) =>
+        runs.length ? (
+          <ul className="card list">
+            {runs.slice(0, most).map((run) => (
+              <RunRow key={run.id} run={run} />
+            ))}
+            {runs.length > most && (
+              <li>
+                <Button look="quiet" onClick={() => setMost(most + 4 * STEP)}>
+                  Show more
+                </Button>
+              </li>
+            )}
+          </ul>
+        ) : (
+          <div className="card">{empty}</div>
+        )
+      }
+    </Loaded>
+  );
+}
+
+export function RunRow({ run }: { run: Run }) {
+  const goal = (
+    <Link href={`/runs/${run.id}`} className="plain clip run-goal">
+      {firstLine(run.goal)}
+    </Link>
+  );
+  if (run.reason) {
+    return (
+      <li className="top blocked-run">
+        <RunIcon run={run} />
+        <div className="grow stack tight">
+          <div className="row wrap">
+            {goal}
+            <Badge tone="warn">{STOPS[run.reason].title}</Badge>
+          </div>
+          <p className="run-cause">{causeOf(run)}</p>
+          <small className="row wrap">
+            <Origin run={run} /> · <span>{counted(run.iteration, "iteration")}</span> · <Time at={run.updated_at} />
+          </small>
+        </div>
+        <div className="row">
+          <Remedy run={run} />
+        </div>
+      </li>
+    );
+  }
+  return (
+    <li>
+      <RunIcon run={run} />
+      <span className="grow row">{goal}</span>
+      <small className="row wide-only run-facts">
+        <Origin run={run} />
+        <span>
+          {isWorking(run) ? `${run.iteration} of ${run.limits.max_iterations}` : counted(run.iteration, "iteration")}
+        </span>
+        {run.cost_usd !== null && <span>{dollars(run.cost_usd)}</span>}
+        <Time at={run.updated_at} />
+      </small>
+      {run.accepted_into ? <Badge>Accepted</Badge> : <RunBadge run={run} />}
+    </li>
+  );
+}
+
+function Origin({ run }: { run: Run }) {
+  const project = useProject(run.project_id);
+  return (
+    <span className="row run-origin">
+      {project && <ProjectMark project={project} />}
+      <span className="clip">{project?.name ?? run.repo.split(/[\\/]/).pop()}</span>
+    </span>
+  );
+}

@@ -1,0 +1,30 @@
+import { useQuery } from "@tanstack/react-query";
+import { Switch } from "radix-ui";
+import { useId } from "react";
+import { api, body } from "../api/client";
+import { useRights } from "../api/rights";
+import { useAction } from "../ui/useAction";
+
+export const useAutonomy = () =>
+  useQuery({ queryKey: ["autonomy"], queryFn: () => body(api.GET("/api/v2/autonomy")) }).data?.enabled;
+
+export function KillSwitch() {
+  const isOn = useAutonomy();
+  const { keeps } = useRights();
+  const id = useId();
+  const turn = useAction(async (enabled: boolean) => {
+    const now = await body(api.PUT("/api/v2/autonomy", { body: { enabled } }));
+    if (now.enabled !== enabled) throw new Error("The server was started with GEMA0_AUTONOMY=off. Restart it without.");
+  });
+  if (isOn === undefined) return null;
+  return (
+    <div className="kill-switch row" title={keeps ? "The kill switch" : "Only an admin or a lead may use the kill switch."}>
+      <label htmlFor={id} className="grow">
+        Autonomy <span className={isOn ? "muted" : "bad"} aria-hidden>{isOn ? "on" : "off"}</span>
+      </label>
+      <Switch.Root id={id} className="switch" checked={isOn} disabled={!keeps} onCheckedChange={(on) => turn.mutate(on)}>
+        <Switch.Thumb />
+      </Switch.Root>
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { refresh } from "../api/cache";
+import { Button } from "./Button";
+import { Notice } from "./states";
+
+/** What was typed into a form, by the fields' names. */
+export class Entries {
+  constructor(private readonly data: FormData) {}
+
+  exact = (name: string) => String(this.data.get(name) ?? "");
+  text = (name: string) => this.exact(name).trim();
+  optional = (name: string) => this.text(name) || undefined;
+  number = (name: string) => (this.text(name) ? Number(this.text(name)) : undefined);
+  flag = (name: string) => this.data.has(name);
+  all = (name: string) => this.data.getAll(name).map(String);
+  choice = <T extends string>(name: string) => this.text(name) as T;
+  lines = (name: string) => linesOf(this.text(name));
+}
+
+export const linesOf = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+
+export interface FormProps {
+  /** The button's label. With none, there is no button. */
+  submit?: string;
+  onSubmit(entries: Entries): Promise<unknown>;
+  /** Empty the fields after a success. */
+  clears?: boolean;
+  isDangerous?: boolean;
+  beside?: ReactNode;
+  className?: string;
+  children?: ReactNode;
+}
+
+/** A refusal is shown in place, and what was typed stays. */
+export function Form({ submit, onSubmit, clears, isDangerous, beside, className, children }: FormProps) {
+  const sending = useMutation({
+    async mutationFn(form: HTMLFormElement) {
+      await onSubmit(new Entries(new FormData(form)));
+      if (clears) form.reset();
+      refresh();
+    },
+  });
+  return (
+    <form
+      className={className ?? "stack"}
+      onSubmit={(event) => {
+        event.preventDefault();
+        event.stopPropagation(); // React hands it on from a dialog to the form that opened it.
+        if (!sending.isPending) sending.mutate(event.currentTarget);
+      }}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+        event.stopPropagation();
+        event.currentTarget.requestSubmit();
+      }}
+    >
+      {children}
+      {sending.error && <Notice tone="bad">{sending.error.message}</Notice>}
+      {submit && (
+        <div className="form-actions">
+          {beside}
+          <Button type="submit" look={isDangerous ? "danger" : "primary"} busy={sending.isPending}>
+            {submit}
+          </Button>
+        </div>
+      )}
+    </form>
+  );
+}
+
+interface Labelled {
+  label: string;
+  hint?: ReactNode;
+}
+
+function Field({ label, hint, control }: Labelled & { control(ties: object): ReactNode }) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {control({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function Input({ label, hint, ...rest }: Labelled & ComponentProps<"input">) {
+  return <Field label={label} hint={hint} control={(ties) => <input autoComplete="off" {...ties} {...rest} />} />;
+}
+
+export function TextArea({ label, hint, ...rest }: Labelled & ComponentProps<"textarea">) {
+  return <Field label={label} hint={hint} control={(ties) => <textarea rows={3} {...ties} {...rest} />} />;
+}
+
+export function Select({ label, hint, ...rest }: Labelled & ComponentProps<"select">) {
+  return <Field label={label} hint={hint} control={(ties) => <select {...ties} {...rest} />} />;
+}
+
+export function Checkbox({ label, ...rest }: { label: string } & ComponentProps<"input">) {
+  return (
+    <label className="check">
+      <input type="checkbox" {...rest} />
+      {label}
+    </label>
+  );
+}
+
+/** The options of a select, from each value to its label. */
+export function Options({ of }: { of: Record<string, string> }) {
+  return Object.entries(of).map(([value, label]) => (
+    <option key={value} value={value}>
+      {label}
+    </option>
+  ));
+}

@@ -1,0 +1,84 @@
+import { Fragment, type ReactNode } from "react";
+import { Link } from "wouter";
+
+interface Props {
+  title: string;
+  /** What the page belongs to, shown before its title. */
+  parent?: ReactNode;
+  badge?: ReactNode;
+  actions?: ReactNode;
+  tabs?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, parent, badge, actions, tabs, children }: Props) {
+  return (
+    <>
+      <title>{`${title} · Gema0`}</title>
+      <header className="page-head">
+        <div className="page-title">
+          {parent}
+          <h1 className="clip">{title}</h1>
+          {badge}
+        </div>
+        <div className="row wrap">{actions}</div>
+      </header>
+      {tabs}
+      <div className="page-body">{children}</div>
+    </>
+  );
+}
+
+/** Tabs are links, so that each can be shared and reloaded. */
+export function Tabs({ base, current, of }: { base: string; current: string; of: Record<string, string> }) {
+  return (
+    <nav className="tabs" aria-label="Sections">
+      {Object.entries(of).map(([tab, label]) => (
+        <Link key={tab} href={`${base}/${tab}`} aria-current={tab === current ? "page" : undefined}>
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  count?: number;
+  about?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, count, about, actions, children }: SectionProps) {
+  return (
+    <section className="section" aria-label={title}>
+      <div className="row wrap">
+        <div className="section-title">
+          <h2>
+            {title} {!!count && <span className="muted">{count}</span>}
+          </h2>
+          {about && <p className="muted">{about}</p>}
+        </div>
+        {actions}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Those with no value are left out. */
+export function Facts({ of }: { of: Record<string, ReactNode> }) {
+  return (
+    <dl className="facts">
+      {Object.entries(of)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
+}

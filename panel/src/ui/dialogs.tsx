@@ -1,0 +1,106 @@
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { createContext, type ReactNode, Suspense, use } from "react";
+import { createStore, useStore } from "../store";
+import { Button, IconButton } from "./Button";
+import { Form, type FormProps } from "./Form";
+
+interface Opened {
+  key: number;
+  content: ReactNode;
+  opener: Element | null;
+  onClosed(): void;
+}
+
+const opened = createStore<Opened[]>([]);
+const Current = createContext<Opened | undefined>(undefined);
+let count = 0;
+
+/** Shows a dialog above any others. Resolves when it closes. */
+export function openDialog(content: ReactNode): Promise<void> {
+  // A menu's item is gone by the time that the dialog closes, so the focus returns to the menu's button.
+  const menu = document.activeElement?.closest("[role=menu]");
+  const opener = menu ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "") : document.activeElement;
+  return new Promise((onClosed) => opened.set([...opened.get(), { key: count++, content, opener, onClosed }]));
+}
+
+export function useClose(): () => void {
+  const current = use(Current);
+  return () => {
+    opened.set(opened.get().filter((each) => each !== current));
+    current?.onClosed();
+  };
+}
+
+export function Dialogs() {
+  return useStore(opened).map((each) => (
+    <Current key={each.key} value={each}>
+      <Suspense>{each.content}</Suspense>
+    </Current>
+  ));
+}
+
+interface Props {
+  title: string;
+  about?: ReactNode;
+  isWide?: boolean;
+  children?: ReactNode;
+}
+
+export function Dialog({ title, about, isWide, children }: Props) {
+  const close = useClose();
+  const opener = use(Current)?.opener;
+  return (
+    <Radix.Root open onOpenChange={close}>
+      <Radix.Portal>
+        <Radix.Overlay className="overlay">
+          <Radix.Content
+            className={`dialog stack ${isWide ? "wide" : ""}`}
+            {...(about ? {} : { "aria-describedby": undefined })}
+            onInteractOutside={(event) => event.preventDefault()} // A stray click must not lose what was typed.
+            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          >
+            <div className="stack tight">
+              <Radix.Title>{title}</Radix.Title>
+              {about && <Radix.Description className="muted">{about}</Radix.Description>}
+            </div>
+            {children}
+            <span className="dialog-close">
+              <IconButton label="Close" icon={X} onClick={close} />
+            </span>
+          </Radix.Content>
+        </Radix.Overlay>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+/** It closes once `onSubmit` has succeeded, unless that returns false. */
+export function FormDialog({ title, about, isWide, onSubmit, ...form }: Props & FormProps) {
+  const close = useClose();
+  return (
+    <Dialog title={title} about={about} isWide={isWide}>
+      <Form
+        {...form}
+        beside={
+          <>
+            {form.beside}
+            <Button onClick={close}>Cancel</Button>
+          </>
+        }
+        onSubmit={async (entries) => (await onSubmit(entries)) === false || close()}
+      />
+    </Dialog>
+  );
+}
+
+/** Asks before an action that is hard to undo. Resolves to whether it was done. */
+export async function confirm(title: string, about: string, submit: string, action?: () => Promise<unknown>) {
+  let isDone = false;
+  async function act() {
+    await action?.();
+    isDone = true;
+  }
+  await openDialog(<FormDialog title={title} about={about} submit={submit} isDangerous onSubmit={act} />);
+  return isDone as boolean;
+}

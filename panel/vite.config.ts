@@ -1,0 +1,29 @@
+import { gzipSync } from "node:zlib";
+import react from "@vitejs/plugin-react";
+import { defineConfig, type Plugin } from "vite";
+
+/** The server sends these as they are, so it never compresses a response that holds a secret. */
+const precompressed: Plugin = {
+  name: "precompressed",
+  generateBundle: {
+    order: "post",
+    handler(_, bundle) {
+      for (const file of Object.values(bundle).filter(({ fileName }) => /\.(js|css)$/.test(fileName))) {
+        const source = gzipSync(file.type === "chunk" ? file.code : file.source, { level: 9 });
+        this.emitFile({ type: "asset", fileName: `${file.fileName}.gz`, source });
+      }
+    },
+  },
+};
+
+export default defineConfig({
+  plugins: [react(), precompressed],
+  build: {
+    outDir: "../src/gema0/api/static",
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 700,
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+    license: { fileName: "LICENSES.md" },
+  },
+});
