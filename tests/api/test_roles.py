@@ -25,6 +25,7 @@ ROUTES = {
     "GET /ready": (ANYONE,),
     "POST auth/logout": (ANYONE,),
     "POST auth/login": (set(), {"name": "{who}", "password": "wrong"}),
+    "POST auth/token": (set(), {"token": "wrong"}),
     "GET auth/link?code=wrong": (set(),),
     "GET me": (SIGNED_IN,),
     "GET server": (SIGNED_IN,),

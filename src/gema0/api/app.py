@@ -16,6 +16,7 @@ from gema0.api.routes import (
     console,
     credentials,
     events,
+    panel,
     plan_runs,
     projects,
     repos,
@@ -75,4 +76,5 @@ def described_api() -> FastAPI:
     errors.install(api)
     for module in _ROUTES:
         api.include_router(module.router, tags=[module.__name__.rpartition(".")[2]])
+    api.include_router(panel.router)
     return api

@@ -56,3 +56,8 @@ def of_run(tx: Connection, run_id: str, cursor: int = 0) -> list[News]:
 def after(tx: Connection, cursor: int, *where: ColumnElement[bool]) -> list[News]:
     query = select(events).where(events.c.id > cursor, *where).order_by(events.c.id)
     return [News(**row) for row in tx.execute(query.limit(PAGE)).mappings()]
+
+
+def latest(tx: Connection, count: int, *where: ColumnElement[bool]) -> list[News]:
+    query = select(events).where(*where).order_by(events.c.id.desc())
+    return [News(**row) for row in tx.execute(query.limit(count)).mappings()][::-1]

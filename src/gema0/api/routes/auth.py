@@ -17,6 +17,10 @@ class Login(Frozen):
     password: str = Field(max_length=1024, repr=False)
 
 
+class TokenLogin(Frozen):
+    token: str = Field(max_length=1024, pattern=r"^[ -~]*$", repr=False)
+
+
 @router.post("/auth/login")
 async def log_in(app: App, given: Login, request: Request, response: Response) -> User:
     """Sets the login cookie."""
@@ -24,6 +28,14 @@ async def log_in(app: App, given: Login, request: Request, response: Response) -
         app, given.name, given.password, request.client.host if request.client else ""
     )
     set_cookie(app, request, response, cookie)
+    return user
+
+
+@router.post("/auth/token")
+async def log_in_by_token(app: App, given: TokenLogin, request: Request, response: Response) -> User:
+    """Makes an API token the login cookie, so that revoking it also ends the login."""
+    user = await login.by_token(app, given.token)
+    set_cookie(app, request, response, given.token)
     return user
 
 

@@ -51,7 +51,7 @@ async def stream_events(
 
 
 @router.get(f"{V2}/events/history")
-async def list_events(app: App, caller: Caller, wanted: Annotated[Interest, Query()]) -> Page[News]:
+async def list_events(app: App, caller: Caller, wanted: Annotated[feed.History, Query()]) -> Page[News]:
     """The same events as a list, oldest first."""
     return await feed.page(app, caller, wanted)
 

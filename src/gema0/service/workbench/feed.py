@@ -29,6 +29,10 @@ class Interest(Frozen):
     session_id: Id | None = None
 
 
+class History(Interest):
+    last: int | None = Field(None, ge=1, le=events.PAGE, description="Only so many of the newest.")
+
+
 async def opened(app: Installation, caller: User, interest: Interest) -> Interest:
     """The interest with its cursor set. Raises for a project, run or session that the caller may not see."""
 
@@ -43,8 +47,10 @@ async def opened(app: Installation, caller: User, interest: Interest) -> Interes
     return await app.db.read(read)
 
 
-async def page(app: Installation, caller: User, interest: Interest) -> Page[News]:
-    interest = await opened(app, caller, interest.replace(cursor=interest.cursor or 0))
+async def page(app: Installation, caller: User, wanted: History) -> Page[News]:
+    interest = await opened(app, caller, wanted.replace(cursor=wanted.cursor or 0))
+    if wanted.last:
+        return Page(items=await app.db.read(events.latest, wanted.last, *_matching(caller, interest)))
     found, _ = await app.db.read(_next, caller, interest)
     return Page(items=found, next=str(found[-1].id) if len(found) == events.PAGE else None)
 
@@ -68,9 +74,12 @@ async def follow(
 def _next(tx: Connection, caller: User, interest: Interest) -> tuple[list[News], int]:
     """Also the cursor to go on from, which passes what the caller may not see."""
     column, newest = events.events.c, events.newest_id(tx)
-    wanted = [column[name] == key for name, key in _keys(interest).items() if key]
-    found = events.after(tx, interest.cursor or 0, column.id <= newest, *wanted, *_seen_by(caller))
+    found = events.after(tx, interest.cursor or 0, column.id <= newest, *_matching(caller, interest))
     return found, found[-1].id if len(found) == events.PAGE else max(newest, interest.cursor or 0)
+
+
+def _matching(caller: User, interest: Interest) -> list[Where]:
+    return [events.events.c[name] == key for name, key in _keys(interest).items() if key] + _seen_by(caller)
 
 
 def _keys(interest: Interest) -> dict[str, str | None]:

@@ -67,6 +67,13 @@ async def by_link(app: Installation, code: str) -> str:
     return await app.db.write(redeem)
 
 
+async def by_token(app: Installation, token: str) -> User:
+    if (user := await app.db.read(people.bearer, token, "api")) is None:
+        raise UnauthorizedError("That token is unknown or revoked. `gema0 user link` prints a login link.")
+    await app.db.write(audit.add, AuditEntry(user=user.name, action="login"))
+    return user
+
+
 async def by_password(app: Installation, name: str, password: str, address: str) -> tuple[User, str]:
     by_name = f"name {name.casefold()}"
     # Counted before the slow check, so that attempts sent all at once gain nothing.
