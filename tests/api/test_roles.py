@@ -29,6 +29,8 @@ ROUTES = {
     "GET auth/link?code=wrong": (set(),),
     "GET me": (SIGNED_IN,),
     "GET server": (SIGNED_IN,),
+    "GET spending": (SIGNED_IN,),
+    "GET digests": (SIGNED_IN,),
     "GET autonomy": (SIGNED_IN,),
     "PUT autonomy": (KEEPERS, {"enabled": True}),
     "GET doctor": (KEEPERS | {"auditor"},),

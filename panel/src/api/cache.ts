@@ -20,7 +20,7 @@ let timer: number | undefined;
 /** Read again all whose key starts like this. A burst of calls makes one request. */
 export function refresh(queryKey: QueryKey = []): void {
   for (const query of cache.getQueryCache().findAll({ queryKey })) outdated.add(query);
-  timer ??= window.setTimeout(flush, 0);
+  if (timer === undefined) timer = window.setTimeout(flush, 0);
 }
 
 function flush(): void {

@@ -41,7 +41,10 @@ const LARGEST_PAGE = 2000;
 
 /** Follows a list's cursor to its end, or until `most` items are there. */
 export async function everything<T>(
-  page: (query: { cursor?: string; limit: number }) => Promise<{ data?: { items: T[]; next: string | null } }>,
+  page: (query: {
+    cursor?: string;
+    limit: number;
+  }) => Promise<{ data?: { items: T[]; next: string | null } }>,
   most = Number.POSITIVE_INFINITY,
 ): Promise<T[]> {
   const items: T[] = [];

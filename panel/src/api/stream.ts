@@ -8,15 +8,17 @@ export type News = Schemas["News"];
 /** For each kind of event, or each family of kinds, the queries that it outdates. */
 const OUTDATES: Record<string, string[]> = {
   agent: ["agents", "audit"],
+  auto_push: ["rules"],
   autonomy: ["autonomy", "audit"],
   file: ["files"],
   key: ["keys", "audit"],
   log: ["log"],
   member: ["members", "projects", "sessions"],
   note: ["notes"],
-  plan: ["plan"],
+  plan: ["plan", "digest"],
   project: ["projects", "sessions", "files"],
   push: ["queue"],
+  queue: ["queue"],
   repo: ["repos", "files"],
   "repo.progress": [],
   run: ["runs", "plan", "digest"],
@@ -24,6 +26,7 @@ const OUTDATES: Record<string, string[]> = {
   "run.notice": [],
   "run.output": [],
   "run.tool": [],
+  "run.usage": [],
   session: ["sessions"],
   "session.delta": [],
   "session.message": ["messages", "files"],
@@ -31,6 +34,7 @@ const OUTDATES: Record<string, string[]> = {
   todo: ["todos"],
   token: ["tokens", "audit"],
   user: ["users", "me", "audit"],
+  windows: ["windows"],
 };
 const BACKLOG = 200;
 const LONGEST_WAIT_MS = 4000;
@@ -43,7 +47,7 @@ export async function latestNews(last: number, project_id?: string): Promise<New
   return (await body(api.GET("/api/v2/events/history", { params: { query: { last, project_id } } }))).items;
 }
 
-export const projectBacklog = (projectId: string) => latestNews(BACKLOG, projectId);
+export const projectBacklog = (projectId?: string) => latestNews(BACKLOG, projectId);
 
 /**
  * Follows the server's events until the returned function is called, and goes on from its cursor after a cut.

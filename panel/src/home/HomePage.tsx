@@ -8,6 +8,8 @@ import { Button } from "../ui/Button";
 import { openDialog } from "../ui/dialogs";
 import { Page, Section } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import { Digests } from "./Digests";
+import { Spending } from "./Spending";
 
 export function HomePage() {
   const projects = useProjects();
@@ -41,9 +43,14 @@ function Runs() {
           }
         />
       </Section>
+      <Digests />
       <Section title="Running">
-        <RunList filter={{ phase: "working" }} empty={<p className="quiet-row">No agent is working right now.</p>} />
+        <RunList
+          filter={{ phase: "working" }}
+          empty={<p className="quiet-row">No agent is working right now.</p>}
+        />
       </Section>
+      <Spending />
       <Section title="Finished">
         <RunList filter={{ phase: "done" }} empty={<p className="quiet-row">Verified runs appear here.</p>} />
       </Section>

@@ -12,7 +12,8 @@ const TALLEST_BAR = 72;
 export function Iterations({ runId }: { runId: string }) {
   const query = useQuery({
     queryKey: ["runs", runId, "iterations"],
-    queryFn: async () => (await body(api.GET("/api/v2/runs/{run_id}/iterations", { params: inRun(runId) }))).items,
+    queryFn: async () =>
+      (await body(api.GET("/api/v2/runs/{run_id}/iterations", { params: inRun(runId) }))).items,
   });
   return (
     <Loaded query={query}>
@@ -25,7 +26,9 @@ export function Iterations({ runId }: { runId: string }) {
           )}
           <Section title="Iterations" count={iterations.length}>
             <ol className="card list">
-              {!iterations.length && <li className="muted">The first iteration has not been reviewed yet.</li>}
+              {!iterations.length && (
+                <li className="muted">The first iteration has not been reviewed yet.</li>
+              )}
               {iterations.toReversed().map((iteration, index) => (
                 <Entry key={iterations.length - index} iteration={iteration} />
               ))}
@@ -58,7 +61,11 @@ function Chart({ iterations }: { iterations: Iteration[] }) {
   );
 }
 
-function Entry({ iteration: { number, status, claim, summary, result, commit, at } }: { iteration: Iteration }) {
+function Entry({
+  iteration: { number, status, claim, summary, result, commit, at },
+}: {
+  iteration: Iteration;
+}) {
   return (
     <li className="top">
       <div className="grow stack tight">

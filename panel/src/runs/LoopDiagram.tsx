@@ -3,7 +3,14 @@ import type { Run } from "./phases";
 
 const WIDTH = 78;
 const HEIGHT = 42;
-const NODES: { phase: Schemas["Phase"]; name: string; owner: Schemas["Role"]; x: number; y: number; tone: string }[] = [
+const NODES: {
+  phase: Schemas["Phase"];
+  name: string;
+  owner: Schemas["Role"];
+  x: number;
+  y: number;
+  tone: string;
+}[] = [
   { phase: "planning", name: "Plan", owner: "architect", x: 1, y: 22, tone: "info" },
   { phase: "executing", name: "Execute", owner: "executor", x: 101, y: 22, tone: "info" },
   { phase: "review", name: "Review", owner: "auditor", x: 201, y: 22, tone: "info" },
@@ -20,10 +27,19 @@ const ARROWS = [
 
 export function LoopDiagram({ run }: { run: Run }) {
   return (
-    <svg className="loop" viewBox="0 0 280 134" role="img" aria-label={`Phase: ${run.phase}. Owner: ${run.owner}.`}>
+    <svg
+      className="loop"
+      viewBox="0 0 280 134"
+      role="img"
+      aria-label={`Phase: ${run.phase}. Owner: ${run.owner}.`}
+    >
       <path d={ARROWS.join("")} />
       {NODES.map(({ phase, name, owner, x, y, tone }) => (
-        <g key={phase} transform={`translate(${x} ${y})`} className={phase === run.phase ? `current ${tone}` : ""}>
+        <g
+          key={phase}
+          transform={`translate(${x} ${y})`}
+          className={phase === run.phase ? `current ${tone}` : ""}
+        >
           <rect width={WIDTH} height={HEIGHT} rx={8} />
           <text className="name" x={WIDTH / 2} y={18}>
             {name}

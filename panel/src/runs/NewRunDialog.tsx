@@ -6,15 +6,24 @@ import { canEdit } from "../api/rights";
 import { FormDialog } from "../ui/dialogs";
 import { Checkbox, type Entries, Input, Select, TextArea } from "../ui/Form";
 
-export function AgentOptions({ none, only }: { none: string; only?(agent: Schemas["Agent"]): boolean }) {
+interface AgentOptionsProps {
+  none: string;
+  /** It is offered even if the list lacks it, so that saving a form does not drop it. */
+  chosen?: string | null;
+  only?(agent: Schemas["Agent"]): boolean;
+}
+
+export function AgentOptions({ none, chosen, only = Boolean }: AgentOptionsProps) {
+  const names = new Set([
+    ...(useAgents().data ?? []).filter(only).map(({ name }) => name),
+    ...(chosen ? [chosen] : []),
+  ]);
   return (
     <>
       <option value="">{none}</option>
-      {useAgents()
-        .data?.filter(only ?? Boolean)
-        .map(({ name }) => (
-          <option key={name}>{name}</option>
-        ))}
+      {[...names].map((name) => (
+        <option key={name}>{name}</option>
+      ))}
     </>
   );
 }
@@ -56,17 +65,29 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
       tolerate_failing: form.flag("tolerate_failing") || undefined,
       include_dirty: form.flag("include_dirty"),
     };
-    if (sessionId) return api.POST("/api/v2/sessions/{session_id}/runs", { params: inSession(sessionId), body: wish });
+    if (sessionId)
+      return api.POST("/api/v2/sessions/{session_id}/runs", { params: inSession(sessionId), body: wish });
     const run = await body(api.POST("/api/v2/runs", { body: { ...wish, project_id } }));
     navigate(`/runs/${run.id}`);
   }
 
   return (
-    <FormDialog title="New run" about="The agent works on a branch until the checks prove the goal." submit="Start run" isWide onSubmit={start}>
+    <FormDialog
+      title="New run"
+      about="The agent works on a branch until the checks prove the goal."
+      submit="Start run"
+      isWide
+      onSubmit={start}
+    >
       <TextArea label="Goal" name="goal" required placeholder="What should be true when it is done?" />
       <div className="columns">
         {!projectId && (
-          <Select label="Project" required value={project_id} onChange={(event) => choose(event.target.value)}>
+          <Select
+            label="Project"
+            required
+            value={project_id}
+            onChange={(event) => choose(event.target.value)}
+          >
             {projects.map(({ id, name }) => (
               <option key={id} value={id}>
                 {name}
@@ -79,7 +100,13 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           <AgentOptions none="As configured" />
         </Select>
       </div>
-      <TextArea label="Checks" name="checks" className="mono" rows={2} hint="One command a line. Leave it empty for those that are configured or detected." />
+      <TextArea
+        label="Checks"
+        name="checks"
+        className="mono"
+        rows={2}
+        hint="One command a line. Leave it empty for those that are configured or detected."
+      />
       <details>
         <summary className="muted">Limits, roles and proof</summary>
         <div className="stack">
@@ -96,8 +123,19 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
               <AgentOptions none="As configured" />
             </Select>
           </div>
-          <Input label="Setup command" name="setup" className="mono" hint="Runs once in each fresh work tree." />
-          <TextArea label="Tests that may change" name="allow_test_changes" className="mono" rows={1} hint="One pattern a line, such as tests/test_api.py." />
+          <Input
+            label="Setup command"
+            name="setup"
+            className="mono"
+            hint="Runs once in each fresh work tree."
+          />
+          <TextArea
+            label="Tests that may change"
+            name="allow_test_changes"
+            className="mono"
+            rows={1}
+            hint="One pattern a line, such as tests/test_api.py."
+          />
           <div>
             <Checkbox label="Require a new test" name="require_new_test" />
             <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />

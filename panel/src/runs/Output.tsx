@@ -9,7 +9,9 @@ const RETRY_MS = 2000;
 
 export function Output({ runId }: { runId: string }) {
   const lines = useLines(runId);
-  return <Log label="Output" lines={lines ?? []} empty={lines ? "Waiting for the first output…" : "Loading…"} />;
+  return (
+    <Log label="Output" lines={lines ?? []} empty={lines ? "Waiting for the first output…" : "Loading…"} />
+  );
 }
 
 /** The history, then the live events. Those that come while the history is read wait for it. */
@@ -23,7 +25,8 @@ function useLines(run_id: string): Line[] | undefined {
 
     function take(items: News[]) {
       for (const news of items) transcript.add(news);
-      timer ??= window.setTimeout(() => {
+      if (timer !== undefined) return;
+      timer = window.setTimeout(() => {
         timer = undefined;
         if (!isEnded) setLines([...transcript.lines]);
       }, REDRAW_MS);

@@ -56,7 +56,8 @@ export function RunRow({ run }: { run: Run }) {
           </div>
           <p className="run-cause">{causeOf(run)}</p>
           <small className="row wrap">
-            <Origin run={run} /> · <span>{counted(run.iteration, "iteration")}</span> · <Time at={run.updated_at} />
+            <Origin run={run} /> · <span>{counted(run.iteration, "iteration")}</span> ·{" "}
+            <Time at={run.updated_at} />
           </small>
         </div>
         <div className="row">
@@ -72,7 +73,9 @@ export function RunRow({ run }: { run: Run }) {
       <small className="row wide-only run-facts">
         <Origin run={run} />
         <span>
-          {isWorking(run) ? `${run.iteration} of ${run.limits.max_iterations}` : counted(run.iteration, "iteration")}
+          {isWorking(run)
+            ? `${run.iteration} of ${run.limits.max_iterations}`
+            : counted(run.iteration, "iteration")}
         </span>
         {run.cost_usd !== null && <span>{dollars(run.cost_usd)}</span>}
         <Time at={run.updated_at} />

@@ -27,7 +27,9 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
           title={firstLine(run.goal)}
           parent={project && <ProjectCrumb project={project} />}
           badge={<RunBadge run={run} />}
-          actions={run.accepted_into ? <Badge>Accepted into {run.accepted_into}</Badge> : <StopOrAccept run={run} />}
+          actions={
+            run.accepted_into ? <Badge>Accepted into {run.accepted_into}</Badge> : <StopOrAccept run={run} />
+          }
           tabs={<Tabs base={`/runs/${id}`} current={tab} of={TABS} />}
         >
           <div className={`sheet ${tab === "output" || tab === "changes" ? "full" : ""}`}>
@@ -37,9 +39,11 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
                 <p>{causeOf(run)}</p>
               </Notice>
             )}
-            {{ output: <Output runId={id} />, changes: <Changes run={run} />, receipt: <Receipt run={run} /> }[tab] ?? (
-              <Overview run={run} />
-            )}
+            {{
+              output: <Output runId={id} />,
+              changes: <Changes run={run} />,
+              receipt: <Receipt run={run} />,
+            }[tab] ?? <Overview run={run} />}
           </div>
         </Page>
       )}
@@ -97,7 +101,13 @@ function Steps({ run }: { run: Run }) {
       <ol className="card list">
         {run.steps.map((step, index) => (
           <li key={index} className="top" aria-current={index === current ? "step" : undefined}>
-            {index < current ? <CircleCheck className="good" /> : index === current ? <CircleDot className="info" /> : <Circle className="muted" />}
+            {index < current ? (
+              <CircleCheck className="good" />
+            ) : index === current ? (
+              <CircleDot className="info" />
+            ) : (
+              <Circle className="muted" />
+            )}
             {firstLine(step)}
           </li>
         ))}

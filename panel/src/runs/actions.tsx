@@ -55,8 +55,21 @@ function ResumeDialog({ run }: { run: Run }) {
     >
       <TextArea label="Message to the agent" name="message" rows={4} />
       <div className="columns">
-        <Input label="Iterations in all" name="max_iterations" type="number" min={run.iteration + 1} placeholder={`${run.limits.max_iterations}`} />
-        <Input label="Cost limit in USD" name="max_cost" type="number" min={0.01} step="any" placeholder={`${run.limits.max_cost ?? "None"}`} />
+        <Input
+          label="Iterations in all"
+          name="max_iterations"
+          type="number"
+          min={run.iteration + 1}
+          placeholder={`${run.limits.max_iterations}`}
+        />
+        <Input
+          label="Cost limit in USD"
+          name="max_cost"
+          type="number"
+          min={0.01}
+          step="any"
+          placeholder={`${run.limits.max_cost ?? "None"}`}
+        />
       </div>
       {run.reason === "needs_approval" && <Checkbox label="Also approve the test changes" name="approve" />}
     </FormDialog>

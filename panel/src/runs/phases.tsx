@@ -54,13 +54,18 @@ export const VERDICT_TONES = { verified: "good", failed: "bad", suspect: "warn" 
 
 export const isWorking = (run: Run) => run.phase !== "blocked" && run.phase !== "done";
 
-/** The cause of a stop. The server ends it with a command to type, for which there is a button here. */
-export function causeOf({ detail, reason }: Run): string {
-  const sentences = (detail ?? "").split(/(?<=[.!?]\s|\n)/);
+/** The server ends the cause of a stop with a command to type, for which there is a button here. */
+export function withoutCommand(detail: string): string {
+  const sentences = detail.split(/(?<=[.!?]\s|\n)/);
   const remedy = sentences.findLastIndex((sentence) => sentence.includes("`gema0 resume "));
-  const cause = sentences.slice(0, remedy > 0 ? remedy : undefined).join("");
-  return `${cause.trim()} ${(reason && STOPS[reason].hint) ?? ""}`.trim();
+  return sentences
+    .slice(0, remedy > 0 ? remedy : undefined)
+    .join("")
+    .trim();
 }
+
+export const causeOf = ({ detail, reason }: Run) =>
+  `${withoutCommand(detail ?? "")} ${(reason && STOPS[reason].hint) ?? ""}`.trim();
 
 function standing(run: Run): [string, Tone] {
   if (run.phase === "done") return ["Verified", "good"];

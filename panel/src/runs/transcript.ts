@@ -49,9 +49,12 @@ export function linesOf({ kind, data }: News): Line[] {
   }
   if (kind !== "run.state" || !data.is_new) return [];
   if (data.action === "turn") {
-    return [{ text: `Iteration ${Number(data.iteration) + 1} of at most ${data.max_iterations}`, look: "heading" }];
+    return [
+      { text: `Iteration ${Number(data.iteration) + 1} of at most ${data.max_iterations}`, look: "heading" },
+    ];
   }
-  if (data.action === "plan" || data.action === "audit") return [{ text: `Asking the ${data.owner}`, look: "muted" }];
+  if (data.action === "plan" || data.action === "audit")
+    return [{ text: `Asking the ${data.owner}`, look: "muted" }];
   if (data.phase === "blocked") return [{ text: `Blocked: ${data.detail}`, look: "warn" }];
   return data.phase === "done" ? [{ text: "Done, and verified.", look: "good" }] : [];
 }

@@ -14,15 +14,28 @@ export function KillSwitch() {
   const id = useId();
   const turn = useAction(async (enabled: boolean) => {
     const now = await body(api.PUT("/api/v2/autonomy", { body: { enabled } }));
-    if (now.enabled !== enabled) throw new Error("The server was started with GEMA0_AUTONOMY=off. Restart it without.");
+    if (now.enabled !== enabled)
+      throw new Error("The server was started with GEMA0_AUTONOMY=off. Restart it without.");
   });
   if (isOn === undefined) return null;
   return (
-    <div className="kill-switch row" title={keeps ? "The kill switch" : "Only an admin or a lead may use the kill switch."}>
+    <div
+      className="kill-switch row"
+      title={keeps ? "The kill switch" : "Only an admin or a lead may use the kill switch."}
+    >
       <label htmlFor={id} className="grow">
-        Autonomy <span className={isOn ? "muted" : "bad"} aria-hidden>{isOn ? "on" : "off"}</span>
+        Autonomy{" "}
+        <span className={isOn ? "muted" : "bad"} aria-hidden>
+          {isOn ? "on" : "off"}
+        </span>
       </label>
-      <Switch.Root id={id} className="switch" checked={isOn} disabled={!keeps} onCheckedChange={(on) => turn.mutate(on)}>
+      <Switch.Root
+        id={id}
+        className="switch"
+        checked={isOn}
+        disabled={!keeps}
+        onCheckedChange={(on) => turn.mutate(on)}
+      >
         <Switch.Thumb />
       </Switch.Root>
     </div>

@@ -10,7 +10,9 @@ export function Login() {
   async function logIn(form: Entries) {
     await (byToken
       ? api.POST("/api/v2/auth/token", { body: { token: form.text("token") } })
-      : api.POST("/api/v2/auth/login", { body: { name: form.text("name"), password: form.exact("password") } }));
+      : api.POST("/api/v2/auth/login", {
+          body: { name: form.text("name"), password: form.exact("password") },
+        }));
     location.reload(); // Nothing that another user saw stays in memory.
   }
 
@@ -25,7 +27,13 @@ export function Login() {
         ) : (
           <>
             <Input label="Name" name="name" autoComplete="username" required autoFocus />
-            <Input label="Password" name="password" type="password" autoComplete="current-password" required />
+            <Input
+              label="Password"
+              name="password"
+              type="password"
+              autoComplete="current-password"
+              required
+            />
           </>
         )}
       </Form>

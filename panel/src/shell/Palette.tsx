@@ -45,9 +45,24 @@ function Palette() {
   const choices: Choice[] = [
     ...creations.map(({ label, dialog }) => ({ label, icon: <Plus />, choose: () => openDialog(dialog) })),
     ...usePlaces().map(({ href, label, icon: Icon }) => ({ label, icon: <Icon />, choose: to(href) })),
-    ...projects.map((project) => ({ label: project.name, kind: "Project", icon: <ProjectMark project={project} />, choose: to(`/projects/${project.id}`) })),
-    ...(useRuns({}, 100).data ?? []).map((run) => ({ label: firstLine(run.goal), kind: "Run", icon: <RunIcon run={run} />, choose: to(`/runs/${run.id}`) })),
-    ...(useSessions().data ?? []).map((session) => ({ label: titleOf(session), kind: "Session", icon: <MessageSquare />, choose: to(`/sessions/${session.id}`) })),
+    ...projects.map((project) => ({
+      label: project.name,
+      kind: "Project",
+      icon: <ProjectMark project={project} />,
+      choose: to(`/projects/${project.id}`),
+    })),
+    ...(useRuns({}, 100).data ?? []).map((run) => ({
+      label: firstLine(run.goal),
+      kind: "Run",
+      icon: <RunIcon run={run} />,
+      choose: to(`/runs/${run.id}`),
+    })),
+    ...(useSessions().data ?? []).map((session) => ({
+      label: titleOf(session),
+      kind: "Session",
+      icon: <MessageSquare />,
+      choose: to(`/sessions/${session.id}`),
+    })),
   ];
   return <Picker title="Go to" choices={choices} />;
 }

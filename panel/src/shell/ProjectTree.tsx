@@ -1,4 +1,15 @@
-import { type Announcements, DndContext, DragOverlay, MouseSensor, pointerWithin, TouchSensor, useDraggable, useDroppable, useSensor, useSensors } from "@dnd-kit/core";
+import {
+  type Announcements,
+  DndContext,
+  DragOverlay,
+  MouseSensor,
+  pointerWithin,
+  TouchSensor,
+  useDraggable,
+  useDroppable,
+  useSensor,
+  useSensors,
+} from "@dnd-kit/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ChevronDown, ChevronRight, Inbox, LoaderCircle, Plus } from "lucide-react";
 import { memo, useMemo, useRef, useState } from "react";
@@ -26,7 +37,12 @@ const MOUSE = { activationConstraint: { distance: 6 } };
 const TOUCH = { activationConstraint: { delay: 300, tolerance: 6 } };
 // The move itself is announced, by name, once it has happened.
 const silent = () => undefined;
-const announcements: Announcements = { onDragStart: silent, onDragOver: silent, onDragEnd: silent, onDragCancel: silent };
+const announcements: Announcements = {
+  onDragStart: silent,
+  onDragOver: silent,
+  onDragEnd: silent,
+  onDragCancel: silent,
+};
 
 const folded = keptStore<string[]>("localStorage", "folded", []);
 const groupOf = (project?: Project) => project?.id ?? NO_PROJECT;
@@ -50,7 +66,10 @@ export function ProjectTree({ filter }: { filter: string }) {
   const closed = useStore(folded);
   const { writes } = useRights();
   const [path] = useLocation();
-  const rows = useMemo(() => rowsOf(projects ?? [], sessions ?? [], filter, closed), [projects, sessions, filter, closed]);
+  const rows = useMemo(
+    () => rowsOf(projects ?? [], sessions ?? [], filter, closed),
+    [projects, sessions, filter, closed],
+  );
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: rows.length,
@@ -105,7 +124,9 @@ export function ProjectTree({ filter }: { filter: string }) {
         </ul>
       </div>
       {createPortal(
-        <DragOverlay dropAnimation={null}>{dragged && <div className="side-row dragged clip">{titleOf(dragged)}</div>}</DragOverlay>,
+        <DragOverlay dropAnimation={null}>
+          {dragged && <div className="side-row dragged clip">{titleOf(dragged)}</div>}
+        </DragOverlay>,
         document.body,
       )}
     </DndContext>
@@ -122,10 +143,22 @@ interface RowProps {
 }
 
 const TreeRow = memo(function TreeRow({ row, top, height, isTarget, ...rest }: RowProps) {
-  const { setNodeRef } = useDroppable({ id: row.key, data: { group: groupOf(row.project) }, disabled: !rest.isEditable });
+  const { setNodeRef } = useDroppable({
+    id: row.key,
+    data: { group: groupOf(row.project) },
+    disabled: !rest.isEditable,
+  });
   return (
-    <li ref={setNodeRef} className={isTarget ? "drop-target" : ""} style={{ height, transform: `translateY(${top}px)` }}>
-      {row.session ? <SessionRow session={row.session} {...rest} /> : <Heading project={row.project} {...rest} />}
+    <li
+      ref={setNodeRef}
+      className={isTarget ? "drop-target" : ""}
+      style={{ height, transform: `translateY(${top}px)` }}
+    >
+      {row.session ? (
+        <SessionRow session={row.session} {...rest} />
+      ) : (
+        <Heading project={row.project} {...rest} />
+      )}
     </li>
   );
 });
@@ -146,11 +179,15 @@ const Heading = memo(function Heading({ project, isCurrent, isEditable }: Standi
         </Link>
       ) : (
         <span className="muted">
-          <span className="mark blank"><Inbox /></span>
+          <span className="mark blank">
+            <Inbox />
+          </span>
           {name}
         </span>
       )}
-      {isEditable && <IconButton label={`New session in ${name}`} icon={Plus} onClick={() => begin.mutate(project?.id)} />}
+      {isEditable && (
+        <IconButton label={`New session in ${name}`} icon={Plus} onClick={() => begin.mutate(project?.id)} />
+      )}
       <IconButton
         label={`Sessions of ${name}`}
         aria-expanded={isOpen}
@@ -161,12 +198,21 @@ const Heading = memo(function Heading({ project, isCurrent, isEditable }: Standi
   );
 });
 
-const SessionRow = memo(function SessionRow({ session, isCurrent, isEditable }: Standing & { session: Session }) {
+const SessionRow = memo(function SessionRow({
+  session,
+  isCurrent,
+  isEditable,
+}: Standing & { session: Session }) {
   const { setNodeRef, listeners } = useDraggable({ id: session.id, disabled: !isEditable });
   // Most rows are only scrolled past, and need no menu.
   const [isVisited, setVisited] = useState(false);
   return (
-    <div ref={setNodeRef} className="tree-row session" data-current={isCurrent} onPointerMove={() => setVisited(true)}>
+    <div
+      ref={setNodeRef}
+      className="tree-row session"
+      data-current={isCurrent}
+      onPointerMove={() => setVisited(true)}
+    >
       <Link
         href={`/sessions/${session.id}`}
         draggable={false}

@@ -15,6 +15,8 @@ import { Brand, Sidebar } from "./Sidebar";
 const RunPage = lazy(() => import("../runs/RunPage"));
 const ProjectPage = lazy(() => import("../projects/ProjectPage"));
 const SessionPage = lazy(() => import("../sessions/SessionPage"));
+const ConsolePage = lazy(() => import("../console/ConsolePage"));
+const InstallPage = lazy(() => import("../install/InstallPage"));
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
 const phone = matchMedia("(width <= 800px)");
@@ -46,6 +48,8 @@ export function Shell() {
             <Route path="/runs/:id/:tab?">{(at) => <RunPage key={at.id} {...at} />}</Route>
             <Route path="/projects/:id/:tab?">{(at) => <ProjectPage key={at.id} {...at} />}</Route>
             <Route path="/sessions/:id/:tab?">{(at) => <SessionPage key={at.id} {...at} />}</Route>
+            <Route path="/console/:tab?">{(at) => <ConsolePage {...at} />}</Route>
+            <Route path="/install" component={InstallPage} />
             <Route path="/settings/:tab?">{(at) => <SettingsPage {...at} />}</Route>
             <Route>
               <Missing>There is no page at this address.</Missing>

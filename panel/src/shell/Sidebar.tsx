@@ -39,16 +39,31 @@ export function Sidebar({ footer }: { footer: ReactNode }) {
       </div>
       <div>
         {usePlaces().map(({ href, label, icon: Icon }) => (
-          <Link key={href} href={href} className="side-row" aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
+          <Link
+            key={href}
+            href={href}
+            className="side-row"
+            aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}
+          >
             <Icon />
             <span className="grow">{label}</span>
-            {href === "/" && !!blocked && <Badge tone="warn">{blocked < MOST_COUNTED ? blocked : "99+"}</Badge>}
+            {href === "/" && !!blocked && (
+              <Badge tone="warn">{blocked < MOST_COUNTED ? blocked : "99+"}</Badge>
+            )}
           </Link>
         ))}
       </div>
       <div className="row sidebar-filter">
-        <input type="search" aria-label="Filter projects and sessions" placeholder="Filter projects" value={filter} onChange={(event) => setFilter(event.target.value)} />
-        {writes && <IconButton label="New project" icon={Plus} onClick={() => openDialog(<NewProjectDialog />)} />}
+        <input
+          type="search"
+          aria-label="Filter projects and sessions"
+          placeholder="Filter projects"
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
+        {writes && (
+          <IconButton label="New project" icon={Plus} onClick={() => openDialog(<NewProjectDialog />)} />
+        )}
       </div>
       <ProjectTree filter={useDeferredValue(filter)} />
       <div className="sidebar-foot">
@@ -78,10 +93,18 @@ function Account() {
         </button>
       }
     >
-      <MenuItem icon={Sun} onSelect={() => theme.set("light")}>Light theme</MenuItem>
-      <MenuItem icon={Moon} onSelect={() => theme.set("dark")}>Dark theme</MenuItem>
-      <MenuItem icon={Monitor} onSelect={() => theme.set("system")}>System theme</MenuItem>
-      <MenuItem icon={LogOut} onSelect={logOut.mutate}>Log out</MenuItem>
+      <MenuItem icon={Sun} onSelect={() => theme.set("light")}>
+        Light theme
+      </MenuItem>
+      <MenuItem icon={Moon} onSelect={() => theme.set("dark")}>
+        Dark theme
+      </MenuItem>
+      <MenuItem icon={Monitor} onSelect={() => theme.set("system")}>
+        System theme
+      </MenuItem>
+      <MenuItem icon={LogOut} onSelect={logOut.mutate}>
+        Log out
+      </MenuItem>
     </Menu>
   );
 }

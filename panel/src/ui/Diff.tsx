@@ -26,9 +26,11 @@ export function Diff({ text, remarks = [] }: { text: string; remarks?: Remark[] 
   const paths = files.map(pathOf);
   return (
     <div className="stack">
-      {remarks.filter(({ path }) => !paths.includes(path ?? "")).map((remark, index) => (
-        <Fragment key={index}>{remark.content}</Fragment>
-      ))}
+      {remarks
+        .filter(({ path }) => !paths.includes(path ?? ""))
+        .map((remark, index) => (
+          <Fragment key={index}>{remark.content}</Fragment>
+        ))}
       {!files.length && <pre className="block">{text}</pre>}
       {files.map((file, index) => (
         <FileDiff
@@ -42,7 +44,15 @@ export function Diff({ text, remarks = [] }: { text: string; remarks?: Remark[] 
   );
 }
 
-function FileDiff({ file, remarks, startsOpen }: { file: StructuredPatch; remarks: Remark[]; startsOpen: boolean }) {
+function FileDiff({
+  file,
+  remarks,
+  startsOpen,
+}: {
+  file: StructuredPatch;
+  remarks: Remark[];
+  startsOpen: boolean;
+}) {
   const rows = useMemo(() => rowsOf(file), [file]);
   const [isOpen, setOpen] = useState(startsOpen || remarks.length > 0);
   const [most, setMost] = useState(ROWS_AT_ONCE);
@@ -65,7 +75,9 @@ function FileDiff({ file, remarks, startsOpen }: { file: StructuredPatch; remark
         <span className="bad">−{rows.filter(({ kind }) => kind === "removed").length}</span>
       </summary>
       {remarksAt(-1)}
-      {!rows.length && <p className="diff-remark muted">No lines to show: it is binary, empty or only renamed.</p>}
+      {!rows.length && (
+        <p className="diff-remark muted">No lines to show: it is binary, empty or only renamed.</p>
+      )}
       {isOpen &&
         shown.map((row, index) => (
           <Fragment key={index}>
@@ -116,7 +128,9 @@ function rowsOf(file: StructuredPatch): Row[] {
     const rows = hunk.lines.map((text): Row => {
       if (text[0] === "+") return { kind: "added", text, after: after++ };
       if (text[0] === "-") return { kind: "removed", text, before: before++ };
-      return text[0] === "\\" ? { kind: "hunk", text } : { kind: "same", text, before: before++, after: after++ };
+      return text[0] === "\\"
+        ? { kind: "hunk", text }
+        : { kind: "same", text, before: before++, after: after++ };
     });
     return hunk.oldStart > 1 ? [{ kind: "hunk", text: " ⋯" }, ...rows] : rows;
   });

@@ -31,13 +31,24 @@ export interface FormProps {
   /** Empty the fields after a success. */
   clears?: boolean;
   isDangerous?: boolean;
+  /** For one of several forms on a page, whose button should not stand out. */
+  isPlain?: boolean;
   beside?: ReactNode;
   className?: string;
   children?: ReactNode;
 }
 
 /** A refusal is shown in place, and what was typed stays. */
-export function Form({ submit, onSubmit, clears, isDangerous, beside, className, children }: FormProps) {
+export function Form({
+  submit,
+  onSubmit,
+  clears,
+  isDangerous,
+  isPlain,
+  beside,
+  className,
+  children,
+}: FormProps) {
   const sending = useMutation({
     async mutationFn(form: HTMLFormElement) {
       await onSubmit(new Entries(new FormData(form)));
@@ -64,7 +75,11 @@ export function Form({ submit, onSubmit, clears, isDangerous, beside, className,
       {submit && (
         <div className="form-actions">
           {beside}
-          <Button type="submit" look={isDangerous ? "danger" : "primary"} busy={sending.isPending}>
+          <Button
+            type="submit"
+            look={isDangerous ? "danger" : isPlain ? undefined : "primary"}
+            busy={sending.isPending}
+          >
             {submit}
           </Button>
         </div>
@@ -90,7 +105,9 @@ function Field({ label, hint, control }: Labelled & { control(ties: object): Rea
 }
 
 export function Input({ label, hint, ...rest }: Labelled & ComponentProps<"input">) {
-  return <Field label={label} hint={hint} control={(ties) => <input autoComplete="off" {...ties} {...rest} />} />;
+  return (
+    <Field label={label} hint={hint} control={(ties) => <input autoComplete="off" {...ties} {...rest} />} />
+  );
 }
 
 export function TextArea({ label, hint, ...rest }: Labelled & ComponentProps<"textarea">) {

@@ -9,10 +9,18 @@ export interface Line {
   look?: "heading" | "muted" | "good" | "warn" | "bad";
 }
 
+interface Props {
+  label: string;
+  lines: Line[];
+  empty: string;
+  /** Whether a screen reader speaks new lines. */
+  isAnnounced?: boolean;
+}
+
 const LINE_HEIGHT = 20;
 
 /** Draws only the lines in view, and follows the end until the reader scrolls away from it. */
-export function Log({ label, lines, empty }: { label: string; lines: Line[]; empty: string }) {
+export function Log({ label, lines, empty, isAnnounced }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   const [isFollowing, setFollowing] = useState(true);
@@ -31,7 +39,11 @@ export function Log({ label, lines, empty }: { label: string; lines: Line[]; emp
     if (isFollowing) scroller.current?.scrollTo({ top: height });
   }, [isFollowing, height]);
 
-  function onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: { currentTarget: Element }) {
+  function onScroll({
+    currentTarget: { scrollTop, scrollHeight, clientHeight },
+  }: {
+    currentTarget: Element;
+  }) {
     if (scrollHeight - scrollTop - clientHeight < LINE_HEIGHT) setFollowing(true);
     else if (scrollTop < lastTop.current) setFollowing(false);
     lastTop.current = scrollTop;
@@ -39,7 +51,15 @@ export function Log({ label, lines, empty }: { label: string; lines: Line[]; emp
 
   return (
     <div className="log card">
-      <div ref={scroller} className="log-lines" role="log" aria-live="off" aria-label={label} tabIndex={0} onScroll={onScroll}>
+      <div
+        ref={scroller}
+        className="log-lines"
+        role="log"
+        aria-live={isAnnounced ? "polite" : "off"}
+        aria-label={label}
+        tabIndex={0}
+        onScroll={onScroll}
+      >
         {!lines.length && <p className="log-empty muted">{empty}</p>}
         <div className="virtual" style={{ height }}>
           {list.getVirtualItems().map(({ index, start }) => (

@@ -3,10 +3,20 @@ import { DropdownMenu } from "radix-ui";
 import type { ReactNode } from "react";
 import { IconButton } from "./Button";
 
-export function Menu({ label, trigger, children }: { label?: string; trigger?: ReactNode; children: ReactNode }) {
+export function Menu({
+  label,
+  trigger,
+  children,
+}: {
+  label?: string;
+  trigger?: ReactNode;
+  children: ReactNode;
+}) {
   return (
     <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>{trigger ?? <IconButton label={label ?? "More"} icon={Ellipsis} />}</DropdownMenu.Trigger>
+      <DropdownMenu.Trigger asChild>
+        {trigger ?? <IconButton label={label ?? "More"} icon={Ellipsis} />}
+      </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu" align="end" sideOffset={4} collisionPadding={8}>
           {children}

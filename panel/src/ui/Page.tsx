@@ -29,12 +29,20 @@ export function Page({ title, parent, badge, actions, tabs, children }: Props) {
   );
 }
 
+interface TabsProps {
+  base: string;
+  /** What every tab's address ends with. */
+  search?: string;
+  current: string;
+  of: Record<string, string>;
+}
+
 /** Tabs are links, so that each can be shared and reloaded. */
-export function Tabs({ base, current, of }: { base: string; current: string; of: Record<string, string> }) {
+export function Tabs({ base, search = "", current, of }: TabsProps) {
   return (
     <nav className="tabs" aria-label="Sections">
       {Object.entries(of).map(([tab, label]) => (
-        <Link key={tab} href={`${base}/${tab}`} aria-current={tab === current ? "page" : undefined}>
+        <Link key={tab} href={`${base}/${tab}${search}`} aria-current={tab === current ? "page" : undefined}>
           {label}
         </Link>
       ))}

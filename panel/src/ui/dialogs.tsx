@@ -20,8 +20,12 @@ let count = 0;
 export function openDialog(content: ReactNode): Promise<void> {
   // A menu's item is gone by the time that the dialog closes, so the focus returns to the menu's button.
   const menu = document.activeElement?.closest("[role=menu]");
-  const opener = menu ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "") : document.activeElement;
-  return new Promise((onClosed) => opened.set([...opened.get(), { key: count++, content, opener, onClosed }]));
+  const opener = menu
+    ? document.getElementById(menu.getAttribute("aria-labelledby") ?? "")
+    : document.activeElement;
+  return new Promise((onClosed) =>
+    opened.set([...opened.get(), { key: count++, content, opener, onClosed }]),
+  );
 }
 
 export function useClose(): () => void {

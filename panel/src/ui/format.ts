@@ -6,7 +6,8 @@ export const firstLine = (text: string) => text.trim().split("\n", 1)[0] ?? "";
 /** `test_removed` reads "Test removed". */
 export const spoken = (word: string) => word.charAt(0).toUpperCase() + word.slice(1).replace(/[_.]/g, " ");
 
-export const dollars = (amount: number) => (amount > 0 && amount < 0.01 ? "< $0.01" : `$${amount.toFixed(2)}`);
+export const dollars = (amount: number) =>
+  amount > 0 && amount < 0.01 ? "< $0.01" : `$${amount.toFixed(2)}`;
 
 export function duration(seconds: number): string {
   if (seconds < 60) return `${Math.round(seconds)}s`;
@@ -23,3 +24,13 @@ export function ago(seconds: number): string {
 
 export const matches = (text: string, wanted: string) =>
   text.toLocaleLowerCase().includes(wanted.trim().toLocaleLowerCase());
+
+/** The fields of an event or an audit entry on one line, without ids and empty ones. */
+export const described = (data: Record<string, unknown>) =>
+  Object.entries(data)
+    .filter(([name, value]) => name !== "id" && value !== null && `${value}` !== "")
+    .map(
+      ([name, value]) =>
+        `${name}=${typeof value === "object" && !Array.isArray(value) ? JSON.stringify(value) : value}`,
+    )
+    .join(" ");

@@ -5,13 +5,27 @@ import { hasCode } from "../api/client";
 import { Button } from "./Button";
 
 export type Tone = "good" | "warn" | "bad" | "info" | "plain";
-export const TONE_ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info, plain: Info };
+export const TONE_ICONS = {
+  good: CircleCheck,
+  warn: TriangleAlert,
+  bad: CircleAlert,
+  info: Info,
+  plain: Info,
+};
 
 export function Badge({ tone = "plain", children }: { tone?: Tone; children: ReactNode }) {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-export function Notice({ tone, actions, children }: { tone: Tone; actions?: ReactNode; children: ReactNode }) {
+export function Notice({
+  tone,
+  actions,
+  children,
+}: {
+  tone: Tone;
+  actions?: ReactNode;
+  children: ReactNode;
+}) {
   const Icon = TONE_ICONS[tone];
   return (
     <div className={`notice ${tone}`} role={tone === "bad" ? "alert" : undefined}>

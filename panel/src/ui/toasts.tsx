@@ -23,7 +23,12 @@ export function Toasts() {
         <div key={each.text} className="toast">
           {each.tone === "good" ? <CircleCheck className="good" /> : <CircleAlert className="bad" />}
           <span className="grow">{each.text}</span>
-          <button type="button" className="button quiet square" aria-label="Dismiss" onClick={() => dismiss(each)}>
+          <button
+            type="button"
+            className="button quiet square"
+            aria-label="Dismiss"
+            onClick={() => dismiss(each)}
+          >
             <X />
           </button>
         </div>

@@ -3,7 +3,10 @@ import { refresh } from "../api/cache";
 import { toast } from "./toasts";
 
 /** A change that one click makes. A refusal is shown as a toast. */
-export function useAction<Input = void, Output = unknown>(action: (input: Input) => Promise<Output>, done?: string) {
+export function useAction<Input = void, Output = unknown>(
+  action: (input: Input) => Promise<Output>,
+  done?: string,
+) {
   return useMutation({
     mutationFn: action,
     onSuccess: () => done && toast(done),

@@ -178,6 +178,7 @@ class Run(Frozen):
     updated_at: float
     # Whether a live process is working on it.
     is_held: bool = False
+    accepted_into: str | None = None
 
     @classmethod
     def of(cls, state: RunState) -> "Run":

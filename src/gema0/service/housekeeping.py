@@ -43,14 +43,16 @@ async def accept(app: Installation, name: str) -> Landed:
             f"`gema0 verify --base {run.spec.base[:10]} --head {run.spec.branch}`, then merge it yourself."
         )
     work = Work(run.spec.base, run.head, run.spec.branch, run.spec.goal, f"gema0 accept {run.id}")
-    if not isinstance(repo, Combined):
-        return (await land_all(app, [(repo, work)]))[0]
-    parts = [
-        (await repo.member(folder), replace(work, base=base, head=await repo.part(folder, run.head)))
-        for folder, base in repo.bases.items()
-    ]
+    parts = [(repo, work)]
+    if isinstance(repo, Combined):
+        parts = [
+            (await repo.member(folder), replace(work, base=base, head=await repo.part(folder, run.head)))
+            for folder, base in repo.bases.items()
+        ]
     landed = await land_all(app, parts)
-    return next((each for each in landed if each.how != "already"), landed[0])
+    told = next((each for each in landed if each.how != "already"), landed[0])
+    await app.db.write(runs.mark_accepted, run.id, told.into)
+    return told
 
 
 async def land_all(app: Installation, parts: list[tuple[Repository, Work]]) -> list[Landed]:

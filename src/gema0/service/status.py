@@ -45,4 +45,7 @@ async def set_autonomy(app: Installation, enabled: bool) -> None:
 
 
 def view(tx: Connection, run: RunState) -> Run:
-    return Run.of(run).replace(is_held=bool(run.pending and leases.holder_of(tx, run.id)))
+    return Run.of(run).replace(
+        is_held=bool(run.pending and leases.holder_of(tx, run.id)),
+        accepted_into=None if run.pending else runs.accepted_into(tx, run.id),
+    )

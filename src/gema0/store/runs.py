@@ -17,6 +17,7 @@ from sqlalchemy import (
     delete,
     insert,
     select,
+    update,
 )
 
 from gema0.core.errors import InputError, NotFoundError
@@ -40,6 +41,7 @@ runs = Table(
     Column("stop_requested", Boolean, nullable=False),
     Column("stop_reason", Text),
     Column("stop_cause", Text),
+    Column("accepted_into", Text),
     Index(None, "project_id", "created_at"),
     Index(None, "phase", "created_at"),
 )
@@ -159,6 +161,16 @@ def receipt(tx: Connection, run_id: str) -> str | None:
 
 def add_receipt(tx: Connection, run_id: str, document: str) -> None:
     tx.execute(insert(receipts).values(run_id=run_id, document=document))
+
+
+def accepted_into(tx: Connection, run_id: str) -> str | None:
+    branch: str | None = tx.scalar(select(runs.c.accepted_into).where(runs.c.id == run_id))
+    return branch
+
+
+def mark_accepted(tx: Connection, run_id: str, into: str) -> None:
+    """It needs no lease: a run that is done has no holder."""
+    tx.execute(update(runs).where(runs.c.id == run_id).values(accepted_into=into))
 
 
 def forget(tx: Connection, run_id: str) -> None:

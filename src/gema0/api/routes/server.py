@@ -7,7 +7,8 @@ from gema0.core.fields import Location, Page
 from gema0.core.frozen import Frozen
 from gema0.core.verdict import Verdict
 from gema0.service.doctor import Diagnosis
-from gema0.service.workbench import setup, workspaces
+from gema0.service.plans.digest import Digest
+from gema0.service.workbench import overview, setup, workspaces
 
 router = APIRouter()
 
@@ -48,6 +49,18 @@ async def get_autonomy(app: App, caller: Caller) -> setup.Autonomy:
 async def set_autonomy(app: App, caller: Caller, wish: setup.Autonomy) -> setup.Autonomy:
     """The kill switch. With GEMA0_AUTONOMY=off it stays off."""
     return await setup.set_autonomy(app, caller, wish)
+
+
+@router.get(f"{V2}/spending")
+async def get_spending(app: App, caller: Caller) -> overview.Spending:
+    """Of the runs that were started in the last day and week, the newest 5,000."""
+    return await overview.spending(app, caller)
+
+
+@router.get(f"{V2}/digests")
+async def list_digests(app: App, caller: Caller) -> Page[Digest]:
+    """Of the newest 20 plans that were run and are not yet accepted."""
+    return await overview.digests(app, caller)
 
 
 @router.get(f"{V2}/folders")

@@ -107,7 +107,7 @@ def browse(app: Installation, caller: User, path: str) -> Folder:
         parent=str(folder.parent) if folder.parent != folder else None,
         folders=sorted(names, key=lambda name: (name.startswith("."), name.casefold()))[:_MOST_FOLDERS],
         is_inside_root=folder.is_relative_to(app.settings.safe_root),
-        is_repository=".git" in names,
+        is_repository=(folder / ".git").exists(),
     )
 
 

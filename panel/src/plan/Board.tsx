@@ -1,0 +1,121 @@
+import { ArrowRight, Play, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { api } from "../api/client";
+import { canEdit } from "../api/rights";
+import type { Project } from "../projects/ProjectMark";
+import { Button } from "../ui/Button";
+import { confirm, openDialog } from "../ui/dialogs";
+import { Menu, MenuItem } from "../ui/Menu";
+import { Badge } from "../ui/states";
+import { useAction } from "../ui/useAction";
+import { ItemDialog } from "./dialogs";
+import { type Item, inItem, PRIORITIES, STATUSES } from "./items";
+
+const RANKS = Object.keys(PRIORITIES);
+const STEP = 40;
+const MOVES = ["todo", "blocked", "done"] as const;
+
+export function Board({ project, items }: { project: Project; items: Item[] }) {
+  const [most, setMost] = useState(STEP);
+  const unfinished = new Map(
+    items.filter(({ status }) => status !== "done").map((item) => [item.id, item.title]),
+  );
+  const sorted = items.toSorted((a, b) => RANKS.indexOf(a.priority) - RANKS.indexOf(b.priority));
+  return (
+    <div className="board" tabIndex={0}>
+      {Object.entries(STATUSES).map(([status, { label }]) => {
+        const own = sorted.filter((item) => item.status === status);
+        if (status === "proposed" && !own.length) return null;
+        return (
+          <section key={status} aria-label={label}>
+            <h2>
+              {label} <span className="muted">{own.length}</span>
+            </h2>
+            {own.slice(0, most).map((item) => (
+              <Card
+                key={item.id}
+                project={project}
+                item={item}
+                awaited={item.depends_on.flatMap((id) => unfinished.get(id) ?? [])}
+              />
+            ))}
+            {own.length > most && (
+              <Button look="quiet" onClick={() => setMost(most + 2 * STEP)}>
+                Show more
+              </Button>
+            )}
+          </section>
+        );
+      })}
+    </div>
+  );
+}
+
+function Card({ project, item, awaited }: { project: Project; item: Item; awaited: string[] }) {
+  return (
+    <article className="card plan-card">
+      <div className="row">
+        <button
+          type="button"
+          className="bare grow"
+          onClick={() => openDialog(<ItemDialog project={project} item={item} />)}
+        >
+          {item.title}
+        </button>
+        {canEdit(project) && <ItemMenu item={item} />}
+      </div>
+      {awaited.length > 0 && item.status !== "done" && (
+        <small className="clip">After {awaited.join(", ")}</small>
+      )}
+      <div className="row">
+        <Badge tone={item.priority === "high" ? "bad" : "plain"}>{PRIORITIES[item.priority]}</Badge>
+        <small className="grow clip">{item.agent}</small>
+        {item.run_id && (
+          <small>
+            <Link href={`/runs/${item.run_id}`}>Open its run</Link>
+          </small>
+        )}
+      </div>
+    </article>
+  );
+}
+
+function ItemMenu({ item }: { item: Item }) {
+  const params = inItem(item);
+  const move = useAction((status: Item["status"]) =>
+    api.PATCH("/api/v2/projects/{project_id}/plan/{item_id}", { params, body: { status } }),
+  );
+  const start = useAction(() =>
+    api.POST("/api/v2/runs", { body: { project_id: item.project_id, plan_item_id: item.id } }),
+  );
+  const remove = () => api.DELETE("/api/v2/projects/{project_id}/plan/{item_id}", { params });
+  return (
+    <Menu label={`Actions for ${item.title}`}>
+      {item.status === "todo" && (
+        <MenuItem icon={Play} onSelect={start.mutate}>
+          Run it alone
+        </MenuItem>
+      )}
+      {MOVES.filter((status) => status !== item.status).map((status) => (
+        <MenuItem key={status} icon={ArrowRight} onSelect={() => move.mutate(status)}>
+          Move to {STATUSES[status].label}
+        </MenuItem>
+      ))}
+      <MenuItem
+        icon={Trash2}
+        isDangerous
+        onSelect={() =>
+          confirm(
+            `Delete "${item.title}"?`,
+            "Items that depend on it no longer wait for it.",
+            "Delete",
+            remove,
+          )
+        }
+      >
+        Delete
+      </MenuItem>
+    </Menu>
+  );
+}

@@ -1,0 +1,105 @@
+import { ShieldQuestion } from "lucide-react";
+import { memo } from "react";
+import { api, type Schemas } from "../api/client";
+import { useRun } from "../api/queries";
+import { RunRow } from "../runs/RunList";
+import { Button } from "../ui/Button";
+import { Diff } from "../ui/Diff";
+import { spoken } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import { Badge, Notice } from "../ui/states";
+import { useAction } from "../ui/useAction";
+
+export type Message = Schemas["Message"];
+
+interface Props {
+  message: Message;
+  isEditable: boolean;
+}
+
+export const Said = memo(function Said({ message, isEditable }: Props) {
+  const { role, text, status, run_id } = message;
+  switch (role) {
+    case "user":
+      return <p className="from-user verbatim">{text}</p>;
+    case "agent":
+      return <Markdown text={text} />;
+    case "notice":
+      return <Notice tone={status === "failed" ? "bad" : "plain"}>{text}</Notice>;
+    case "run":
+      return run_id && <HandedRun id={run_id} />;
+    default:
+      return status === "pending" ? (
+        <Question message={message} isEditable={isEditable} />
+      ) : (
+        <Step message={message} />
+      );
+  }
+});
+
+function Step({ message }: { message: Message }) {
+  const { role, text, status, diff } = message;
+  return (
+    <details className="step" open={role === "tool" && !!diff}>
+      <summary>
+        <code className="clip">{text}</code>
+        {role === "permission" && (
+          <Badge tone={status === "allowed" ? "good" : "plain"}>{spoken(status)}</Badge>
+        )}
+      </summary>
+      <div className="stack">
+        <Effect message={message} />
+      </div>
+    </details>
+  );
+}
+
+function Effect({ message: { diff, detail } }: { message: Message }) {
+  return (
+    <>
+      {diff && <Diff text={diff} />}
+      {(detail || !diff) && (
+        <pre className="block" tabIndex={0}>
+          {detail || "No output."}
+        </pre>
+      )}
+    </>
+  );
+}
+
+function Question({ message, isEditable }: Props) {
+  const answer = useAction((allow: boolean) =>
+    api.POST("/api/v2/sessions/{session_id}/permissions/{message_id}", {
+      params: { path: { session_id: message.session_id, message_id: message.id } },
+      body: { allow },
+    }),
+  );
+  return (
+    <div className="card padded stack question">
+      <p className="row wrap">
+        <ShieldQuestion className="warn" /> <strong>The agent asks for permission</strong>{" "}
+        <code>{message.text}</code>
+      </p>
+      <Effect message={message} />
+      {isEditable && (
+        <div className="form-actions">
+          <Button onClick={() => answer.mutate(false)}>Deny</Button>
+          <Button look="primary" busy={answer.isPending} onClick={() => answer.mutate(true)}>
+            Allow
+          </Button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function HandedRun({ id }: { id: string }) {
+  const run = useRun(id).data;
+  return (
+    run && (
+      <ul className="card list">
+        <RunRow run={run} />
+      </ul>
+    )
+  );
+}
