@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli import inspect_commands, night_commands, run_commands, server_commands, setup_commands
+from gema0.cli import inspect_commands, night_commands, run_commands, runner_commands, server_commands, setup_commands
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
 
@@ -28,9 +28,12 @@ app.add_typer(inspect_commands.app)
 app.add_typer(night_commands.app)
 app.add_typer(setup_commands.app)
 app.add_typer(server_commands.app)
+app.add_typer(runner_commands.app)
 GROUPS = {
     "project": "Projects, their members and work logs.",
     "plan": "A project's plan.",
+    "bus": "Git buses, which reach runners behind a firewall.",
+    "task": "Tasks for runners.",
     "session": "Dialogs with an agent.",
     "repo": "A project's repositories.",
     "key": "SSH keys.",

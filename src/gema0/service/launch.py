@@ -12,11 +12,11 @@ from sqlalchemy import Connection
 
 from gema0.agents import presets
 from gema0.core.agent import AgentSpec
-from gema0.core.errors import InputError, TooLargeError
+from gema0.core.errors import ConflictError, InputError, TooLargeError
 from gema0.core.news import News
 from gema0.core.project import Project
 from gema0.core.run import RunSpec, RunState
-from gema0.core.text import counted, printable
+from gema0.core.text import counted, one_line, printable
 from gema0.loop.trees import WORK
 from gema0.service import config, managed, rules
 from gema0.service.config import Config, Layer
@@ -200,6 +200,20 @@ async def _base(ledger: Ledger, head: str, not_work: list[str], tell: Tell, *, i
             f"({', '.join(left_out[:3])}). Add --include-dirty to start from them."
         )
     return head
+
+
+async def ready_checkout(app: Installation, spec: RunSpec, repo: Repository, start: str, saved: Sequence[str]) -> None:
+    """An agent in an editor finds `start` in the checkout. Files are replaced only if a `saved` tree holds them."""
+    async with scratch_ledger(app.home, repo) as ledger:
+        not_work = paths_inside(repo.root, spec.notes_dir, spec.policy.hidden, str(app.home.path))
+        present = await snapshot_of_checkout(ledger, start, not_work)
+        if present not in (*saved, await ledger.tree_of(start)):
+            edited = ", ".join(change.path for change in await ledger.changes(start, present))
+            raise ConflictError(
+                f"Its agent works in {repo.root}, which differs from where the work starts in "
+                f"{one_line(edited, 200)}. Finish or undo those edits."
+            )
+        await Tree(ledger, repo.root, "checkout").switch(present, start)
 
 
 async def snapshot_of_checkout(ledger: Ledger, head: str, not_work: list[str]) -> str:

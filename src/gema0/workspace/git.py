@@ -69,5 +69,10 @@ class Git:
         return output
 
 
+def users_environment() -> dict[str, str]:
+    """For a git or gh that acts with the user's own logins."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCATION and name[:6] != "GEMA0_"}
+
+
 def nul_separated(records: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(record) + b"\0" for record in records)

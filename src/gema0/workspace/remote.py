@@ -57,15 +57,14 @@ def usual_folder(url: str) -> str:
 
 async def call(
     site: Site,
-    kind: RepoType,
+    kind: RepoType | None,
     args: Sequence[str],
     *,
     anonymous: bool,
     progress: Callable[[str], None] | None = None,
 ) -> str:
-    """`anonymous` keeps the logins of the user who runs Gema0 out of it."""
+    """`anonymous` keeps the logins of the user who runs Gema0 out of it. A remote of their own has no `kind`."""
     env = {
-        "GIT_ALLOW_PROTOCOL": {"https": "https:http", "ssh": "ssh", "local": "file"}[kind],
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ASKPASS": "",
         "GCM_INTERACTIVE": "never",
@@ -73,6 +72,8 @@ async def call(
         "GIT_HTTP_LOW_SPEED_TIME": "120",
         "LC_ALL": "C",
     }
+    if kind:
+        env["GIT_ALLOW_PROTOCOL"] = {"https": "https:http", "ssh": "ssh", "local": "file"}[kind]
     if anonymous:
         env |= {"HOME": "/nonexistent", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", *HARMLESS, *(["-c", "credential.helper="] if anonymous else []), *args]

@@ -77,17 +77,6 @@ async def _specified(
 async def _ready_checkout(
     app: Installation, spec: RunSpec, repo: Repository, track: Track, start: str
 ) -> None:
-    """An agent in an editor finds the plan's work in the checkout. Only files that a commit holds are replaced."""
-    if not spec.in_place:
-        return
-    async with scratch_ledger(app.home, repo) as ledger:
-        not_work = paths_inside(repo.root, spec.notes_dir, spec.policy.hidden, str(app.home.path))
-        present = await launch.snapshot_of_checkout(ledger, start, not_work)
-        saved = (await ledger.git("log", "--format=%T", start, f"^{track.base}")).split()
-        if present not in (*saved, await ledger.tree_of(track.base)):
-            edited = ", ".join(change.path for change in await ledger.changes(start, present))
-            raise ConflictError(
-                f"Its agent works in {repo.root}, which differs from the plan's work in {one_line(edited, 200)}. "
-                "Finish or undo those edits."
-            )
-        await Tree(ledger, repo.root, "checkout").switch(present, start)
+    if spec.in_place:
+        saved = (await repo.git("log", "--format=%T", start, f"^{track.base}")).split()
+        await launch.ready_checkout(app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{track.base}^{{tree}}")])

@@ -1,0 +1,84 @@
+"""The git bus's far end."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gema0.cli import options
+from gema0.cli.shell import call, say
+from gema0.core.errors import InputError
+
+if TYPE_CHECKING:
+    from gema0.service.installation import Installation
+
+app = typer.Typer()
+
+
+@app.command()
+def runner(
+    context: typer.Context,
+    join: Annotated[
+        bool, typer.Option("--join", help="Ask for the bus's token, or read it from standard input, and keep it.")
+    ] = False,
+    repo: options.Repo = None,
+    remote: Annotated[str, typer.Option(metavar="NAME", help="The git remote that the server also uses.")] = "origin",
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: this machine's.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who does the work.")] = None,
+    auditor: options.Auditor = None,
+    checks: options.Checks = None,
+    setup: options.Setup = None,
+    max_iterations: options.MaxIterations = None,
+    max_cost: options.MaxCost = None,
+    parallel: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="The most tasks at a time.")] = 1,
+    lease: Annotated[
+        str, typer.Option(metavar="10m", help="After this long a silence, another runner takes its tasks.")
+    ] = "10m",
+    pull_request: Annotated[
+        bool, typer.Option("--pull-request", help="Open one for each verified run, through gh.")
+    ] = False,
+    listen: Annotated[
+        str | None, typer.Option(metavar="[HOST:]PORT", help="Also take GitHub's or GitLab's webhooks here.")
+    ] = None,
+) -> None:
+    """Take a server's tasks through git, and do them with this machine's agent."""
+    from gema0.cli.workbench.acting import secret
+    from gema0.service.bus import joining
+    from gema0.service.bus.runner import Runner
+
+    wish = joining.Options(
+        repo=repo,
+        remote=remote,
+        name=name,
+        flags=options.flags(context),
+        parallel=parallel,
+        lease_seconds=_lease(lease),
+        pull_requests=pull_request,
+        token=secret("The bus's token") if join else None,
+    )
+
+    async def work(installation: "Installation") -> None:
+        async with AsyncExitStack() as stack:
+            seat = await stack.enter_async_context(joining.seated(installation, wish, say))
+            taker = Runner(seat)
+            if listen:
+                from gema0.api.doorbell import doorbell
+
+                say(f"Webhooks are taken at {await stack.enter_async_context(doorbell(seat, listen, taker.wake))}")
+            say(f"{seat.name} serves {seat.url}")
+            await taker.run()
+
+    call(work, is_service=True)
+
+
+def _lease(text: str) -> float:
+    from pydantic import TypeAdapter, ValidationError
+
+    from gema0.core.limits import Seconds
+
+    try:
+        if (seconds := float(TypeAdapter(Seconds).validate_python(text))) >= 1:
+            return seconds
+    except ValidationError:
+        pass
+    raise InputError(f'--lease: "{text}" is not a time of a second or more. Write it like 90s or 10m.')
