@@ -24,7 +24,9 @@ async def doorbell(seat: Seat, address: str, wake: Callable[[], None]) -> AsyncI
     @api.post("/webhook")
     async def hear(request: Request) -> webhooks.Heard:
         token = seat.token
-        heard = await webhooks.hear(seat.app, token.bus_id, token.webhook_secret, request.headers, await request.body())
+        heard = await webhooks.hear(
+            seat.app, token.bus_id, token.webhook_secret, request.headers, await request.body()
+        )
         if heard.outcome == "accepted":
             wake()
         return heard

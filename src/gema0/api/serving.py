@@ -3,9 +3,10 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from gema0.api.app import create_api
 from gema0.core.errors import Gema0Error, InputError
@@ -54,12 +55,16 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
+def serving(app: Installation, listener: socket.socket, host: str) -> AbstractAsyncContextManager[str]:
+    return answering(create_api(app, [] if host in _EVERYWHERE else [host]), listener, host)
+
+
 @asynccontextmanager
-async def serving(app: Installation, listener: socket.socket, host: str) -> AsyncIterator[str]:
+async def answering(api: ASGIApp, listener: socket.socket, host: str) -> AsyncIterator[str]:
     """Answers requests while the block lasts, at the URL that it yields."""
     # No access log: a login link's code is in its address.
     config = uvicorn.Config(
-        create_api(app, [] if host in _EVERYWHERE else [host]),
+        api,
         log_config=None,
         log_level="warning",
         access_log=False,

@@ -10,7 +10,14 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli import inspect_commands, night_commands, run_commands, runner_commands, server_commands, setup_commands
+from gema0.cli import (
+    inspect_commands,
+    night_commands,
+    run_commands,
+    runner_commands,
+    server_commands,
+    setup_commands,
+)
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
 

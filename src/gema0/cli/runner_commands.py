@@ -19,11 +19,16 @@ app = typer.Typer()
 def runner(
     context: typer.Context,
     join: Annotated[
-        bool, typer.Option("--join", help="Ask for the bus's token, or read it from standard input, and keep it.")
+        bool,
+        typer.Option("--join", help="Ask for the bus's token, or read it from standard input, and keep it."),
     ] = False,
     repo: options.Repo = None,
-    remote: Annotated[str, typer.Option(metavar="NAME", help="The git remote that the server also uses.")] = "origin",
-    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: this machine's.")] = None,
+    remote: Annotated[
+        str, typer.Option(metavar="NAME", help="The git remote that the server also uses.")
+    ] = "origin",
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Default: this machine's.")
+    ] = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who does the work.")] = None,
     auditor: options.Auditor = None,
     checks: options.Checks = None,
@@ -64,7 +69,9 @@ def runner(
             if listen:
                 from gema0.api.doorbell import doorbell
 
-                say(f"Webhooks are taken at {await stack.enter_async_context(doorbell(seat, listen, taker.wake))}")
+                say(
+                    f"Webhooks are taken at {await stack.enter_async_context(doorbell(seat, listen, taker.wake))}"
+                )
             say(f"{seat.name} serves {seat.url}")
             await taker.run()
 

@@ -202,7 +202,9 @@ async def _base(ledger: Ledger, head: str, not_work: list[str], tell: Tell, *, i
     return head
 
 
-async def ready_checkout(app: Installation, spec: RunSpec, repo: Repository, start: str, saved: Sequence[str]) -> None:
+async def ready_checkout(
+    app: Installation, spec: RunSpec, repo: Repository, start: str, saved: Sequence[str]
+) -> None:
     """An agent in an editor finds `start` in the checkout. Files are replaced only if a `saved` tree holds them."""
     async with scratch_ledger(app.home, repo) as ledger:
         not_work = paths_inside(repo.root, spec.notes_dir, spec.policy.hidden, str(app.home.path))

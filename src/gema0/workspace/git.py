@@ -71,7 +71,9 @@ class Git:
 
 def users_environment() -> dict[str, str]:
     """For a git or gh that acts with the user's own logins."""
-    return {name: value for name, value in os.environ.items() if name not in _LOCATION and name[:6] != "GEMA0_"}
+    return {
+        name: value for name, value in os.environ.items() if name not in _LOCATION and name[:6] != "GEMA0_"
+    }
 
 
 def nul_separated(records: Iterable[str]) -> bytes:

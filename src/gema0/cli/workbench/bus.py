@@ -8,16 +8,22 @@ from gema0.cli.workbench.acting import ALL, InProject, act_in, given, show
 from gema0.service.workbench import buses
 
 app = typer.Typer()
-Which = Annotated[str | None, typer.Argument(metavar="[BUS]", help="The end of its id. Default: the only one.")]
+Which = Annotated[
+    str | None, typer.Argument(metavar="[BUS]", help="The end of its id. Default: the only one.")
+]
 
 
 @app.command()
 def connect(
-    url: Annotated[str | None, typer.Argument(help="Default: the origin of the project's repository.")] = None,
+    url: Annotated[
+        str | None, typer.Argument(help="Default: the origin of the project's repository.")
+    ] = None,
     project: InProject = None,
     repo_path: str | None = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Whose SSH key the server uses.")] = None,
-    architect: Annotated[str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")] = None,
+    architect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Send this project's tasks through a git remote, and show the runners' token."""
@@ -48,6 +54,10 @@ def _show_secrets(bus: buses.ConnectedBus, as_json: bool) -> None:
     if as_json:
         print_json(bus)
         return
-    say(f"While `gema0 serve` runs, it carries tasks to {bus.url}. The secrets below are shown only this once.")
+    say(
+        f"While `gema0 serve` runs, it carries tasks to {bus.url}. The secrets below are shown only this once."
+    )
     say(f"\nIn a clone, run `gema0 runner --join` and give it this token:\n{bus.token}")
-    say(f"\nA webhook is optional. Send push events to {bus.webhook_url}, with this secret:\n{bus.webhook_secret}")
+    say(
+        f"\nA webhook is optional. Send push events to {bus.webhook_url}, with this secret:\n{bus.webhook_secret}"
+    )

@@ -21,11 +21,19 @@ Which = Annotated[str, typer.Argument(metavar="TASK", help="The end of its id.")
 def add(
     goal: str,
     project: InProject = None,
-    bus: Annotated[str | None, typer.Option("--bus", metavar="BUS", help="Where the project has several.")] = None,
-    base: Annotated[str | None, typer.Option(metavar="BRANCH", help="Default: the remote's default branch.")] = None,
+    bus: Annotated[
+        str | None, typer.Option("--bus", metavar="BUS", help="Where the project has several.")
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="BRANCH", help="Default: the remote's default branch.")
+    ] = None,
     priority: Annotated[str | None, typer.Option(help="high, medium or low.")] = None,
-    runner: Annotated[str | None, typer.Option(metavar="NAME", help="The only runner that may take it.")] = None,
-    architect: Annotated[str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")] = None,
+    runner: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The only runner that may take it.")
+    ] = None,
+    architect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
+    ] = None,
     key: Annotated[str | None, typer.Option(help="With the same key again, no second task is made.")] = None,
     as_json: Json = False,
 ) -> None:

@@ -31,7 +31,7 @@ class Crew:
         self._driving: dict[str, asyncio.Task[None]] = {}
 
     def is_held_back(self, run: RunState | None = None) -> bool:
-        folders = [self._seat.repo.root / NOTES_FOLDER, *([run.spec.notes_dir] if run else [])]
+        folders = [NOTES_FOLDER, *([run.spec.notes_dir] if run else [])]
         return any(Notes(self._seat.repo.root / folder).block_reason() for folder in folders)
 
     async def drive(self, mine: list[Held], most: int) -> None:

@@ -65,7 +65,9 @@ async def seated(app: Installation, options: Options, tell: Tell) -> AsyncIterat
     repo = await rules.open_repository(app, options.repo)
     url = await repo.git("config", "--get", f"remote.{options.remote}.url", ok=(0, 1))
     if not url:
-        raise InputError(f'{repo.root} has no remote "{options.remote}". Add it, or name another with --remote.')
+        raise InputError(
+            f'{repo.root} has no remote "{options.remote}". Add it, or name another with --remote.'
+        )
     token = await _token(app, repo, options.token)
     wanted = await rules.for_repository(app, repo, options.flags)
     executor = launch.executor_for(wanted, launch.RunRequest(""), tell, None)
@@ -82,9 +84,22 @@ async def seated(app: Installation, options: Options, tell: Tell) -> AsyncIterat
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise ConflictError("A runner for this bus is at work here already. For more at once, use --parallel.") from None
+        raise ConflictError(
+            "A runner for this bus is at work here already. For more at once, use --parallel."
+        ) from None
     try:
-        yield Seat(app, options, token, name, key, repo, remote.without_login(url), channel, executor.works_in_editor, tell)
+        yield Seat(
+            app,
+            options,
+            token,
+            name,
+            key,
+            repo,
+            remote.without_login(url),
+            channel,
+            executor.works_in_editor,
+            tell,
+        )
     finally:
         lock.release()
 

@@ -10,9 +10,9 @@ from gema0.core.run import RunState
 from gema0.core.text import clip, one_line
 from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
+from gema0.service import receipts
 from gema0.service.bus.claims import Claim
 from gema0.service.bus.joining import Seat
-from gema0.store import runs
 from gema0.workspace.git import users_environment
 from gema0.workspace.process import Site
 
@@ -27,15 +27,23 @@ async def attempt(seat: Seat, claim: Claim, run: RunState) -> Claim:
         link = await _open(seat, claim, run)
     except (Gema0Error, OSError) as error:
         attempts = claim.pull_request_attempts + 1
-        due = time.time() + _FIRST_BACKOFF * 2**claim.pull_request_attempts if attempts < _MOST_ATTEMPTS else None
+        due = (
+            time.time() + _FIRST_BACKOFF * 2**claim.pull_request_attempts
+            if attempts < _MOST_ATTEMPTS
+            else None
+        )
         remedy = "It will be tried again." if due else f"Open one for {run.spec.branch} by hand."
-        problem = (await seat.app.masker()).mask(f"No pull request was opened: {one_line(str(error), 500)} {remedy}")
-        return claim.replace(pull_request_attempts=attempts, pull_request_due=due, pull_request_problem=problem)
+        problem = (await seat.app.masker()).mask(
+            f"No pull request was opened: {one_line(str(error), 500)} {remedy}"
+        )
+        return claim.replace(
+            pull_request_attempts=attempts, pull_request_due=due, pull_request_problem=problem
+        )
     return claim.replace(pull_request=link, pull_request_due=None, pull_request_problem=None)
 
 
 async def _open(seat: Seat, claim: Claim, run: RunState) -> str:
-    body = receipt_markdown(content_of(await seat.app.db.read(runs.receipt, run.id) or ""))
+    body = receipt_markdown(content_of(await receipts.signed_receipt(seat.app, run.id)))
     where = [f"--repo={seat.url}", f"--head={run.spec.branch}"]
     # In the checkout, gh would consult its other remotes and its current branch.
     with tempfile.TemporaryDirectory(prefix="gema0-gh-") as folder:
@@ -55,5 +63,7 @@ async def _open(seat: Seat, claim: Claim, run: RunState) -> str:
 async def _gh(site: Site, arguments: list[str], stdin: str = "") -> str | None:
     done = await site.run(["gh", "pr", *arguments], stdin=stdin, timeout=_TIMEOUT)
     if done.exit_code:
-        raise Gema0Error("gh did not answer in time." if done.timed_out else f'gh said "{done.output.strip()}".')
+        raise Gema0Error(
+            "gh did not answer in time." if done.timed_out else f'gh said "{done.output.strip()}".'
+        )
     return next(iter(_LINK.findall(done.output)), None)

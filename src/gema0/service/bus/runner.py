@@ -72,7 +72,9 @@ class Runner:
         await self._note_what_is_over(view)
         await self._steer(view)
         if view.offline or view.postings is None:
-            self._say(f"Offline. {view.offline} Runs go on, and are reported later." if view.offline else view.halt)
+            self._say(
+                f"Offline. {view.offline} Runs go on, and are reported later." if view.offline else view.halt
+            )
             return False
         await self._adopt(view, view.postings)
         await self._push_work()
@@ -117,7 +119,9 @@ class Runner:
         for held in await self._held():
             claim, run = held.claim, held.run
             if run and run.pending and claim.is_over:
-                await self._crew.stop(run, Reason.STOPPED, "Its task was cancelled, or another runner has it now.")
+                await self._crew.stop(
+                    run, Reason.STOPPED, "Its task was cancelled, or another runner has it now."
+                )
             elif run and run.pending and view.halt:
                 await self._crew.stop(run, Reason.AUTONOMY_OFF, view.halt)
             elif run and view.postings and not (view.halt or claim.is_over):
@@ -125,7 +129,9 @@ class Runner:
                 if order.number > claim.obeyed:
                     await self._crew.obey(held, order)
         if not view.halt:
-            await self._crew.drive([held for held in await self._held() if not held.claim.is_over], self._parallel)
+            await self._crew.drive(
+                [held for held in await self._held() if not held.claim.is_over], self._parallel
+            )
 
     async def _adopt(self, view: View, postings: dict[str, Posting]) -> None:
         """A claim becomes a run only once it is seen on the branch, so a crash in between loses nothing."""
@@ -136,7 +142,9 @@ class Runner:
                 continue
             is_asked_again = posting.order.number > (held.claim.obeyed if held else state.obeyed)
             is_new = held is None and (state.status == "running" or is_asked_again)
-            if (is_new or (held and held.run is None and is_asked_again)) and (wish := await self._wish(view, task)):
+            if (is_new or (held and held.run is None and is_asked_again)) and (
+                wish := await self._wish(view, task)
+            ):
                 await claims.begin(self._seat, task, state, wish, posting.order)
                 self.wake()
 
@@ -180,7 +188,9 @@ class Runner:
         mine, bids = await self._held(), dict[str, Progress]()
         # An agent in an editor has one checkout, which a blocked task still occupies.
         room = self._parallel - sum(
-            not held.is_done if self._seat.works_in_editor else bool(held.run and (held.run.pending or held.is_paused))
+            not held.is_done
+            if self._seat.works_in_editor
+            else bool(held.run and (held.run.pending or held.is_paused))
             for held in mine
         )
         taken = {held.claim.task for held in mine}
@@ -211,7 +221,9 @@ class Runner:
             files[bus_files.state(task).path] = bus_files.state(task).sealed(state, self._seat.token.key)
         if not files:
             return False
-        message = f"{self._seat.name}: {'claim' if bids else 'report on'} {counted(len(bids or reports), 'task')}"
+        message = (
+            f"{self._seat.name}: {'claim' if bids else 'report on'} {counted(len(bids or reports), 'task')}"
+        )
         is_written = await self._channel.write(BRANCH, view.tip, files, message)
         return not is_written or bool(bids) or any(state.owes_pull_request for state in reports.values())
 
@@ -250,5 +262,7 @@ def _why_distrusted(text: str | None, board: Board | None) -> str:
     if text is None:
         return f"The server has not written this bus's board to {BRANCH} yet. If that lasts, check its URL there."
     if board is None:
-        return "The board is not signed with this token's key. If the bus was rotated, join with the new token."
+        return (
+            "The board is not signed with this token's key. If the bus was rotated, join with the new token."
+        )
     return "The board is older than one seen before. Nothing runs until the server has written it again."

@@ -4,20 +4,17 @@ import time
 from collections.abc import Sequence
 
 from gema0.core.agent import AgentSpec
-from gema0.core.errors import ConflictError, InputError
+from gema0.core.errors import InputError
 from gema0.core.plan_run import Track
 from gema0.core.project import PlanItem
 from gema0.core.run import RunSpec, RunState
-from gema0.core.text import clip, one_line
+from gema0.core.text import clip
 from gema0.service import launch
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import tracks
 from gema0.service.plans.merging import Merged
-from gema0.service.scratch import scratch_ledger
-from gema0.workspace.files import paths_inside
 from gema0.workspace.repository import Repository
-from gema0.workspace.tree import Tree
 
 
 def rules_for(item: PlanItem, track: Track) -> Config:
@@ -79,4 +76,6 @@ async def _ready_checkout(
 ) -> None:
     if spec.in_place:
         saved = (await repo.git("log", "--format=%T", start, f"^{track.base}")).split()
-        await launch.ready_checkout(app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{track.base}^{{tree}}")])
+        await launch.ready_checkout(
+            app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{track.base}^{{tree}}")]
+        )

@@ -1,0 +1,24 @@
+import pytest
+
+from gema0.service.bus.carrier import carrying
+from tests.support.bus import Bus
+from tests.support.server import running_server
+
+
+@pytest.fixture
+async def admin(monkeypatch):
+    monkeypatch.setenv("GEMA0_BUS_POLL", "0.2")
+    async with running_server() as client:
+        yield client
+
+
+@pytest.fixture
+async def uncarried(admin, tmp_path):
+    """A bus whose server does nothing until the test lets it."""
+    return await Bus.create(admin, tmp_path)
+
+
+@pytest.fixture
+async def bus(uncarried):
+    async with carrying(uncarried.admin.app):
+        yield uncarried
