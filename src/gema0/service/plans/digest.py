@@ -59,9 +59,10 @@ def runs_of(tx: Connection, attempts: list[Attempt]) -> dict[str, RunState]:
     return {run.id: run for run in runs.page(tx, None, len(ids), runs.runs.c.id.in_(ids))}
 
 
-def cost_of(tx: Connection, run: PlanRun) -> float | None:
+def cost_of(tx: Connection, run: PlanRun, reported: dict[str, float]) -> float:
+    """`reported` holds the totals that turns under way have named, and their runs may not have recorded yet."""
     found = runs_of(tx, plan_runs.attempts_of(tx, run.id))
-    return sum((each.usage for each in found.values()), Usage()).cost_usd
+    return sum(max(each.usage.cost_usd or 0, reported.get(each.id, 0)) for each in found.values())
 
 
 def read(tx: Connection, project_id: str) -> Digest:

@@ -50,7 +50,6 @@ class Runner:
         self._app, self._steps = app, Steps(app, lease, tell)
         self._changed = asyncio.Event()
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        # What the turns under way have reported, and their runs have not yet recorded.
         self._reported: dict[str, float] = {}
 
     async def run(self) -> None:
@@ -120,9 +119,7 @@ class Runner:
         if run.max_time and time.time() >= run.started_at + run.max_time:
             return f"The plan has used its {format_duration(run.max_time)}."
         if run.max_cost:
-            recorded = {work.run.id: work.run.usage.cost_usd or 0 for work in now.works}
-            unrecorded = sum(max(0, cost - recorded.get(key, cost)) for key, cost in self._reported.items())
-            spent = (await self._app.db.read(digest.cost_of, run) or 0) + unrecorded - run.cost_before
+            spent = await self._app.db.read(digest.cost_of, run, dict(self._reported)) - run.cost_before
             if spent >= run.max_cost:
                 return f"The plan has cost ${spent:.2f} of the ${run.max_cost:.2f} allowed."
         return None

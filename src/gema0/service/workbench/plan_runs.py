@@ -204,7 +204,7 @@ async def _opened(app: Installation, caller: User, project_id: str, wish: PlanWi
             plan_runs.plan_runs.add(tx, run, generation=0)
         if last:
             _carry_over(tx, last, run)
-        opened = run.replace(cost_before=digest.cost_of(tx, run) or 0)
+        opened = run.replace(cost_before=digest.cost_of(tx, run, {}))
         plan_runs.save(tx, opened, *PlanRun.model_fields)
         access.announce(tx, caller, "plan.started", project_id, id=run.id)
         return opened
