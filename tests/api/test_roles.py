@@ -31,6 +31,7 @@ ROUTES = {
     "GET server": (SIGNED_IN,),
     "GET spending": (SIGNED_IN,),
     "GET digests": (SIGNED_IN,),
+    "GET workers": (SIGNED_IN,),
     "GET autonomy": (SIGNED_IN,),
     "PUT autonomy": (KEEPERS, {"enabled": True}),
     "GET doctor": (KEEPERS | {"auditor"},),

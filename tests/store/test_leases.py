@@ -3,6 +3,7 @@ import time
 import pytest
 from sqlalchemy import update
 
+from gema0.core.errors import LeaseLostError
 from gema0.service.installation import open_installation
 from gema0.store import leases, runs
 from tests.core.test_decide import new_run
@@ -31,7 +32,7 @@ async def test_an_expired_lease_is_taken_and_its_holder_cannot_write(db):
     old = await db.write(leases.acquire, "r")
     await pretend(db, lease_until=time.time() - 1)
     await db.write(leases.acquire, "r")
-    with pytest.raises(leases.LeaseLostError):
+    with pytest.raises(LeaseLostError):
         await db.write(leases.save, old, new_run().replace(iteration=9))
     await db.write(leases.release, old)
     assert (await db.read(runs.get, "r")).iteration == 0

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from gema0.agents import providers
@@ -119,7 +119,24 @@ def reports_cost(spec: AgentSpec) -> bool:
     return spec.output == "stream-json" and (spec.command or "").startswith("claude ")
 
 
+def is_preset(spec: AgentSpec) -> bool:
+    return spec.name in _PRESETS and any(way.command == spec.command for way in _ways(spec.name))
+
+
+def as_installed_here(spec: AgentSpec) -> AgentSpec:
+    """A preset may be started in another way, and keep its login elsewhere, than on the machine that chose it."""
+    return (is_preset(spec) and not spec.key_is_stored and _find(spec.name)) or spec
+
+
+def installed_elsewhere(names: Iterable[str]) -> dict[str, AgentSpec]:
+    return {name: _find(name) or _ways(name)[0] for name in names if name in _PRESETS}
+
+
 def _find(name: str) -> AgentSpec | None:
+    return next((way for way in _ways(name) if shutil.which((way.command or "").split()[0])), None)
+
+
+def _ways(name: str) -> list[AgentSpec]:
     preset = _PRESETS[name]
     ways = [{"kind": "acp", "command": command} for command in preset.acp]
     if preset.headless:
@@ -129,10 +146,7 @@ def _find(name: str) -> AgentSpec | None:
         "writable": [_relocated(path) for path in preset.writable],
         "protected": [_relocated(path) for path in preset.protected],
     }
-    for way in ways:
-        if shutil.which(way["command"].split()[0]):
-            return AgentSpec.model_validate({"name": name, **way, **access})
-    return None
+    return [AgentSpec.model_validate({"name": name, **way, **access}) for way in ways]
 
 
 def _relocated(path: str) -> str:

@@ -25,6 +25,21 @@ def serve(
 
 
 @app.command()
+def worker(
+    label: Annotated[
+        list[str] | None, typer.Option(help="Take runs that ask for this label too. Repeat it for more.")
+    ] = None,
+    capacity: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="How many runs at a time. Default: 4.")
+    ] = None,
+) -> None:
+    """Take runs from the database's queue. SIGTERM drains it."""
+    from gema0.service import engine
+
+    call(lambda app: engine.work(app, label or [], capacity, say), is_service=True)
+
+
+@app.command()
 def mcp(
     project: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the one around this folder.")

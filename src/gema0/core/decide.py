@@ -68,8 +68,8 @@ def _apply(run: RunState, event: events.Event) -> RunState:
             return _block(run.replace(head=head or run.head), reason, cause)
         case events.Resumed():
             return _resumed(run, event)
-        case events.TakenOver(head):
-            return _taken_over(run, head)
+        case events.TakenOver(head, is_turn_lost):
+            return _taken_over(run, head, is_turn_lost)
         case events.PhaseRequested(phase):
             return _requested(run, phase)
         case _:
@@ -212,7 +212,9 @@ def _granted(run: RunState, event: events.Resumed) -> Limits:
     return now.replace(**{name: value for name, value in named.items() if value is not None})
 
 
-def _taken_over(run: RunState, head: str | None) -> RunState:
+def _taken_over(run: RunState, head: str | None, is_turn_lost: bool) -> RunState:
+    if is_turn_lost and run.action is Action.SAVE:
+        run = run.replace(action=Action.TURN, iteration=run.iteration - 1)
     if head is None or head == run.head:
         return run
     # A person added commits, so a verdict on the old head must not finish the run.

@@ -5,6 +5,10 @@ class Gema0Error(Exception):
     """Gema0 could not do its own work, for example because the disk is full."""
 
 
+class LeaseLostError(Gema0Error):
+    """Another process holds the run now, so this one must leave it alone."""
+
+
 class InputError(Gema0Error):
     """Wrong usage, configuration or input. Nothing was changed."""
 

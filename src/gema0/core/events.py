@@ -94,6 +94,8 @@ class TakenOver(Happened):
     """A new holder goes on. The time for which nobody held the run is not charged to it."""
 
     head: str | None = None
+    # The last turn's edits are on a machine that is gone, so it is taken again.
+    is_turn_lost: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,13 @@ class Action(StrEnum):
     SEAL = "seal"
 
 
+class Origin(Frozen):
+    """The git remote through which a run's code travels between workers."""
+
+    url: str
+    ssh_key_id: str | None = None
+
+
 class RunSpec(Frozen):
     id: str
     goal: str
@@ -52,6 +59,9 @@ class RunSpec(Frozen):
     notify: Notify = Notify()
     # The repositories of a run that has several. Its `repo` is then their combination.
     spans: tuple[str, ...] = ()
+    # The labels that a worker must have. With an origin, a worker needs none of the folders above.
+    needs: tuple[str, ...] = ()
+    origin: Origin | None = None
 
     @property
     def branch(self) -> str:
@@ -179,6 +189,7 @@ class Run(Frozen):
     # Whether a live process is working on it.
     is_held: bool = False
     accepted_into: str | None = None
+    needs: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, state: RunState) -> "Run":
@@ -186,7 +197,7 @@ class Run(Frozen):
         return cls(
             **{
                 name: getattr(spec, name)
-                for name in ("goal", "base", "branch", "notes_dir", "repo", "spans", "project_id")
+                for name in ("goal", "base", "branch", "notes_dir", "repo", "spans", "project_id", "needs")
             },
             **{name: getattr(state, name) for name in _SHOWN_AS_IS},
             cost_usd=state.usage.cost_usd,

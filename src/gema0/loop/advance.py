@@ -10,7 +10,7 @@ from gema0.core import events
 from gema0.core.errors import ConflictError, Gema0Error, InputError
 from gema0.core.phases import Reason
 from gema0.core.run import Action, RunState
-from gema0.loop import branch, executing, planning, reviewing
+from gema0.loop import branch, executing, planning, reviewing, travel
 from gema0.loop.holding import Holding
 from gema0.loop.trees import Trees
 from gema0.notes.folder import BLOCK, Notes
@@ -45,11 +45,7 @@ async def advance(
     until: Callable[[RunState], bool] = lambda _: False,
 ) -> RunState:
     """Take the run as far as it goes. If cancelled, it is left as a crash would leave it, but saved."""
-    trees = await Trees.open(held.station, held.run.spec)
-    await _take_over(held, trees)
-    if opening:
-        await held.record(opening)
-    working = asyncio.create_task(_work(held, trees, by_hand, until))
+    working = asyncio.create_task(_work(held, opening, by_hand, until))
     watching = asyncio.create_task(held.watch())
     try:
         await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
@@ -65,17 +61,32 @@ async def advance(
 
 async def halt(held: Holding, reason: Reason, cause: str) -> RunState:
     """Block a run whose action was cut short, with any unfinished work saved to its branch."""
-    run, head = await held.settled(), None
-    if run.pending is None:
+    if (run := await held.settled()).pending is None:
         return run
-    if run.pending is Action.TURN:
+    return await held.record(events.Halted(reason, cause, await _rescue(held)))
+
+
+async def hand_over(held: Holding) -> None:
+    """Push what a turn that was cut short has done, because the next holder may be another machine."""
+    if held.fence and (head := await _rescue(held)):
+        await held.record(events.TakenOver(head))
+
+
+async def _rescue(held: Holding) -> str | None:
+    run = await held.settled()
+    if run.pending is Action.TURN and (held.fence or not run.spec.origin):
         # If it cannot be saved now, it stays in the work tree, and the next holder saves it.
         with suppress(Gema0Error):
-            head = await executing.save_unfinished(held, await Trees.open(held.station, run.spec))
-    return await held.record(events.Halted(reason, cause, head))
+            return await executing.save_unfinished(held, await Trees.open(held.station, run.spec))
+    return None
 
 
-async def _work(held: Holding, trees: Trees, by_hand: bool, until: Callable[[RunState], bool]) -> RunState:
+async def _work(
+    held: Holding, opening: events.Event | None, by_hand: bool, until: Callable[[RunState], bool]
+) -> RunState:
+    trees = await _take_over(held)
+    if opening:
+        await held.record(opening)
     judge = Judge(trees.proof, cache=held.station.home.cache / "bases", tell=held.journal.tell)
     run = held.run
     while (action := run.pending) and not until(run):
@@ -105,11 +116,15 @@ async def _obstacle(held: Holding, action: Action, by_hand: bool) -> events.Halt
     return None
 
 
-async def _take_over(held: Holding, trees: Trees) -> None:
+async def _take_over(held: Holding) -> Trees:
     """Reconcile before acting: whatever an earlier holder left behind is put right first."""
-    run, head = held.run, None
+    if held.run.spec.origin:
+        await travel.provide_mirror(held.run.spec)
+        await _admit_lack_of_sandbox(held)
+    run, head, is_turn_lost = held.run, None, False
+    trees = await Trees.open(held.station, run.spec)
     if held.lease.generation > 1:
-        await asyncio.to_thread(strays.end_owned_by, run.id)
+        await asyncio.to_thread(strays.end_owned_by, trees.work.owner)
         trees.break_locks()
         if not run.spec.unconfined and (missing := await sandbox.obstacle()):
             raise InputError(
@@ -119,8 +134,18 @@ async def _take_over(held: Holding, trees: Trees) -> None:
             raise ConflictError(
                 f"{run.spec.branch} is checked out, and the run would move it. Switch away first."
             )
-    if run.instruction and run.action is not Action.SAVE:
+    if run.spec.origin:
+        held.fence, is_turn_lost = await travel.arrive(held.station, run, trees, held.lease.generation)
+    if run.instruction and (is_turn_lost or run.action is not Action.SAVE):
         await branch.provide_work(trees, run)
         if await trees.repo.find(f"refs/heads/{run.spec.branch}") != run.head:
             head = await executing.save_unfinished(held, trees)
-    await held.record(events.TakenOver(head))
+    await held.record(events.TakenOver(head, is_turn_lost))
+    return trees
+
+
+async def _admit_lack_of_sandbox(held: Holding) -> None:
+    if (reason := await held.station.why_unconfined()) and not held.run.spec.unconfined:
+        await held.station.db.write(leases.note_unconfined, held.lease, reason)
+        held.run = held.run.replace(spec=held.run.spec.replace(unconfined=reason))
+        held.journal.tell(f"This worker runs with no sandbox: {reason}.")

@@ -2,6 +2,7 @@
 
 from gema0.core.run import RunState
 from gema0.loop.trees import Trees
+from gema0.workspace.fence import Fence
 from gema0.workspace.files import paths_inside
 from gema0.workspace.git import GitError
 
@@ -15,8 +16,10 @@ async def provide_work(trees: Trees, run: RunState) -> None:
         trees.work.tree.keep(not_work)
 
 
-async def save(trees: Trees, run: RunState, message: str, *, even_if_empty: bool) -> tuple[str, str]:
-    """Commit what is in the work tree. Returns the new head and its tree."""
+async def save(
+    trees: Trees, run: RunState, fence: Fence | None, message: str, *, even_if_empty: bool
+) -> tuple[str, str]:
+    """Commit what is in the work tree, and push it if the run travels. Returns the new head and its tree."""
     await provide_work(trees, run)
     ledger, branch = trees.ledger, run.spec.branch
     tree = await trees.work.tree.snapshot(branch)
@@ -32,6 +35,9 @@ async def save(trees: Trees, run: RunState, message: str, *, even_if_empty: bool
         if tip and not await trees.repo.contains(commit, tip):
             commit, tree = await _join(trees, run, commit, tree, tip)
         await trees.repo.set_branch(branch, commit, expected=tip or "")
+    while fence and (theirs := await fence.set(commit, move_branch=True)):
+        commit, tree = await _join(trees, run, commit, tree, theirs)
+        await trees.repo.set_branch(branch, commit)
     return commit, tree
 
 

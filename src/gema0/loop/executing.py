@@ -73,12 +73,14 @@ async def save(held: Holding, trees: Trees, judge: Judge) -> events.Event:
         if run.report
         else "No report."
     )
-    return events.Saved(*await branch.save(trees, run, f"{subject}\n\n{body}", even_if_empty=True))
+    return events.Saved(
+        *await branch.save(trees, run, held.fence, f"{subject}\n\n{body}", even_if_empty=True)
+    )
 
 
 async def save_unfinished(held: Holding, trees: Trees) -> str:
     message = f"Unfinished work of iteration {held.run.iteration + 1}"
-    head, _ = await branch.save(trees, held.run, message, even_if_empty=False)
+    head, _ = await branch.save(trees, held.run, held.fence, message, even_if_empty=False)
     return head
 
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -12,18 +13,20 @@ from sqlalchemy import Connection
 from gema0.core import events
 from gema0.core.agent import Usage
 from gema0.core.decide import decide
+from gema0.core.errors import LeaseLostError
 from gema0.core.news import News
 from gema0.core.phases import Reason
 from gema0.core.run import RunState
-from gema0.loop import progress
+from gema0.loop import progress, travel
 from gema0.loop.journal import Journal, Observer
 from gema0.loop.projection import Projection
 from gema0.loop.station import Station
 from gema0.notes.folder import Notes
 from gema0.store import events as event_store
 from gema0.store import leases, outbox, proposals, pushes, runs, work_log
-from gema0.store.database import DatabaseUnavailableError
+from gema0.store.database import DatabaseUnavailableError, DisconnectedError
 from gema0.store.leases import Lease
+from gema0.workspace.fence import Fence
 from gema0.workspace.watch import woken
 
 _BATCH_SECONDS = 0.2
@@ -37,6 +40,7 @@ class Holding:
         self.notes = Notes(Path(run.spec.notes_dir))
         self.projection = Projection(self.notes, station.db)
         self.unrecorded = Usage()
+        self.fence: Fence | None = None  # For a run that travels, once its work has arrived here.
         self._writing = asyncio.Lock()
 
     def spend(self, usage: Usage) -> None:
@@ -59,8 +63,25 @@ class Holding:
             after = decide(before, replace(event, at=time.time(), usage=usage))
             for kind, data in progress.between(before, after, event):
                 self.journal.add(kind, **data)
-            await self.station.db.write(_commit, self.lease, before, after, event, self.journal.take())
+            await self._insist(partial(_commit, self.lease, before, after, event, self.journal.take()), after)
             self.run = after
+
+    async def _insist(self, commit: Callable[[Connection], None], after: RunState) -> None:
+        """A restart of the database must not cost a turn. Once the lease is over, another worker goes on."""
+
+        def unless_committed(tx: Connection) -> None:
+            if runs.get(tx, after.id).clock != after.clock:
+                commit(tx)
+
+        deadline, attempt = time.monotonic() + self.lease.seconds, commit
+        while True:
+            try:
+                return await self.station.db.write(attempt)
+            except DisconnectedError:
+                if time.monotonic() > deadline:
+                    raise
+                attempt = unless_committed
+                await asyncio.sleep(0.5)
 
     async def watch(self) -> None:
         """Keep the lease and the log fresh. Returns when a stop is requested; raises when the lease is lost."""
@@ -72,11 +93,11 @@ class Holding:
                     with suppress(DatabaseUnavailableError):
                         if await self.station.db.read(leases.stop_requested, self.run.id):
                             return
-                        if time.monotonic() - renewed >= leases.SECONDS / 4:
-                            await self.station.db.write(leases.renew, self.lease)
+                        if time.monotonic() - renewed >= self.lease.seconds / 5:
+                            await self.station.db.touch(leases.renew, self.lease)
                             renewed = time.monotonic()
                             self.projection.write_state(self.run)
-                    await woken(rung, leases.SECONDS / 3)
+                    await woken(rung, self.lease.seconds / 4)
         finally:
             publishing.cancel()
 
@@ -89,16 +110,17 @@ class Holding:
                         await self.station.db.write(_append, self.lease, news)
                     except DatabaseUnavailableError:
                         self.journal.put_back(news)
-                    except leases.LeaseLostError:
+                    except LeaseLostError:
                         return
 
 
 @asynccontextmanager
 async def hold(station: Station, run_id: str, observer: Observer | None = None) -> AsyncIterator[Holding]:
     await station.db.read(station.vault.hide_all)
-    lease = await station.db.write(leases.acquire, run_id)
+    lease = await station.db.write(leases.acquire, run_id, station.lease_seconds)
     try:
-        yield Holding(station, lease, await station.db.read(runs.get, run_id), observer)
+        run = await station.db.read(runs.get, run_id)
+        yield Holding(station, lease, run.replace(spec=travel.localised(station, run.spec)), observer)
     finally:
         # If this fails the lease runs out, or is seen to belong to a dead process.
         with suppress(DatabaseUnavailableError):
@@ -106,7 +128,7 @@ async def hold(station: Station, run_id: str, observer: Observer | None = None) 
 
 
 def _commit(
-    tx: Connection, lease: Lease, before: RunState, after: RunState, event: events.Event, news: list[News]
+    lease: Lease, before: RunState, after: RunState, event: events.Event, news: list[News], tx: Connection
 ) -> None:
     leases.save(tx, lease, after)
     event_store.append(tx, *news)

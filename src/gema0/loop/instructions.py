@@ -9,6 +9,7 @@ from gema0.core.text import clip, fenced, one_line
 from gema0.loop import briefs
 from gema0.notes.answers import MOST_STEPS
 from gema0.notes.folder import REPORT
+from gema0.workspace.repository import NOTES_FOLDER
 
 FINISHED = "# Nothing to do\n\nThe work is verified and the run has ended.\n"
 LARGEST_DIFF = 60_000
@@ -50,7 +51,10 @@ def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> st
         ),
         _section("Done when", _criteria(run)),
         _section("Rules", _RULES),
-        _section("Report", f"As your last act, save this to {Path(run.spec.notes_dir, REPORT)}\n\n{_REPORT}"),
+        _section(
+            "Report",
+            f"As your last act, save this to {_report_file(run)}\n\n{_REPORT}",
+        ),
     )
 
 
@@ -153,3 +157,8 @@ def _bullets(lines: Iterable[str]) -> str:
 
 def _document(*parts: str) -> str:
     return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
+
+
+def _report_file(run: RunState) -> Path:
+    # The instruction of a run that travels must hold on every machine.
+    return Path(NOTES_FOLDER if run.spec.origin else run.spec.notes_dir, REPORT)

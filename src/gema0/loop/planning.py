@@ -30,7 +30,10 @@ async def plan(held: Holding, trees: Trees, judge: Judge) -> events.Event:
     if not isinstance(answer, str):
         return answer
     steps, advice = parse_roadmap(answer)
-    return events.Planned(steps, advice, await _acceptance_tests(trees, run.head))
+    tests = await _acceptance_tests(trees, run.head)
+    if tests and held.fence:
+        await held.fence.set(tests)
+    return events.Planned(steps, advice, tests)
 
 
 async def _acceptance_tests(trees: Trees, head: str) -> str | None:

@@ -30,7 +30,7 @@ async def audit(held: Holding, trees: Trees, judge: Judge) -> events.Event:
 
 
 async def seal(held: Holding, trees: Trees, judge: Judge) -> events.Event:
-    from gema0.proof.receipt import Receipt, SigningKey  # Slow to import, and needed once.
+    from gema0.proof.receipt import Receipt  # Slow to import, and needed once.
 
     run, spec = held.run, held.run.spec
     assert run.verdict
@@ -56,7 +56,7 @@ async def seal(held: Holding, trees: Trees, judge: Judge) -> events.Event:
     )
     await trees.proof.discard()
     await trees.advice.discard()
-    return events.Sealed(SigningKey(held.station.home.keys).sign(receipt))
+    return events.Sealed((await held.station.signing_key()).sign(receipt))
 
 
 def _approval(run: RunState, finding: Finding) -> str:

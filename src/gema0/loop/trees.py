@@ -28,7 +28,9 @@ class Trees:
         folder = station.home.runs / spec.id
         repo = await open_any(Path(spec.repo))
         ledger = await Ledger.open(repo, folder / "ledger")
-        sandbox = None if spec.unconfined else station.sandbox
+        # A run that travels is confined wherever that can be done, whatever an earlier worker lacked.
+        unconfined = await station.why_unconfined() if spec.origin else spec.unconfined
+        sandbox = None if unconfined else station.sandbox
 
         def work_tree(name: str, path: Path, cache: str) -> WorkTree:
             return WorkTree(
@@ -36,7 +38,7 @@ class Trees:
                 spec.policy,
                 sandbox,
                 station.cache(spec.project_id) / cache,
-                spec.id,
+                owner_tag(station, spec),
             )
 
         # Checks have a cache of their own, where no agent can plant a result.
@@ -54,3 +56,8 @@ class Trees:
     def break_locks(self) -> None:
         for each in (self.work, self.proof, self.advice):
             each.tree.break_locks()
+
+
+def owner_tag(station: Station, spec: RunSpec) -> str:
+    """Marks a run's processes. Workers on one machine must not take each other's for strays."""
+    return f"{spec.id}@{station.home.id}" if spec.origin else spec.id

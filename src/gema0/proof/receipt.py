@@ -1,19 +1,17 @@
 """The signed verdict of a finished run."""
 
 import base64
+import hashlib
 import json
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from filelock import FileLock
 
 from gema0.core.agent import Usage
 from gema0.core.frozen import Frozen
 from gema0.core.verdict import Verdict
-from gema0.workspace.files import write_atomic
 
 
 class Receipt(Frozen):
@@ -36,15 +34,8 @@ class Receipt(Frozen):
 
 
 class SigningKey:
-    """This installation's key. It is made on first use, and stays where no agent can read it."""
-
-    def __init__(self, folder: Path) -> None:
-        file = folder / "receipts.ed25519"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(folder / "receipts.lock"):
-            if not file.exists():
-                write_atomic(file, Ed25519PrivateKey.generate().private_bytes_raw(), mode=0o600, durable=True)
-        self._key = Ed25519PrivateKey.from_private_bytes(file.read_bytes())
+    def __init__(self, secret: str) -> None:
+        self._key = Ed25519PrivateKey.from_private_bytes(hashlib.sha256(secret.encode()).digest())
 
     @property
     def public(self) -> str:

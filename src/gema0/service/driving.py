@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection
 
 from gema0.core import events
-from gema0.core.errors import ConflictError, Gema0Error, InputError
+from gema0.core.errors import ConflictError, Gema0Error, InputError, LeaseLostError
 from gema0.core.limits import format_duration
 from gema0.core.phases import Phase, Reason
 from gema0.core.run import Run, RunState
@@ -13,7 +13,7 @@ from gema0.loop import notifier
 from gema0.loop.advance import CannotCheckError, advance, halt
 from gema0.loop.holding import Holding, hold
 from gema0.loop.journal import Observer
-from gema0.loop.trees import Trees
+from gema0.loop.trees import Trees, owner_tag
 from gema0.service.installation import Installation
 from gema0.store import leases, runs
 from gema0.workspace import strays
@@ -94,16 +94,18 @@ async def stop(app: Installation, name: str) -> Run:
     if (run := await app.db.read(runs.get, run.id)).pending is None:
         return Run.of(run)
     async with hold(app.station, run.id) as held:
-        await asyncio.to_thread(strays.end_owned_by, run.id)
-        (await Trees.open(app.station, run.spec)).break_locks()
+        await asyncio.to_thread(strays.end_owned_by, owner_tag(app.station, run.spec))
+        if (app.home.runs / run.id).exists() and not run.spec.origin:
+            (await Trees.open(app.station, run.spec)).break_locks()
         await held.record(events.TakenOver())
-        return Run.of(await halt(held, *await app.db.read(leases.why_stopped, run.id)))
+        halted = await halt(held, *await app.db.read(leases.why_stopped, run.id))
+    return Run.of(halted.replace(spec=run.spec))
 
 
 async def until_released(app: Installation, run_id: str) -> None:
     async with app.db.bell.listen(leases.RELEASE_TOPIC) as released:
         try:
-            async with asyncio.timeout(2 * leases.SECONDS):
+            async with asyncio.timeout(2 * max(leases.SECONDS, app.settings.lease_seconds)):
                 while await app.db.read(leases.holder_of, run_id):
                     await woken(released, 2)
         except TimeoutError:
@@ -125,6 +127,6 @@ async def _in_foreground(held: Holding, opening: events.Event | None) -> Run:
             f"{error}. Nothing is lost: mend that, then `gema0 resume {held.run.id}`."
         ) from error
     except Gema0Error as error:
-        if not isinstance(error, InputError | leases.LeaseLostError):
+        if not isinstance(error, InputError | LeaseLostError):
             error.add_note(f"Nothing is lost: mend that, then `gema0 resume {held.run.id}`.")
         raise

@@ -1,152 +1,167 @@
-"""The worker: takes queued runs forward through DBOS. Nothing else imports the engine.
+"""Shares runs among workers through DBOS queues. Nothing else imports the engine.
 
-A workflow is one call of `advance`, and remembers nothing; a run's own row says where it is.
+DBOS limits all workers of a queue alike, so workers with the same labels and capacity have a queue of their
+own. A run is offered on each queue whose workers fit it, and the first to take its lease has it. A workflow is
+one call of `advance`, and remembers nothing; the run's own row says where it is.
 """
 
 import asyncio
-import logging
-import secrets
+import hashlib
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 
-from dbos import DBOS
+from dbos import DBOS, WorkflowStatus
 
-from gema0.core import events
-from gema0.core.errors import Gema0Error
-from gema0.core.phases import Reason
 from gema0.loop import notifier
-from gema0.loop.advance import CannotCheckError, advance
-from gema0.loop.holding import hold
+from gema0.service import duties, retention
 from gema0.service.installation import Installation
-from gema0.store import leases, run_queue
-from gema0.store.database import DatabaseUnavailableError
+from gema0.service.worker import LocalWorker
+from gema0.store import postgres, run_queue
 from gema0.store.run_queue import Waiting
 from gema0.workspace.watch import woken
 
 # It never changes: a workflow of any release does the same, and DBOS recovers only those of its own version.
 _VERSION = "1"
-_WORKFLOW, _QUEUE = "advance", "runs"
-SWEEP_SECONDS = 10.0
-_log = logging.getLogger(__name__)
+_WORKFLOW = "advance"
+_KEPT_SECONDS, _FORGOTTEN_AT_ONCE = 7 * 86400, 1000
 
 
-class Worker:
-    def __init__(self, app: Installation) -> None:
-        self.app, self.id = app, secrets.token_hex(6)
-        self._working: dict[str, asyncio.Task[None]] = {}
-        self._is_leaving = False
+class _Queue:
+    """For the runs whose needs are among these labels."""
 
-    async def take(self, run_id: str) -> None:
-        if self._is_leaving or run_id in self._working:
+    def __init__(self, labels: Collection[str], capacity: int) -> None:
+        self.labels = frozenset(labels)
+        self.name = f"runs-{capacity}-{hashlib.sha256(' '.join(sorted(labels)).encode()).hexdigest()[:8]}"
+        self._offered: set[str] = set()
+
+    async def offer(self, waiting: list[Waiting], *, stale_after: float | None) -> None:
+        """With `stale_after`, also again those whose workflow came to nothing: the sweep that DBOS leaves to us."""
+        # A ticket is the same until somebody takes the lease, so offering a run twice makes one workflow.
+        tickets = {f"{each.run_id}/{each.generation}/{self.name}": each.run_id for each in waiting}
+        self._offered &= set() if stale_after else tickets.keys()
+        if not (unsure := [ticket for ticket in tickets if ticket not in self._offered]):
             return
-        self._working[run_id] = task = asyncio.create_task(self._advance(run_id))
-        try:
-            await asyncio.wait([task])
-        finally:
-            del self._working[run_id]
+        known = await DBOS.list_workflows_async(workflow_ids=unsure, load_input=False, load_output=False)
+        spent = {flow.workflow_id for flow in known if stale_after and _is_spent(flow, stale_after)}
+        if spent:
+            await DBOS.delete_workflows_async(list(spent))
+        self._offered |= {flow.workflow_id for flow in known} - spent
+        for ticket in unsure:
+            if ticket not in self._offered:
+                await DBOS.enqueue_workflow_with_options_async(
+                    {"workflow_name": _WORKFLOW, "queue_name": self.name, "workflow_id": ticket},
+                    tickets[ticket],
+                )
+                self._offered.add(ticket)
+        DBOS.wake_queue(self.name)
 
-    async def dispatch(self) -> None:
-        """Offer new runs at once, and now and then look for those that a dead worker left."""
-        swept = 0.0
-        async with self.app.db.bell.listen(run_queue.TOPIC) as rung:
-            while True:
-                try:
-                    if time.monotonic() - swept >= SWEEP_SECONDS:
-                        swept = time.monotonic()
-                        await self._sweep()
-                    await self._offer(await self.app.db.read(run_queue.waiting, only_new=True))
-                except Exception as error:
-                    _log.warning("Cannot offer runs now, and will try again: %s", error)
-                await woken(rung, SWEEP_SECONDS)
 
-    async def leave(self) -> None:
-        """Each run is left as it was last recorded, for the next worker."""
-        self._is_leaving = True
-        for task in (tasks := list(self._working.values())):
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+def _is_spent(flow: WorkflowStatus, stale_after: float) -> bool:
+    # A worker takes the lease within a moment of the workflow, unless it has died.
+    is_recent = (flow.updated_at or 0) > (time.time() - stale_after) * 1000
+    return flow.status != "ENQUEUED" and not (flow.status == "PENDING" and is_recent)
 
-    async def _advance(self, run_id: str) -> None:
-        # The sweep offers the run again after any of these.
-        with suppress(leases.HeldError, leases.LeaseLostError, DatabaseUnavailableError, CannotCheckError):
-            async with hold(self.app.station, run_id) as held:
-                try:
-                    if held.run.pending:
-                        await advance(held)
-                except (leases.LeaseLostError, DatabaseUnavailableError, CannotCheckError):
-                    raise
-                except Exception as error:
-                    if not isinstance(error, Gema0Error | OSError):
-                        _log.exception("The run %s met a fault in Gema0.", run_id)
-                    await held.record(
-                        events.Halted(Reason.SETUP_FAILED, held.journal.mask(str(error) or repr(error)))
-                    )
 
-    async def _offer(self, waiting: list[Waiting]) -> None:
-        for each in waiting:
-            await DBOS.enqueue_workflow_with_options_async(
-                {"workflow_name": _WORKFLOW, "queue_name": _QUEUE, "workflow_id": each.ticket}, each.run_id
-            )
-        if waiting:
-            await self.app.db.write(run_queue.mark_offered, waiting)
-            DBOS.wake_queue(_QUEUE)
+def _queues_of(worker: LocalWorker) -> list[_Queue]:
+    """A run goes on the first that fits. The second is for runs that cannot leave this home."""
+    labels, capacity = set(worker.about.labels), worker.about.capacity
+    anywhere = _Queue(labels - {worker.app.home.label}, capacity)
+    return [anywhere, _Queue(labels, capacity)] if worker.app.db.is_shared else [anywhere]
 
-    async def _sweep(self) -> None:
-        waiting = await self.app.db.read(run_queue.waiting)
-        if not waiting:
-            return
-        tickets = [each.ticket for each in waiting]
-        known = await DBOS.list_workflows_async(workflow_ids=tickets, load_input=False, load_output=False)
-        # A worker takes the lease within a moment of the workflow, unless it has died.
-        recently = (time.time() - SWEEP_SECONDS) * 1000
-        live = {
-            flow.workflow_id
-            for flow in known
-            if flow.status == "ENQUEUED" or (flow.status == "PENDING" and (flow.updated_at or 0) > recently)
-        }
-        if spent := [flow.workflow_id for flow in known if flow.workflow_id not in live]:
-            await DBOS.delete_workflows_async(spent)
-        await self._offer([each for each in waiting if each.ticket not in live])
+
+async def _dispatch(worker: LocalWorker, queues: list[_Queue]) -> None:
+    app, swept = worker.app, 0.0
+    period = app.settings.lease_seconds / 3
+    async with app.db.bell.listen(run_queue.TOPIC) as rung:
+        while not worker.is_leaving:
+            if is_sweep := time.monotonic() - swept >= period:
+                swept = time.monotonic()
+            waiting = await app.db.read(run_queue.waiting)
+            for queue in queues:
+                fitting = [each for each in waiting if each.needs <= queue.labels]
+                waiting = [each for each in waiting if not each.needs <= queue.labels]
+                await queue.offer(fitting, stale_after=period if is_sweep else None)
+            await woken(rung, swept + period - time.monotonic())
+
+
+async def _forget_old_workflows() -> None:
+    """Also those that dead workers left pending. One that is still at work loses nothing by it."""
+    until = datetime.fromtimestamp(time.time() - _KEPT_SECONDS, UTC).isoformat()
+    while old := await DBOS.list_workflows_async(
+        end_time=until, limit=_FORGOTTEN_AT_ONCE, load_input=False, load_output=False
+    ):
+        await DBOS.delete_workflows_async([flow.workflow_id for flow in old])
 
 
 @asynccontextmanager
-async def working(app: Installation) -> AsyncIterator[Worker]:
-    worker, url = Worker(app), app.db.engine.url.render_as_string(hide_password=False)
+async def working(app: Installation) -> AsyncIterator[LocalWorker]:
+    """Takes runs while the block lasts, and drains when it ends."""
+    worker, loop = await LocalWorker.announced(app), asyncio.get_running_loop()
+    queues = _queues_of(worker)
     DBOS(
         config={
             "name": "gema0",
-            "system_database_url": url,
+            "system_database_url": app.db.engine.url.render_as_string(hide_password=False),
             "application_version": _VERSION,
-            "executor_id": worker.id,
+            "executor_id": worker.about.id,
             "log_level": "WARNING",
+            "sys_db_pool_size": 4,
+            "sys_db_idle_transaction_timeout_sec": postgres.SILENT_SECONDS,
         }
     )
 
     @DBOS.workflow(name=_WORKFLOW)
     async def advance_run(run_id: str) -> None:
         await worker.take(run_id)
+        # DBOS would look for the next run only within a second. By then it has counted this one as ended.
+        loop.call_later(0.05, wake)
+
+    def wake() -> None:
+        for queue in queues if not worker.is_leaving else ():
+            DBOS.wake_queue(queue.name)
 
     try:
+        DBOS.listen_queues([queue.name for queue in queues])
         DBOS.launch()  # In this thread, so that workflows run on this event loop.
-        await DBOS.register_queue_async(
-            _QUEUE, worker_concurrency=app.settings.capacity, on_conflict="always_update"
-        )
-        duties = [
-            asyncio.create_task(duty) for duty in (worker.dispatch(), notifier.keep_sending(app.station))
-        ]
-        try:
-            yield worker
-        finally:
-            for duty in duties:
-                duty.cancel()
-            await asyncio.wait(duties)
-            await worker.leave()
+        for queue in queues:
+            await DBOS.register_queue_async(
+                queue.name, worker_concurrency=worker.about.capacity, on_conflict="always_update"
+            )
+        async with duties.kept_up(
+            worker.beat,
+            partial(_dispatch, worker, queues),
+            partial(notifier.keep_sending, app.station),
+            duties.hourly(_forget_old_workflows),
+            duties.hourly(partial(retention.apply, app)),
+        ):
+            try:
+                yield worker
+            finally:
+                await worker.drain()
     finally:
+        await worker.sign_off()
         # DBOS made its own pool this loop's default, and ends it.
-        asyncio.get_running_loop().set_default_executor(pool := ThreadPoolExecutor())
-        await asyncio.get_running_loop().run_in_executor(
+        loop.set_default_executor(pool := ThreadPoolExecutor())
+        await loop.run_in_executor(
             pool, lambda: DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=2)
         )
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        loop.set_default_executor(ThreadPoolExecutor())
+
+
+async def work(
+    app: Installation, labels: list[str], capacity: int | None, tell: Callable[[str], None]
+) -> None:
+    """`gema0 worker`, until it is cancelled."""
+    given = {
+        "labels": " ".join([app.settings.labels, *labels]),
+        "capacity": capacity or app.settings.capacity,
+    }
+    async with working(replace(app, settings=app.settings.model_copy(update=given))) as worker:
+        about = worker.about
+        tell(f"This worker takes {about.capacity} at a time. Its labels: {', '.join(about.labels)}")
+        await asyncio.Future()

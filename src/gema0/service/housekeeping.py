@@ -1,7 +1,7 @@
 """What happens to a run's work afterwards: merging it, and removing what is no longer needed."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,11 +11,13 @@ from gema0.core.run import RunState
 from gema0.loop.holding import hold
 from gema0.loop.landing import Landed, Work, land
 from gema0.loop.trees import Trees
+from gema0.service import travelled
 from gema0.service.installation import Installation
 from gema0.service.scratch import abandoned, scratch_ledger
 from gema0.store import leases, runs
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
+from gema0.workspace.git import GitError
 from gema0.workspace.repository import Repository
 
 
@@ -32,6 +34,7 @@ async def accept(app: Installation, name: str) -> Landed:
             f"The run {run.id} is {run.phase}, so its work is not proven. "
             f"Resume it, or take the work as it is with `git merge {run.spec.branch}`."
         )
+    await travelled.bring_home(app, run)
     repo = await open_any(Path(run.spec.repo))
     if await repo.find(run.head) is None:
         raise ConflictError(
@@ -86,17 +89,37 @@ async def clean(app: Installation, *, blocked_too: bool = False) -> Cleaned:
     return cleaned
 
 
+async def remove_old_trees(app: Installation, before: float) -> int:
+    """Those of runs that were done by then, if a branch holds all that is in them."""
+    cleaned = Cleaned()
+    for folder in abandoned(app.home):
+        await asyncio.to_thread(remove, folder)
+    for folder in app.home.runs.glob("*"):
+        with suppress(InputError, GitError):
+            run = await app.db.read(runs.get, folder.name)
+            if run.phase is Phase.DONE and run.clock < before:
+                await _remove_tree(app, run.id, cleaned)
+    return len(cleaned.removed)
+
+
+async def _remove_tree(app: Installation, run_id: str, cleaned: Cleaned) -> bool:
+    async with hold(app.station, run_id) as held:
+        if held.run.pending:
+            return False
+        if risk := await _risk(app, held.run):
+            cleaned.kept.append(f"{run_id}: {risk}")
+            return False
+        await asyncio.to_thread(remove, app.home.runs / run_id)
+    cleaned.removed.append(f"the work tree of {run_id}")
+    return True
+
+
 async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
+    if (app.home.runs / run.id).exists() and not await _remove_tree(app, run.id, cleaned):
+        return
+    if run.spec.origin and not Path(run.spec.repo).is_dir():
+        return
     repo, branch = await open_any(Path(run.spec.repo)), run.spec.branch
-    if (app.home.runs / run.id).exists():
-        async with hold(app.station, run.id) as held:
-            if held.run.pending:
-                return
-            if risk := await _risk(app, held.run, repo):
-                cleaned.kept.append(f"{run.id}: {risk}")
-                return
-            await asyncio.to_thread(remove, app.home.runs / run.id)
-        cleaned.removed.append(f"the work tree of {run.id}")
     tip = await repo.find(f"refs/heads/{branch}")
     if tip and run.phase is Phase.DONE and branch not in await repo.checked_out_branches():
         if any(not other.startswith("gema0/") for other in await repo.branches_with(tip)):
@@ -106,12 +129,14 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
             cleaned.kept.append(f"the branch {branch}: it is not merged")
 
 
-async def _risk(app: Installation, run: RunState, repo: Repository) -> str | None:
+async def _risk(app: Installation, run: RunState) -> str | None:
     """What would be lost with the run's folder."""
+    if run.spec.origin and run.phase is Phase.DONE:
+        return None  # Its work is on the remote.
     trees = await Trees.open(app.station, run.spec)
     if run.spec.in_place or not trees.work.is_ready:
         return None
-    if not await repo.branches_with(run.head):
+    if not await trees.repo.branches_with(run.head):
         return f"no branch holds its work, which is in {trees.work.path}"
     trees.break_locks()
     if await trees.work.tree.snapshot(run.spec.branch) != await trees.ledger.tree_of(run.head):

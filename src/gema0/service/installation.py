@@ -3,13 +3,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from gema0.core.errors import ForbiddenError, InputError
+from gema0.core.errors import InputError
 from gema0.core.masking import Masker
 from gema0.loop.station import Station
 from gema0.service.settings import Settings, load_settings
 from gema0.store.database import Database, open_database
 from gema0.store.vault import Vault
-from gema0.workspace import sandbox
 from gema0.workspace.environment import secret_values
 from gema0.workspace.home import Home
 
@@ -36,6 +35,8 @@ class Installation:
             self.vault,
             settings.autonomy,
             settings.safe_root if settings.is_managed else None,
+            settings.sandbox,
+            settings.lease_seconds,
         )
 
     async def masker(self) -> Masker:
@@ -43,15 +44,7 @@ class Installation:
         return Masker(secret_values())
 
     async def why_unconfined(self) -> str | None:
-        """Why commands will run with no sandbox, or None. Raises where one is required."""
-        reason = await sandbox.why_unconfined(
-            "auto" if self.settings.is_managed and self.settings.sandbox == "on" else self.settings.sandbox
-        )
-        if reason and self.settings.is_managed:
-            raise ForbiddenError(
-                f"Managed mode runs no command or check without the sandbox, and {reason}. Mend that on the server."
-            )
-        return reason
+        return await self.station.why_unconfined()
 
 
 @asynccontextmanager

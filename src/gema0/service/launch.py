@@ -4,7 +4,7 @@ import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +52,8 @@ class RunRequest:
     base: str | None = None
     # Instead of all that is configured.
     rules: Config | None = None
+    # For a run that a worker will take: the presets that workers have installed.
+    agents_elsewhere: Collection[str] | None = None
 
 
 async def create_run(
@@ -75,6 +77,9 @@ async def specify(
         wanted = await rules.with_stored_agents(app, request.rules)
     else:
         wanted = await rules.for_repository(app, repo, request.flags)
+    wanted = wanted.replace(
+        agents=presets.installed_elsewhere(request.agents_elsewhere or ()) | wanted.agents
+    )
     executor = executor_for(wanted, request, tell, choose)
     architect, auditor = (_adviser(name, wanted) for name in (wanted.architect, wanted.auditor))
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
@@ -97,7 +102,7 @@ async def specify(
         wanted = await rules.completed(wanted, ledger, base, tell)
 
     unconfined = await app.why_unconfined()
-    if unconfined and app.settings.sandbox == "auto":
+    if unconfined and app.settings.sandbox == "auto" and request.agents_elsewhere is None:
         tell(f"Running with no sandbox: {unconfined}.")
     agents = [agent for agent in (executor, architect, auditor) if agent]
     if wanted.limits.max_cost and (silent := [a.name for a in agents if not presets.reports_cost(a)]):
@@ -120,6 +125,7 @@ async def specify(
         project_id=project.id if project else request.project_id,
         in_place=in_place,
         unconfined=unconfined,
+        needs=(app.home.label,) if app.db.is_shared else (),
         dirty_on=head if base != head else None,
     )
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from gema0.core.errors import ConflictError
 from gema0.loop.projection import RECEIPT
-from gema0.proof.receipt import SigningKey, content_of, flaw
+from gema0.proof.receipt import content_of, flaw
 from gema0.service.installation import Installation
 from gema0.store import runs
 from gema0.workspace.combined import open_any
@@ -32,7 +32,7 @@ async def signed_receipt(app: Installation, name: str) -> str:
 
 
 async def inspect(app: Installation, name: str, public_key: str | None = None) -> Inspection:
-    key = public_key or SigningKey(app.home.keys).public
+    key = public_key or (await app.station.signing_key()).public
     document = await signed_receipt(app, name)
     if (found := flaw(document, key)) or _is_file(name):
         return Inspection(found, key)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gema0.core.run import RunState
 from gema0.core.text import clip
+from gema0.service import travelled
 from gema0.service.installation import Installation
 from gema0.service.scratch import scratch_ledger
 from gema0.store import runs
@@ -27,6 +28,7 @@ async def whole_diff(app: Installation, name: str) -> str:
 async def _diff(app: Installation, run: RunState, base: str, paths: list[str], limit: int) -> str:
     if not Path(run.spec.repo).is_dir():
         return ""
+    await travelled.bring_home(app, run)
     repo = await open_any(Path(run.spec.repo))
     if await repo.find(run.head) is None:
         return ""

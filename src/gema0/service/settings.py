@@ -29,6 +29,14 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = None
     # How many runs one worker takes forward at a time.
     capacity: int = Field(4, ge=1, le=10_000)
+    labels: str = ""
+    # How long a silent holder keeps its run, and how long a worker that is told to stop may go on.
+    lease_seconds: float = Field(30, ge=2, le=3600)
+    drain_seconds: float = Field(20, ge=0, le=86_400)
+    # 0 keeps for ever.
+    keep_events_days: float = Field(90, ge=0)
+    keep_audit_days: float = Field(0, ge=0)
+    keep_work_trees_days: float = Field(7, ge=0)
     # Where people reach the server, and other names that it answers to, separated by commas.
     public_url: str | None = None
     allowed_hosts: str = ""
@@ -39,6 +47,10 @@ class Settings(BaseSettings):
     @property
     def is_managed(self) -> bool:
         return self.mode == "managed"
+
+    @property
+    def worker_labels(self) -> list[str]:
+        return self.labels.lower().replace(",", " ").split()
 
     @property
     def safe_root(self) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import JSON, Column, Connection, Double, Index, Integer, Text, select, update
 
+from gema0.core.errors import LeaseLostError
 from gema0.core.news import News
 from gema0.core.plan_run import Attempt, PlanRun
 from gema0.core.project import ItemStatus
@@ -92,7 +93,7 @@ def renew(tx: Connection, lease: Lease) -> None:
     """The first step of each of the holder's writes."""
     mine = update(plan_runs.table).where(_c.id == lease.plan_run_id, _c.generation == lease.generation)
     if not tx.execute(mine, {"lease_until": time.time() + leases.SECONDS}).rowcount:
-        raise leases.LeaseLostError("Another process has taken over the plan, so this one has stopped.")
+        raise LeaseLostError("Another process has taken over the plan, so this one has stopped.")
 
 
 def release(tx: Connection, lease: Lease) -> None:

@@ -50,9 +50,22 @@ class Vault:
         if (value := self._open(sealed)) is None:
             raise WrongKeyError(
                 f"The stored secret {name} was sealed with another key. "
-                "Set GEMA0_SECRET_KEY to that key, or store the secret again."
+                "Set GEMA0_SECRET_KEY to that key: every process on a database needs the same."
             )
         return value
+
+    def provide(self, tx: Connection, name: str) -> str:
+        """A random secret, made on first use."""
+        if (value := self.get(tx, name)) is None:
+            self.put(tx, name, value := new_key())
+        return value
+
+    def reseal(self, tx: Connection) -> int:
+        """Seal every secret with the first key. If one does not open, none is changed."""
+        names = tx.scalars(select(secrets.c.name)).all()
+        for name in names:
+            self.put(tx, name, self.get(tx, name))
+        return len(names)
 
     def hide_all(self, tx: Connection) -> None:
         """From now on this process masks every stored secret."""
@@ -62,7 +75,9 @@ class Vault:
 
     def keys(self) -> list[str]:
         if self.given_keys:
-            return [key.strip() for key in self.given_keys.split(",") if key.strip()]
+            # What was sealed before the variable was set must still open.
+            earlier = self.key_file.read_text().split() if self.key_file.exists() else []
+            return [*(key.strip() for key in self.given_keys.split(",") if key.strip()), *earlier]
         if not self.key_file.exists():
             from filelock import FileLock
 

@@ -1,5 +1,10 @@
+import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+from gema0.core.worker import HOME
+from gema0.workspace.files import write_atomic
 
 
 @dataclass(frozen=True)
@@ -10,6 +15,30 @@ class Home:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @cached_property
+    def id(self) -> str:
+        """Tells this folder from those of other machines, where the path may be the same."""
+        file = self.path / "id"
+        if not file.exists():
+            from filelock import FileLock
+
+            with FileLock(self.path / "id.lock"):
+                if not file.exists():
+                    write_atomic(file, secrets.token_hex(6), durable=True)
+        return file.read_text().strip()
+
+    @property
+    def label(self) -> str:
+        return HOME + self.id
+
+    @property
+    def known_hosts(self) -> Path:
+        return self.path / "known_hosts"
+
+    @property
+    def mirrors(self) -> Path:
+        return self.path / "mirrors"
 
     @property
     def database(self) -> Path:

@@ -6,6 +6,7 @@ from gema0.api.context import V2, App, Caller
 from gema0.core.fields import Location, Page
 from gema0.core.frozen import Frozen
 from gema0.core.verdict import Verdict
+from gema0.core.worker import Worker
 from gema0.service.doctor import Diagnosis
 from gema0.service.plans.digest import Digest
 from gema0.service.workbench import overview, setup, workspaces
@@ -38,6 +39,11 @@ async def get_openapi(request: Request, caller: Caller) -> dict[str, Any]:
 @router.get(f"{V2}/server")
 async def get_server(app: App, caller: Caller) -> setup.Server:
     return setup.server(app)
+
+
+@router.get(f"{V2}/workers")
+async def list_workers(app: App, caller: Caller) -> Page[Worker]:
+    return await setup.list_workers(app)
 
 
 @router.get(f"{V2}/autonomy")

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gema0.core import events
 from gema0.core.bus import Order
-from gema0.core.errors import ConflictError, Gema0Error
+from gema0.core.errors import ConflictError, Gema0Error, LeaseLostError
 from gema0.core.news import News
 from gema0.core.phases import Reason
 from gema0.core.run import RunState
@@ -69,7 +69,7 @@ class Crew:
         lifted = () if run.pending or run.reason is None else (run.reason,)
         try:
             run = await driving.attend(self._app, run.id, lifted=lifted, observer=self._observe)
-        except (leases.HeldError, leases.LeaseLostError, DatabaseUnavailableError):
+        except (leases.HeldError, LeaseLostError, DatabaseUnavailableError):
             await asyncio.sleep(1)
             return
         except Exception as error:

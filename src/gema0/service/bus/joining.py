@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import one_line
 from gema0.notes.bus_files import Token
-from gema0.proof.receipt import SigningKey
 from gema0.service import launch, rules
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
@@ -79,7 +78,7 @@ async def seated(app: Installation, options: Options, tell: Tell) -> AsyncIterat
     reach = partial(remote.call, Site(repo.root, users_environment()), None, anonymous=False)
     channel = Channel(repo.git, repo.git_dir, options.remote, reach, f"refs/gema0/{token.bus_id}")
     name = one_line(options.name or socket.gethostname(), 200)
-    key = SigningKey(app.home.keys).public
+    key = (await app.station.signing_key()).public
     lock = FileLock(app.home.path / f"runner-{token.bus_id}.lock", thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from gema0.core import events
-from gema0.core.errors import ConflictError, Gema0Error
+from gema0.core.errors import ConflictError, Gema0Error, LeaseLostError
 from gema0.core.limits import format_duration
 from gema0.core.news import News
 from gema0.core.phases import HELD_BACK, Phase, Reason
@@ -128,7 +128,7 @@ class Runner:
         run_id, lifted = work.run.id, (*HELD_BACK, Reason.STOPPED) if digest.is_paused(work.run) else ()
         try:
             await driving.attend(self._app, run_id, lifted=lifted, observer=partial(self._observe, run_id))
-        except (leases.HeldError, leases.LeaseLostError):
+        except (leases.HeldError, LeaseLostError):
             await asyncio.sleep(1)  # Somebody else has it, or has its notes folder.
         except DatabaseUnavailableError:
             raise

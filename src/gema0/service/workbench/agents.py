@@ -16,6 +16,7 @@ from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.workbench import access
 from gema0.store import agents as store
+from gema0.store import workers
 
 Source = Literal["stored", "configured", "installed"]
 ApiKey = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192, pattern=r"^[!-~]*$")]
@@ -60,6 +61,7 @@ class Agent(Frozen):
 async def listed(app: Installation, caller: User) -> Page[Agent]:
     config, stored = await configured(app), await app.db.read(store.stored)
     specs = {spec.name: spec for spec in (*presets.installed(), presets.resolve("manual", {}))}
+    specs |= presets.installed_elsewhere(await app.db.read(workers.agents))
     specs |= {name: spec.replace(name=name) for name, spec in config.agents.items()}
     details = (
         ("command", "base_url", "api_key_env", "pass_env", "writable", "mcp") if caller.role != "user" else ()

@@ -1,7 +1,6 @@
 """SSH keys, bound to agents."""
 
 import asyncio
-from pathlib import Path
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -12,6 +11,7 @@ from gema0.core.people import User
 from gema0.core.project import SshKey
 from gema0.service.installation import Installation
 from gema0.service.workbench import access, agents
+from gema0.store import ssh_secrets
 from gema0.store.projects import ssh_keys
 from gema0.workspace.files import write_atomic
 from gema0.workspace.ssh import PrivateKey
@@ -47,7 +47,7 @@ async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
 
     def add(tx: Connection) -> SshKey:
         _refuse_taken(tx, key.id, key.name)
-        _seal(tx, app, key.id, private.text, private.passphrase)
+        ssh_secrets.put(tx, app.vault, key.id, private.text, private.passphrase)
         access.announce(
             tx, caller, "key.created", name=key.name, fingerprint=key.fingerprint, agents=key.agents
         )
@@ -85,7 +85,7 @@ async def delete(app: Installation, caller: User, name: str) -> None:
 
     def remove(tx: Connection) -> None:
         ssh_keys.remove(tx, ssh_keys.c.id == key.id)
-        _seal(tx, app, key.id, None, None)
+        ssh_secrets.put(tx, app.vault, key.id, None, None)
         access.announce(tx, caller, "key.deleted", name=key.name)
 
     await app.db.write(remove)
@@ -107,18 +107,9 @@ async def bound_to(app: Installation, agent: str | None, preferred: str | None) 
     )
 
 
-async def opened(app: Installation, key: SshKey) -> PrivateKey:
-    text, passphrase = [await app.db.read(app.vault.get, name) for name in _secret_names(key.id)]
-    return await asyncio.to_thread(PrivateKey.read, text or "", passphrase)
-
-
-def known_hosts(app: Installation) -> Path:
-    return app.home.path / "known_hosts"
-
-
 async def forget_host(app: Installation, host: str) -> None:
     """The host's next key is then taken on trust, as its first was."""
-    file = known_hosts(app)
+    file = app.home.known_hosts
     lines = file.read_text().splitlines(keepends=True) if file.exists() else []
     kept = [line for line in lines if not line.startswith((f"{host} ", f"[{host}]:"))]
     if kept == lines:
@@ -126,15 +117,6 @@ async def forget_host(app: Installation, host: str) -> None:
             f'No key is known for the host "{host}". Give its name as in the URL, with no port.'
         )
     write_atomic(file, "".join(kept))
-
-
-def _secret_names(key_id: str) -> tuple[str, str]:
-    return f"ssh-key/{key_id}", f"ssh-key/{key_id}/passphrase"
-
-
-def _seal(tx: Connection, app: Installation, key_id: str, *values: str | None) -> None:
-    for name, value in zip(_secret_names(key_id), values, strict=True):
-        app.vault.put(tx, name, value)
 
 
 def _refuse_taken(tx: Connection, key_id: str, name: str) -> None:

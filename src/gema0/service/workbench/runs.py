@@ -1,6 +1,7 @@
 """Runs in the server. They are recorded here, and a worker takes them from the queue."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from gema0.core.phases import Phase
 from gema0.core.project import Project
 from gema0.core.run import Iteration, Run, RunState
 from gema0.core.session import Message
+from gema0.core.worker import Label
 from gema0.loop.holding import hold
 from gema0.loop.landing import Landed
 from gema0.proof.markdown import receipt_markdown
@@ -24,14 +26,22 @@ from gema0.proof.receipt import content_of
 from gema0.service import config, driving, housekeeping, launch, managed, receipts, review, spanning, status
 from gema0.service.installation import Installation
 from gema0.service.rules import Tell
-from gema0.service.workbench import access, interruptions, projects, repos
+from gema0.service.workbench import access, interruptions, placement, projects, repos
 from gema0.store import events as event_store
 from gema0.store import projects as project_store
-from gema0.store import run_queue, runs
+from gema0.store import run_queue, runs, workers
 from gema0.store.projects import plan
 from gema0.store.sessions import messages
 
-_OPTIONS_OF_ITS_OWN = {"goal", "project_id", "repo_path", "repo_paths", "plan_item_id", "include_dirty"}
+_OPTIONS_OF_ITS_OWN = {
+    "goal",
+    "project_id",
+    "repo_path",
+    "repo_paths",
+    "plan_item_id",
+    "include_dirty",
+    "labels",
+}
 
 
 class RunWish(Frozen):
@@ -51,6 +61,8 @@ class RunWish(Frozen):
     tolerate_failing: bool | None = None
     require_new_test: bool | None = None
     include_dirty: bool = False
+    # Only a worker that has all of them takes the run.
+    labels: list[Label] = Field([], max_length=20)
     max_iterations: int | None = Field(None, ge=1, le=100_000)
     turn_timeout: Seconds | None = None
     max_time: Seconds | None = None
@@ -94,7 +106,12 @@ async def create(
     queued: bool = True,
 ) -> Run:
     project, told = await projects.get(app, caller, project_id, "edit"), list[str]()
-    spec = await launch.specify(app, await _request(app, project, wish, told.append), told.append)
+    request = await _request(app, project, wish, told.append)
+    if queued and app.db.is_shared:
+        request = replace(request, agents_elsewhere=await app.db.read(workers.agents))
+    spec = await launch.specify(app, request, told.append)
+    if queued:
+        spec = await placement.placed(app, project, spec, wish.labels, told.append)
     run = RunState.new(spec.replace(plan_item_id=wish.plan_item_id), time.time())
 
     def add(tx: Connection) -> None:
@@ -162,7 +179,7 @@ async def iterations(app: Installation, caller: User, run_id: str) -> Page[Itera
 
 
 async def diff(app: Installation, caller: User, run_id: str, *, disputed: bool) -> Diff:
-    await app.db.read(access.run, caller, run_id)
+    await _vet(app, await app.db.read(access.run, caller, run_id))
     return Diff(text=await (review.disputed_diff if disputed else review.whole_diff)(app, run_id))
 
 
@@ -198,9 +215,7 @@ async def stop(app: Installation, caller: User, run_id: str) -> Run:
 
 async def accept(app: Installation, caller: User, run_id: str) -> Landed:
     run = await app.db.read(access.run, caller, run_id, "edit")
-    for folder in map(Path, run.spec.spans or (run.spec.repo,)):
-        if project := await app.db.read(project_store.around, folder):
-            await managed.vet_repository(app, folder, project)
+    await _vet(app, run)
     landed = await housekeeping.accept(app, run_id)
     await _announce(app, caller, run, "run.accepted", into=landed.into)
     return landed
@@ -221,6 +236,12 @@ async def _request(app: Installation, project: Project, wish: RunWish, tell: Tel
         goal, first, config.flags_layer(flags), include_dirty=wish.include_dirty, project_id=project.id
     )
     return await spanning.across(app, request, others, tell)
+
+
+async def _vet(app: Installation, run: RunState) -> None:
+    for folder in map(Path, run.spec.spans or (run.spec.repo,)):
+        if folder.exists() and (project := await app.db.read(project_store.around, folder)):
+            await managed.vet_repository(app, folder, project)
 
 
 async def _announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:

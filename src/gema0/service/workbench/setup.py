@@ -7,11 +7,12 @@ from gema0.core.fields import Location, Page, Sentence
 from gema0.core.frozen import Frozen
 from gema0.core.people import User
 from gema0.core.verdict import Verdict
+from gema0.core.worker import Worker
 from gema0.service import config, doctor, managed, onboarding, rules, verification
 from gema0.service.doctor import Diagnosis
 from gema0.service.installation import Installation
 from gema0.service.workbench import access, projects, repos
-from gema0.store import switches
+from gema0.store import switches, workers
 from gema0.workspace.repository import Repository
 
 
@@ -57,6 +58,11 @@ def server(app: Installation) -> Server:
 
 async def ping(app: Installation) -> None:
     await app.db.read(switches.is_on, switches.AUTONOMY)
+
+
+async def list_workers(app: Installation) -> Page[Worker]:
+    """Anyone may see them: they explain why a run waits."""
+    return Page(items=await app.db.read(workers.listed))
 
 
 async def autonomy(app: Installation) -> Autonomy:

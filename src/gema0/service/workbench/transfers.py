@@ -29,6 +29,7 @@ from gema0.workspace.process import Site
 Branch = Annotated[str, StringConstraints(strip_whitespace=True, max_length=250, pattern=r"^\w[\w./@-]*$")]
 _PROGRESS = re.compile(r"([A-Z][a-z]+ [a-z]+): +(\d+)%")
 _PROGRESS_SECONDS = 0.25
+_PUSH = ("push", "--no-recurse-submodules", "--no-signed", "--receive-pack=git-receive-pack", "--")
 
 
 class Transfer(Frozen):
@@ -82,16 +83,15 @@ async def fetch(app: Installation, caller: User, project_id: str, name: str, wis
 
 async def push(app: Installation, caller: User, project_id: str, name: str, wish: Transfer) -> Repo:
     """`git push` of one branch, the current one by default. It is never forced."""
-    arguments = [
-        "push",
-        "--no-recurse-submodules",
-        "--no-signed",
-        "--receive-pack=git-receive-pack",
-        "--",
-        "origin",
-    ]
     ref = f"refs/heads/{wish.branch}:refs/heads/{wish.branch}" if wish.branch else "HEAD"
-    return await _exchange(app, caller, project_id, name, [*arguments, ref], wish.agent)
+    return await _exchange(app, caller, project_id, name, [*_PUSH, "origin", ref], wish.agent)
+
+
+async def send(
+    app: Installation, project: Project, folder: Path, url: str, ref: str, agent: str, last_key: str | None
+) -> str | None:
+    """`git push` for a run. Returns the key that the server took."""
+    return await _call(app, project, folder, _allowed_type(app, url), [*_PUSH, url, ref], agent, last_key)
 
 
 async def _exchange(
@@ -155,7 +155,7 @@ async def _with_a_key(
             lent = site
             if key:
                 lent = await stack.enter_async_context(
-                    (await keys.opened(app, key)).lent(site, keys.known_hosts(app))
+                    (await app.station.ssh_key(key.id)).lent(site, app.home.known_hosts)
                 )
             try:
                 said = await remote.call(lent, kind, arguments, anonymous=anonymous, progress=progress)

@@ -1,0 +1,98 @@
+import signal
+
+import pytest
+
+from tests.support.checkout import Checkout
+from tests.support.command_line import gema0
+from tests.support.scripts import FIX, HANG, QUICK_CHECK, script, write
+from tests.support.team import chaos
+from tests.support.waiting import eventually
+
+# The first worker's agent hangs with work in its tree. Another's finds that work, or does without.
+HANGS_ON_ONE = "if '/one/' in os.getcwd():\n    Path('half').touch()\n    " + HANG + FIX
+
+
+async def test_a_worker_with_none_of_the_servers_folders_does_the_run(team, repo, tmp_path):
+    unpushed = repo.commit({"new.txt": "only on the server"})
+    await team.admin.post("agents", name="a", command=script(write("first.txt", "1"), FIX))
+    run = await team.start(QUICK_CHECK, architect="rules", labels=["GPU"])
+    assert "waits for a worker with gpu" in str(await team.admin.items(f"events/history?run_id={run['id']}"))
+    repo.path.rename(tmp_path / "out of reach")
+    team.hire("plain")
+    team.hire("fitting", "--label=gpu", "--capacity=1")
+    done = await team.admin.at_rest(run)
+    (tmp_path / "out of reach").rename(repo.path)
+
+    assert (done["phase"], done["iteration"], done["base"]) == ("done", 2, unpushed)
+    assert team.remote.git("rev-parse", done["branch"]) == done["head"]
+    assert not (tmp_path / "plain" / "runs").exists()
+    await team.staffed(2)
+    assert {(each["capacity"], "gpu" in each["labels"]) for each in await team.admin.items("workers")} == {
+        (4, False),
+        (1, True),
+    }
+    assert "+    middle" in (await team.admin.get(f"runs/{run['id']}/diff"))["text"]
+    assert (await team.admin.get(f"runs/{run['id']}/receipt"))["flaw"] is None
+    await team.admin.post(f"runs/{run['id']}/accept")
+    assert "middle" in repo.read("stats.py")
+
+    repo.git("remote", "remove", "origin")
+    tied = await team.start("true", agent="manual")
+    assert team.admin.app.home.label in tied["needs"]
+
+
+async def test_a_draining_worker_hands_its_unfinished_turn_to_another(team, tmp_path):
+    await team.admin.post("agents", name="a", command=script(HANGS_ON_ONE))
+    first, run = team.hire("one", GEMA0_DRAIN_SECONDS="1"), await team.start(QUICK_CHECK)
+    await eventually(lambda: list(tmp_path.glob("one/runs/*/work/half")))
+    team.hire("two", GEMA0_SANDBOX="off")
+    first.terminate()
+    done = await team.admin.at_rest(run)
+    assert done["phase"] == "done" and "half" in team.remote.files(done["head"])
+    assert first.wait() == 0
+    assert len(await team.admin.items("workers")) == 1
+    assert '"sandboxed": false' in (await team.admin.get(f"runs/{run['id']}/receipt"))["document"]
+
+
+async def test_a_frozen_worker_loses_its_run_and_changes_nothing_when_it_wakes(team, tmp_path):
+    await team.admin.post("agents", name="a", command=script(HANGS_ON_ONE))
+    first, run = team.hire("one"), await team.start(QUICK_CHECK)
+    await eventually(lambda: list(tmp_path.glob("one/runs/*/work/half")))
+    first.send_signal(signal.SIGSTOP)
+    team.hire("two")
+    done = await team.admin.at_rest(run)
+    assert [each["health"] for each in await team.admin.items("workers")] == ["lost", "healthy"]
+    first.send_signal(signal.SIGCONT)
+    await eventually(lambda: "has taken over" in team.log("one"))
+    assert await team.admin.get(f"runs/{run['id']}") == done
+    assert team.remote.git("rev-parse", done["branch"]) == done["head"]
+
+
+async def test_commits_that_a_person_pushes_to_the_branch_are_merged(team, tmp_path):
+    await team.admin.post(
+        "agents",
+        name="a",
+        command=script("Path('begun').touch()\nwhile not Path('go').exists(): time.sleep(0.05)\n" + FIX),
+    )
+    team.hire("one")
+    run = await team.start(QUICK_CHECK)
+    [begun] = await eventually(lambda: list(tmp_path.glob("one/runs/*/work/begun")))
+    team.remote.git("clone", "-q", "-b", run["branch"], ".", str(tmp_path / "theirs"))
+    theirs = Checkout(tmp_path / "theirs")
+    theirs.commit({"by hand.txt": "mine"})
+    theirs.git("push", "-q")
+    begun.with_name("go").touch()
+    done = await team.admin.at_rest(run)
+    assert done["phase"] == "done" and {"by hand.txt", "go"} <= set(team.remote.files(done["branch"]))
+
+
+async def test_a_worker_with_another_secret_key_is_refused(team, tmp_path):
+    await team.admin.app.station.signing_key()
+    refused = gema0(tmp_path, "worker", status=2, env={"GEMA0_SECRET_KEY": "another"})
+    assert "every process on a database needs the same" in refused.stderr
+
+
+@pytest.mark.timeout(400)
+async def test_every_run_ends_once_while_workers_die_and_freeze_and_postgres_restarts(team, postgres):
+    mishaps = await chaos(team, postgres, run_count=18, seed=1, calm_seconds=2)
+    assert mishaps
