@@ -91,7 +91,7 @@ async def send(
     app: Installation, project: Project, folder: Path, url: str, ref: str, agent: str, last_key: str | None
 ) -> str | None:
     """`git push` for a run. Returns the key that the server took."""
-    return await _call(app, project, folder, _allowed_type(app, url), [*_PUSH, url, ref], agent, last_key)
+    return await _call(app, project, folder, allowed_type(app, url), [*_PUSH, url, ref], agent, last_key)
 
 
 async def _exchange(
