@@ -151,6 +151,15 @@ def test_the_example_registry_reads_the_same_however_it_is_saved(tmp_path):
     file = tmp_path / "registry.json"
     file.write_bytes(("\ufeff\n" + text.replace("git_root", "Git-Root")).replace("\n", "\r\n").encode())
     assert read_registry(file) == clean
+    file.write_text(
+        text.replace('".gema0"', '" .gema0\\u0000 "').replace('"enabled": true', '"enabled": null')
+    )
+    assert read_registry(file) == clean
+    file.write_text(text.replace("~/code/shop", "~no-such-user/shop"))
+    assert ([post.name for post in read_registry(file).posts], len(read_registry(file).problems)) == (
+        ["billing"],
+        1,
+    )
     file.write_text(text.replace("false}", "false},"))
     with pytest.raises(InputError, match="trailing commas"):
         read_registry(file)

@@ -18,7 +18,7 @@ AUTO_PUSH = "auto_push.json"
 class Rule(Frozen):
     pattern: Words
     target: Words
-    message: str = Field("{file} has changed. Read it.", max_length=10_000)
+    message: str = Field("{file} has changed. Read it.", min_length=1, max_length=10_000)
     priority: Annotated[Priority, AnyCase] = "medium"
     cooldown_ms: int = Field(0, ge=0, le=86_400_000)
     enabled: bool = True

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from gema0.core.errors import InputError
-from gema0.core.text import did_you_mean
+from gema0.core.text import did_you_mean, printable
 from gema0.workspace.files import read_typed
 
 M = TypeVar("M", bound=BaseModel)
@@ -28,6 +28,10 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(read_typed(path, LARGEST_JSON), object_pairs_hook=without_twins)
     except json.JSONDecodeError as error:
+        if "```" in error.doc[error.pos : error.pos + 3]:
+            raise InputError(
+                f"{path} is not valid JSON, at line {error.lineno}. Remove the ``` lines."
+            ) from None
         raise InputError(
             f"{path} is not valid JSON, at line {error.lineno}: {error.msg}. Mend it there. JSON has no comments "
             "or trailing commas, needs straight double quotes, and writes a backslash twice."
@@ -57,8 +61,10 @@ def listed(document: Any, key: str, source: str) -> list[Any]:
 
 
 def parsed(model: type[M], table: Any, source: str) -> M:
+    """A null leaves its key unset, and control characters that came along with pasted text are dropped."""
+    given = {key: value for key, value in with_plain_keys(table, source).items() if value is not None}
     try:
-        return model.model_validate(with_plain_keys(table, source))
+        return model.model_validate({k: printable(v) if isinstance(v, str) else v for k, v in given.items()})
     except ValidationError as invalid:
         error = min(invalid.errors(), key=lambda found: found["type"] != "extra_forbidden")
         key = ".".join(map(str, error["loc"]))

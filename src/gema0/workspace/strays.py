@@ -62,8 +62,18 @@ def _tagged(pattern: str, skip: Collection[int]) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for pid in set(psutil.pids()).difference(skip):
         with suppress(psutil.Error, OSError):
+            if not _may_be_tagged(pid):
+                continue
             process = psutil.Process(pid)
             if fnmatchcase(process.environ().get(TAG, ""), pattern):
                 # A child may have cleared its environment.
                 found.update([process, *process.children(recursive=True)])
     return found
+
+
+def _may_be_tagged(pid: int) -> bool:
+    """Every handoff looks through all of the machine's processes, and parsing each one's variables is slow."""
+    if not psutil.LINUX:
+        return True
+    with open(f"/proc/{pid}/environ", "rb", buffering=0) as variables:
+        return TAG.encode() in variables.read()

@@ -16,14 +16,15 @@ from gema0.service.supervisor.post import Post
 from gema0.workspace.repository import NOTES_FOLDER
 
 REGISTRY = "projects_registry.json"
-Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
+Filled = Annotated[Trimmed, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class _Entry(Frozen):
     id: Annotated[Filled, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
     git_root: Filled
-    notes_dir: str | None = None
-    window: str | None = None
+    notes_dir: Trimmed | None = None
+    window: Trimmed | None = None
     enabled: bool = True
 
 
@@ -57,8 +58,13 @@ def _post(entry: object, beside: Path, source: str) -> Post | None:
     own = parsed(_Entry, {key: table.pop(key) for key in _Entry.model_fields if key in table}, source)
     if not own.enabled:
         return None
-    root = (beside / Path(own.git_root).expanduser()).resolve()
-    notes = (root / Path(own.notes_dir or NOTES_FOLDER).expanduser()).resolve()
+    try:
+        root = (beside / Path(own.git_root).expanduser()).resolve()
+        notes = (root / Path(own.notes_dir or NOTES_FOLDER).expanduser()).resolve()
+    except (RuntimeError, OSError) as error:  # Such as ~code for ~/code.
+        raise InputError(
+            f"{source}: a path cannot be followed ({error}). Write it like ~/code/shop."
+        ) from None
     if root.is_relative_to(notes):
         raise InputError(
             f"{source}: {notes} cannot be the notes folder. Give the notes a folder of their own."
