@@ -12,6 +12,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
+from pathlib import Path
 
 import psutil
 
@@ -75,5 +76,4 @@ def _may_be_tagged(pid: int) -> bool:
     """Every handoff looks through all of the machine's processes, and parsing each one's variables is slow."""
     if not psutil.LINUX:
         return True
-    with open(f"/proc/{pid}/environ", "rb", buffering=0) as variables:
-        return TAG.encode() in variables.read()
+    return TAG.encode() in Path(f"/proc/{pid}/environ").read_bytes()
