@@ -1,20 +1,16 @@
-import importlib
-import pkgutil
-
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-import gema0.store
 from gema0.core.errors import InputError
 from gema0.service.installation import open_installation
+from gema0.store import dump
 from gema0.store.schema import metadata
 from tests.support.command_line import in_background
 
 
 async def test_the_migrations_build_the_tables_that_the_code_expects():
-    for module in pkgutil.iter_modules(gema0.store.__path__, "gema0.store."):
-        importlib.import_module(module.name)
+    assert all(table.primary_key for table in dump.tables())  # A backup pages by it.
     async with open_installation() as app:
         assert await app.db.read(lambda tx: compare_metadata(MigrationContext.configure(tx), metadata)) == []
 

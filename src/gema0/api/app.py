@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from gema0.api import errors
 from gema0.api.door import Door
+from gema0.api.metering import metered
 from gema0.api.routes import (
     auth,
     console,
@@ -57,7 +58,7 @@ def create_api(app: Installation, hosts: Collection[str] = ()) -> ASGIApp:
 
     api.router.lifespan_context = lifespan
     names = {name.strip().lower() for name in (*hosts, *app.settings.allowed_hosts.split(","))}
-    return Door(api, names, app.settings.public_url)
+    return metered(Door(api, names, app.settings.public_url))
 
 
 def described_api() -> FastAPI:

@@ -56,11 +56,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serving(app: Installation, listener: socket.socket, host: str) -> AbstractAsyncContextManager[str]:
-    return answering(create_api(app, [] if host in _EVERYWHERE else [host]), listener, host)
+    api = create_api(app, [] if host in _EVERYWHERE else [host])
+    return answering(api, listener, host, app.settings.trusted_proxies)
 
 
 @asynccontextmanager
-async def answering(api: ASGIApp, listener: socket.socket, host: str) -> AsyncIterator[str]:
+async def answering(
+    api: ASGIApp, listener: socket.socket, host: str, proxies: str = ""
+) -> AsyncIterator[str]:
     """Answers requests while the block lasts, at the URL that it yields."""
     # No access log: a login link's code is in its address.
     config = uvicorn.Config(
@@ -70,6 +73,7 @@ async def answering(api: ASGIApp, listener: socket.socket, host: str) -> AsyncIt
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=1,
+        forwarded_allow_ips=proxies,
         ws_max_size=4096,
     )
     server = _Server(config)

@@ -17,6 +17,7 @@ from gema0.cli import (
     runner_commands,
     server_commands,
     setup_commands,
+    upkeep_commands,
 )
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
@@ -35,6 +36,7 @@ app.add_typer(inspect_commands.app)
 app.add_typer(night_commands.app)
 app.add_typer(setup_commands.app)
 app.add_typer(server_commands.app)
+app.add_typer(upkeep_commands.app)
 app.add_typer(runner_commands.app)
 GROUPS = {
     "project": "Projects, their members and work logs.",

@@ -40,6 +40,10 @@ def call(use_case: Callable[["Installation"], Awaitable[T]], *, is_service: bool
             for number in (signal.SIGINT, signal.SIGTERM, *hangup):
                 asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         async with open_installation() as installation:
+            if is_service:
+                from gema0.service import logs
+
+                logs.start(installation.settings.log_format)
             return await use_case(installation)
 
     try:

@@ -40,6 +40,14 @@ class Settings(BaseSettings):
     # Where people reach the server, and other names that it answers to, separated by commas.
     public_url: str | None = None
     allowed_hosts: str = ""
+    # Addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed.
+    trusted_proxies: str = "127.0.0.1"
+    log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+    oidc_issuer: str | None = None
+    oidc_client_id: str = "gema0"
+    oidc_client_secret: SecretStr | None = None
+    # People with an address in these domains become users at their first login.
+    oidc_domains: str = ""
     # Seconds between looks at a git bus's branch, and a runner's token for it.
     bus_poll: float = Field(15, ge=0.1, le=86_400)
     bus_token: SecretStr | None = None

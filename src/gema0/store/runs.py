@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    func,
     insert,
     select,
     update,
@@ -105,6 +106,10 @@ def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bo
         at = tx.scalar(select(runs.c.created_at).where(runs.c.id == after)) or 0
         query = query.where(runs.c.created_at <= at, (runs.c.created_at < at) | (runs.c.id < after))
     return [state_of(row) for row in tx.execute(query)]
+
+
+def count_by_phase(tx: Connection) -> dict[str, int]:
+    return dict(tx.execute(select(runs.c.phase, func.count()).group_by(runs.c.phase)).all())
 
 
 def working_in(tx: Connection, project_id: str) -> str | None:

@@ -7,9 +7,10 @@ from gema0.core.fields import Name
 from gema0.core.frozen import Frozen
 from gema0.core.people import User
 from gema0.service.installation import Installation
-from gema0.service.workbench import login
+from gema0.service.workbench import login, sso
 
 router = APIRouter(prefix=V2)
+_SSO_COOKIE = "gema0_sso"
 
 
 class Login(Frozen):
@@ -19,6 +20,11 @@ class Login(Frozen):
 
 class TokenLogin(Frozen):
     token: str = Field(max_length=1024, pattern=r"^[ -~]*$", repr=False)
+
+
+class LoginMethods(Frozen):
+    # Where single sign-on begins, if it is set up.
+    sso: str | None
 
 
 @router.post("/auth/login")
@@ -47,6 +53,31 @@ async def follow_link(app: App, code: str, request: Request) -> RedirectResponse
     return response
 
 
+@router.get("/auth/methods")
+async def get_login_methods(app: App) -> LoginMethods:
+    return LoginMethods(sso=f"{V2}/auth/oidc" if app.settings.oidc_issuer else None)
+
+
+@router.get("/auth/oidc", status_code=303)
+async def begin_sso(app: App, request: Request) -> RedirectResponse:
+    """Sends the browser to the OpenID Connect provider."""
+    url, kept = await sso.begin(app, _callback(app, request))
+    response = RedirectResponse(url, 303)
+    response.set_cookie(_SSO_COOKIE, kept, max_age=600, httponly=True, secure=_is_tls(app, request))
+    return response
+
+
+@router.get("/auth/oidc/callback", status_code=303)
+async def finish_sso(app: App, request: Request) -> RedirectResponse:
+    """Where the provider sends it back. Register this address there."""
+    kept, response = request.cookies.get(_SSO_COOKIE, ""), RedirectResponse("/", 303)
+    set_cookie(
+        app, request, response, await sso.finish(app, _callback(app, request), request.query_params, kept)
+    )
+    response.delete_cookie(_SSO_COOKIE)
+    return response
+
+
 @router.post("/auth/logout", status_code=204)
 async def log_out(app: App, request: Request, response: Response) -> None:
     await login.log_out(app, request.cookies.get(COOKIE, ""))
@@ -59,7 +90,19 @@ async def get_me(caller: Caller) -> User:
 
 
 def set_cookie(app: Installation, request: Request, response: Response, cookie: str) -> None:
-    is_tls = request.url.scheme == "https" or (app.settings.public_url or "").startswith("https:")
     response.set_cookie(
-        COOKIE, cookie, max_age=login.COOKIE_SECONDS, httponly=True, samesite="lax", secure=is_tls
+        COOKIE,
+        cookie,
+        max_age=login.COOKIE_SECONDS,
+        httponly=True,
+        samesite="lax",
+        secure=_is_tls(app, request),
     )
+
+
+def _is_tls(app: Installation, request: Request) -> bool:
+    return request.url.scheme == "https" or (app.settings.public_url or "").startswith("https:")
+
+
+def _callback(app: Installation, request: Request) -> str:
+    return f"{(app.settings.public_url or str(request.base_url)).rstrip('/')}{V2}/auth/oidc/callback"

@@ -1,7 +1,10 @@
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
+from gema0.api import metering
 from gema0.api.context import V2, App, Caller
 from gema0.core.fields import Location, Page
 from gema0.core.frozen import Frozen
@@ -9,7 +12,7 @@ from gema0.core.verdict import Verdict
 from gema0.core.worker import Worker
 from gema0.service.doctor import Diagnosis
 from gema0.service.plans.digest import Digest
-from gema0.service.workbench import overview, setup, workspaces
+from gema0.service.workbench import figures, overview, setup, workspaces
 
 router = APIRouter()
 
@@ -28,6 +31,12 @@ async def get_readiness(app: App) -> Health:
     """503 while the database does not answer."""
     await setup.ping(app)
     return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def get_metrics(app: App, caller: Caller) -> Response:
+    """For Prometheus. An auditor's token is enough."""
+    return Response(metering.exposition(await figures.measured(app, caller)), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/openapi.json", include_in_schema=False)
