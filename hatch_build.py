@@ -7,7 +7,10 @@ from pathlib import Path
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 STATIC = "src/gema0/api/static"
-STEPS = ("install --no-save --ignore-scripts --include=dev --no-audit --no-fund", "run build")
+STEPS = (
+    "install --no-save --ignore-scripts --include=dev --prefer-offline --no-audit --no-fund",
+    "run build",
+)
 
 
 class PanelHook(BuildHookInterface):

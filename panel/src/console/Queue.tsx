@@ -74,7 +74,7 @@ export function Queue({ place, isEditable }: Props) {
                 <li key={push.id} className="top">
                   <div className="grow stack tight">
                     <p className="clip">
-                      <code>{push.target}</code> {push.text}
+                      <code>{push.target}</code> {push.text} {push.file && `@${push.file}`}
                     </p>
                     <small>
                       {spoken(push.priority)} priority · {counted(push.attempts, "attempt")} ·{" "}

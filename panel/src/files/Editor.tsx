@@ -18,6 +18,7 @@ const LANGUAGES: [RegExp, () => Promise<Extension>][] = [
   [/\.ya?ml$/i, async () => (await import("@codemirror/lang-yaml")).yaml()],
   [/\.go$/i, async () => (await import("@codemirror/lang-go")).go()],
 ];
+const NONCE = EditorView.cspNonce.of(getNonce() ?? "");
 const KEPT = { history: historyField };
 /** The cursor and the undo history of each tab that is out of view. */
 const resting = new Map<string, EditorState>();
@@ -37,7 +38,7 @@ export function Editor({ id, path, text, isReadOnly, onChange, onSave }: Props) 
   const [changed, save] = [useEffectEvent(onChange), useEffectEvent(onSave)];
 
   useLayoutEffect(() => {
-    view.current = new EditorView({ parent: parent.current as HTMLElement });
+    view.current = new EditorView({ parent: parent.current as HTMLElement, extensions: NONCE });
     return () => {
       if (view.current) resting.set(id, view.current.state);
       view.current?.destroy();
@@ -55,7 +56,7 @@ export function Editor({ id, path, text, isReadOnly, onChange, onSave }: Props) 
       EditorState.lineSeparator.of(separator),
       EditorView.clipboardInputFilter.of((pasted) => pasted.replace(/\r?\n/g, separator)),
       EditorState.readOnly.of(isReadOnly),
-      EditorView.cspNonce.of(getNonce() ?? ""),
+      NONCE,
       EditorView.contentAttributes.of({ "aria-label": `Text of ${path}`, tabindex: "0" }),
       EditorView.updateListener.of((update) => update.docChanged && changed(update.state.sliceDoc())),
       keymap.of([

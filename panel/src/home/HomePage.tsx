@@ -4,6 +4,7 @@ import { useProjects, useRuns } from "../api/queries";
 import { canEdit, useRights } from "../api/rights";
 import { NewRunDialog } from "../runs/NewRunDialog";
 import { RunList } from "../runs/RunList";
+import { TaskRow, useTasks } from "../tasks/TaskRow";
 import { Button } from "../ui/Button";
 import { openDialog } from "../ui/dialogs";
 import { Page, Section } from "../ui/Page";
@@ -30,18 +31,30 @@ export function HomePage() {
   );
 }
 
+const MOST_TASKS = 50;
+
 function Runs() {
+  const tasks = useTasks({ status: "blocked" }, MOST_TASKS).data ?? [];
   return (
     <div className="sheet">
       <Section title="Needs you">
         <RunList
           filter={{ phase: "blocked" }}
           empty={
-            <p className="row quiet-row">
-              <CircleCheck className="good" /> Nothing is waiting for you.
-            </p>
+            !tasks.length && (
+              <p className="row quiet-row">
+                <CircleCheck className="good" /> Nothing is waiting for you.
+              </p>
+            )
           }
         />
+        {tasks.length > 0 && (
+          <ul className="card list">
+            {tasks.map((task) => (
+              <TaskRow key={task.id} task={task} />
+            ))}
+          </ul>
+        )}
       </Section>
       <Digests />
       <Section title="Running">

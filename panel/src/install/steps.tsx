@@ -77,7 +77,9 @@ export function MachineStep() {
       onSubmit={() => next()}
     >
       {keeps ? (
-        <Loaded query={query}>{({ items }) => <Findings of={items} />}</Loaded>
+        <Loaded query={query}>
+          {({ items }) => <Findings of={items.filter(({ topic }) => topic !== "agents")} />}
+        </Loaded>
       ) : (
         <Notice tone="plain">An admin looks after the machine, so you can go on.</Notice>
       )}
@@ -153,7 +155,7 @@ export function ChecksStep() {
   // The steps before and after this one see to those.
   const doubts =
     survey.data?.findings.filter(
-      ({ level, topic }) => level !== "ok" && !/^(agent|checks|notes|config)/.test(topic),
+      ({ level, topic }) => level !== "ok" && !/^(agent|checks|notes|config|editor)/.test(topic),
     ) ?? [];
   return (
     <StepForm

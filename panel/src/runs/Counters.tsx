@@ -1,12 +1,12 @@
 import { useEffect, useState } from "react";
 import { dollars, duration } from "../ui/format";
-import type { Run } from "./phases";
+import { type Run, turnsOf } from "./phases";
 
 export function Counters({ run }: { run: Run }) {
   const { limits, cost_usd } = run;
   return (
     <>
-      <Counter name="Iterations" used={run.iteration} limit={limits.max_iterations} show={String} />
+      <Counter name="Iterations" used={turnsOf(run)} limit={limits.max_iterations} show={String} />
       <Counter name="Time" used={useElapsed(run)} limit={limits.max_time} show={duration} />
       <Counter name="Cost" used={cost_usd} limit={limits.max_cost} show={dollars} />
     </>

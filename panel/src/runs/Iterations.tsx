@@ -19,7 +19,7 @@ export function Iterations({ runId }: { runId: string }) {
     <Loaded query={query}>
       {(iterations) => (
         <>
-          {iterations.some(({ passed, failed }) => passed + failed > 0) && (
+          {iterations.some(({ failed }) => failed > 0) && (
             <Section title="Failing tests per iteration">
               <Chart iterations={iterations} />
             </Section>

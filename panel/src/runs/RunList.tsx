@@ -7,7 +7,7 @@ import { counted, dollars, firstLine } from "../ui/format";
 import { Badge, Loaded } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Remedy } from "./actions";
-import { causeOf, isWorking, type Run, RunBadge, RunIcon, STOPS } from "./phases";
+import { causeOf, isWorking, type Run, RunBadge, RunIcon, STOPS, turnsOf } from "./phases";
 import "./runs.css";
 
 const STEP = 15;
@@ -32,7 +32,7 @@ export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode
             )}
           </ul>
         ) : (
-          <div className="card">{empty}</div>
+          empty && <div className="card">{empty}</div>
         )
       }
     </Loaded>
@@ -74,7 +74,7 @@ export function RunRow({ run }: { run: Run }) {
         <Origin run={run} />
         <span>
           {isWorking(run)
-            ? `${run.iteration} of ${run.limits.max_iterations}`
+            ? `${turnsOf(run)} of ${run.limits.max_iterations}`
             : counted(run.iteration, "iteration")}
         </span>
         {run.cost_usd !== null && <span>{dollars(run.cost_usd)}</span>}

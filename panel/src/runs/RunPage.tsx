@@ -84,6 +84,7 @@ function Overview({ run }: { run: Run }) {
               Branch: <code>{run.branch}</code>,
               Commits: <code>{`${run.base.slice(0, 7)}..${run.head.slice(0, 7)}`}</code>,
               Repositories: run.spans.join(", "),
+              Notes: isWorking(run) && <code>{run.notes_dir}</code>,
               Tokens: tokens > 0 && tokens.toLocaleString("en"),
               Updated: <Time at={run.updated_at} />,
             }}

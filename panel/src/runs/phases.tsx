@@ -54,9 +54,12 @@ export const VERDICT_TONES = { verified: "good", failed: "bad", suspect: "warn" 
 
 export const isWorking = (run: Run) => run.phase !== "blocked" && run.phase !== "done";
 
+/** A turn that is under way counts too. */
+export const turnsOf = (run: Run) => run.iteration + (run.action === "turn" ? 1 : 0);
+
 /** The server ends the cause of a stop with a command to type, for which there is a button here. */
 export function withoutCommand(detail: string): string {
-  const sentences = detail.split(/(?<=[.!?]\s|\n)/);
+  const sentences = detail.split(/(?<=[.!?]"?\s|\n)/);
   const remedy = sentences.findLastIndex((sentence) => sentence.includes("`gema0 resume "));
   return sentences
     .slice(0, remedy > 0 ? remedy : undefined)

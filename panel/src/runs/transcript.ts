@@ -2,7 +2,7 @@ import type { Schemas } from "../api/client";
 import type { News } from "../api/stream";
 import { firstLine } from "../ui/format";
 import type { Line } from "../ui/Log";
-import { VERDICT_TONES } from "./phases";
+import { VERDICT_TONES, withoutCommand } from "./phases";
 
 const LONGEST_LINE = 2000;
 const PIECES = new RegExp(`.{1,${LONGEST_LINE}}`, "gsu");
@@ -55,6 +55,7 @@ export function linesOf({ kind, data }: News): Line[] {
   }
   if (data.action === "plan" || data.action === "audit")
     return [{ text: `Asking the ${data.owner}`, look: "muted" }];
-  if (data.phase === "blocked") return [{ text: `Blocked: ${data.detail}`, look: "warn" }];
+  if (data.phase === "blocked")
+    return [{ text: `Blocked: ${withoutCommand(String(data.detail))}`, look: "warn" }];
   return data.phase === "done" ? [{ text: "Done, and verified.", look: "good" }] : [];
 }

@@ -32,6 +32,10 @@ function completed(message: Message, deltas: Delta[]): Message {
   return { ...message, text };
 }
 
+/** A request for permission shows the call that it is about. */
+const isRepeatedBy = (call: Message, next?: Message) =>
+  call.role === "tool" && next?.status === "pending" && next.text === call.text;
+
 export function Chat({ session, isEditable }: { session: Session; isEditable: boolean }) {
   const [most, setMost] = useState(STEP);
   const [deltas, setDeltas] = useState<Delta[]>([]);
@@ -74,6 +78,7 @@ export function Chat({ session, isEditable }: { session: Session; isEditable: bo
                   )}
                   {messages
                     .slice(0, most)
+                    .filter((message, index) => !isRepeatedBy(message, messages[index - 1]))
                     .toReversed()
                     .map((message) => (
                       <Said key={message.id} message={completed(message, deltas)} isEditable={isEditable} />

@@ -152,7 +152,8 @@ const TreeRow = memo(function TreeRow({ row, top, height, isTarget, ...rest }: R
     <li
       ref={setNodeRef}
       className={isTarget ? "drop-target" : ""}
-      style={{ height, transform: `translateY(${top}px)` }}
+      // Not a transform, which the search for a drop target ignores.
+      style={{ height, top }}
     >
       {row.session ? (
         <SessionRow session={row.session} {...rest} />

@@ -24,7 +24,9 @@ export function Page({ title, parent, badge, actions, tabs, children }: Props) {
         <div className="row wrap">{actions}</div>
       </header>
       {tabs}
-      <div className="page-body">{children}</div>
+      <div className="page-body" tabIndex={0}>
+        {children}
+      </div>
     </>
   );
 }

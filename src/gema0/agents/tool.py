@@ -22,6 +22,8 @@ class Tool:
     # An InputError that it raises goes back to the model, with its code.
     run: Callable[[dict[str, Any], Site | None], Awaitable[str]]
     needs_workspace: bool = False
+    # For one that replaces a whole file: what a path holds now, so that its diff shows what would be lost.
+    replaces: Callable[[Site, str], Awaitable[str]] | None = None
 
 
 def tool(effect: Effect, function: Callable[..., Awaitable[str]]) -> Tool:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gema0.agents.tool import Tool, tool
@@ -28,7 +28,7 @@ class FileTools:
             tool("read", self.read_file),
             tool("read", self.list_files),
             tool("write", self.edit_file),
-            tool("write", self.write_file),
+            replace(tool("write", self.write_file), replaces=self._present),
         ]
 
     async def read_file(self, site: Site, path: str, first_line: int = 1) -> str:
@@ -73,6 +73,12 @@ class FileTools:
         """Create a file and its folders, or replace all that it holds."""
         _write(self._locate(site, path, to_write=True), content)
         return f"Wrote {path}."
+
+    async def _present(self, site: Site, path: str) -> str:
+        try:
+            return await asyncio.to_thread(_read, self._locate(site, path, to_write=True))
+        except (InputError, OSError, ValueError):
+            return ""
 
     def _locate(self, site: Site, path: str, *, to_write: bool = False) -> Path:
         if self.report and "\0" not in path and Path(os.path.realpath(site.path / path)) == self.report:

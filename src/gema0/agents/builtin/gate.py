@@ -50,9 +50,7 @@ class Gate:
         if (tool := self._tools.get(name)) is None:
             raise InputError(f'There is no tool "{name}".{did_you_mean(name, self._tools)}', code="NOT_FOUND")
         title = one_line(f"{name} {next(iter(arguments.values()), '')}", 200)
-        before, after = arguments.get("old", ""), arguments.get("new", arguments.get("content"))
-        is_edit = tool.effect == "write" and isinstance(before, str) and isinstance(after, str)
-        diff = unified_diff(str(arguments.get("path")), before, str(after)) if is_edit else ""
+        diff = await self._diff(tool, arguments)
         self._scene.emit(Activity("tool", title, diff))
         site = await self._workspace(tool)
         if not await self._scene.allows(Permission(tool.effect, title, arguments, diff)):
@@ -69,6 +67,15 @@ class Gate:
         if tool.effect == "write":
             self.writes.add(hash(repr((name, arguments))))
         return result
+
+    async def _diff(self, tool: Tool, arguments: dict[str, Any]) -> str:
+        path, before = str(arguments.get("path")), arguments.get("old", "")
+        after = arguments.get("new", arguments.get("content"))
+        if tool.effect != "write" or not isinstance(before, str) or not isinstance(after, str):
+            return ""
+        if tool.replaces and (site := await self._scene.workspace()):
+            before = self._masker.mask(await tool.replaces(site, path))
+        return unified_diff(path, before, after)
 
     async def _workspace(self, tool: Tool) -> Site | None:
         if not tool.needs_workspace:

@@ -24,6 +24,7 @@ _NOT_BUILT = """\
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>Gema0</title>
+<link rel="icon" href="data:,">
 <style nonce="{nonce}">body { max-width: 36em; margin: 15vh auto; padding: 1em; font: 16px/1.6 system-ui }</style>
 <h1>The panel is not installed</h1>
 <p>Gema0 was installed where Node was missing or could not build it. The command line and the API work without it.

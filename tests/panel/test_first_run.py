@@ -1,0 +1,59 @@
+from playwright.async_api import expect
+
+from tests.support.scripts import FIX, report, script
+from tests.support.server import server_process
+
+
+async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, repo, tmp_path):
+    with server_process(tmp_path) as server:
+        panel = await panel_of(server, logged_in=False)
+        page = panel.page
+        await panel.visit(server.link)
+        await panel.link("Set up a first run").click()
+        await panel.sees("git version")
+        await panel.press("Continue")
+
+        await panel.press("Browse")
+        await panel.sees("Up one folder")
+        await panel.field("Path").fill(str(tmp_path))
+        await panel.press("Go")
+        await panel.press("repo")
+        await panel.sees("A git repository")
+        assert not await panel.violations()
+        await panel.submit("Choose this folder")
+        await panel.press("Continue")
+        await panel.sees("Leave the safe root?")
+        await panel.submit("Use this folder")
+
+        await panel.press("Add agent")
+        await panel.field("Kind").select_option("command")
+        await panel.submit("Save", Name="mine", Command=script(report(summary="All tests pass."), FIX))
+        await expect(page.get_by_role("radio", name="mine")).to_be_checked()
+        await panel.press("Continue")
+
+        await expect(panel.field("Checks")).to_contain_text("pytest")
+        await panel.press("Try them")
+        await panel.sees("2 tests ran, and 1 failed")
+        await panel.press("Continue")
+        await page.reload()
+        await panel.press("Write them")
+        await expect(panel.field("Written files")).to_contain_text("gema0.toml")
+        assert 'agent = "mine"' in repo.read("gema0.toml")
+        await panel.press("Continue")
+
+        await panel.press("Add window")
+        await panel.submit("Save", **{"Words from its title": "no such window"})
+        await panel.press("Dry push")
+        await panel.sees('Nothing was sent. A push would: press "ctrl+l"')
+        await panel.press("Continue")
+
+        await panel.field("Goal").fill("Fix the median")
+        await panel.press("Start run")
+        await panel.sees("A test failed before and passes now")
+        await expect(panel.field("Iteration 1: 1 failing test")).to_be_visible()
+        await panel.link("Receipt").click()
+        await panel.sees("The signature holds")
+        await panel.press("Accept")
+        await panel.sees("Accepted into main")
+        assert "middle" in repo.read("stats.py")
+        await page.close()

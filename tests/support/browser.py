@@ -1,0 +1,113 @@
+"""Real Chromium on the built panel."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from playwright.async_api import async_playwright, expect
+
+from gema0.api.context import COOKIE
+from tests.support.programs import require
+
+AXE = Path(__file__).parents[2] / "panel/node_modules/axe-core/axe.min.js"
+DESK, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+PATIENCE_MS = 20_000  # It only keeps a broken test from hanging.
+_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => impact === "serious" || impact === "critical")
+    .flatMap(({id, nodes}) => nodes.map(({html, failureSummary}) => `${id}: ${html} ${failureSummary}`))"""
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@asynccontextmanager
+async def chromium():
+    require("npm", "apt install npm")
+    program = require("chromium", "apt install chromium")
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=program)
+
+
+class Panel:
+    """One window. It notes every console error, and every request to another host."""
+
+    def __init__(self, page, url):
+        self.page, self.url, self.errors = page, url, []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda sent: url in sent.url or self.errors.append(f"A request to {sent.url}"))
+
+    @classmethod
+    async def open(cls, browser, client, *, logged_in=True, **options):
+        context = await browser.new_context(base_url=client.url, **{"viewport": DESK} | options)
+        if logged_in:
+            await context.add_cookies([{"name": COOKIE, "value": client.token, "url": client.url}])
+        return cls(await context.new_page(), client.url)
+
+    async def visit(self, path):
+        await self.page.goto(path)
+        await self.settled()
+
+    async def settled(self):
+        await expect(self.page.locator("main")).to_be_visible()
+        for _ in range(2):  # What has loaded may start loading more.
+            await expect(self.page.locator(".loading")).to_have_count(0)
+            await self.page.evaluate(
+                "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)))"
+            )
+
+    @property
+    def front(self):
+        """The uppermost dialog, or else the page."""
+        return self.page.locator("body, [role=dialog]").last
+
+    def button(self, name):
+        return self.front.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.front.get_by_role("link", name=name, exact=True)
+
+    def field(self, label):
+        return self.front.get_by_label(label, exact=True)
+
+    async def press(self, name):
+        await self.button(name).click()
+
+    async def choose(self, menu, item):
+        await self.press(menu)
+        await self.page.get_by_role("menuitem", name=item).click()
+
+    async def submit(self, button, **fields):
+        """Fills in a dialog, and waits for it to close."""
+        dialog = await self.page.get_by_role("dialog").last.element_handle()
+        for label, text in fields.items():
+            await self.field(label).fill(text)
+        await self.press(button)
+        await dialog.wait_for_element_state("hidden")
+
+    async def sees(self, text):
+        await expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    async def violations(self):
+        await self.settled()
+        if not await self.page.evaluate("'axe' in window"):
+            await self.page.evaluate(AXE.read_text())
+        return await self.page.evaluate(_SERIOUS)
+
+    @asynccontextmanager
+    async def holding(self, address):
+        """The server gets the request, but its answer reaches the page only after the block."""
+        released = asyncio.Event()
+
+        async def hold(route):
+            response = await route.fetch()
+            await released.wait()
+            await route.fulfill(response=response)
+
+        await self.page.route(address, hold, times=1)
+        yield
+        released.set()
+
+    def forgive(self, *texts):
+        """Chromium itself logs each request that fails. A test that causes one names it here."""
+        self.errors[:] = [error for error in self.errors if not any(text in error for text in texts)]
