@@ -55,10 +55,12 @@ export function ProjectMark({
       {Icon ? (
         <Icon />
       ) : (
-        letters
-          .segment(icon || name)
-          .containing(0)
-          ?.segment.toUpperCase()
+        <span
+          data-letter={letters
+            .segment(icon || name)
+            .containing(0)
+            ?.segment.toUpperCase()}
+        />
       )}
     </span>
   );

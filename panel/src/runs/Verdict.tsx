@@ -16,7 +16,13 @@ export function Verdict({ verdict, runId }: { verdict: Schemas["Verdict"]; runId
       <ul className="card list">
         <li className="row wrap">
           <Badge tone={VERDICT_TONES[status]}>{spoken(status)}</Badge>
-          <span className="section-title">{proof && PROOFS[proof]}</span>
+          <span className="section-title">
+            {proof
+              ? PROOFS[proof]
+              : status === "suspect"
+                ? "The checks pass, but the proof does not hold"
+                : "A check fails"}
+          </span>
           {tests.passed + tests.failed + tests.skipped > 0 && (
             <small>
               {tests.passed} passed · {tests.failed} failed · {tests.skipped} skipped

@@ -39,12 +39,21 @@ interface TabsProps {
   of: Record<string, string>;
 }
 
+// On a phone the tabs scroll. `scrollIntoView` would also move where the Tab key starts.
+const reveal = (tab: HTMLElement | null) =>
+  tab?.parentElement?.scrollTo({ left: tab.offsetLeft - tab.parentElement.clientWidth / 2 });
+
 /** Tabs are links, so that each can be shared and reloaded. */
 export function Tabs({ base, search = "", current, of }: TabsProps) {
   return (
     <nav className="tabs" aria-label="Sections">
       {Object.entries(of).map(([tab, label]) => (
-        <Link key={tab} href={`${base}/${tab}${search}`} aria-current={tab === current ? "page" : undefined}>
+        <Link
+          ref={tab === current ? reveal : undefined}
+          key={tab}
+          href={`${base}/${tab}${search}`}
+          aria-current={tab === current ? "page" : undefined}
+        >
           {label}
         </Link>
       ))}
