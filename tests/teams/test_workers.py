@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0
+from tests.support.git_servers import free_port, ssh_server
 from tests.support.scripts import FIX, HANG, QUICK_CHECK, script, write
+from tests.support.server import server_process
 from tests.support.team import chaos
 from tests.support.waiting import eventually
 
@@ -84,6 +86,34 @@ async def test_commits_that_a_person_pushes_to_the_branch_are_merged(team, tmp_p
     begun.with_name("go").touch()
     done = await team.admin.at_rest(run)
     assert done["phase"] == "done" and {"by hand.txt", "go"} <= set(team.remote.files(done["branch"]))
+
+
+async def test_a_server_with_no_worker_hands_a_plans_items_to_workers(team, repo, tmp_path):
+    team.hire("one")
+    plan = f"projects/{team.project['id']}/plan"
+    await team.admin.post("agents", name="a", command=script(write("a", "1")))
+    await team.admin.post("agents", name="b", command=script("Path('b').write_text(Path('a').read_text())"))
+    first = await team.admin.post(plan, title="First", agent="a", checks=["test -e a"])
+    await team.admin.post(plan, title="Second", agent="b", checks=["test -e b"], depends_on=[first["id"]])
+
+    async def has_ended():
+        return {item["status"] for item in await team.admin.items(plan)} <= {"done", "blocked"}
+
+    with server_process(tmp_path, "--no-worker"):
+        await team.admin.post(f"{plan}/run")
+        await eventually(has_ended)
+    assert [item["status"] for item in await team.admin.items(plan)] == ["done", "done"]
+    assert len(list(tmp_path.glob("one/runs/*/work/a"))) == 2
+
+
+async def test_code_travels_over_ssh_with_the_agents_stored_key(team, repo, tmp_path):
+    await team.admin.post("agents", name="a", command=script(FIX))
+    key = await team.admin.post("ssh-keys", name="deploy", agents=["A"])
+    with ssh_server(tmp_path / "sshd", key["public_key"], free_port()) as host:
+        repo.git("remote", "set-url", "origin", f"{host}{team.remote.path}")
+        team.hire("one")
+        done = await team.admin.at_rest(await team.start(QUICK_CHECK))
+    assert done["phase"] == "done" and team.remote.git("rev-parse", done["branch"]) == done["head"]
 
 
 async def test_a_worker_with_another_secret_key_is_refused(team, tmp_path):

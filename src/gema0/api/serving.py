@@ -1,9 +1,12 @@
 """`gema0 serve`: the API on a socket, with a worker beside it."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -11,11 +14,14 @@ from starlette.types import ASGIApp
 from gema0.api.app import create_api
 from gema0.core.errors import Gema0Error, InputError
 from gema0.service.bus.carrier import carrying
+from gema0.service.duties import kept_up
 from gema0.service.installation import Installation
+from gema0.service.plans import runner as plans
 from gema0.service.supervisor.rounds import supervising
 from gema0.service.workbench import login
 
 _EVERYWHERE = ("0.0.0.0", "::")
+_log = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
@@ -38,6 +44,9 @@ async def serve(
 
             await stack.enter_async_context(working(app))
             await stack.enter_async_context(supervising(app))
+        else:
+            app = replace(app, delegates=True)
+            await stack.enter_async_context(kept_up(partial(plans.keep_running, app, _log.info)))
         url = await stack.enter_async_context(serving(app, listener, host))
         tell(f"Gema0 is serving on {url}")
         tell(
@@ -48,11 +57,16 @@ async def serve(
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise InputError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Give another --port or --host."
         ) from None
+    # asyncio leaves this out for a socket that it did not make, and each answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serving(app: Installation, listener: socket.socket, host: str) -> AbstractAsyncContextManager[str]:

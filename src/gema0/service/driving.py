@@ -15,7 +15,8 @@ from gema0.loop.holding import Holding, hold
 from gema0.loop.journal import Observer
 from gema0.loop.trees import Trees, owner_tag
 from gema0.service.installation import Installation
-from gema0.store import leases, runs
+from gema0.store import events as event_store
+from gema0.store import leases, run_queue, runs
 from gema0.workspace import strays
 from gema0.workspace.files import remove
 from gema0.workspace.watch import woken
@@ -47,6 +48,22 @@ async def attend(
             except InputError as error:
                 await halt(held, Reason.SETUP_FAILED, held.journal.mask(str(error)))
         return held.run
+
+
+async def delegate(app: Installation, run_id: str, *, lifted: Collection[Reason], observer: Observer) -> None:
+    """As `attend`, but a worker does it."""
+    cursor = await app.db.read(event_store.newest_id)
+    await app.db.write(run_queue.put, run_id)
+    if (await app.db.read(runs.get, run_id)).reason in lifted:
+        async with hold(app.station, run_id) as held:
+            await held.record(events.Resumed())
+    async with app.db.bell.listen(event_store.TOPIC) as rung:
+        while (await app.db.read(runs.get, run_id)).pending:
+            for news in await app.db.read(event_store.of_run, run_id, cursor):
+                cursor = news.id
+                observer(news)
+            await woken(rung, leases.SECONDS)
+            await asyncio.sleep(0.2)  # The bell is for all runs.
 
 
 async def discard_unstarted(app: Installation, run_id: str) -> None:

@@ -20,6 +20,8 @@ class Installation:
     settings: Settings
     home: Home
     db: Database
+    # This process starts no run's agent, and leaves that to workers.
+    delegates: bool = False
 
     @cached_property
     def vault(self) -> Vault:

@@ -4,7 +4,7 @@ import re
 import secrets
 import time
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,8 +52,6 @@ class RunRequest:
     base: str | None = None
     # Instead of all that is configured.
     rules: Config | None = None
-    # For a run that a worker will take: the presets that workers have installed.
-    agents_elsewhere: Collection[str] | None = None
 
 
 async def create_run(
@@ -77,9 +75,6 @@ async def specify(
         wanted = await rules.with_stored_agents(app, request.rules)
     else:
         wanted = await rules.for_repository(app, repo, request.flags)
-    wanted = wanted.replace(
-        agents=presets.installed_elsewhere(request.agents_elsewhere or ()) | wanted.agents
-    )
     executor = executor_for(wanted, request, tell, choose)
     architect, auditor = (_adviser(name, wanted) for name in (wanted.architect, wanted.auditor))
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
@@ -102,7 +97,7 @@ async def specify(
         wanted = await rules.completed(wanted, ledger, base, tell)
 
     unconfined = await app.why_unconfined()
-    if unconfined and app.settings.sandbox == "auto" and request.agents_elsewhere is None:
+    if unconfined and app.settings.sandbox == "auto" and not app.delegates:
         tell(f"Running with no sandbox: {unconfined}.")
     agents = [agent for agent in (executor, architect, auditor) if agent]
     if wanted.limits.max_cost and (silent := [a.name for a in agents if not presets.reports_cost(a)]):

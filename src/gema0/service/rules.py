@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.proof.detect import detect_check
 from gema0.service import config, managed
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
-from gema0.store import agents
+from gema0.store import agents, workers
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger
@@ -35,7 +36,8 @@ def configured(app: Installation, repository_layer: Layer, *overrides: Layer) ->
 
 
 async def with_stored_agents(app: Installation, rules: Config) -> Config:
-    return rules.replace(agents=rules.agents | await app.db.read(agents.stored))
+    theirs = presets.installed_elsewhere(await app.db.read(workers.agents)) if app.delegates else {}
+    return rules.replace(agents=theirs | rules.agents | await app.db.read(agents.stored))
 
 
 async def for_repository(app: Installation, repo: Repository, *overrides: Layer) -> Config:

@@ -127,7 +127,8 @@ class Runner:
     async def _attend(self, work: Work) -> None:
         run_id, lifted = work.run.id, (*HELD_BACK, Reason.STOPPED) if digest.is_paused(work.run) else ()
         try:
-            await driving.attend(self._app, run_id, lifted=lifted, observer=partial(self._observe, run_id))
+            drive = driving.delegate if self._app.delegates else driving.attend
+            await drive(self._app, run_id, lifted=lifted, observer=partial(self._observe, run_id))
         except (leases.HeldError, LeaseLostError):
             await asyncio.sleep(1)  # Somebody else has it, or has its notes folder.
         except DatabaseUnavailableError:

@@ -14,12 +14,13 @@ from gema0.core.plan_run import MOST_FOLLOW_UPS, Attempt, PlanRun, Track
 from gema0.core.project import LogEntry, PlanItem, Project
 from gema0.core.run import RunState
 from gema0.core.text import one_line
+from gema0.service import travelled
 from gema0.service.installation import Installation
 from gema0.service.plans import digest, items, tracks
 from gema0.service.plans.merging import Merged, Merger
 from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
-from gema0.service.workbench import repos
+from gema0.service.workbench import placement, repos
 from gema0.store import leases, outbox, plan_runs, runs, work_log
 from gema0.store.plan_runs import Lease, attempts
 from gema0.store.projects import plan, plan_of, projects
@@ -91,7 +92,7 @@ class Steps:
                 return False
             if await self._queued_dependency(now, item, repo, tip):
                 return True
-            run = await items.first_run(self.app, item, track, repo, tip)
+            run = await self._placed(await items.first_run(self.app, item, track, repo, tip))
         except (InputError, GitError) as error:
             await self._stick(item, attempt, Reason.SETUP_FAILED, str(error))
         else:
@@ -105,6 +106,7 @@ class Steps:
         try:
             repo, track = await self._track(now, Path(work.attempt.repo))
             tip = await tracks.tip_of(repo, now.run, track.tip)
+            await travelled.bring_home(self.app, work.run)
             landed = await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")
             theirs = (check for other in landed if other.repo == track.repo for check in other.checks)
             required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
@@ -159,7 +161,7 @@ class Steps:
             follow_up=number,
             conflicts=list(dict.fromkeys([*attempt.conflicts, *merged.conflicts])),
         )
-        await self._begin(item, successor, run, replacing=attempt)
+        await self._begin(item, successor, await self._placed(run), replacing=attempt)
         self._tell_of(item, f"sent back as {run.id}. {merged.objection}")
 
     async def _queued_dependency(self, now: Standing, item: PlanItem, repo: Repository, tip: str) -> bool:
@@ -174,6 +176,8 @@ class Steps:
                     str(repo.root),
                     Phase.DONE,
                 )
+                if is_its_own:
+                    await travelled.bring_home(self.app, run)
                 head = is_its_own and await repo.find(f"refs/heads/{run.spec.branch}")
                 if head and not await repo.contains(tip, head):
                     attempt = Attempt(
@@ -185,6 +189,12 @@ class Steps:
                     await self._begin(other, attempt, run)
                     return True
         return False
+
+    async def _placed(self, run: RunState) -> RunState:
+        if not self.app.delegates:
+            return run
+        project = await self.app.db.read(projects.get, run.spec.project_id or "")
+        return await placement.placed(self.app, project, run, [], self.tell)
 
     async def _begin(
         self, item: PlanItem, attempt: Attempt, run: RunState, replacing: Attempt | None = None

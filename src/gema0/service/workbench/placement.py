@@ -5,7 +5,7 @@ from pathlib import Path
 from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.core.project import Project
-from gema0.core.run import Origin, RunSpec
+from gema0.core.run import Origin, RunSpec, RunState
 from gema0.core.text import one_line
 from gema0.core.worker import AGENT, DESKTOP, HOME
 from gema0.service.installation import Installation
@@ -17,8 +17,9 @@ from gema0.workspace.repository import Repository
 
 
 async def placed(
-    app: Installation, project: Project, spec: RunSpec, labels: list[str], tell: Tell
-) -> RunSpec:
+    app: Installation, project: Project, run: RunState, labels: list[str], tell: Tell
+) -> RunState:
+    spec = run.spec
     agents = [agent for agent in (spec.executor, spec.architect, spec.auditor) if agent]
     needs = {*labels, *(AGENT + agent.name for agent in agents if presets.is_preset(agent))}
     needs |= {DESKTOP for agent in agents if agent.kind == "desktop"}
@@ -27,7 +28,7 @@ async def placed(
         url, _ = await repos.origin(Path(spec.repo)) if not spec.spans else (None, None)
         if not (tie := await _tie_to_this_machine(spec, url)) and url:
             try:
-                spec = spec.replace(origin=await _sent(app, project, spec, url), unconfined=None)
+                spec = spec.replace(origin=await _sent(app, project, run, url), unconfined=None)
             except InputError as error:
                 if not any(app.home.label in each.labels for each in alive):
                     raise
@@ -38,7 +39,7 @@ async def placed(
     if not any(needs <= set(each.labels) for each in alive):
         wanted = sorted(need for need in needs if not need.startswith(HOME))
         tell(f"The run waits for a worker{' with ' * bool(wanted)}{', '.join(wanted)}. Start `gema0 worker`.")
-    return spec.replace(needs=tuple(sorted(needs)))
+    return run.replace(spec=spec.replace(needs=tuple(sorted(needs))))
 
 
 async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
@@ -56,12 +57,12 @@ async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
     return next((tie for tie, holds in ties.items() if holds), None)
 
 
-async def _sent(app: Installation, project: Project, spec: RunSpec, url: str) -> Origin:
-    folder = Path(spec.repo)
+async def _sent(app: Installation, project: Project, run: RunState, url: str) -> Origin:
+    spec, folder = run.spec, Path(run.spec.repo)
     known = await app.db.read(
         repo_records.first, repo_records.c.project_id == project.id, repo_records.c.url == url
     )
-    ref = f"{spec.base}:refs/heads/{spec.branch}"
+    ref = f"{run.head}:refs/heads/{spec.branch}"
     key_id = await transfers.send(
         app, project, folder, url, ref, spec.executor.name, known.ssh_key_id if known else None
     )

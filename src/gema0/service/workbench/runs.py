@@ -29,7 +29,7 @@ from gema0.service.rules import Tell
 from gema0.service.workbench import access, interruptions, placement, projects, repos
 from gema0.store import events as event_store
 from gema0.store import projects as project_store
-from gema0.store import run_queue, runs, workers
+from gema0.store import run_queue, runs
 from gema0.store.projects import plan
 from gema0.store.sessions import messages
 
@@ -107,12 +107,10 @@ async def create(
 ) -> Run:
     project, told = await projects.get(app, caller, project_id, "edit"), list[str]()
     request = await _request(app, project, wish, told.append)
-    if queued and app.db.is_shared:
-        request = replace(request, agents_elsewhere=await app.db.read(workers.agents))
-    spec = await launch.specify(app, request, told.append)
-    if queued:
-        spec = await placement.placed(app, project, spec, wish.labels, told.append)
+    spec = await launch.specify(replace(app, delegates=queued and app.db.is_shared), request, told.append)
     run = RunState.new(spec.replace(plan_item_id=wish.plan_item_id), time.time())
+    if queued:
+        run = await placement.placed(app, project, run, wish.labels, told.append)
 
     def add(tx: Connection) -> None:
         access.project(tx, caller, project_id, "edit")
