@@ -119,7 +119,14 @@ async def test_webhooks_are_verified_and_heard_once_and_done_needs_a_receipt(bus
         task = await bus.until(await bus.add("one"), "queued")
         state = bus_files.state(task["id"])
         claim = state.model(
-            runner="r", runner_key="", generation=1, at=1, lease_seconds=1, obeyed=0, status="done"
+            runner="r",
+            runner_id="r",
+            runner_key="",
+            generation=1,
+            at=1,
+            lease_seconds=1,
+            obeyed=0,
+            status="done",
         )
         bus.edit({state.path: state.sealed(claim, bus_files.Token.parse(bus.secrets["token"]).key)})
         assert [await send(second, "X-Gitlab-Token", secret) for _ in range(2)] == ["accepted", "replay"]

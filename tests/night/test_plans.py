@@ -262,6 +262,26 @@ async def test_the_server_drafts_runs_and_spans_repositories_and_serves_the_fold
         await eventually(lambda: shelf(web, "done") == ["task.md"])
 
 
+async def test_an_item_may_span_repositories_and_is_kept_whole_by_the_merge_queue(admin, tmp_path):
+    api, web = (Checkout.create(tmp_path / "code" / name, {"list": "first\n"}) for name in ("api", "web"))
+    both = f"Path('web/client').write_text('v2'); os.chdir('api'); Path('server').write_text('v2')\n{APPEND}"
+    breaks = OWN_FILE + "Path('client').write_text('v2' if 'cmp api/server' in instruction else 'v3')"
+    plan = await Plan.create(admin, Checkout(tmp_path / "code"), agent(left=APPEND, both=both, breaks=breaks))
+    await plan.add("left", repo_path="api", checks=["grep -qx left list"], priority="high")
+    # It lands second, after a conflict.
+    waits = f"(cd {api.path}; until git grep -q left $(git rev-parse --branches='gema0/plan*'); do sleep .1; done)"
+    await admin.post("agents", name="late", command=f"{waits}; {agent(both=both)}")
+    await plan.add("both", repo_paths=["api", "web"], agent="late", checks=["cmp api/server web/client"])
+    await plan.add("breaks", "both", repo_path="web")
+    assert (await plan.run()).status == "done"
+    assert len(await plan.runs()) == 5
+    await admin.post(f"{plan.path}/run/accept")
+    assert (api.read("list").split(), api.read("server")) == (["first", "left", "both"], "v2")
+    assert (web.files("main"), web.read("client")) == (["breaks", "client", "list"], "v2")
+    for each in (api, web):
+        each.git("fsck", "--connectivity-only")
+
+
 async def test_a_dependency_that_a_run_of_its_own_did_is_merged_first(repo):
     async with running_server(worker=True) as admin:
         plan = await Plan.create(admin, repo, agent(two="Path('two').write_text(Path('one').read_text())"))

@@ -120,7 +120,7 @@ async def test_projects_take_turns(repo, tmp_path):
     drop(other, "only.md", "Fix the median.")
     file = registry(tmp_path, entry(repo, script(FIX)), entry(other, script(FIX)))
     async with supervising(file, parallel=1) as (_, said):
-        await eventually(lambda: len(shelf(repo, "done")) == 3 and shelf(other, "done"))
+        await eventually(lambda: sum("filed under done" in line for line in said) == 4)
     filed = [line.split()[1] for line in said if "filed under" in line]
     assert filed[-1] == "2.md"
 

@@ -67,7 +67,8 @@ class Progress(Message):
     """A runner's claim on a task, and how far it has come."""
 
     runner: str
-    runner_key: str  # It tells runners apart, and signs the receipt.
+    runner_id: str  # Of its home folder. Names need not differ.
+    runner_key: str  # The one that signs its receipts.
     generation: int  # One more with each takeover.
     at: float
     lease_seconds: float

@@ -49,7 +49,7 @@ class Attempt(Record):
     plan_run_id: str
     item_id: str
     run_id: str | None = None  # None when the item could not be started.
-    repo: str = ""
+    repo: str = ""  # Where its checks run: its repository, or the folder that several share.
     state: Literal["open", "stuck", "landed", "closed"] = "open"
     # What proves the item itself. A follow-up run has more checks than these.
     checks: list[str] = []

@@ -39,7 +39,14 @@ class PlanItem(Record):
     checks: list[str] = []
     agent: str | None = None
     repo_path: str | None = None
+    # More of them, for an item that spans several.
+    repo_paths: list[str] = []
     run_id: str | None = None
+
+    @property
+    def repositories(self) -> list[str | None]:
+        """None stands for the project's usual one."""
+        return [*dict.fromkeys(filter(None, [self.repo_path, *self.repo_paths]))] or [None]
 
     @property
     def goal(self) -> str:

@@ -16,10 +16,16 @@ from gema0.workspace.repository import Repository
 @asynccontextmanager
 async def scratch_ledger(home: Home, repo: Repository) -> AsyncIterator[Ledger]:
     """A ledger for one operation. The folder around it is free for trees, and is removed with it."""
+    async with scratch_folder(home) as folder:
+        yield await Ledger.open(repo, folder / "ledger")
+
+
+@asynccontextmanager
+async def scratch_folder(home: Home) -> AsyncIterator[Path]:
     home.scratch.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=home.scratch))
     try:
-        yield await Ledger.open(repo, folder / "ledger")
+        yield folder
     finally:
         await asyncio.to_thread(remove, folder)
 

@@ -3,13 +3,13 @@
 import asyncio
 import secrets
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.service import config, rules
-from gema0.service.config import Config
+from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.service.launch import RunRequest
 from gema0.service.rules import Tell
@@ -30,40 +30,50 @@ async def across(app: Installation, request: RunRequest, others: Sequence[Path],
             f"A run spans at most {MOST_REPOSITORIES} repositories, and starts from their commits alone."
         )
     members = [await rules.open_repository(app, path) for path in (request.repo, *others)]
-    own_rules = [await rules.for_repository(app, member, request.flags) for member in members]
+    own_rules = [await _rules_of(app, member, request.flags) for member in members]
+    combined = await combine(app, members)
+    # What a flag or a variable says is meant for the whole.
+    wanted = gathered(
+        combined, members[0], own_rules, but=request.flags.keys() | config.variables_layer().keys()
+    )
+    tell(f"The agent and the checks work in a folder that holds {', '.join(combined.bases)}.")
+    if dirty := await combined.dirty_paths():
+        tell(f"Starting from each HEAD, without uncommitted changes such as {dirty[0]}.")
+    return replace(request, repo=combined.address, base="HEAD", rules=wanted)
+
+
+async def combine(app: Installation, members: list[Repository], commits: Sequence[str] = ()) -> Combined:
     git_dir = app.home.path / "combined" / secrets.token_hex(8)
     try:
-        combined = await Combined.create(git_dir, members)
+        return await Combined.create(git_dir, members, commits)
     except InputError:
         await asyncio.to_thread(remove, git_dir)
         raise
-    folders = list(combined.bases)
-    checks = [await _checks(app, member, own) for member, own in zip(members, own_rules, strict=True)]
-    gathered = {
-        "checks": tuple(_inside(f, check) for f, own in zip(folders, checks, strict=True) for check in own),
-        "setup": " && ".join(
-            f"({_inside(f, r.setup)})" for f, r in zip(folders, own_rules, strict=True) if r.setup
-        )
+
+
+def gathered(
+    combined: Combined, first: Repository, own_rules: list[Config], *, but: Collection[str] = ()
+) -> Config:
+    each = dict(zip(combined.bases, own_rules, strict=True))
+    joint = {
+        "checks": tuple(inside(folder, check) for folder, own in each.items() for check in own.checks),
+        "setup": " && ".join(f"({inside(folder, own.setup)})" for folder, own in each.items() if own.setup)
         or None,
-        "carry": tuple(
-            f"{f}/{path}" for f, own in zip(folders, own_rules, strict=True) for path in own.carry
-        ),
+        "carry": tuple(f"{folder}/{path}" for folder, own in each.items() for path in own.carry),
         "invariants": tuple(dict.fromkeys(rule for own in own_rules for rule in own.invariants)),
-        "hidden": own_rules[0].hidden and str(rules.hidden_folder(own_rules[0], members[0])),
+        "hidden": own_rules[0].hidden and str(rules.hidden_folder(own_rules[0], first)),
     }
-    # What a flag or a variable says is meant for the whole.
-    overridden = request.flags.keys() | config.variables_layer().keys()
-    wanted = own_rules[0].replace(**{key: value for key, value in gathered.items() if key not in overridden})
-    tell(f"The agent and the checks work in a folder that holds {', '.join(folders)}.")
-    if dirty := await combined.dirty_paths():
-        tell(f"Starting from each HEAD, without uncommitted changes such as {dirty[0]}.")
-    return replace(request, repo=git_dir, base="HEAD", rules=wanted)
+    return own_rules[0].replace(**{key: value for key, value in joint.items() if key not in but})
 
 
-async def _checks(app: Installation, member: Repository, own: Config) -> tuple[str, ...]:
-    async with scratch_ledger(app.home, member) as ledger:
-        return own.checks or tuple(filter(None, [await rules.detected_check(ledger, await member.commit())]))
-
-
-def _inside(folder: str, command: str) -> str:
+def inside(folder: str, command: str) -> str:
     return f"cd {shlex.quote(folder)} && {command}"
+
+
+async def _rules_of(app: Installation, member: Repository, flags: Layer) -> Config:
+    if (own := await rules.for_repository(app, member, flags)).checks:
+        return own
+    async with scratch_ledger(app.home, member) as ledger:
+        return own.replace(
+            checks=tuple(filter(None, [await rules.detected_check(ledger, await member.commit())]))
+        )

@@ -49,6 +49,7 @@ plan = Records(
         *map(required, ("title", "description", "priority", "status")),
         required("depends_on", JSON),
         required("checks", JSON),
+        required("repo_paths", JSON),
         *(Column(name, Text) for name in ("agent", "repo_path", "run_id")),
         Index(None, "project_id", "id"),
     ),

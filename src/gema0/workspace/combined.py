@@ -6,7 +6,8 @@ every member whose files have changed gets a commit on a branch of the same name
 
 import json
 import os
-from collections.abc import Mapping
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,7 +40,8 @@ class Combined(Repository):
         return cls(Path(about["root"]), git_dir, about["bases"])
 
     @classmethod
-    async def create(cls, git_dir: Path, members: list[Repository]) -> Self:
+    async def create(cls, git_dir: Path, members: list[Repository], commits: Sequence[str] = ()) -> Self:
+        """It starts from those commits, one for each member, or else from each HEAD."""
         roots = [member.root for member in members]
         for inner in roots:
             if sum(inner.is_relative_to(outer) for outer in roots) > 1:
@@ -47,23 +49,17 @@ class Combined(Repository):
                     f"{inner} is named twice, or lies inside another of the repositories. Leave one out."
                 )
         root = Path(os.path.commonpath(roots))
-        bases = {member.root.relative_to(root).as_posix(): await member.commit() for member in members}
+        commits = commits or [await member.commit() for member in members]
+        bases = {
+            each.relative_to(root).as_posix(): commit for each, commit in zip(roots, commits, strict=True)
+        }
         git_dir.mkdir(parents=True)
-        combined, entries = cls(root, git_dir, bases), []
+        combined = cls(root, git_dir, bases)
         hashes = {await member.git("rev-parse", "--show-object-format") for member in members}
         if len(hashes) > 1:
             raise InputError("These repositories use different hash functions, so one run cannot span them.")
         await Git(git_dir)("init", "-q", "--bare", "--template=", f"--object-format={hashes.pop()}")
-        for member, (folder, base) in zip(members, bases.items(), strict=True):
-            await _copy(member.git, combined.git, f"{base}^{{tree}}")
-            rows = (row.split("\t", 1) for row in await member.git.fields("ls-tree", "-r", "-z", base))
-            entries += [f"{about}\t{folder}/{path}" for about, path in rows]
-        await combined.git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
-        message = "".join(["Start from\n\n", *(f"{folder} {base}\n" for folder, base in bases.items())])
-        ledger = await Ledger.open(combined, git_dir / "ledger")
-        await combined.git(
-            "update-ref", "HEAD", await ledger.commit(await combined.git("write-tree"), [], message)
-        )
+        await combined.git("update-ref", "HEAD", await combined.holding(commits, None))
         write_atomic(git_dir / MEMBERS, json.dumps({"root": str(root), "bases": bases}), durable=True)
         return combined
 
@@ -81,6 +77,34 @@ class Combined(Repository):
 
     async def member(self, folder: str) -> Repository:
         return await Repository.open(self.root / folder)
+
+    async def holding(self, commits: Sequence[str], parent: str | None) -> str:
+        """A commit with the files of these, one for each member. It is `parent` if that has just those."""
+        entries, named = [], dict(zip(self.bases, commits, strict=True))
+        for folder, commit in named.items():
+            member = await self.member(folder)
+            await _copy(member.git, self.git, f"{commit}^{{tree}}")
+            rows = (row.split("\t", 1) for row in await member.git.fields("ls-tree", "-r", "-z", commit))
+            entries += [f"{about}\t{folder}/{path}" for about, path in rows]
+        git = self.git.with_env(GIT_INDEX_FILE=(index := self.git_dir / f"{secrets.token_hex(4)}.index"))
+        await git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
+        tree, ledger = await git("write-tree"), await Ledger.open(self, self.git_dir / "ledger")
+        index.unlink(missing_ok=True)
+        if parent and await ledger.tree_of(parent) == tree:
+            return parent
+        message = "".join(["Start from\n\n", *(f"{folder} {commit}\n" for folder, commit in named.items())])
+        return await ledger.commit(tree, [parent] if parent else [], message)
+
+    async def merged_part(self, folder: str, merge: str, tip: str, head: str, message: str) -> str:
+        """The member's own commit for `merge`, which joins the work in `head` to the member's `tip`."""
+        member, tree = await self.member(folder), await self._subtree(merge, folder)
+        if tree == (before := await member.git("rev-parse", f"{tip}^{{tree}}")):
+            return tip
+        own = await self.part(folder, head)
+        if tree == await self._subtree(head, folder) and await member.contains(own, tip):
+            return own
+        await _copy(self.git, member.git, tree, f"^{before}")
+        return await self._commit_like(member, merge, tree, [tip, own], message)
 
     async def dirty_paths(self) -> list[str]:
         return [f"{f}/{path}" for f in self.bases for path in await (await self.member(f)).dirty_paths()]
@@ -120,10 +144,18 @@ class Combined(Repository):
     async def _split(self, member: Repository, folder: str, commit: str, parent: str) -> str:
         tree, before = [await self._subtree(each, folder) for each in (commit, f"{commit}^")]
         await _copy(self.git, member.git, tree, f"^{before}")
+        return await self._commit_like(member, commit, tree, [parent])
+
+    async def _commit_like(
+        self, member: Repository, commit: str, tree: str, parents: list[str], message: str = ""
+    ) -> str:
         shown = await self.git("log", "-1", f"--format={'%x00'.join(_FIXED_FACTS.values())}%x00%B", commit)
-        *facts, message = shown.split("\0")
+        *facts, its_own = shown.split("\0")
         git = member.git.with_env(**dict(zip(_FIXED_FACTS, facts, strict=True)))
-        return await git("commit-tree", "--no-gpg-sign", tree, "-p", parent, stdin=os.fsencode(message))
+        options = [word for parent in parents for word in ("-p", parent)]
+        return await git(
+            "commit-tree", "--no-gpg-sign", tree, *options, stdin=os.fsencode(message or its_own)
+        )
 
     async def _subtree(self, commit: str, folder: str) -> str:
         kind, _, found = (

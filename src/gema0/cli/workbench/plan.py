@@ -34,7 +34,9 @@ def add(
     after: After = None,
     checks: Checks = None,
     agent: str | None = None,
-    repo_path: str | None = None,
+    repo_path: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Its repository. Repeat it to span several.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Add an item to the plan."""
@@ -45,7 +47,8 @@ def add(
             "priority": priority,
             "checks": checks,
             "agent": agent,
-            "repo_path": repo_path,
+            "repo_path": repo_path[0] if repo_path else None,
+            "repo_paths": repo_path[1:] if repo_path else None,
         }
         return await plan.create(
             app,

@@ -98,6 +98,8 @@ def _show(task: Task, as_json: bool) -> None:
         return
     now = task.progress
     lines = [f"{task.id[-6:]}  {task.status}{f' on {now.runner}' if now else ''}  {one_line(task.goal)}"]
+    if task.status in ("planning", "pending"):
+        lines.append("It goes to the branch while `gema0 serve` runs and autonomy is on.")
     if now:
         lines += [f"  {each.number}. {one_line(each.summary, 60)}: {each.result}" for each in now.history]
         lines += [f"The work is on {now.branch}." if now.branch else "", now.pull_request or ""]

@@ -87,6 +87,7 @@ def bid(seat: Seat, posting: Posting, earlier: Progress | None) -> Progress:
     inherited = {name: getattr(earlier, name) for name in ("branch", "base", "head", "cost_usd") if earlier}
     return Progress(
         runner=seat.name,
+        runner_id=seat.id,
         runner_key=seat.key,
         generation=earlier.generation + 1 if earlier else 1,
         at=time.time(),
@@ -169,4 +170,4 @@ async def _new_run(seat: Seat, opening: Progress, wish: Assignment) -> RunState:
 
 
 def _shelf(seat: Seat) -> str:
-    return f"bus/{seat.token.bus_id}"
+    return f"bus/{seat.token.bus_id}/{seat.id}"

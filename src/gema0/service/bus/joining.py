@@ -46,12 +46,16 @@ class Seat:
     options: Options
     token: Token
     name: str
-    key: str  # This home folder's public key.
+    key: str  # The public one of its receipts.
     repo: Repository
     url: str
     channel: Channel
     works_in_editor: bool
     tell: Tell
+
+    @property
+    def id(self) -> str:
+        return self.app.home.id
 
     async def rules(self) -> Config:
         """Read for each task, from the checkout as it is on disk."""

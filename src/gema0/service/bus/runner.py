@@ -110,7 +110,7 @@ class Runner:
     async def _note_what_is_over(self, view: View) -> None:
         for held in await self._held() if view.postings is not None else ():
             claim, there = held.claim, view.states.get(held.claim.task)
-            is_rival = there and there.runner_key != self._seat.key
+            is_rival = there and there.runner_id != self._seat.id
             is_lost = there and is_rival and there.generation >= claim.opening.generation
             if not claim.is_over and (is_lost or claim.task not in view.states):
                 await self._db.write(claims.save, self._seat, claim.replace(is_over=True))
@@ -138,7 +138,7 @@ class Runner:
         known = {held.claim.task: held for held in await self._held()}
         for task, posting in postings.items() if not view.halt else ():
             state, held = view.states[task], known.get(task)
-            if state is None or state.runner_key != self._seat.key or state.status == "done":
+            if state is None or state.runner_id != self._seat.id or state.status == "done":
                 continue
             is_asked_again = posting.order.number > (held.claim.obeyed if held else state.obeyed)
             is_new = held is None and (state.status == "running" or is_asked_again)
@@ -170,7 +170,7 @@ class Runner:
         """Only after `done` is on the branch, so only by the runner that won."""
         for held in await self._held() if not view.halt else ():
             state, due = view.states.get(held.claim.task), held.claim.pull_request_due
-            is_ours = state and state.status == "done" and state.runner_key == self._seat.key
+            is_ours = state and state.status == "done" and state.runner_id == self._seat.id
             if is_ours and held.run and due is not None and due <= time.time():
                 claim = await pull_requests.attempt(self._seat, held.claim, held.run)
                 await self._db.write(claims.save, self._seat, claim)

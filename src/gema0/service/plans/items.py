@@ -14,7 +14,7 @@ from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import tracks
 from gema0.service.plans.merging import Merged
-from gema0.workspace.repository import Repository
+from gema0.service.plans.tracks import Place
 
 
 def rules_for(item: PlanItem, track: Track) -> Config:
@@ -33,21 +33,22 @@ def executor_of(item: PlanItem, track: Track) -> AgentSpec:
         raise InputError(
             "It has no check, and none could be detected. Give it one with `gema0 plan set ITEM --check CMD`."
         )
-    return launch.executor_for(wanted, launch.RunRequest(item.goal), lambda _: None, None)
+    executor = launch.executor_for(wanted, launch.RunRequest(item.goal), lambda _: None, None)
+    if executor.works_in_editor and len(item.repositories) > 1:
+        raise InputError("It spans several repositories, so it needs an agent that is a program.")
+    return executor
 
 
-async def first_run(app: Installation, item: PlanItem, track: Track, repo: Repository, tip: str) -> RunState:
-    spec = await _specified(app, item, item.goal, repo, tip, rules_for(item, track))
-    await _ready_checkout(app, spec, repo, track, tip)
+async def first_run(app: Installation, item: PlanItem, place: Place) -> RunState:
+    spec = await _specified(app, item, item.goal, place, rules_for(item, place.track))
+    await _ready_checkout(app, spec, place, place.tip)
     return RunState.new(spec, time.time())
 
 
 async def follow_up(
     app: Installation,
     item: PlanItem,
-    track: Track,
-    repo: Repository,
-    tip: str,
+    place: Place,
     *,
     earlier: RunState,
     merged: Merged,
@@ -58,23 +59,22 @@ async def follow_up(
         f"{item.goal}\n\n### What is left to do\n\nThis was done once, and has now been merged with other work. "
         f"This folder holds the result. {merged.objection} Mend that, and keep both.\n\n{clip(merged.evidence, 20_000)}"
     )
-    wanted = rules_for(item, track).replace(checks=(*required, *merged.spoiled), architect=None)
-    spec = await _specified(app, item, goal, repo, tip, wanted)
-    await _ready_checkout(app, spec, repo, track, merged.commit)
+    wanted = rules_for(item, place.track).replace(checks=(*required, *merged.spoiled), architect=None)
+    spec = await _specified(app, item, goal, place, wanted)
+    await _ready_checkout(app, spec, place, merged.commit)
     return RunState.new(spec, time.time(), start=merged.commit).replace(approved=earlier.approved)
 
 
-async def _specified(
-    app: Installation, item: PlanItem, goal: str, repo: Repository, tip: str, wanted: Config
-) -> RunSpec:
-    request = launch.RunRequest(goal, repo.root, project_id=item.project_id, base=tip, rules=wanted)
+async def _specified(app: Installation, item: PlanItem, goal: str, place: Place, wanted: Config) -> RunSpec:
+    request = launch.RunRequest(
+        goal, place.repo.address, project_id=item.project_id, base=place.tip, rules=wanted
+    )
     return await launch.specify(app, request, lambda _: None)
 
 
-async def _ready_checkout(
-    app: Installation, spec: RunSpec, repo: Repository, track: Track, start: str
-) -> None:
+async def _ready_checkout(app: Installation, spec: RunSpec, place: Place, start: str) -> None:
     if spec.in_place:
+        repo, track = place.repo, place.track
         saved = (await repo.git("log", "--format=%T", start, f"^{track.base}")).split()
         await launch.ready_checkout(
             app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{track.base}^{{tree}}")]

@@ -46,8 +46,10 @@ class Merger:
         commit, conflicts = head, []
         if not await repo.contains(head, self.tip):
             merge = await ledger.merge(self.tip, head)
-            message = f"Merge {spec.branch}\n\n{one_line(spec.goal.partition(chr(10))[0], 400)}\n"
-            commit, conflicts = await ledger.commit(merge.tree, [self.tip, head], message), merge.conflicts
+            commit, conflicts = (
+                await ledger.commit(merge.tree, [self.tip, head], message(self.run)),
+                merge.conflicts,
+            )
         # No check need read the file in which a marker was left.
         conflicts += [
             p for p in earlier_conflicts if p not in conflicts and await self._has_markers(commit, p)
@@ -90,6 +92,10 @@ class Merger:
             len(_MARKER.findall(await self.ledger.read(c, path) or b"")) for c in (commit, self.tip)
         ]
         return now > before
+
+
+def message(run: RunState) -> str:
+    return f"Merge {run.spec.branch}\n\n{one_line(run.spec.goal.partition(chr(10))[0], 400)}\n"
 
 
 def _refused(commit: str, verdict: Verdict, spoiled: Sequence[str] = ()) -> Merged:

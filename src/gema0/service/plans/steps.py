@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,8 +17,9 @@ from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.service import travelled
 from gema0.service.installation import Installation
-from gema0.service.plans import digest, items, tracks
+from gema0.service.plans import digest, items, spans, tracks
 from gema0.service.plans.merging import Merged, Merger
+from gema0.service.plans.tracks import Place
 from gema0.service.rules import Tell
 from gema0.service.scratch import scratch_ledger
 from gema0.service.workbench import placement, repos
@@ -25,7 +27,6 @@ from gema0.store import leases, outbox, plan_runs, runs, work_log
 from gema0.store.plan_runs import Lease, attempts
 from gema0.store.projects import plan, plan_of, projects
 from gema0.workspace.git import GitError
-from gema0.workspace.repository import Repository
 
 T = TypeVar("T")
 
@@ -81,44 +82,50 @@ class Steps:
         """False when the item has to wait, for the checkout or for a dependency to land."""
         attempt = Attempt(plan_run_id=now.run.id, item_id=item.id)
         try:
-            repo, track = await self._track(now, await repos.chosen(self.app, now.project, item.repo_path))
-            tip = await tracks.tip_of(repo, now.run, track.tip)
-            if items.executor_of(item, track).works_in_editor and any(
+            places = await self._places(now, await repos.all_chosen(self.app, now.project, item.repositories))
+            if items.executor_of(item, places[0].track).works_in_editor and any(
                 work.run.spec.in_place
-                and work.attempt.repo == track.repo
+                and work.attempt.repo == places[0].track.repo
                 and work.run.phase is not Phase.BLOCKED
                 for work in now.works
             ):
                 return False
-            if await self._queued_dependency(now, item, repo, tip):
-                return True
-            run = await self._placed(await items.first_run(self.app, item, track, repo, tip))
+            for place in places:
+                if await self._queued_dependency(now, item, place):
+                    return True
+            run = await self._placed(
+                await items.first_run(self.app, item, await spans.for_start(self.app, places))
+            )
         except (InputError, GitError) as error:
             await self._stick(item, attempt, Reason.SETUP_FAILED, str(error))
         else:
             await self._begin(
-                item, attempt.replace(repo=track.repo, checks=list(run.spec.policy.checks)), run
+                item, attempt.replace(repo=spans.root_of(run), checks=list(run.spec.policy.checks)), run
             )
             self._tell_of(item, f"started as {run.id}")
         return True
 
     async def land(self, now: Standing, work: Work) -> None:
         try:
-            repo, track = await self._track(now, Path(work.attempt.repo))
-            tip = await tracks.tip_of(repo, now.run, track.tip)
+            places = await self._places(now, spans.folders_of(work.run))
             await travelled.bring_home(self.app, work.run)
-            landed = await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")
-            theirs = (check for other in landed if other.repo == track.repo for check in other.checks)
+            whole = await spans.for_landing(places, work.run)
+            within, reaching_out = await self._landed(now, work)
+            theirs = (check for other in within for check in spans.checks_from(whole, other))
             required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
-            async with scratch_ledger(self.app.home, repo) as ledger:
-                merger = Merger(self.app, ledger, work.run, tip, required, tracks.rules_of(track).checks)
+            async with scratch_ledger(self.app.home, whole.repo) as ledger:
+                merger = Merger(
+                    self.app, ledger, work.run, whole.tip, required, tracks.rules_of(whole.track).checks
+                )
                 merged = await merger.merge(work.attempt.conflicts)
+            if not merged.objection:
+                commits = await spans.parts(whole, places, merged.commit, work.run)
+                moves = {place.track.repo: commit for place, commit in zip(places, commits, strict=True)}
+                merged = await self._spoiled(now, reaching_out, moves, merged) or merged
             if merged.objection:
-                await self._send_back(work, repo, track, tip, merged, required)
-            elif await self._still_wanted(work) and await tracks.tip_of(repo, now.run, tip) == tip:
-                await tracks.move(repo, now.run, tip, merged.commit)
-                await self._write(lambda tx: _record_landing(tx, work, track.replace(tip=merged.commit)))
-                self._tell_of(work.item, "landed")
+                await self._send_back(work, whole, merged, required)
+            else:
+                await self._move(now, work, places, moves)
         except (InputError, GitError) as error:
             await self._stick(
                 work.item, work.attempt, Reason.SETUP_FAILED, f"It could not be merged. {error}"
@@ -139,23 +146,59 @@ class Steps:
 
         await self._write(close)
 
-    async def _send_back(
-        self, work: Work, repo: Repository, track: Track, tip: str, merged: Merged, required: list[str]
-    ) -> None:
+    async def _landed(
+        self, now: Standing, work: Work
+    ) -> tuple[list[Attempt], list[tuple[Attempt, RunState]]]:
+        """What has landed in this work's repositories: wholly within them, or also in others."""
+        landed = await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")
+        ours = set(spans.folders_of(work.run))
+        # Only an attempt over several repositories has a `repo` that is no track's.
+        wide = await self.app.db.read(digest.runs_of, [a for a in landed if a.repo not in now.run.tracks])
+        within, reaching_out = [], []
+        for attempt in landed:
+            run = wide.get(attempt.run_id or "")
+            theirs = set(spans.folders_of(run)) if run else {Path(attempt.repo)}
+            if theirs <= ours:
+                within.append(attempt)
+            elif run and theirs & ours and attempt.checks:
+                reaching_out.append((attempt, run))
+        return within, reaching_out
+
+    async def _spoiled(
+        self, now: Standing, landed: list[tuple[Attempt, RunState]], moves: dict[str, str], merged: Merged
+    ) -> Merged | None:
+        for attempt, run in landed:
+            places = await self._places(now, spans.folders_of(run))
+            after = [moves.get(place.track.repo, place.tip) for place in places]
+            if objection := await spans.spoiled(self.app, run, attempt.checks, places, after, merged.commit):
+                return objection
+        return None
+
+    async def _move(self, now: Standing, work: Work, places: list[Place], moves: dict[str, str]) -> None:
+        """If a branch has moved meanwhile, or a crash comes between two of them, the work is merged again."""
+        tips = [await tracks.tip_of(place.repo, now.run, place.tip) for place in places]
+        if await self._still_wanted(work) and tips == [place.tip for place in places]:
+            for place in places[1:]:
+                await tracks.refuse_checked_out(place.repo, now.run)
+            for place in places:
+                await tracks.move(place.repo, now.run, place.tip, moves[place.track.repo])
+            moved = [place.track.replace(tip=moves[place.track.repo]) for place in places]
+            await self._write(lambda tx: _record_landing(tx, work, moved))
+            self._tell_of(work.item, "landed")
+
+    async def _send_back(self, work: Work, place: Place, merged: Merged, required: list[str]) -> None:
         item, attempt = work.item, work.attempt
-        number = attempt.follow_up + 1 if work.run.spec.base == tip else 1
+        number = attempt.follow_up + 1 if work.run.spec.base == place.tip else 1
         if number > MOST_FOLLOW_UPS:
             cause = f"{merged.objection} {MOST_FOLLOW_UPS} runs did not mend that."
             await self._stick(
                 item,
                 attempt,
                 Reason.MERGE_CONFLICT,
-                f"{cause} You may commit a fix to {work.run.spec.branch}.",
+                cause if work.run.spec.spans else f"{cause} You may commit a fix to {work.run.spec.branch}.",
             )
             return
-        run = await items.follow_up(
-            self.app, item, track, repo, tip, earlier=work.run, merged=merged, required=required
-        )
+        run = await items.follow_up(self.app, item, place, earlier=work.run, merged=merged, required=required)
         successor = Attempt(
             **attempt.model_dump(include={"plan_run_id", "item_id", "repo", "checks"}),
             follow_up=number,
@@ -164,26 +207,24 @@ class Steps:
         await self._begin(item, successor, await self._placed(run), replacing=attempt)
         self._tell_of(item, f"sent back as {run.id}. {merged.objection}")
 
-    async def _queued_dependency(self, now: Standing, item: PlanItem, repo: Repository, tip: str) -> bool:
+    async def _queued_dependency(self, now: Standing, item: PlanItem, place: Place) -> bool:
         """A dependency that was done by a run of its own goes through the merge queue first."""
+        landed = {a.run_id for a in await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")}
         for other in now.items:
-            if other.id not in item.depends_on or not other.run_id:
+            if other.id not in item.depends_on or not other.run_id or other.run_id in landed:
                 continue
             found = await self.app.db.read(runs.page, None, 1, runs.runs.c.id == other.run_id)
             for run in found:
-                is_its_own = (run.spec.plan_item_id, run.spec.repo, run.phase) == (
-                    other.id,
-                    str(repo.root),
-                    Phase.DONE,
-                )
-                if is_its_own:
+                is_its_own = (run.spec.plan_item_id, run.phase) == (other.id, Phase.DONE)
+                is_here = is_its_own and place.repo.root in spans.folders_of(run)
+                if is_here:
                     await travelled.bring_home(self.app, run)
-                head = is_its_own and await repo.find(f"refs/heads/{run.spec.branch}")
-                if head and not await repo.contains(tip, head):
+                head = is_here and await place.repo.find(f"refs/heads/{run.spec.branch}")
+                if head and not await place.repo.contains(place.tip, head):
                     attempt = Attempt(
                         plan_run_id=now.run.id,
                         item_id=other.id,
-                        repo=run.spec.repo,
+                        repo=spans.root_of(run),
                         checks=list(run.spec.policy.checks),
                     )
                     await self._begin(other, attempt, run)
@@ -225,12 +266,15 @@ class Steps:
     async def _still_wanted(self, work: Work) -> bool:
         return await self._write(lambda tx: _is_unchanged(tx, work.item))
 
-    async def _track(self, now: Standing, folder: Path) -> tuple[Repository, Track]:
-        repo = await tracks.repository(self.app, now.project, folder)
-        if (track := now.run.tracks.get(str(repo.root))) is None:
-            track = new = await tracks.frozen(self.app, now.run, repo)
-            await self._write(lambda tx: _save_track(tx, now.run.id, new))
-        return repo, track
+    async def _places(self, now: Standing, folders: list[Path]) -> list[Place]:
+        places = []
+        for folder in folders:
+            repo = await tracks.repository(self.app, now.project, folder)
+            if (track := now.run.tracks.get(str(repo.root))) is None:
+                track = await tracks.frozen(self.app, now.run, repo)
+                await self._write(partial(_save_track, plan_run_id=now.run.id, track=track))
+            places.append(Place(repo, track, await tracks.tip_of(repo, now.run, track.tip)))
+        return places
 
     async def _write(self, change: Callable[[Connection], T]) -> T:
         def fenced(tx: Connection) -> T:
@@ -250,10 +294,11 @@ def _is_unchanged(tx: Connection, item: PlanItem) -> bool:
     return now is not None and now.run_id == item.run_id and now.status in statuses
 
 
-def _record_landing(tx: Connection, work: Work, track: Track) -> None:
+def _record_landing(tx: Connection, work: Work, moved: list[Track]) -> None:
     attempts.change(tx, work.attempt.id, state="landed")
     plan_runs.mark(tx, work.item.id, "done", work.run.id)
-    _save_track(tx, work.attempt.plan_run_id, track)
+    for track in moved:
+        _save_track(tx, work.attempt.plan_run_id, track)
 
 
 def _save_track(tx: Connection, plan_run_id: str, track: Track) -> None:

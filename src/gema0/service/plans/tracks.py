@@ -1,5 +1,6 @@
 """A plan's integration branches. Git says where each is; the record lets a deleted one be made again."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.core.errors import ConflictError
@@ -10,6 +11,15 @@ from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.scratch import scratch_ledger
 from gema0.workspace.repository import Repository
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an item starts and lands."""
+
+    repo: Repository
+    track: Track
+    tip: str
 
 
 async def repository(app: Installation, project: Project, folder: Path) -> Repository:
@@ -44,6 +54,10 @@ async def tip_of(repo: Repository, run: PlanRun, recorded: str) -> str:
 
 
 async def move(repo: Repository, run: PlanRun, old: str, new: str) -> None:
+    await refuse_checked_out(repo, run)
+    await repo.set_branch(run.branch, new, expected=old)
+
+
+async def refuse_checked_out(repo: Repository, run: PlanRun) -> None:
     if run.branch in await repo.checked_out_branches():
         raise ConflictError(f"{run.branch} is checked out, and the plan would move it. Switch away first.")
-    await repo.set_branch(run.branch, new, expected=old)

@@ -1,5 +1,7 @@
 """Connecting a project to the runners of a repository."""
 
+from contextlib import suppress
+
 from sqlalchemy import Connection, update
 
 from gema0.core.bus import Bus
@@ -122,6 +124,9 @@ async def _origin(app: Installation, project: Project, repo_path: str | None) ->
     urls = {repo.url for repo in known if repo.url and repo_path in (None, repo.repo_path)}
     if len(urls) == 1:
         return urls.pop()
-    if url := (await repos.origin(await repos.chosen(app, project, repo_path)))[0]:
-        return url
-    raise InputError("The repository has no remote called origin. Give the URL that the runners use.")
+    with suppress(InputError):
+        if url := (await repos.origin(await repos.chosen(app, project, repo_path)))[0]:
+            return url
+    raise InputError(
+        f'"{project.name}" has no one repository with an origin. Give the URL that the runners use.'
+    )

@@ -10,6 +10,7 @@ from gema0.core.fields import Change, Id, Location, Name, Page, Paging, Prose, S
 from gema0.core.people import User
 from gema0.core.project import ItemStatus, PlanItem, Priority, refuse_cycles
 from gema0.service.installation import Installation
+from gema0.service.spanning import MOST_REPOSITORIES
 from gema0.service.workbench import access
 from gema0.store.projects import plan, plan_of
 
@@ -27,6 +28,8 @@ class ItemChange(Change):
     checks: Sentences = []
     agent: Name | None = None
     repo_path: Location | None = None
+    # For an item that spans several repositories. Agents and limits are those of the first.
+    repo_paths: list[Location] = Field([], max_length=MOST_REPOSITORIES)
 
 
 class NewItem(ItemChange):

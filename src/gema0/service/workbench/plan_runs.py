@@ -12,7 +12,7 @@ from gema0.core.fields import Id, Location, Name, Page, Prose, Sentence, Sentenc
 from gema0.core.frozen import Frozen
 from gema0.core.limits import Seconds
 from gema0.core.people import User
-from gema0.core.plan_run import PlanRun
+from gema0.core.plan_run import PlanRun, Track
 from gema0.core.project import PlanItem, Project
 from gema0.core.text import one_line, printable
 from gema0.loop import notifier
@@ -231,14 +231,14 @@ async def _with_tracks(app: Installation, project: Project, run: PlanRun) -> Pla
         )
         raise ConflictError(f"The plan has no items to do. {remedy}.")
     await app.why_unconfined()
-    fresh = {}
+    fresh: dict[str | None, Track] = {}
     for item in left:
         try:
-            if item.repo_path not in fresh:
-                repo = await tracks.repository(app, project, await repos.chosen(app, project, item.repo_path))
-                fresh[item.repo_path] = await tracks.frozen(app, run, repo)
+            for path in (path for path in item.repositories if path not in fresh):
+                repo = await tracks.repository(app, project, await repos.chosen(app, project, path))
+                fresh[path] = await tracks.frozen(app, run, repo)
             if item.status == "todo":
-                items.executor_of(item, fresh[item.repo_path])
+                items.executor_of(item, fresh[item.repositories[0]])
         except InputError as error:
             if item.status == "todo" or (item is left[-1] and not fresh):
                 raise InputError(f'"{one_line(item.title, 60)}": {error}', code=error.code) from None

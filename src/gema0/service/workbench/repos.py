@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -165,6 +166,10 @@ async def chosen(app: Installation, project: Project, repo_path: str | None) -> 
             )
         repo_path = next(iter(paths), None)
     return existing(app, project, repo_path or ".")
+
+
+async def all_chosen(app: Installation, project: Project, repo_paths: Sequence[str | None]) -> list[Path]:
+    return list(dict.fromkeys([await chosen(app, project, path) for path in repo_paths]))
 
 
 def _search(app: Installation, root: Path) -> list[Path]:

@@ -221,13 +221,13 @@ async def accept(app: Installation, caller: User, run_id: str) -> Landed:
 
 async def _request(app: Installation, project: Project, wish: RunWish, tell: Tell) -> launch.RunRequest:
     flags: dict[str, Any] = {name: value for name, value in wish if name not in _OPTIONS_OF_ITS_OWN}
-    goal, repo_path = wish.goal, wish.repo_path
+    goal = wish.goal
+    named: list[str | None] = [path for path in (wish.repo_path, *wish.repo_paths) if path is not None]
     if wish.plan_item_id:
         item = await app.db.read(plan.get, wish.plan_item_id, plan.c.project_id == project.id)
-        goal, repo_path = goal or item.goal, repo_path or item.repo_path
+        goal, named = goal or item.goal, named or item.repositories
         flags |= {"checks": wish.checks or item.checks, "agent": wish.agent or item.agent}
-    named = [repo_path, *wish.repo_paths] if repo_path or not wish.repo_paths else [*wish.repo_paths]
-    first, *others = folders = dict.fromkeys([await repos.chosen(app, project, path) for path in named])
+    first, *others = folders = await repos.all_chosen(app, project, named or [None])
     for folder in folders:
         await managed.vet_repository(app, folder, project)
     request = launch.RunRequest(
