@@ -5,7 +5,8 @@ from tests.support.server import running_server
 
 
 @pytest.fixture
-async def admin():
+async def admin(monkeypatch):
+    monkeypatch.setenv("GEMA0_BUS_POLL", "0.2")
     async with running_server(worker=True) as client:
         yield client
 

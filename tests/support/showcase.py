@@ -82,7 +82,7 @@ async def showcase(admin, model, folder):
             tab: f"/console/{tab}?project={stats}"
             for tab in ("commands", "queue", "notes", "rules", "windows")
         },
-        **{tab: f"/settings/{tab}" for tab in ("agents", "keys", "users", "audit", "account")},
+        **{tab: f"/settings/{tab}" for tab in ("agents", "keys", "workers", "users", "audit", "account")},
         "install": "/install",
         **{f"install-{step}": wizard + step for step in ("repository", "agent", "checks", "window", "run")},
     }

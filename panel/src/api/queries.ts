@@ -60,3 +60,13 @@ export const useRun = (id: string) =>
     queryKey: ["runs", id],
     queryFn: () => body(api.GET("/api/v2/runs/{run_id}", { params: inRun(id) })),
   });
+
+// A worker that dies sends no event.
+const WORKERS_MS = 10_000;
+
+export const useWorkers = () =>
+  useQuery({
+    queryKey: ["workers"],
+    queryFn: async () => (await body(api.GET("/api/v2/workers"))).items,
+    refetchInterval: WORKERS_MS,
+  });

@@ -71,7 +71,8 @@ export function connect(): () => void {
     try {
       // This also finds out whether the login still holds, which a refused socket would not tell.
       const [newest] = await latestNews(1);
-      cursor ??= newest?.id ?? 0;
+      // A database that was restored from a backup has gone back in its ids.
+      cursor = Math.min(cursor ?? Number.POSITIVE_INFINITY, newest?.id ?? 0);
     } catch {
       return retry();
     }

@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useProjects, useRuns } from "../api/queries";
 import { canEdit, useRights } from "../api/rights";
 import { NewRunDialog } from "../runs/NewRunDialog";
+import { NoWorker } from "../runs/NoWorker";
 import { RunList } from "../runs/RunList";
 import { TaskRow, useTasks } from "../tasks/TaskRow";
 import { Button } from "../ui/Button";
@@ -37,6 +38,7 @@ function Runs() {
   const tasks = useTasks({ status: "blocked" }, MOST_TASKS).data ?? [];
   return (
     <div className="sheet">
+      <NoWorker />
       <Section title="Needs you">
         <RunList
           filter={{ phase: "blocked" }}

@@ -58,6 +58,10 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
       checks: form.lines("checks"),
       setup: form.optional("setup"),
       allow_test_changes: form.lines("allow_test_changes"),
+      labels: form
+        .text("labels")
+        .split(/[\s,]+/)
+        .filter(Boolean),
       max_iterations: form.number("max_iterations"),
       max_cost: form.number("max_cost"),
       max_time: minutes && minutes * 60,
@@ -136,6 +140,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
             rows={1}
             hint="One pattern a line, such as tests/test_api.py."
           />
+          <Input label="Labels that its worker must have" name="labels" className="mono" />
           <div>
             <Checkbox label="Require a new test" name="require_new_test" />
             <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />

@@ -10,6 +10,7 @@ import { Changes } from "./Changes";
 import { Counters } from "./Counters";
 import { Iterations } from "./Iterations";
 import { LoopDiagram } from "./LoopDiagram";
+import { NoWorker } from "./NoWorker";
 import { Output } from "./Output";
 import { causeOf, isWorking, type Run, RunBadge, STOPS } from "./phases";
 import { Receipt } from "./Receipt";
@@ -33,6 +34,7 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
           tabs={<Tabs base={`/runs/${id}`} current={tab} of={TABS} />}
         >
           <div className={`sheet ${tab === "output" || tab === "changes" ? "full" : ""}`}>
+            {isWorking(run) && !run.is_held && <NoWorker needs={run.needs} />}
             {run.reason && (
               <Notice tone="warn" actions={<Remedy run={run} />}>
                 <strong>{STOPS[run.reason].title}</strong>

@@ -6,12 +6,14 @@ import { Agents } from "./Agents";
 import { Audit } from "./Audit";
 import { Keys } from "./Keys";
 import { Users } from "./Users";
+import { Workers } from "./Workers";
 
 export default function SettingsPage({ tab = "agents" }: { tab?: string }) {
   const { seesUsers, seesAudit } = useRights();
   const views = [
     { id: "agents", label: "Agents", View: Agents },
     { id: "keys", label: "SSH keys", View: Keys },
+    { id: "workers", label: "Workers", View: Workers },
     ...(seesUsers ? [{ id: "users", label: "Users", View: Users }] : []),
     ...(seesAudit ? [{ id: "audit", label: "Audit log", View: Audit }] : []),
     { id: "account", label: "Your account", View: Account },

@@ -1,11 +1,14 @@
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api } from "../api/client";
+import { api, body } from "../api/client";
 import { Button } from "../ui/Button";
 import { type Entries, Form, Input } from "../ui/Form";
 import logo from "./logo.svg";
 
 export function Login() {
   const [byToken, setByToken] = useState(false);
+  const sso = useQuery({ queryKey: ["methods"], queryFn: () => body(api.GET("/api/v2/auth/methods")) }).data
+    ?.sso;
 
   async function logIn(form: Entries) {
     await (byToken
@@ -37,6 +40,11 @@ export function Login() {
           </>
         )}
       </Form>
+      {sso && (
+        <a href={sso} className="button">
+          Sign in with SSO
+        </a>
+      )}
       <Button look="quiet" onClick={() => setByToken(!byToken)}>
         {byToken ? "Use a password instead" : "Use a token instead"}
       </Button>
