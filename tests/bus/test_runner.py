@@ -174,6 +174,7 @@ async def test_after_a_rotation_a_runner_rests_and_with_the_new_token_goes_on(bu
         task, tree = await bus.add("one"), await has_begun(laptop)
         bus.secrets = await bus.admin.post(f"{bus.path}/{bus.secrets['id']}/rotate")
         await laptop.says("join with the new token")
+        assert [run.reason for run in await status.list_runs(laptop.app)] == ["stopped"]
     (tree / "go").touch()
     async with bus.running(laptop):
         assert (await bus.until(task, "done"))["progress"]["run_id"] == tree.parent.name

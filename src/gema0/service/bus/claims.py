@@ -15,8 +15,8 @@ from gema0.service import launch
 from gema0.service.bus.joining import Seat
 from gema0.store import marks, runs
 
-# A run whose detail begins so was stopped with its runner, and goes on with the next.
-LEFT = "The runner was ended."
+# A run whose detail begins with one of these was stopped by its runner, and goes on by itself.
+LEFT, UNSURE = "The runner was ended.", "The runner has no board that it can trust."
 _SHOWN_ITERATIONS = 10
 
 
@@ -54,9 +54,13 @@ class Held:
         return self.run is not None and (self.run.detail or "").startswith(LEFT)
 
     @property
+    def is_interrupted(self) -> bool:
+        return self.run is not None and (self.run.detail or "").startswith((LEFT, UNSURE))
+
+    @property
     def is_paused(self) -> bool:
         """It goes on by itself."""
-        return self.is_left or (self.run is not None and self.run.reason in HELD_BACK)
+        return self.is_interrupted or (self.run is not None and self.run.reason in HELD_BACK)
 
     @property
     def unpushed(self) -> str | None:
@@ -140,7 +144,7 @@ async def report(seat: Seat, held: Held) -> Progress:
             pull_request=claim.pull_request,
             detail=claim.pull_request_problem,
         )
-    if run.reason and not held.is_left:
+    if run.reason and not held.is_interrupted:
         # The run's own remedies name commands for this machine.
         detail = (run.detail or "").replace(f"gema0 resume {run.id}", f"gema0 task resume {claim.task[-6:]}")
         detail = detail.replace(", or set a total with", f", or on {seat.name} set a total with")

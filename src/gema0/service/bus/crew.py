@@ -78,7 +78,11 @@ class Crew:
             async with hold(self._app.station, run.id) as held:
                 cause = held.journal.mask(str(error) or repr(error))
                 run = await held.record(events.Halted(Reason.SETUP_FAILED, cause))
-        self._seat.tell(f"{run.id}: {run.phase}. {run.detail or ''}".strip())
+        # What the runner stopped is not for a person to resume.
+        detail = (
+            (run.detail or "").partition(" Go on with")[0] if run.reason is Reason.STOPPED else run.detail
+        )
+        self._seat.tell(f"{run.id}: {run.phase}. {detail or ''}".strip())
         await notifier.send_due(self._app.station)
 
     def _observe(self, news: News) -> None:

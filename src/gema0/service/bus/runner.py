@@ -122,6 +122,8 @@ class Runner:
                 await self._crew.stop(
                     run, Reason.STOPPED, "Its task was cancelled, or another runner has it now."
                 )
+            elif run and run.pending and view.postings is None:
+                await self._crew.stop(run, Reason.STOPPED, claims.UNSURE)
             elif run and run.pending and view.halt:
                 await self._crew.stop(run, Reason.AUTONOMY_OFF, view.halt)
             elif run and view.postings and not (view.halt or claim.is_over):
