@@ -6,11 +6,10 @@ from typing import Any, Literal
 from gema0.core.fields import Record
 from gema0.core.frozen import Frozen
 from gema0.core.notify import Notify
-from gema0.core.project import PlanItem
+from gema0.core.project import RANK, PlanItem
 
 # How many runs in a row may try to mend a merge onto the same tip.
 MOST_FOLLOW_UPS = 3
-_RANK = {"high": 0, "medium": 1, "low": 2}
 
 
 class Track(Frozen):
@@ -64,11 +63,11 @@ def ready(plan: Iterable[PlanItem]) -> list[PlanItem]:
     """What can start now, the most urgent first. An item is as urgent as anything that waits for it."""
     items = {item.id: item for item in plan}
     rank: dict[str, int] = {}
-    for item in sorted(items.values(), key=lambda item: _RANK[item.priority]):
+    for item in sorted(items.values(), key=lambda item: RANK[item.priority]):
         needed = [item.id] if item.status == "todo" else []
         while needed:
             if (key := needed.pop()) in items and key not in rank:
-                rank[key] = _RANK[item.priority]
+                rank[key] = RANK[item.priority]
                 needed += items[key].depends_on
     unfinished = {item.id for item in items.values() if item.status != "done"}
     free = [i for i in items.values() if i.status == "todo" and unfinished.isdisjoint(i.depends_on)]

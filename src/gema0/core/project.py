@@ -9,6 +9,7 @@ from gema0.core.fields import Record, spelled
 from gema0.core.people import MemberRole
 
 Priority = Annotated[Literal["high", "medium", "low"], spelled()]
+RANK = {"high": 0, "medium": 1, "low": 2}
 # A `proposed` item waits for a person to approve it.
 ItemStatus = Annotated[
     Literal["proposed", "todo", "running", "done", "blocked"],

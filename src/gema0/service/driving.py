@@ -1,6 +1,7 @@
 """Takes a run forward in this process, or stops it wherever it is."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 
 from gema0.core import events
@@ -48,6 +49,16 @@ async def attend(
             except InputError as error:
                 await halt(held, Reason.SETUP_FAILED, held.journal.mask(str(error)))
         return held.run
+
+
+async def block_for(app: Installation, run_id: str, error: Exception) -> RunState:
+    """For what `attend` raised. Trying the run again and again would only raise it again."""
+    if not isinstance(error, Gema0Error | OSError):
+        logging.getLogger("gema0").error("The run %s met a fault in Gema0.", run_id, exc_info=error)
+    async with hold(app.station, run_id) as held:
+        return await held.record(
+            events.Halted(Reason.SETUP_FAILED, held.journal.mask(str(error) or repr(error)))
+        )
 
 
 async def delegate(app: Installation, run_id: str, *, lifted: Collection[Reason], observer: Observer) -> None:

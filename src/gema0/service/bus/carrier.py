@@ -7,7 +7,7 @@ import asyncio
 import logging
 import random
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from gema0.service.workbench import transfers
 from gema0.store import bus as store
 from gema0.store import events, switches
 from gema0.store.bus import buses, tasks
+from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.channel import Channel, UnreachableError
 from gema0.workspace.files import remove
 from gema0.workspace.git import Git, GitError
@@ -61,7 +62,7 @@ class Carrier:
                         pause = await self._round()
                 await woken(self.changed, pause)
         finally:
-            await _end(self._planners)
+            await cancel_all(self._planners)
             lock.release(force=True)
 
     async def _round(self) -> float | None:
@@ -85,7 +86,7 @@ class Carrier:
             if isinstance(fault, GitError) or (
                 isinstance(fault, UnreachableError) and await self._is_damaged()
             ):
-                await _end(self._planners)
+                await cancel_all(self._planners)
                 await asyncio.to_thread(remove, self._folder)
         with suppress(Gema0Error):
             if (await self._app.db.read(buses.get, self._bus.id)).error != error:
@@ -105,7 +106,7 @@ class Carrier:
 
     async def _plan(self) -> None:
         if not await self._app.station.autonomy_is_on():
-            await _end(self._planners)
+            await cancel_all(self._planners)
             return
         is_waiting = (tasks.c.bus_id == self._bus.id, tasks.c.is_open, tasks.c.status == "planning")
         while len(self._planners) < _PLANNED_AT_ONCE:
@@ -139,7 +140,7 @@ async def carrying(app: Installation) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await _end([keeper])
+        await cancel_all([keeper])
 
 
 async def _keep(app: Installation) -> None:
@@ -148,7 +149,7 @@ async def _keep(app: Installation) -> None:
     async def staff() -> None:
         changes, is_on = await app.db.read(store.changes), await app.station.autonomy_is_on()
         for gone in carriers.keys() - changes.keys():
-            await _end([carriers.pop(gone)[1]])
+            await cancel_all([carriers.pop(gone)[1]])
             await asyncio.to_thread(remove, _caches(app) / gone)
         for key, count in changes.items():
             if key not in carriers or carriers[key][1].done():
@@ -173,16 +174,9 @@ async def _keep(app: Installation) -> None:
                     _log.warning("The git bus will try again: %s", error)
                 await woken(rung, app.settings.bus_poll)
         finally:
-            await _end([passing, *(task for _, task in carriers.values())])
+            await cancel_all([passing, *(task for _, task in carriers.values())])
 
 
 def _caches(app: Installation) -> Path:
     # Not under the cache folder, where agents may write.
     return app.home.path / "bus"
-
-
-async def _end(running: Collection[asyncio.Task[None]]) -> None:
-    if ending := list(running):
-        for task in ending:
-            task.cancel()
-        await asyncio.wait(ending)

@@ -1,13 +1,12 @@
 """Keeps a runner's runs going, or stopped, as the board says. It needs no network."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 
 from gema0.core import events
 from gema0.core.bus import Order
-from gema0.core.errors import ConflictError, Gema0Error, LeaseLostError
+from gema0.core.errors import ConflictError, LeaseLostError
 from gema0.core.news import News
 from gema0.core.phases import Reason
 from gema0.core.run import RunState
@@ -20,9 +19,8 @@ from gema0.service.bus.claims import Held
 from gema0.service.bus.joining import Seat
 from gema0.store import leases
 from gema0.store.database import DatabaseUnavailableError
+from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.repository import NOTES_FOLDER
-
-_log = logging.getLogger("gema0")
 
 
 class Crew:
@@ -61,9 +59,7 @@ class Crew:
             await self._app.db.write(claims.save, self._seat, held.claim.replace(obeyed=order.number))
 
     async def end(self) -> None:
-        for task in (running := list(self._driving.values())):
-            task.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await cancel_all(self._driving.values())
 
     async def _attend(self, run: RunState) -> None:
         lifted = () if run.pending or run.reason is None else (run.reason,)
@@ -73,11 +69,7 @@ class Crew:
             await asyncio.sleep(1)
             return
         except Exception as error:
-            if not isinstance(error, Gema0Error | OSError):
-                _log.exception("The run %s met a fault in Gema0.", run.id)
-            async with hold(self._app.station, run.id) as held:
-                cause = held.journal.mask(str(error) or repr(error))
-                run = await held.record(events.Halted(Reason.SETUP_FAILED, cause))
+            run = await driving.block_for(self._app, run.id, error)
         # What the runner stopped is not for a person to resume.
         detail = (
             (run.detail or "").partition(" Go on with")[0] if run.reason is Reason.STOPPED else run.detail

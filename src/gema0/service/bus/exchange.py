@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from gema0.core.bus import BRANCH, Assignment, Board, Bus, Posting, Progress, Task
 from gema0.core.notify import Notify
-from gema0.core.project import LogEntry
+from gema0.core.project import RANK, LogEntry
 from gema0.core.text import counted, one_line
 from gema0.notes import bus_files
 from gema0.notes.bus_files import LARGEST_FILE, Key
@@ -20,8 +20,6 @@ from gema0.store import outbox, switches, work_log
 from gema0.store.bus import buses, tasks
 from gema0.store.projects import projects
 from gema0.workspace.channel import Channel
-
-_RANK = {"high": 0, "medium": 1, "low": 2}
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Exchange:
             elif last and found != last and task.id in read:
                 # Without its claim, the task would look free to a second runner.
                 wanted[state.path] = kept[task.id] or ""
-        posted = sorted((t for t in store.open_tasks(tx, bus.id) if t.steps), key=lambda t: _RANK[t.priority])
+        posted = sorted((t for t in store.open_tasks(tx, bus.id) if t.steps), key=lambda t: RANK[t.priority])
         invariants = projects.get(tx, bus.project_id).invariants
         for task in posted:
             file = bus_files.assignment(task.id)

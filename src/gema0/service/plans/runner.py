@@ -8,14 +8,12 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from gema0.core import events
 from gema0.core.errors import ConflictError, Gema0Error, LeaseLostError
 from gema0.core.limits import format_duration
 from gema0.core.news import News
 from gema0.core.phases import HELD_BACK, Phase, Reason
 from gema0.core.plan_run import ready
 from gema0.core.run import Action
-from gema0.loop.holding import hold
 from gema0.notes.folder import BLOCK, Notes
 from gema0.service import driving
 from gema0.service.installation import Installation
@@ -24,6 +22,7 @@ from gema0.service.plans.steps import Standing, Steps, Work
 from gema0.service.rules import Tell
 from gema0.store import leases, plan_runs
 from gema0.store.database import DatabaseUnavailableError
+from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.watch import woken
 
@@ -59,9 +58,7 @@ class Runner:
                 while (pause := await self._cycle()) is not None:
                     await woken(self._changed, pause)
             finally:
-                for task in self._tasks.values():
-                    task.cancel()
-                await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+                await cancel_all(self._tasks.values())
 
     async def _cycle(self) -> float | None:
         """How long it may sleep, or None once the plan has ended."""
@@ -134,12 +131,7 @@ class Runner:
         except DatabaseUnavailableError:
             raise
         except Exception as error:
-            if not isinstance(error, Gema0Error | OSError):
-                _log.exception("The run %s met a fault in Gema0.", run_id)
-            async with hold(self._app.station, run_id) as held:
-                await held.record(
-                    events.Halted(Reason.SETUP_FAILED, held.journal.mask(str(error) or repr(error)))
-                )
+            await driving.block_for(self._app, run_id, error)
 
     async def _pause(self, work: Work) -> None:
         await self._app.db.write(leases.request_stop, work.run.id, (Reason.STOPPED, digest.PAUSED))
@@ -185,6 +177,4 @@ async def keep_running(app: Installation, tell: Tell) -> None:
                     taken[key] = asyncio.create_task(take(key))
                 await woken(rung, _BEAT)
     finally:
-        for task in taken.values():
-            task.cancel()
-        await asyncio.gather(*taken.values(), return_exceptions=True)
+        await cancel_all(taken.values())

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.headline import headline
 from gema0.core.phases import HELD_BACK, Phase
+from gema0.core.project import RANK
 from gema0.core.run import RunState
 from gema0.core.text import clip, counted, one_line
 from gema0.notes.queue import Queue, Shelf
@@ -21,7 +22,6 @@ from gema0.service.supervisor.post import Post
 from gema0.store import marks, proposals, runs
 
 _TASK, _PROPOSAL = "task ", "proposal "
-_RANK = {"high": 0, "medium": 1, "low": 2}
 _LONGEST_PROPOSAL = 4000
 
 
@@ -60,7 +60,7 @@ class Dispatcher:
         for file in files:
             with suppress(InputError):
                 if (task := read_task(file)).kind == "task":
-                    tasks.append((_RANK[task.priority], file))
+                    tasks.append((RANK[task.priority], file))
                     continue
             self.queue.claim(file)
         if tasks and a_task_too:

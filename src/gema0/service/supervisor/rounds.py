@@ -19,6 +19,7 @@ from gema0.service.supervisor.clipboard import Bridge
 from gema0.service.supervisor.registry import Registry
 from gema0.service.supervisor.sources import Source
 from gema0.store import leases, proposals, switches
+from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.watch import woken
 
 # A registry may lie in any folder, which could be far too large to watch.
@@ -61,7 +62,7 @@ class Supervisor:
                 except Gema0Error as error:
                     registry = Registry(registry.posts, [f"{error} The projects stay as they were."])
         finally:
-            await _end([*tasks, *(task for _, task in self._serving.values())])
+            await cancel_all([*tasks, *(task for _, task in self._serving.values())])
 
     async def keep_running(self) -> None:
         await self._forever(self.run)
@@ -73,7 +74,7 @@ class Supervisor:
         self._problems = set(registry.problems)
         posts = {post.key: post for post in registry.posts}
         outdated = [key for key, (attendant, _) in self._serving.items() if posts.get(key) != attendant.post]
-        await _end([self._serving.pop(key)[1] for key in outdated])
+        await cancel_all([self._serving.pop(key)[1] for key in outdated])
         for key, post in posts.items():
             if key not in self._serving:
                 attendant = Attendant(self.app, post, slots, partial(self._tell_of, post.name))
@@ -115,11 +116,4 @@ async def supervising(app: Installation) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await _end([task])
-
-
-async def _end(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    if tasks:
-        await asyncio.wait(tasks)
+        await cancel_all([task])
