@@ -1,24 +1,19 @@
 """The class behind each kind of agent."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 
 from gema0.agents.dialog import Dialog, Past
 from gema0.agents.protocol import Agent
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 
-# By name, because some of their libraries take a second to import.
-_KINDS = {
-    "acp": "gema0.agents.acp.agent:AcpAgent",
-    "builtin": "gema0.agents.builtin.agent:BuiltinAgent",
-    "command": "gema0.agents.command:CommandAgent",
-    "desktop": "gema0.agents.desktop.agent:DesktopAgent",
-    "manual": "gema0.agents.manual:ManualAgent",
-}
-
 
 def create(spec: AgentSpec) -> Agent:
-    agent: Agent = resolve_name(_KINDS[spec.kind])(spec)
+    """Kind `x` is the class XAgent, in x.py or x/agent.py. It is imported only now, which can take a second."""
+    module = import_module(f"gema0.agents.{spec.kind}")
+    if hasattr(module, "__path__"):
+        module = import_module(".agent", module.__name__)
+    agent: Agent = getattr(module, f"{spec.kind.title()}Agent")(spec)
     return agent
 
 
