@@ -21,11 +21,13 @@ from tests.support.scripts import FIX, script
 from tools import interfaces, reference
 
 ROOT = reference.DOCS.parent
-PAGES = {str(file.relative_to(ROOT)): file.read_text() for file in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+PAGES = {
+    str(file.relative_to(ROOT)): file.read_text() for file in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+}
 TOKENS = {name: MarkdownIt("gfm-like", {"linkify": False}).parse(text) for name, text in PAGES.items()}
 DEPLOYMENT = [ROOT / "Dockerfile", *(file for file in ROOT.glob("deploy/*") if file.name != ".env")]
 # It takes the place of every agent that the docs name.
-AGENT = script(f"{FIX}print('[{{\"title\": \"Fix the median\", \"checks\": [\"pytest\"]}}]')")
+AGENT = script(f'{FIX}print(\'[{{"title": "Fix the median", "checks": ["pytest"]}}]\')')
 
 
 def blocks(page, *languages):
@@ -46,7 +48,9 @@ def assert_exists(words):
     known = interfaces.commands()
     name = next((name for name in (" ".join(words[:2]), words[0]) if name in known), None)
     if name is None:
-        assert words[0].startswith("-") or (len(words) == 1 and any(n.startswith(f"{words[0]} ") for n in known)), words
+        assert words[0].startswith("-") or (
+            len(words) == 1 and any(n.startswith(f"{words[0]} ") for n in known)
+        ), words
         return
     command = known[name]
     options = {flag for each in command.get_params(typer.Context(command)) for flag in each.opts}
@@ -92,15 +96,22 @@ def test_the_example_files_load(tmp_path):
     [report], [task] = blocks("docs/notes.md", "markdown"), blocks("docs/supervisor.md", "markdown")
     (tmp_path / "report.md").write_text(report)
     (tmp_path / "task.md").write_text(task)
-    assert (read_report(tmp_path / "report.md").status, read_task(tmp_path / "task.md").priority) == ("done", "high")
+    assert (read_report(tmp_path / "report.md").status, read_task(tmp_path / "task.md").priority) == (
+        "done",
+        "high",
+    )
 
 
 def test_every_command_that_is_named_exists():
     for page in PAGES:
-        mentioned = [code.content for code in inline(page, "code_inline") if code.content.startswith("gema0 ")]
+        mentioned = [
+            code.content for code in inline(page, "code_inline") if code.content.startswith("gema0 ")
+        ]
         for line in [*mentioned, *commands_in(page, "console")]:
             assert_exists([word.strip("[]") for word in shlex.split(line, comments=True)[1:]])
-    compose, render = (yaml.safe_load((ROOT / "deploy" / name).read_text()) for name in ("compose.yaml", "render.yaml"))
+    compose, render = (
+        yaml.safe_load((ROOT / "deploy" / name).read_text()) for name in ("compose.yaml", "render.yaml")
+    )
     for name in ("server", "worker"):
         assert_exists(compose["services"][name]["command"])
     for service in render["services"]:
@@ -123,7 +134,10 @@ def test_links_lead_somewhere():
                 assert target.exists(), (page, link)
                 if anchor:
                     titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-                    assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], (page, link)
+                    assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], (
+                        page,
+                        link,
+                    )
 
 
 def test_the_references_are_up_to_date():

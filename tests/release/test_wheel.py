@@ -43,7 +43,9 @@ def test_the_wheel_runs_the_demo_and_a_run_and_serves_the_panel(repo, tmp_path, 
     assert "done" in call(program, "demo", cwd=tmp_path).lower()
     run = ("run", "Fix", "--agent-command", script(FIX), "--check", QUICK_CHECK, "--json")
     assert json.loads(call(program, *run, cwd=repo.path))["phase"] == "done"
-    with subprocess.Popen([program, "serve", "--port=0"], cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [program, "serve", "--port=0"], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             url = next(line.split()[-1] for line in server.stdout if "serving on" in line)
             page = urlopen(url).read().decode()
