@@ -86,3 +86,18 @@ async def test_a_managed_repository_defines_no_agent_and_its_checks_see_no_neigh
     config.unlink()
     run = await admin.post("runs", **wish, checks=[f"{QUICK_CHECK} && ! test -e {other['workspace']}"])
     assert (await admin.at_rest(run))["phase"] == "done"
+
+
+async def test_the_overview_counts_only_what_the_caller_may_see(admin, repo):
+    ann, project = await admin.user("ann"), await admin.project_in(repo)
+    here = f"projects/{project['id']}"
+    await admin.post("runs", project_id=project["id"], goal="Fix", agent="manual", checks=[QUICK_CHECK])
+    await admin.post(f"{here}/plan", title="Fix", checks=[QUICK_CHECK])
+    await admin.post(f"{here}/plan/run", agent="manual")
+    assert (await ann.get("spending"))["week"]["runs"] == 0
+    assert await ann.items("digests") == await ann.items("events/history?last=1") == []
+
+    await admin.put(f"{here}/members/ann", role="view")
+    assert (await ann.get("spending"))["day"] == {"runs": 1, "verified": 0, "cost_usd": None, "unmeasured": 1}
+    assert [digest["project_id"] for digest in await ann.items("digests")] == [project["id"]]
+    assert await ann.items("events/history?last=2") == (await ann.items("events/history"))[-2:]

@@ -14,9 +14,7 @@ async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, 
         await panel.press("Continue")
 
         await panel.press("Browse")
-        await panel.sees("Up one folder")
-        await panel.field("Path").fill(str(tmp_path))
-        await panel.press("Go")
+        await panel.press("Up one folder")
         await panel.press("repo")
         await panel.sees("A git repository")
         assert not await panel.violations()

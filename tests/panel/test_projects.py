@@ -2,10 +2,12 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
+from tests.api.test_sessions import ACP
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, Checkout
 from tests.support.git_servers import https_server
 from tests.support.model_server import Call, ModelServer
 from tests.support.scripts import QUICK_CHECK
+from tests.support.server import running_server
 
 
 async def test_an_unsaved_tab_survives_a_move_and_a_conflict(admin, panel, repo, tmp_path):
@@ -108,7 +110,6 @@ async def test_a_chat_asks_for_permission_and_shows_markup_as_text(admin, panel,
     script = [
         Call("write_file", path="stats.py", content=FIXED_MEDIAN),
         f"**Fixed** {markup} ![a picture](/y) [a link](javascript:alert(1))",
-        Call("shell", command="true"),
     ]
     with ModelServer(*script) as model:
         await admin.post("agents", name="helper", model="scripted", base_url=f"{model.url}/v1")
@@ -126,11 +127,33 @@ async def test_a_chat_asks_for_permission_and_shows_markup_as_text(admin, panel,
         await expect(panel.page.locator("main img, main a[href^=javascript]")).to_have_count(0)
         assert repo.read("stats.py") == FIXED_MEDIAN
 
-        await panel.field("Message").fill("Go on")
-        await panel.press("Send")
-        await panel.sees("The agent asks for permission")
-        await panel.press("Abort")
-        await panel.sees("The reply was stopped")
+
+async def test_a_reply_streams_across_a_reload_and_can_be_aborted(admin, panel):
+    await admin.post("agents", name="talker", kind="acp", command=ACP)
+    await panel.visit("/")
+    await panel.page.get_by_text("No project", exact=True).hover()
+    await panel.press("New session in No project")
+    await panel.field("Message").fill("import time\nfor n in range(3000): say(f'{n}🙂 '); time.sleep(0.1)")
+    await panel.press("Send")
+    await panel.sees("0🙂 1🙂 2🙂 3🙂")
+    await panel.page.reload()
+    count = (await panel.page.locator(".markdown").inner_text()).count("🙂")
+    await panel.sees(" ".join(f"{n}🙂" for n in range(count + 10)))
+    await panel.press("Abort")
+    await panel.sees("The reply was stopped")
+
+
+async def test_in_managed_mode_the_workspace_is_read_only(panel_of, monkeypatch):
+    monkeypatch.setenv("GEMA0_MODE", "managed")
+    async with running_server() as admin:
+        panel = await panel_of(admin)
+        await panel.visit(f"/sessions/{(await admin.post('sessions'))['id']}/project")
+        await panel.press("Create a project")
+        await panel.submit("Create project", Name="Shop")
+        await expect(panel.field("Folder")).to_have_value((await admin.items("projects"))[0]["workspace"])
+        await expect(panel.field("Folder")).not_to_be_editable()
+        await expect(panel.button("Browse")).to_be_hidden()
+        await panel.page.close()
 
 
 async def test_a_viewer_logs_in_and_gets_no_control_until_promoted(admin, panel_of, repo):

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from gema0.api.routes import panel as routes
-from tests.support.programs import require
+from tests.support.browser import require_panel
 
 ROOT = Path(__file__).parents[2]
 
 
 async def test_the_page_has_a_fresh_nonce_and_compressed_files(admin):
-    require("npm", "apt install npm")
+    require_panel()
     first, second = [await admin.http.get(path) for path in ("/install", "/runs/any/output")]
     policy = first.headers["content-security-policy"]
     nonce = re.search("'nonce-(.+?)'", policy)[1]
@@ -42,7 +42,7 @@ async def test_without_the_panel_the_page_says_how_to_get_it(admin, panel, monke
 
 @pytest.mark.parametrize("has_node", [True, False])
 def test_a_wheel_builds_with_or_without_node(has_node, tmp_path, monkeypatch):
-    require("npm", "apt install npm")
+    require_panel()
     source = tmp_path / "source"
     for name in ("src", "panel"):
         shutil.copytree(

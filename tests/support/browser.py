@@ -7,11 +7,12 @@ from pathlib import Path
 from playwright.async_api import async_playwright, expect
 
 from gema0.api.context import COOKIE
+from gema0.api.routes.panel import STATIC
 from tests.support.programs import require
 
 AXE = Path(__file__).parents[2] / "panel/node_modules/axe-core/axe.min.js"
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
-PATIENCE_MS = 20_000  # It only keeps a broken test from hanging.
+PATIENCE_MS = 60_000  # It only keeps a broken test from hanging.
 _SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => impact === "serious" || impact === "critical")
     .flatMap(({id, nodes}) => nodes.map(({html, failureSummary}) => `${id}: ${html} ${failureSummary}`))"""
@@ -19,9 +20,16 @@ _SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violati
 expect.set_options(timeout=PATIENCE_MS)
 
 
+def require_panel():
+    require("npm", "install Node 20.19 or later")
+    assert (STATIC / "index.html").exists(), (
+        "The panel is not built. `./dev test` builds it with Node 20.19+."
+    )
+
+
 @asynccontextmanager
 async def chromium():
-    require("npm", "apt install npm")
+    require_panel()
     program = require("chromium", "apt install chromium")
     async with async_playwright() as playwright:
         yield await playwright.chromium.launch(executable_path=program)

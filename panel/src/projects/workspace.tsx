@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { CornerLeftUp, Folder, FolderOpen } from "lucide-react";
+import { CornerLeftUp, Folder, FolderOpen, House, ShieldCheck } from "lucide-react";
 import { useState } from "react";
 import { api, body, hasCode } from "../api/client";
 import { useServer } from "../api/queries";
@@ -84,6 +84,14 @@ function FolderDialog({ start, onChosen }: { start: string; onChosen(path: strin
       >
         <input name="path" aria-label="Path" className="mono" defaultValue={here?.path ?? path} />
       </Form>
+      <div className="row">
+        <Button icon={ShieldCheck} onClick={() => go("")}>
+          Safe root
+        </Button>
+        <Button icon={House} onClick={() => go("~")}>
+          Home folder
+        </Button>
+      </div>
       <Loaded query={query}>
         {({ path, parent, folders, is_inside_root, is_repository }) => (
           <>

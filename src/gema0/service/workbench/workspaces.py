@@ -104,7 +104,7 @@ def browse(app: Installation, caller: User, path: str) -> Folder:
         raise InputError(f"Cannot open {folder}: {error.strerror}. Choose another folder.") from None
     return Folder(
         path=str(folder),
-        parent=str(folder.parent) if folder.parent != folder else None,
+        parent=next((str(above) for above in folder.parents if not is_private(app, above)), None),
         folders=sorted(names, key=lambda name: (name.startswith("."), name.casefold()))[:_MOST_FOLDERS],
         is_inside_root=folder.is_relative_to(app.settings.safe_root),
         is_repository=(folder / ".git").exists(),
