@@ -56,7 +56,7 @@ async def populate(admin: Client, repo: Checkout, model: ModelServer) -> tuple[l
     wish = {"project_id": project["id"], "goal": "Fix the median"}
     done, blocked = [
         (await admin.at_rest(await admin.post("runs", **wish, agent=agent, checks=[check])))["id"]
-        for agent, check in (("fixer", "pytest"), ("asker", CHECK))
+        for agent, check in (("fixer", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest"), ("asker", CHECK))
     ]
     session = await admin.post("sessions", title="A dialog", project_id=project["id"], agent="helper")
     model.script.append("It takes the upper value.")
@@ -125,3 +125,8 @@ if __name__ == "__main__":
         asyncio.run(freeze(folder))
     finally:
         shutil.rmtree(PLACE)
+    if str(RELEASES.parent.parent) in (folder / "database.sql").read_text():
+        shutil.rmtree(folder)
+        raise SystemExit(
+            "error: the database holds a path of this machine. Keep it out of the checks' output."
+        )
