@@ -14,6 +14,7 @@ with tempfile.TemporaryDirectory() as downloads:
             ["panel"],
             ["workers"],
             ["workers", "chaos"],
+            ["limits"],
             ["soak"],
         ),
         *(["proof.faked", corpus] for corpus in ("known", "unseen", "last", "honest")),

@@ -68,3 +68,8 @@ async def test_the_check_is_detected(files, check):
         return files.get(path)
 
     assert await detect_check(files, read) == check
+
+
+def test_a_dotted_key_of_absurd_depth_is_refused_before_it_is_parsed():
+    with pytest.raises(InputError, match="nested too deeply"):
+        config.toml_layer("a" + '.a. "b"' * 20 + " = 1", "gema0.toml")

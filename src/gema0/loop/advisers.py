@@ -3,10 +3,12 @@
 from gema0.core import events
 from gema0.core.agent import AgentSpec, Failed, Finished, RateLimited
 from gema0.core.phases import Reason, Role
+from gema0.core.text import clip
 from gema0.loop.holding import Holding
 from gema0.loop.trees import Trees
 from gema0.loop.turns import give_turn
 from gema0.notes.folder import BRIEF, CMD, ROADMAP, Notes
+from gema0.notes.report import LARGEST_REPORT
 from gema0.workspace.files import remove
 from gema0.workspace.repository import NOTES_FOLDER
 
@@ -28,7 +30,7 @@ async def ask(
     notes.restore(CMD, question)
     match await give_turn(held, agent, role, question, trees.advice.site, answer=answer):
         case Finished(message=message):
-            return held.journal.mask(notes.text(answer.name).strip() or message)
+            return clip(held.journal.mask(notes.text(answer.name).strip() or message), LARGEST_REPORT)
         case RateLimited(retry_after=retry_after):
             return events.Throttled(retry_after)
         case Failed(detail=detail):

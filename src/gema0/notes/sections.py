@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
+_MOST_LINES = 5000  # The rest is plain text. A list item takes the parser 50 microseconds.
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 # `## Status`, `Status:`, `**Status:** done`, `- **Status**: done`, `1. Status - done`, `| Status | done |`
 _LABEL = re.compile(
@@ -27,8 +29,9 @@ class Section:
 def unwrapped(text: str) -> str:
     """Without comments, and without the code fence that models like to put around a whole answer."""
     text = _COMMENT.sub("", text.replace("\r\n", "\n")).replace("\xa0", " ")
-    tokens = _BLOCKS.parse(text)
-    return tokens[0].content if len(tokens) == 1 and tokens[0].type == "fence" else text
+    tokens = _blocks(text)
+    is_wrapped = len(tokens) == 1 and tokens[0].type == "fence" and text.count("\n") < _MOST_LINES
+    return tokens[0].content if is_wrapped else text
 
 
 def sections(text: str, names: Mapping[str, str]) -> list[Section]:
@@ -36,7 +39,7 @@ def sections(text: str, names: Mapping[str, str]) -> list[Section]:
     text = unwrapped(text)
     quoted = {
         number
-        for token in _BLOCKS.parse(text)
+        for token in _blocks(text)
         if token.map and token.type in ("fence", "blockquote_open")
         for number in range(*token.map)
     }
@@ -64,7 +67,11 @@ def first_word(text: str, choices: Mapping[str, str]) -> str | None:
 def list_items(text: str) -> list[str]:
     """The outermost items of the numbered lists, or of the other lists when none is numbered."""
     lines = text.split("\n")
-    items = [t for t in _BLOCKS.parse(text) if t.type == "list_item_open" and t.level == 1]
+    items = [t for t in _blocks(text) if t.type == "list_item_open" and t.level == 1]
     spans = [item.map for item in [item for item in items if item.info] or items if item.map]
     texts = ("\n".join(lines[start:end]).strip() for start, end in spans)
     return [found for text in texts if (found := re.sub(r"^(\d+[.)]|[-*+])\s*(\[.\]\s+)?", "", text))]
+
+
+def _blocks(text: str) -> list[Token]:
+    return _BLOCKS.parse("\n".join(text.split("\n", _MOST_LINES)[:_MOST_LINES]) + "\n")

@@ -20,7 +20,7 @@ _LARGEST_FRONT_MATTER = 8 * 1024
 _MOST_BRACKETS = 100  # The parser slows down with the square of the depth.
 # A title may stand above it.
 _FRONT_MATTER = re.compile(
-    r"\A\s*(?P<title>#[^\n]*\n)?\s*---+[ \t]*\n(?P<yaml>\s*[\w -]+:.*?\n)---+[ \t]*(?:\n|\Z)", re.DOTALL
+    r"\A\s*+(?P<title>#[^\n]*\n)?\s*+---++[ \t]*+\n(?P<yaml>\s*+[\w -]++:.*?\n)---+[ \t]*(?:\n|\Z)", re.DOTALL
 )
 _SYNONYMS = {
     "type": "kind",
@@ -51,7 +51,7 @@ def read_task(path: Path) -> Task:
     if found := _FRONT_MATTER.match(text):
         fields = _front_matter(found["yaml"], path.name)
         text = (found["title"] or "") + text[found.end() :]
-    elif re.match(r"\s*---+\s*\n\s*[\w -]+:", text):
+    elif re.match(r"\s*+---++[ \t]*+\n\s*+[\w -]++:", text):
         raise InputError(f"{path.name}: its front matter is not closed. End it with a line of ---.")
     title = fields.get("title")
     text = f"{title}\n\n{text.strip()}".strip() if isinstance(title, str) else text.strip()

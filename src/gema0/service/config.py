@@ -23,6 +23,8 @@ from gema0.workspace.files import read_typed
 
 REPO_CONFIG = "gema0.toml"
 LARGEST_CONFIG = 256 * 1024
+# The parser slows down with the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 # What comes along when a file is copied from a web page or a chat.
 _PASTED = {
     "(?m)^```": "Remove the ``` lines",
@@ -82,6 +84,8 @@ def file_layer(path: Path) -> Layer:
 
 
 def toml_layer(text: str, source: str) -> Layer:
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{source} is nested too deeply. Flatten it.")
     try:
         return checked(tomllib.loads(text), source)
     except tomllib.TOMLDecodeError as error:

@@ -30,7 +30,7 @@ OPENINGS = {
 }
 _WORDS = {"zapisz": "save", **{name: name for name in USAGE}}
 _FORMS = {
-    "save": r"(?P<subject>[^:\n]+?)\s*:\s*(?P<text>.*\S.*)",
+    "save": r"(?P<subject>[^:\n]++)\s*+:\s*+(?P<text>.+)",
     "push": r"to\s+(?P<subject>[\w-]+):?\s+(?P<text>.+)",
     "broadcast": r"(?P<text>.+)",
     "ask": r"(?P<subject>\S+?):?\s+(?P<text>.+)",
@@ -72,7 +72,7 @@ def parse(line: str) -> Command:
         if name and is_meant:
             raise InputError(f"That command is written like this: {USAGE[name][0]}")
         return Command("echo", text=line)
-    subject, text = (found.groupdict().get(part) or "" for part in ("subject", "text"))
+    subject, text = ((found.groupdict().get(part) or "").strip() for part in ("subject", "text"))
     if name in ("push", "broadcast") and (mentions := list(_MENTION.finditer(text))):
         last = mentions[-1]
         return Command(name, subject, (text[: last.start()] + text[last.end() :]).strip(), last["file"])

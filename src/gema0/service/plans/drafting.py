@@ -11,9 +11,10 @@ from gema0.core.agent import AgentSpec, Failed, Finished
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.phases import Role
 from gema0.core.project import PlanItem, Project
-from gema0.core.text import one_line, printable
+from gema0.core.text import clip, one_line, printable
 from gema0.notes.folder import CMD, ROADMAP, Notes
 from gema0.notes.plan_answer import FORM, MOST_PROPOSED, Proposed, parse_plan
+from gema0.notes.report import LARGEST_REPORT
 from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
@@ -95,7 +96,7 @@ async def _ask(app: Installation, agent: AgentSpec, site: Site, question: str, t
             f"{agent.name} did not answer in time. Raise turn_timeout, or ask for less."
         ) from None
     if isinstance(outcome, Finished):
-        return printable(notes.text(ROADMAP).strip() or outcome.message)
+        return clip(printable(notes.text(ROADMAP).strip() or outcome.message), LARGEST_REPORT)
     raise ConflictError(
         outcome.detail if isinstance(outcome, Failed) else f"{agent.name} is rate-limited. Try later."
     )

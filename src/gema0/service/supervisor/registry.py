@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, StringConstraints
 
-from gema0.core.errors import InputError
+from gema0.core.errors import InputError, TooLargeError
 from gema0.core.frozen import Frozen
 from gema0.core.text import did_you_mean
 from gema0.notes.typed import listed, parsed, read_json, with_plain_keys
@@ -18,6 +18,8 @@ from gema0.workspace.repository import NOTES_FOLDER
 REGISTRY = "projects_registry.json"
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 Filled = Annotated[Trimmed, StringConstraints(strip_whitespace=True, min_length=1)]
+
+MOST_PROJECTS = 1000
 
 
 class _Entry(Frozen):
@@ -35,8 +37,10 @@ class Registry:
 
 
 def read_registry(path: Path) -> Registry:
-    registry = Registry([], [])
-    for number, entry in enumerate(listed(read_json(path), "projects", str(path)), 1):
+    registry, entries = Registry([], []), listed(read_json(path), "projects", str(path))
+    if len(entries) > MOST_PROJECTS:
+        raise TooLargeError(f"{path} has more than {MOST_PROJECTS} projects. Divide them among supervisors.")
+    for number, entry in enumerate(entries, 1):
         try:
             post = _post(entry, path.resolve().parent, f"{path}, project {number}")
             twins = [old for old in registry.posts if post and (old.name == post.name or old.key == post.key)]
