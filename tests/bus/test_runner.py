@@ -6,8 +6,8 @@ import pytest
 
 from gema0.core.bus import BRANCH
 from gema0.core.errors import InputError
-from gema0.service import status
 from gema0.service.bus.carrier import carrying
+from gema0.service.running import status
 from tests.support.bus import CHECK
 from tests.support.checkout import Checkout
 from tests.support.github import github

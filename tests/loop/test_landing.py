@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from gema0.core.errors import ConflictError
-from gema0.service import housekeeping
 from gema0.service.installation import open_installation
+from gema0.service.running import housekeeping
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN
 from tests.support.runs import run
 from tests.support.scripts import CHURN, FIX, write

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from gema0.core.errors import ConflictError, InputError, NotFoundError
-from gema0.service import driving, status
 from gema0.service.console import push_queue, saved_notes
 from gema0.service.console.chat import Console, understood
 from gema0.service.console.commands import Command
 from gema0.service.installation import open_installation
+from gema0.service.running import driving, status
 from gema0.service.supervisor import sources
 from gema0.store import pushes
 from tests.support.runs import outcome, run

@@ -9,12 +9,13 @@ import gema0
 from gema0.agents.desktop.matching import choose
 from gema0.agents.desktop.screen import ScreenError, Window
 from gema0.notes.window_map import Target
-from gema0.service import doctor, status
 from gema0.service.console import push_queue, saved_notes
 from gema0.service.console.chat import Console, understood
 from gema0.service.installation import open_installation
+from gema0.service.running import status
 from gema0.service.supervisor import sources
 from gema0.service.supervisor.clipboard import Bridge
+from gema0.service.welcome import doctor
 from tests.support.checkout import FIXED_MEDIAN
 from tests.support.desktop import open_desktop
 from tests.support.runs import GOAL, outcome

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gema0.core.errors import InputError
-from gema0.service import status
+from gema0.service.running import status
 from gema0.service.supervisor import attendant, rounds
 from gema0.service.supervisor.registry import read_registry
 from gema0.store import pushes

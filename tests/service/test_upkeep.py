@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import select, update
 
 from gema0.core.errors import LeaseLostError
-from gema0.service import retention
 from gema0.service.installation import open_installation
+from gema0.service.upkeep import retention
 from gema0.store import dump, leases
 from gema0.store.events import events
 from tests.support.command_line import gema0, gema0_json

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import gema0
-from gema0.service import status
 from gema0.service.installation import open_installation
+from gema0.service.running import status
 from tests.support.scripts import QUICK_CHECK, script
 
 GOAL = "fix the median bug"

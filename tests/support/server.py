@@ -119,7 +119,7 @@ async def running_server(*, worker=False):
         admin = await login.operator(app)
         token = (await users.create_token(app, admin, admin.id, users.NewToken())).token
         if worker:
-            from gema0.service.engine import working
+            from gema0.service.working.engine import working
 
             await stack.enter_async_context(working(app))
             await stack.enter_async_context(supervising(app))

@@ -14,11 +14,11 @@ from starlette.types import ASGIApp
 from gema0.api.app import create_api
 from gema0.core.errors import Gema0Error, InputError
 from gema0.service.bus.carrier import carrying
-from gema0.service.duties import kept_up
 from gema0.service.installation import Installation
 from gema0.service.plans import runner as plans
 from gema0.service.supervisor.rounds import supervising
 from gema0.service.workbench import login
+from gema0.service.working.duties import kept_up
 
 _EVERYWHERE = ("0.0.0.0", "::")
 _log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ async def serve(
             tell(f"The admin's API token, shown only this once: {token}")
         await stack.enter_async_context(carrying(app))
         if with_worker:
-            from gema0.service.engine import working  # DBOS is slow to import.
+            from gema0.service.working.engine import working  # DBOS is slow to import.
 
             await stack.enter_async_context(working(app))
             await stack.enter_async_context(supervising(app))

@@ -12,12 +12,12 @@ from gema0.cli.shell import Exit, call, print_json
 from gema0.core.events import Resumed
 from gema0.core.phases import Phase, Reason
 from gema0.core.run import Run
-from gema0.service import driving, launch, spanning, status
-from gema0.service import handoff as handing_off
-from gema0.service.demo import demo_request
 from gema0.service.installation import Installation
-from gema0.service.launch import RunRequest
-from gema0.service.review import disputed_diff
+from gema0.service.running import driving, launch, spanning, status
+from gema0.service.running import handoff as handing_off
+from gema0.service.running.launch import RunRequest
+from gema0.service.running.review import disputed_diff
+from gema0.service.welcome.demo import demo_request
 
 
 def run(request: RunRequest, as_json: bool, other_repos: Sequence[Path] = ()) -> NoReturn:

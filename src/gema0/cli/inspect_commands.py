@@ -28,7 +28,7 @@ def status(
 ) -> None:
     """Show one run, or list runs, newest first."""
     from gema0.cli import summary
-    from gema0.service import status as looking
+    from gema0.service.running import status as looking
 
     async def show(installation: "Installation") -> None:
         if name is None:
@@ -37,7 +37,7 @@ def status(
         run = await looking.get_run(installation, name)
         if as_json or run.reason != "needs_approval":
             return print_json(run) if as_json else summary.show_run(run)
-        from gema0.service.review import disputed_diff
+        from gema0.service.running.review import disputed_diff
 
         return summary.show_run(run, await disputed_diff(installation, run.id))
 
@@ -55,7 +55,7 @@ def log(
     from datetime import datetime
 
     from gema0.cli.lines import lines_of
-    from gema0.service import status as looking
+    from gema0.service.running import status as looking
 
     async def show(installation: "Installation") -> None:
         mid_line = False
@@ -86,7 +86,7 @@ def receipt(
     from gema0.cli.shell import warn
     from gema0.proof.markdown import receipt_markdown
     from gema0.proof.receipt import content_of
-    from gema0.service import receipts
+    from gema0.service.running import receipts
 
     async def read(installation: "Installation") -> tuple[str, receipts.Inspection]:
         return await receipts.signed_receipt(installation, name), await receipts.inspect(

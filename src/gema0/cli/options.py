@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def _run_ids(incomplete: str) -> list[str]:
     from gema0.cli.shell import call
-    from gema0.service import status
+    from gema0.service.running import status
 
     return [run.id for run in call(lambda app: status.list_runs(app, 200)) if run.id.startswith(incomplete)]
 

@@ -71,7 +71,7 @@ def run(
 ) -> None:
     """Take a goal to verified work on a branch."""
     from gema0.cli import foreground
-    from gema0.service.launch import RunRequest
+    from gema0.service.running.launch import RunRequest
 
     text = _goal(goal, goal_file)
     foreground.run(
@@ -82,7 +82,7 @@ def run(
 
 
 def _goal(goal: str | None, file: str | None) -> str:
-    from gema0.service.launch import LONGEST_GOAL
+    from gema0.service.running.launch import LONGEST_GOAL
     from gema0.workspace.files import read_typed
 
     if file is None:
@@ -121,7 +121,7 @@ def resume(
 @app.command()
 def stop(name: options.RunName, as_json: options.Json = False) -> None:
     """End a run's agent, and save its work. It can be resumed."""
-    from gema0.service import driving
+    from gema0.service.running import driving
 
     stopped = call(lambda installation: driving.stop(installation, name))
     print_json(stopped) if as_json else say(
@@ -143,7 +143,7 @@ def handoff(
 ) -> None:
     """Do one review step over the notes folder."""
     from gema0.cli import foreground
-    from gema0.service.launch import RunRequest
+    from gema0.service.running.launch import RunRequest
 
     foreground.handoff(RunRequest("", repo, options.flags(context), base=base), as_json)
 
@@ -151,7 +151,7 @@ def handoff(
 @app.command()
 def accept(name: options.RunName, as_json: options.Json = False) -> None:
     """Merge a finished run into your branch, overwriting nothing."""
-    from gema0.service import housekeeping
+    from gema0.service.running import housekeeping
 
     landed = call(lambda installation: housekeeping.accept(installation, name))
     if as_json:
@@ -174,7 +174,7 @@ def clean(
     as_json: options.Json = False,
 ) -> None:
     """Remove work trees that are safe on a branch, and merged branches."""
-    from gema0.service import housekeeping
+    from gema0.service.running import housekeeping
 
     cleaned = call(lambda installation: housekeeping.clean(installation, blocked_too=blocked))
     lines = [*(f"Removed {thing}" for thing in cleaned.removed), *(f"Kept {thing}" for thing in cleaned.kept)]
@@ -208,7 +208,7 @@ def verify(
     from gema0.cli import summary
     from gema0.cli.shell import warn
     from gema0.proof.markdown import verdict_markdown
-    from gema0.service import verification
+    from gema0.service.running import verification
 
     if (markdown and as_json) or (head and include_dirty):
         raise InputError(

@@ -34,7 +34,7 @@ def worker(
     ] = None,
 ) -> None:
     """Take runs from the database's queue. SIGTERM drains it."""
-    from gema0.service import engine
+    from gema0.service.working import engine
 
     call(lambda app: engine.work(app, label or [], capacity, say), is_service=True)
 

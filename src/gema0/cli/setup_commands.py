@@ -23,7 +23,7 @@ class Switch(StrEnum):
 @app.command()
 def init(repo: options.Repo = None) -> None:
     """Write gema0.toml and the notes templates; detect checks and agents."""
-    from gema0.service import onboarding
+    from gema0.service.welcome import onboarding
 
     done = call(lambda installation: onboarding.initialise(installation, repo))
     say("\n".join(f"Wrote {path}" for path in done.written) or "Everything is in place; nothing was changed.")
@@ -44,7 +44,7 @@ def init(repo: options.Repo = None) -> None:
 def doctor(repo: options.Repo = None, as_json: options.Json = False) -> None:
     """Say what works, what is missing, and the remedy."""
     from gema0.cli.summary import show
-    from gema0.service.doctor import diagnose
+    from gema0.service.welcome.doctor import diagnose
 
     found = call(lambda installation: diagnose(installation, repo))
     colours = {"ok": "", "warning": "yellow", "error": "red"}
@@ -57,7 +57,7 @@ def doctor(repo: options.Repo = None, as_json: options.Json = False) -> None:
 @app.command()
 def autonomy(switch: Annotated[Switch | None, typer.Argument(case_sensitive=False)] = None) -> None:
     """The kill switch: when off, every run blocks before its next turn."""
-    from gema0.service import status
+    from gema0.service.running import status
 
     async def apply(installation: "Installation") -> str:
         if switch:

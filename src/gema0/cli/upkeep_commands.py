@@ -22,7 +22,7 @@ def backup(
     as_json: options.Json = False,
 ) -> None:
     """Save the database and the settings, also while Gema0 is running."""
-    from gema0.service.backup import back_up
+    from gema0.service.upkeep.backup import back_up
 
     made = call(lambda installation: back_up(installation, file, with_key=with_key))
     key = "" if with_key else " It does not hold the secret key, so keep a copy of that too."
@@ -36,7 +36,7 @@ def restore(
     as_json: options.Json = False,
 ) -> None:
     """Load a backup into the database, which may be of the other kind."""
-    from gema0.service import backup
+    from gema0.service.upkeep import backup
 
     made = call(lambda installation: backup.restore(installation, file, replace=replace))
     print_json(made) if as_json else say(
@@ -47,7 +47,7 @@ def restore(
 @app.command("rotate-key")
 def rotate_key(as_json: options.Json = False) -> None:
     """Seal all stored secrets with a new key, or with the first in GEMA0_SECRET_KEY."""
-    from gema0.service import rotation
+    from gema0.service.upkeep import rotation
 
     done = call(rotation.rotate)
     if as_json:

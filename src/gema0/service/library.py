@@ -7,8 +7,9 @@ from pathlib import Path
 from gema0.core.events import Resumed
 from gema0.core.run import Run
 from gema0.core.verdict import Verdict
-from gema0.service import config, driving, launch, verification
+from gema0.service import config
 from gema0.service.installation import open_installation
+from gema0.service.running import driving, launch, verification
 
 _log = logging.getLogger("gema0")
 

@@ -10,8 +10,8 @@ from gema0.core.fields import Location, Page
 from gema0.core.frozen import Frozen
 from gema0.core.verdict import Verdict
 from gema0.core.worker import Worker
-from gema0.service.doctor import Diagnosis
 from gema0.service.plans.digest import Digest
+from gema0.service.welcome.doctor import Diagnosis
 from gema0.service.workbench import figures, overview, setup, workspaces
 
 router = APIRouter()

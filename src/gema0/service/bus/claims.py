@@ -11,8 +11,8 @@ from gema0.core.frozen import Frozen
 from gema0.core.phases import HELD_BACK, Phase, Reason
 from gema0.core.run import RunState
 from gema0.core.text import clip, one_line
-from gema0.service import launch
 from gema0.service.bus.joining import Seat
+from gema0.service.running import launch
 from gema0.store import marks, runs
 
 # A run whose detail begins with one of these was stopped by its runner, and goes on by itself.

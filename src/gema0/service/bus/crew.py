@@ -13,10 +13,10 @@ from gema0.core.run import RunState
 from gema0.loop import notifier
 from gema0.loop.holding import hold
 from gema0.notes.folder import Notes
-from gema0.service import driving
 from gema0.service.bus import claims
 from gema0.service.bus.claims import Held
 from gema0.service.bus.joining import Seat
+from gema0.service.running import driving
 from gema0.store import leases
 from gema0.store.database import DatabaseUnavailableError
 from gema0.workspace.cancelling import cancel_all

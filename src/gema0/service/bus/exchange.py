@@ -13,8 +13,8 @@ from gema0.core.text import counted, one_line
 from gema0.notes import bus_files
 from gema0.notes.bus_files import LARGEST_FILE, Key
 from gema0.proof.receipt import content_of, flaw
-from gema0.service import rules
 from gema0.service.installation import Installation
+from gema0.service.running import rules
 from gema0.store import bus as store
 from gema0.store import outbox, switches, work_log
 from gema0.store.bus import buses, tasks

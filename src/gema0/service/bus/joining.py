@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import one_line
 from gema0.notes.bus_files import Token
-from gema0.service import launch, rules
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
-from gema0.service.rules import Tell
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import launch, rules
+from gema0.service.running.rules import Tell
+from gema0.service.running.scratch import scratch_ledger
 from gema0.workspace import remote
 from gema0.workspace.channel import Channel
 from gema0.workspace.git import users_environment

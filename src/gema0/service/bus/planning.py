@@ -11,10 +11,10 @@ from gema0.core.errors import InputError, NotFoundError
 from gema0.core.phases import Reason
 from gema0.core.text import one_line
 from gema0.notes.answers import MOST_STEPS, parse_roadmap
-from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import drafting
+from gema0.service.running import rules
 from gema0.store import bus as store
 from gema0.store.bus import tasks
 from gema0.store.projects import projects

@@ -10,9 +10,9 @@ from gema0.core.run import RunState
 from gema0.core.text import clip, one_line
 from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
-from gema0.service import receipts
 from gema0.service.bus.claims import Claim
 from gema0.service.bus.joining import Seat
+from gema0.service.running import receipts
 from gema0.workspace.git import users_environment
 from gema0.workspace.process import Site
 

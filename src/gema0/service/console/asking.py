@@ -7,9 +7,10 @@ from gema0.agents import presets, providers
 from gema0.core.agent import AgentSpec, Failed, RateLimited
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import printable
-from gema0.service import config, rules
+from gema0.service import config
 from gema0.service.config import Config
 from gema0.service.installation import Installation
+from gema0.service.running import rules
 from gema0.service.supervisor.post import Post
 
 _GEMINI = "gemini:gemini-flash-latest"

@@ -16,12 +16,13 @@ from gema0.core.run import Run
 from gema0.core.text import did_you_mean, printable
 from gema0.loop.pushing import addressed
 from gema0.notes.window_map import load_window_map
-from gema0.service import doctor, rules
 from gema0.service.console import asking, saved_notes, steering
 from gema0.service.console.commands import USAGE, Command, parse
-from gema0.service.doctor import Diagnosis
 from gema0.service.installation import Installation
+from gema0.service.running import rules
 from gema0.service.supervisor.post import Post
+from gema0.service.welcome import doctor
+from gema0.service.welcome.doctor import Diagnosis
 from gema0.store import pushes
 from gema0.store.note_versions import NoteVersion
 from gema0.workspace.paths import inside

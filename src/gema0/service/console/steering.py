@@ -9,8 +9,8 @@ from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.phases import OWNER, Phase
 from gema0.core.run import Run, RunState
 from gema0.loop.holding import hold
-from gema0.service import driving
 from gema0.service.installation import Installation
+from gema0.service.running import driving
 from gema0.service.supervisor.post import Post
 from gema0.store import runs
 

@@ -15,10 +15,10 @@ from gema0.core.text import clip, one_line, printable
 from gema0.notes.folder import CMD, ROADMAP, Notes
 from gema0.notes.plan_answer import FORM, MOST_PROPOSED, Proposed, parse_plan
 from gema0.notes.report import LARGEST_REPORT
-from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import rules
+from gema0.service.running.scratch import scratch_ledger
 from gema0.workspace.environment import inherited
 from gema0.workspace.files import remove
 from gema0.workspace.process import Site

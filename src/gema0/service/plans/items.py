@@ -9,12 +9,12 @@ from gema0.core.plan_run import Track
 from gema0.core.project import PlanItem
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import clip
-from gema0.service import launch
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import tracks
 from gema0.service.plans.merging import Merged
 from gema0.service.plans.tracks import Place
+from gema0.service.running import launch
 
 
 def rules_for(item: PlanItem, track: Track) -> Config:

@@ -10,8 +10,8 @@ from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
 from gema0.loop import briefs
-from gema0.service import verification
 from gema0.service.installation import Installation
+from gema0.service.running import verification
 from gema0.workspace.ledger import Ledger
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)

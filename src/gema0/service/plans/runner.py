@@ -15,11 +15,11 @@ from gema0.core.phases import HELD_BACK, Phase, Reason
 from gema0.core.plan_run import ready
 from gema0.core.run import Action
 from gema0.notes.folder import BLOCK, Notes
-from gema0.service import driving
 from gema0.service.installation import Installation
 from gema0.service.plans import digest
 from gema0.service.plans.steps import Standing, Steps, Work
-from gema0.service.rules import Tell
+from gema0.service.running import driving
+from gema0.service.running.rules import Tell
 from gema0.store import leases, plan_runs
 from gema0.store.database import DatabaseUnavailableError
 from gema0.workspace.cancelling import cancel_all

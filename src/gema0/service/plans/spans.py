@@ -7,12 +7,12 @@ from pathlib import Path
 from gema0.core.errors import ConflictError
 from gema0.core.plan_run import Attempt, Track
 from gema0.core.run import RunState
-from gema0.service import spanning, verification
 from gema0.service.installation import Installation
 from gema0.service.plans import merging, tracks
 from gema0.service.plans.merging import Merged
 from gema0.service.plans.tracks import Place
-from gema0.service.scratch import scratch_folder, scratch_ledger
+from gema0.service.running import spanning, verification
+from gema0.service.running.scratch import scratch_folder, scratch_ledger
 from gema0.workspace.combined import Combined
 
 

@@ -15,13 +15,13 @@ from gema0.core.plan_run import MOST_FOLLOW_UPS, Attempt, PlanRun, Track
 from gema0.core.project import LogEntry, PlanItem, Project
 from gema0.core.run import RunState
 from gema0.core.text import one_line
-from gema0.service import travelled
 from gema0.service.installation import Installation
 from gema0.service.plans import digest, items, spans, tracks
 from gema0.service.plans.merging import Merged, Merger
 from gema0.service.plans.tracks import Place
-from gema0.service.rules import Tell
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import travelled
+from gema0.service.running.rules import Tell
+from gema0.service.running.scratch import scratch_ledger
 from gema0.service.workbench import placement, repos
 from gema0.store import leases, outbox, plan_runs, runs, work_log
 from gema0.store.plan_runs import Lease, attempts

@@ -6,10 +6,11 @@ from pathlib import Path
 from gema0.core.errors import ConflictError
 from gema0.core.plan_run import PlanRun, Track
 from gema0.core.project import Project
-from gema0.service import managed, rules
+from gema0.service import managed
 from gema0.service.config import Config
 from gema0.service.installation import Installation
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import rules
+from gema0.service.running.scratch import scratch_ledger
 from gema0.workspace.repository import Repository
 
 

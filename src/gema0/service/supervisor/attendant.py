@@ -14,8 +14,8 @@ from gema0.core.errors import Gema0Error, InputError
 from gema0.core.phases import HELD_BACK, Phase
 from gema0.core.run import RunState
 from gema0.notes.folder import CMD, REPORT, STATE, stamp
-from gema0.service import driving, handoff
 from gema0.service.installation import Installation
+from gema0.service.running import driving, handoff
 from gema0.service.supervisor.dispatcher import Dispatcher
 from gema0.service.supervisor.post import Post
 from gema0.service.supervisor.relay import Relay

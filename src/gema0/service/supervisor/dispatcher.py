@@ -16,8 +16,9 @@ from gema0.core.run import RunState
 from gema0.core.text import clip, counted, one_line
 from gema0.notes.queue import Queue, Shelf
 from gema0.notes.task import Task, read_task
-from gema0.service import config, launch
+from gema0.service import config
 from gema0.service.installation import Installation
+from gema0.service.running import launch
 from gema0.service.supervisor.post import Post
 from gema0.store import marks, proposals, runs
 

@@ -6,7 +6,7 @@ from gema0.notes.folder import Notes
 from gema0.service import managed
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
-from gema0.service.launch import RunRequest
+from gema0.service.running.launch import RunRequest
 from gema0.store.projects import projects
 from gema0.workspace.repository import NOTES_FOLDER
 

@@ -12,7 +12,7 @@ from gema0.loop import notifier
 from gema0.loop.courier import Courier
 from gema0.service.installation import Installation
 from gema0.service.plans import runner as plans
-from gema0.service.rules import Tell
+from gema0.service.running.rules import Tell
 from gema0.service.supervisor import clipboard, sources
 from gema0.service.supervisor.attendant import Attendant, Slots
 from gema0.service.supervisor.clipboard import Bridge

@@ -8,8 +8,8 @@ from pathlib import Path
 from gema0.core.errors import InputError
 from gema0.core.project import Project, Repo
 from gema0.notes.folder import stamp
-from gema0.service import launch, rules
 from gema0.service.installation import Installation
+from gema0.service.running import launch, rules
 from gema0.service.supervisor.post import Post
 from gema0.service.supervisor.registry import REGISTRY, Registry, read_registry
 from gema0.store import events

@@ -11,9 +11,9 @@ from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.fields import Change, Location, Name, Names, Page, Sentence
 from gema0.core.frozen import Frozen
 from gema0.core.people import User
-from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
+from gema0.service.running import rules
 from gema0.service.workbench import access
 from gema0.store import agents as store
 from gema0.store import workers

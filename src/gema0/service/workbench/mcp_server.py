@@ -12,8 +12,9 @@ from pydantic import ValidationError
 
 from gema0.core.errors import Gema0Error
 from gema0.core.run import Run
-from gema0.service import config, driving, verification
+from gema0.service import config
 from gema0.service.installation import Installation
+from gema0.service.running import driving, verification
 from gema0.service.workbench import login, projects, repos, runs, sessions
 from gema0.service.workbench.toolbox import Toolbox
 from gema0.store.sessions import sessions as stored_sessions

@@ -9,7 +9,7 @@ from gema0.core.run import Origin, RunSpec, RunState
 from gema0.core.text import one_line
 from gema0.core.worker import AGENT, DESKTOP, HOME
 from gema0.service.installation import Installation
-from gema0.service.rules import Tell
+from gema0.service.running.rules import Tell
 from gema0.service.workbench import repos, transfers
 from gema0.store import workers
 from gema0.store.projects import repos as repo_records

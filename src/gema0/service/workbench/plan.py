@@ -10,7 +10,7 @@ from gema0.core.fields import Change, Id, Location, Name, Page, Paging, Prose, S
 from gema0.core.people import User
 from gema0.core.project import ItemStatus, PlanItem, Priority, refuse_cycles
 from gema0.service.installation import Installation
-from gema0.service.spanning import MOST_REPOSITORIES
+from gema0.service.running.spanning import MOST_REPOSITORIES
 from gema0.service.workbench import access
 from gema0.store.projects import plan, plan_of
 

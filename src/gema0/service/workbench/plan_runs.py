@@ -17,11 +17,12 @@ from gema0.core.project import PlanItem, Project
 from gema0.core.text import one_line, printable
 from gema0.loop import notifier
 from gema0.loop.landing import Landed, Work
-from gema0.service import config, housekeeping
+from gema0.service import config
 from gema0.service.installation import Installation
 from gema0.service.plans import digest, drafting, items, runner, tracks
 from gema0.service.plans.digest import Digest
-from gema0.service.rules import Tell
+from gema0.service.running import housekeeping
+from gema0.service.running.rules import Tell
 from gema0.service.workbench import access, plan, projects, repos
 from gema0.store import leases, plan_runs
 from gema0.store import projects as project_store

@@ -23,9 +23,10 @@ from gema0.loop.holding import hold
 from gema0.loop.landing import Landed
 from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
-from gema0.service import config, driving, housekeeping, launch, managed, receipts, review, spanning, status
+from gema0.service import config, managed
 from gema0.service.installation import Installation
-from gema0.service.rules import Tell
+from gema0.service.running import driving, housekeeping, launch, receipts, review, spanning, status
+from gema0.service.running.rules import Tell
 from gema0.service.workbench import access, interruptions, placement, projects, repos
 from gema0.store import events as event_store
 from gema0.store import projects as project_store

@@ -8,8 +8,8 @@ from gema0.core.errors import InputError
 from gema0.core.fields import Change, Id, Name, Page, Paging, Sentence, Title
 from gema0.core.people import User
 from gema0.core.session import Message, Mode, Session, Todo, TodoStatus
-from gema0.service import status
 from gema0.service.installation import Installation
+from gema0.service.running import status
 from gema0.service.workbench import access, agents, interruptions, workspaces
 from gema0.store import runs
 from gema0.store import sessions as store

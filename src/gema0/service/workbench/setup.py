@@ -8,9 +8,11 @@ from gema0.core.frozen import Frozen
 from gema0.core.people import User
 from gema0.core.verdict import Verdict
 from gema0.core.worker import Worker
-from gema0.service import config, doctor, managed, onboarding, rules, verification
-from gema0.service.doctor import Diagnosis
+from gema0.service import config, managed
 from gema0.service.installation import Installation
+from gema0.service.running import rules, verification
+from gema0.service.welcome import doctor, onboarding
+from gema0.service.welcome.doctor import Diagnosis
 from gema0.service.workbench import access, projects, repos
 from gema0.store import switches, workers
 from gema0.workspace.repository import Repository

@@ -11,9 +11,9 @@ from gema0.core.run import RunState
 from gema0.loop.holding import hold
 from gema0.loop.landing import Landed, Work, land
 from gema0.loop.trees import Trees
-from gema0.service import travelled
 from gema0.service.installation import Installation
-from gema0.service.scratch import abandoned, scratch_ledger
+from gema0.service.running import travelled
+from gema0.service.running.scratch import abandoned, scratch_ledger
 from gema0.store import leases, runs
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from gema0.core.run import RunState
 from gema0.core.text import clip
-from gema0.service import travelled
 from gema0.service.installation import Installation
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import travelled
+from gema0.service.running.scratch import scratch_ledger
 from gema0.store import runs
 from gema0.workspace.combined import open_any
 

@@ -16,10 +16,10 @@ from gema0.loop.holding import hold
 from gema0.loop.journal import Observer
 from gema0.notes.folder import REPORT, STEP, Notes
 from gema0.notes.sections import unwrapped
-from gema0.service import driving, launch, rules
 from gema0.service.installation import Installation
-from gema0.service.launch import RunRequest
-from gema0.service.rules import Tell
+from gema0.service.running import driving, launch, rules
+from gema0.service.running.launch import RunRequest
+from gema0.service.running.rules import Tell
 from gema0.store import runs
 
 _REVIEWING = (Action.SAVE, Action.VERIFY, Action.AUDIT, Action.SEAL)

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.errors import InputError
-from gema0.service import config, rules
+from gema0.service import config
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
-from gema0.service.launch import RunRequest
-from gema0.service.rules import Tell
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import rules
+from gema0.service.running.launch import RunRequest
+from gema0.service.running.rules import Tell
+from gema0.service.running.scratch import scratch_ledger
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import remove
 from gema0.workspace.repository import Repository

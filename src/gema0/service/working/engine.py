@@ -18,9 +18,10 @@ from functools import partial
 from dbos import DBOS, WorkflowStatus
 
 from gema0.loop import notifier
-from gema0.service import duties, retention
 from gema0.service.installation import Installation
-from gema0.service.worker import LocalWorker
+from gema0.service.upkeep import retention
+from gema0.service.working import duties
+from gema0.service.working.worker import LocalWorker
 from gema0.store import postgres, run_queue
 from gema0.store.run_queue import Waiting
 from gema0.workspace.watch import woken

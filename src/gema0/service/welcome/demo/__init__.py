@@ -10,7 +10,7 @@ from pathlib import Path
 from gema0.core.agent import AgentSpec
 from gema0.service.config import Config
 from gema0.service.installation import Installation
-from gema0.service.launch import RunRequest
+from gema0.service.running.launch import RunRequest
 from gema0.workspace.git import Git
 
 _AGENT = "scripted-demo"

@@ -18,11 +18,12 @@ from gema0.core.project import Project
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import counted, one_line, printable
 from gema0.loop.trees import WORK
-from gema0.service import config, managed, rules
+from gema0.service import config, managed
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
-from gema0.service.rules import Tell
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import rules
+from gema0.service.running.rules import Tell
+from gema0.service.running.scratch import scratch_ledger
 from gema0.store import runs, work_log
 from gema0.store.projects import around, projects
 from gema0.workspace.combined import Combined

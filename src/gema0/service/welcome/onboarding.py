@@ -7,9 +7,10 @@ from pathlib import Path
 
 from gema0.agents import presets
 from gema0.notes.folder import Notes
-from gema0.service import config, launch, rules
+from gema0.service import config
 from gema0.service.installation import Installation
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import launch, rules
+from gema0.service.running.scratch import scratch_ledger
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import write_atomic
 from gema0.workspace.repository import Repository

@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from gema0.service import housekeeping
 from gema0.service.installation import Installation
+from gema0.service.running import housekeeping
 from gema0.store import ageing
 
 _DAY = 86400

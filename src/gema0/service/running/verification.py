@@ -6,12 +6,13 @@ from gema0.core.errors import InputError
 from gema0.core.policy import Policy
 from gema0.core.verdict import Verdict
 from gema0.proof.judge import Judge
-from gema0.service import config, rules
+from gema0.service import config
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
-from gema0.service.launch import snapshot_of_checkout
-from gema0.service.rules import Tell
-from gema0.service.scratch import scratch_ledger
+from gema0.service.running import rules
+from gema0.service.running.launch import snapshot_of_checkout
+from gema0.service.running.rules import Tell
+from gema0.service.running.scratch import scratch_ledger
 from gema0.store import projects
 from gema0.workspace.files import paths_inside
 from gema0.workspace.ledger import Ledger

@@ -10,8 +10,9 @@ from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.notes.folder import BLOCK, Notes
-from gema0.service import editor_doctor, launch, onboarding, rules
 from gema0.service.installation import Installation
+from gema0.service.running import launch, rules
+from gema0.service.welcome import editor_doctor, onboarding
 from gema0.workspace import python_env
 from gema0.workspace.git import Git
 from gema0.workspace.repository import Repository

@@ -1,0 +1,1 @@
+"""Use cases of one run: starting, driving, judging, looking at and accepting it."""

@@ -1,0 +1,1 @@
+"""A process that takes runs from the queue."""
