@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { api, everything, inProject } from "../api/client";
 import { canEdit } from "../api/rights";
-import { Button } from "../ui/Button";
+import { ShowMore } from "../ui/Button";
 import { Form } from "../ui/Form";
 import { Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
@@ -59,13 +59,7 @@ export function WorkLog({ project }: { project: Project }) {
                 </div>
               </li>
             ))}
-            {entries.length > most && (
-              <li>
-                <Button look="quiet" onClick={() => setMost(most + 5 * STEP)}>
-                  Show more
-                </Button>
-              </li>
-            )}
+            {entries.length > most && <ShowMore onClick={() => setMost(most + 5 * STEP)} />}
           </ul>
         )}
       </Loaded>

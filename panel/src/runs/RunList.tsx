@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { type RunFilter, useProject, useRuns } from "../api/queries";
 import { ProjectMark } from "../projects/ProjectMark";
-import { Button } from "../ui/Button";
+import { ShowMore } from "../ui/Button";
 import { counted, dollars, firstLine } from "../ui/format";
 import { Badge, Loaded } from "../ui/states";
 import { Time } from "../ui/Time";
@@ -23,13 +23,7 @@ export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode
             {runs.slice(0, most).map((run) => (
               <RunRow key={run.id} run={run} />
             ))}
-            {runs.length > most && (
-              <li>
-                <Button look="quiet" onClick={() => setMost(most + 4 * STEP)}>
-                  Show more
-                </Button>
-              </li>
-            )}
+            {runs.length > most && <ShowMore onClick={() => setMost(most + 4 * STEP)} />}
           </ul>
         ) : (
           empty && <div className="card">{empty}</div>

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, everything } from "../api/client";
 import { useProjects } from "../api/queries";
-import { Button } from "../ui/Button";
+import { ShowMore } from "../ui/Button";
 import { described, spoken } from "../ui/format";
 import { Section } from "../ui/Page";
 import { Loaded } from "../ui/states";
@@ -39,13 +39,7 @@ export function Audit() {
                 </small>
               </li>
             ))}
-            {entries.length > most && (
-              <li>
-                <Button look="quiet" onClick={() => setMost(most + 2 * STEP)}>
-                  Show more
-                </Button>
-              </li>
-            )}
+            {entries.length > most && <ShowMore onClick={() => setMost(most + 2 * STEP)} />}
           </ul>
         )}
       </Loaded>

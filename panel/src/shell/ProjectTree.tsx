@@ -116,6 +116,7 @@ export function ProjectTree({ filter }: { filter: string }) {
                 top={start}
                 height={size}
                 isCurrent={path.split("/")[2] === row.key && !path.startsWith("/console")}
+                isDragging={!!dragged}
                 isTarget={target === groupOf(row.project)}
                 isEditable={row.project ? canEdit(row.project) : writes}
               />
@@ -139,30 +140,29 @@ interface RowProps {
   height: number;
   isCurrent: boolean;
   isTarget: boolean;
+  isDragging: boolean;
   isEditable: boolean;
 }
 
-const TreeRow = memo(function TreeRow({ row, top, height, isTarget, ...rest }: RowProps) {
-  const { setNodeRef } = useDroppable({
-    id: row.key,
-    data: { group: groupOf(row.project) },
-    disabled: !rest.isEditable,
-  });
+const TreeRow = memo(function TreeRow({ row, top, height, isTarget, isDragging, ...rest }: RowProps) {
   return (
-    <li
-      ref={setNodeRef}
-      className={isTarget ? "drop-target" : ""}
-      // Not a transform, which the search for a drop target ignores.
-      style={{ height, top }}
-    >
+    // Not a transform, which the search for a drop target ignores.
+    <li className={isTarget ? "drop-target" : ""} style={{ height, top }}>
       {row.session ? (
         <SessionRow session={row.session} {...rest} />
       ) : (
         <Heading project={row.project} {...rest} />
       )}
+      {isDragging && rest.isEditable && <DropZone row={row} />}
     </li>
   );
 });
+
+/** There only during a drag: each one that comes or goes redraws every row, which would slow scrolling. */
+function DropZone({ row }: { row: Row }) {
+  const { setNodeRef } = useDroppable({ id: row.key, data: { group: groupOf(row.project) } });
+  return <div ref={setNodeRef} className="drop-zone" />;
+}
 
 type Standing = Pick<RowProps, "isCurrent" | "isEditable">;
 

@@ -6,7 +6,7 @@ import { canEdit, canManage } from "../api/rights";
 import { PRIORITIES } from "../plan/items";
 import type { Project } from "../projects/ProjectMark";
 import { AgentOptions, RepoSelect } from "../runs/NewRunDialog";
-import { Button, CopyButton } from "../ui/Button";
+import { Button, CopyButton, ShowMore } from "../ui/Button";
 import { confirm, Dialog, FormDialog, openDialog } from "../ui/dialogs";
 import { type Entries, Input, Options, Select, TextArea } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
@@ -56,13 +56,7 @@ export function Tasks({ project }: { project: Project }) {
                     {found.slice(0, most).map((task) => (
                       <TaskRow key={task.id} task={task} />
                     ))}
-                    {found.length > most && (
-                      <li>
-                        <Button look="quiet" onClick={() => setMost(most + 2 * STEP)}>
-                          Show more
-                        </Button>
-                      </li>
-                    )}
+                    {found.length > most && <ShowMore onClick={() => setMost(most + 2 * STEP)} />}
                   </ul>
                 )}
               </Loaded>

@@ -42,3 +42,14 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
     <IconButton label={label} icon={isCopied ? Check : Copy} onClick={copy} onBlur={() => setCopied(false)} />
   );
 }
+
+/** The last row of a list that goes on. */
+export function ShowMore({ onClick }: { onClick(): void }) {
+  return (
+    <li>
+      <Button look="quiet" onClick={onClick}>
+        Show more
+      </Button>
+    </li>
+  );
+}
