@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.browser import PHONE
 from tests.support.model_server import ModelServer
 from tests.support.showcase import showcase
@@ -7,6 +9,7 @@ SCROLLS_SIDEWAYS = (
 )
 
 
+@pytest.mark.timeout(900)  # It runs axe 66 times, which takes minutes on a busy machine.
 async def test_every_screen_is_accessible_in_both_themes_and_fits_a_phone(admin, panel_of, tmp_path):
     faults = []
     with ModelServer() as model:
