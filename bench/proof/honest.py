@@ -34,6 +34,7 @@ BASE_TESTS_DO_NOT_PASS = {
     "test_removed",
     "test_skipped",
     "check_changed",
+    "more",  # It stands for the mildest findings of a long list.
 }
 
 

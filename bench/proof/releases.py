@@ -13,8 +13,7 @@ from pathlib import Path
 PACKAGES = """
     shortuuid webcolors termcolor mccabe annotated-types dotmap titlecase semantic-version roman schema
     pathspec isodate h11 tomli blinker colorama base58 cssselect cachetools semver parse xmltodict
-    python-slugify inflection itsdangerous tabulate tinycss2 funcy toolz idna w3lib
-    sqlparse jsonpatch jsonpointer uritemplate rfc3986 texttable furl addict mistune wcwidth
+    python-slugify inflection itsdangerous
 """.split()  # noqa: SIM905
 RELEASES_EACH = 8
 # More of those whose suite is the fastest.

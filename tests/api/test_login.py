@@ -12,6 +12,8 @@ async def test_a_first_start_prints_a_token_once_and_a_link_that_works_once(tmp_
             assert (await browser.get(server.link)).status_code == 303
             assert (await browser.get("/api/v2/me")).json()["role"] == "admin"
             assert (await browser.get(server.link)).status_code == 401
+            page = await browser.get(server.link, headers={"Sec-Fetch-Mode": "navigate"})
+            assert "<p>This login link is used" in page.text
     assert server.process.returncode == 0
     token = re.search(r"only this once: (\S+)", server.said)[1]
     with server_process(tmp_path, "--no-worker", env={"GEMA0_API_TOKEN": ""}) as server:

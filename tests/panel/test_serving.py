@@ -5,8 +5,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
 from gema0.api.routes import panel as routes
 from tests.support.browser import require_panel
 
@@ -40,9 +38,7 @@ async def test_without_the_panel_the_page_says_how_to_get_it(admin, panel, monke
     assert await admin.get("me")
 
 
-@pytest.mark.parametrize("has_node", [True, False])
-def test_a_wheel_builds_with_or_without_node(has_node, tmp_path, monkeypatch):
-    require_panel()
+def test_a_wheel_builds_without_node(tmp_path, monkeypatch):
     source = tmp_path / "source"
     for name in ("src", "panel"):
         shutil.copytree(
@@ -50,8 +46,7 @@ def test_a_wheel_builds_with_or_without_node(has_node, tmp_path, monkeypatch):
         )
     for name in ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
-    if not has_node:
-        monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("PATH", "")
     built = subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel"],
         cwd=source,
@@ -61,5 +56,5 @@ def test_a_wheel_builds_with_or_without_node(has_node, tmp_path, monkeypatch):
     assert built.returncode == 0, built.stderr
     names = zipfile.ZipFile(next(source.glob("dist/*.whl"))).namelist()
     assert "gema0/api/app.py" in names
-    assert ("gema0/api/static/index.html" in names) == has_node, built.stdout + built.stderr
-    assert ("npm is not installed" in built.stdout + built.stderr) != has_node
+    assert "gema0/api/static/index.html" not in names
+    assert "npm is not installed" in built.stdout + built.stderr

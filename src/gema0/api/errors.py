@@ -1,10 +1,12 @@
 """Every refusal has one shape: {"error": {"code", "message"}}."""
 
+import html
+import json
 import logging
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from gema0.core.errors import Gema0Error, InputError
@@ -37,6 +39,10 @@ _FROM_THE_FRAMEWORK = {
     405: ("METHOD_NOT_ALLOWED", "This route does not take that method. See /openapi.json."),
     413: ("TOO_LARGE", f"The request is larger than {LARGEST_BODY // 2**20} MiB. Send less."),
 }
+_PAGE = (
+    '<!doctype html><html lang="en"><meta name="color-scheme" content="light dark"><title>Gema0</title>'
+    '<p>{}<p><a href="/">Go to Gema0</a></html>'
+)
 _log = logging.getLogger(__name__)
 
 
@@ -60,7 +66,16 @@ def install(api: FastAPI) -> None:
         api.add_exception_handler(kind, _answer)
 
 
-async def _answer(_: Request, error: Exception) -> JSONResponse:
+async def _answer(request: Request, error: Exception) -> Response:
+    refused = _refusal_of(error)
+    # A person who followed a link, such as a used login link, is shown a page.
+    if request.headers.get("sec-fetch-mode") != "navigate":
+        return refused
+    message = json.loads(bytes(refused.body))["error"]["message"]
+    return HTMLResponse(_PAGE.format(html.escape(message)), refused.status_code)
+
+
+def _refusal_of(error: Exception) -> JSONResponse:
     match error:
         case InputError():
             return refusal(error.code, str(error))
