@@ -6,6 +6,7 @@ from pathlib import Path
 
 import typer
 
+from gema0.cli import usage
 from tools import interfaces
 from tools.interfaces import Schema
 
@@ -25,7 +26,8 @@ def _commands() -> Iterator[str]:
     for words, command in interfaces.commands().items():
         context = typer.Context(command)
         yield from ("", f"## gema0 {words}", "", _cell(command.help or ""))
-        if rows := [row for parameter in command.params if (row := parameter.get_help_record(context))]:
+        rows = usage.rows(command, context, "argument") + usage.rows(command, context, "option")
+        if rows := [row for row in rows if "--help" not in row[0]]:
             yield from ("", "| | |", "| --- | --- |")
             yield from (f"| `{_cell(name)}` | {_cell(meaning)} |" for name, meaning in rows)
 

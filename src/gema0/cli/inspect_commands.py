@@ -110,7 +110,8 @@ def receipt(
 
 @report.command("check")
 def check_report(
-    file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: options.Json = False
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as 20_agent_report.md.")],
+    as_json: options.Json = False,
 ) -> None:
     """Validate an agent's report."""
     from gema0.core.text import one_line

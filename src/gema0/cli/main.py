@@ -18,6 +18,7 @@ from gema0.cli import (
     server_commands,
     setup_commands,
     upkeep_commands,
+    usage,
 )
 from gema0.cli.shell import Exit, fail
 from gema0.core.errors import Gema0Error, InputError
@@ -55,6 +56,7 @@ def add_groups(wanted: Container[str]) -> None:
     for name, summary in GROUPS.items():
         group = import_module(f"gema0.cli.workbench.{name}").app if name in wanted else typer.Typer()
         app.add_typer(group, name=name, help=summary, no_args_is_help=True)
+    usage.apply_to(app)
 
 
 def _show_version(wanted: bool) -> None:

@@ -58,7 +58,10 @@ def supervise(
 
 @app.command()
 def queue(
-    move: Annotated[QueueMove | None, typer.Argument(case_sensitive=False)] = None,
+    move: Annotated[
+        QueueMove | None,
+        typer.Argument(metavar="pause|resume|clear", case_sensitive=False, help="Default: only show them."),
+    ] = None,
     repo: options.Repo = None,
     as_json: options.Json = False,
 ) -> None:

@@ -28,6 +28,8 @@ Repo = Annotated[Path | None, typer.Option(metavar="DIR", help="The repository. 
 Auditor = Annotated[
     str | None, typer.Option(metavar="NAME", help="An agent or model that reviews, and may veto.")
 ]
+Architect = Annotated[str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")]
+Priority = Annotated[str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")]
 Checks = Annotated[
     list[str] | None, typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable.")
 ]

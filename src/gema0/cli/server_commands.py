@@ -12,8 +12,10 @@ DEFAULT_PORT = 8420
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")
+    ] = DEFAULT_PORT,
     no_worker: Annotated[
         bool, typer.Option("--no-worker", help="Leave runs to `gema0 worker` processes.")
     ] = False,
@@ -27,10 +29,11 @@ def serve(
 @app.command()
 def worker(
     label: Annotated[
-        list[str] | None, typer.Option(help="Take runs that ask for this label too. Repeat it for more.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Take runs that ask for this label too. Repeatable."),
     ] = None,
     capacity: Annotated[
-        int | None, typer.Option(min=1, max=10_000, help="How many runs at a time. Default: 4.")
+        int | None, typer.Option(metavar="N", min=1, max=10_000, help="How many runs at a time. Default: 4.")
     ] = None,
 ) -> None:
     """Take runs from the database's queue. SIGTERM drains it."""

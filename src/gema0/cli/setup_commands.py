@@ -55,7 +55,11 @@ def doctor(repo: options.Repo = None, as_json: options.Json = False) -> None:
 
 
 @app.command()
-def autonomy(switch: Annotated[Switch | None, typer.Argument(case_sensitive=False)] = None) -> None:
+def autonomy(
+    switch: Annotated[
+        Switch | None, typer.Argument(metavar="on|off", case_sensitive=False, help="Default: only show it.")
+    ] = None,
+) -> None:
     """The kill switch: when off, every run blocks before its next turn."""
     from gema0.service.running import status
 

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="The zip file to write.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write.")],
     with_key: Annotated[
         bool,
         typer.Option("--with-key", help="Include the secret key. The file then opens every stored secret."),
@@ -31,7 +31,7 @@ def backup(
 
 @app.command()
 def restore(
-    file: Annotated[Path, typer.Argument(help="A file that `gema0 backup` wrote.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `gema0 backup` wrote.")],
     replace: Annotated[bool, typer.Option("--replace", help="Delete what the database holds now.")] = False,
     as_json: options.Json = False,
 ) -> None:

@@ -53,6 +53,12 @@ class Database:
         self._writers = ThreadPoolExecutor(1, "gema0-write")
         self._readers = ThreadPoolExecutor(4, "gema0-read")
 
+    @property
+    def place(self) -> str:
+        """For people to read, so with no user and no password."""
+        url = self.engine.url
+        return f"{url.database} on {url.host or 'this machine'}" if self.is_shared else str(url.database)
+
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -101,10 +107,9 @@ class Database:
             may_pass = self.is_shared and (
                 error.connection_invalidated or isinstance(error, OperationalError)
             )
-            url, cause = self.engine.url, str(error.orig).partition("\n")[0]
-            where = f"{url.database} on {url.host or 'this machine'}" if self.is_shared else url.database
+            cause = str(error.orig).partition("\n")[0]
             raise (DisconnectedError if may_pass else DatabaseUnavailableError)(
-                f"The database {where} failed: {cause}. Nothing that it recorded is lost; mend that and retry."
+                f"The database {self.place} failed: {cause}. Nothing that it recorded is lost; mend that and retry."
             ) from error
 
     def close(self) -> None:

@@ -10,10 +10,10 @@ from fastapi.responses import FileResponse, HTMLResponse
 from gema0.api.context import App, secret_of
 from gema0.api.door import POLICY
 from gema0.core.errors import Gema0Error, NotFoundError, UnauthorizedError
+from gema0.service.panel_files import STATIC
 from gema0.service.workbench import login
 
 router = APIRouter(include_in_schema=False)
-STATIC = Path(__file__).parents[1] / "static"
 _PLACES = ("install", "console", "settings", "projects", "sessions", "runs")
 # Named here because Windows takes them from its registry, where they may be wrong.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
@@ -28,8 +28,9 @@ _NOT_BUILT = """\
 <style nonce="{nonce}">body { max-width: 36em; margin: 15vh auto; padding: 1em; font: 16px/1.6 system-ui }</style>
 <h1>The panel is not installed</h1>
 <p>Gema0 was installed where Node was missing or could not build it. The command line and the API work without it.
-<p>To get the panel, install Node 20.19 or later with npm. Then run this in Gema0's source folder, and reload:
-<pre>pip install --force-reinstall --no-deps .</pre>
+<p>To get the panel, install Node 20.19 or later with npm. Then run one of these in Gema0's source folder, and reload:
+<pre>pip install --force-reinstall --no-deps .
+uv tool install --reinstall .</pre>
 <p>In a checkout, <code>./dev serve</code> builds it too.
 </html>
 """

@@ -21,6 +21,9 @@ ALL = Paging(limit=2000)
 InProject = Annotated[
     str | None, typer.Option("--project", "-p", metavar="NAME", help="Default: the one around this folder.")
 ]
+WhichRepo = Annotated[
+    str | None, typer.Option(metavar="PATH", help="Which repository, if the project has several.")
+]
 
 
 def act(use_case: Callable[[Installation, User], Awaitable[T]]) -> T:

@@ -2,28 +2,24 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli.options import Json
+from gema0.cli.options import Architect, Json
 from gema0.cli.shell import print_json, say
-from gema0.cli.workbench.acting import ALL, InProject, act_in, given, show
+from gema0.cli.workbench.acting import ALL, InProject, WhichRepo, act_in, given, show
 from gema0.service.workbench import buses
 
 app = typer.Typer()
-Which = Annotated[
-    str | None, typer.Argument(metavar="[BUS]", help="The end of its id. Default: the only one.")
-]
+Which = Annotated[str | None, typer.Argument(metavar="BUS", help="The end of its id. Default: the only one.")]
 
 
 @app.command()
 def connect(
     url: Annotated[
-        str | None, typer.Argument(help="Default: the origin of the project's repository.")
+        str | None, typer.Argument(metavar="URL", help="Default: the origin of the project's repository.")
     ] = None,
     project: InProject = None,
-    repo_path: str | None = None,
+    repo_path: WhichRepo = None,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Whose SSH key the server uses.")] = None,
-    architect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
-    ] = None,
+    architect: Architect = None,
     as_json: Json = False,
 ) -> None:
     """Send this project's tasks through a git remote, and show the runners' token."""

@@ -11,12 +11,15 @@ from gema0.workspace.files import read_typed
 
 app = typer.Typer()
 _COLUMNS = ("name", "fingerprint", "agents")
+Named = Annotated[str, typer.Argument(metavar="NAME", help="The key's name.")]
 
 
 @app.command()
 def add(
-    name: str,
-    file: Annotated[Path | None, typer.Argument(help="A private key. With none, one is generated.")] = None,
+    name: Named,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="A private key. With none, one is generated.")
+    ] = None,
     agents: Annotated[
         list[str] | None, typer.Option("--agent", metavar="NAME", help="Who may use it. Repeatable.")
     ] = None,
@@ -46,7 +49,11 @@ def list_keys(as_json: Json = False) -> None:
 
 @app.command()
 def bind(
-    name: str, agents: Annotated[list[str] | None, typer.Argument()] = None, as_json: Json = False
+    name: Named,
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="AGENT", help="With none, no agent may.")
+    ] = None,
+    as_json: Json = False,
 ) -> None:
     """Say which agents may use a key."""
     wish = given(keys.KeyChange, agents=tuple(agents or ()))
@@ -54,14 +61,16 @@ def bind(
 
 
 @app.command()
-def remove(name: str) -> None:
+def remove(name: Named) -> None:
     """Delete a key."""
     act(lambda app, me: keys.delete(app, me, name))
     say("The key is deleted.")
 
 
 @app.command()
-def forget_host(host: str) -> None:
+def forget_host(
+    host: Annotated[str, typer.Argument(metavar="HOST", help="Its name as in the URL, with no port.")],
+) -> None:
     """Forget a host's key, after it has changed for a reason that you know."""
     call(lambda app: keys.forget_host(app, host))
     say(f"The next key that {host} shows will be trusted.")

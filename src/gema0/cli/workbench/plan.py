@@ -5,7 +5,7 @@ import typer
 from gema0.cli import options
 from gema0.cli.options import Json
 from gema0.cli.shell import Exit, print_json, say, warn
-from gema0.cli.workbench.acting import ALL, InProject, act_in, given, show
+from gema0.cli.workbench.acting import ALL, InProject, WhichRepo, act_in, given, show
 from gema0.core.fields import Page
 from gema0.core.people import User
 from gema0.core.project import PlanItem
@@ -16,9 +16,15 @@ from gema0.service.workbench import plan, plan_runs
 app = typer.Typer()
 COLUMNS = ("id", "status", "priority", "title", "depends_on")
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="Its id, or its title.")]
-Priority = Annotated[str | None, typer.Option(help="high, medium or low.")]
+Description = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What the agent needs to know beyond the title.")
+]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Who does this item.")]
 After = Annotated[
-    list[str] | None, typer.Option("--depends-on", "--after", metavar="ITEM", help="Repeatable.")
+    list[str] | None,
+    typer.Option(
+        "--depends-on", "--after", metavar="ITEM", help="An item that must be done first. Repeatable."
+    ),
 ]
 Checks = Annotated[
     list[str] | None, typer.Option("--check", metavar="CMD", help="What proves it. Repeatable.")
@@ -27,13 +33,13 @@ Checks = Annotated[
 
 @app.command()
 def add(
-    title: str,
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="What should be done.")],
     project: InProject = None,
-    description: str | None = None,
-    priority: Priority = None,
+    description: Description = None,
+    priority: options.Priority = None,
     after: After = None,
     checks: Checks = None,
-    agent: str | None = None,
+    agent: Agent = None,
     repo_path: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Its repository. Repeat it to span several.")
     ] = None,
@@ -70,14 +76,16 @@ def list_items(project: InProject = None, as_json: Json = False) -> None:
 def change(
     item: Item,
     project: InProject = None,
-    title: str | None = None,
-    description: str | None = None,
-    status: Annotated[str | None, typer.Option(help="proposed, todo, running, done or blocked.")] = None,
-    priority: Priority = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="A new title.")] = None,
+    description: Description = None,
+    status: Annotated[
+        str | None, typer.Option(metavar="STATE", help="proposed, todo, running, done or blocked.")
+    ] = None,
+    priority: options.Priority = None,
     after: After = None,
     independent: Annotated[bool, typer.Option("--independent", help="Drop its dependencies.")] = False,
     checks: Checks = None,
-    agent: str | None = None,
+    agent: Agent = None,
     as_json: Json = False,
 ) -> None:
     """Change an item."""
@@ -115,12 +123,10 @@ def remove(item: Item, project: InProject = None) -> None:
 
 @app.command()
 def draft(
-    goal: str,
+    goal: Annotated[str, typer.Argument(metavar="GOAL", help="What the whole plan should achieve.")],
     project: InProject = None,
-    architect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
-    ] = None,
-    repo_path: str | None = None,
+    architect: options.Architect = None,
+    repo_path: WhichRepo = None,
     as_json: Json = False,
 ) -> None:
     """Have an architect propose items for a goal."""
@@ -133,7 +139,7 @@ def draft(
 
 @app.command()
 def approve(
-    items: Annotated[list[str] | None, typer.Argument(metavar="[ITEM]...", help="Default: all.")] = None,
+    items: Annotated[list[str] | None, typer.Argument(metavar="ITEM", help="Default: all.")] = None,
     project: InProject = None,
     as_json: Json = False,
 ) -> None:

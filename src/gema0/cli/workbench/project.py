@@ -14,6 +14,12 @@ Named = Annotated[str | None, typer.Argument(metavar="PROJECT", help="Default: t
 Workspace = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Its folder. Default: a new one under the root.")
 ]
+Description = Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")]
+Icon = Annotated[str | None, typer.Option(metavar="EMOJI", help="Shown beside its name in the panel.")]
+Color = Annotated[
+    str | None,
+    typer.Option(metavar="#RRGGBB", help="Its colour in the panel. A name such as teal works too."),
+]
 Confirm = Annotated[
     bool, typer.Option("--confirm-outside-root", help="Allow a workspace outside the safe root.")
 ]
@@ -24,11 +30,11 @@ Invariants = Annotated[
 
 @app.command()
 def create(
-    name: str,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What to call it.")],
     workspace: Workspace = None,
-    description: str | None = None,
-    icon: str | None = None,
-    color: str | None = None,
+    description: Description = None,
+    icon: Icon = None,
+    color: Color = None,
     invariants: Invariants = None,
     confirm_outside_root: Confirm = False,
     as_json: Json = False,
@@ -61,12 +67,12 @@ def show_project(project: Named = None, as_json: Json = False) -> None:
 @app.command("set")
 def change(
     project: Named = None,
-    name: str | None = None,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="A new name.")] = None,
     workspace: Workspace = None,
     no_workspace: Annotated[bool, typer.Option("--no-workspace", help="Clear it. The files stay.")] = False,
-    description: str | None = None,
-    icon: str | None = None,
-    color: str | None = None,
+    description: Description = None,
+    icon: Icon = None,
+    color: Color = None,
     invariants: Invariants = None,
     confirm_outside_root: Confirm = False,
     as_json: Json = False,
@@ -85,7 +91,7 @@ def change(
 
 
 @app.command()
-def delete(project: str) -> None:
+def delete(project: Annotated[str, typer.Argument(metavar="PROJECT", help="Its name, or its id.")]) -> None:
     """Delete a project. Its files stay."""
     act_in(project, projects.delete_project)
     say("The project is deleted. Its files stay where they are.")
@@ -99,8 +105,8 @@ def members(project: InProject = None, as_json: Json = False) -> None:
 
 @app.command()
 def share(
-    user: str,
-    role: Annotated[str, typer.Argument(help="manage, edit, view, or none.")],
+    user: Annotated[str, typer.Argument(metavar="USER", help="The user's name.")],
+    role: Annotated[str, typer.Argument(metavar="ROLE", help="manage, edit, view, or none.")],
     project: InProject = None,
 ) -> None:
     """Give a user a role in the project, or take it away."""
@@ -111,7 +117,7 @@ def share(
 
 @app.command()
 def log(
-    text: Annotated[str | None, typer.Argument(help="An entry to add.")] = None,
+    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="An entry to add.")] = None,
     project: InProject = None,
     as_json: Json = False,
 ) -> None:

@@ -9,7 +9,8 @@ from gema0.service.workbench import repos, transfers
 
 app = typer.Typer()
 _COLUMNS = ("repo_path", "type", "url", "purpose")
-RepoPath = Annotated[str, typer.Argument(help="Relative to the workspace.")]
+RepoPath = Annotated[str, typer.Argument(metavar="PATH", help="Relative to the workspace.")]
+Purpose = Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for. Agents are told this.")]
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Whose SSH key to use.")]
 
 
@@ -21,12 +22,16 @@ def list_repos(project: InProject = None, as_json: Json = False) -> None:
 
 @app.command()
 def clone(
-    url: str,
-    repo_path: Annotated[str | None, typer.Argument(help="Default: the repository's name.")] = None,
+    url: Annotated[str, typer.Argument(metavar="URL", help="An HTTPS or SSH address.")],
+    repo_path: Annotated[
+        str | None, typer.Argument(metavar="PATH", help="Default: the repository's name.")
+    ] = None,
     project: InProject = None,
     agent: Agent = None,
-    branch: str | None = None,
-    purpose: str | None = None,
+    branch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the remote's default branch.")
+    ] = None,
+    purpose: Purpose = None,
     as_json: Json = False,
 ) -> None:
     """Clone a repository into the workspace."""
@@ -36,7 +41,7 @@ def clone(
 
 @app.command()
 def init(
-    repo_path: RepoPath = ".", project: InProject = None, purpose: str | None = None, as_json: Json = False
+    repo_path: RepoPath = ".", project: InProject = None, purpose: Purpose = None, as_json: Json = False
 ) -> None:
     """Make a new repository in the workspace."""
     new = given(repos.NewRepo, repo_path=repo_path, purpose=purpose)
@@ -61,7 +66,10 @@ def fetch(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = N
 
 @app.command()
 def push(
-    repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None, branch: str | None = None
+    repo_path: RepoPath = ".",
+    project: InProject = None,
+    agent: Agent = None,
+    branch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current one.")] = None,
 ) -> None:
     """`git push` a branch to origin."""
     wish = given(transfers.Transfer, agent=agent, branch=branch)

@@ -21,15 +21,20 @@ app = typer.Typer()
 T = TypeVar("T")
 _COLUMNS = ("id", "title", "project_id", "agent", "mode")
 Named = Annotated[str, typer.Argument(metavar="SESSION", help="Its id, or the end of it.")]
-Project = Annotated[str | None, typer.Option("--project", "-p", metavar="NAME")]
-Mode = Annotated[str | None, typer.Option(help="plan (read only), act (asks first) or auto.")]
+Project = Annotated[
+    str | None, typer.Option("--project", "-p", metavar="NAME", help="The project that it belongs to.")
+]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Who replies.")]
+Mode = Annotated[
+    str | None, typer.Option("--mode", metavar="MODE", help="plan (read only), act (asks first) or auto.")
+]
 
 
 @app.command()
 def create(
-    title: Annotated[str | None, typer.Argument()] = None,
+    title: Annotated[str | None, typer.Argument(metavar="TITLE", help="What to call it.")] = None,
     project: Project = None,
-    agent: str | None = None,
+    agent: Agent = None,
     mode: Mode = None,
     as_json: Json = False,
 ) -> None:
@@ -49,7 +54,12 @@ def create(
 
 
 @app.command("list")
-def list_sessions(project: Project = None, as_json: Json = False) -> None:
+def list_sessions(
+    project: Annotated[
+        str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project's.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """List sessions, newest first."""
 
     async def work(app: Installation, me: User) -> Page[Session]:
@@ -63,8 +73,8 @@ def change(
     session: Named,
     project: Project = None,
     detach: Annotated[bool, typer.Option("--detach", help="Take it out of its project.")] = False,
-    title: str | None = None,
-    agent: str | None = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="A new title.")] = None,
+    agent: Agent = None,
     mode: Mode = None,
     as_json: Json = False,
 ) -> None:
@@ -81,7 +91,7 @@ def change(
 
 
 @app.command()
-def prompt(session: Named, text: str) -> None:
+def prompt(session: Named, text: Annotated[str, typer.Argument(metavar="TEXT", help="What to say.")]) -> None:
     """Say something, and follow the reply. With no terminal, whatever needs permission is refused."""
 
     async def work(app: Installation, me: User, key: str) -> bool:
@@ -125,7 +135,9 @@ def show_session(session: Named, as_json: Json = False) -> None:
 
 @app.command()
 def todos(
-    session: Named, add: Annotated[str | None, typer.Option(metavar="TEXT")] = None, as_json: Json = False
+    session: Named,
+    add: Annotated[str | None, typer.Option(metavar="TEXT", help="A new todo.")] = None,
+    as_json: Json = False,
 ) -> None:
     """List its todos, or add one."""
     if add is not None:

@@ -3,7 +3,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from gema0.cli.options import Json
+from gema0.cli.options import Architect, Json, Priority
 from gema0.cli.shell import print_json, say
 from gema0.cli.workbench.acting import ALL, InProject, act, act_in, given, show
 from gema0.core.bus import Task
@@ -19,7 +19,7 @@ Which = Annotated[str, typer.Argument(metavar="TASK", help="The end of its id.")
 
 @app.command()
 def add(
-    goal: str,
+    goal: Annotated[str, typer.Argument(metavar="GOAL", help="What should be done.")],
     project: InProject = None,
     bus: Annotated[
         str | None, typer.Option("--bus", metavar="BUS", help="Where the project has several.")
@@ -27,14 +27,14 @@ def add(
     base: Annotated[
         str | None, typer.Option(metavar="BRANCH", help="Default: the remote's default branch.")
     ] = None,
-    priority: Annotated[str | None, typer.Option(help="high, medium or low.")] = None,
+    priority: Priority = None,
     runner: Annotated[
         str | None, typer.Option(metavar="NAME", help="The only runner that may take it.")
     ] = None,
-    architect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")
+    architect: Architect = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With the same key again, no second task is made.")
     ] = None,
-    key: Annotated[str | None, typer.Option(help="With the same key again, no second task is made.")] = None,
     as_json: Json = False,
 ) -> None:
     """Leave a task for a runner."""

@@ -14,12 +14,13 @@ from gema0.service.workbench import login, users
 app = typer.Typer()
 T = TypeVar("T")
 _COLUMNS = ("name", "role", "disabled")
-Role = Annotated[str | None, typer.Option(help="admin, lead, user or auditor.")]
+Named = Annotated[str, typer.Argument(metavar="USER", help="The user's name.")]
+Role = Annotated[str | None, typer.Option("--role", metavar="ROLE", help="admin, lead, user or auditor.")]
 Password = Annotated[bool, typer.Option("--password", help="Ask for one, or read it from standard input.")]
 
 
 @app.command()
-def add(name: str, role: Role = None, password: Password = False, as_json: Json = False) -> None:
+def add(name: Named, role: Role = None, password: Password = False, as_json: Json = False) -> None:
     """Add a user, and print their first API token."""
     new = given(users.NewUser, name=name, role=role, password=secret("Password") if password else None)
     user = act(lambda app, me: users.create(app, me, new))
@@ -36,10 +37,12 @@ def list_users(as_json: Json = False) -> None:
 
 @app.command("set")
 def change(
-    name: str,
+    name: Named,
     role: Role = None,
     password: Password = False,
-    disabled: Annotated[bool | None, typer.Option("--disable/--enable")] = None,
+    disabled: Annotated[
+        bool | None, typer.Option("--disable/--enable", help="Shut them out, or let them back in.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Change a user's role or password, or shut them out."""
@@ -50,14 +53,16 @@ def change(
 
 
 @app.command()
-def remove(name: str) -> None:
+def remove(name: Named) -> None:
     """Delete a user. Their projects and sessions pass to the first admin."""
     _act_on(name, lambda app, me, user: users.delete(app, me, user.id))
     say("The user is deleted.")
 
 
 @app.command()
-def token(name: str, label: Annotated[str, typer.Option(help="What it is for.")] = "token") -> None:
+def token(
+    name: Named, label: Annotated[str, typer.Option(metavar="TEXT", help="What it is for.")] = "token"
+) -> None:
     """Print a new API token."""
     say(
         _act_on(
@@ -69,7 +74,9 @@ def token(name: str, label: Annotated[str, typer.Option(help="What it is for.")]
 
 @app.command()
 def tokens(
-    name: str, revoke: Annotated[str | None, typer.Option(metavar="ID")] = None, as_json: Json = False
+    name: Named,
+    revoke: Annotated[str | None, typer.Option(metavar="ID", help="The token to end.")] = None,
+    as_json: Json = False,
 ) -> None:
     """List a user's tokens, or revoke one."""
     if revoke:
@@ -79,8 +86,8 @@ def tokens(
 
 @app.command()
 def link(
-    name: Annotated[str | None, typer.Argument(help="Default: the first admin.")] = None,
-    url: Annotated[str | None, typer.Option(help="The server's address.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="USER", help="Default: the first admin.")] = None,
+    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="The server's address.")] = None,
 ) -> None:
     """Print a link that logs a user in, once, within an hour."""
 

@@ -11,6 +11,7 @@ from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.notes.folder import BLOCK, Notes
 from gema0.service.installation import Installation
+from gema0.service.panel_files import STATIC
 from gema0.service.running import launch, rules
 from gema0.service.welcome import editor_doctor, onboarding
 from gema0.workspace import python_env
@@ -28,7 +29,7 @@ class Diagnosis(Frozen):
 
 
 async def diagnose_machine(app: Installation) -> list[Diagnosis]:
-    found = [await _git(), _disk(app), await _sandbox(app), _agents()]
+    found = [await _git(), _disk(app), _database(app), _panel(), await _sandbox(app), _agents()]
     if not await app.station.autonomy_is_on():
         remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
         found.append(Diagnosis(topic="autonomy", level="warning", text=f"Off, so every run blocks. {remedy}"))
@@ -65,6 +66,18 @@ def _disk(app: Installation) -> Diagnosis:
     if free < _LOW_DISK:
         return Diagnosis(topic="home", level="warning", text=f"{text}. Make room, or run `gema0 clean`.")
     return Diagnosis(topic="home", level="ok", text=text)
+
+
+def _database(app: Installation) -> Diagnosis:
+    kind = "Postgres" if app.db.is_shared else "SQLite"
+    return Diagnosis(topic="database", level="ok", text=f"{kind}, {app.db.place}")
+
+
+def _panel() -> Diagnosis:
+    if (STATIC / "index.html").exists():
+        return Diagnosis(topic="panel", level="ok", text="built; `gema0 serve` opens it")
+    text = "Not built. With Node 20.19 or later, install Gema0 again, or run `./dev serve` in a clone."
+    return Diagnosis(topic="panel", level="warning", text=text)
 
 
 async def _sandbox(app: Installation) -> Diagnosis:

@@ -1,0 +1,20 @@
+import re
+
+import pytest
+import typer
+
+from tests.support.command_line import gema0
+from tools import interfaces
+
+
+@pytest.mark.parametrize("words", interfaces.commands())
+def test_every_argument_and_option_is_explained_without_python_types(words):
+    command = interfaces.commands()[words]
+    assert [each.name for each in command.params if not each.help] == []
+    assert not re.findall(r"<[a-z].*?>|\{\w+\}|\[\[", command.get_help(typer.Context(command)))
+
+
+def test_help_names_arguments_as_a_manual_does(tmp_path):
+    shown = gema0(tmp_path, "project", "share", "--help").stdout
+    assert "gema0 project share [OPTIONS] USER ROLE\n" in shown
+    assert re.search(r"\n  USER +The user's name", shown)
