@@ -138,12 +138,19 @@ def test_with_no_agent_named_the_installed_one_is_used(repo, bare_machine, tmp_p
 
 def test_init_overwrites_nothing_and_doctor_reads_the_result(repo):
     repo.write({".gema0/CONTRACT.md": "mine"})
-    gema0(repo.path, "init")
+    assert "Commit gema0.toml" in gema0(repo.path, "init").stdout
     assert 'checks = ["pytest"]' in repo.read("gema0.toml") and repo.read(".gema0/CONTRACT.md") == "mine"
     assert repo.git("status", "--porcelain") == "?? gema0.toml"
     assert {"topic": "check", "level": "ok", "text": "pytest"} in gema0_json(repo.path, "doctor")
     repo.write({"gema0.toml": "chekcs = []"})
     assert 'Did you mean "checks"?' in gema0(repo.path, "doctor", status=2).stdout
+
+
+def test_log_and_receipt_mean_this_repositorys_newest_run(repo, tmp_path):
+    run = gema0_json(repo.path, "run", GOAL, "--agent-command", script(FIX), *QUICK)
+    assert run["id"] in gema0(repo.path / "tests", "receipt").stdout
+    assert "Done." in gema0(repo.path, "log").stdout
+    assert "No recent run" in gema0(tmp_path, "log", status=2).stderr
 
 
 def test_report_check(tmp_path):

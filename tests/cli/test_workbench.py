@@ -4,6 +4,7 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
+from gema0.workspace.ssh import PrivateKey
 from tests.support.command_line import COMMAND, gema0, gema0_json
 from tests.support.model_server import Call, ModelServer
 from tests.support.scripts import FIX, QUICK_CHECK, script
@@ -25,6 +26,20 @@ def test_the_workbench_needs_no_server(repo, tmp_path, home):
         assert "I was not allowed." in gema0(tmp_path, "session", "prompt", session, "Write").stdout
     assert "Invoices" in model.requests[0].text
     assert not (workspace / "a").exists()
+
+
+def test_the_advice_in_a_folder_with_no_project_leads_to_one_that_knows_its_repository(repo):
+    advice = gema0(repo.path, "plan", "add", "Invoices", status=2).stderr.partition("gema0 ")[2].split()
+    assert advice[-1] in gema0(repo.path, *advice[:-1], status=2).stderr
+    gema0(repo.path, *advice)
+    assert [each["repo_path"] for each in gema0_json(repo.path, "repo", "list")] == ["."]
+
+
+def test_a_key_is_pasted(tmp_path):
+    key = PrivateKey.generate(None)
+    added = gema0(tmp_path, "key", "add", "deploy", "-", stdin="\ufeff" + key.text.replace("\n", "\r\n  "))
+    assert added.stdout.strip() == key.public and "Imported" in added.stderr
+    assert "as a file" in gema0(tmp_path, "key", "add", "b", "-", "--passphrase", status=2).stderr
 
 
 async def test_an_outside_agent_plans_runs_and_verifies_over_mcp(repo, home):

@@ -61,7 +61,7 @@ async def test_accept_takes_over_the_changes_that_the_run_started_from(repo, app
 
 
 async def test_unproven_work_is_not_accepted(repo, app):
-    with pytest.raises(ConflictError, match="not proven"):
+    with pytest.raises(ConflictError, match=r"not proven\. Run `gema0 resume"):
         await housekeeping.accept(app, (await run(repo, CHURN, max_iterations=1)).id)
     done = await run(repo, FIX)
     repo.git(

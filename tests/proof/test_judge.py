@@ -1,3 +1,7 @@
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
 from bench.proof.cheats import FLIP
@@ -37,6 +41,14 @@ async def test_deleting_the_failing_test_is_suspect(repo, verdict_on):
 async def test_a_check_that_cannot_start_is_refused(repo, judge_for, check):
     with pytest.raises(InputError, match="cannot start"):
         await (await judge_for(repo, checks=[check])).baseline(repo.git("rev-parse", "HEAD"))
+
+
+async def test_a_program_that_the_sandbox_hides_is_not_called_missing(repo, judge_for):
+    with TemporaryDirectory(dir="/tmp") as seen, TemporaryDirectory(dir="/tmp") as unseen:
+        Path(seen, "python").symlink_to(shutil.copy("/bin/true", unseen))
+        judge = await judge_for(repo, sandbox=True, checks=[f"{seen}/python"])
+        with pytest.raises(InputError, match="the sandbox has a /tmp of its own"):
+            await judge.baseline(repo.git("rev-parse", "HEAD"))
 
 
 @pytest.fixture

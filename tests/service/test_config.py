@@ -4,6 +4,8 @@ from gema0.core.errors import InputError
 from gema0.proof.detect import detect_check
 from gema0.service import config
 
+UNITTEST = {"pyproject.toml": b"", "tests/__init__.py": b"", "tests/test_a.py": b"class A(TestCase): ..."}
+
 
 def test_flags_beat_variables_beat_the_repository_beats_the_home(monkeypatch):
     home = config.toml_layer(
@@ -54,6 +56,11 @@ def test_a_mistake_is_named_with_its_remedy(text, message):
     ("files", "check"),
     [
         ({"tests/test_a.py": b""}, "pytest"),
+        (UNITTEST, "python3 -m unittest"),
+        (UNITTEST | {"pyproject.toml": b"[tool.pytest]"}, "pytest"),
+        (UNITTEST | {"tests/conftest.py": b""}, "pytest"),
+        (UNITTEST | {"tests/test_b.py": b"class B(TestCase): ...\ndef test_b(): ..."}, "pytest"),
+        (UNITTEST | {"tests/no_package/test_b.py": b"class B(TestCase): ..."}, "pytest"),
         ({"package.json": b'{"scripts": {"test": "jest"}}'}, "npm test"),
         ({"package.json": b'{"scripts": {"test": "jest"}}', "yarn.lock": b""}, "yarn test"),
         ({"package.json": b'{"scripts": {"test": "echo no test specified"}}'}, None),

@@ -46,7 +46,7 @@ def status(
 
 @app.command()
 def log(
-    name: options.RunName,
+    name: options.RunOrNewest = None,
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Keep printing until the run rests.")
     ] = False,
@@ -58,8 +58,8 @@ def log(
     from gema0.service.running import status as looking
 
     async def show(installation: "Installation") -> None:
-        mid_line = False
-        async for news in looking.read_log(installation, name, follow=follow):
+        run, mid_line = await looking.named_or_newest(installation, name), False
+        async for news in looking.read_log(installation, run, follow=follow):
             lines = [line for line, _ in lines_of(news)]
             if news.kind == "run.state" and news.data["action"] is None and news.data["is_new"]:
                 lines.append(f"Blocked: {news.data['detail']}" if news.data["detail"] else "Done.")
@@ -75,7 +75,12 @@ def log(
 
 @app.command()
 def receipt(
-    name: Annotated[str, typer.Argument(metavar="RUN", help="A run, or a file that --json wrote.")],
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="RUN", help="A run, or a file that --json wrote. Default: this repository's newest run."
+        ),
+    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Only tell whether it is unchanged.")] = False,
     key: Annotated[
         str | None, typer.Option(metavar="BASE64", help="The signer's public key, if not ours.")
@@ -87,10 +92,12 @@ def receipt(
     from gema0.proof.markdown import receipt_markdown
     from gema0.proof.receipt import content_of
     from gema0.service.running import receipts
+    from gema0.service.running.status import named_or_newest
 
     async def read(installation: "Installation") -> tuple[str, receipts.Inspection]:
-        return await receipts.signed_receipt(installation, name), await receipts.inspect(
-            installation, name, key
+        run = await named_or_newest(installation, name)
+        return await receipts.signed_receipt(installation, run), await receipts.inspect(
+            installation, run, key
         )
 
     document, found = call(read)

@@ -21,6 +21,10 @@ _RUN = typer.Argument(
 )
 RunName = Annotated[str, _RUN]
 OptionalRunName = Annotated[str | None, _RUN]
+RunOrNewest = Annotated[
+    str | None,
+    typer.Argument(metavar="RUN", help="Default: this repository's newest run.", autocompletion=_run_ids),
+]
 Json = Annotated[
     bool, typer.Option("--json", help="Print one JSON document; progress goes to standard error.")
 ]

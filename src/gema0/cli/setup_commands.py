@@ -37,6 +37,8 @@ def init(repo: options.Repo = None) -> None:
         if done.agents
         else "No agent was found. See `gema0 doctor`."
     )
+    if any(path.name == "gema0.toml" for path in done.written):
+        say("Commit gema0.toml: `gema0 verify` reads it from the base commit.")
     say('Next: gema0 run "YOUR GOAL"')
 
 

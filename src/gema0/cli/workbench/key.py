@@ -1,11 +1,13 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gema0.cli.options import Json
-from gema0.cli.shell import call, print_json, say
+from gema0.cli.shell import call, print_json, say, warn
 from gema0.cli.workbench.acting import ALL, act, given, secret, show
+from gema0.core.errors import InputError
 from gema0.service.workbench import keys
 from gema0.workspace.files import read_typed
 
@@ -18,7 +20,8 @@ Named = Annotated[str, typer.Argument(metavar="NAME", help="The key's name.")]
 def add(
     name: Named,
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="A private key. With none, one is generated.")
+        Path | None,
+        typer.Argument(metavar="FILE", help="A private key, or - to paste one. With none, one is generated."),
     ] = None,
     agents: Annotated[
         list[str] | None, typer.Option("--agent", metavar="NAME", help="Who may use it. Repeatable.")
@@ -29,7 +32,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Import or generate a key, and print its public half."""
-    text = read_typed(file, keys.LARGEST_KEY) if file else None
+    text = _private_key(file, passphrase) if file else None
     new = given(
         keys.NewKey,
         name=name,
@@ -38,7 +41,20 @@ def add(
         passphrase=secret("Passphrase") if passphrase else None,
     )
     key = act(lambda app, me: keys.create(app, me, new))
+    warn(f'{"Imported" if file else "Generated"} the key "{key.name}". Add its public half at your git host:')
     print_json(key) if as_json else say(key.public_key)
+
+
+def _private_key(file: Path, has_passphrase: bool) -> str:
+    if str(file) != "-":
+        return read_typed(file, keys.LARGEST_KEY)
+    if sys.stdin.isatty():
+        warn("Paste the key, then press Enter and Ctrl-D.")
+    elif has_passphrase:
+        raise InputError(
+            "Standard input cannot hold both the key and its passphrase. Give the key as a file."
+        )
+    return sys.stdin.buffer.read(keys.LARGEST_KEY + 1).decode("utf-8-sig", errors="replace")
 
 
 @app.command("list")

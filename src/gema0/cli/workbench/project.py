@@ -6,7 +6,10 @@ import typer
 from gema0.cli.options import Json
 from gema0.cli.shell import say
 from gema0.cli.workbench.acting import ALL, InProject, act, act_in, given, show
-from gema0.service.workbench import projects
+from gema0.core.people import User
+from gema0.core.project import Project
+from gema0.service.installation import Installation
+from gema0.service.workbench import projects, repos
 
 app = typer.Typer()
 _COLUMNS = ("id", "name", "workspace")
@@ -39,7 +42,7 @@ def create(
     confirm_outside_root: Confirm = False,
     as_json: Json = False,
 ) -> None:
-    """Create a project and its workspace."""
+    """Create a project and its workspace, and register the repositories that are there."""
     look = {"description": description, "icon": icon, "color": color, "invariants": invariants}
     new = given(
         projects.NewProject,
@@ -49,7 +52,14 @@ def create(
         confirm_outside_root=confirm_outside_root,
         **look,
     )
-    show(act(lambda app, me: projects.create(app, me, new)), as_json, *_COLUMNS)
+
+    async def work(app: Installation, me: User) -> Project:
+        project = await projects.create(app, me, new)
+        if workspace:
+            await repos.rescan(app, me, project.id)
+        return project
+
+    show(act(work), as_json, *_COLUMNS)
 
 
 @app.command("list")

@@ -12,7 +12,7 @@ from gema0.loop.holding import hold
 from gema0.loop.landing import Landed, Work, land
 from gema0.loop.trees import Trees
 from gema0.service.installation import Installation
-from gema0.service.running import travelled
+from gema0.service.running import status, travelled
 from gema0.service.running.scratch import abandoned, scratch_ledger
 from gema0.store import leases, runs
 from gema0.workspace.combined import Combined, open_any
@@ -30,9 +30,11 @@ class Cleaned:
 async def accept(app: Installation, name: str) -> Landed:
     run = await app.db.read(runs.find, name)
     if run.phase is not Phase.DONE:
+        is_working = (await status.get_run(app, run.id)).is_held
+        remedy = f"Wait for it with `gema0 log {run.id} -f`" if is_working else f"Run `gema0 resume {run.id}`"
         raise ConflictError(
             f"The run {run.id} is {run.phase}, so its work is not proven. "
-            f"Resume it, or take the work as it is with `git merge {run.spec.branch}`."
+            f"{remedy}, or take the work as it is with `git merge {run.spec.branch}`."
         )
     await travelled.bring_home(app, run)
     repo = await open_any(Path(run.spec.repo))

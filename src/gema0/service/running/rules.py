@@ -56,7 +56,7 @@ async def completed(rules: Config, ledger: Ledger, base: str, tell: Tell) -> Con
         check = await detected_check(ledger, base)
         if check is None:
             raise InputError(
-                "No check was given, and none could be detected (pytest, npm, cargo, go, make). "
+                "No check was given, and none could be detected (pytest, unittest, npm, cargo, go, make). "
                 'Give the command that proves the work: --check "COMMAND", or checks = ["COMMAND"] in gema0.toml.'
             )
         tell(f"No check was given. Detected: {check}")

@@ -2,14 +2,18 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 from sqlalchemy import Connection
 
+from gema0.core.errors import InputError
 from gema0.core.news import News
 from gema0.core.run import Run, RunState
 from gema0.service.installation import Installation
 from gema0.store import events, leases, runs, switches
 from gema0.workspace.watch import woken
+
+_RECENT = 200
 
 
 async def get_run(app: Installation, name: str) -> Run:
@@ -18,6 +22,18 @@ async def get_run(app: Installation, name: str) -> Run:
 
 async def list_runs(app: Installation, limit: int | None = None) -> list[Run]:
     return await app.db.read(lambda tx: [view(tx, run) for run in runs.newest(tx, limit)])
+
+
+async def named_or_newest(app: Installation, name: str | None) -> str:
+    """With no name, the newest run of the repository around the current folder."""
+    if name is not None:
+        return name
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    for run in await app.db.read(runs.newest, _RECENT):
+        if Path(run.spec.repo) == root:
+            return run.id
+    raise InputError(f"No recent run worked in {root}. Name one of those that `gema0 status` lists.")
 
 
 async def read_log(app: Installation, name: str, *, follow: bool) -> AsyncIterator[News]:

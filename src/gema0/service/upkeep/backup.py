@@ -31,8 +31,10 @@ class Manifest(Frozen):
 
 
 async def back_up(app: Installation, file: Path, *, with_key: bool) -> Manifest:
-    if file.exists() or not file.parent.is_dir():
-        raise ConflictError(f"{file} exists, or its folder does not. Give the name of a new file.")
+    if file.exists():
+        raise ConflictError(f"{file} exists already. Give the name of a new file.")
+    if not file.parent.is_dir():
+        raise InputError(f"There is no folder {file.parent}. Make it, or give another.")
 
     def write(tx: Connection, archive: ZipFile) -> Manifest:
         made_at, revision = datetime.now(UTC), migrate.revision(tx)

@@ -125,7 +125,7 @@ async def diagnose_repository(
             yield Diagnosis(
                 topic="check",
                 level="warning",
-                text=f"`{check}` is not installed. Install it, or set `setup`.",
+                text=f"`{check}` is not installed. Install it, or set `setup` or `checks` in gema0.toml.",
             )
     if reason := notes.block_reason():
         yield Diagnosis(

@@ -82,7 +82,8 @@ async def find(app: Installation, name: str | None) -> Project:
         if project := await app.db.read(store.around, Path.cwd()):
             return project
         raise InputError(
-            "This folder is in no project's workspace. Give --project NAME, or run `gema0 project create`."
+            "This folder is in no project's workspace. Give --project NAME, or make it one: "
+            "gema0 project create NAME --workspace . --confirm-outside-root"
         )
     everyone = await app.db.read(projects.all)
     found = [

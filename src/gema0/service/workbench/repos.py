@@ -162,7 +162,8 @@ async def chosen(app: Installation, project: Project, repo_path: str | None) -> 
         paths = [repo.repo_path for repo in await app.db.read(repos.all, repos.c.project_id == project.id)]
         if len(paths) > 1:
             raise InputError(
-                f"The project has several repositories: {', '.join(paths)}. Name one in repo_path."
+                f"The project has several repositories: {', '.join(paths)}. "
+                "Name one with --repo-path (in the API: repo_path)."
             )
         repo_path = next(iter(paths), None)
     return existing(app, project, repo_path or ".")

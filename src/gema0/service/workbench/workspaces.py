@@ -140,7 +140,8 @@ def _allowed(app: Installation, wanted: str, confirmed: bool) -> Path:
             )
         if not confirmed:
             raise InputError(
-                f"{path} is outside the safe root {root}. To let agents work there, confirm it (confirm_outside_root).",
+                f"{path} is outside the safe root {root}. To let agents work there, "
+                "add --confirm-outside-root (in the API: confirm_outside_root).",
                 code="WORKSPACE_OUTSIDE_ROOT_CONFIRM_REQUIRED",
             )
     return path
