@@ -56,9 +56,11 @@ async def test_a_restore_replaces_only_when_told_and_shuts_out_holders(repo, tmp
     assert "--replace" in gema0(tmp_path, "restore", "b.zip", status=2).stderr
     async with open_installation() as app:
         lease = await app.db.write(leases.acquire, first.id)
-        gema0(tmp_path, "restore", "b.zip", "--replace")
-        with pytest.raises(LeaseLostError):
-            await app.db.write(leases.renew, lease)
+        for _ in range(2):
+            gema0(tmp_path, "restore", "b.zip", "--replace")
+            earlier, lease = lease, await app.db.write(leases.acquire, first.id)
+            with pytest.raises(LeaseLostError):
+                await app.db.write(leases.renew, earlier)
     assert [each["id"] for each in gema0_json(tmp_path, "status")] == [first.id]
 
 

@@ -126,3 +126,18 @@ async def test_a_worker_with_another_secret_key_is_refused(team, tmp_path):
 async def test_every_run_ends_once_while_workers_die_and_freeze_and_postgres_restarts(team, postgres):
     mishaps = await chaos(team, postgres, run_count=18, seed=1, calm_seconds=2)
     assert mishaps
+
+
+async def test_a_turn_whose_push_a_drain_cuts_short_is_not_taken_again(team, tmp_path):
+    await team.admin.post("agents", name="a", command=script("Path('by').write_text(os.getcwd())\n" + FIX))
+    first, run = team.hire("one", GEMA0_DRAIN_SECONDS="0.1"), await team.start(QUICK_CHECK)
+    # The first push of the turn's commit hangs.
+    hook, pushing = team.remote.path / "hooks" / "pre-receive", tmp_path / "pushing"
+    hook.write_text(f"#!/bin/sh\ngrep -q refs/heads/ && mkdir {pushing} && exec sleep 60\nexit 0\n")
+    hook.chmod(0o755)
+    await eventually(pushing.exists)
+    first.terminate()
+    team.hire("two")
+    done = await team.admin.at_rest(run)
+    assert (done["phase"], done["iteration"]) == ("done", 1)
+    assert "/one/" in team.remote.git("show", f"{done['head']}:by")

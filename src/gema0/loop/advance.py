@@ -16,6 +16,7 @@ from gema0.loop.trees import Trees
 from gema0.notes.folder import BLOCK, Notes
 from gema0.proof.judge import Judge
 from gema0.store import leases
+from gema0.store.database import outlasting_restarts
 from gema0.workspace import sandbox, strays
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.worktree import SetupError
@@ -45,7 +46,8 @@ async def advance(
     until: Callable[[RunState], bool] = lambda _: False,
 ) -> RunState:
     """Take the run as far as it goes. If cancelled, it is left as a crash would leave it, but saved."""
-    working = asyncio.create_task(_work(held, opening, by_hand, until))
+    with outlasting_restarts(held.lease.seconds):
+        working = asyncio.create_task(_work(held, opening, by_hand, until))
     watching = asyncio.create_task(held.watch())
     try:
         await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
@@ -78,6 +80,10 @@ async def _rescue(held: Holding) -> str | None:
         # If it cannot be saved now, it stays in the work tree, and the next holder saves it.
         with suppress(Gema0Error):
             return await executing.save_unfinished(held, await Trees.open(held.station, run.spec))
+    if run.pending is Action.SAVE and held.fence:
+        # The next holder finds the commit on the remote, and does not take the turn again.
+        with suppress(Gema0Error):
+            await executing.save_iteration(held, await Trees.open(held.station, run.spec))
     return None
 
 

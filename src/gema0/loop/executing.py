@@ -66,6 +66,10 @@ async def turn(held: Holding, trees: Trees, judge: Judge) -> events.Event:
 
 
 async def save(held: Holding, trees: Trees, judge: Judge) -> events.Event:
+    return await save_iteration(held, trees)
+
+
+async def save_iteration(held: Holding, trees: Trees) -> events.Saved:
     run = held.run
     subject = f"{one_line(run.steps[run.step].lstrip('# '), 56)} (iteration {run.iteration})"
     body = (

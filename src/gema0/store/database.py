@@ -5,9 +5,11 @@ events get their ids in the order in which they become visible.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, make_url
@@ -20,6 +22,7 @@ from gema0.workspace.home import Home
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_patience = ContextVar("patience", default=0.0)
 
 
 class DatabaseUnavailableError(Gema0Error):
@@ -28,6 +31,19 @@ class DatabaseUnavailableError(Gema0Error):
 
 class DisconnectedError(DatabaseUnavailableError):
     """A database server is out of reach, which may pass by itself. A commit may or may not have happened."""
+
+
+@contextmanager
+def outlasting_restarts(seconds: float) -> Iterator[None]:
+    """In this block, and in the tasks that it starts, a call waits so long for a server that is away.
+
+    For work that a failure would cut short. A commit that got no answer is still raised, and never repeated.
+    """
+    token = _patience.set(seconds)
+    try:
+        yield
+    finally:
+        _patience.reset(token)
 
 
 class Backend(Protocol):
@@ -62,7 +78,7 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await self._submit(self._readers, lambda tx: query(tx, *args, **kwargs))
+        return await self._insist(self._readers, lambda tx: query(tx, *args, **kwargs))
 
     async def snapshot(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -78,14 +94,18 @@ class Database:
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        is_in_doubt = False
+
         def transaction(tx: Connection) -> T:
+            nonlocal is_in_doubt
             self._backend.begin_writing(tx)
             with rung_by(tx) as topics:
                 result = change(tx, *args, **kwargs)
+            is_in_doubt = True
             self.bell.commit_and_ring(tx, topics)
             return result
 
-        return await self._submit(self._writers, transaction)
+        return await self._insist(self._writers, transaction, lambda: is_in_doubt)
 
     async def touch(
         self, statement: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -93,6 +113,21 @@ class Database:
         """One statement on a row of the caller's own, such as a heartbeat. On Postgres it waits for no writer."""
         pool = self._readers if self.is_shared else self._writers
         return await self._submit(pool, lambda tx: statement(tx, *args, **kwargs))
+
+    async def _insist(
+        self,
+        pool: ThreadPoolExecutor,
+        work: Callable[[Connection], T],
+        is_in_doubt: Callable[[], bool] = lambda: False,
+    ) -> T:
+        deadline, task = time.monotonic() + _patience.get(), asyncio.current_task()
+        while True:
+            try:
+                return await self._submit(pool, work)
+            except DisconnectedError:
+                if is_in_doubt() or time.monotonic() >= deadline or (task and task.cancelling()):
+                    raise
+            await asyncio.sleep(0.5)
 
     async def _submit(self, pool: ThreadPoolExecutor, work: Callable[[Connection], T]) -> T:
         def connected() -> T:

@@ -58,13 +58,19 @@ def holds_work(tx: Connection) -> bool:
 
 
 def replace(tx: Connection, source: Connection) -> None:
+    # An earlier restore has skipped generations too, and its holders may still be at work.
+    reached = {
+        table: max(each.scalar(select(func.max(table.c.generation))) or 0 for each in (tx, source))
+        for table in tables()
+        if "generation" in table.c
+    }
     for table in reversed(tables()):
         tx.execute(delete(table))
     for table in tables():
         _insert(tx, table, _rows(source, table))
-        if "generation" in table.c:
+        if table in reached:
             shut_out = {
-                "generation": table.c.generation + _GENERATIONS_SKIPPED,
+                "generation": reached[table] + _GENERATIONS_SKIPPED,
                 "holder": None,
                 "lease_until": None,
             }

@@ -47,7 +47,8 @@ class NotifyBell:
     """LISTEN and NOTIFY, on one connection for the whole process."""
 
     def __init__(self, engine: Engine) -> None:
-        self._address = engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        # Not as a URL, in which libpq and SQLAlchemy spell a space differently.
+        _, self._address = engine.dialect.create_connect_args(engine.url)
         self._listeners, self._closed = Listeners(), threading.Event()
         self._thread = threading.Thread(target=self._hear, name="gema0-bell", daemon=True)
 
@@ -66,7 +67,7 @@ class NotifyBell:
 
     def _hear(self) -> None:
         while not self._closed.is_set():
-            with suppress(psycopg.Error), psycopg.connect(self._address, autocommit=True) as connection:
+            with suppress(psycopg.Error), psycopg.connect(**self._address, autocommit=True) as connection:
                 connection.execute(f"LISTEN {_CHANNEL}")
                 self._listeners.wake()  # For what was rung while nobody listened.
                 while not self._closed.is_set():

@@ -1,6 +1,7 @@
 """Splits a task into steps before it goes on the branch."""
 
 import asyncio
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
@@ -17,6 +18,7 @@ from gema0.service.plans import drafting
 from gema0.service.running import rules
 from gema0.store import bus as store
 from gema0.store.bus import tasks
+from gema0.store.database import DatabaseUnavailableError, outlasting_restarts
 from gema0.store.projects import projects
 from gema0.workspace.channel import Channel
 from gema0.workspace.repository import Repository
@@ -53,7 +55,8 @@ async def plan(app: Installation, channel: Channel, task: Task) -> None:
         if tasks.first(tx, tasks.c.id == task.id, tasks.c.status == "planning"):
             store.change_task(tx, task, **outcome)
 
-    await app.db.write(record)
+    with outlasting_restarts(LEASE_SECONDS):
+        await app.db.write(record)
 
 
 async def _planned(app: Installation, channel: Channel, task: Task) -> tuple[list[str], str]:
@@ -80,4 +83,5 @@ async def _servers_rules(app: Installation) -> Config:
 async def _keep_lease(app: Installation, task: Task) -> None:
     while True:
         await asyncio.sleep(LEASE_SECONDS / 3)
-        await app.db.write(store.extend_planning, task.id, LEASE_SECONDS)
+        with suppress(DatabaseUnavailableError):
+            await app.db.write(store.extend_planning, task.id, LEASE_SECONDS)

@@ -21,7 +21,7 @@ from gema0.service.plans.steps import Standing, Steps, Work
 from gema0.service.running import driving
 from gema0.service.running.rules import Tell
 from gema0.store import leases, plan_runs
-from gema0.store.database import DatabaseUnavailableError
+from gema0.store.database import DatabaseUnavailableError, outlasting_restarts
 from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.watch import woken
@@ -55,8 +55,9 @@ class Runner:
         """Until the plan has ended. If this is cancelled, the next holder goes on."""
         async with self._app.db.bell.listen(plan_runs.TOPIC) as self._changed:
             try:
-                while (pause := await self._cycle()) is not None:
-                    await woken(self._changed, pause)
+                with outlasting_restarts(leases.SECONDS):
+                    while (pause := await self._cycle()) is not None:
+                        await woken(self._changed, pause)
             finally:
                 await cancel_all(self._tasks.values())
 

@@ -22,7 +22,7 @@ from gema0.service.installation import Installation
 from gema0.service.workbench import access, agents, interruptions
 from gema0.service.workbench.reply import Reply
 from gema0.store import sessions as store
-from gema0.store.database import DatabaseUnavailableError
+from gema0.store.database import DatabaseUnavailableError, outlasting_restarts
 from gema0.store.sessions import messages, sessions
 
 LONGEST_PROMPT = 500_000
@@ -81,7 +81,8 @@ class Replies:
             return Reply(app, caller, session, project, spec, asked)
 
         reply = await app.db.write(begin)
-        self._tasks.add(task := asyncio.create_task(self._answer(reply)))
+        with outlasting_restarts(store.REPLY_LEASE):
+            self._tasks.add(task := asyncio.create_task(self._answer(reply)))
         task.add_done_callback(self._tasks.discard)
         return reply.asked
 

@@ -1,0 +1,54 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+
+from gema0.service.installation import open_installation
+from gema0.store.bell import ring_on_commit
+from gema0.store.database import DisconnectedError, outlasting_restarts
+from tests.agents.test_acp import acp
+from tests.support.waiting import eventually
+
+WAITS = "open('begun', 'a').write('x')\nwhile not os.path.exists('go'): __import__('time').sleep(0.05)\n"
+
+
+@asynccontextmanager
+async def stopped(postgres):
+    await asyncio.to_thread(postgres.control, "stop", "--mode=immediate")
+    try:
+        yield
+    finally:
+        await asyncio.to_thread(postgres.control, "start")
+
+
+async def test_the_bell_is_heard_when_the_url_holds_a_space(postgres, monkeypatch):
+    monkeypatch.setenv("GEMA0_DATABASE_URL", f"{postgres.new_database()}?options=-c%20jit%3Doff")
+    async with open_installation() as app, app.db.bell.listen("news") as rung:
+        await app.db.write(ring_on_commit, "news")
+        await asyncio.wait_for(rung.wait(), 20)
+
+
+async def test_a_commit_that_got_no_answer_is_not_repeated(postgres, monkeypatch):
+    monkeypatch.setenv("GEMA0_DATABASE_URL", postgres.new_database())
+    calls = []
+
+    def loses_its_server(tx):
+        calls.append(tx)
+        postgres.crash_and_restart()
+
+    async with open_installation() as app:
+        with outlasting_restarts(10), pytest.raises(DisconnectedError):
+            await app.db.write(loses_its_server)
+    assert len(calls) == 1
+
+
+async def test_a_reply_outlasts_a_restart(team, postgres, repo):
+    await team.admin.post("agents", name="a", kind="acp", command=acp().command)
+    session = await team.admin.post("sessions", project_id=team.project["id"], agent="a", mode="auto")
+    await team.admin.post(f"sessions/{session['id']}/prompt", text=f"Go\n\n{WAITS}say('All of it.')")
+    await eventually((repo.path / "begun").exists)
+    async with stopped(postgres):
+        (repo.path / "go").touch()
+        await asyncio.sleep(1)
+    last = (await team.admin.quiet(session))[-1]
+    assert (last["text"], last["status"]) == ("All of it.", "done")
