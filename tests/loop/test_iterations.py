@@ -37,6 +37,17 @@ async def test_a_false_claim_is_answered_with_the_failing_assertion(repo):
     assert repo.git("diff", "--name-only", "main", done.branch).split() == ["churn.txt", "stats.py"]
 
 
+async def test_a_stop_over_tests_that_were_always_red_names_the_way_out(repo):
+    old = "import unittest\nclass Old(unittest.TestCase):\n    def test_red(self):\n        self.assertEqual(1, 2)\n"
+    new = "import unittest, stats\nclass New(unittest.TestCase):\n    def test_even(self):\n"
+    repo.commit({"test_old.py": old, "test_new.py": new + "        assert stats.median([1, 2]) == 1.5\n"})
+    stopped = await run(repo, FIX, checks=["python -m unittest"], max_iterations=1)
+    assert "--tolerate-failing" in stopped.detail
+    assert stopped.verdict.tests.failures[0].message.startswith("AssertionError: 1 != 2")
+    idle = await run(repo, CHURN, checks=["python -m unittest"], max_iterations=1)
+    assert "--tolerate-failing" not in idle.detail
+
+
 async def test_the_notes_follow_the_contract(repo):
     done = await run(repo, CHURN + report(summary="First try."), FIX)
     assert GOAL in note(done, "00_ROADMAP.md") and QUICK_CHECK in note(done, "10_step_current.md")

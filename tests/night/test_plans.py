@@ -206,6 +206,8 @@ async def test_a_blocked_item_goes_on_after_an_answer_also_once_the_rest_is_acce
     assert "2 done" in gema0(repo.path, "plan", "run", "--agent", "worker").stdout
     gema0(repo.path, "plan", "accept")
     assert repo.files("main") == ["asks", "last", "list", "mine", "one"]
+    gema0(repo.path, "clean")
+    assert repo.git("branch", "--list", "gema0/plan-*") == ""
 
 
 async def test_an_agent_in_an_editor_gets_one_item_at_a_time_in_the_checkout(admin, repo):

@@ -55,3 +55,11 @@ async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, 
         await panel.sees("Accepted into main")
         assert "middle" in repo.read("stats.py")
         await page.close()
+
+
+async def test_a_doubt_about_a_check_goes_when_the_check_is_replaced(admin, panel, repo):
+    repo.commit({"gema0.toml": 'checks = ["no-such-runner"]'})
+    await panel.visit(f"/install?step=checks&project={(await admin.project_in(repo))['id']}")
+    await panel.sees("is not installed")
+    await panel.field("Checks").fill("pytest")
+    await expect(panel.page.get_by_text("is not installed")).to_have_count(0)

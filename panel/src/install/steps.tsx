@@ -78,7 +78,7 @@ export function MachineStep() {
     >
       {keeps ? (
         <Loaded query={query}>
-          {({ items }) => <Findings of={items.filter(({ topic }) => topic !== "agents")} />}
+          {({ items }) => <Findings of={items.filter(({ topic }) => topic !== "agents" && topic !== "panel")} />}
         </Loaded>
       ) : (
         <Notice tone="plain">An admin looks after the machine, so you can go on.</Notice>
@@ -152,10 +152,12 @@ export function ChecksStep() {
         }),
       ),
   });
+  const isAsFound = text === survey.data?.checks.join("\n");
   // The steps before and after this one see to those.
   const doubts =
     survey.data?.findings.filter(
-      ({ level, topic }) => level !== "ok" && !/^(agent|checks|notes|config|editor)/.test(topic),
+      ({ level, topic }) =>
+        level !== "ok" && !/^(agent|notes|config|editor)/.test(topic) && (topic !== "check" || isAsFound),
     ) ?? [];
   return (
     <StepForm

@@ -9,7 +9,7 @@ from gema0.core.agent import Failed, TimedOut
 from gema0.core.headline import headline
 from gema0.core.limits import Limits, format_duration
 from gema0.core.phases import NEXT, Phase, Reason
-from gema0.core.remedies import REMEDY
+from gema0.core.remedies import REMEDY, TOLERATE
 from gema0.core.run import Action, Iteration, RunState
 from gema0.core.text import clip, counted, one_line
 from gema0.core.verdict import Verdict
@@ -256,7 +256,16 @@ def _enter(run: RunState, phase: Phase) -> RunState:
 
 def _block(run: RunState, reason: Reason, cause: str, *, then: Action | None = None) -> RunState:
     detail = f"{cause} {REMEDY[reason].format(run=run.id)}"
+    if reason in (Reason.NO_PROGRESS, Reason.MAX_ITERATIONS) and _only_old_failures(run):
+        detail += f" {TOLERATE}"
     return run.replace(phase=Phase.BLOCKED, reason=reason, detail=detail, action=then or run.action)
+
+
+def _only_old_failures(run: RunState) -> bool:
+    if not (run.baseline and run.verdict) or run.spec.policy.tolerate_failing:
+        return False
+    now = run.verdict.tests
+    return bool(now.fixed) and not now.broken and 0 < now.failed <= run.baseline.tests.failed - len(now.fixed)
 
 
 def _limit_before(run: RunState, action: Action) -> tuple[Reason, str] | None:

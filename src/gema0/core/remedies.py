@@ -7,6 +7,9 @@ from gema0.core.phases import Reason
 _RESUME = "`gema0 resume {run}`"
 _ADVISE = '`gema0 resume {run} --message "..."`'
 
+TOLERATE = (
+    "The red tests were red before too. If they are beside the goal, start again with --tolerate-failing."
+)
 REMEDY: Mapping[Reason, str] = {
     Reason.MAX_ITERATIONS: f"Allow as many again with {_RESUME}, or set a total with --max-iterations.",
     Reason.MAX_TIME: f"Allow as much again with {_RESUME}, or set a total with --max-time.",

@@ -206,7 +206,7 @@ def accept(project: InProject = None, as_json: Json = False) -> None:
     if as_json:
         print_json(merges.items)
     for each in () if as_json else merges.items:
-        say(f"{each.into} has the plan's work, at {each.commit[:10]} ({each.how}).")
+        say(f"The plan's work is in the branch {each.into}, at {each.commit[:10]} ({each.how}).")
 
 
 def _show_digest(digest: Digest, as_json: bool) -> None:

@@ -15,6 +15,7 @@ from gema0.service.installation import Installation
 from gema0.service.running import status, travelled
 from gema0.service.running.scratch import abandoned, scratch_ledger
 from gema0.store import leases, runs
+from gema0.store.plan_runs import plan_runs
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
 from gema0.workspace.git import GitError
@@ -87,7 +88,12 @@ async def clean(app: Installation, *, blocked_too: bool = False) -> Cleaned:
                         f"{run.id}: {'it is at work' if isinstance(error, leases.HeldError) else error}"
                     )
         elif has_folder:
-            cleaned.kept.append(f"{run.id}: it is {run.phase}, and can go on")
+            way = ". `gema0 clean --blocked` removes its work tree" if run.phase is Phase.BLOCKED else ""
+            cleaned.kept.append(f"{run.id}: it is {run.phase}, and can go on{way}")
+    for plan in await app.db.read(plan_runs.all, plan_runs.c.status == "accepted"):
+        for track in plan.tracks.values():
+            with suppress(InputError):  # The repository is gone.
+                await _remove_if_merged(await open_any(Path(track.repo)), plan.branch, cleaned)
     return cleaned
 
 
@@ -121,9 +127,13 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
         return
     if run.spec.origin and not Path(run.spec.repo).is_dir():
         return
-    repo, branch = await open_any(Path(run.spec.repo)), run.spec.branch
+    if run.phase is Phase.DONE:
+        await _remove_if_merged(await open_any(Path(run.spec.repo)), run.spec.branch, cleaned)
+
+
+async def _remove_if_merged(repo: Repository, branch: str, cleaned: Cleaned) -> None:
     tip = await repo.find(f"refs/heads/{branch}")
-    if tip and run.phase is Phase.DONE and branch not in await repo.checked_out_branches():
+    if tip and branch not in await repo.checked_out_branches():
         if any(not other.startswith("gema0/") for other in await repo.branches_with(tip)):
             await repo.delete_branch(branch, tip)
             cleaned.removed.append(f"the merged branch {branch}")

@@ -133,7 +133,8 @@ async def for_dialog(app: Installation, name: str | None) -> AgentSpec:
         name = config.agent if config.agent in able or ":" in (config.agent or "") else next(iter(able), None)
     if name is None:
         raise InputError(
-            'No agent here can hold a dialog. Add one of kind "builtin" or "acp", and name it in the session.'
+            "No agent here can hold a dialog. Give the session a model, as in --agent provider:model, "
+            'or an agent of kind "builtin" or "acp".'
         )
     spec = presets.resolve(name, config.agents)
     if spec.kind not in _DIALOG_KINDS:

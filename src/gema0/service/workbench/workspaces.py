@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import unicodedata
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -21,6 +21,7 @@ from gema0.workspace.process import Site
 
 _LONGEST_NAME = 50  # Characters of up to four bytes each; a file's name holds 255 bytes.
 _MOST_FOLDERS = 2000
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[1-9]")
 
 
 class Folder(Frozen):
@@ -153,7 +154,7 @@ def _automatic(tx: Connection, app: Installation, name: str) -> Path:
     letters = "".join(c if unicodedata.category(c)[0] in "LNM" else "-" for c in plain)
     stem = re.sub("-+", "-", letters)[:_LONGEST_NAME].strip("-") or "project"
     root = _created(app.settings.safe_root)
-    for number in itertools.count(2 if PureWindowsPath(stem).is_reserved() else 1):
+    for number in itertools.count(2 if _WINDOWS_DEVICE.fullmatch(stem) else 1):
         path = root / (stem if number == 1 else f"{stem}-{number}")
         # A deleted project's files stay, and must not become another's.
         if not os.path.lexists(path) and not projects.first(tx, projects.c.workspace == str(path)):

@@ -7,6 +7,7 @@ import importlib.util
 import json
 import os
 import sys
+import traceback
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 OUTCOMES = {
@@ -37,6 +38,12 @@ def locate(test):
     return getattr(module, "__file__", ""), [type(test).__name__, getattr(test, "_testMethodName", "")]
 
 
+def explain(result, test, error):
+    """The error comes first, since a summary shows only the start."""
+    gist = traceback.format_exception_only(error[0], error[1])[0].splitlines()[0]
+    return gist + "\n" + result._exc_info_to_string(error, test)
+
+
 def recording(result_class, method, outcome):
     original = getattr(result_class, method)
 
@@ -44,7 +51,7 @@ def recording(result_class, method, outcome):
         if method != "addSubTest" or details[-1] is not None:
             file, names = locate(test)
             has_error = outcome == "failed" and details
-            message = self._exc_info_to_string(details[-1], test) if has_error else ""
+            message = explain(self, test, details[-1]) if has_error else ""
             row = {"file": os.path.abspath(file or os.sep), "names": names, "outcome": outcome}
             with open(os.path.join(HERE, "%d.jsonl" % os.getpid()), "a") as report:
                 report.write(json.dumps(dict(row, message=message)) + "\n")
