@@ -142,3 +142,28 @@ async def test_plan_mode_holds_for_an_agent_that_never_asks(desk, repo):
         for mode in ("plan", "auto"):
             assert await dialog.reply(f"os.system('touch {mode}')", desk.scene(mode=mode)) == Finished()
     assert repo.git("status", "--porcelain") == "?? auto"
+
+
+async def test_an_abort_answers_an_open_request_for_permission(desk):
+    asked = asyncio.Event()
+
+    async def ask(_):
+        asked.set()
+        await asyncio.Future()
+
+    async with aclosing(open_dialog(acp())) as dialog:
+        waits = "say(os.getpid()); send(id=0, method='session/request_permission', params={'options': []})\n"
+        waits += "assert 'cancelled' in str([hear(), hear()])"
+        replying = asyncio.create_task(dialog.reply(waits, desk.scene(mode="act", ask=ask)))
+        await asked.wait()
+        replying.cancel()
+        await asyncio.wait([replying])
+        [pid] = desk.shown("text")
+        assert (await dialog.reply("say(os.getpid())", desk.scene(mode="act"))).message == pid
+
+
+async def test_an_mcp_url_goes_only_to_an_agent_that_takes_one(desk):
+    spec = acp(mcp={"docs": {"url": "https://docs.example/mcp"}})
+    assert "Give mcp.docs a command" in (await desk.turn(spec, "say('In.')")).detail
+    desk.site = desk.site.with_env({"TAKES_HTTP": "1"})
+    assert await desk.turn(spec, "say('In.')") == Finished(message="In.")

@@ -45,6 +45,7 @@ def serve():
         method, answer = request.get("method"), {"result": {}}
         if method == "initialize":
             answer["result"] = {"protocolVersion": 1, "authMethods": [{"id": START_UP, "name": "Log in"}]}
+            answer["result"]["agentCapabilities"] = {"mcpCapabilities": {"http": "TAKES_HTTP" in os.environ}}
         elif method == "authenticate":
             if "WAITS_FOR_A_BROWSER" in os.environ:
                 continue

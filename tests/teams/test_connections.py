@@ -1,12 +1,17 @@
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import pytest
 
 from gema0.service.installation import open_installation
+from gema0.service.plans import runner
+from gema0.service.working.duties import kept_up
+from gema0.store import sessions
 from gema0.store.bell import ring_on_commit
 from gema0.store.database import DisconnectedError, outlasting_restarts
 from tests.agents.test_acp import acp
+from tests.support.scripts import script
 from tests.support.waiting import eventually
 
 WAITS = "open('begun', 'a').write('x')\nwhile not os.path.exists('go'): __import__('time').sleep(0.05)\n"
@@ -52,3 +57,30 @@ async def test_a_reply_outlasts_a_restart(team, postgres, repo):
         await asyncio.sleep(1)
     last = (await team.admin.quiet(session))[-1]
     assert (last["text"], last["status"]) == ("All of it.", "done")
+
+
+async def test_the_agent_of_a_plans_item_works_on_through_a_restart(team, postgres, home, monkeypatch):
+    monkeypatch.setattr(runner, "_BEAT", 0.2)
+    plan = f"projects/{team.project['id']}/plan"
+    await team.admin.post("agents", name="a", command=script(WAITS))
+    await team.admin.post(plan, title="First", agent="a", checks=["test -e go"])
+
+    async def is_done():
+        return [item["status"] for item in await team.admin.items(plan)] == ["done"]
+
+    await team.admin.post(f"{plan}/run")
+    async with kept_up(lambda: runner.keep_running(team.admin.app, print)):
+        [begun] = await eventually(lambda: list(home.glob("runs/*/work/begun")))
+        async with stopped(postgres):
+            await asyncio.sleep(1)
+        begun.with_name("go").touch()
+        await eventually(is_done)
+    assert begun.read_text() == "x"
+
+
+async def test_a_server_whose_clock_is_ahead_ends_no_other_servers_reply(team, monkeypatch):
+    db, session = team.admin.app.db, await team.admin.post("sessions")
+    await db.write(sessions.hold, session["id"])
+    ahead = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: ahead)
+    assert await db.read(sessions.orphaned) == []

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from gema0.core.bus import Bus, Task
 from gema0.core.errors import ConflictError
 from gema0.core.news import News
-from gema0.store import events, projects  # noqa: F401 - the foreign keys need its tables
+from gema0.store import clock, events, projects  # noqa: F401 - the foreign keys need its tables
 from gema0.store.bell import ring_on_commit
 from gema0.store.records import Records, part_of, record_table, required
 from gema0.store.schema import metadata
@@ -108,14 +108,14 @@ def change_task(tx: Connection, task: Task, **values: object) -> Task:
 
 def take_for_planning(tx: Connection, bus_id: str, seconds: float) -> Task | None:
     """Of several servers, one plans a task. If it dies, another does once the time is up."""
-    is_waiting = (tasks.c.status == "planning") & (tasks.c.planned_until < time.time())
+    is_waiting = (tasks.c.status == "planning") & (tasks.c.planned_until < clock.now(tx))
     if task := tasks.first(tx, tasks.c.bus_id == bus_id, tasks.c.is_open, is_waiting):
         extend_planning(tx, task.id, seconds)
     return task
 
 
 def extend_planning(tx: Connection, task_id: str, seconds: float) -> None:
-    tasks.change(tx, task_id, planned_until=time.time() + seconds)
+    tx.execute(update(tasks.table).where(tasks.c.id == task_id).values(planned_until=clock.now(tx) + seconds))
 
 
 def is_first_delivery(tx: Connection, digest: str) -> bool:

@@ -9,7 +9,7 @@ from gema0.core.errors import LeaseLostError
 from gema0.core.news import News
 from gema0.core.plan_run import Attempt, PlanRun
 from gema0.core.project import ItemStatus
-from gema0.store import events, leases
+from gema0.store import clock, events, leases
 from gema0.store.bell import ring_on_commit
 from gema0.store.projects import plan
 from gema0.store.records import Records, part_of, record_table, required
@@ -64,10 +64,8 @@ def attempts_of(tx: Connection, plan_run_id: str, *states: str) -> list[Attempt]
 
 
 def holder_of(tx: Connection, plan_run_id: str) -> str | None:
-    row = tx.execute(select(_c.holder, _c.lease_until).where(_c.id == plan_run_id)).first()
-    if row is None or row.holder is None or row.lease_until < time.time() or holder.is_dead(row.holder):
-        return None
-    return str(row.holder)
+    found = tx.scalar(select(_c.holder).where(_c.id == plan_run_id, _c.lease_until >= clock.now(tx)))
+    return None if found is None or holder.is_dead(found) else str(found)
 
 
 def unheld(tx: Connection) -> list[str]:
@@ -92,7 +90,7 @@ def acquire(tx: Connection, plan_run_id: str) -> Lease:
 def renew(tx: Connection, lease: Lease) -> None:
     """The first step of each of the holder's writes."""
     mine = update(plan_runs.table).where(_c.id == lease.plan_run_id, _c.generation == lease.generation)
-    if not tx.execute(mine, {"lease_until": time.time() + leases.SECONDS}).rowcount:
+    if not tx.execute(mine.values(lease_until=clock.now(tx) + leases.SECONDS)).rowcount:
         raise LeaseLostError("Another process has taken over the plan, so this one has stopped.")
 
 

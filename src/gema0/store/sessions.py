@@ -1,12 +1,10 @@
 """Sessions, with their todos and messages. One process at a time holds a session to reply in it."""
 
-import time
-
 from sqlalchemy import Boolean, Column, Connection, Double, ForeignKey, Index, Text, select, true, update
 
 from gema0.core.people import User
 from gema0.core.session import Message, Session, Todo
-from gema0.store import projects
+from gema0.store import clock, projects
 from gema0.store.records import Records, Where, part_of, record_table, required
 from gema0.workspace import holder
 
@@ -66,14 +64,13 @@ def seen_by(user: User) -> Where:
 
 
 def hold(tx: Connection, session_id: str) -> None:
-    lease = {"holder": holder.this_process(), "lease_until": time.time() + REPLY_LEASE}
-    sessions.change(tx, session_id, is_replying=True, abort_requested=False, **lease)
+    sessions.change(tx, session_id, is_replying=True, abort_requested=False, holder=holder.this_process())
+    renew(tx, session_id)
 
 
 def renew(tx: Connection, session_id: str) -> None:
-    tx.execute(
-        update(sessions.table).where(sessions.c.id == session_id), {"lease_until": time.time() + REPLY_LEASE}
-    )
+    mine = update(sessions.table).where(sessions.c.id == session_id)
+    tx.execute(mine.values(lease_until=clock.now(tx) + REPLY_LEASE))
 
 
 def goes_on(tx: Connection, session_id: str) -> bool:
@@ -84,10 +81,9 @@ def goes_on(tx: Connection, session_id: str) -> bool:
 
 def orphaned(tx: Connection) -> list[str]:
     """Sessions whose reply ended with its process."""
-    rows = tx.execute(
-        select(sessions.c.id, sessions.c.holder, sessions.c.lease_until).where(sessions.c.is_replying)
-    )
-    return [row.id for row in rows if row.lease_until < time.time() or holder.is_dead(row.holder)]
+    has_expired = (sessions.c.lease_until < clock.now(tx)).label("has_expired")
+    rows = tx.execute(select(sessions.c.id, sessions.c.holder, has_expired).where(sessions.c.is_replying))
+    return [row.id for row in rows if row.has_expired or holder.is_dead(row.holder)]
 
 
 def memory(tx: Connection, session_id: str) -> str | None:

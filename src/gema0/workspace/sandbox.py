@@ -70,7 +70,9 @@ async def obstacle() -> str | None:
         return "it needs Linux"
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed (apt install bubblewrap)"
-    probe = await asyncio.create_subprocess_exec(*_CONFINE, "true", stderr=asyncio.subprocess.PIPE)
+    # With the newest options that `wrap` uses, which came with bubblewrap 0.3.1.
+    trial = (*_CONFINE, "--ro-bind-try", "/usr", "/usr", "--", "true")
+    probe = await asyncio.create_subprocess_exec(*trial, stderr=asyncio.subprocess.PIPE)
     _, complaint = await probe.communicate()
     return (
         f"bubblewrap cannot start ({complaint.decode(errors='replace').strip()})"

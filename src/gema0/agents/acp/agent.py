@@ -124,7 +124,7 @@ class AcpDialog:
             raise LinkError(
                 f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}. Use another release."
             )
-        wanted = {"cwd": str(site.path), "mcpServers": self._mcp_servers()}
+        wanted = {"cwd": str(site.path), "mcpServers": self._mcp_servers(hello)}
         try:
             return await link.request("session/new", wanted)
         except RequestError as error:
@@ -137,7 +137,14 @@ class AcpDialog:
             raise LinkError(refusals.not_logged_in(self._spec, "it waits for a person").detail) from None
         return await link.request("session/new", wanted)
 
-    def _mcp_servers(self) -> list[dict[str, Any]]:
+    def _mcp_servers(self, hello: dict[str, Any]) -> list[dict[str, Any]]:
+        match hello, [name for name, server in self._spec.mcp.items() if server.url]:
+            case {"agentCapabilities": {"mcpCapabilities": {"http": True}}}, _:
+                pass
+            case _, [name, *_]:
+                raise LinkError(
+                    f"The agent takes no MCP server by URL. Give mcp.{name} a command, or remove it."
+                )
         return [
             {"name": name, "type": "http", "url": server.url, "headers": []}
             if server.url
@@ -168,7 +175,7 @@ class AcpDialog:
 
     async def _abort(self, session: _Session, answering: asyncio.Task[dict[str, Any]]) -> None:
         """Ask the agent to stop. One that does not is ended."""
-        session.client.aborted = True
+        session.client.abort()
         self._session = None
         with suppress(ConnectionError, TimeoutError, RequestError, LinkError):
             async with asyncio.timeout(_CANCEL_TIMEOUT):

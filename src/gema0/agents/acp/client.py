@@ -1,6 +1,7 @@
 """Gema0's side of the protocol: what the agent tells and asks during a reply."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +36,21 @@ class Client:
     workspace: Path | None  # The one that the program was started in.
     scene: Scene | None = None  # Set during a reply.
     last_message: str = ""
-    aborted: bool = False
+    _aborted: bool = False
+    _asking: set[asyncio.Task[bool]] = field(default_factory=set)
     _message_ended: bool = False
     _last_title: str = ""
     _cost: float = 0.0
     _last_call: tuple[object, object] = (None, None)
 
     def begin(self, scene: Scene) -> None:
-        self.scene, self.last_message, self.aborted = scene, "", False
+        self.scene, self.last_message, self._aborted = scene, "", False
+
+    def abort(self) -> None:
+        """The protocol wants each open request for permission answered, or the agent cannot stop."""
+        self._aborted = True
+        for asking in self._asking:
+            asking.cancel()
 
     async def handle(self, method: str, params: Any, is_notification: bool) -> dict[str, Any] | None:
         params = params if isinstance(params, dict) else {}
@@ -91,12 +99,12 @@ class Client:
 
     async def _decide(self, params: dict[str, Any]) -> dict[str, Any]:
         call, options, scene = params.get("toolCall"), params.get("options"), self.scene
-        if scene is None or self.aborted or not isinstance(options, list):
+        if scene is None or self._aborted or not isinstance(options, list):
             return _CANCELLED
         permission = self._permission(call if isinstance(call, dict) else {})
         self._message_ended = True
-        allowed = await self._is_at_home(scene) and await scene.allows(permission)
-        if self.aborted:
+        allowed = await self._is_at_home(scene) and await self._is_allowed(permission, scene)
+        if self._aborted:
             return _CANCELLED
         # Ids differ between agents. "Always" would outlast the mode, so only `auto` may fall back on it.
         kinds = ["reject_once", "reject_always"]
@@ -109,6 +117,17 @@ class Client:
                 if isinstance(option, dict) and option.get("kind") == kind:
                     return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
         return _CANCELLED
+
+    async def _is_allowed(self, permission: Permission, scene: Scene) -> bool:
+        if self._aborted:
+            return False
+        self._asking.add(asking := asyncio.create_task(scene.allows(permission)))
+        try:
+            await asyncio.wait([asking])
+        finally:
+            asking.cancel()
+            self._asking.remove(asking)
+        return not asking.cancelled() and asking.result()
 
     def _permission(self, call: dict[str, Any]) -> Permission:
         announced_id, announced_kind = self._last_call

@@ -174,7 +174,9 @@ async def keep_running(app: Installation, tell: Tell) -> None:
         async with app.db.bell.listen(plan_runs.TOPIC) as rung:
             while True:
                 taken = {key: task for key, task in taken.items() if not task.done()}
-                for key in set(await app.db.read(plan_runs.unheld)) - taken.keys():
+                with outlasting_restarts(leases.SECONDS):
+                    unheld = await app.db.read(plan_runs.unheld)
+                for key in set(unheld) - taken.keys():
                     taken[key] = asyncio.create_task(take(key))
                 await woken(rung, _BEAT)
     finally:

@@ -20,6 +20,7 @@ from gema0.service.supervisor.dispatcher import Dispatcher
 from gema0.service.supervisor.post import Post
 from gema0.service.supervisor.relay import Relay
 from gema0.store import leases, pushes, runs
+from gema0.store.database import outlasting_restarts
 from gema0.workspace.repository import Repository
 from gema0.workspace.watch import watching, woken
 
@@ -79,7 +80,8 @@ class Attendant:
             async with watching(self.post.notes_dir) as self._changed:
                 # The lock means nothing once its file has been deleted with the folder.
                 while (self.post.notes_dir / STATE / "supervisor.lock").exists() or self._work:
-                    await self._cycle()
+                    with outlasting_restarts(self._app.settings.lease_seconds):
+                        await self._cycle()
                     await woken(self._changed, self._look_again)
         finally:
             if self._work:

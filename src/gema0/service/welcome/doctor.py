@@ -18,7 +18,7 @@ from gema0.workspace import python_env
 from gema0.workspace.git import Git
 from gema0.workspace.repository import Repository
 
-_OLDEST_GIT, _MERGING_GIT = (2, 31), (2, 38)
+_OLDEST_GIT, _MERGING_GIT = (2, 32), (2, 38)
 _LOW_DISK = 1024**3
 
 
@@ -56,7 +56,7 @@ async def _git() -> Diagnosis:
     version = tuple(map(int, re.findall(r"\d+", said)[:2]))
     if version >= _MERGING_GIT:
         return Diagnosis(topic="git", level="ok", text=said)
-    text = f"{said}. Runs need 2.31, and merging needs 2.38. Upgrade git."
+    text = f"{said}. Runs need 2.32, and merging needs 2.38. Upgrade git."
     return Diagnosis(topic="git", level="warning" if version >= _OLDEST_GIT else "error", text=text)
 
 
