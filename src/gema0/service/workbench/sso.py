@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from gema0.core.errors import ForbiddenError, Gema0Error, NotFoundError, UnauthorizedError
+from gema0.core.errors import ForbiddenError, Gema0Error, UnauthorizedError
 from gema0.core.people import User
 from gema0.core.text import one_line
 from gema0.service.installation import Installation
@@ -76,7 +76,9 @@ def _first_login(tx: Connection, settings: Settings, claims: Mapping[str, Any], 
 @cache
 def _provider(settings: Settings) -> "StarletteOAuth2App":
     if not settings.oidc_issuer:
-        raise NotFoundError("Single sign-on is not set up. Log in with a password, or set GEMA0_OIDC_ISSUER.")
+        raise UnauthorizedError(
+            "Single sign-on is not set up. Log in with a password, or set GEMA0_OIDC_ISSUER."
+        )
     from authlib.integrations.starlette_client import OAuth
 
     provider: StarletteOAuth2App = OAuth().register(
