@@ -45,6 +45,13 @@ result["usage"] = {"inputTokens": 7, "outputTokens": 3, "totalTokens": 10}"""
     assert desk.spent == Usage(input_tokens=7, output_tokens=3, cost_usd=0.75)
 
 
+@pytest.mark.parametrize(("read", "written"), [(100, 15), (10, 15), (10, 10)])
+async def test_cached_and_thought_tokens_count_once_however_the_agent_adds_them_up(desk, read, written):
+    counts = {"inputTokens": read, "outputTokens": written, "totalTokens": 115, "thoughtTokens": 5}
+    await desk.turn(acp(), f"result['usage'] = dict({counts}, cachedReadTokens=80, cachedWriteTokens=10)")
+    assert desk.spent == Usage(input_tokens=100, output_tokens=15)
+
+
 async def test_permission_is_chosen_by_kind_and_every_request_is_answered(desk):
     script = """
 say([permit("edit"), ask("cursor/ask_question")["outcome"], ask("cursor/create_plan"), ask("vendor/new")])"""

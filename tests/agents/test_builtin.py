@@ -145,9 +145,8 @@ async def test_an_auditor_can_only_read(desk, scripted, repo):
 
 async def test_a_model_that_changes_nothing_is_stopped_and_claims_nothing(desk, scripted):
     server, spec = scripted(*[WRITE] * 9, max_idle_calls=3)
-    await desk.turn(spec)
+    assert (await desk.turn(spec)).cut_short
     assert len(server.requests) == 4
-    assert "partial" in desk.report.read_text()
 
 
 async def test_a_long_dialog_is_compacted_before_it_overflows(desk, scripted, repo):

@@ -93,6 +93,19 @@ async def test_a_partial_report_is_never_done(repo):
     assert (stopped.reason, stopped.verdict.status) == ("max_iterations", "verified")
 
 
+@pytest.mark.parametrize(
+    ("stop_reason", "claim"),
+    [("end_turn", "done"), ("max_tokens", "partial"), ("max_turn_requests", "partial")],
+)
+async def test_an_agent_that_ran_into_its_own_limit_claims_nothing(repo, stop_reason, claim):
+    program = (Path(__file__).parents[1] / "support" / "acp_agent.py").read_text()
+    work = f"open('stats.py', 'w').write({FIXED_MEDIAN!r}); result['stopReason'] = {stop_reason!r}"
+    repo.commit({"agent.py": program, "work.py": work})
+    repo.write({"gema0.toml": '[agents.brief]\nkind = "acp"\ncommand = "python agent.py ready work.py"\n'})
+    ended = await gema0.run(GOAL, repo=repo.path, agent="brief", checks=[QUICK_CHECK], max_iterations=1)
+    assert (ended.report.status, ended.phase == "done") == (claim, claim == "done")
+
+
 async def test_an_empty_diff_is_never_done(repo):
     assert outcome(await run(repo, report(), checks=["true"])) == ("no_progress", 3)
 

@@ -2,6 +2,7 @@ import re
 
 from playwright.async_api import expect
 
+from tests.support.checkout import Checkout
 from tests.support.git_servers import free_port
 from tests.support.scripts import FIX, QUICK_CHECK, script
 from tests.support.server import TOKEN, Client, http_client, server_process
@@ -67,6 +68,28 @@ async def test_output_goes_on_across_a_restart_with_no_line_lost_or_doubled(pane
         assert stored.endswith("after\n")
         await panel.page.close()
     panel.forgive("net::ERR_")
+
+
+async def test_a_run_and_a_plan_item_may_span_repositories(admin, panel, tmp_path):
+    for name in ("api", "web"):
+        Checkout.create(tmp_path / "code" / name, {"list": ""})
+    await admin.post("agents", name="both", command="touch api/a web/b")
+    project = f"projects/{(await admin.project_in(Checkout(tmp_path / 'code')))['id']}"
+    await admin.post(f"{project}/repos/rescan")
+    await panel.visit(f"/{project}/plan")
+    await panel.press("Add item")
+    await panel.page.get_by_role("checkbox", name="web").check()
+    await panel.submit("Save", Title="Both")
+    [item] = await admin.items(f"{project}/plan")
+    assert (item["repo_path"], item["repo_paths"]) == ("api", ["web"])
+
+    await panel.visit("/")
+    await panel.press("New run")
+    await panel.field("Agent").select_option("both")
+    await panel.page.get_by_role("checkbox", name="web").check()
+    await panel.submit("Start run", Goal="Both", Checks="test -f api/a -a -f web/b")
+    [run] = await admin.items("runs")
+    assert (await admin.at_rest(run))["phase"] == "done"
 
 
 async def test_a_plan_is_written_run_and_accepted(admin, panel, repo):

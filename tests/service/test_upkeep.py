@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -62,6 +63,23 @@ async def test_a_restore_replaces_only_when_told_and_shuts_out_holders(repo, tmp
             with pytest.raises(LeaseLostError):
                 await app.db.write(leases.renew, earlier)
     assert [each["id"] for each in gema0_json(tmp_path, "status")] == [first.id]
+
+
+async def test_a_restore_into_a_new_database_is_ahead_of_the_fences_of_a_lost_one(
+    repo, tmp_path, monkeypatch
+):
+    stopped = await run(repo, report("blocked", blockers="Why?"))
+    gema0(tmp_path, "backup", "b.zip", "--with-key")
+    for _ in range(2):
+        gema0(tmp_path, "restore", "b.zip", "--replace")
+    async with open_installation() as app:
+        lost = await app.db.write(leases.acquire, stopped.id)
+    await asyncio.sleep(2)  # Generations follow the clock's seconds.
+    monkeypatch.setenv("GEMA0_HOME", str(tmp_path / "elsewhere"))
+    monkeypatch.setenv("GEMA0_DATABASE_URL", "")
+    gema0(tmp_path, "restore", "b.zip")
+    async with open_installation() as app:
+        assert (await app.db.write(leases.acquire, stopped.id)).generation > lost.generation
 
 
 async def test_after_a_rotation_the_old_key_opens_nothing(tmp_path, home, monkeypatch):

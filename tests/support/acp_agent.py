@@ -1,8 +1,12 @@
-"""A scripted ACP agent: `python acp_agent.py START_UP`. The last paragraph of a prompt is its script."""
+"""A scripted ACP agent: `python acp_agent.py START_UP [SCRIPT]`.
+
+Without a script file, it runs the last paragraph of each prompt.
+"""
 
 import json
 import os
 import sys
+from pathlib import Path
 
 START_UP = sys.argv[1]
 OPTIONS = [
@@ -56,7 +60,7 @@ def serve():
         elif method == "session/prompt":
             prompt = request["params"]["prompt"][0]["text"]
             names = {**globals(), "prompt": prompt, "result": {"stopReason": "end_turn"}}
-            exec(prompt.rpartition("\n\n")[2], names)
+            exec(Path(sys.argv[2]).read_text() if sys.argv[2:] else prompt.rpartition("\n\n")[2], names)
             answer = {"error": names["error"]} if "error" in names else {"result": names["result"]}
         if "id" in request:
             send(id=request["id"], **answer)

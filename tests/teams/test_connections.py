@@ -4,10 +4,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from gema0.core.notify import Notify
 from gema0.service.installation import open_installation
 from gema0.service.plans import runner
 from gema0.service.working.duties import kept_up
-from gema0.store import sessions
+from gema0.store import outbox, sessions
 from gema0.store.bell import ring_on_commit
 from gema0.store.database import DisconnectedError, outlasting_restarts
 from tests.agents.test_acp import acp
@@ -76,6 +77,16 @@ async def test_the_agent_of_a_plans_item_works_on_through_a_restart(team, postgr
         begun.with_name("go").touch()
         await eventually(is_done)
     assert begun.read_text() == "x"
+
+
+async def test_a_server_whose_clock_is_ahead_repeats_no_notification_early(team, monkeypatch):
+    db = team.admin.app.db
+    await db.write(outbox.add, Notify(command="true"), {"event": "done", "text": ""})
+    await db.write(outbox.claim, 600)
+    ahead = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: ahead)
+    assert await db.write(outbox.claim, 600) is None
+    assert 0 < await db.read(outbox.seconds_until_due) <= 600
 
 
 async def test_a_server_whose_clock_is_ahead_ends_no_other_servers_reply(team, monkeypatch):

@@ -78,7 +78,9 @@ export function MachineStep() {
     >
       {keeps ? (
         <Loaded query={query}>
-          {({ items }) => <Findings of={items.filter(({ topic }) => topic !== "agents" && topic !== "panel")} />}
+          {({ items }) => (
+            <Findings of={items.filter(({ topic }) => topic !== "agents" && topic !== "panel")} />
+          )}
         </Loaded>
       ) : (
         <Notice tone="plain">An admin looks after the machine, so you can go on.</Notice>

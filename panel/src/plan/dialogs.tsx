@@ -1,7 +1,7 @@
 import { api, inProject } from "../api/client";
 import { canEdit } from "../api/rights";
 import type { Project } from "../projects/ProjectMark";
-import { AgentOptions, RepoSelect } from "../runs/NewRunDialog";
+import { AgentOptions, FurtherRepos, RepoSelect } from "../runs/NewRunDialog";
 import { FormDialog } from "../ui/dialogs";
 import { Checkbox, type Entries, Input, Options, Select, TextArea } from "../ui/Form";
 import { type Item, inItem, PRIORITIES, usePlan } from "./items";
@@ -16,6 +16,7 @@ export function ItemDialog({ project, item }: { project: Project; item?: Item })
       priority: form.choice<Item["priority"]>("priority"),
       agent: form.optional("agent") ?? null,
       repo_path: form.optional("repo_path"),
+      repo_paths: form.all("repo_paths"),
       checks: form.lines("checks"),
       depends_on: form.all("depends_on"),
     };
@@ -41,8 +42,9 @@ export function ItemDialog({ project, item }: { project: Project; item?: Item })
           <Select label="Agent" name="agent" defaultValue={item?.agent ?? ""}>
             <AgentOptions none="As configured" chosen={item?.agent} />
           </Select>
-          <RepoSelect projectId={project.id} chosen={item?.repo_path} />
+          <RepoSelect projectId={project.id} chosen={item?.repo_path ?? item?.repo_paths[0]} />
         </div>
+        <FurtherRepos projectId={project.id} chosen={item?.repo_paths} />
         <TextArea
           label="Checks"
           name="checks"

@@ -41,6 +41,29 @@ export function RepoSelect({ projectId, chosen }: { projectId: string; chosen?: 
   );
 }
 
+/** The agent then works in a folder that holds them all side by side. */
+export function FurtherRepos({ projectId, chosen = [] }: { projectId: string; chosen?: string[] }) {
+  const repos = useRepos(projectId).data ?? [];
+  const paths = new Set([...chosen, ...repos.map((repo) => repo.repo_path)]);
+  if (paths.size < 2 && chosen.length === 0) return null;
+  return (
+    <fieldset>
+      <legend>Also work in</legend>
+      <div className="choices">
+        {[...paths].map((path) => (
+          <Checkbox
+            key={path}
+            label={path}
+            name="repo_paths"
+            value={path}
+            defaultChecked={chosen.includes(path)}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
 /** From a session, the run is shown among its messages. */
 export function NewRunDialog({ projectId, sessionId }: { projectId?: string; sessionId?: string }) {
   const projects = useProjects().data?.filter(canEdit) ?? [];
@@ -52,6 +75,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
     const wish: Schemas["RunWish"] = {
       goal: form.text("goal"),
       repo_path: form.optional("repo_path"),
+      repo_paths: form.all("repo_paths"),
       agent: form.optional("agent"),
       architect: form.optional("architect"),
       auditor: form.optional("auditor"),
@@ -104,6 +128,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           <AgentOptions none="As configured" />
         </Select>
       </div>
+      {project_id && <FurtherRepos key={project_id} projectId={project_id} />}
       <TextArea
         label="Checks"
         name="checks"

@@ -80,6 +80,7 @@ class Usage(Frozen):
 class Finished(Frozen):
     kind: Literal["finished"] = "finished"
     message: str = ""
+    cut_short: bool = False  # By a limit of the agent's or its model's, so the message claims nothing.
 
 
 class RateLimited(Frozen):

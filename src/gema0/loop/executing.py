@@ -58,9 +58,9 @@ async def turn(held: Holding, trees: Trees, judge: Judge) -> events.Event:
             waited = format_duration(min(run.limits.turn_timeout, run.time_left))
             cause = f"No report answered {CMD} within {waited}."
             return events.Halted(Reason.TIMEOUT, cause, await save_unfinished(held, trees))
-        case Finished(message=message):
+        case Finished(message=message, cut_short=cut_short):
             if report is None and problem is None:
-                report = stand_in(held.journal.mask(message))
+                report = stand_in(held.journal.mask(message), cut_short=cut_short)
             outcome = Finished()
     return events.TurnEnded(outcome, report, problem, stamp(held.notes.path / REPORT))
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import time
 from pathlib import Path
 
 from gema0.loop.station import Station
@@ -19,7 +18,7 @@ _log = logging.getLogger("gema0")
 
 async def send_due(station: Station) -> None:
     """A letter is sent at least once. Its `id` lets a receiver tell a repeat."""
-    if await station.db.read(outbox.next_due) is None:
+    if await station.db.read(outbox.seconds_until_due) is None:
         return
     while letter := await station.db.write(outbox.claim, _FIRST_BACKOFF):
         body = json.dumps({"id": letter.id, **letter.payload})
@@ -37,11 +36,11 @@ async def send_due(station: Station) -> None:
 async def keep_sending(station: Station) -> None:
     async with station.db.bell.listen(outbox.TOPIC) as rung:
         while True:
-            due = await station.db.read(outbox.next_due)
-            if due is not None and due <= time.time():
+            wait = await station.db.read(outbox.seconds_until_due)
+            if wait is not None and wait <= 0:
                 await send_due(station)
             else:
-                await woken(rung, due and due - time.time())
+                await woken(rung, wait)
 
 
 def _post(letter: Letter, body: str) -> str | None:

@@ -54,11 +54,10 @@ def parse_report(text: str) -> Report:
     return Report(status=status, **prose)
 
 
-def stand_in(last_message: str) -> Report:
+def stand_in(last_message: str, *, cut_short: bool = False) -> Report:
     """For an agent that wrote no report: a claim, like any other."""
-    return Report(
-        status="done", summary=printable(last_message[-2000:]).strip() or "The agent left no message."
-    )
+    summary = printable(last_message[-2000:]).strip() or "The agent left no message."
+    return Report(status="partial" if cut_short else "done", summary=summary)
 
 
 def _the_status(found: list[str], written: str | None) -> ReportStatus:

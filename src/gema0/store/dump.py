@@ -3,6 +3,7 @@
 import importlib
 import json
 import pkgutil
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -15,8 +16,7 @@ from gema0.store import migrate
 from gema0.store.schema import metadata
 
 _BATCH = 1000
-# Past any generation that a holder, or a fence on a git remote, can have reached since the backup.
-_GENERATIONS_SKIPPED = 100_000
+_START_OF_2026 = 1_767_225_600
 _NOT_STORED_WITH = {"workers", "login_attempts"}
 Row = dict[str, Any]
 
@@ -58,7 +58,9 @@ def holds_work(tx: Connection) -> bool:
 
 
 def replace(tx: Connection, source: Connection) -> None:
-    # An earlier restore has skipped generations too, and its holders may still be at work.
+    # Holders may be at work, and fences stand on git remotes, that neither database has heard of.
+    # A run changes hands less than once a second, so the clock is ahead of all their generations.
+    by_the_clock = int(time.time()) - _START_OF_2026
     reached = {
         table: max(each.scalar(select(func.max(table.c.generation))) or 0 for each in (tx, source))
         for table in tables()
@@ -69,12 +71,8 @@ def replace(tx: Connection, source: Connection) -> None:
     for table in tables():
         _insert(tx, table, _rows(source, table))
         if table in reached:
-            shut_out = {
-                "generation": reached[table] + _GENERATIONS_SKIPPED,
-                "holder": None,
-                "lease_until": None,
-            }
-            tx.execute(update(table).values(shut_out))
+            generation = max(by_the_clock, reached[table] + 1)
+            tx.execute(update(table).values(generation=generation, holder=None, lease_until=None))
         if tx.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, serial.name)
             tx.execute(select(func.setval(sequence, func.greatest(func.max(serial), func.nextval(sequence)))))

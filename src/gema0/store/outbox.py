@@ -1,6 +1,5 @@
 """Notifications that are owed. They are written with the change that they tell of, so none is lost."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +19,7 @@ from sqlalchemy import (
 )
 
 from gema0.core.notify import Notify
+from gema0.store import clock
 from gema0.store.bell import ring_on_commit
 from gema0.store.schema import Serial, metadata
 
@@ -58,18 +58,18 @@ def add(tx: Connection, notify: Notify, payload: dict[str, Any]) -> None:
             ring_on_commit(tx, TOPIC)
 
 
-def next_due(tx: Connection) -> float | None:
-    due: float | None = tx.scalar(select(func.min(outbox.c.next_at)))
-    return due
+def seconds_until_due(tx: Connection) -> float | None:
+    wait: float | None = tx.scalar(select(func.min(outbox.c.next_at) - clock.now(tx)))
+    return wait
 
 
 def claim(tx: Connection, first_backoff: float) -> Letter | None:
     """Take a letter that is due. Unless it is then removed, it comes due again after a growing pause."""
-    query = select(outbox).where(outbox.c.next_at <= time.time()).order_by(outbox.c.id).limit(1)
+    query = select(outbox).where(outbox.c.next_at <= clock.now(tx)).order_by(outbox.c.id).limit(1)
     row = tx.execute(query.with_for_update(skip_locked=True)).first()
     if row is None:
         return None
-    later = {"attempts": row.attempts + 1, "next_at": time.time() + first_backoff * 2**row.attempts}
+    later = {"attempts": row.attempts + 1, "next_at": clock.now(tx) + first_backoff * 2**row.attempts}
     tx.execute(update(outbox).where(outbox.c.id == row.id).values(later))
     return Letter(*row)
 

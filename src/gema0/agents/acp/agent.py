@@ -1,6 +1,7 @@
 """The life of an ACP session: start, log in, prompt, cancel."""
 
 import asyncio
+from collections import Counter
 from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ START_TIMEOUT = 90.0
 LOGIN_TIMEOUT = 20.0
 _CANCEL_TIMEOUT = 2.0
 _RETOLD = 60_000
+_CUT_SHORT = ("max_tokens", "max_turn_requests", "cancelled")
 # Ways to log in that need no person, with the variable that each needs. Gemini CLI's are left out:
 # it finds its key by itself, and choosing a method deletes the stored login of another.
 _UNATTENDED_LOGINS = {
@@ -164,14 +166,15 @@ class AcpDialog:
         finally:
             if answering.done() and not answering.cancelled() and not answering.exception():
                 match answering.result():
-                    case {"usage": {"inputTokens": int(read), "outputTokens": int(written)}}:
-                        scene.spend(Usage(input_tokens=read, output_tokens=written))
+                    case {"usage": {"inputTokens": int(), "outputTokens": int()} as counts}:
+                        scene.spend(_usage(counts))
             answering.cancel()
             session.client.scene = None
             self._said.append(Said("agent", session.client.last_message))
-        if answering.result().get("stopReason") == "refusal":
+        reason = answering.result().get("stopReason")
+        if reason == "refusal":
             return Failed(detail="The agent's model refused the task. Reword it, or use another agent.")
-        return Finished(message=session.client.last_message)
+        return Finished(message=session.client.last_message, cut_short=reason in _CUT_SHORT)
 
     async def _abort(self, session: _Session, answering: asyncio.Task[dict[str, Any]]) -> None:
         """Ask the agent to stop. One that does not is ended."""
@@ -182,6 +185,15 @@ class AcpDialog:
                 await session.link.connection.send_notification("session/cancel", {"sessionId": session.id})
                 await answering
                 self._session = session
+
+
+def _usage(counts: dict[str, Any]) -> Usage:
+    """Some agents count cached and thought tokens apart, and some do not. The total tells which."""
+    known = Counter({name: count for name, count in counts.items() if isinstance(count, int)})
+    read, written = known["inputTokens"], known["outputTokens"]
+    apart = max(0, known["totalTokens"] - read - written)
+    cached = min(apart, known["cachedReadTokens"] + known["cachedWriteTokens"])
+    return Usage(input_tokens=read + cached, output_tokens=written + apart - cached)
 
 
 def _unattended_login(methods: object, site: Site) -> str | None:

@@ -18,7 +18,6 @@ from gema0.agents.tool import Tool
 from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited
 from gema0.core.errors import InputError
 from gema0.core.phases import Role
-from gema0.workspace.files import write_atomic
 
 MOST_CALLS = 500
 _USUAL_WINDOW, _LARGEST_WINDOW = 100_000, 200_000  # Tokens. Beyond the second, calls only get dearer.
@@ -48,11 +47,7 @@ class BuiltinAgent:
         report = turn.report.parent.resolve() / turn.report.name
         dialog = BuiltinDialog(self.spec, key=turn.key, report=report)
         briefing = f"Nobody can answer questions. Save your report with write_file at {turn.report}"
-        outcome = await dialog.reply(turn.instruction, replace(scene, briefing=briefing))
-        # With no report, the last message would stand as a claim that the work is done.
-        if dialog.cut_short and isinstance(outcome, Finished) and report.parent.resolve() == report.parent:
-            write_atomic(report, f"## Status\npartial\n## Summary\n{outcome.message}\n")
-        return outcome
+        return await dialog.reply(turn.instruction, replace(scene, briefing=briefing))
 
 
 class BuiltinDialog:
@@ -62,7 +57,6 @@ class BuiltinDialog:
         self._spec, self._key = spec, key
         self._history = History.of(past or Past())
         self._tools = [*FileTools(report).all(), *command_tools()]
-        self.cut_short = False
 
     @property
     def memory(self) -> str:
@@ -84,7 +78,6 @@ class BuiltinDialog:
 
     async def _work(self, task: str, model: Model, gate: Gate, scene: Scene) -> Outcome:
         self._history.messages.append(wire.ModelRequest.user_text_prompt(task))
-        self.cut_short = False
         idle = 0
         for _ in range(MOST_CALLS):
             response = await self._ask(task, model, gate, scene)
@@ -99,14 +92,13 @@ class BuiltinDialog:
             idle = idle + 1 if len(gate.writes) == writes else 0
             if idle == self._spec.max_idle_calls:
                 break
-        self.cut_short = True
         why = (
             f"{idle} model calls that wrote no file"
             if idle == self._spec.max_idle_calls
             else f"{MOST_CALLS} model calls"
         )
         scene.emit(Activity("text", f"Stopped after {why}.\n"))
-        return Finished(message=f"Stopped after {why}.")
+        return Finished(message=f"Stopped after {why}.", cut_short=True)
 
     async def _ask(
         self, task: str, model: Model, gate: Gate, scene: Scene
@@ -144,10 +136,10 @@ class BuiltinDialog:
     def _conclude(self, response: wire.ModelResponse) -> Outcome:
         if response.finish_reason == "content_filter":
             return Failed(detail="The model refused the task. Reword it, or use another model.")
-        self.cut_short = response.finish_reason in ("length", "error")
         if response.text:
             self._history.messages.append(response)
-        return Finished(message=response.text or "The model gave no answer.")
+        cut_short = response.finish_reason in ("length", "error")
+        return Finished(message=response.text or "The model gave no answer.", cut_short=cut_short)
 
     async def _mcp_tools(self, scene: Scene, key: str | None, stack: AsyncExitStack) -> list[Tool]:
         if not self._spec.mcp:

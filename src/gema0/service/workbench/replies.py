@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from gema0.agents import kinds
 from gema0.agents.dialog import Dialog, Past, Said
-from gema0.core.agent import AgentSpec, Failed, Outcome, RateLimited
+from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited
 from gema0.core.errors import ConflictError, Gema0Error, InputError
 from gema0.core.frozen import Frozen
 from gema0.core.people import User
@@ -165,6 +165,8 @@ def _ending(outcome: Outcome | None) -> tuple[MessageStatus, str]:
     match outcome:
         case None:
             return "aborted", "The reply was stopped."
+        case Finished(cut_short=True):
+            return "aborted", "The agent stopped at a limit of its own. Ask it to go on."
         case Failed(detail=detail):
             return "failed", detail
         case RateLimited(detail=detail):
