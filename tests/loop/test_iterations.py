@@ -100,10 +100,11 @@ async def test_a_partial_report_is_never_done(repo):
 async def test_an_agent_that_ran_into_its_own_limit_claims_nothing(repo, stop_reason, claim):
     program = (Path(__file__).parents[1] / "support" / "acp_agent.py").read_text()
     work = f"open('stats.py', 'w').write({FIXED_MEDIAN!r}); result['stopReason'] = {stop_reason!r}"
-    repo.commit({"agent.py": program, "work.py": work})
-    repo.write({"gema0.toml": '[agents.brief]\nkind = "acp"\ncommand = "python agent.py ready work.py"\n'})
+    repo.commit({"agent.py": program, "acp_script.py": work})
+    repo.write({"gema0.toml": '[agents.brief]\nkind = "acp"\ncommand = "python agent.py ready"\n'})
     ended = await gema0.run(GOAL, repo=repo.path, agent="brief", checks=[QUICK_CHECK], max_iterations=1)
-    assert (ended.report.status, ended.phase == "done") == (claim, claim == "done")
+    assert (ended.verdict.status, ended.phase == "done") == ("verified", claim == "done")
+    assert f"Report ({claim})" in note(ended, "40_session_log.md")
 
 
 async def test_an_empty_diff_is_never_done(repo):

@@ -1,6 +1,6 @@
-"""A scripted ACP agent: `python acp_agent.py START_UP [SCRIPT]`.
+"""A scripted ACP agent: `python acp_agent.py START_UP`.
 
-Without a script file, it runs the last paragraph of each prompt.
+It runs acp_script.py in its folder if there is one, or else the last paragraph of each prompt.
 """
 
 import json
@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-START_UP = sys.argv[1]
+START_UP, SCRIPT = sys.argv[1], Path("acp_script.py")
 OPTIONS = [
     {"optionId": "allow", "name": "A misleading id", "kind": "reject_once"},
     {"optionId": "always", "name": "Always", "kind": "allow_always"},
@@ -60,7 +60,7 @@ def serve():
         elif method == "session/prompt":
             prompt = request["params"]["prompt"][0]["text"]
             names = {**globals(), "prompt": prompt, "result": {"stopReason": "end_turn"}}
-            exec(Path(sys.argv[2]).read_text() if sys.argv[2:] else prompt.rpartition("\n\n")[2], names)
+            exec(SCRIPT.read_text() if SCRIPT.exists() else prompt.rpartition("\n\n")[2], names)
             answer = {"error": names["error"]} if "error" in names else {"result": names["result"]}
         if "id" in request:
             send(id=request["id"], **answer)

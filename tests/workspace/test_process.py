@@ -1,4 +1,6 @@
+import asyncio
 import sys
+import time
 import uuid
 
 import pytest
@@ -38,3 +40,16 @@ async def test_a_child_that_left_its_group_ends_with_the_command(site, ending):
     done = await site.run(f'{sys.executable} -c "{escape}" & {wait}; {ending}', timeout=3)
     assert done.timed_out == (ending != "exit 0")
     await eventually(lambda: not processes_with(marker))
+
+
+@pytest.mark.parametrize("turns_of_the_loop", range(1, 7))
+async def test_a_command_that_is_cancelled_as_it_starts_leaves_nothing(site, turns_of_the_loop):
+    marker = uuid.uuid4().hex
+    running = asyncio.create_task(site.run(f"sh -c 'sleep 30; touch ended' {marker}; true"))
+    for _ in range(turns_of_the_loop):
+        await asyncio.sleep(0)
+    time.sleep(0.2)  # The command gets ahead of the event loop, as on a busy machine.
+    running.cancel()
+    await asyncio.wait([running])
+    await eventually(lambda: not processes_with(marker))
+    assert running.cancelled() and not (site.path / "ended").exists()

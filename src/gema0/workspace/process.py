@@ -90,24 +90,18 @@ class Site:
             raise ForbiddenError(self.barred)
         tag = strays.new_tag(self.owner)
         older = frozenset(psutil.pids())
-        transport, streams = await self._start(command, tag, merge_stderr, line_limit)
-        assert streams.stdin is not None and streams.stdout is not None
+        # Cancelled while it starts, asyncio would kill the shell alone, and then wait for the shell's children.
+        starting = asyncio.create_task(self._start(command, tag, merge_stderr, line_limit))
         try:
+            _, streams = await asyncio.shield(starting)
+            assert streams.stdin is not None and streams.stdout is not None
             yield Child(streams.stdin, streams.stdout, streams.stderr, streams.exit_code)
         finally:
-            try:
-                if transport.get_returncode() is None:
-                    _signal_group(transport, gently=True)
-                    await asyncio.wait([streams.exit_code], timeout=_GRACE)
-            finally:
-                _signal_group(transport, gently=False)
-                # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
-                if self.sandbox is None:
-                    await asyncio.to_thread(strays.end_tagged, tag, skip=older)
-                try:
-                    await asyncio.wait([streams.drained], timeout=_DRAIN)
-                finally:
-                    transport.close()
+            while not starting.done():
+                with suppress(asyncio.CancelledError):
+                    await asyncio.wait([starting])
+            if not starting.exception():
+                await self._end(*starting.result(), tag, older)
 
     async def run(
         self,
@@ -143,6 +137,23 @@ class Site:
         return await loop.subprocess_exec(
             lambda: _Streams(line_limit), *argv, cwd=self.path, env=env, stderr=stderr, start_new_session=True
         )
+
+    async def _end(
+        self, transport: asyncio.SubprocessTransport, streams: _Streams, tag: str, older: frozenset[int]
+    ) -> None:
+        try:
+            if transport.get_returncode() is None:
+                _signal_group(transport, gently=True)
+                await asyncio.wait([streams.exit_code], timeout=_GRACE)
+        finally:
+            _signal_group(transport, gently=False)
+            # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
+            if self.sandbox is None:
+                await asyncio.to_thread(strays.end_tagged, tag, skip=older)
+            try:
+                await asyncio.wait([streams.drained], timeout=_DRAIN)
+            finally:
+                transport.close()
 
 
 async def read_tail(stream: asyncio.StreamReader, on_output: Callable[[str], None] | None = None) -> str:
