@@ -130,13 +130,15 @@ async def _take_over(held: Holding) -> Trees:
     run, head, is_turn_lost = held.run, None, False
     trees = await Trees.open(held.station, run.spec)
     if held.lease.generation > 1:
-        await asyncio.to_thread(strays.end_owned_by, trees.work.owner)
+        _, checked_out = await asyncio.gather(
+            asyncio.to_thread(strays.end_owned_by, trees.work.owner), trees.repo.checked_out_branches()
+        )
         trees.break_locks()
         if not run.spec.unconfined and (missing := await sandbox.obstacle()):
             raise InputError(
                 f"The run {run.id} began in the sandbox, but now {missing}. Fix that to resume it."
             )
-        if run.spec.branch in await trees.repo.checked_out_branches():
+        if run.spec.branch in checked_out:
             raise ConflictError(
                 f"{run.spec.branch} is checked out, and the run would move it. Switch away first."
             )

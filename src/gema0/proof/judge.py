@@ -44,8 +44,7 @@ class Judge:
     async def judge(self, base: str, head: str, *, approved: Collection[str] = ()) -> Verdict:
         """`approved` holds the keys of findings that a person has allowed."""
         before = await self._base(base)
-        changes = await self._ledger.changes(base, head)
-        if not changes:
+        if await self._ledger.tree_of(base) == await self._ledger.tree_of(head):
             empty = Finding(kind="empty_diff", blocking=True, message="Nothing was changed.")
             return verdict_of(Evidence(before, before, failed=True, findings=[empty]), self._policy)
         try:
@@ -56,6 +55,7 @@ class Judge:
         await settle(evidence, self._policy, lambda: self._suite.run(head))
         if not evidence.failed:
             recipes = [check.recipe for check in before.checks]
+            changes = await self._ledger.changes(base, head)
             delta = await Delta.read(self._ledger, base, head, changes, before.census, recipes)
             await self._scrutinise(evidence, delta)
         return verdict_of(evidence, self._policy, approved=approved)

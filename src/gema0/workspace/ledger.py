@@ -6,6 +6,7 @@ is created, and reads no other.
 """
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -28,6 +29,10 @@ _LITTER = (
     *(f"/{NOTES_FOLDER}/", ".DS_Store", "node_modules/", ".venv/", "__pycache__/", "*.py[co]", "*.egg-info/"),
     *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", ".coverage"),
 )
+# A commit's id fixes its tree for good, and every call of git costs milliseconds.
+_trees: dict[str, str] = {}
+_MOST_TREES = 2000
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -75,11 +80,15 @@ class Ledger:
         )
 
     async def tree_of(self, commit: str) -> str:
-        return await self.git("rev-parse", f"{commit}^{{tree}}")
+        if (tree := _trees.get(commit)) is None:
+            _remember(commit, tree := await self.git("rev-parse", f"{commit}^{{tree}}"))
+        return tree
 
     async def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
         options = [option for parent in parents for option in ("-p", parent)]
-        return await self.git("commit-tree", tree, *options, stdin=message.encode(errors="replace"))
+        commit = await self.git("commit-tree", tree, *options, stdin=message.encode(errors="replace"))
+        _remember(commit, tree)
+        return commit
 
     async def files(self, tree: str) -> dict[str, Entry]:
         rows = (row.split("\t", 1) for row in await self.git.fields("ls-tree", "-r", "-z", tree))
@@ -157,6 +166,13 @@ async def stage(git: Git, entries: Mapping[str, Entry | None], *, like: str) -> 
     absent = Entry("0", "0" * len(like))
     records = (f"{(e or absent).mode} {(e or absent).object_id}\t{path}" for path, e in entries.items())
     await git("update-index", "-z", "--index-info", stdin=nul_separated(records))
+
+
+def _remember(commit: str, tree: str) -> None:
+    if _OBJECT_ID.fullmatch(commit) and _OBJECT_ID.fullmatch(tree):
+        if len(_trees) >= _MOST_TREES:
+            _trees.clear()
+        _trees[commit] = tree
 
 
 def _as_config(settings: Mapping[str, str]) -> bytes:

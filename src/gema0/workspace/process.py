@@ -89,7 +89,7 @@ class Site:
         if self.barred:
             raise ForbiddenError(self.barred)
         tag = strays.new_tag(self.owner)
-        older = frozenset(psutil.pids())
+        older = frozenset(() if self.sandbox else psutil.pids())
         # Cancelled while it starts, asyncio would kill the shell alone, and then wait for the shell's children.
         starting = asyncio.create_task(self._start(command, tag, merge_stderr, line_limit))
         try:

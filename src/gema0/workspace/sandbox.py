@@ -18,6 +18,7 @@ _CONFINE = (
     *("bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
 )
+_seen_to_work: set[str] = set()
 _UNDER_TMP = re.compile(r"""(?<![\w/.])/tmp/[^/\s:;'"|&<>()]+""")
 
 
@@ -68,17 +69,18 @@ async def obstacle() -> str | None:
     """Why the sandbox cannot work on this machine, or None when it can."""
     if not sys.platform.startswith("linux"):
         return "it needs Linux"
-    if not shutil.which("bwrap"):
+    if not (program := shutil.which("bwrap")):
         return "bubblewrap is not installed (apt install bubblewrap)"
+    if program in _seen_to_work:
+        return None
     # With the newest options that `wrap` uses, which came with bubblewrap 0.3.1.
     trial = (*_CONFINE, "--ro-bind-try", "/usr", "/usr", "--", "true")
     probe = await asyncio.create_subprocess_exec(*trial, stderr=asyncio.subprocess.PIPE)
     _, complaint = await probe.communicate()
-    return (
-        f"bubblewrap cannot start ({complaint.decode(errors='replace').strip()})"
-        if probe.returncode
-        else None
-    )
+    if probe.returncode:
+        return f"bubblewrap cannot start ({complaint.decode(errors='replace').strip()})"
+    _seen_to_work.add(program)
+    return None
 
 
 async def why_unconfined(mode: SandboxMode) -> str | None:

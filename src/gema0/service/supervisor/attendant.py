@@ -27,6 +27,8 @@ from gema0.workspace.watch import watching, woken
 SUPERVISOR_RUN = "supervisor_run.json"
 # An editor saves in several writes. An invalid report is given longer, in case it is only half there.
 _REST, _PATIENCE = 0.04, 3.0
+# Work changes the folder at every step, and a look at each change would slow it down.
+_PACE = 0.25
 _FIRST_RETRY, _LONGEST_RETRY = 2.0, 60.0
 _NOT_ACCEPTED = "\n## Your report was not accepted\n\n"
 _log = logging.getLogger("gema0")
@@ -82,6 +84,8 @@ class Attendant:
                 while (self.post.notes_dir / STATE / "supervisor.lock").exists() or self._work:
                     with outlasting_restarts(self._app.settings.lease_seconds):
                         await self._cycle()
+                    if self._work:
+                        await asyncio.wait([self._work], timeout=_PACE)
                     await woken(self._changed, self._look_again)
         finally:
             if self._work:
