@@ -3,7 +3,7 @@ import { canEdit } from "../api/rights";
 import type { Project } from "../projects/ProjectMark";
 import { AgentOptions, FurtherRepos, RepoSelect } from "../runs/NewRunDialog";
 import { FormDialog } from "../ui/dialogs";
-import { Checkbox, type Entries, Input, Options, Select, TextArea } from "../ui/Form";
+import { Checkboxes, type Entries, Input, Options, Select, TextArea } from "../ui/Form";
 import { type Item, inItem, PRIORITIES, usePlan } from "./items";
 
 export function ItemDialog({ project, item }: { project: Project; item?: Item }) {
@@ -54,20 +54,12 @@ export function ItemDialog({ project, item }: { project: Project; item?: Item })
           hint="One command a line. They replace the project's."
         />
         {others.length > 0 && (
-          <fieldset>
-            <legend>Depends on</legend>
-            <div className="choices">
-              {others.map(({ id, title }) => (
-                <Checkbox
-                  key={id}
-                  label={title}
-                  name="depends_on"
-                  value={id}
-                  defaultChecked={item?.depends_on.includes(id)}
-                />
-              ))}
-            </div>
-          </fieldset>
+          <Checkboxes
+            legend="Depends on"
+            name="depends_on"
+            of={others.map(({ id, title }) => ({ value: id, label: title }))}
+            chosen={item?.depends_on}
+          />
         )}
       </fieldset>
     </FormDialog>

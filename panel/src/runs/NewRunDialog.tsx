@@ -4,7 +4,7 @@ import { api, body, inSession, type Schemas } from "../api/client";
 import { useAgents, useProjects, useRepos } from "../api/queries";
 import { canEdit } from "../api/rights";
 import { FormDialog } from "../ui/dialogs";
-import { Checkbox, type Entries, Input, Select, TextArea } from "../ui/Form";
+import { Checkbox, Checkboxes, type Entries, Input, Select, TextArea } from "../ui/Form";
 
 interface AgentOptionsProps {
   none: string;
@@ -47,20 +47,12 @@ export function FurtherRepos({ projectId, chosen = [] }: { projectId: string; ch
   const paths = new Set([...chosen, ...repos.map((repo) => repo.repo_path)]);
   if (paths.size < 2 && chosen.length === 0) return null;
   return (
-    <fieldset>
-      <legend>Also work in</legend>
-      <div className="choices">
-        {[...paths].map((path) => (
-          <Checkbox
-            key={path}
-            label={path}
-            name="repo_paths"
-            value={path}
-            defaultChecked={chosen.includes(path)}
-          />
-        ))}
-      </div>
-    </fieldset>
+    <Checkboxes
+      legend="Also work in"
+      name="repo_paths"
+      of={[...paths].map((value) => ({ value }))}
+      chosen={chosen}
+    />
   );
 }
 

@@ -4,7 +4,7 @@ import { useAgents, useKeys } from "../api/queries";
 import { useRights } from "../api/rights";
 import { Button, CopyButton, IconButton } from "../ui/Button";
 import { confirm, FormDialog, openDialog } from "../ui/dialogs";
-import { Checkbox, type Entries, Input, TextArea } from "../ui/Form";
+import { Checkboxes, type Entries, Input, TextArea } from "../ui/Form";
 import { Section } from "../ui/Page";
 import { Badge, Empty, Loaded } from "../ui/states";
 
@@ -107,20 +107,12 @@ function KeyDialog({ sshKey }: { sshKey?: Key }) {
           <Input label="Passphrase" name="passphrase" type="password" autoComplete="new-password" />
         </>
       )}
-      <fieldset>
-        <legend>Agents</legend>
-        <div className="choices">
-          {[...agents].map((name) => (
-            <Checkbox
-              key={name}
-              label={name}
-              name="agents"
-              value={name}
-              defaultChecked={sshKey?.agents.includes(name)}
-            />
-          ))}
-        </div>
-      </fieldset>
+      <Checkboxes
+        legend="Agents"
+        name="agents"
+        of={[...agents].map((value) => ({ value }))}
+        chosen={sshKey?.agents}
+      />
     </FormDialog>
   );
 }

@@ -127,6 +127,33 @@ export function Checkbox({ label, ...rest }: { label: string } & ComponentProps<
   );
 }
 
+interface CheckboxesProps {
+  legend: string;
+  name: string;
+  of: { value: string; label?: string }[];
+  chosen?: string[];
+}
+
+/** Any number of values under one name, which `Entries.all` reads. */
+export function Checkboxes({ legend, name, of, chosen }: CheckboxesProps) {
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      <div className="choices">
+        {of.map(({ value, label = value }) => (
+          <Checkbox
+            key={value}
+            label={label}
+            name={name}
+            value={value}
+            defaultChecked={chosen?.includes(value)}
+          />
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
 /** The options of a select, from each value to its label. */
 export function Options({ of }: { of: Record<string, string> }) {
   return Object.entries(of).map(([value, label]) => (
