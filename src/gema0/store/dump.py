@@ -3,7 +3,6 @@
 import importlib
 import json
 import pkgutil
-import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -12,7 +11,7 @@ from zipfile import ZipFile
 from sqlalchemy import Connection, MetaData, Table, delete, func, insert, select, tuple_, update
 
 import gema0.store
-from gema0.store import migrate
+from gema0.store import clock, migrate
 from gema0.store.schema import metadata
 
 _BATCH = 1000
@@ -60,7 +59,7 @@ def holds_work(tx: Connection) -> bool:
 def replace(tx: Connection, source: Connection) -> None:
     # Holders may be at work, and fences stand on git remotes, that neither database has heard of.
     # A run changes hands less than once a second, so the clock is ahead of all their generations.
-    by_the_clock = int(time.time()) - _START_OF_2026
+    by_the_clock = int(tx.execute(select(clock.now(tx))).scalar_one()) - _START_OF_2026
     reached = {
         table: max(each.scalar(select(func.max(table.c.generation))) or 0 for each in (tx, source))
         for table in tables()
