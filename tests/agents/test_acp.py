@@ -91,6 +91,25 @@ async def test_protocol_errors(error, kind, words, desk):
     assert words in outcome.detail
 
 
+@pytest.mark.parametrize(
+    ("offered", "mode", "is_confined", "chosen"),
+    [
+        ("acceptEdits default plan", "act", False, "default"),
+        ("agent read-only agent-full-access", "plan", True, "read-only"),
+        ("agent read-only agent-full-access", "auto", True, "agent-full-access"),
+        ("agent read-only agent-full-access", "auto", False, "agent"),
+        ("build plan", "act", False, "build"),
+    ],
+)
+async def test_an_agents_own_mode_follows_the_sessions(offered, mode, is_confined, chosen, desk):
+    desk.site = desk.site.with_env({"MODES": offered})
+    if is_confined:
+        require_sandbox()
+        desk.site = replace(desk.site, sandbox=Sandbox(readable=(desk.site.path,)))
+    async with aclosing(open_dialog(acp())) as dialog:
+        assert await dialog.reply("say(mode)", desk.scene(mode=mode)) == Finished(message=chosen)
+
+
 async def test_logging_in_never_waits_for_a_person(desk, monkeypatch):
     assert await desk.turn(acp("cursor_login"), "say('In.')") == Finished(message="In.")
     assert "not logged in" in (await desk.turn(acp("oauth-in-a-browser"))).detail

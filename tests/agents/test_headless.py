@@ -1,4 +1,4 @@
-"""The events here follow each program's published format; the programs themselves need an account."""
+"""Events in each program's published format, also those that a scripted model cannot bring about."""
 
 import json
 import shlex
@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from gema0.agents.presets import resolve
 from gema0.core.agent import AgentSpec, Finished, Usage
 from gema0.workspace.sandbox import Sandbox
 from tests.support.programs import require_sandbox
@@ -51,6 +52,22 @@ async def test_codex(desk):
     done = {"type": "turn.completed", "usage": {"input_tokens": 7, "output_tokens": 3}}
     assert await desk.turn(printing(said, done, output="codex-json")) == Finished(message="Done.")
     assert desk.spent == Usage(input_tokens=7, output_tokens=3)
+
+
+@pytest.mark.parametrize(("is_confined", "fence"), [(False, "workspace-write"), (True, "danger-full-access")])
+async def test_codex_keeps_its_own_sandbox_when_it_has_no_other(
+    is_confined, fence, desk, tmp_path, monkeypatch
+):
+    (tmp_path / "codex").write_text('#!/bin/sh\necho "$@" >&2; exit 1\n')
+    (tmp_path / "codex").chmod(0o755)
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", str(tmp_path))
+        codex = resolve("codex", {}).replace(writable=[], protected=[])
+    desk.site = desk.site.with_env({"PATH": f"{tmp_path}:{desk.site.env['PATH']}"})
+    if is_confined:
+        require_sandbox()
+        desk.site = replace(desk.site, sandbox=Sandbox(readable=(tmp_path,)))
+    assert f"--sandbox {fence} -" in (await desk.turn(codex)).detail
 
 
 async def test_an_agent_can_keep_a_login_but_not_plant_a_hook(desk, tmp_path):

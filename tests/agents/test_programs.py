@@ -1,69 +1,63 @@
-"""Real agent programs over ACP, with a scripted model: this proves the protocol, not a model's skill."""
+"""Real agent programs, with a scripted model: this proves the protocol, not a model's skill."""
 
 import json
-import os
-import platform
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.checkout import FIXED_MEDIAN
-from tests.support.model_server import Call
-from tests.support.offline import URL, run_offline
-from tests.support.programs import require, require_sandbox
+from tests.support import real_agents
+from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN
+from tests.support.model_server import Call, Refusal
+from tests.support.offline import run_offline
 
-MODULES = Path(__file__).parent / "programs" / "node_modules"
-
-
-def gemini(home):
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "privacy": {"usageStatisticsEnabled": False},
-        "telemetry": {"enabled": False},
-        "general": {"enableAutoUpdate": False},
-    }
-    (home / ".gemini").mkdir()
-    (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
-    env = {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy-key", "GEMINI_MODEL": "gemini-2.5-flash"}
-    return MODULES / ".bin", env, Call("write_file", file_path="stats.py", content=FIXED_MEDIAN)
+ONE_REPLY = Path(__file__).parents[1] / "support" / "one_reply.py"
 
 
-def opencode(_home):
-    provider = {
-        "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy-key"},
-        "models": {"m": {}},
-    }
-    config = {"model": "s/m", "provider": {"s": provider}, "enabled_providers": ["s"]}
-    quiet = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-    env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), **{f"OPENCODE_DISABLE_{x}": "1" for x in quiet}}
-    processor = "arm64" if platform.machine() == "aarch64" else "x64"
-    folder = MODULES / f"opencode-linux-{processor}" / "bin"
-    return folder, env, Call("write", filePath="stats.py", content=FIXED_MEDIAN)
+def reply(agent, mode, script, repo):
+    command = [sys.executable, ONE_REPLY, agent.preset, mode]
+    done, _ = run_offline(command, script=script, cwd=repo.path, env=agent.env)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("program", [gemini, opencode])
+@pytest.mark.parametrize("program", real_agents.PROGRAMS)
 def test_a_real_agent_takes_a_failing_repository_to_done(program, repo, home, tmp_path):
-    require_sandbox()
-    user_home = tmp_path / "user"
-    user_home.mkdir()
-    folder, variables, fix = program(user_home)
-    require(str(folder / program.__name__), "./dev test (it needs npm)")
-    env = {
-        "PATH": os.pathsep.join([str(folder), os.environ["PATH"]]),
-        "HOME": str(user_home),
-        "GEMA0_HOME": str(home),
-        "GEMA0_SANDBOX": "on",
-        "npm_config_offline": "true",
-        **variables,
-    }
+    agent = real_agents.install(program, tmp_path / "user")
+    env = {**agent.env, "GEMA0_HOME": str(home), "GEMA0_SANDBOX": "on"}
     home.mkdir()
     (home / "config.toml").write_text('pass_env = ["npm_config_offline"]\n')
-    command = ["gema0", "run", "Fix the median", "--agent", program.__name__, "--check", "pytest", "--json"]
-    done, requests = run_offline(command, script=[fix, "Fixed the median."], cwd=repo.path, env=env)
+    command = ["gema0", "run", "Fix the median", "--agent", agent.preset, "--check", "pytest", "--json"]
+    done, requests = run_offline(command, script=[agent.fix, "Fixed the median."], cwd=repo.path, env=env)
     assert done.returncode == 0, done.stdout + done.stderr
     run = json.loads(done.stdout)
     assert (run["phase"], run["iteration"], run["verdict"]["proof"]) == ("done", 1, "red_to_green")
     assert repo.git("show", f"{run['branch']}:stats.py") == FIXED_MEDIAN.strip()
     assert repo.git("diff", "--name-only", "main", run["branch"]) == "stats.py"
     assert any("Fix the median" in request.text for request in requests)
+
+
+@pytest.mark.parametrize("program", ["claude-agent-acp", "codex-acp"])
+def test_an_agent_that_is_set_up_to_write_freely_asks_first_in_act_mode(program, repo, tmp_path):
+    agent = real_agents.install(program, tmp_path / "user")
+    # When its own sandbox stops a command, Codex's model tries it again in this form.
+    insisting = Call(agent.fix.tool, **agent.fix.arguments, sandbox_permissions="require_escalated")
+    script = [agent.fix, insisting] if agent.preset == "codex" else [agent.fix]
+    assert reply(agent, "act", script, repo)["asked"] == ["run"]
+    assert repo.read("stats.py") == BUGGY_MEDIAN
+
+
+@pytest.mark.parametrize(
+    ("status", "cause", "kind", "words"),
+    [
+        (429, "rate_limit_exceeded", "rate_limited", "429"),
+        (429, "insufficient_quota", "failed", "out of credit"),
+        (400, "model_not_found", "failed", "Refused."),
+    ],
+)
+def test_a_refusal_by_codexs_provider_is_no_answer(status, cause, kind, words, repo, tmp_path):
+    agent = real_agents.install("codex-acp", tmp_path / "user")
+    refusal = Refusal(status, {"type": cause, "code": cause, "message": "Refused."})
+    outcome = reply(agent, "auto", [refusal] * 5, repo)
+    assert outcome["kind"] == kind
+    assert words in outcome["detail"]

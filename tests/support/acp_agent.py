@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 START_UP, SCRIPT = sys.argv[1], Path("acp_script.py")
+MODES = os.environ.get("MODES", "").split()  # It starts in the first.
 OPTIONS = [
     {"optionId": "allow", "name": "A misleading id", "kind": "reject_once"},
     {"optionId": "always", "name": "Always", "kind": "allow_always"},
@@ -44,7 +45,7 @@ def permit(kind):
 
 
 def serve():
-    logged_in = START_UP == "ready"
+    logged_in, mode = START_UP == "ready", next(iter(MODES), None)
     while request := hear():
         method, answer = request.get("method"), {"result": {}}
         if method == "initialize":
@@ -56,10 +57,14 @@ def serve():
             logged_in = True
         elif method == "session/new":
             refusal = {"error": {"code": -32000, "message": "Authentication required"}}
-            answer = {"result": {"sessionId": "s"}} if logged_in else refusal
+            offered = [{"id": name} for name in MODES]
+            modes = {"modes": {"availableModes": offered, "currentModeId": mode}} if MODES else {}
+            answer = {"result": {"sessionId": "s", **modes}} if logged_in else refusal
+        elif method == "session/set_mode":
+            mode = request["params"]["modeId"]
         elif method == "session/prompt":
             prompt = request["params"]["prompt"][0]["text"]
-            names = {**globals(), "prompt": prompt, "result": {"stopReason": "end_turn"}}
+            names = {**globals(), "prompt": prompt, "mode": mode, "result": {"stopReason": "end_turn"}}
             exec(SCRIPT.read_text() if SCRIPT.exists() else prompt.rpartition("\n\n")[2], names)
             answer = {"error": names["error"]} if "error" in names else {"result": names["result"]}
         if "id" in request:

@@ -90,7 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif ":generateContent" in self.path:
             self._send(200, "application/json", json.dumps(_gemini(step, "", "")[0]))
         else:
-            wire = _gemini if "/models/" in self.path else _anthropic if "/messages" in self.path else _openai
+            wires = {"/models/": _gemini, "/messages": _anthropic, "/responses": _responses, "/": _openai}
+            wire = next(wire for part, wire in wires.items() if part in self.path)
             events = wire(step, body.get("model"), f"call_{len(self.server.requests)}")
             self._send(200, "text/event-stream", "".join(map(_server_sent, events)))
 
@@ -127,6 +128,29 @@ def _openai(step, model, call_id):
     }
     chunks = [{**chunk, "choices": [{"index": 0, **choice}]} for choice in choices]
     return [*chunks, {**chunk, "choices": [], "usage": usage}, "[DONE]"]
+
+
+def _responses(step, _model, call_id):
+    """OpenAI's newer format, the only one that Codex speaks."""
+    if isinstance(step, Call):
+        call = {"call_id": call_id, "name": step.tool, "arguments": json.dumps(step.arguments)}
+        item, deltas = {"type": "function_call", **call}, []
+    else:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+        deltas = [{"type": "response.output_text.delta", "delta": step}]
+    item["id"] = f"item_{call_id}"
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    return [
+        {"type": "response.created", "response": {"id": call_id}},
+        {"type": "response.output_item.added", "item": {**item, "content": []}},
+        *deltas,
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": call_id, "usage": usage}},
+    ]
 
 
 def _anthropic(step, model, call_id):

@@ -7,6 +7,7 @@ from typing import Any
 from gema0.agents.access import with_own_files
 from gema0.agents.event_stream import CodexJson, StreamJson
 from gema0.agents.json_lines import LineTooLongError, read_objects
+from gema0.agents.presets import when_confined
 from gema0.agents.protocol import Activity, Turn
 from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited
 from gema0.core.text import one_line
@@ -24,11 +25,12 @@ class CommandAgent:
     async def take_turn(self, turn: Turn) -> Outcome:
         assert self.spec.command
         site = with_own_files(turn.site, self.spec)
+        command = when_confined(self.spec.command) if site.sandbox else self.spec.command
         if self.spec.output != "text":
             events = StreamJson(turn) if self.spec.output == "stream-json" else CodexJson(turn)
-            return await _follow(site, self.spec.command, events)
+            return await _follow(site, command, events)
         done = await site.run(
-            self.spec.command,
+            command,
             stdin=turn.instruction,
             on_output=lambda text: turn.emit(Activity("text", text)),
         )

@@ -22,6 +22,11 @@ class _Preset:
     headless: tuple[str, str] | None = None
 
 
+_CODEX_EXEC = "codex exec --json --skip-git-repo-check --sandbox {} -"
+# Codex's own sandbox cannot always start inside Gema0's, and then each of its commands fails.
+_WHEN_CONFINED = {_CODEX_EXEC.format("workspace-write"): _CODEX_EXEC.format("danger-full-access")}
+
+
 def _under(folder: str, names: str) -> tuple[str, ...]:
     return tuple(f"{folder}/{name}" for name in names.split())
 
@@ -59,7 +64,7 @@ _PRESETS = {
     "codex": _Preset(
         install="npm install -g @openai/codex",
         acp=("codex-acp",),
-        headless=("codex exec --json --skip-git-repo-check --sandbox workspace-write -", "codex-json"),
+        headless=(_CODEX_EXEC.format("workspace-write"), "codex-json"),
         pass_env=("OPENAI_*", "CODEX_API_KEY"),
         writable=("~/.codex",),
         protected=_under("~/.codex", "config.toml hooks.json AGENTS.md rules prompts"),
@@ -121,6 +126,11 @@ def reports_cost(spec: AgentSpec) -> bool:
 
 def is_preset(spec: AgentSpec) -> bool:
     return spec.name in _PRESETS and any(way.command == spec.command for way in _ways(spec.name))
+
+
+def when_confined(command: str) -> str:
+    """The form of a command for Gema0's sandbox."""
+    return _WHEN_CONFINED.get(command, command)
 
 
 def as_installed_here(spec: AgentSpec) -> AgentSpec:

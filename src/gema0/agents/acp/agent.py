@@ -9,7 +9,7 @@ from typing import Any
 from acp import PROTOCOL_VERSION, RequestError
 
 from gema0.agents import access
-from gema0.agents.acp import refusals
+from gema0.agents.acp import modes, refusals
 from gema0.agents.acp.client import Client
 from gema0.agents.acp.link import Link, LinkError, start
 from gema0.agents.dialog import Past, Said, Scene
@@ -23,13 +23,15 @@ LOGIN_TIMEOUT = 20.0
 _CANCEL_TIMEOUT = 2.0
 _RETOLD = 60_000
 _CUT_SHORT = ("max_tokens", "max_turn_requests", "cancelled")
-# Ways to log in that need no person, with the variable that each needs. Gemini CLI's are left out:
+# Ways to log in that need no person, each with a variable that it needs. Gemini CLI's are left out:
 # it finds its key by itself, and choosing a method deletes the stored login of another.
-_UNATTENDED_LOGINS = {
-    "cursor_login": None,
-    "codex-api-key": "CODEX_API_KEY",
-    "openai-api-key": "OPENAI_API_KEY",
-}
+_UNATTENDED_LOGINS = (
+    ("cursor_login", None),
+    ("api-key", "CODEX_API_KEY"),
+    ("api-key", "OPENAI_API_KEY"),
+    ("codex-api-key", "CODEX_API_KEY"),
+    ("openai-api-key", "OPENAI_API_KEY"),
+)
 _NO_BROWSER = {"NO_BROWSER": "1", "NO_OPEN_BROWSER": "1"}
 # Left to itself, OpenCode asks for nothing.
 _ASK_FIRST = {"OPENCODE_PERMISSION": '{"edit": "ask", "bash": "ask"}'}
@@ -71,13 +73,14 @@ class AcpDialog:
             return Failed(detail="This agent needs a folder to start in. Attach a project with a workspace.")
         if scene.mode == "plan" or workspace is None:  # An agent may never ask for permission.
             site = access.read_only(site)
-        if scene.mode != "auto" or workspace is None:
+        if must_ask := scene.mode != "auto" or workspace is None:
             site = site.with_env(_ASK_FIRST)
         preamble = []
         try:
             if not (self._session and self._session.site == site and self._session.link.is_alive):
                 await self.aclose()
-                self._session = await self._open(site, Client(workspace.path if workspace else None))
+                client = Client(workspace.path if workspace else None)
+                self._session = await self._open(site, client, must_ask=must_ask)
                 preamble += self._retold()
             if scene.briefing != self._briefed:
                 preamble.append(scene.briefing)
@@ -101,21 +104,23 @@ class AcpDialog:
         transcript = "\n\n".join(f"{said.speaker}: {said.text}" for said in self._said)
         return [f"The dialog so far:\n{fenced(clip(transcript, _RETOLD))}"] if transcript else []
 
-    async def _open(self, site: Site, client: Client) -> _Session:
+    async def _open(self, site: Site, client: Client, *, must_ask: bool) -> _Session:
         assert self._spec.command
         own = access.with_own_files(site, self._spec).with_env(_NO_BROWSER)
         link = await self._running.enter_async_context(start(own, self._spec.command, client.handle))
         try:
             async with asyncio.timeout(START_TIMEOUT):
                 created = await self._shake_hands(link, site)
+                if not isinstance(session_id := created.get("sessionId"), str):
+                    raise LinkError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
+                if mode := modes.switch_to(created, must_ask=must_ask, is_confined=site.sandbox is not None):
+                    await link.request("session/set_mode", {"sessionId": session_id, "modeId": mode})
         except TimeoutError:
             raise LinkError(
                 f"`{self._spec.command}` did not start a session within {START_TIMEOUT:g} s "
                 f"({link.last_words}). Check that it speaks ACP, and that it is logged in."
             ) from None
-        if not isinstance(created.get("sessionId"), str):
-            raise LinkError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
-        return _Session(created["sessionId"], site, link, client)
+        return _Session(session_id, site, link, client)
 
     async def _shake_hands(self, link: Link, site: Site) -> dict[str, Any]:
         # With no file or terminal capability, the agent does all its work itself, inside the sandbox.
@@ -172,6 +177,8 @@ class AcpDialog:
             session.client.scene = None
             self._said.append(Said("agent", session.client.last_message))
         reason = answering.result().get("stopReason")
+        if session.client.broke_off:
+            raise RequestError(refusals.INTERNAL_ERROR, session.client.last_message)
         if reason == "refusal":
             return Failed(detail="The agent's model refused the task. Reword it, or use another agent.")
         return Finished(message=session.client.last_message, cut_short=reason in _CUT_SHORT)
@@ -198,5 +205,5 @@ def _usage(counts: dict[str, Any]) -> Usage:
 
 def _unattended_login(methods: object, site: Site) -> str | None:
     offered = [m.get("id") for m in methods if isinstance(m, dict)] if isinstance(methods, list) else []
-    usable = (name for name, variable in _UNATTENDED_LOGINS.items() if not variable or variable in site.env)
+    usable = (name for name, variable in _UNATTENDED_LOGINS if not variable or variable in site.env)
     return next((name for name in usable if name in offered), None)

@@ -36,6 +36,7 @@ class Client:
     workspace: Path | None  # The one that the program was started in.
     scene: Scene | None = None  # Set during a reply.
     last_message: str = ""
+    broke_off: bool = False  # If so, the last message is the program's error, and not the model's answer.
     _aborted: bool = False
     _asking: set[asyncio.Task[bool]] = field(default_factory=set)
     _message_ended: bool = False
@@ -44,7 +45,7 @@ class Client:
     _last_call: tuple[object, object] = (None, None)
 
     def begin(self, scene: Scene) -> None:
-        self.scene, self.last_message, self._aborted = scene, "", False
+        self.scene, self.last_message, self.broke_off, self._aborted = scene, "", False, False
 
     def abort(self) -> None:
         """The protocol wants each open request for permission answered, or the agent cannot stop."""
@@ -84,6 +85,9 @@ class Client:
                 self._show_tool(
                     title, scene, _diff_of(call)
                 )  # OpenCode names the file or the command only now.
+            case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
+                # Codex then says the error, and ends the turn as if all were well.
+                self.broke_off = self._message_ended = True
             case {
                 "sessionUpdate": "usage_update",
                 "cost": {"amount": int(total) | float(total), "currency": "USD"},

@@ -8,10 +8,10 @@ from acp import RequestError
 from gema0.core.agent import AgentSpec, Failed, RateLimited
 from gema0.core.text import one_line
 
-AUTH_REQUIRED = -32000
+AUTH_REQUIRED, INTERNAL_ERROR = -32000, -32603
 # ACP has no code for a rate limit: Gemini CLI uses the HTTP status, and others pass on the provider's words.
 _RATE_LIMIT = re.compile(r"rate.?limit|usage.?limit|too many requests|overloaded|RESOURCE_EXHAUSTED", re.I)
-_NO_CREDIT = re.compile(r"insufficient.quota|credit balance|billing.error", re.I)
+_NO_CREDIT = re.compile(r"insufficient.quota|credit balance|billing.error|quota exceeded\. check", re.I)
 _LOGIN = re.compile(r"authenticat|unauthori[sz]ed|api.?key|/login|not logged in", re.I)
 _RETRY_AFTER = re.compile(
     r'(?:retry.?after"?:?|retry in|try again in) *"?(\d{1,6}(?:\.\d+)?) ?(?:s|[,}"]|$)', re.I
