@@ -29,6 +29,9 @@ from gema0.workspace.watch import woken
 # It never changes: a workflow of any release does the same, and DBOS recovers only those of its own version.
 _VERSION = "1"
 _WORKFLOW = "advance"
+# Each offer and each end of a run wakes the queue. Polling costs an idle server CPU, but on a shared database
+# it is how a worker tries again after it lost a race for the queue.
+_POLL_SECONDS_ALONE, _POLL_SECONDS_SHARED = 5, 1
 _KEPT_SECONDS, _FORGOTTEN_AT_ONCE = 7 * 86400, 1000
 
 
@@ -119,8 +122,9 @@ async def working(app: Installation) -> AsyncIterator[LocalWorker]:
     @DBOS.workflow(name=_WORKFLOW)
     async def advance_run(run_id: str) -> None:
         await worker.take(run_id)
-        # DBOS would look for the next run only within a second. By then it has counted this one as ended.
-        loop.call_later(0.05, wake)
+        # There is room for the next run once DBOS has counted this one as ended, which may take a moment.
+        for delay in (0.05, 1):
+            loop.call_later(delay, wake)
 
     def wake() -> None:
         for queue in queues if not worker.is_leaving else ():
@@ -131,7 +135,10 @@ async def working(app: Installation) -> AsyncIterator[LocalWorker]:
         DBOS.launch()  # In this thread, so that workflows run on this event loop.
         for queue in queues:
             await DBOS.register_queue_async(
-                queue.name, worker_concurrency=worker.about.capacity, on_conflict="always_update"
+                queue.name,
+                worker_concurrency=worker.about.capacity,
+                polling_interval_sec=_POLL_SECONDS_SHARED if app.db.is_shared else _POLL_SECONDS_ALONE,
+                on_conflict="always_update",
             )
         async with duties.kept_up(
             worker.beat,
