@@ -9,7 +9,7 @@ from typing import Any
 from acp import PROTOCOL_VERSION, RequestError
 
 from gema0.agents import access
-from gema0.agents.acp import modes, refusals
+from gema0.agents.acp import offers, refusals
 from gema0.agents.acp.client import Client
 from gema0.agents.acp.link import Link, LinkError, start
 from gema0.agents.dialog import Past, Said, Scene
@@ -23,15 +23,6 @@ LOGIN_TIMEOUT = 20.0
 _CANCEL_TIMEOUT = 2.0
 _RETOLD = 60_000
 _CUT_SHORT = ("max_tokens", "max_turn_requests", "cancelled")
-# Ways to log in that need no person, each with a variable that it needs. Gemini CLI's are left out:
-# it finds its key by itself, and choosing a method deletes the stored login of another.
-_UNATTENDED_LOGINS = (
-    ("cursor_login", None),
-    ("api-key", "CODEX_API_KEY"),
-    ("api-key", "OPENAI_API_KEY"),
-    ("codex-api-key", "CODEX_API_KEY"),
-    ("openai-api-key", "OPENAI_API_KEY"),
-)
 _NO_BROWSER = {"NO_BROWSER": "1", "NO_OPEN_BROWSER": "1"}
 # Left to itself, OpenCode asks for nothing.
 _ASK_FIRST = {"OPENCODE_PERMISSION": '{"edit": "ask", "bash": "ask"}'}
@@ -113,7 +104,7 @@ class AcpDialog:
                 created = await self._shake_hands(link, site)
                 if not isinstance(session_id := created.get("sessionId"), str):
                     raise LinkError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
-                if mode := modes.switch_to(created, must_ask=must_ask, is_confined=site.sandbox is not None):
+                if mode := offers.mode_to_set(created, must_ask=must_ask, is_confined=bool(site.sandbox)):
                     await link.request("session/set_mode", {"sessionId": session_id, "modeId": mode})
         except TimeoutError:
             raise LinkError(
@@ -135,7 +126,7 @@ class AcpDialog:
         try:
             return await link.request("session/new", wanted)
         except RequestError as error:
-            method = _unattended_login(hello.get("authMethods"), site)
+            method = offers.unattended_login(hello.get("authMethods"), site.env)
             if error.code != refusals.AUTH_REQUIRED or method is None:
                 raise
         try:
@@ -201,9 +192,3 @@ def _usage(counts: dict[str, Any]) -> Usage:
     apart = max(0, known["totalTokens"] - read - written)
     cached = min(apart, known["cachedReadTokens"] + known["cachedWriteTokens"])
     return Usage(input_tokens=read + cached, output_tokens=written + apart - cached)
-
-
-def _unattended_login(methods: object, site: Site) -> str | None:
-    offered = [m.get("id") for m in methods if isinstance(m, dict)] if isinstance(methods, list) else []
-    usable = (name for name, variable in _UNATTENDED_LOGINS if not variable or variable in site.env)
-    return next((name for name in usable if name in offered), None)
