@@ -1,5 +1,5 @@
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pytest
 
@@ -10,7 +10,9 @@ from gema0.core.agent import AgentSpec, Usage
 from gema0.core.phases import Role
 from gema0.workspace import environment
 from gema0.workspace.process import Site
+from gema0.workspace.sandbox import Sandbox
 from tests.support.model_server import ModelServer
+from tests.support.programs import require_sandbox
 
 
 @dataclass
@@ -31,6 +33,10 @@ class Desk:
             return self.site
 
         return Scene(workspace, self.activity.append, self._spend, **changes)
+
+    def confine(self, **paths):
+        require_sandbox()
+        self.site = replace(self.site, sandbox=Sandbox(**paths))
 
     def shown(self, kind):
         return [activity.text for activity in self.activity if activity.kind == kind]

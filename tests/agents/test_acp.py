@@ -2,7 +2,6 @@ import asyncio
 import shlex
 import sys
 from contextlib import aclosing
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -13,8 +12,6 @@ from gema0.agents.acp import agent
 from gema0.agents.dialog import Past, Said
 from gema0.agents.kinds import open_dialog
 from gema0.core.agent import AgentSpec, Finished, Usage
-from gema0.workspace.sandbox import Sandbox
-from tests.support.programs import require_sandbox
 from tests.support.waiting import eventually
 
 PROGRAM = Path(__file__).parents[1] / "support" / "acp_agent.py"
@@ -104,8 +101,7 @@ async def test_protocol_errors(error, kind, words, desk):
 async def test_an_agents_own_mode_follows_the_sessions(offered, mode, is_confined, chosen, desk):
     desk.site = desk.site.with_env({"MODES": offered})
     if is_confined:
-        require_sandbox()
-        desk.site = replace(desk.site, sandbox=Sandbox(readable=(desk.site.path,)))
+        desk.confine(readable=(desk.site.path,))
     async with aclosing(open_dialog(acp())) as dialog:
         assert await dialog.reply("say(mode)", desk.scene(mode=mode)) == Finished(message=chosen)
 
@@ -162,8 +158,7 @@ async def test_modes_decide_permissions(desk):
 
 
 async def test_plan_mode_holds_for_an_agent_that_never_asks(desk, repo):
-    require_sandbox()
-    desk.site = replace(desk.site, sandbox=Sandbox(writable=(repo.path,)))
+    desk.confine(writable=(repo.path,))
     async with aclosing(open_dialog(acp())) as dialog:
         for mode in ("plan", "auto"):
             assert await dialog.reply(f"os.system('touch {mode}')", desk.scene(mode=mode)) == Finished()

@@ -3,14 +3,11 @@
 import json
 import shlex
 import time
-from dataclasses import replace
 
 import pytest
 
 from gema0.agents.presets import resolve
 from gema0.core.agent import AgentSpec, Finished, Usage
-from gema0.workspace.sandbox import Sandbox
-from tests.support.programs import require_sandbox
 
 
 def printing(*events, output="stream-json", then="sleep 100"):
@@ -65,15 +62,13 @@ async def test_codex_keeps_its_own_sandbox_when_it_has_no_other(
         codex = resolve("codex", {}).replace(writable=[], protected=[])
     desk.site = desk.site.with_env({"PATH": f"{tmp_path}:{desk.site.env['PATH']}"})
     if is_confined:
-        require_sandbox()
-        desk.site = replace(desk.site, sandbox=Sandbox(readable=(tmp_path,)))
+        desk.confine(readable=(tmp_path,))
     assert f"--sandbox {fence} -" in (await desk.turn(codex)).detail
 
 
 async def test_an_agent_can_keep_a_login_but_not_plant_a_hook(desk, tmp_path):
-    require_sandbox()
     own = tmp_path / "new" / ".agent"
-    desk.site = replace(desk.site, sandbox=Sandbox(writable=(desk.site.path,)))
+    desk.confine(writable=(desk.site.path,))
     spec = AgentSpec(
         command=f"cd {own}; echo x > hooks/x; rm settings.json; echo x > settings.json; echo x > login",
         writable=[str(own)],
