@@ -1,4 +1,4 @@
-"""What an agent's protocol error means. Nothing that it says or reads is ever looked at for this."""
+"""What an agent's protocol error means. What its model says or reads is never taken for one."""
 
 import json
 import re
