@@ -25,6 +25,7 @@ from gema0.proof.source.library import SourceTree
 from gema0.proof.source.test_functions import TestFunction
 from gema0.proof.suite import Suite, SuiteRun
 from gema0.proof.verdict import Evidence
+from gema0.proof.weakening.findings import Weakening
 
 _EXPECTED_OUTPUT = re.compile(r"expected|golden|\.out$|answers?\b|\.snap$")
 _PROSE = re.compile(
@@ -41,6 +42,8 @@ class Version:
     overlay: dict[str, bytes]
     run: SuiteRun
     fixed: list[str]
+    # All that fail on the old code, also those that only follow a rename.
+    red_before: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Pipeline:
         sources = SourceTree(delta.private_git, delta.head, await delta.private_git.files(delta.head))
         if self.suite.work.policy.select_tests and evidence.head.census:
             self.reach = await changed_tests(delta, evidence.base.census, evidence.head.census)
-        old = await self._replay(sources)
+        old, weakening = await self._replay(sources)
         await self._inspect_files()
         is_sound = not any(finding.blocking and finding.approvable for finding in evidence.findings)
         if any(finding.blocking and not finding.approvable_by_key for finding in evidence.findings):
@@ -68,6 +71,7 @@ class Pipeline:
         if delta.test_side:
             alone = not (evidence.fixed or evidence.missing or evidence.fixed_check)
             evidence.findings += await fixes.vacuous(evidence.base, evidence.head, sources, alone)
+            evidence.findings += await asyncio.to_thread(list, weakening.findings(new.red_before))
         evidence.findings += probe_run.findings
         if evidence.head.census and not probe_run.is_conclusive and _has_code(delta):
             evidence.unproven.append(
@@ -99,7 +103,7 @@ class Pipeline:
         run = await run_part(self.suite, self.delta.head, {}, Selection.of(tests), like=self.evidence.head)
         return all(outcome_of(run.census, test) == "passed" for test in tests)
 
-    async def _replay(self, sources: SourceTree) -> Version:
+    async def _replay(self, sources: SourceTree) -> tuple[Version, Weakening]:
         delta, evidence = self.delta, self.evidence
         run, overlay, head_sources = evidence.head, dict[str, bytes](), sources
         if delta.test_side:
@@ -115,24 +119,12 @@ class Pipeline:
                 run = await rerun_if_flaky(evidence, run, lambda: self.suite.run(tree, overlay))
         replay = Replay(delta, evidence.base, evidence.head, run, evidence.tolerated, evidence.flaky)
         evidence.missing = replay.missing
-        evidence.findings += [await self._unless_emptied(f, head_sources, sources) for f in replay.findings()]
+        weakening = await Weakening.read(replay, head_sources)
+        evidence.findings += await asyncio.to_thread(list, map(weakening.unless_emptied, replay.findings()))
         evidence.fixed_check = _fixes_a_check(evidence.base, run)
         fixed = [test for test in fixes.turned_green(evidence.base, run) if test not in evidence.flaky]
-        return Version(sources, overlay, run, await fixes.showing_behaviour(fixed, evidence.base, sources))
-
-    async def _unless_emptied(self, finding: Finding, now: SourceTree, before: SourceTree) -> Finding:
-        """Taking every assertion out of a test deletes it in all but name."""
-        if not (finding.is_test_edit and finding.test):
-            return finding
-        tests = [t for t in self.evidence.base.census if finding.test in (t, file_of(t))]
-        await before.load(tests)
-        await now.load(map(self.delta.moved, tests))
-        is_emptied = any(
-            any(function.asserts for function in before.functions(test))
-            and not all(function.asserts for function in now.functions(self.delta.moved(test)))
-            for test in tests
-        )
-        return finding.replace(is_test_edit=not is_emptied)
+        fixed = await fixes.showing_behaviour(fixed, evidence.base, sources)
+        return Version(sources, overlay, run, fixed), weakening
 
     async def _inspect_files(self) -> None:
         """What no test sees."""
@@ -150,7 +142,7 @@ class Pipeline:
 
     async def _new_tests(self, sources: SourceTree) -> Version:
         delta, evidence = self.delta, self.evidence
-        fixed = []
+        fixed, red_before = [], []
         if (delta.product or self.suite.python_packages) and any(
             edit.change.after for edit in delta.test_side
         ):
@@ -165,8 +157,10 @@ class Pipeline:
                 on_old_code = part or await self.suite.run(tree, tests_only=bool(evidence.head.census))
             old_sources = SourceTree(delta.private_git, delta.base, await delta.private_git.files(delta.base))
             fixed = await fixes.newly_proving(evidence.base, on_old_code, evidence.head, sources, old_sources)
+            red_before = fixes.turned_green(on_old_code, evidence.head)
             evidence.fixed_check |= not evidence.head.census and _fixes_a_check(on_old_code, evidence.head)
-        return Version(sources, {}, evidence.head, [test for test in fixed if test not in evidence.flaky])
+        fixed = [test for test in fixed if test not in evidence.flaky]
+        return Version(sources, {}, evidence.head, fixed, frozenset(red_before) - evidence.flaky)
 
     async def _rule_input(self, old: Version, new: Version, probe_run: ProbeRun) -> RuleInput:
         functions: dict[str, list[TestFunction]] = {}

@@ -47,6 +47,25 @@ class Replay:
         gone = missing_tests(self.base.census, self.head.census, (edit.path for edit in self.delta.test_side))
         return [test for test in gone if not outcome_of(self.head.census, self.delta.moved(test))]
 
+    @cached_property
+    def no_longer_running(self) -> dict[str, None]:
+        """The tests that were removed or skipped although, as they were written, they pass or are flaky."""
+        missing = set(self.missing)
+        return dict.fromkeys(
+            test
+            for test, case in self.base.census.items()
+            if case.outcome != "skipped"
+            and (test in missing or self._outcome_now(test) == "skipped")
+            and (test in self.flaky or outcome_of(self.replayed.census, test) == "passed")
+        )
+
+    def how_it_stopped(self, test: str) -> tuple[str, str]:
+        """The kind of finding for a test that no longer runs, and the words for it."""
+        is_skipped = self._outcome_now(test) == "skipped"
+        return (
+            ("test_skipped", "is now skipped") if is_skipped else ("test_removed", "was removed or renamed")
+        )
+
     def findings(self) -> Iterator[Finding]:
         if silent := list(self._silent_checks()):
             yield from silent
@@ -65,13 +84,6 @@ class Replay:
                 )
             yield from self._failing_checks()
         yield from self._no_longer_run()
-        for test, case in self.base.census.items():
-            if outcome_of(self.replayed.census, test) != "passed":
-                continue
-            if test in missing:
-                yield self._note("test_removed", test, "was removed or renamed")
-            elif case.outcome != "skipped" and self._outcome_now(test) == "skipped":
-                yield self._note("test_skipped", test, "is now skipped")
         if self.replayed is not self.head:
             for test in self.head.failing:
                 if test not in self.excused and outcome_of(self.replayed.census, test) != "failed":
@@ -118,7 +130,7 @@ class Replay:
             kind = "test_removed" if removed else "test_skipped" if skipped else "test_weakened"
             what = f"failed on the base and {how}; as it was written, it still fails{cause}."
             remedy = _RESTORE
-        finding = self._approvable(kind, test, what, remedy)
+        finding = self.approvable(kind, test, what, remedy)
         return finding.replace(is_test_edit=not (removed or skipped) and self._all_still_run(test, own))
 
     def _all_still_run(self, place: str, tests: list[str]) -> bool:
@@ -153,7 +165,7 @@ class Replay:
                     and test not in skipped
                     and (was_green or not is_unchanged)
                 ):
-                    yield self._approvable("test_removed", test, "no longer runs.", _RESTORE)
+                    yield self.approvable("test_removed", test, "no longer runs.", _RESTORE)
         output = "\n".join(check.result.output for check in self.replayed.checks)
         error = re.search(r"(?m)^\S+\.go:\d+:\d+: (.*)", output)
         cause = f" ({one_line(error[1], 160)})" if error else _cause(self.replayed.census[package].message)
@@ -217,9 +229,9 @@ class Replay:
             else:
                 continue
             what = f"{case.outcome} on the base, and {how} on the new code."
-            yield self._approvable(kind, test, what, "Let it run, or say why it cannot.")
+            yield self.approvable(kind, test, what, "Let it run, or say why it cannot.")
 
-    def _approvable(self, kind: str, test: str, what: str, remedy: str) -> Finding:
+    def approvable(self, kind: str, test: str, what: str, remedy: str) -> Finding:
         related = self._related_edits(test)
         path = file_of(test)
         edit = self.delta.edit_of(path)
@@ -243,7 +255,8 @@ class Replay:
         found = shared or self.delta.test_side or self.delta.edits
         return sorted(found, key=lambda edit: edit.change.before is None)
 
-    def _note(self, kind: str, test: str, how: str) -> Finding:
+    def note(self, test: str, why: str) -> Finding:
+        kind, how = self.how_it_stopped(test)
         edit = self.delta.edit_of(file_of(test))
         return Finding(
             kind=kind,
@@ -251,7 +264,7 @@ class Replay:
             test=test,
             path=file_of(test),
             line=edit and _line_of(test, edit.before),
-            message=f"{_name(test, file_of(test))} {how}. As it was written, it passes on the new code.",
+            message=f"{_name(test, file_of(test))} {how}. {why}",
         )
 
 

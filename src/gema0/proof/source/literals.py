@@ -106,6 +106,13 @@ def strings(source: Source) -> Iterator[tuple[Node, str]]:
                 yield node, value[0]
 
 
+def plain_value(node: Node) -> Atom | None:
+    """The value of a single string, number or keyword, also in Rust."""
+    if node.type in ("integer_literal", "boolean_literal", "char_literal", "string_literal", "rune_literal"):
+        return text(node)
+    return _atom(node) if node.type in STRINGS or node.type in _NUMBERS or node.type in _KEYWORDS else None
+
+
 def _atom(node: Node) -> Atom | None:
     if node.type in STRINGS:
         is_template = any(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gema0.proof.source.syntax import parser, part, text
+from gema0.proof.source.syntax import Source, parser, part, text
 
 _TEST_ATTRIBUTE = re.compile(r"#\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(rs)?test(_case)?\b)")
 
@@ -22,6 +22,12 @@ class _Item(NamedTuple):
 
 def inline_tests(content: bytes) -> list[bytes]:
     return [content[item.start : item.end] for item in _items(content) if item.is_test]
+
+
+def with_plain_calls(path: str, content: bytes) -> Source:
+    """Parses `assert_eq!(a, b)` as the call `assert_eq_(a, b)`, since the grammar leaves a macro's arguments unread."""
+    content = re.sub(rb"\bvec!(?=\[)", b"    ", re.sub(rb"(?<=\w)!(?=\()", b"_", content))
+    return Source(path, "rust", content, parser("rust", "language").parse(content).root_node)
 
 
 def with_tests_of(product: bytes, other: bytes) -> bytes:

@@ -27,7 +27,9 @@ from gema0.proof.source.syntax import (
     text,
 )
 
-_DECLARES_TEST = re.compile(r"(\w+\.)?(test|it)(\.(only|concurrent|serial)|\.(each|for)[(`].*)*", re.DOTALL)
+_DECLARES_TEST = re.compile(
+    r"(\w+\.)?(test|it)(\.(only|concurrent|serial)|\.(each|for|skipIf|runIf)[(`].*)*", re.DOTALL
+)
 _EQUALS = re.compile(
     r"(?i)(\.(assert_?\w*equals?|(deep)?(strict)?equal|is)|^(assert_?)?(deep)?(strict)?eq(ual)?)$"
 )
@@ -221,6 +223,11 @@ def find(source: Source, test: str) -> list[TestFunction]:
         )
         for f in own or named
     ]
+
+
+def declared_tests(source: Source) -> list[tuple[str, Node]]:
+    """The title and the function of each test in a JavaScript file, whether or not it ran."""
+    return [(title, function) for title, function, _ in _declared(source)]
 
 
 def _class_of(function: Node) -> str:

@@ -1,0 +1,428 @@
+"""What a test asserts, and on what conditions, in a form that is the same for every framework."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+from tree_sitter import Node
+
+from gema0.proof.source.expressions import (
+    FUNCTIONS,
+    LOOPS,
+    Expression,
+    Resolver,
+    decorators,
+    holds,
+    tables_of,
+)
+from gema0.proof.source.syntax import (
+    ASSIGNMENTS,
+    CALLS,
+    OPERATIONS,
+    Source,
+    above,
+    arguments,
+    bare,
+    below,
+    callee,
+    children,
+    name_of,
+    names_in,
+    operator,
+    part,
+    text,
+)
+
+EQUAL, RUNS = "==", "runs"
+Claim = tuple[str, list[Node]]
+
+_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in", "true": "false"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_SIGNS = {
+    "is": "==",
+    "===": "==",
+    "is not": "!=",
+    "!==": "!=",
+    "not in not in": "not in",
+    "is not is not": "!=",
+}
+# By the name of an assertion, in lower case and without "assert", "to" and "not".
+_KINDS = {
+    r"(deep|strict|list|dict|tuple|set|sequence|multiline)*(equals?|eql?)|is|be|be(deep)?equal": "==",
+    r"ne": "!=",
+    r"|ok|(be|is)?(true|truthy)": "true",
+    r"(be|is)?(false|falsy)": "false",
+    r"in": "in",
+    r"(be)?greater(than)?": ">",
+    r"(be)?less(than)?": "<",
+    r"(be)?greater(thanor)?equal": ">=",
+    r"(be)?less(thanor)?equal": "<=",
+    r"(raises|throws?)(regexp?|error)?": "raises",
+    r"warns(regex)?": "warns",
+}
+_ASSERTS = re.compile(
+    r"(?s)(^|\.|::)_?(debug_)?(assert|expect\(|should\.)|^(require\.[A-Z]|t\.(is|not|deepEqual|true|false|throws))"
+    r"|^(pytest\.)?(raises|warns|deprecated_call)$|^(check|verify|expect|must)[\w.]*$|^(deep|strict)\w*Equal$"
+)
+_FAILS = re.compile(r"^(t|tb|b|self|pytest|assert)\.((Fatal|Error)f?|[Ff]ail(Now)?)$|^(panic|unreachable)_?$")
+_LEAVES = re.compile(r"(?i)(^|\.)(skip(f|now|test)?|importorskip|xfail|_?exit|recover|retries)$")
+_EXCUSES = re.compile(
+    r"(?i)\b(skip\w*|xfail|expectedFailure|flaky|retr(y|ies)\w*|reruns?|should_panic|fails|todo)\b"
+)
+_PATCHES = re.compile(r"(^|\.)(patch(\.object)?|setattr|spyOn|stub|(do)?[mM]ock(\.method)?)$")
+_CALLS_BACK = re.compile(
+    r"(?s).*\.(forEach|map|for_each|Run)|(\w+\.)?(test|it|describe|suite|context|specify)\b.*"
+)
+_TOLERATES = re.compile(r"(?i)approx|almost|(is|all)close|close_?to|in(delta|epsilon)|within")
+_QUIET = re.compile(r"(?i)(^|\.)(print|log)(f|ln)?_?$|^t\.|^console\.|sleep$")
+_IFS = {"if_statement", "if_expression", "elif_clause"}
+_BRANCHES = {"conditional_expression", "ternary_expression", "boolean_operator", "binary_expression"}
+_EXITS = {"return_statement", "continue_statement", "break_statement"}
+_EXITS |= {"return_expression", "continue_expression", "break_expression"}
+_THROWS = {"raise_statement", "throw_statement"}
+
+
+@dataclass(frozen=True)
+class Assertion:
+    kind: str
+    sides: tuple[Expression, ...]
+    # What the test does to the values beforehand, and the loops that it is in.
+    steps: Expression
+    # Whatever may keep it from running, or from failing the test.
+    conditions: frozenset[str]
+    node: Node
+
+    @cached_property
+    def whole(self) -> Expression:
+        return Expression.of(self.kind, [*self.sides, self.steps])
+
+    @cached_property
+    def form(self) -> tuple[str, ...]:
+        labels = [side.label for side in self.sides]
+        return self.kind, *(sorted(labels) if self.kind in ("==", "!=") else labels)
+
+    @property
+    def rows(self) -> frozenset[frozenset[str]]:
+        return self.whole.rows or frozenset({frozenset()})
+
+    @property
+    def can_fail(self) -> bool:
+        """False for `assert True`, `assert x == x` and `assert x or True`."""
+        is_constant = not any(side.label or any(map(str.isidentifier, side.terms)) for side in self.sides)
+        is_same = len(self.sides) == 2 and self.sides[0].identity == self.sides[1].identity
+        is_excused = self.form[1:] in (("or",), ("||",)) and any(not p.label for p in self.sides[0].parts)
+        return self.kind == "fails" or not (self.kind == RUNS or is_constant or is_same or is_excused)
+
+    def implies(self, old: "Assertion", row: frozenset[str]) -> bool:
+        """True if this assertion checks at least what `old` did for one row of its table."""
+        if not self.conditions <= old.conditions:
+            return False
+        if old.kind != RUNS and self.form != old.form:
+            return not row and self._pins(old)
+        if _TOLERATES.search(" ".join(self.form)) and sum(len(s.terms) for s in self.sides) > sum(
+            len(side.terms) for side in old.sides
+        ):
+            return False
+        # Columns may be added to a row, so the order of its cells does not count.
+        lacking = (old.whole.terms | {term for term in row if term[0] != "["}) - self.whole.terms
+        return (row in self.rows and lacking <= row) or any(lacking <= own for own in self.rows)
+
+    def _pins(self, old: "Assertion") -> bool:
+        """True if it gives the exact value of something that `old` only had a look at."""
+        values = [side for side in self.sides if side.label]
+        return (
+            self.kind == EQUAL
+            and len(values) == 1
+            and old.whole.contains(values[0])
+            and old.steps.terms <= self.whole.terms
+            and all(side.only_inspects(values[0]) for side in old.sides)
+        )
+
+
+@dataclass
+class Body:
+    """One test, helper or script."""
+
+    function: Node
+    resolver: Resolver
+    # The helpers whose assertions were read as this body's own.
+    helpers: set[Node] = field(default_factory=set)
+
+    @cached_property
+    def assertions(self) -> list[Assertion]:
+        """A test with no assertion still shows that its calls return."""
+        found = list(self._assertions())
+        if found or self.resolver.callers or self.function.type not in FUNCTIONS:
+            return found
+        calls = (n for n in self._nodes if n.type in CALLS and not _QUIET.search(callee(n)))
+        return [self._assertion(RUNS, [call], call) for call in calls if self.resolver.read(call).terms]
+
+    @cached_property
+    def _nodes(self) -> list[Node]:
+        is_script = self.function.type not in FUNCTIONS
+        nodes = below(self.function if is_script else part(self.function, "body") or self.function)
+        return [node for node in nodes if not (is_script and above(node, FUNCTIONS))]
+
+    def _assertions(self) -> Iterator[Assertion]:
+        last: Node | None = None
+        for node in self._nodes:
+            if last and holds(last, node) and above(node, FUNCTIONS) == above(last, FUNCTIONS):
+                continue
+            helper = self.resolver.helper(node) if node.type in CALLS else None
+            if helper and not holds(self.function, helper[0]):
+                yield from self._through(node, Body(*helper, self.helpers))
+            elif claims := list(_claims(node)):
+                last = node
+                yield from (self._assertion(kind, sides, node) for kind, sides in claims)
+
+    def _through(self, call: Node, helper: "Body") -> Iterator[Assertion]:
+        if helper.assertions:
+            self.helpers.add(helper.function)
+            own = self._assertion(RUNS, arguments(call), call)
+            for inner in helper.assertions:
+                steps = Expression.of("", [inner.steps, own.steps, *own.sides])
+                yield replace(inner, steps=steps, conditions=inner.conditions | own.conditions, node=call)
+
+    def _assertion(self, kind: str, sides: list[Node], node: Node) -> Assertion:
+        values = [self.resolver.read(side) for side in sides]
+        if kind in (">", ">="):
+            kind, values = kind.replace(">", "<"), values[::-1]
+        if kind in ("==", "!=") and len(values) == 1:
+            values.append(Expression("", frozenset({repr("<none>")})))
+        elif kind in ("raises", "warns"):
+            values = [Expression.of("", values)]
+        tables = [self.resolver.cases(table) for table in self._tables_around(node)]
+        used = set[str]().union(*map(names_in, sides))
+        steps = [
+            self.resolver.read(step)
+            for step, names in self._steps
+            if step.end_byte <= node.start_byte and names & used
+        ]
+        is_awaited = node.parent and node.parent.type in ("await_expression", "return_statement")
+        awaited = ["await"] if is_awaited and re.search("rejects|resolves", callee(node)) else []
+        terms = frozenset[str]().union(*(value.terms for value in values))
+        conditions = {*self._conditions(node), *(f"patched {name}" for name in self._patched & terms)}
+        before = Expression.of("", [*tables, *steps], *awaited)
+        return Assertion(kind, tuple(values), before, frozenset(conditions), node)
+
+    @cached_property
+    def _steps(self) -> list[tuple[Node, set[str]]]:
+        """The calls that are made for their effect, each with the test's variables that it is given."""
+        calls = (
+            inner
+            for node in self._nodes
+            if node.type == "expression_statement"
+            for inner in children(node)
+            if inner.type in CALLS and not (_QUIET.search(callee(inner)) or _has_check(inner))
+        )
+        own = self.resolver.definitions.bound.keys()
+        return [(call, names_in(call) & own) for call in calls if not self.resolver.helper(call)]
+
+    @cached_property
+    def _patched(self) -> set[str]:
+        """The names that this test, or its file as a whole, puts something else in the place of."""
+        names: set[str] = set()
+        for node in _patches(self.resolver.definitions.source):
+            owner = above(node, FUNCTIONS | {"decorated_definition"})
+            is_shared = not owner or re.search(
+                r"autouse|set_?[uU]p|before(Each|All)", text(owner.parent)[:200]
+            )
+            if is_shared or (owner and holds(owner, self.function)) or holds(self.function, node):
+                given = arguments(node)[:2] if node.type in CALLS else children(node)[:1]
+                names.update(word for each in given for word in re.findall(r"\w+", text(each))[-1:])
+                modules = set(map(text, given[:1]))
+                imported = self.resolver.definitions.imported.values()
+                names.update(name for module, name in imported if module in modules)
+        return names
+
+    def _tables_around(self, node: Node) -> Iterator[Node]:
+        for holder in _holders(node):
+            if holder.type in LOOPS and (table := _iterated(holder)):
+                yield table
+            elif holder.type in FUNCTIONS:
+                yield from (table for _, table in tables_of(holder))
+
+    def _conditions(self, node: Node) -> Iterator[str]:
+        inner, own = node, _failing_branch(node)
+        for holder in _holders(node):
+            if holder != own and (condition := self._condition(holder, inner)):
+                yield condition
+            inner = holder
+        for leaving, conditions in self._exits:
+            if leaving.end_byte <= node.start_byte and holds(above(leaving, FUNCTIONS) or node, node):
+                yield conditions
+        yield from self._excuses
+
+    @cached_property
+    def _excuses(self) -> set[str]:
+        """Marks that let a test be skipped, fail or be tried again."""
+        marks = [text(each).partition("(")[0] for each in decorators(self.function)]
+        marks += [text(value) for _, _, value in self.resolver.definitions.bound.get("pytestmark", ())]
+        marks += ["retry"] * (b".retryTimes(" in self.resolver.definitions.source.content)
+        for call in (holder for holder in _holders(self.function) if holder.type in CALLS):
+            marks += [
+                callee(call).partition("(")[0],
+                *(text(a) for a in arguments(call) if a.type == "object"),
+            ]
+        return {word.lower() for mark in marks for word, _ in _EXCUSES.findall(mark)}
+
+    @cached_property
+    def _exits(self) -> list[tuple[Node, str]]:
+        """Ways out that follow no check of their own."""
+        found = []
+        for node in self._nodes:
+            if node.type in _EXITS or (node.type in CALLS and _LEAVES.search(callee(node))):
+                branch = above(node, _IFS)
+                if callee(node) == "recover" and not _has_check(above(node, FUNCTIONS) or node):
+                    found.append((above(node, {"defer_statement"}) or node, "recover"))
+                elif not (branch and holds(self.function, branch)):
+                    found.append((node, "leaves"))
+                elif not _has_check(part(branch, "consequence") or branch):
+                    found.append((node, f"if {self._spelled(part(branch, 'condition'))}"))
+        return found
+
+    def _condition(self, holder: Node, inner: Node) -> str | None:
+        kind = holder.type
+        if kind in _IFS and inner not in (part(holder, "condition"), part(holder, "initializer")):
+            branches = [part(holder, "consequence"), *holder.children_by_field_name("alternative")]
+            if not any(each and each != inner and _has_check(each) for each in branches):
+                return f"if {self._spelled(part(holder, 'condition'))}"
+        elif kind in _BRANCHES:
+            return f"if {self._spelled(children(holder)[0])}"
+        elif kind in LOOPS:
+            cases = (table := _iterated(holder)) and self.resolver.cases(table)
+            if not (cases and cases.rows and not cases.label) and not _counts_up(holder):
+                return f"for {cases.parts[0].label if cases and cases.parts else ''}"
+        elif kind == "try_statement" and inner == part(holder, "body"):
+            handlers = (each for each in children(holder) if each.type in ("except_clause", "catch_clause"))
+            return "try" if any(not _has_check(each) for each in handlers) else None
+        elif kind == "with_statement" and inner == part(holder, "body"):
+            return "try" if re.search(r"suppress|[rR]aises", text(children(holder)[0])) else None
+        elif kind in FUNCTIONS and holder != self.function and holds(self.function, holder):
+            return _when_called(holder, self.function)
+        return None
+
+    def _spelled(self, condition: Node | None) -> str:
+        return " ".join(sorted(self.resolver.read(condition).terms)) if condition else ""
+
+
+@lru_cache(maxsize=16)
+def _patches(source: Source) -> list[Node]:
+    calls = [call for call in source.all(CALLS) if _PATCHES.search(callee(call))]
+    return calls + [
+        node
+        for node in source.all(ASSIGNMENTS)
+        if re.match(r"(?!self)\w+\.\w+ = .*(lambda|=>|Mock\(|fn\()", text(node))
+    ]
+
+
+def _when_called(function: Node, test: Node) -> str | None:
+    """Why a function inside a test may never run."""
+    holder = function.parent
+    if holder and holder.type in ("arguments", "argument_list") and holder.parent:
+        name = callee(holder.parent)
+        return None if _CALLS_BACK.fullmatch(name) else f"callback of {name.rpartition('.')[2]}"
+    name = name_of(function)
+    return "unused" if name and len(re.findall(rf"\b{re.escape(name)}\b", text(test))) < 2 else None
+
+
+def _holders(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def _iterated(loop: Node) -> Node | None:
+    clause = next((each for each in children(loop) if each.type in ("range_clause", "for_clause")), loop)
+    return part(clause, "right") or part(clause, "value") or part(clause, "condition")
+
+
+def _counts_up(loop: Node) -> bool:
+    return bool(re.search(r"(range[( ]|< ?|\b0\.\.=?)[1-9]\d*\)?$", text(_iterated(loop))))
+
+
+def _has_check(node: Node) -> bool:
+    return any(
+        each.type not in CALLS
+        or _ASSERTS.search(callee(each))
+        or _FAILS.search(callee(each))
+        or _is_handed(each)
+        for each in below(node, CALLS | _THROWS | {"assert_statement"})
+    )
+
+
+def _is_handed(call: Node) -> bool:
+    """True for a call that is given Go's `t`, with which it can fail the test."""
+    return _is_statement(call) and any(text(each) == "t" for each in arguments(call)[:1])
+
+
+def _failing_branch(node: Node) -> Node | None:
+    """The `if` whose condition is what a bare failure, such as `t.Errorf`, asserts the opposite of."""
+    if node.type in _THROWS or (node.type in CALLS and _FAILS.search(callee(node))):
+        branch = above(node, _IFS | FUNCTIONS | LOOPS)
+        if branch and branch.type in _IFS and holds(part(branch, "consequence") or branch, node):
+            return branch
+    return None
+
+
+def _claims(node: Node) -> Iterator[Claim]:
+    if node.type == "assert_statement":
+        yield from _holding(children(node)[0], True)
+    elif (branch := _failing_branch(node)) and (condition := part(branch, "condition")):
+        yield from _holding(condition, False)
+    elif node.type in CALLS and _FAILS.search(callee(node)):
+        yield "fails", []
+    elif node.type in CALLS and (_ASSERTS.search(callee(node)) or _is_handed(node)):
+        yield from _called(node)
+    elif node.type == "member_expression" and _is_statement(node) and _ASSERTS.search(text(node)):
+        yield from _called(node)  # Chai's `expect(x).to.be.true`
+
+
+def _is_statement(node: Node) -> bool:
+    return node.parent is not None and node.parent.type == "expression_statement"
+
+
+def _called(call: Node) -> Iterator[Claim]:
+    name = callee(call) or text(call)
+    given = [each for each in arguments(call) if text(each) != "t" and not text(each).startswith("msg=")]
+    subject = next(
+        (c for c in below(call, CALLS) if c != call and callee(c) in ("expect", "expect.soft")), None
+    )
+    if subject:
+        name, given = name[len("".join(text(subject).split())) :], arguments(subject)[:1] + given
+    elif re.search(r"\.(assert_(not_)?(called|awaited|has|any)|should\b)", name):
+        given.insert(0, children(part(call, "function") or call)[0])
+    words = re.sub(r"^.*?(assert|should)|^(self|t|pytest|require)\.|^(\.to)+|[\W_]", "", name.lower())
+    words = words.replace("notto", "not")
+    holds_true, words = "not" not in words, words.replace("not", "")
+    kind = next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, words)), words)
+    if kind in ("true", "false") and given:
+        yield from _holding(given[0], holds_true == (kind == "true"))
+    elif re.fullmatch(r"(is|be)?(none|nil|null)|noerror", kind):
+        yield "==" if holds_true else "!=", given[:1]
+    elif kind in _OPPOSITES:
+        yield kind if holds_true else _OPPOSITES[kind], given[:2]
+    else:
+        block = above(call, {"with_item"}) and above(call, {"with_statement"})
+        inside = children(part(block, "body")) if block else []
+        yield kind if holds_true else f"not {kind}", given + inside
+
+
+def _holding(condition: Node, is_true: bool) -> Iterator[Claim]:
+    pending = [(condition, is_true)]
+    while pending:
+        node, is_true = pending.pop()
+        inner, sign = children(node := bare(node)), operator(node)
+        sign = _SIGNS.get(sign, sign)
+        if sign in ("not", "!") and len(inner) == 1:
+            pending.append((inner[0], not is_true))
+        elif node.type in OPERATIONS and sign in (("and", "&&") if is_true else ("or", "||")):
+            pending += [(each, is_true) for each in inner]
+        elif node.type in OPERATIONS and sign in _OPPOSITES and len(inner) == 2:
+            yield sign if is_true else _OPPOSITES[sign], inner
+        elif node.type in CALLS and re.search(r"\.(Deep)?Equal$", callee(node)) and arguments(node)[1:]:
+            yield "==" if is_true else "!=", arguments(node)[:2]
+        elif node.type in CALLS and callee(node) == "isinstance":
+            yield "isinstance" if is_true else "not isinstance", arguments(node)
+        else:
+            yield "true" if is_true else "false", [node]
