@@ -22,6 +22,20 @@ runs:
       run: |
         python3 -m venv "$RUNNER_TEMP/gema0"
         "$RUNNER_TEMP/gema0/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/requirements.txt" "$GITHUB_ACTION_PATH"
+    - name: Install the sandbox
+      if: runner.os == 'Linux'
+      shell: bash
+      run: |
+        as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+        if ! command -v bwrap >/dev/null; then
+          as_root apt-get update -qq
+          as_root apt-get install -y -qq bubblewrap
+        fi
+        # Ubuntu 24.04 lets only programs with an AppArmor profile make a user namespace.
+        if ! bwrap --unshare-net --ro-bind / / true 2>/dev/null && command -v apparmor_parser >/dev/null; then
+          printf 'abi <abi/4.0>,\nprofile gema0-bwrap %s flags=(unconfined) {\n  userns,\n}\n' "$(command -v bwrap)" |
+            as_root apparmor_parser --replace
+        fi
     - name: Verify
       shell: bash
       # As variables, because a pull request's title is a stranger's text.
@@ -31,6 +45,8 @@ runs:
         AUDITOR: ${{ inputs.auditor }}
         APPROVE: ${{ inputs.approve }}
       run: |
+        # A request's tests are a stranger's code, so they never run with no sandbox by accident.
+        export GEMA0_SANDBOX="${GEMA0_SANDBOX:-on}"
         options=("--base=$BASE" --markdown --annotations)
         if [[ -n $AUDITOR ]]; then options+=("--auditor=$AUDITOR" "--goal=$GOAL"); fi
         read -ra keys <<<"$APPROVE"

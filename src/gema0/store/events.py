@@ -14,6 +14,8 @@ from sqlalchemy import (
     select,
 )
 
+from gema0.core.agent import Usage
+from gema0.core.run import RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.store.pubsub import publish_on_commit
 from gema0.store.schema import Serial, metadata
@@ -64,3 +66,10 @@ def after(tx: Connection, cursor: int, *where: ColumnElement[bool]) -> list[Stre
 def latest(tx: Connection, count: int, *where: ColumnElement[bool]) -> list[StreamEvent]:
     query = select(events).where(*where).order_by(events.c.id.desc())
     return [StreamEvent(**row) for row in tx.execute(query.limit(count)).mappings()][::-1]
+
+
+def usage_so_far(tx: Connection, run: RunState) -> Usage:
+    """With what a turn under way has reported, and the run has not recorded yet."""
+    live = latest(tx, 1, events.c.run_id == run.id, events.c.kind == RUN_USAGE) if run.pending else []
+    totals = [run.usage, *(Usage(**event.data) for event in live)]
+    return max(totals, key=lambda usage: (usage.cost_usd or 0, usage.input_tokens))

@@ -29,12 +29,7 @@ def rivals_of(tx: Connection, spec: RunSpec) -> list[RunState]:
 
 def cost_of_rivals(tx: Connection, spec: RunSpec) -> float:
     """With what their turns under way have reported so far."""
-    total = 0.0
-    for rival in rivals_of(tx, spec):
-        is_usage = events.events.c.run_id == rival.id, events.events.c.kind == "run.usage"
-        reported = [each.data["cost_usd"] or 0 for each in events.latest(tx, 1, *is_usage)]
-        total += max([rival.usage.cost_usd or 0, *reported])
-    return total
+    return sum(events.usage_so_far(tx, rival).cost_usd or 0 for rival in rivals_of(tx, spec))
 
 
 def cross_check(tx: Connection, author: RunState, other: RunState) -> CrossCheck | None:

@@ -55,4 +55,4 @@ async def judge(
 @asynccontextmanager
 async def _judge(app: Installation, private_git: PrivateGitDir, policy: Policy) -> AsyncIterator[Judge]:
     async with private_git.closing:
-        yield await judge_in(app, private_git, policy, await app.why_unconfined(), lambda _: None)
+        yield await judge_in(app, private_git, policy, lambda _: None)

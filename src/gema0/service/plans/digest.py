@@ -69,15 +69,8 @@ class Digest(Frozen):
 
 def cost_of(tx: Connection, run: PlanRun) -> float:
     """With what turns under way have reported, and their runs have not recorded yet."""
-    column, total = events.events.c, 0.0
-    for each in runs.by_id(tx, [a.run_id for a in plan_runs.attempts_of(tx, run.id)]).values():
-        live = (
-            events.latest(tx, 1, column.run_id == each.id, column.kind == events.RUN_USAGE)
-            if each.pending
-            else []
-        )
-        total += max([each.usage.cost_usd or 0, *(event.data["cost_usd"] or 0 for event in live)])
-    return total
+    attempts = runs.by_id(tx, [attempt.run_id for attempt in plan_runs.attempts_of(tx, run.id)])
+    return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in attempts.values())
 
 
 def read(tx: Connection, project_id: str) -> Digest:

@@ -76,7 +76,8 @@ class Merger:
             if after.status != "verified":
                 return _refused(commit, after)
         if (watched := tuple(check for check in self.watched if check not in self.required)) and not is_empty:
-            lenient = policy.replace(checks=watched, hidden=None, must_pass=(), require_new_test=False)
+            hidden = None if self.required else policy.hidden
+            lenient = policy.replace(checks=watched, hidden=hidden, must_pass=(), require_new_test=False)
             before, after = await self._judged(lenient, commit, False)
             pairs = zip(watched, before.checks, after.checks, strict=False)
             broken_checks = [check for check, old, new in pairs if new.exit_code and not old.exit_code]
@@ -87,7 +88,7 @@ class Merger:
     async def _judged(self, policy: Policy, commit: str, is_empty: bool) -> tuple[Verdict, Verdict]:
         """The verdicts of the tip and of the merge. Work that others have done already changes nothing."""
         judge = await verification.judge_in(
-            self.app, self.private_git, policy, self.run.spec.unconfined, lambda _: None
+            self.app, self.private_git, policy, lambda _: None, of=self.run.spec
         )
         before = await judge.baseline(self.tip)
         return before, before if is_empty else await judge.judge(self.tip, commit, approved=self.run.approved)

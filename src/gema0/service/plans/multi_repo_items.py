@@ -78,9 +78,7 @@ async def broken_checks(
     async with scratch_folder(app.home) as folder:
         combined = await Combined.create(folder / "git", [p.repo for p in targets], [p.tip for p in targets])
         async with scratch_git(app.home, combined) as private_git:
-            judge = await verification.judge_in(
-                app, private_git, policy, landed.spec.unconfined, lambda _: None
-            )
+            judge = await verification.judge_in(app, private_git, policy, lambda _: None, of=landed.spec)
             old = await judge.baseline(start := await combined.commit())
             new = await judge.baseline(await combined.holding(after, start))
     pairs = zip(old.checks, new.checks, strict=False)

@@ -71,9 +71,13 @@ class _Result:
             key: tuple(dict.fromkeys(glob for run in landed for glob in getattr(run.spec.policy, key)))
             for key in ("allow_test_changes", "allow_test_edits")
         }
-        policy = branches.rules_of(track).policy().replace(**allowed, hidden=None, require_new_test=False)
+        wanted = branches.rules_of(track)
+        hidden = wanted.hidden and str((Path(track.repo) / Path(wanted.hidden).expanduser()).resolve())
+        policy = wanted.policy().replace(**allowed, hidden=hidden, require_new_test=False)
+        # If any of them ran in the sandbox, their work together must too.
+        unconfined = landed[-1].spec.unconfined if all(run.spec.unconfined for run in landed) else None
         return landed[-1].replace(
-            spec=landed[-1].spec.replace(policy=policy, base=""),
+            spec=landed[-1].spec.replace(policy=policy, base="", unconfined=unconfined),
             approved=tuple(key for run in landed for key in run.approved),
         )
 

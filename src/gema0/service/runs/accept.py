@@ -141,7 +141,7 @@ async def _prove(
         )
         # The target may have gained the test that was new.
         policy = run.spec.policy.replace(require_new_test=False, checks=(*run.spec.policy.checks, *gained))
-        judge = await verification.judge_in(app, private_git, policy, await app.why_unconfined(), echo)
+        judge = await verification.judge_in(app, private_git, policy, echo, of=run.spec)
         verdict = await judge.judge(ours, merged, approved=run.approved)
     if verdict.status != "verified":
         into = candidates[0].into

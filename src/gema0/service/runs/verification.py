@@ -7,6 +7,7 @@ from pathlib import Path
 from gema0.agents.own_sandbox import describe_unconfined
 from gema0.core.errors import InputError
 from gema0.core.policy import Policy
+from gema0.core.run import RunSpec
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
 from gema0.proof import preflight
@@ -65,7 +66,7 @@ async def verify(
             tip = await private_git.commit(allowed.tree, [tip], f"Uncommitted changes\n\n{allowed.trailers}")
         elif head is None and await repo.dirty_paths():
             echo("Judging HEAD, without your uncommitted changes. Add --include-dirty to judge them too.")
-        judge = await judge_in(app, private_git, policy, unconfined, echo)
+        judge = await judge_in(app, private_git, policy, echo)
         verdict = await judge.verify(fork, tip, approved=approved)
         if verdict.status == "failed" and (
             note := await preflight.red_before(
@@ -100,12 +101,12 @@ async def verify(
 
 async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict:
     """What the checks say of HEAD, before any change."""
-    head, unconfined = await repo.commit("HEAD"), await app.why_unconfined()
+    head = await repo.commit("HEAD")
     async with scratch_git(app.home, repo) as private_git:
         wanted = await rules.completed(
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
-        work = await _proof_tree(app, private_git, wanted.policy(), unconfined)
+        work = await _proof_tree(app, private_git, wanted.policy())
         judge = Judge(work, cache=app.home.cache / "bases")
         return await preflight.baseline(
             judge, head, lambda _: None, is_users_machine=not app.settings.is_managed
@@ -113,15 +114,18 @@ async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict
 
 
 async def judge_in(
-    app: Installation, private_git: PrivateGitDir, policy: Policy, unconfined: str | None, echo: Echo
+    app: Installation, private_git: PrivateGitDir, policy: Policy, echo: Echo, *, of: RunSpec | None = None
 ) -> Judge:
-    work = await _proof_tree(app, private_git, policy, unconfined)
-    return Judge(work, cache=app.home.cache / "bases", echo=echo)
+    """It is confined wherever this machine can do that. `of` is the run whose work it will judge."""
+    if of and not of.unconfined and app.settings.sandbox == "auto" and (reason := await app.why_unconfined()):
+        raise InputError(
+            f"The work of {of.id} has run only in the sandbox, and here {reason}. Mend that.",
+            advice="Or set GEMA0_SANDBOX=off, to run it with all your rights.",
+        )
+    return Judge(await _proof_tree(app, private_git, policy), cache=app.home.cache / "bases", echo=echo)
 
 
-async def _proof_tree(
-    app: Installation, private_git: PrivateGitDir, policy: Policy, unconfined: str | None
-) -> WorkTree:
+async def _proof_tree(app: Installation, private_git: PrivateGitDir, policy: Policy) -> WorkTree:
     project = await app.db.read(projects.around, private_git.repo.root)
     if PROOF not in private_git.folders:  # A second judge shares the first one's tree.
         folder = await private_git.closing.enter_async_context(stable_folder(app.home, private_git.repo))
@@ -130,6 +134,8 @@ async def _proof_tree(
         Tree(private_git, folder / PROOF, PROOF).forget()  # A hook's git directory outlasts its trees.
     tree = Tree(private_git, private_git.folders[PROOF], PROOF)
     cache = app.runtime.cache(project.id if project else None)
-    work = WorkTree(tree, policy, None if unconfined else app.runtime.sandbox, cache / "checks")
+    work = WorkTree(
+        tree, policy, None if await app.why_unconfined() else app.runtime.sandbox, cache / "checks"
+    )
     private_git.closing.push_async_callback(work.tear_down)
     return work
