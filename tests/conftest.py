@@ -7,8 +7,18 @@ from hypothesis import settings
 
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
 from tests.support.postgres import postgres_server
+from tests.support.programs import require_sandbox
 
 TOOLS = Path(__file__).parents[1] / ".tools/bin"  # Programs that .ci/run installs from conda-forge.
+MOVE_A_FOLDER = (
+    "CARGO_HOME",
+    "GOPATH",
+    "GOMODCACHE",
+    "GRADLE_USER_HOME",
+    "PNPM_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+)
 ON_BOTH_DATABASES = ("store", "service", "admin", "api")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,14 +51,27 @@ def home(tmp_path, monkeypatch):
     identity = tmp_path / "gitconfig"
     identity.write_text("[user]\nname = Test\nemail = test@example.com\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(identity))
-    monkeypatch.setenv("GEMA0_HOME", str(tmp_path / "home"))
+    folder = tmp_path / "Application Süpport"  # A Mac's has a space, and many people's an accent.
+    monkeypatch.setenv("GEMA0_HOME", str(folder))
     monkeypatch.setenv(
         "PATH", os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], str(TOOLS)])
     )
-    return tmp_path / "home"
+    return folder
 
 
 @pytest.fixture
 def repo(tmp_path):
     """A small project with one failing test."""
-    return Checkout.create(tmp_path / "repo", MEDIAN_PROJECT)
+    return Checkout.create(tmp_path / "my répo", MEDIAN_PROJECT)
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    """An empty home folder in place of the account's own, with the sandbox on."""
+    require_sandbox()
+    for name in [name for name in os.environ if name.startswith("XDG_") or name in MOVE_A_FOLDER]:
+        monkeypatch.delenv(name)
+    (folder := tmp_path / "José Smith").mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GEMA0_SANDBOX", "on")
+    return Checkout(folder)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gema0.agents import own_sandbox
+from gema0.agents import own_sandbox, profiles
 from gema0.agents.logins import keychain_problem
 from gema0.agents.presets import installed, reports_cost, resolve
 from gema0.core.agent import AgentSpec
@@ -87,10 +87,11 @@ def test_a_clouds_keys_go_only_to_an_agent_that_uses_that_cloud(install, monkeyp
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "work-account"))
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
     spec = resolve("claude", {})
-    assert str(tmp_path / "work-account") in spec.writable and "~/.claude" not in spec.writable
-    assert "AWS_SECRET_ACCESS_KEY" not in inherited(spec.pass_env)
+    assert [profile.paths[0] for profile in profiles.of(spec)] == [tmp_path / "work-account"]
+    assert "AWS_SECRET_ACCESS_KEY" not in inherited(spec.pass_env) and not spec.readable
     monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
     assert "AWS_SECRET_ACCESS_KEY" in inherited(resolve("claude", {}).pass_env)
+    assert "~/.aws/credentials" in resolve("claude", {}).readable
 
 
 def test_a_login_that_the_sandbox_would_hide_is_pointed_out(install, monkeypatch, tmp_path):

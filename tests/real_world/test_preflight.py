@@ -168,3 +168,30 @@ async def test_the_doctor_tries_the_checks_in_a_fresh_tree(repo):
     [(level, text), (second_level, advice)] = await said()
     assert level == "ok" and text.startswith("On HEAD, the checks pass. They take ")
     assert second_level == "warning" and "verified by exit code only" in advice
+
+
+@pytest.mark.parametrize(
+    "reads",
+    [
+        "(Path.home() / 'test data' / 'rates' / 'eur.csv').read_text()",
+        "assert os.path.exists(os.path.expanduser('~/test data/rates/eur.csv')), 'No rates.'",
+        "assert any(Path.home().joinpath('test data', 'rates').glob('*'))",
+    ],
+)
+async def test_a_path_that_the_sandbox_hides(repo, user, reads):
+    user.write({"test data/rates/eur.csv": "1", "notes/a.txt": ""})
+    repo.commit(
+        {
+            "tests/test_rates.py": f"import os\nfrom pathlib import Path\ndef test_it():\n    'notes'\n    {reads}\n"
+        }
+    )
+    assert (lines := lines_in(await refusal(repo))) == {"readable": ["~/test data/rates"]}
+    assert outcome(await run(repo, FIX, checks=PYTEST, **lines)) == ("done", 1)
+
+
+async def test_a_hidden_path_that_the_setup_reads_or_a_check_writes(repo, user):
+    user.write({"wheels/a.whl": "", ".shop/state": ""})
+    stopped = await run(repo, CRASH, setup="cp ~/wheels/a.whl .")
+    assert lines_in(stopped.detail) == {"readable": ["~/wheels"]}
+    with pytest.raises(InputError, match=r'writable = \["~/.shop"\]'):
+        await run(repo, CRASH, checks=["echo x > ~/.shop/state"])

@@ -13,7 +13,6 @@ from gema0.workspace.sandbox import Sandbox
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import WorkTree
 from tests.support.checkout import Checkout
-from tests.support.programs import require_sandbox
 
 MIRRORS = (
     *(
@@ -26,7 +25,14 @@ MIRRORS = (
     *("npm_config_registry", "NPM_CONFIG_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
     *("GOPROXY", "GONOSUMDB", "CARGO_REGISTRIES_CORP_INDEX"),
 )
-CACHES = (".cargo/registry", ".m2", ".gradle", "go/pkg/mod", ".local/share/pnpm/store", ".local/share/pnpm")
+CACHES = (
+    ".cargo/registry",
+    ".m2/repository",
+    ".gradle/caches",
+    "go/pkg/mod",
+    ".local/share/pnpm/store",
+    ".local/share/pnpm",
+)
 
 
 async def tree_named(name, repo, home, sandbox=None):
@@ -63,15 +69,10 @@ async def test_worktreeinclude_and_agents_instructions_reach_the_tree_and_no_com
 
 @pytest.mark.parametrize("has_overlays", [True, False])
 async def test_caches_are_warm_and_writable_but_nobody_poisons_anothers(
-    repo, home, tmp_path, monkeypatch, has_overlays
+    repo, home, user, monkeypatch, has_overlays
 ):
-    require_sandbox()
     if not has_overlays:
         monkeypatch.setattr(package_caches, "overlays_work", lambda *_, **__: False)
-    for name in ("CARGO_HOME", "GOPATH", "GOMODCACHE", "GRADLE_USER_HOME", "PNPM_HOME", "XDG_DATA_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    user = Checkout(tmp_path / "user")
     user.write({f"{cache}/package": "genuine\n" for cache in CACHES})
     repo.commit(dict.fromkeys(("Cargo.toml", "pom.xml", "build.gradle", "api/go.mod", "pnpm-lock.yaml"), ""))
     work, proof = [await tree_named(name, repo, home, Sandbox(hidden=(home,))) for name in ("work", "proof")]

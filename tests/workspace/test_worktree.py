@@ -29,6 +29,7 @@ def make_venv(path):
 @pytest.mark.parametrize("install", ["editable", "copied"])
 @pytest.mark.parametrize("where", ["repo/.venv", "elsewhere"])
 async def test_python_imports_the_trees_code_and_the_users_packages(tmp_path, home, install, where):
+    require_sandbox()
     repo = Checkout.create(tmp_path / "repo", {"src/app/__init__.py": "V = 'old'", ".gitignore": ".venv\n"})
     packages = Checkout(make_venv(tmp_path / where))
     packages.write({"dependency.py": "V = 'dep'"})
@@ -38,7 +39,7 @@ async def test_python_imports_the_trees_code_and_the_users_packages(tmp_path, ho
         packages.write({"app/__init__.py": "V = 'old'"})
     python = "python" if where == "repo/.venv" else tmp_path / where / "bin" / "python"
     check = f"{python} -c 'import app, dependency; print(app.V, dependency.V)'"
-    work = await provided(repo, home, checks=[check])
+    work = await provided(repo, home, Sandbox(hidden=(home,)), checks=[check])
     (work.path / "src/app/__init__.py").write_text("V = 'fresh'")
     assert (await work.exec_env.run(check)).output == "fresh dep\n"
 
@@ -66,15 +67,36 @@ async def test_a_failed_setup_shows_its_output(repo, home):
         await provided(repo, home, setup="echo no such package; exit 7")
 
 
+@pytest.mark.parametrize("quoted", [False, True])
+async def test_a_script_of_the_users_environment_starts_the_trees_python(tmp_path, home, quoted):
+    repo = Checkout.create(tmp_path / ("my répo" if quoted else "repo"), {".gitignore": ".venv\n"})
+    make_venv(venv := repo.path / ".venv")
+    start = (
+        f"""#!/bin/sh\n'''exec' "{venv}/bin/python" "$0" "$@"\n' '''"""
+        if quoted
+        else f"#!{venv}/bin/python -I"
+    )
+    repo.write({".venv/bin/tool": f"{start}\nimport sys\nprint(sys.prefix, sys.argv[1:])\n"})
+    (venv / "bin/tool").chmod(0o755)
+    work = await provided(repo, home)
+    assert (await work.exec_env.run("tool 'a b'")).output == f"{work.path}/.venv ['a b']\n"
+    activated = await work.exec_env.run('. .venv/bin/activate && echo "$VIRTUAL_ENV"')
+    assert activated.output == f"{work.path}/.venv\n"
+
+
 async def test_the_sandbox_confines_writes_and_hides_the_home(repo, home, tmp_path):
     require_sandbox()
-    Checkout(tmp_path).write({"home/gema0.db": "state", "hidden/test_x.py": "answers"})
+    Checkout(home).write({"gema0.db": "state", "../hidden/test_x.py": "answers"})
     work = await provided(repo, home, Sandbox(hidden=(home,)), hidden=str(tmp_path / "hidden"))
-    allowed = ["touch new", "touch /tmp/x", "git commit -qm x --allow-empty", f"cat {repo.path}/stats.py"]
-    refused = [f"cat {home}/gema0.db", f"cat {tmp_path}/hidden/test_x.py", f"ls {home}/ledger"]
-    refused += [
-        f"touch {repo.path}/{path}" for path in ("x", ".git/config", ".git/hooks/x", ".git/refs/heads/x")
+    allowed = [
+        "touch new",
+        "touch /tmp/x",
+        "touch ~/x",
+        "git commit -qm x --allow-empty",
+        "git show HEAD^:stats.py",
     ]
+    refused = [f"cat '{home}/gema0.db'", f"cat {tmp_path}/hidden/test_x.py", f"ls '{home}/ledger'"]
+    refused += [f"touch '{repo.path}/{path}'" for path in ("x", ".git/config", ".git/objects/x")]
     succeeded = [
         command for command in allowed + refused if (await work.exec_env.run(command)).exit_code == 0
     ]

@@ -1,12 +1,14 @@
-"""Sandbox access to an agent's own login and configuration files."""
+"""What an agent's program is given besides its tree: its own code, settings and login."""
 
 import os
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gema0.agents import model_choice
+from gema0.agents import model_choice, private_settings, profiles
 from gema0.core.agent import AgentSpec
+from gema0.workspace import local_secrets
 from gema0.workspace.process import ExecEnv
 
 _KEYCHAIN = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
@@ -14,29 +16,45 @@ _KEYCHAIN = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 # Any other path is a folder.
 _EMPTY_CONTENT = {
     "/.env": None,  # Even an empty one would hide the next that its program looks for.
-    "/.cursor/hooks.json": '{"version": 1, "hooks": {}}\n',
-    "/hooks.json": '{"hooks": {}}\n',
-    "/mcp.json": '{"mcpServers": {}}\n',
-    "/.gitignore": "node_modules\n",
     ".json": "{}\n",
     ".toml": "",
     ".md": "",
 }
 
 
-def with_own_files(exec_env: ExecEnv, spec: AgentSpec) -> ExecEnv:
-    """Makes the agent's login writable, and its user-wide configuration read-only."""
-    exec_env = exec_env.with_env(model_choice.variables(spec))
+@asynccontextmanager
+async def for_program(exec_env: ExecEnv, spec: AgentSpec) -> AsyncIterator[ExecEnv]:
+    """Where the agent's program runs. A known one has a private copy of its settings until the block ends."""
+    exec_env = with_own_files(exec_env, spec).with_env(model_choice.variables(spec))
     if exec_env.sandbox is None:
         # A login in the desktop's keychain is reached over D-Bus, which would also be a way out of the sandbox.
-        return exec_env.with_env({name: os.environ[name] for name in _KEYCHAIN if name in os.environ})
-    writable = [Path(path).expanduser() for path in spec.writable]
-    protected = [Path(path).expanduser() for path in spec.protected]
-    # The sandbox cannot mount a path that does not exist.
-    for path in (*writable, *protected):
+        yield exec_env.with_env({name: os.environ[name] for name in _KEYCHAIN if name in os.environ})
+    elif known := profiles.of(spec):
+        async with private_settings.provided(exec_env.sandbox, known, exec_env.cwd) as sandbox:
+            yield replace(exec_env, sandbox=sandbox)
+    else:
+        yield exec_env
+
+
+def with_own_files(exec_env: ExecEnv, spec: AgentSpec) -> ExecEnv:
+    """Shows the programs and paths that the agent's configuration names."""
+    if exec_env.sandbox is None:
+        return exec_env
+    copied = [path for profile in profiles.of(spec) for path in profile.paths]
+
+    def own(names: tuple[str, ...]) -> list[Path]:
+        paths = (Path(name).expanduser() for name in names)
+        return [path for path in paths if not any(map(path.is_relative_to, copied))]
+
+    readable, writable, protected = own(spec.readable), own(spec.writable), own(spec.protected)
+    for path in (*writable, *protected):  # The sandbox cannot mount a path that does not exist.
         with suppress(OSError):
             _create(path)
-    return exec_env.with_access(readable=protected, writable=writable)
+    for path in (*readable, *writable):
+        local_secrets.learn_login(path)
+    commands = filter(None, [spec.command, *(server.command for server in spec.mcp.values())])
+    sandbox = exec_env.sandbox.plus(readable=[*readable, *protected], writable=writable, commands=commands)
+    return replace(exec_env, sandbox=sandbox)
 
 
 def read_only(exec_env: ExecEnv) -> ExecEnv:

@@ -1,11 +1,11 @@
 """Any program: started through the shell, with the instruction on standard input."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from gema0.agents import model_choice, own_sandbox
-from gema0.agents.access import with_own_files
+from gema0.agents import access, model_choice, own_sandbox
 from gema0.agents.event_stream import CodexJson, StreamJson
 from gema0.agents.json_lines import LineTooLongError, read_objects
 from gema0.agents.protocol import Activity, Turn
@@ -23,17 +23,32 @@ class CommandAgent:
     spec: AgentSpec
 
     async def take_turn(self, turn: Turn) -> Outcome:
-        exec_env = with_own_files(turn.exec_env, self.spec)
         command = model_choice.command_line(self.spec, own_sandbox.command_line(self.spec, turn.exec_env))
-        if self.spec.output != "text":
-            events = (StreamJson if self.spec.output == "stream-json" else CodexJson)(turn, self.spec.name)
-            return await _follow(exec_env, command, events)
-        done = await exec_env.run(
-            command,
-            stdin=turn.instruction,
-            on_output=lambda text: turn.emit(Activity("text", text)),
-        )
+        async with access.for_program(turn.exec_env, self.spec) as exec_env:
+            if self.spec.output == "stream-json":
+                return await _follow(
+                    exec_env, _metered(command, turn.budget), StreamJson(turn, self.spec.name)
+                )
+            if self.spec.output == "codex-json":
+                return await _follow(exec_env, command, CodexJson(turn, self.spec.name))
+            done = await exec_env.run(
+                command,
+                stdin=turn.instruction,
+                on_output=lambda text: turn.emit(Activity("text", text)),
+            )
         return _exited(done.exit_code, done.output) if done.exit_code else Finished(message=done.output)
+
+
+def _metered(command: str, budget: float | None) -> str:
+    """Has Claude Code report each call's tokens as they come, and stop by itself when the budget is spent."""
+    options = ["--include-partial-messages"]
+    if budget is not None and "--max-budget-usd" not in command:
+        options.append(f"--max-budget-usd {budget:.4f}")
+    return re.sub(
+        r"^(\S*/)?claude (?:[^'\"]*? )??(?:-p|--print)(?= |$)",
+        lambda found: " ".join([found[0], *options]),
+        command,
+    )
 
 
 async def _follow(exec_env: ExecEnv, command: str, events: StreamJson | CodexJson) -> Outcome:

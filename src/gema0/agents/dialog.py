@@ -56,13 +56,15 @@ class DialogContext:
     tools: Sequence[Tool] = ()
     # Where an agent's program or an MCP server is started while there is no workspace.
     empty_dir: ExecEnv | None = None
+    # The dollars that the reply may cost, for a program that takes a budget.
+    budget: float | None = None
 
     @classmethod
     def of(cls, turn: Turn) -> "DialogContext":
         async def workspace() -> ExecEnv:
             return turn.exec_env
 
-        return cls(workspace, turn.emit, turn.spend)
+        return cls(workspace, turn.emit, turn.spend, budget=turn.budget)
 
     async def allows(self, permission: Permission) -> bool:
         """Raises ConflictError if a file changed while the person was asked, since they allowed another diff."""

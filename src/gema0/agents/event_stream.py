@@ -1,12 +1,13 @@
 """Reads the events that Claude Code, Cursor and Codex print when they run headless."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from gema0.agents import failures
+from gema0.agents.claude_usage import ClaudeUsage, tokens_of
 from gema0.agents.protocol import Activity, Turn
 from gema0.agents.reset_time import seconds_until, seconds_until_reset
-from gema0.core.agent import Finished, Outcome, RateLimited, Usage
+from gema0.core.agent import Finished, Outcome, RateLimited
 from gema0.core.text import one_line
 
 
@@ -18,9 +19,14 @@ class StreamJson:
     agent: str
     _last_text: str = ""
     _limit: RateLimited | None = None
+    _usage: ClaudeUsage = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._usage = ClaudeUsage(self.turn.spend)
 
     def read(self, event: dict[str, Any]) -> Outcome | None:
         """The turn's outcome, once an event gives it."""
+        self._usage.read(event)
         match event:
             case {"type": "assistant", "message": {"content": list(blocks)}}:
                 if event.get("error") == "rate_limit":
@@ -46,8 +52,11 @@ class StreamJson:
                 self.turn.emit(Activity("tool", one_line(f"{name} {next(iter(arguments.values()), '')}")))
 
     def _conclude(self, result: dict[str, Any]) -> Outcome:
-        self.turn.spend(_usage(result.get("usage"), result.get("total_cost_usd")))
+        tokens = tokens_of(result.get("usage"))
+        self._usage.settle(tokens=tokens if tokens.input_tokens else None, cost=result.get("total_cost_usd"))
         text = str(result.get("result") or "")
+        if result.get("subtype") == "error_max_budget_usd":
+            return Finished(message=self._last_text, cut_short=True)
         if not result.get("is_error"):
             if error := failures.error_in_message(self._last_text or text, self.agent):
                 return failures.classify(error, self.agent)
@@ -78,19 +87,9 @@ class CodexJson:
             case {"type": "item.started", "item": {"command": str(command)}}:
                 self.turn.emit(Activity("tool", one_line(command)))
             case {"type": "turn.completed"}:
-                self.turn.spend(_usage(event.get("usage"), None))
+                self.turn.spend(tokens_of(event.get("usage")))
                 return Finished(message=self._last_text)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 # This error has no code, but its text comes from Codex and not from the model.
                 return failures.classify(message, self.agent)
         return None
-
-
-def _usage(counts: object, cost: object) -> Usage:
-    known = {name: n for name, n in counts.items() if isinstance(n, int)} if isinstance(counts, dict) else {}
-    read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    return Usage(
-        input_tokens=sum(known.get(name, 0) for name in read),
-        output_tokens=known.get("output_tokens", 0),
-        cost_usd=cost if isinstance(cost, int | float) and cost > 0 else None,
-    )

@@ -29,11 +29,13 @@ CLOUD_SETTINGS = (
 _CLOUD_CREDENTIALS = {
     r"USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)\W+(1|true)|amazon-bedrock": "AWS_*",
     r"USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)\W+(1|true)|google-vertex": "GOOGLE_APPLICATION_CREDENTIALS",
+    r"USE_VERTEXAI\W+(1|true)|vertex-ai": "GOOGLE_APPLICATION_CREDENTIALS",
     r"USE_FOUNDRY\W+(1|true)": "AZURE_*",
 }
 _SETTINGS_FILES = {
     "claude": ("~/.claude/settings.json",),
     "codex": ("~/.codex/config.toml",),
+    "gemini": ("~/.gemini/settings.json", "~/.gemini/.env"),
     "opencode": ("~/.config/opencode/opencode.json", "~/.config/opencode/opencode.jsonc"),
 }
 # How Codex's and OpenCode's settings name the variable that holds a provider's key.
@@ -50,10 +52,24 @@ def relocated(path: str) -> str:
 def provider_variables(agent: str) -> list[str]:
     """The variables that the user's settings for this agent call for."""
     settings = "\n".join(map(_read, _SETTINGS_FILES.get(agent, ())))
-    if agent == "claude":
-        settings += "".join(f"\n{k}={v}" for k, v in os.environ.items() if k.startswith("CLAUDE_CODE_USE_"))
+    if prefix := {"claude": "CLAUDE_CODE_USE_", "gemini": "GOOGLE_GENAI_USE_"}.get(agent):
+        settings += "".join(f"\n{k}={v}" for k, v in os.environ.items() if k.startswith(prefix))
     clouds = [names for choice, names in _CLOUD_CREDENTIALS.items() if re.search(choice, settings, re.I)]
     return [*clouds, *_NAMED_VARIABLE.findall(settings)]
+
+
+def cloud_files(agent: str) -> list[str]:
+    """The login of the cloud that the user's settings for this agent choose."""
+    gcloud = os.environ.get("CLOUDSDK_CONFIG") or "~/.config/gcloud"
+    files = {
+        "AWS_*": [
+            os.environ.get("AWS_CONFIG_FILE") or "~/.aws/config",
+            os.environ.get("AWS_SHARED_CREDENTIALS_FILE") or "~/.aws/credentials",
+        ],
+        "GOOGLE_APPLICATION_CREDENTIALS": [f"{gcloud}/application_default_credentials.json"],
+        "AZURE_*": ["~/.azure"],
+    }
+    return [file for variable in provider_variables(agent) for file in files.get(variable, ())]
 
 
 def keychain_problem(spec: AgentSpec) -> str | None:

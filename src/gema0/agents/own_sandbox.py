@@ -40,11 +40,11 @@ def command_line(spec: AgentSpec, exec_env: ExecEnv) -> str:
     return command
 
 
-def session_options(spec: AgentSpec, exec_env: ExecEnv) -> dict[str, Any]:
-    """What to add to ACP's `session/new`. Codex's sandbox is chosen by the session's mode instead."""
+def claude_options(spec: AgentSpec, exec_env: ExecEnv) -> dict[str, Any]:
+    """For Claude Code over ACP. Codex's sandbox is chosen by the session's mode instead."""
     if exec_env.sandbox or spec.name != "claude" or not is_available(spec):
         return {}
-    return {"_meta": {"claudeCode": {"options": {"sandbox": _claude_settings(exec_env)}}}}
+    return {"sandbox": _claude_settings(exec_env)}
 
 
 def describe_unconfined(reason: str, agents: Iterable[AgentSpec] = ()) -> str:

@@ -15,14 +15,8 @@ class _Preset:
     install: str
     acp: tuple[str, ...]  # The first whose program is installed is used.
     pass_env: tuple[str, ...]
-    writable: tuple[str, ...]
-    protected: tuple[str, ...]
     # For a program whose ACP server is installed separately: a command, and what it prints.
     headless: tuple[str, str] | None = None
-
-
-def _under(folder: str, names: str) -> tuple[str, ...]:
-    return tuple(f"{folder}/{name}" for name in names.split())
 
 
 _CLAUDE_SETTINGS = """OAUTH_TOKEN USE_* SKIP_*_AUTH CLIENT_CERT CLIENT_KEY* CERT_STORE API_KEY_HELPER_* GIT_BASH_PATH
@@ -32,8 +26,6 @@ _PRESETS = {
         install="see https://cursor.com/cli",
         acp=("cursor-agent acp", "agent acp"),
         pass_env=("CURSOR_*",),
-        writable=("~/.cursor", "~/.config/cursor"),
-        protected=_under("~/.cursor", "hooks.json hooks mcp.json rules commands skills agents extensions"),
     ),
     "claude": _Preset(
         install="npm install -g @anthropic-ai/claude-code",
@@ -49,18 +41,11 @@ _PRESETS = {
             *(f"CLAUDE_CODE_{name}" for name in _CLAUDE_SETTINGS.split()),
             *logins.CLOUD_SETTINGS,
         ),
-        writable=("~/.claude", "~/.claude.json"),
-        protected=_under("~/.claude", "settings.json CLAUDE.md hooks commands agents skills plugins local"),
     ),
     "gemini": _Preset(
         install="npm install -g @google/gemini-cli",
         acp=("gemini --acp",),
         pass_env=("GEMINI_*", "GOOGLE_*", "CLOUDSDK_CONFIG", "CODE_ASSIST_*"),
-        writable=("~/.gemini",),
-        protected=_under(
-            "~/.gemini",
-            "settings.json trustedFolders.json .env GEMINI.md extensions commands policies skills agents",
-        ),
     ),
     "codex": _Preset(
         install="npm install -g @openai/codex",
@@ -77,8 +62,6 @@ _PRESETS = {
             ),
             *("CODEX_CA_CERTIFICATE", *logins.CLOUD_SETTINGS),
         ),
-        writable=("~/.codex",),
-        protected=_under("~/.codex", "config.toml hooks.json AGENTS.md rules prompts"),
     ),
     "opencode": _Preset(
         install="npm install -g opencode-ai",
@@ -87,9 +70,6 @@ _PRESETS = {
             *("OPENCODE_*", "OPENAI_*", "ANTHROPIC_*", "GEMINI_API_KEY", "OPENROUTER_API_KEY"),
             *("GOOGLE_GENERATIVE_AI_API_KEY", "AZURE_RESOURCE_NAME", "AZURE_API_KEY", *logins.CLOUD_SETTINGS),
         ),
-        # It does not start without that .gitignore.
-        writable=("~/.local/share/opencode", "~/.local/state/opencode", "~/.config/opencode/.gitignore"),
-        protected=("~/.config/opencode",),
     ),
 }
 
@@ -129,7 +109,10 @@ def reports_cost(spec: AgentSpec) -> bool:
         from gema0.agents.prices import is_priced  # Its table takes a while to load.
 
         return is_priced(*providers.split_model(spec))
-    return spec.output == "stream-json" and (spec.command or "").startswith("claude ")
+    command = spec.command or ""
+    return command.startswith("claude-agent-acp") or (
+        spec.output == "stream-json" and command.startswith("claude ")
+    )
 
 
 def is_preset(spec: AgentSpec) -> bool:
@@ -160,11 +143,10 @@ def _launch_specs(name: str) -> list[AgentSpec]:
     if preset.headless:
         options.append({"kind": "command", "command": preset.headless[0], "output": preset.headless[1]})
     variables = logins.provider_variables(name)
-    # The AWS SDK saves a renewed single-sign-on token.
-    token_cache = ["~/.aws/sso/cache"] if "AWS_*" in variables else []
     access = {
         "pass_env": [*preset.pass_env, *variables],
-        "writable": [*map(logins.relocated, preset.writable), *token_cache],
-        "protected": [*map(logins.relocated, preset.protected)],
+        "readable": logins.cloud_files(name),
+        # The AWS SDK saves a renewed single-sign-on token.
+        "writable": ["~/.aws/sso/cache"] if "AWS_*" in variables else [],
     }
     return [AgentSpec.model_validate({"name": name, **option, **access}) for option in options]

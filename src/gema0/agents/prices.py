@@ -1,8 +1,14 @@
 """What a model call costs, by the list prices that ship with genai-prices."""
 
+from collections.abc import Mapping
+
 import genai_prices
 
+from gema0.core.agent import Usage
+
 _PROVIDER_IDS = {"gemini": "google"}
+# A model that is newer than the table is priced like this one, which errs towards stopping early.
+_UNLISTED_CLAUDE = "claude-opus-4-5"
 
 
 def price(provider: str, model: str, usage: genai_prices.types.AbstractUsage) -> float | None:
@@ -15,3 +21,24 @@ def price(provider: str, model: str, usage: genai_prices.types.AbstractUsage) ->
 
 def is_priced(provider: str, model: str) -> bool:
     return price(provider, model, genai_prices.Usage(input_tokens=1)) is not None
+
+
+def claude_price(model: str, counts: Mapping[str, int]) -> float:
+    """`counts` are those of Anthropic's API, which reports cached tokens apart from the others."""
+    written, read = counts.get("cache_creation_input_tokens", 0), counts.get("cache_read_input_tokens", 0)
+    usage = genai_prices.Usage(
+        input_tokens=counts.get("input_tokens", 0) + written + read,
+        cache_write_tokens=written,
+        cache_read_tokens=read,
+        output_tokens=counts.get("output_tokens", 0),
+    )
+    return price("anthropic", model, usage) or price("anthropic", _UNLISTED_CLAUDE, usage) or 0
+
+
+def list_price(model: str, usage: Usage) -> float | None:
+    """For a program that counts tokens and names no price. It does not say which were cached, so none is."""
+    counts = genai_prices.Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
+    try:
+        return float(genai_prices.calc_price(counts, model.rpartition("/")[2]).total_price)
+    except LookupError:
+        return None

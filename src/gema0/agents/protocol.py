@@ -40,6 +40,8 @@ class Turn:
     push: Callable[[str, str, Path | None], Awaitable[None]] | None = None
     # The stored key of a builtin agent's model.
     key: str | None = field(default=None, repr=False)
+    # The dollars that this turn may cost, for a program that takes a budget.
+    budget: float | None = None
 
 
 class Agent(Protocol):

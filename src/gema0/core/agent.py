@@ -41,6 +41,8 @@ class AgentSpec(Frozen):
     # A `builtin` agent's turn ends after this many model calls in a row that write no file.
     max_idle_calls: int = Field(default=40, ge=1)
     pass_env: tuple[str, ...] = ()
+    # Paths that it may read in the sandbox, such as its own code.
+    readable: tuple[str, ...] = ()
     # Paths that stay writable in the sandbox, for a login or a cache.
     writable: tuple[str, ...] = ()
     # Paths among those that stay read-only, because what they hold is run or obeyed later.

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 MASK = "[secret]"
 # A shorter value is no real secret, and masking it would shred ordinary text.
@@ -9,9 +9,9 @@ _SHORTEST = 6
 class Masker:
     """Replaces known secrets in a text, or in one stream of chunks that may split them."""
 
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = sorted({s for s in secrets if len(s) >= _SHORTEST}, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, self._secrets)))
+    def __init__(self, secrets: Iterable[str], *, later: Collection[str] = ()) -> None:
+        """`later` is a collection that may grow while the masker is in use."""
+        self._given, self._later, self._count = set(secrets), later, -1
         self._held = ""
 
     def mask(self, text: str) -> str:
@@ -28,17 +28,37 @@ class Masker:
         text, self._held = self._held, ""
         return self.mask(text)
 
+    def _refresh(self) -> None:
+        if self._count != len(self._later):
+            self._count = len(self._later)
+            known = self._given.union(self._later)
+            self._secrets = sorted((s for s in known if len(s) >= _SHORTEST), key=len, reverse=True)
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, self._secrets)))
+
     def _occur_in(self, text: str) -> bool:
+        self._refresh()
         # Many times quicker than the pattern, which matters when an agent prints gigabytes.
         return any(secret in text for secret in self._secrets)
 
     def _unfinished_from(self, text: str) -> int:
+        self._refresh()
         if not self._secrets:
             return len(text)
         whole = [match.span() for match in self._pattern.finditer(text)] if self._occur_in(text) else []
-        for start in range(max(0, len(text) - len(self._secrets[0]) + 1), len(text)):
-            rest = text[start:]
-            may_grow = any(len(secret) > len(rest) and secret.startswith(rest) for secret in self._secrets)
-            if may_grow and not any(begin < start < end for begin, end in whole):
-                return start
-        return len(text)
+        # Only a place where a secret's first character stands can begin one.
+        starts = {
+            start
+            for secret in self._secrets
+            for start in _places(text, secret[0], max(0, len(text) - len(secret) + 1))
+            if secret.startswith(text[start:])
+        }
+        return min((s for s in starts if not any(begin < s < end for begin, end in whole)), default=len(text))
+
+
+def _places(text: str, character: str, start: int) -> Iterator[int]:
+    while (start := text.find(character, start)) >= 0:
+        yield start
+        start += 1

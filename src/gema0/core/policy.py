@@ -34,8 +34,11 @@ class Policy(Frozen):
     tolerate_failing: bool = False
     must_pass: tuple[str, ...] = ()
     require_new_test: bool = False
-    check_network: bool = True
+    # With "auto" it is closed, unless the checks need it on the base.
+    check_network: bool | Literal["auto"] = "auto"
     # Variables that checks need besides the ordinary ones.
     pass_env: tuple[str, ...] = ()
+    # Paths that checks and agents may read in the sandbox, besides the system and the toolchains.
+    readable: tuple[str, ...] = ()
     # Paths that checks and agents may write to in the sandbox, besides their tree.
     writable: tuple[str, ...] = ()

@@ -19,6 +19,8 @@ class CheckResult(Frozen):
     timed_out: bool = False
     # The end of a failed check's output.
     output: str = ""
+    # Closed leaves it a loopback of its own. None in a result that an earlier release stored.
+    network: Literal["open", "closed"] | None = None
 
 
 class Failure(Frozen):

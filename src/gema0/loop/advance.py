@@ -158,6 +158,7 @@ async def _take_over(leased: LeasedRun) -> Trees:
             asyncio.to_thread(orphans.end_owned_by, trees.work.owner), trees.repo.checked_out_branches()
         )
         trees.break_locks()
+        await leased.recover_usage()
         await asyncio.to_thread(trees.private_git.objects.restore)
         if not run.spec.unconfined and (missing := await sandbox.obstacle()):
             raise InputError(

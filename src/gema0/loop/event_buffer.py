@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from gema0.agents.protocol import Activity
-from gema0.core.masking import Masker
 from gema0.core.run import RunSpec
 from gema0.core.stream_event import StreamEvent
 from gema0.core.text import one_line, printable
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 Observer = Callable[[StreamEvent], None]
 
@@ -22,7 +21,7 @@ CHARACTERS_PER_TURN = 2 * 1024 * 1024
 class EventBuffer:
     def __init__(self, spec: RunSpec, observer: Observer | None, on_event: Callable[[], None]) -> None:
         self._spec, self._observer, self._on_event = spec, observer, on_event
-        self._masker = Masker(secret_values())
+        self._masker = live_masker()
         self._waiting: list[StreamEvent] = []
         self._text, self._left_out, self._allowance = "", 0, CHARACTERS_PER_TURN
         self._ended_in_return = False

@@ -39,7 +39,9 @@ class Runtime:
         elsewhere = [Path(f"{file}{suffix}") for suffix in ("", "-wal", "-shm")] if file else []
         elsewhere += [self.managed_root] if self.managed_root else []
         return Sandbox(
-            hidden=(self.home.path, *(p for p in elsewhere if not p.is_relative_to(self.home.path)))
+            hidden=(self.home.path, *(p for p in elsewhere if not p.is_relative_to(self.home.path))),
+            trusts_repository=self.managed_root is None,
+            scratch=self.home.scratch,
         )
 
     def cache(self, project_id: str | None) -> Path:

@@ -44,12 +44,14 @@ class Trees:
             )
 
         # Checks have a cache of their own, where no agent can plant a result.
-        return cls(
+        trees = cls(
             private_git,
             work=work_tree(WORK, repo.root if spec.in_place else folder / WORK, "agents"),
             proof=work_tree(PROOF, folder / PROOF, "checks"),
             advice=work_tree("advice", folder / "advice", "agents"),
         )
+        await trees.work.learn_secrets()
+        return trees
 
     @property
     def repo(self) -> Repository:

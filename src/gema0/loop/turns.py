@@ -8,13 +8,13 @@ from pathlib import Path
 from gema0.agents import kinds
 from gema0.agents.access import with_own_files
 from gema0.agents.protocol import Activity, Turn
-from gema0.core.agent import AgentSpec, Failed, Outcome, TimedOut, Usage
+from gema0.core.agent import AgentSpec, Failed, Outcome, TimedOut
 from gema0.core.phases import Role
 from gema0.loop import pushing
+from gema0.loop.budget import Budget
 from gema0.loop.leased_run import LeasedRun
 from gema0.notes.folder import CMD, REPORT, Notes
 from gema0.workspace import clock
-from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.environment import inherited
 from gema0.workspace.process import ExecEnv
 
@@ -41,19 +41,7 @@ async def give_turn(
         last_heard = clock.now()
         leased.log.on_activity(activity)
 
-    budget_checks: list[asyncio.Task[None]] = []
-
-    def spend(usage: Usage) -> None:
-        leased.spend(usage)
-        if run.limits.max_cost is not None:
-            budget_checks.append(asyncio.create_task(end_if_spent(run.limits.max_cost)))
-
-    async def end_if_spent(most: float) -> None:
-        cost = (run.usage + leased.unrecorded).cost_usd
-        if cost is not None and cost + await leased.rivals_cost() >= most:
-            await asyncio.sleep(0.25)  # So that an answer which this very call paid for still arrives.
-            working.cancel()
-
+    budget = Budget(leased, agent, end_turn=lambda: working.cancel())
     variables = {
         "GEMA0_RUN": run.id,
         "GEMA0_ROLE": role.value,
@@ -75,13 +63,14 @@ async def give_turn(
         exec_env,
         answer,
         on_activity,
-        spend,
+        budget.spend,
         stale,
         partial(pushing.push_for_turn, leased, instruction),
         key,
+        await budget.share(),
     )
     work = kinds.create(agent).take_turn
-    working = asyncio.create_task(
+    working: asyncio.Task[Outcome] = asyncio.create_task(
         pushing.with_push_sender(leased, work, turn) if agent.kind == "desktop" else work(turn)
     )
     try:
@@ -95,7 +84,7 @@ async def give_turn(
     finally:
         working.cancel()
         await asyncio.wait([working])
-        await cancel_all(budget_checks)
+        await budget.close()
         leased.log.end_turn()
     outcome = TimedOut() if working.cancelled() else working.result()
     return outcome.replace(detail=leased.log.mask(outcome.detail)) if isinstance(outcome, Failed) else outcome

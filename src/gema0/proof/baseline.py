@@ -11,6 +11,7 @@ from pathlib import Path
 from gema0.core.errors import InputError
 from gema0.core.text import clip, did_you_mean
 from gema0.core.verdict import CheckResult
+from gema0.proof import network
 from gema0.proof.census import Case, file_of, names
 from gema0.proof.partial_runs import still_failing
 from gema0.proof.suite import Check, Overlay, Suite, SuiteRun
@@ -18,7 +19,7 @@ from gema0.workspace import environment
 from gema0.workspace.files import write_atomic
 from gema0.workspace.worktree import WorkTree
 
-_FORMAT = 2
+_FORMAT = 3
 # The cache key cannot cover a database or the date, so entries expire.
 _CACHE_SECONDS = 12 * 3600
 _KILLED = {code for number in (1, 2, 9, 15) for code in (-number, 128 + number)}
@@ -39,11 +40,12 @@ async def run_base(
                 for result, cases, recipe in saved["checks"]
             ]
             suite.packages_read_only = saved["sealed"]
+            network.restore(suite, base, saved["network"])
             return SuiteRun(checks, is_cached=True)
-    run = await suite.run(base, hidden, secret=bool(hidden))
+    run = await network.run_base(suite, base, hidden)
     if work.sandbox and any(_READ_ONLY.search(check.result.output) for check in run.checks):
         suite.packages_read_only = False  # This project's checks install packages themselves.
-        run = await suite.run(base, hidden, secret=bool(hidden))
+        run = await network.run_base(suite, base, hidden)
     await remember(suite, base, cache, run, hidden)
     return run
 
@@ -54,7 +56,12 @@ async def remember(
     if not any(c.result.timed_out or _was_killed(c) or _why_cannot_start(c, suite.work) for c in run.checks):
         rows = [(check.result.model_dump(), check.cases, check.recipe) for check in run.checks]
         record = await _record(suite, commit, cache, hidden)
-        write_atomic(record, json.dumps({"sealed": suite.packages_read_only, "checks": rows}))
+        write_atomic(
+            record,
+            json.dumps(
+                {"sealed": suite.packages_read_only, "network": network.need_of(suite), "checks": rows}
+            ),
+        )
         _drop_stale(cache)
 
 
@@ -151,8 +158,11 @@ def _fingerprint(work: WorkTree, tree: str) -> str:
     packages += [prefix / "Lib" / "site-packages" for prefix in prefixes]
     packages += [Path(folder) for folder in variables.get("PYTHONPATH", "").split(os.pathsep) if folder]
     watched = [*filter(Path.is_file, named), *tools, *carried, *packages]
+    watched += work.readable_paths
     watched += [path / ".package-lock.json" for path in carried]
-    rules = policy.model_dump(include={"checks", "setup", "carry", "junit", "check_network", "writable"})
+    rules = policy.model_dump(
+        include={"checks", "setup", "carry", "junit", "check_network", "readable", "writable"}
+    )
     rules["workdir"] = policy.workdir
     facts = [_FORMAT, tree, str(root), rules, variables, bool(work.sandbox), list(map(_changed_at, watched))]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

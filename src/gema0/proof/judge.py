@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.verdict import CheckResult, Finding, Verdict
+from gema0.proof import network
 from gema0.proof.baseline import confirmed, is_doubtful, refuse_unusable, remember, run_base, run_base_again
 from gema0.proof.check_outcome import decide_outcome
 from gema0.proof.coverage.changed_lines import changed_lines, summarise
@@ -155,6 +156,9 @@ class Judge:
         """The checks as delivered."""
         changed = await changed_lines(delta, any_file=bool(self._policy.coverage))
         run, before = await self._suite.run(delta.head, measure=changed), self._bases[delta.base]
+        if not run.passed and await network.fetch_for(self._suite, delta):
+            self._echo("Fetching the packages that the change asks for")
+            run = await self._suite.run(delta.head, measure=changed)
         evidence = Evidence(before, run)
 
         async def rerun() -> SuiteRun:
@@ -198,6 +202,8 @@ class Judge:
         if base not in self._bases:
             await self._provide(base)
             self._bases[base] = await run_base(self._suite, base, self._cache)
+            if self._suite.needs_network:
+                self._echo("The checks get the network, because they need it on the base.")
         return self._bases[base]
 
     async def _provide_head(self, delta: Delta) -> list[Finding]:

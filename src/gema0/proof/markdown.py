@@ -76,9 +76,14 @@ def _facts(receipt: "Receipt") -> str:
         "Cost": ("not measured" if cost is None else f"${cost:.4f}") + tokens,
         "Time": format_duration(receipt.seconds),
         "Sandbox": "on" if receipt.sandboxed else "off",
+        **({"Network of the checks": network} if (network := _network_of(receipt.verdict)) else {}),
         "Finished": f"{receipt.finished_at:%Y-%m-%d %H:%M} UTC",
     }
     return "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
+
+
+def _network_of(verdict: Verdict) -> str:
+    return ", ".join(dict.fromkeys(check.network for check in verdict.checks if check.network))
 
 
 def _decisions(receipt: "Receipt") -> list[str]:

@@ -15,13 +15,14 @@ from pathlib import Path, PurePosixPath
 from gema0.core.errors import InputError
 from gema0.core.text import clip, one_line
 from gema0.core.verdict import Verdict
-from gema0.proof import detect
+from gema0.proof import detect, hidden_paths
 from gema0.proof.census import file_of
 from gema0.proof.judge import Judge
 from gema0.proof.suite import Suite
 from gema0.workspace import environment
 from gema0.workspace.git import nul_separated
 from gema0.workspace.repository import NOTES_FOLDER
+from gema0.workspace.sandbox.named_paths import paths_in
 from gema0.workspace.worktree import SetupError, WorkTree
 
 _MOST_CANDIDATES, _MOST_FILES, _MOST_BYTES = 6, 5000, 64 * 1024**2
@@ -34,6 +35,14 @@ _LINTER = re.compile(
     r"^(?!.*(test|spec)\b).*(lint|\b(ruff|flake8|black|isort|mypy|\w*pyright|ty|tsc|type-?check|types|biome"
     r"|format|fmt|prettier|clippy|vet)\b)"
 )
+_IS_MISSING = re.compile(
+    r"(?i)no such file|not found|ENOENT|not exist|(cannot|can't|could not) (open|find|read|stat)"
+)
+_CAUSES = {
+    "pass_env": "the variable {}",
+    "carry": "the ignored path {}",
+    "readable": "{}, which the sandbox hides",
+}
 _DOTENV = re.compile(r"(^|/)\.env(\.[\w.]+)?$")
 
 
@@ -55,10 +64,13 @@ async def baseline(
     try:
         verdict = await judge.baseline(base)
     except SetupError as error:
-        if is_users_machine and (problem := _read_only(work, str(error)) or _withheld(work, str(error))):
+        causes = (_read_only, _out_of_sight, _withheld) if is_users_machine else ()
+        if problem := next(filter(None, (cause(work, str(error)) for cause in causes)), None):
             raise SetupError(f"{error}\n{problem}") from None
         raise
     except InputError as error:
+        if "cannot start" in str(error) and is_users_machine and (problem := _out_of_sight(work, str(error))):
+            raise InputError(f"{error}\n{problem}") from None
         if "cannot start" in str(error) and (lines := await _setup_lines(work, base)):
             raise InputError(f"{error}\n{_advice(work, lines)}") from None
         raise
@@ -86,7 +98,8 @@ async def red_before(judge: Judge, base: str, verdict: Verdict, *, is_users_mach
         both := [check.command for check in before.checks if check.exit_code and check.command in failing]
     ):
         return None
-    cause = _read_only(work, _output(before)) if is_users_machine else None
+    output = _output(before)
+    cause = (_read_only(work, output) or _out_of_sight(work, output)) if is_users_machine else None
     cause = cause or await _uninstalled(work, base, before) or await _unbuilt(work, base, before)
     remedy = (
         f"{cause}\nCommit it on the base, whose rules judge the change."
@@ -113,17 +126,28 @@ def _withheld(work: WorkTree, output: str) -> str | None:
     return f"It did not get {', '.join(names)}. {_advice(work, [_setting(work, 'pass_env', names)])}"
 
 
+def _out_of_sight(work: WorkTree, output: str) -> str | None:
+    """For where nothing may be tried. So the path must stand in an error that says it is missing."""
+    lines = "\n".join(filter(_IS_MISSING.search, output.splitlines()))
+    if not (
+        paths := [hidden_paths.as_typed(path) for path in hidden_paths.named_in(work, lines)] if lines else []
+    ):
+        return None
+    line = _setting(work, "readable", paths[:_MOST_CANDIDATES])
+    return f"The sandbox does not show {paths[0]}. {_advice(work, [line])}"
+
+
 def _read_only(work: WorkTree, output: str) -> str | None:
     """A place outside the project that the checks write to, and that the user can write."""
     lines = (line for line in output.splitlines() if re.search(r"(?i)read-only file system|EROFS", line))
-    for path in (Path(found) for line in lines for found in re.findall(r"(?<![\w.])/[\w./@+-]+", line)[-1:]):
+    for path in (found for line in lines for found in list(paths_in(line))[-1:]):
         folder = next(filter(Path.is_dir, (path, *path.parents)))
         is_ours = any(folder.is_relative_to(place) for place in (work.path, work.tree.private_git.repo.root))
         if work.sandbox and not is_ours and os.access(folder, os.W_OK):
             # The whole home folder would leave little of the sandbox.
             is_broad = Path.home().is_relative_to(folder)
             wanted = Path(*path.parts[: len(folder.parts) + 1]) if is_broad else folder
-            line = _setting(work, "writable", [str(wanted).replace(str(Path.home()), "~", 1)])
+            line = _setting(work, "writable", [hidden_paths.as_typed(wanted)])
             create = f" Create {wanted}." if is_broad else ""
             return f"The sandbox does not let it write to {path}.{create} {_advice(work, [line])}"
     return None
@@ -188,6 +212,15 @@ async def _left_behind(work: WorkTree, base: str, verdict: Verdict) -> str | Non
     )
     candidates = [_Candidate("pass_env", name) for name in variables[:_MOST_CANDIDATES]]
     candidates += [_Candidate("carry", path) for path in paths[:_MOST_CANDIDATES] if _fits(root, path)]
+    tests = {file_of(failure.test) for failure in verdict.tests.failures}
+    tests |= {
+        f"{folder}/conftest.py".removeprefix("./") for test in tests for folder in PurePosixPath(test).parents
+    }
+    code = b"\n".join([await work.tree.private_git.read(base, file) or b"" for file in sorted(tests)])
+    unseen = hidden_paths.named_in(
+        work, "\n".join([output, *work.policy.checks]), code.decode(errors="replace")
+    )
+    candidates += [_Candidate("readable", hidden_paths.as_typed(path)) for path in unseen[:_MOST_CANDIDATES]]
     if not candidates or not (mended := await _mended(work, base, verdict, candidates)):
         return None
     for candidate in reversed(list(candidates)):
@@ -196,13 +229,10 @@ async def _left_behind(work: WorkTree, base: str, verdict: Verdict) -> str | Non
             candidates = others
     lines = [
         _setting(work, key, names)
-        for key in ("pass_env", "carry")
+        for key in _CAUSES
         if (names := [candidate.name for candidate in candidates if candidate.key == key])
     ]
-    cause = " and ".join(
-        f"the variable {each.name}" if each.key == "pass_env" else f"the ignored path {each.name}"
-        for each in candidates
-    )
+    cause = " and ".join(_CAUSES[each.key].format(each.name) for each in candidates)
     found = await _detected(work, base)
     if found and found.build and any(c.key == "carry" and not _DOTENV.search(c.name) for c in candidates):
         build = " && ".join(filter(None, [work.policy.setup or found.setup, found.build]))
@@ -221,14 +251,23 @@ async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Seque
     }
     root = work.tree.private_git.repo.root
     files = [file for each in candidates if each.key == "carry" for file in _files(root / each.name)]
+    shown = [candidate.name for candidate in candidates if candidate.key == "readable"]
+    # Nor that they may have these paths. So they get no network, and can leave nothing in a cache.
+    had_network = any(check.network == "open" for check in verdict.checks)
+    policy = work.policy.replace(
+        readable=(*work.policy.readable, *shown), check_network=had_network and not shown
+    )
+    sandbox = work.sandbox and work.sandbox.plus(hidden=[work.cache] if shown else ())
     try:
-        trial = await Suite(replace(work, extra_env=variables)).run(
+        trial = await Suite(replace(work, extra_env=variables, policy=policy, sandbox=sandbox)).run(
             base, {file.relative_to(root).as_posix(): file.read_bytes() for file in files}
         )
     finally:
         await work.tree.checkout(base)
+    if shown and (problem := _read_only(work, "\n".join(check.result.output for check in trial.checks))):
+        raise MissingFromTreeError(problem)
     loaded = {file_of(test) for test in trial.census if "::" in test}
-    names += [_stem(candidate.name) for candidate in candidates if candidate.key == "carry"]
+    names += [_stem(candidate.name) for candidate in candidates if candidate.key != "pass_env"]
     mended = set()
     for failure in verdict.tests.failures:
         after = trial.census.get(failure.test)

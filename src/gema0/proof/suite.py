@@ -19,13 +19,13 @@ from gema0.core.verdict import CheckResult
 from gema0.proof.census import Case, Census, census_of, having
 from gema0.proof.coverage import COLLECTORS, reports
 from gema0.proof.coverage.protocol import FileLines
-from gema0.proof.hygiene import secrets
 from gema0.proof.roles import role_of
 from gema0.proof.runners import RUNNERS, junit
-from gema0.proof.runners.protocol import HOOKS, ChangedLines, Launch
+from gema0.proof.runners.protocol import ChangedLines, Launch
 from gema0.proof.runners.report_pipe import report_pipe
 from gema0.proof.selection import Selection
-from gema0.workspace.environment import keep_secret, secret_values
+from gema0.workspace import local_secrets
+from gema0.workspace.environment import secret_values
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.worktree import WorkTree
@@ -81,6 +81,14 @@ class SuiteRun:
         )
 
 
+@dataclass(frozen=True)
+class Fetch:
+    """Commands that run on a tree with the network open, only to fill the package caches. None is the checks."""
+
+    tree: str
+    commands: tuple[str, ...] | None = None
+
+
 @dataclass
 class Suite:
     work: WorkTree
@@ -88,6 +96,10 @@ class Suite:
     packages_read_only: bool = True
     # A folder of Python packages that take the place of the installed ones.
     python_packages: Path | None = None
+    # Whether the base's checks were seen to need it.
+    needs_network: bool = False
+    # Each is done once in a tree, before its first check.
+    fetches: list[Fetch] = field(default_factory=list)
 
     # The tree and the overlaid paths of the last run, while bytecode is kept from one run to the next.
     _last: tuple[str, set[str]] | None = None
@@ -110,6 +122,38 @@ class Suite:
             yield
         finally:
             self.python_packages = packages
+
+    @property
+    def may_open_network(self) -> bool:
+        return self.work.sandbox is not None and self.work.policy.check_network == "auto"
+
+    @property
+    def has_network(self) -> bool:
+        return self.work.sandbox is None or self.work.policy.check_network is True or self.needs_network
+
+    @contextmanager
+    def with_network(self) -> Iterator[None]:
+        needed, self.needs_network = self.needs_network, True
+        try:
+            yield
+        finally:
+            self.needs_network = needed
+
+    def fetched(self, fetch: Fetch) -> None:
+        self.fetches += [fetch] * (fetch not in self.fetches)
+        write_atomic(self._record_of(fetch), "")
+
+    def _record_of(self, fetch: Fetch) -> Path:
+        return self.work.tree.index.with_suffix(
+            f".fetched-{hashlib.sha256(repr(fetch).encode()).hexdigest()[:16]}"
+        )
+
+    async def _fetch(self) -> None:
+        for fetch in () if self.has_network else self.fetches:
+            if not self._record_of(fetch).exists():
+                with self.with_network():
+                    await self.run(fetch.tree, commands=fetch.commands)
+                self.fetched(fetch)
 
     async def mark_changed(self) -> None:
         """Record that the tree's packages are about to differ from what `carry` and `setup` provide."""
@@ -143,6 +187,7 @@ class Suite:
         With that or `collect`, its tests run even where a check names others.
         `measure` names the lines whose coverage is recorded.
         """
+        await self._fetch()
         await self._check_out(tree, overlay or {})
         if not self.packages_read_only:
             await self.work.unshare_packages()
@@ -192,7 +237,7 @@ class Suite:
             self.work.tree.keep(caches)
 
     def _exec_env(self, secret: bool) -> ExecEnv:
-        exec_env = self.work.exec_env
+        exec_env = self.work.installer_env if self.has_network else self.work.exec_env
         if exec_env.sandbox is None:
             return exec_env
         kept = [self.work.path / path for path in self.work.tree.kept]
@@ -203,13 +248,12 @@ class Suite:
         installed = [self.work.path / ".git", *packages, *(p for p in kept if (p / "pyvenv.cfg").exists())]
         sandbox = exec_env.sandbox.plus(
             readable=[
-                HOOKS,
                 *filter(None, [self.python_packages]),
                 *(installed if self.packages_read_only else ()),
             ],
             hidden=[*scratch, *([self.work.cache] if secret else ())],
         )
-        return replace(exec_env, sandbox=replace(sandbox, network=self.work.policy.check_network))
+        return replace(exec_env, sandbox=replace(sandbox, network=self.has_network))
 
     async def _check(
         self,
@@ -221,9 +265,10 @@ class Suite:
         tests_only: bool,
     ) -> Check:
         policy = self.work.policy
-        carried = secrets.in_carried_files(self.work.path, self.work.tree.kept)
-        # A password that is a plain word would shred the logs of every run.
-        keep_secret(value for value in carried if len(value) >= 8 and not value.isalpha())
+        kept = (self.work.path / path for path in self.work.tree.kept)
+        carried = local_secrets.in_files(
+            path for path in kept if local_secrets.looks_like_settings(path.name)
+        )
         with ExitStack() as stack:
             results = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
             launch = Launch(
@@ -267,6 +312,7 @@ class Suite:
             seconds=round(done.seconds, 3),
             timed_out=done.timed_out,
             output=fit(output, 6000),
+            network="open" if self.has_network else "closed",
         )
         return Check(
             result,

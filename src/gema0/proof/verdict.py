@@ -11,9 +11,9 @@ from gema0.core.text import clip, counted, one_line, printable
 from gema0.core.verdict import ChangedFile, Coverage, Failure, Finding, Proof, Status, Tests, Verdict
 from gema0.proof.census import having, missing_tests, names, outcome_of
 from gema0.proof.globs import matches
-from gema0.proof.hygiene.secrets import redact
 from gema0.proof.runners.diagnosis import why_no_results
 from gema0.proof.suite import SuiteRun
+from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
 
 MOST_TESTS = 500

@@ -7,9 +7,9 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationError
+from pydantic import BaseModel, BeforeValidator, StringConstraints, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from gema0.core.agent import AgentSpec
@@ -42,6 +42,15 @@ Layer = dict[str, Any]
 _TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
 
 
+def _network_choice(value: object) -> object:
+    if isinstance(value, str) and value.strip().lower() == "auto":
+        return "auto"
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise ValueError('it must be "auto", true or false') from None
+
+
 class Config(Frozen):
     agent: Line | None = None
     model: Line | None = None
@@ -67,8 +76,9 @@ class Config(Frozen):
     tolerate_failing: bool = False
     must_pass: Lines = ()
     require_new_test: bool = False
-    check_network: bool = True
+    check_network: Annotated[bool | Literal["auto"], BeforeValidator(_network_choice)] = "auto"
     pass_env: Lines = ()
+    readable: Lines = ()
     writable: Lines = ()
     limits: Limits = Limits()
     agents: dict[str, AgentSpec] = {}
@@ -181,7 +191,9 @@ def _agent(table: object, source: str) -> object:
     plain = _plain(table, source)
     if isinstance(plain.get("kind"), str):
         plain["kind"] = plain["kind"].strip().lower()
-    return plain | {key: [plain[key]] for key in ("pass_env", "writable") if isinstance(plain.get(key), str)}
+    return plain | {
+        key: [plain[key]] for key in ("pass_env", "readable", "writable") if isinstance(plain.get(key), str)
+    }
 
 
 def _explained(error: ErrorDetails) -> str:

@@ -9,7 +9,7 @@ from gema0.loop.runtime import Runtime
 from gema0.service.settings import Settings, load_settings
 from gema0.store.database import Database, open_database
 from gema0.store.vault import Vault
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 from gema0.workspace.home import Home
 
 
@@ -48,7 +48,7 @@ class Installation:
 
     async def masker(self) -> Masker:
         await self.db.read(self.vault.hide_all)
-        return Masker(secret_values())
+        return live_masker()
 
     async def why_unconfined(self) -> str | None:
         return await self.runtime.why_unconfined()

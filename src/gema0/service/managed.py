@@ -10,7 +10,7 @@ from gema0.service.config import REPO_CONFIG, Layer
 from gema0.service.installation import Installation
 from gema0.workspace.git import Git, GitError
 
-_SERVERS_KEYS = ("agents", "pass_env", "writable", "hidden", "notify")
+_SERVERS_KEYS = ("agents", "pass_env", "readable", "writable", "hidden", "notify")
 # Anything else may name a program to run or a file to read.
 _PLAIN_SETTING = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|precomposeunicode)"

@@ -49,7 +49,7 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
             layer[key] = from_root(value)
         elif key in _PATH_LISTS:
             layer[key] = [*_listed(layer.get(key, [])), *map(from_root, _listed(value))]
-        elif key in ("invariants", "pass_env", "writable"):
+        elif key in ("invariants", "pass_env", "readable", "writable"):
             layer[key] = [*_listed(layer.get(key, [])), *_listed(value)]
         else:
             layer[key] = layer.get(key, {}) | value if isinstance(value, dict) else value

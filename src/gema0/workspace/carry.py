@@ -42,11 +42,7 @@ async def needed(repo: Repository, tracked: Collection[str], named: Iterable[str
     for path in ignored:
         found += [f"{path}/{name}" for name in _AGENT_FOLDERS.get(PurePosixPath(path).name, ())]
     for pattern in named:
-        if Path(pattern).anchor or ".." in Path(pattern).parts or not Path(pattern).parts:
-            raise InputError(
-                f'carry: "{pattern}" is not inside the repository. Give a path relative to its root.'
-            )
-        for match in (path.relative_to(root).as_posix() for path in root.glob(pattern.rstrip("/"))):
+        for match in (path.relative_to(root).as_posix() for path in matches(root, pattern)):
             # A folder with a tracked file in it, such as dist/.gitkeep, is in the tree already.
             has_tracked = any(path.startswith(f"{match}/") for path in tracked)
             found += [path for path in ignored if path.startswith(f"{match}/")] if has_tracked else [match]
@@ -54,6 +50,15 @@ async def needed(repo: Repository, tracked: Collection[str], named: Iterable[str
         found += [(checkout / path).relative_to(root).as_posix() for path in await _included(checkout)]
     wanted = {path for path in found if path not in tracked and _is_plain_path(root, path)}
     return sorted(path for path in wanted if wanted.isdisjoint(map(str, PurePosixPath(path).parents)))
+
+
+def matches(root: Path, pattern: str) -> list[Path]:
+    """The paths that one entry of `carry` names."""
+    if Path(pattern).anchor or ".." in Path(pattern).parts or not Path(pattern).parts:
+        raise InputError(
+            f'carry: "{pattern}" is not inside the repository. Give a path relative to its root.'
+        )
+    return list(root.glob(pattern.rstrip("/")))
 
 
 def _is_needed(root: Path, path: str) -> bool:

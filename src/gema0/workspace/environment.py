@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+
+from gema0.core.masking import Masker
 
 _ORDINARY = re.compile(
     r"""PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|TMPDIR|CI|NO_COLOR|XDG_\w+_(HOME|DIRS)
@@ -41,6 +43,7 @@ _SECRET_NAME = re.compile(
 )
 _OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL", "PYTEST_CURRENT_TEST"}
 _stored_secrets: set[str] = set()
+_from_files: set[str] = set()
 # A password in a URL, a token in place of its user, or a password among a JVM's options.
 _EMBEDDED_SECRET = re.compile(r"://[^/:@\s]*:([^/@\s]+)@|https?://([^/:@\s]{16,})@|-D\S*[pP]assword=(\S+)")
 
@@ -53,6 +56,21 @@ def inherited(pass_env: Iterable[str] = ()) -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.upper().startswith("GEMA0_")
         and (_is_ordinary(name) or any(fnmatchcase(name, pattern) for pattern in patterns))
+    }
+
+
+def package_sources(env: Mapping[str, str]) -> list[str]:
+    return [value for name, value in env.items() if _PACKAGE_SOURCES.fullmatch(name)]
+
+
+def without_mirror_logins(env: Mapping[str, str], pass_env: Iterable[str] = ()) -> dict[str, str]:
+    """A variable in `pass_env` was handed over as it is, and nothing could be reached without a proxy's login."""
+    patterns = [*pass_env, "*_PROXY", "*_proxy"]
+    return {
+        name: re.sub(r"(?<=://)[^/@\s]+@", "", value)
+        if _PACKAGE_SOURCES.fullmatch(name) and not any(fnmatchcase(name, pattern) for pattern in patterns)
+        else value
+        for name, value in env.items()
     }
 
 
@@ -77,5 +95,16 @@ def secret_values() -> list[str]:
     return [value for value in named if not value.startswith("/")] + embedded + list(_stored_secrets)
 
 
-def keep_secret(values: Iterable[str]) -> None:
-    _stored_secrets.update(values)
+def secrets_from_files() -> set[str]:
+    """Those that the user's files hold as passwords, however short or plain they are."""
+    return set(_from_files)
+
+
+def keep_secret(values: Iterable[str], *, from_a_file: bool = False) -> None:
+    _stored_secrets.update(found := set(values))
+    _from_files.update(found if from_a_file else ())
+
+
+def live_masker() -> Masker:
+    """It also masks the secrets that this process learns later."""
+    return Masker(secret_values(), later=_stored_secrets)

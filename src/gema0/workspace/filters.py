@@ -19,7 +19,7 @@ from gema0.workspace.platform import link_or_copy
 from gema0.workspace.repository import Repository
 
 _LARGEST_SCRIPT, _MOST_SIBLINGS = 1024 * 1024, 500
-_SCRIPTS = "filter-scripts"
+_SCRIPTS, _OUTSIDE_SCRIPTS = "filter-scripts", "filter-scripts-outside"
 _PRIVATE_VARIABLES = (
     "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_CONFIG_GLOBAL GIT_CONFIG_NOSYSTEM GIT_LITERAL_PATHSPECS"
 )
@@ -42,11 +42,13 @@ async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -
     scripts = {script for line in commands.values() for script in _scripts(line, repo.root)}
     inside = {s for s in scripts if s.is_relative_to(repo.root) and not s.is_relative_to(repo.git_dir)}
     remove(folder)
-    _mirror(repo.root, folder, _with_siblings(inside))
+    tracked = {repo.root / path for path in await repo.git.fields("ls-files", "-z")} if inside else set()
+    _mirror(repo.root, folder, _with_siblings(inside, tracked))
     write_atomic(
         folder / ".git", os.fsencode(f"gitdir: {await repo.git('rev-parse', '--absolute-git-dir')}\n")
     )
     write_atomic(git_dir / _SCRIPTS, json.dumps(sorted(s.relative_to(repo.root).as_posix() for s in inside)))
+    write_atomic(git_dir / _OUTSIDE_SCRIPTS, json.dumps(sorted(map(str, scripts - inside))))
     prologue = _prologue(folder, scripts - inside)
     for key, line in commands.items():
         driver = key.rpartition(".")[0]
@@ -61,6 +63,12 @@ async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -
 def frozen_scripts(git_dir: Path) -> list[str]:
     """The repository's own files that the filters run."""
     return list(json.loads((git_dir / _SCRIPTS).read_bytes())) if (git_dir / _SCRIPTS).exists() else []
+
+
+def outside_scripts(git_dir: Path) -> list[Path]:
+    """The files elsewhere that the filters run."""
+    record = git_dir / _OUTSIDE_SCRIPTS
+    return list(map(Path, json.loads(record.read_bytes()))) if record.exists() else []
 
 
 async def pinned_attributes(repo: Repository) -> list[str]:
@@ -116,10 +124,17 @@ def _is_small_file(path: Path) -> bool:
     return path.is_file() and path.stat().st_size <= _LARGEST_SCRIPT
 
 
-def _with_siblings(scripts: set[Path]) -> set[Path]:
-    """A script may load the files beside it."""
-    siblings = (sorted(filter(_is_small_file, script.parent.iterdir())) for script in scripts)
-    return scripts.union(*(files[:_MOST_SIBLINGS] for files in siblings))
+def _with_siblings(scripts: set[Path], tracked: set[Path]) -> set[Path]:
+    """A script may load the code beside it. The sandbox shows the copies, so the user's other files stay out."""
+    siblings = (
+        [
+            f
+            for f in sorted(script.parent.iterdir())
+            if f in tracked or (f.suffix and f.suffix == script.suffix)
+        ]
+        for script in scripts
+    )
+    return scripts.union(*(list(filter(_is_small_file, files))[:_MOST_SIBLINGS] for files in siblings))
 
 
 def _mirror(source: Path, target: Path, copied: set[Path]) -> None:

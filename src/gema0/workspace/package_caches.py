@@ -22,33 +22,40 @@ class _Cache:
     folder: Path
     # Matches the name of a file in a project that uses it.
     used_by: str
+    # The tool's own folder around it, which also holds logins and the addresses of its daemons.
+    root: Path | None = None
 
 
 def _users_caches() -> list[_Cache]:
     def folder(variable: str, default: str | Path) -> Path:
-        return Path(os.environ.get(variable, "").split(os.pathsep)[0] or default).expanduser().resolve()
+        return Path(os.environ.get(variable, "").split(os.pathsep)[0] or default).expanduser()
+
+    def parts(name: str, root: Path, names: str, used_by: str) -> list[_Cache]:
+        return [_Cache(f"{name}-{part}", root / part, used_by, root) for part in names.split()]
 
     home, data, go = Path.home(), folder("XDG_DATA_HOME", "~/.local/share"), folder("GOPATH", "~/go") / "pkg"
-    jvm = r"pom\.xml|(build|settings)\.gradle(\.kts)?|build\.sbt|deps\.edn|project\.clj"
+    gradle = r"(build|settings)\.gradle(\.kts)?"
+    jvm = rf"pom\.xml|{gradle}|build\.sbt|deps\.edn|project\.clj"
     pnpm_home, pnpm = folder("PNPM_HOME", data / "pnpm"), r"pnpm-(lock|workspace)\.yaml"
     return [
-        _Cache("cargo", folder("CARGO_HOME", "~/.cargo"), r"Cargo\.toml"),
+        *parts("cargo", folder("CARGO_HOME", "~/.cargo"), "registry git", r"Cargo\.toml"),
         _Cache("go-modules", folder("GOMODCACHE", go / "mod"), r"go\.mod"),
         _Cache("go-checksums", go / "sumdb", r"go\.mod"),
-        _Cache("maven", home / ".m2", jvm),
-        _Cache("gradle", folder("GRADLE_USER_HOME", "~/.gradle"), r"(build|settings)\.gradle(\.kts)?"),
-        _Cache("ivy", home / ".ivy2", r"build\.sbt|ivy\.xml"),
-        _Cache("sbt", home / ".sbt", r"build\.sbt"),
+        *parts("maven", home / ".m2", "repository wrapper", jvm),
+        *parts("gradle", folder("GRADLE_USER_HOME", "~/.gradle"), "caches wrapper jdks", gradle),
+        *parts("ivy", home / ".ivy2", "cache local", r"build\.sbt|ivy\.xml"),
+        *parts("sbt", home / ".sbt", "boot launchers preloaded", r"build\.sbt"),
         # pnpm installs the release that a project asks for into its home.
         _Cache("pnpm-home", pnpm_home, pnpm),
         _Cache("pnpm", _pnpm_store(pnpm_home), pnpm),
         _Cache("yarn", home / ".yarn" / "berry", r"\.yarnrc\.yml"),
         _Cache("bun", folder("BUN_INSTALL", "~/.bun") / "install" / "cache", r"bun\.lockb?"),
         _Cache("uv-pythons", folder("UV_PYTHON_INSTALL_DIR", data / "uv" / "python"), r"uv\.lock"),
-        _Cache("nuget", home / ".nuget", r".*\.[cf]sproj"),
-        _Cache("bundler", home / ".bundle", r"Gemfile"),
-        _Cache("hex", home / ".hex", r"mix\.exs"),
-        _Cache("pub", home / ".pub-cache", r"pubspec\.yaml"),
+        *parts("nuget", home / ".nuget", "packages", r".*\.[cf]sproj"),
+        *parts("bundler", home / ".bundle", "cache", r"Gemfile"),
+        *parts("hex", home / ".hex", "packages", r"mix\.exs"),
+        *parts("mix", home / ".mix", "archives elixir", r"mix\.exs"),
+        *parts("pub", home / ".pub-cache", "hosted hosted-hashes git", r"pubspec\.yaml"),
     ]
 
 
@@ -62,7 +69,13 @@ def _pnpm_store(pnpm_home: Path) -> Path:
 
 
 def users_folders() -> list[Path]:
-    return [platform.user_cache(), Path.home() / ".npm", *(cache.folder for cache in _users_caches())]
+    caches = dict.fromkeys(cache.root or cache.folder for cache in _users_caches())
+    return [platform.user_cache(), Path.home() / ".npm", *caches]
+
+
+def tool_folders() -> list[Path]:
+    """Those of which only the caches are shown. Gradle, for one, would find the user's idle daemon there."""
+    return list(dict.fromkeys(cache.root for cache in _users_caches() if cache.root and cache.root.is_dir()))
 
 
 @dataclass(frozen=True)
@@ -94,13 +107,15 @@ class PackageCaches:
         has_overlays = (self.layers / "overlays").exists()
         for cache in _users_caches():
             layer, folder = self.layers / cache.name, cache.folder
-            if not folder.is_dir() or self.layers.is_relative_to(folder):
+            if not folder.is_dir() or self.layers.resolve().is_relative_to(folder.resolve()):
                 continue
             # Unmounting a kept layer syncs the disk, so a toolchain that the project lacks gets none.
             if has_overlays:
                 yield Mount(folder, lower=folder, store=layer if layer.exists() else None, cache=self.shared)
             elif layer.exists():
                 yield Mount(folder, lower=None, store=self._copies / cache.name, cache=self.shared)
+            else:
+                yield Mount(folder, lower=None, store=folder, is_read_only=True)
         # No package manager installs these, so they would be missing from Gema0's own XDG_CACHE_HOME.
         for name in ("ms-playwright", "Cypress", "node") if has_overlays else ():
             if (folder := platform.user_cache() / name).is_dir() and not (self.shared / name).is_symlink():
@@ -108,7 +123,6 @@ class PackageCaches:
 
     def variables(self) -> dict[str, str]:
         variables = {"XDG_CACHE_HOME": str(self.shared), "npm_config_cache": str(self.shared / "npm")}
-        variables["SPAWN_WRAP_SHIM_ROOT"] = "/tmp"  # Before version 15, nyc writes to the home folder.
         if (self.layers / "pnpm").exists():
             # pnpm would see that it cannot hard-link from its store, and start a new one in the tree.
             store = next(str(cache.folder) for cache in _users_caches() if cache.name == "pnpm")

@@ -3,7 +3,7 @@
 import asyncio
 import codecs
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,7 @@ import psutil
 from gema0.core.errors import ForbiddenError
 from gema0.workspace import clock, orphans, platform
 from gema0.workspace.locks import holding
-from gema0.workspace.sandbox import Sandbox
+from gema0.workspace.sandbox import Sandbox, command_line
 
 KEPT_OUTPUT = 64 * 1024
 TIMED_OUT = 124  # The status that timeout(1) uses.
@@ -143,12 +143,17 @@ class ExecEnv:
                 lambda: _Streams(line_limit), command, cwd=self.cwd, env=env, stderr=stderr
             )
         argv = platform.shell_argv(command) if isinstance(command, str) else list(command)
-        if self.sandbox:
-            argv = self.sandbox.wrap(argv, self.cwd, env)
-        # A session of its own has no terminal, so nothing in it can prompt.
-        return await loop.subprocess_exec(
-            lambda: _Streams(line_limit), *argv, cwd=self.cwd, env=env, stderr=stderr, start_new_session=True
-        )
+        confined = self.sandbox and command_line(self.sandbox, argv, self.path, self.cwd, env)
+        with confined or nullcontext((argv, list[int]())) as (argv, descriptors):
+            return await loop.subprocess_exec(
+                lambda: _Streams(line_limit),
+                *argv,
+                cwd=self.cwd,
+                env=env,
+                stderr=stderr,
+                pass_fds=descriptors,
+                start_new_session=True,  # It then has no terminal, so nothing in it can prompt.
+            )
 
     async def _end(
         self, transport: asyncio.SubprocessTransport, streams: _Streams, tag: str, older: frozenset[int]

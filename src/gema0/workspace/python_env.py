@@ -9,6 +9,7 @@ import configparser
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -50,7 +51,8 @@ def borrow_venv(source: Path, target: Path, checkout: Path, tree: Path) -> None:
 
     def copy_repointed(file: Path) -> None:
         copy = target / file.relative_to(source)
-        copy.write_bytes(old_paths.sub(lambda found: moves[found[0]], file.read_bytes()))
+        content = old_paths.sub(lambda found: moves[found[0]], file.read_bytes())
+        copy.write_bytes(_startable(content, target) if file.parent.name == VENV_BIN else content)
         shutil.copymode(file, copy)
 
     (target / VENV_BIN).mkdir(parents=True)
@@ -75,6 +77,27 @@ def borrow_venv(source: Path, target: Path, checkout: Path, tree: Path) -> None:
         for pattern in _REDIRECTS:
             for redirect in packages.glob(pattern):
                 copy_repointed(redirect)
+
+
+def _startable(script: bytes, venv: Path) -> bytes:
+    """A script whose new path a shell or the kernel would split at a space, or cut short."""
+    folder = os.fsencode(venv / VENV_BIN)
+    start = re.match(
+        rb"#!(?:/bin/sh\n'''exec' )?['\"]?%b/([\w.-]+)['\"]?(.*?)(?: \"\$0\" \"\$@\"\n' ''')?\r?\n"
+        % re.escape(folder),
+        script,
+    )
+    if start:
+        python = os.fsencode(shlex.quote(os.fsdecode(folder + b"/" + start[1])))
+        # The shell runs the second line, which to Python is a string.
+        return b"#!/bin/sh\n'''exec' %b%b \"$0\" \"$@\"\n' '''\n%b" % (
+            python,
+            start[2],
+            script[start.end() :],
+        )
+    # An `activate` script leaves a path that had no space unquoted.
+    bare = rb"(?m)(?<=[= ])%b(?=\)?$)" % re.escape(os.fsencode(venv))
+    return re.sub(bare, lambda _: os.fsencode(shlex.quote(str(venv))), script)
 
 
 def _spellings(path: Path) -> list[str]:

@@ -14,10 +14,20 @@ from gema0.core.limits import format_duration
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, printable
-from gema0.workspace import carry, environment, filters, platform, ports, python_env
+from gema0.workspace import (
+    carry,
+    environment,
+    filters,
+    git_access,
+    local_secrets,
+    platform,
+    ports,
+    python_env,
+)
 from gema0.workspace.files import remove, write_atomic
-from gema0.workspace.package_caches import PackageCaches, users_folders
+from gema0.workspace.package_caches import PackageCaches, tool_folders, users_folders
 from gema0.workspace.process import Completed, ExecEnv
+from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.sandbox import Sandbox
 from gema0.workspace.tree import Tree
 
@@ -58,8 +68,33 @@ class WorkTree:
         """Where commands run. Only a tree that `is_ready` has one."""
         return self._exec_env(json.loads(self._ready.read_text()))
 
+    @property
+    def installer_env(self) -> ExecEnv:
+        """As `exec_env`, with the logins of the user's package mirrors."""
+        return self._exec_env(json.loads(self._ready.read_text()), mirror_logins=True)
+
+    @property
+    def bare_env(self) -> ExecEnv:
+        """As `exec_env`, for a tree that could not be made ready."""
+        return self._exec_env({})
+
+    async def learn_secrets(self) -> None:
+        """From the user's own files too, since an agent may have removed the tree's copy."""
+        repo = self.tree.private_git.repo
+        carried = [path for pattern in self.policy.carry for path in carry.matches(repo.root, pattern)]
+        kept = [root / path for path in self.tree.kept for root in (repo.root, self.path)]
+        kept = [
+            path
+            for path in kept
+            if path.name != NOTES_FOLDER and local_secrets.looks_like_settings(path.name)
+        ]
+        # A plain folder holds fixtures, whose invented tokens belong in tests.
+        given = [path for path in self.readable_paths if path.is_file() or "/." in path.as_posix()]
+        await local_secrets.learn(self.tree.private_git, [*carried, *kept, *given])
+
     async def provide(self, commit: str, branch: str) -> None:
         """Make the tree ready at this commit, unless it is ready already. Safe to repeat after a crash."""
+        await self.learn_secrets()
         if self.is_ready:
             if self.sandbox is None:  # An earlier holder of the run may have had one.
                 await self.unshare_packages()
@@ -77,23 +112,26 @@ class WorkTree:
             await asyncio.to_thread(self._package_caches.prepare, files)
         if self.in_place:
             await self.tree.adopt(commit)
+            await self._cover_uncarried(set(files))
             write_atomic(self._ready, json.dumps(variables))
             return
         await self.tree.checkout(commit)
         await self._carry(set(files))
+        await self.learn_secrets()
         await self.tree.attach_git(commit, branch)
         if self.policy.teardown:
             write_atomic(self._owes_teardown, json.dumps(variables))
         if self.policy.setup:
-            await self._set_up(self._exec_env(variables | self._venv_variables()))
+            await self._set_up(self._exec_env(variables | self._venv_variables(), mirror_logins=True))
             self.tree.keep(await self.tree.untracked())
+            await self.learn_secrets()
             # An installer may have rewritten a lock file, which is not the agent's work.
             await self.tree.checkout(commit)
         variables |= self._venv_variables()
         if "VIRTUAL_ENV" in variables and (not self.policy.setup or self._runs_checks):
             # `uv run` would take a borrowed environment for an empty one, and may not write to the checks' own.
             variables["UV_NO_SYNC"] = "1"
-        exec_env, checkout = replace(self._exec_env(variables), locks=()), self.tree.private_git.repo.root
+        exec_env, checkout = self._for_finding_imports(variables), self.tree.private_git.repo.root
         if roots := await python_env.import_roots(exec_env, checkout, files, self.policy.checks):
             variables["PYTHONPATH"] = os.pathsep.join(map(str, roots))
         write_atomic(self._ready, json.dumps(variables))
@@ -131,6 +169,15 @@ class WorkTree:
     @property
     def _shared_paths(self) -> list[str]:
         return list(json.loads(self._shared.read_text())) if self._shared.exists() else []
+
+    @property
+    def readable_paths(self) -> list[Path]:
+        root = self.tree.private_git.repo.root / self.policy.workdir
+        return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]
+
+    @property
+    def _covered(self) -> Path:
+        return self.tree.index.with_suffix(".covered")
 
     @property
     def _owes_teardown(self) -> Path:
@@ -173,11 +220,34 @@ class WorkTree:
                 await asyncio.to_thread(carry.bring, repo.root, self.path, path)
         self.tree.keep(paths)
 
+    async def _cover_uncarried(self, tracked: set[str]) -> None:
+        """Work in the checkout itself gets no more of its secret files than a tree would."""
+        private_git = self.tree.private_git
+        if self.sandbox and (found := await local_secrets.secret_files(private_git)):
+            carried = await carry.needed(private_git.repo, tracked, self.policy.carry, self.policy.workdir)
+            covered = [path for path in found if not any(f"{path}/".startswith(f"{c}/") for c in carried)]
+            write_atomic(self._covered, json.dumps(covered))
+
+    def _for_finding_imports(self, variables: dict[str, str]) -> ExecEnv:
+        """Python must see the checkout to say that it would import from there, so it can keep and send nothing."""
+        exec_env = replace(self._exec_env(variables), locks=())
+        if (sandbox := exec_env.sandbox) is None:
+            return exec_env
+        mounts = tuple(replace(mount, cache=self.cache) for mount in sandbox.mounts)
+        sealed = replace(sandbox, writable=(), network=False, mounts=mounts).plus(
+            hidden=[self.cache], readable=[self.path, *self.tree.private_git.repo.checkouts]
+        )
+        return replace(exec_env, sandbox=sealed)
+
     async def _set_up(self, exec_env: ExecEnv) -> None:
         assert self.policy.setup
         # The checks cannot write to packages, so they would compile them anew for every run.
         compiled = {"UV_COMPILE_BYTECODE": "1"} if self._runs_checks else {}
         unattended = replace(exec_env, env=_UNATTENDED | compiled | dict(exec_env.env), locks=())
+        if (
+            unattended.sandbox
+        ):  # What it installed there would be gone for the checks, with no error to say so.
+            unattended = replace(unattended, sandbox=replace(unattended.sandbox, home_is_writable=False))
         done = await unattended.run(self.policy.setup, timeout=self.policy.check_timeout)
         if done.exit_code:
             await self.tear_down()
@@ -188,7 +258,7 @@ class WorkTree:
         write_atomic(self._owes_teardown, self._ready.read_text())
         if self.policy.setup:
             before = await self.tree.snapshot()
-            await self._set_up(self.exec_env)
+            await self._set_up(self.installer_env)
             if (after := await self.tree.snapshot()) != before:
                 await self.tree.switch(after, before)
 
@@ -205,9 +275,10 @@ class WorkTree:
         workdir = Path(self.policy.workdir)
         return [self.path / folder for folder in (workdir, *workdir.parents)]
 
-    def _exec_env(self, variables: dict[str, str]) -> ExecEnv:
-        private_git, repo = self.tree.private_git, self.tree.private_git.repo
+    def _exec_env(self, variables: dict[str, str], *, mirror_logins: bool = False) -> ExecEnv:
         env = environment.inherited(self.policy.pass_env)
+        if self.sandbox and not mirror_logins:
+            env = environment.without_mirror_logins(env, self.policy.pass_env)
         if self.in_place:
             variables = variables | self._venv_variables()
         else:
@@ -226,16 +297,36 @@ class WorkTree:
         if self.sandbox is None:
             return exec_env.with_access(writable=[*extra, *users_folders()])
         self.cache.mkdir(parents=True, exist_ok=True)
-        read_only = [repo.git_dir, private_git.filters, private_git.path / "attributes"]
-        scripts = (self.path / script for script in self._filter_scripts)
-        read_only += [self.path / path for path in self._shared_paths]
-        read_only += [script for script in scripts if script.resolve().is_relative_to(self.path.resolve())]
-        sandbox = replace(self.sandbox, mounts=tuple(self._package_caches.mounts())).plus(
-            hidden=[Path(self.policy.hidden)] if self.policy.hidden else [],
-            readable=[*repo.checkouts, *read_only, *(root / ".git" for root in repo.checkouts)],
-            writable=[self.path, self.cache, *extra],
-        )
+        sandbox = replace(self._confined(self.sandbox, extra), mirror_logins=mirror_logins)
         return replace(exec_env, sandbox=sandbox).with_env(self._package_caches.variables())
+
+    def _confined(self, sandbox: Sandbox, writable: list[Path]) -> Sandbox:
+        policy, private_git, repo = self.policy, self.tree.private_git, self.tree.private_git.repo
+        readable = [*self.readable_paths, *git_access.readable(private_git)]
+        readable += [self.path / path for path in (*self._shared_paths, *self._filter_scripts)]
+        hidden = [Path(policy.hidden)] if policy.hidden else []
+        if self.in_place:
+            readable += [repo.git_dir, repo.root / ".git"]
+            covered = json.loads(self._covered.read_text()) if self._covered.exists() else []
+            hidden += [self.path / path for path in covered if self.path / path not in readable]
+        else:  # A thin environment reads its packages there.
+            borrowed = filter(python_env.is_venv, (repo.root / path for path in self.tree.kept))
+            readable += [
+                p for p in borrowed if sandbox.trusts_repository or p.resolve().is_relative_to(repo.root)
+            ]
+        mounts = (m for m in self._package_caches.mounts() if not any(map(m.path.is_relative_to, writable)))
+        return replace(
+            sandbox, checkouts=tuple(git_access.checkouts(repo)), emptied=tuple(tool_folders())
+        ).plus(
+            hidden=hidden,
+            readable=readable,
+            writable=[self.path, self.cache, *writable],
+            mounts=mounts,
+            commands=filter(
+                None, [*policy.checks, policy.setup, policy.teardown] if sandbox.trusts_repository else ()
+            ),
+            files=git_access.configuration(repo) if self.in_place or private_git.filters.exists() else (),
+        )
 
     def _locks(self) -> tuple[Path, ...]:
         """Tests share ports and databases, so by default one repository's checks take turns."""

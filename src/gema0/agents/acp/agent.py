@@ -81,7 +81,7 @@ class AcpDialog:
             ):
                 await self.aclose()
                 client = Client(workspace.path if workspace else None, is_cursor=self._spec.name == "cursor")
-                self._session = session = await self._open(exec_env, client, mode)
+                self._session = session = await self._open(exec_env, client, mode, context.budget)
                 preamble += self._transcript()
             if context.briefing != self._sent_briefing:
                 preamble.append(context.briefing)
@@ -89,6 +89,8 @@ class AcpDialog:
             self._history.append(Utterance("user", text))
             return await self._prompt(session, "\n\n".join([*preamble, text]), context)
         except RequestError as error:
+            if self._session and self._session.client.is_out_of_budget:
+                return Finished(message=self._session.client.last_message, cut_short=True)
             data = json.dumps(error.data, ensure_ascii=False) if error.data else ""
             return self._failure(f"{error} {data}", error.code)
         except AcpError as error:
@@ -116,13 +118,15 @@ class AcpDialog:
             return outcome.replace(retry_after=wait)
         return outcome
 
-    async def _open(self, exec_env: ExecEnv, client: Client, mode: Mode) -> _Session:
+    async def _open(self, exec_env: ExecEnv, client: Client, mode: Mode, budget: float | None) -> _Session:
         command = own_sandbox.command_line(self._spec, exec_env)
-        own = access.with_own_files(exec_env, self._spec).with_env(_NO_BROWSER)
+        own = await self._running.enter_async_context(
+            access.for_program(exec_env.with_env(_NO_BROWSER), self._spec)
+        )
         connection = await self._running.enter_async_context(start(own, command, client.handle))
         try:
             async with clock.timeout(START_TIMEOUT):
-                created = await self._handshake(connection, exec_env)
+                created = await self._handshake(connection, exec_env, budget)
                 if not isinstance(session_id := created.get("sessionId"), str):
                     raise AcpError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
                 await self._select_model(connection, created)
@@ -146,7 +150,9 @@ class AcpDialog:
                     f'{self._spec.name} refused the model "{self._spec.model}" ({error}). Give a name that it lists.'
                 ) from None
 
-    async def _handshake(self, connection: AcpConnection, exec_env: ExecEnv) -> dict[str, Any]:
+    async def _handshake(
+        self, connection: AcpConnection, exec_env: ExecEnv, budget: float | None
+    ) -> dict[str, Any]:
         # With no file or terminal capability, the agent does all its work itself, inside the sandbox.
         initialized = await connection.request(
             "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
@@ -155,8 +161,14 @@ class AcpDialog:
             raise AcpError(
                 f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}. Use another release."
             )
-        wanted = {"cwd": str(exec_env.cwd), "mcpServers": self._mcp_servers(initialized)}
-        wanted |= own_sandbox.session_options(self._spec, exec_env)
+        wanted: dict[str, Any] = {"cwd": str(exec_env.cwd), "mcpServers": self._mcp_servers(initialized)}
+        if "claude" in (self._spec.command or ""):
+            options = own_sandbox.claude_options(self._spec, exec_env) | (
+                {"maxBudgetUsd": budget} if budget else {}
+            )
+            # Its own updates name a cost only when the turn has ended.
+            calls = [{"type": "stream_event"}, {"type": "assistant"}, {"type": "result"}]
+            wanted["_meta"] = {"claudeCode": {"options": options, "emitRawSDKMessages": calls}}
         try:
             return await connection.request("session/new", wanted)
         except RequestError as error:
@@ -197,7 +209,7 @@ class AcpDialog:
             if request.done() and not request.cancelled() and not request.exception():
                 match request.result():
                     case {"usage": {"inputTokens": int(), "outputTokens": int()} as counts}:
-                        context.spend(_usage(counts))
+                        session.client.usage.settle(tokens=_usage(counts))
             request.cancel()
             session.client.context = None
             self._history.append(Utterance("agent", session.client.last_message))
@@ -207,7 +219,7 @@ class AcpDialog:
             return self._failure(error)
         if reason == "refusal":
             return Failed(detail="The agent's model refused the task. Reword it, or use another agent.")
-        return Finished(message=message, cut_short=reason in _CUT_SHORT)
+        return Finished(message=message, cut_short=reason in _CUT_SHORT or session.client.is_out_of_budget)
 
     async def _abort(self, session: _Session, request: asyncio.Task[dict[str, Any]]) -> None:
         """Ask the agent to stop. One that does not is ended."""

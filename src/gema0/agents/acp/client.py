@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from acp import RequestError
 
+from gema0.agents.claude_usage import ClaudeUsage
 from gema0.agents.dialog import DialogContext, Permission
 from gema0.agents.protocol import Activity
 from gema0.agents.reset_time import seconds_until
 from gema0.agents.tool import Effect
-from gema0.core.agent import Usage
 from gema0.core.errors import ConflictError
 from gema0.core.text import one_line, unified_diff
 from gema0.workspace.process import KEPT_OUTPUT
@@ -43,6 +43,8 @@ class Client:
     last_message: str = ""
     # From Claude's last report of a limit that has been reached.
     limit_resets_in: float | None = None
+    is_out_of_budget: bool = False
+    usage: ClaudeUsage = field(default_factory=lambda: ClaudeUsage(lambda _: None))
     _failed: bool = False  # If so, the last message is the program's error, and not the model's answer.
     _last_chunk: str = ""
     _aborted: bool = False
@@ -55,6 +57,7 @@ class Client:
     def begin(self, context: DialogContext) -> None:
         self.context, self.last_message, self._last_chunk = context, "", ""
         self.limit_resets_in, self._failed, self._aborted = None, False, False
+        self.usage, self.is_out_of_budget = ClaudeUsage(context.spend), False
 
     @property
     def error(self) -> str | None:
@@ -76,6 +79,9 @@ class Client:
         if is_notification:
             if method == "session/update" and self.context:
                 self._on_update(params.get("update"), self.context)
+            elif method == "_claude/sdkMessage" and self.context and isinstance(params.get("message"), dict):
+                self.usage.read(params["message"])
+                self.is_out_of_budget |= params["message"].get("subtype") == "error_max_budget_usd"
             return None
         if method == "session/request_permission":
             return await self._answer_permission(params)
@@ -119,7 +125,7 @@ class Client:
             }:
                 # A running total. Agents send 0 for a model whose price they don't know.
                 if total > self._cost:
-                    context.spend(Usage(cost_usd=total - self._cost))
+                    self.usage.settle(cost=total - self._cost)
                     self._cost = total
         match update:
             case {"toolCallId": call_id, "status": "completed" | "failed" as ending}:

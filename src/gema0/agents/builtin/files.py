@@ -11,6 +11,7 @@ from gema0.core.errors import InputError, TooLargeError
 from gema0.workspace.files import write_atomic
 from gema0.workspace.paths import inside
 from gema0.workspace.process import ExecEnv
+from gema0.workspace.sandbox import Sandbox
 
 LARGEST_FILE = 10 * 1024 * 1024
 _PAGE = 24_000
@@ -86,11 +87,8 @@ class FileTools:
         if self.report and "\0" not in path and Path(os.path.realpath(exec_env.cwd / path)) == self.report:
             return self.report
         found, root = inside(exec_env.path, path, start=exec_env.cwd), exec_env.path.resolve()
-        denied = (
-            [*exec_env.sandbox.hidden, *(exec_env.sandbox.readable if to_write else ())]
-            if exec_env.sandbox
-            else []
-        )
+        sandbox = exec_env.sandbox or Sandbox()
+        denied = [*sandbox.hidden, *dict(sandbox.files), *(sandbox.readable if to_write else ())]
         if any(root in rule.parents and found.is_relative_to(rule) for rule in map(Path.resolve, denied)):
             raise InputError(f"{path} is closed to agents. Work without it.", code="FORBIDDEN")
         if to_write and ".git" in (part.lower() for part in found.relative_to(root).parts):

@@ -26,7 +26,8 @@ _INSTALLS_ITSELF = re.compile(r"\b(npm|pnpm|yarn|bun) (ci|i|install)\b")
 
 async def provide(suite: Suite, edits: list[Edit]) -> list[Finding]:
     work = suite.work
-    commands = (*work.policy.checks, work.policy.setup or "")
+    # With the network closed, a check can install only what is in the cache.
+    commands = (*(work.policy.checks if suite.has_network else ()), work.policy.setup or "")
     if any(map(_INSTALLS_ITSELF.search, commands)) or not (unmet := list(_unmet(work.path, edits))):
         return []
     await suite.mark_changed()
@@ -34,7 +35,7 @@ async def provide(suite: Suite, edits: list[Edit]) -> list[Finding]:
     for folder, command in dict(_installer(work.path, each.path) for each in unmet).items():
         place = json.dumps(f"./{folder.relative_to(work.path).as_posix()}", ensure_ascii=False)
         if re.fullmatch(r'"[\w./@ -]+"', place):
-            causes.append(await install(work, work.exec_env, f"cd {place} && {command}"))
+            causes.append(await install(work, work.installer_env, f"cd {place} && {command}"))
     work.tree.keep(path for path in await work.tree.untracked() if path.endswith("node_modules"))
     cause = next(filter(None, causes), "The package manager did not install it.")
     left = [each.finding(cause) for each in _unmet(work.path, edits)]

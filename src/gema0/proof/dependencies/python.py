@@ -37,7 +37,8 @@ async def provide(suite: Suite, edits: list[Edit]) -> list[Finding]:
     # Only the commands themselves count: a Makefile's `install` target says nothing of its `test` target.
     commands = "\n".join(policy.checks)
     syncs = "uv run" in commands and "UV_NO_SYNC" not in exec_env.env and "--no-sync" not in commands
-    if not changed or syncs or _INSTALLS_ITSELF.search(commands) or _SYNCS.search(policy.setup or ""):
+    installs = suite.has_network and _INSTALLS_ITSELF.search(commands)
+    if not changed or syncs or installs or _SYNCS.search(policy.setup or ""):
         return []
     python = python_command("\n".join(map(suite.recipe, policy.checks)), exec_env)
     done = await exec_env.run(f"{python} -", stdin=(HOOKS / "installed.py").read_text(), timeout=60)
@@ -77,7 +78,7 @@ async def _install(suite: Suite, python: str, lines: list[str], kept: list[str])
     if not ((folder / "complete").exists() and listing.read_text() == wanted):
         remove(folder)
         write_atomic(listing, wanted)
-        exec_env = work.exec_env.with_access(writable=[folder])
+        exec_env = work.installer_env.with_access(writable=[folder])
         options = shlex.join(["--quiet", "--target", str(target), "-r", str(listing)])
         if not (await exec_env.run(f"{python} -m pip --version", timeout=60)).exit_code:
             command = f"{python} -m pip install {options}"

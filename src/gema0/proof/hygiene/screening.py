@@ -1,12 +1,15 @@
 """Finds the files of a change that must not be committed: those with a new secret, and huge ones."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from gema0.core.verdict import Finding
 from gema0.proof.blobs import blob_sizes, read_sized
 from gema0.proof.hygiene import secrets
-from gema0.workspace.environment import keep_secret, secret_values
+from gema0.workspace import local_secrets
+from gema0.workspace.credentials import is_distinctive
+from gema0.workspace.environment import keep_secret, secret_values, secrets_from_files
 from gema0.workspace.private_git import Change, Entry, PrivateGitDir
 
 LARGEST_FILE = 10 * 1024 * 1024
@@ -27,16 +30,24 @@ async def screen(private_git: PrivateGitDir, changes: Sequence[Change]) -> list[
     ]
     texts = await _texts(private_git, new.values(), sizes)
     files = {path: texts[entry] for path, entry in new.items() if entry in texts}
-    found = {path: list(secrets.credentials(path, text)) for path, text in files.items()}
+    found = {
+        path: [] if _is_binary(text) else list(secrets.credentials(path, text))
+        for path, text in files.items()
+    }
     recognised = {value for rows in found.values() for _, value in rows}
-    known = sorted(filter(secrets.is_distinctive, {*secret_values(), *recognised}))
+    await local_secrets.learn(private_git)
+    known = sorted({*filter(is_distinctive, {*secret_values(), *recognised}), *secrets_from_files()})
     for path, text in files.items():
         found[path] += [
-            ("a secret that is configured on this machine", value) for value in known if value in text
+            ("a secret that is configured on this machine", value)
+            for value in known
+            if _holds(text, value) or _holds(path, value)
         ]
     if not any(found.values()):
         return findings
-    before = "\n".join((await _texts(private_git, old, sizes)).values())
+    before = "\n".join(
+        [*(await _texts(private_git, old, sizes)).values(), *(c.path for c in changes if c.before)]
+    )
     for path, rows in found.items():
         if added := [(what, value) for what, value in rows if value not in before]:
             keep_secret(value for _, value in added)
@@ -67,9 +78,19 @@ async def screen_history(private_git: PrivateGitDir, base: str, head: str) -> li
 async def _texts(
     private_git: PrivateGitDir, entries: Iterable[Entry], sizes: Mapping[Entry, int]
 ) -> dict[Entry, str]:
-    small = {entry: sizes[entry] for entry in entries if 0 < sizes.get(entry, 0) <= LARGEST_FILE}
+    small = {entry: sizes[entry] for entry in entries if sizes.get(entry, LARGEST_FILE + 1) <= LARGEST_FILE}
     blobs = await read_sized(private_git, small)
-    return {entry: text for entry, blob in blobs.items() if "\0" not in (text := _decoded(blob))[:8000]}
+    return {entry: _decoded(blob) for entry, blob in blobs.items()}
+
+
+def _is_binary(text: str) -> bool:
+    return "\0" in text[:8000]
+
+
+def _holds(text: str, secret: str) -> bool:
+    """A short password counts only as a word of its own."""
+    is_long = len(secret) >= 12
+    return secret in text and (is_long or bool(re.search(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", text)))
 
 
 def _decoded(blob: bytes) -> str:

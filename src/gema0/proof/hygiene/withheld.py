@@ -13,7 +13,7 @@ from gema0.core.masking import Masker
 from gema0.core.text import printable
 from gema0.core.verdict import Finding
 from gema0.proof.hygiene.screening import screen
-from gema0.proof.hygiene.secrets import redact
+from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
 from gema0.workspace.private_git import PrivateGitDir
 

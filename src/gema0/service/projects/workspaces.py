@@ -83,7 +83,8 @@ async def exec_env_in(app: Installation, folder: Path, owner: str, pass_env: tup
     except InputError as error:
         return ExecEnv(folder, exec_env.env, owner=owner, forbidden=str(error))
     caches = {"XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.npm"}
-    return ExecEnv(folder, {**exec_env.env, **caches}, app.runtime.sandbox.plus(writable=[folder]), owner)
+    env = environment.without_mirror_logins(exec_env.env, pass_env) | caches
+    return ExecEnv(folder, env, app.runtime.sandbox.plus(writable=[folder]), owner)
 
 
 def empty_dir(app: Installation, session_id: str) -> Path:

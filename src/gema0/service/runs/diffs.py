@@ -6,11 +6,11 @@ from gema0.core.run import RunState
 from gema0.core.text import clip
 from gema0.core.verdict import ChangedFile
 from gema0.proof.diffstat import diffstat
-from gema0.proof.hygiene.secrets import redact
 from gema0.service.installation import Installation
 from gema0.service.runs import remote_work
 from gema0.store import runs
 from gema0.workspace.combined import open_any
+from gema0.workspace.credentials import redact
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 

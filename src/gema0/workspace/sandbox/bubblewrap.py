@@ -1,97 +1,76 @@
-"""Confines a command with bubblewrap: it reads the machine, and writes only where it is told."""
+"""Starts bubblewrap with a view of the file system, and finds out whether it works on this machine."""
 
 import asyncio
-import os
-import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
 
 from gema0.core.errors import InputError
 from gema0.core.policy import SandboxMode
 from gema0.workspace.files import remove
 from gema0.workspace.platform import IS_LINUX
+from gema0.workspace.sandbox.rules import Mount, Sandbox
+from gema0.workspace.sandbox.view import Access, View
 
 # Started by root, bubblewrap keeps its capabilities unless told otherwise.
-_CONFINE = (
-    *("bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"),
-    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
-)
+_CONFINE = ("bwrap", "--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
+_OWN_DEVICES = ("--dev", "/dev", "--proc", "/proc")
+_TRIAL = (*_CONFINE, "--unshare-net", "--ro-bind", "/", "/", *_OWN_DEVICES)
 _seen_to_work: set[str] = set()
 _overlays_by_device: dict[tuple[int, bool], bool] = {}
-_UNDER_TMP = re.compile(r"""(?<![\w/.])/tmp/[^/\s:;'"|&<>()]+""")
 
 
-def _ways_out() -> list[Path]:
-    """Keys, and sockets through which a confined process could start an unconfined one."""
-    sockets = ["/run/user", "/run/dbus", "/run/systemd/private", "/run/docker.sock", "/run/podman"]
-    return [Path.home() / ".ssh", Path.home() / ".gnupg", *map(Path, sockets)]
+@contextmanager
+def command_line(
+    sandbox: Sandbox, argv: Sequence[str], tree: Path, cwd: Path, env: Mapping[str, str]
+) -> Iterator[tuple[list[str], list[int]]]:
+    """The confined command, and the file descriptors that it must inherit. They are open within the block."""
+    view, descriptors = View(sandbox, tree, env), []
+    options, last = [*_OWN_DEVICES, *([] if sandbox.network else ["--unshare-net"])], []
+    with ExitStack() as stack:
+        for path, rule in view.rules.items():
+            match rule:
+                case Access.READ | Access.WRITE:
+                    options += [
+                        "--ro-bind-try" if rule is Access.READ else "--bind-try",
+                        str(path),
+                        str(path),
+                    ]
+                case Access.EMPTY | Access.CLOSED:
+                    options += ["--tmpfs", str(path)]
+                    last += ["--remount-ro", str(path)] * (rule is Access.CLOSED)
+                case Mount():
+                    options += _mount_options(rule, path, keep=rule.cache not in sandbox.hidden)
+                case str():
+                    options += ["--symlink", rule, str(path)]
+                case bytes():
+                    # A file with no name, so that its content is neither in the arguments nor left behind.
+                    file = stack.enter_context(tempfile.TemporaryFile())
+                    file.write(rule)
+                    file.seek(0)
+                    descriptors.append(file.fileno())
+                    is_shown = view.is_shown(view.rule_for(path.parent))
+                    options += ["--ro-bind-data" if is_shown else "--file", str(file.fileno()), str(path)]
+        last += ["--setenv", "TMPDIR", "/tmp", "--chdir", str(cwd)]
+        yield [*_CONFINE, *options, *last, "--", *argv], descriptors
 
 
-@dataclass(frozen=True)
-class Mount:
-    """A folder that is writable in the sandbox, but whose changes go elsewhere."""
-
-    path: Path
-    lower: Path | None  # What an overlay shows. With None, `store` is mounted as it is.
-    store: Path | None  # Takes the changes. With None, they are dropped when the command ends.
-    cache: Path  # While the sandbox hides this folder, no change is kept.
-
-    def options(self, *, keep: bool) -> list[str]:
-        if self.lower is None:
-            return ["--bind-try" if keep else "--ro-bind-try", str(self.store), str(self.path)]
-        lower = ["--overlay-src", str(self.lower)]
-        if self.store is None:
-            return [*lower, "--tmp-overlay", str(self.path)]
-        upper, work = str(self.store / "upper"), str(self.store / "work")
-        changes = ["--overlay", upper, work] if keep else ["--overlay-src", upper, "--tmp-overlay"]
-        return [*lower, *changes, str(self.path)]
-
-
-@dataclass(frozen=True)
-class Sandbox:
-    """Of several rules that cover a path, the deepest decides."""
-
-    hidden: tuple[Path, ...] = ()
-    readable: tuple[Path, ...] = ()
-    writable: tuple[Path, ...] = ()
-    network: bool = True
-    mounts: tuple[Mount, ...] = ()
-
-    def plus(
-        self, *, hidden: Iterable[Path] = (), readable: Iterable[Path] = (), writable: Iterable[Path] = ()
-    ) -> Self:
-        return replace(
-            self,
-            hidden=(*self.hidden, *hidden),
-            readable=(*self.readable, *readable),
-            writable=(*self.writable, *writable),
-        )
-
-    def wrap(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:
-        # /tmp is private, but a script or a tool that the command names there must still be found.
-        named = map(Path, _UNDER_TMP.findall(" ".join([*argv, *env.values()])))
-        hidden = [path.resolve() for path in (*self.hidden, *_ways_out()) if os.path.exists(path)]  # noqa: PTH110
-        rules = {path.resolve(): "--ro-bind" for path in (*named, *self.readable)}
-        mounts = {mount.path.resolve(): mount for mount in self.mounts}
-        rules |= dict.fromkeys(mounts, "mount")
-        rules |= {path.resolve(): "--bind" for path in self.writable}
-        rules |= dict.fromkeys(hidden, "hide")
-        options = [] if self.network else ["--unshare-net"]
-        for path in sorted(rules, key=lambda path: len(path.parts)):
-            if rules[path] == "mount":
-                options += mounts[path].options(keep=mounts[path].cache not in self.hidden)
-            elif rules[path] != "hide":
-                options += [f"{rules[path]}-try", str(path), str(path)]
-            elif path.is_dir():
-                options += ["--tmpfs", str(path)]
-            else:
-                options += ["--ro-bind", os.devnull, str(path)]
-        return [*_CONFINE, *options, "--setenv", "TMPDIR", "/tmp", "--chdir", str(cwd), "--", *argv]
+def _mount_options(mount: Mount, path: Path, *, keep: bool) -> list[str]:
+    if mount.lower is None:
+        return [
+            "--bind-try" if keep and not mount.is_read_only else "--ro-bind-try",
+            str(mount.store),
+            str(path),
+        ]
+    lower = ["--overlay-src", str(mount.lower)]
+    if mount.store is None:
+        return [*lower, "--tmp-overlay", str(path)]
+    upper, work = str(mount.store / "upper"), str(mount.store / "work")
+    changes = ["--overlay", upper, work] if keep else ["--overlay-src", upper, "--tmp-overlay"]
+    return [*lower, *changes, str(path)]
 
 
 def overlays_work(folder: Path, *, to_keep: bool) -> bool:
@@ -101,8 +80,9 @@ def overlays_work(folder: Path, *, to_keep: bool) -> bool:
         trial = Path(tempfile.mkdtemp(dir=folder))
         for name in ("lower", "upper", "work"):
             (trial / name).mkdir()
-        mount = Mount(trial / "lower", trial / "lower", trial if to_keep else None, trial).options(keep=True)
-        done = subprocess.run([*_CONFINE, *mount, "--", "true"], capture_output=True)
+        mount = Mount(trial / "lower", trial / "lower", trial if to_keep else None)
+        options = _mount_options(mount, mount.path, keep=True)
+        done = subprocess.run([*_TRIAL, *options, "--", "true"], capture_output=True)
         remove(trial)
         _overlays_by_device[device] = done.returncode == 0
     return _overlays_by_device[device]
@@ -116,8 +96,8 @@ async def obstacle() -> str | None:
         return "bubblewrap is not installed (apt install bubblewrap)"
     if program in _seen_to_work:
         return None
-    # With the newest options that `wrap` uses, which came with bubblewrap 0.3.1.
-    trial = (*_CONFINE, "--ro-bind-try", "/usr", "/usr", "--", "true")
+    # With the newest options that Gema0 needs, which came with bubblewrap 0.3.1.
+    trial = (*_TRIAL, "--ro-bind-try", "/usr", "/usr", "--", "true")
     probe = await asyncio.create_subprocess_exec(*trial, stderr=asyncio.subprocess.PIPE)
     _, complaint = await probe.communicate()
     if probe.returncode:

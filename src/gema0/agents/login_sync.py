@@ -1,0 +1,107 @@
+"""Keeps an agent's private login and the user's own in step.
+
+A renewal makes the old refresh token worthless. So it goes back at once, not when the turn ends, and one that
+another session makes comes in.
+"""
+
+import asyncio
+import json
+import os
+import re
+import stat
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gema0.workspace import local_secrets
+from gema0.workspace.files import write_atomic
+
+_RENEWED = re.compile(r"(?i)(token|^access|^refresh|last_refresh)$|^expir")
+_LARGEST = 1024 * 1024
+_STEP_MS = 20
+
+
+@dataclass
+class Login:
+    users: Path
+    private: Path
+    # What each file held when they were last in step.
+    _users_content: bytes
+    _private_content: bytes
+
+    @classmethod
+    def copied(cls, users: Path, private: Path) -> Self:
+        login = cls(users.resolve(), private, b"", b"")
+        login.sync()
+        return login
+
+    def sync(self) -> None:
+        # A file that is being written is no JSON yet, and its next change comes here again.
+        with suppress(OSError, ValueError, RecursionError):
+            theirs = self.users.read_bytes()
+            if theirs != self._users_content:
+                json.loads(theirs)
+                write_atomic(self.private, theirs, mode=0o600)
+                self._users_content = self._private_content = theirs
+            elif (ours := _read_plain(self.private)) != self._private_content:
+                renewed = _with_renewed(before := json.loads(theirs), json.loads(ours))
+                if renewed != before:
+                    theirs = json.dumps(renewed, indent=2).encode()
+                    write_atomic(self.users, theirs, mode=0o600, durable=True)
+                self._users_content, self._private_content = theirs, ours
+            else:
+                return
+            local_secrets.learn_login(self.users)
+
+
+@asynccontextmanager
+async def synchronised(logins: Sequence[Login]) -> AsyncIterator[None]:
+    stop = asyncio.Event()
+    watching = asyncio.create_task(_follow(logins, stop)) if logins else None
+    try:
+        yield
+    finally:
+        stop.set()
+        for login in logins:
+            login.sync()
+        if watching:
+            await asyncio.wait([watching])
+
+
+async def _follow(logins: Sequence[Login], stop: asyncio.Event) -> None:
+    from watchfiles import awatch
+
+    def sync() -> None:
+        for login in logins:
+            login.sync()
+
+    files = {str(file) for login in logins for file in (login.users, login.private)}
+    asyncio.get_running_loop().call_soon(sync)  # For what changed before the watcher was in place.
+    with suppress(OSError, RuntimeError):  # Out of watches: the end of the turn still brings them in step.
+        async for _ in awatch(
+            *{Path(file).parent for file in files},
+            watch_filter=lambda _, path: path in files,
+            step=_STEP_MS,
+            stop_event=stop,
+            recursive=False,
+        ):
+            sync()
+
+
+def _with_renewed(before: object, after: object, name: str = "") -> object:
+    """New values for the tokens that were there. A new entry could name a server whose settings are obeyed."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        return {key: _with_renewed(value, after.get(key), key) for key, value in before.items()}
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        return [_with_renewed(old, new) for old, new in zip(before, after, strict=True)]
+    is_same_kind = any(isinstance(before, kind) and isinstance(after, kind) for kind in (str, int | float))
+    return after if after and is_same_kind and _RENEWED.search(name) else before
+
+
+def _read_plain(file: Path) -> bytes:
+    """The agent may have put a link or a pipe in its place."""
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as opened:
+        return opened.read(_LARGEST) if stat.S_ISREG(os.fstat(opened.fileno()).st_mode) else b""

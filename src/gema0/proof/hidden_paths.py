@@ -1,0 +1,71 @@
+"""Finds paths of the user's that a failure may be about, and that the sandbox does not show."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from gema0.workspace.sandbox import View
+from gema0.workspace.sandbox.named_paths import paths_in
+from gema0.workspace.worktree import WorkTree
+
+_MOST_ENTRIES, _DEEPEST = 2000, 3
+_SHARED_FOLDERS = (".config", ".local", "share", "state", ".cache")
+
+
+def named_in(work: WorkTree, text: str, sources: str = "") -> list[Path]:
+    """`text` is what the checks are and printed. `sources` is the failing tests, which build paths from parts."""
+    if not work.sandbox:
+        return []
+    exec_env = work.exec_env if work.is_ready else work.bare_env
+    assert exec_env.sandbox
+    view, checkouts = View(exec_env.sandbox, exec_env.path, exec_env.env), exec_env.sandbox.checkouts
+    quoted = {
+        word
+        for string in re.findall(r"""["'`]([^"'`\n]{1,200})["'`]""", sources)
+        for word in string.split("/")
+    }
+    found = [*paths_in(f"{text}\n{sources}"), *_in_folder(Path.home(), quoted), *_link_targets(work)]
+    off_limits = [*exec_env.sandbox.hidden, work.path, Path("/proc"), Path("/dev"), Path("/run")]
+    wanted = dict.fromkeys(
+        _to_hand_over(path, checkouts)
+        for path in found
+        if os.access(path, os.R_OK)
+        and len(path.parts) > 2
+        and not view.shows(path)
+        and not any(map(path.is_relative_to, off_limits))
+        and not any(
+            folder.is_relative_to(path) for folder in (Path.home(), *checkouts, *exec_env.sandbox.hidden)
+        )
+    )
+    return [path for path in wanted if wanted.keys().isdisjoint(path.parents)]
+
+
+def as_typed(path: Path) -> str:
+    return f"~/{path.relative_to(Path.home()).as_posix()}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def _to_hand_over(path: Path, checkouts: Iterable[Path]) -> Path:
+    """A fixture's whole folder, so that one line serves them all. Of settings and logins, only the file."""
+    folder = path.parent
+    is_broad = len(folder.parts) < 3 or any(each.is_relative_to(folder) for each in (Path.home(), *checkouts))
+    return path if path.is_dir() or is_broad or "/." in path.as_posix() else folder
+
+
+def _in_folder(folder: Path, words: set[str], depth: int = 1) -> Iterator[Path]:
+    """The deepest paths below it whose every part is one of the words."""
+    for name in sorted(words - {"", ".", ".."}):
+        if "\0" not in name and os.path.lexists(path := folder / name):
+            deeper = list(_in_folder(path, words, depth + 1)) if depth < _DEEPEST and path.is_dir() else []
+            yield from deeper or ([] if name in _SHARED_FOLDERS else [path])
+
+
+def _link_targets(work: WorkTree) -> Iterator[Path]:
+    """Where links at the tree's top and among its packages lead, as `npm link` makes them."""
+    for pattern in ("*", "*/*", "node_modules/@*/*"):
+        for link in islice(work.path.glob(pattern), _MOST_ENTRIES):
+            with suppress(OSError):
+                if link.is_symlink() and link.readlink().is_absolute():
+                    yield link.readlink()

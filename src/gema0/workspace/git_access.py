@@ -1,0 +1,57 @@
+"""What a confined tree's git may read of the user's repository."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gema0.workspace import filters
+from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.repository import Repository
+from gema0.workspace.sandbox.tool_settings import without_url_logins
+
+_LOGIN_LINE = re.compile(r"(?im)^\s*(extraheader|helper|\w*(token|password|secret)\w*)\s*=.*\n?")
+_DEEPEST_ALTERNATE = 6  # As in git.
+
+
+def checkouts(repo: Repository) -> list[Path]:
+    """The folders of the repository that stay out of sight, with the main work tree of a linked one."""
+    main = repo.git_dir.parent if repo.git_dir.name == ".git" else repo.git_dir
+    return list(dict.fromkeys([*repo.checkouts, main]))
+
+
+def readable(private_git: PrivateGitDir) -> list[Path]:
+    """Its objects, and what its filters need. Not its configuration, which may hold a token."""
+    git_dir = private_git.repo.git_dir
+    paths = [*_object_folders(git_dir / "objects"), git_dir / "lfs", private_git.path / "attributes"]
+    if (
+        private_git.filters.exists()
+    ):  # A filter may ask git about the repository, and git-crypt has its key there.
+        paths += [private_git.filters, *filters.outside_scripts(private_git.path)]
+        paths += [git_dir / name for name in ("HEAD", "refs", "packed-refs", "git-crypt", "worktrees")]
+    return paths
+
+
+def configuration(repo: Repository) -> Iterator[tuple[Path, bytes]]:
+    """The repository's configuration files with no logins, for a command that works in the checkout itself."""
+    patterns = (
+        "config",
+        "config.worktree",
+        "worktrees/*/config.worktree",
+        "modules/*/config",
+        "modules/*/*/config",
+    )
+    for file in (file for pattern in patterns for file in repo.git_dir.glob(pattern)):
+        with suppress(OSError):
+            text = os.fsdecode(file.read_bytes())
+            yield file, os.fsencode(without_url_logins(_LOGIN_LINE.sub("", text)))
+
+
+def _object_folders(objects: Path, depth: int = 0) -> Iterator[Path]:
+    yield objects
+    with suppress(OSError):
+        for line in os.fsdecode((objects / "info" / "alternates").read_bytes()).splitlines():
+            folder = objects / line
+            if depth < _DEEPEST_ALTERNATE and line[:1] not in ("", "#") and (folder / "pack").is_dir():
+                yield from _object_folders(folder, depth + 1)

@@ -1,0 +1,188 @@
+"""Learns the secrets in the user's own files, so that they are masked in output and kept out of commits.
+
+That happens before any command runs, and in every process: a secret is known because the user's file holds it, not
+because this process has seen it used.
+"""
+
+import base64
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote
+from weakref import WeakKeyDictionary
+
+from gema0.workspace import credentials, environment
+from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.sandbox import tool_settings
+
+_SETTINGS_FILE = re.compile(
+    r"(?i)\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|key|pem|tfvars|xml)$|^\.?[^.]*$|secret|credential|settings|config"
+)
+_SECRET_FILE = re.compile(
+    r"(?i)(secrets?|credentials?)[^/]*$|\.(pem|key|p12|pfx|tfvars)$|(^|/)id_(rsa|ed25519|ecdsa)$"
+)
+_GENERATED = re.compile(
+    r"node_modules|\.egg-info|version_*\.py|^(target|dist|build|\.gradle|\.git|__pycache__)$"
+)
+_PASSWORD_NAME = re.compile(
+    r"(?i)(pass(word|wd|phrase)?|pwd|_pw|secret|token|(api|secret|access|private)_?key)$"
+)
+# What people type where the password does not matter.
+_STOCK_PASSWORD = re.compile(
+    r"(?i)(my|test|dev|local|demo|super|top|not)?[-_]?"
+    r"(pass(word)?|secret([-_]?key)?|token|postgres(ql)?|mysql|mariadb|mongo|admin|guest|root|minioadmin|default"
+    r"|test(ing)?|development|false|undefined|disabled|enabled|required)?\d{0,6}"
+)
+_LOGIN_IN_GIT = re.compile(
+    r"://(?:[^/:@\s]*:([^/@\s]+)|([^/:@\s]{16,}))@|(?i:authorization: *\w+ +([\w+/=.-]+))"
+)
+_LARGEST_SETTINGS, _MOST_FILES, _MOST_VALUES, _SHORTEST_PASSWORD = 256 * 1024, 500, 500, 6
+
+
+@dataclass
+class _Checkout:
+    secret_files: list[str]
+    # By a short password, whether the project's committed files hold it too.
+    is_committed: dict[str, bool] = field(default_factory=dict)
+
+
+_checkouts: WeakKeyDictionary[PrivateGitDir, _Checkout] = WeakKeyDictionary()
+
+
+async def learn(private_git: PrivateGitDir, given: Iterable[Path] = ()) -> None:
+    """Reads the checkout's ignored logins, its remotes, the mirrors' logins, and the files or folders in `given`."""
+    repo, checkout = private_git.repo, await _checkout(private_git)
+    files = {*small_files(given), *small_files(repo.root / path for path in checkout.secret_files)}
+    found = [pair for file in files for pair in _in_file(file)]
+    found += [
+        ("password", value) for value in (*_in_git_settings(repo.git_dir), *tool_settings.logins(os.environ))
+    ]
+    sure = {value for _, value in found if credentials.is_distinctive(value)}
+    short = {value for name, value in found if value not in sure and _may_be_a_password(name, value)}
+    if unknown := sorted(short - checkout.is_committed.keys()):
+        committed = await _committed(private_git, unknown)
+        checkout.is_committed |= {value: value in committed for value in unknown}
+    passwords = sure | {value for value in short if not checkout.is_committed[value]}
+    environment.keep_secret(_spellings(passwords), from_a_file=True)
+    environment.keep_secret(_spellings(v for _, v in found if len(v) >= 8 and not v.isalpha()))
+
+
+def learn_login(file: Path) -> None:
+    """For an agent's own login, whose tokens are long."""
+    values = {
+        value
+        for each in small_files([file])
+        for _, value in _in_file(each)
+        if credentials.is_distinctive(value)
+    }
+    environment.keep_secret(_spellings(values), from_a_file=True)
+
+
+def in_files(paths: Iterable[Path]) -> set[str]:
+    """All that may be secret in these files and folders, as written and as test runners escape it."""
+    return _spellings(value for file in small_files(paths) for _, value in _in_file(file))
+
+
+async def secret_files(private_git: PrivateGitDir) -> list[str]:
+    """The checkout's ignored files that hold logins, by their names."""
+    return (await _checkout(private_git)).secret_files
+
+
+def small_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """A file that is named is read whatever its name; in a folder, only those that look like settings."""
+    for path in paths:
+        with suppress(OSError):
+            if _GENERATED.search(path.name) or (path / "pyvenv.cfg").exists():
+                continue
+            inside = (file for file in _files_under(path) if looks_like_settings(file.name))
+            for file in inside if path.is_dir() else [path]:
+                if file.is_file() and file.stat().st_size <= _LARGEST_SETTINGS:
+                    yield file
+
+
+async def _checkout(private_git: PrivateGitDir) -> _Checkout:
+    if private_git not in _checkouts:
+        patterns = (credentials.ENV_FILE, credentials.LOGIN_FILE, _SECRET_FILE)
+        ignored = await private_git.repo.ignored_paths()
+        _checkouts[private_git] = _Checkout(
+            [path for path in ignored if any(p.search(path) for p in patterns)]
+        )
+    return _checkouts[private_git]
+
+
+async def _committed(private_git: PrivateGitDir, values: list[str]) -> set[str]:
+    """A password that is the project's name, or is in its compose file, is no secret and would shred the logs."""
+    # A partial clone would fetch every file that it lacks.
+    query = ("grep", "-I", "-h", "-o", "-F", "-f", "-", *([] if private_git.is_partial else ["HEAD"]), "--")
+    patterns = "".join(f"{value}\n" for value in values).encode(errors="replace")
+    return set((await private_git.repo.git(*query, stdin=patterns, ok=(0, 1, 128))).splitlines())
+
+
+def _in_file(file: Path) -> list[tuple[str, str]]:
+    try:
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return []
+    if "\0" in text:
+        return []
+    settings = credentials.settings(file.name, text)
+    found = [*credentials.secret_settings(settings), *credentials.tokens(text)]
+    in_urls = credentials.URL_PASSWORD.findall(text)
+    found += [("password", form) for value in in_urls for form in (value, unquote(value))]
+    found += [("password", value) for value in re.findall(r"(?i)<[\w.-]*password>([^<]+)<", text)]
+    if credentials.LOGIN_FILE.search(file.name):
+        found += [("password", value) for value in re.findall(r"\bpassword[ \t]+([^\s=:]\S*)", text)]
+    if "PRIVATE KEY" in text:
+        found += [("key", line) for line in re.findall(r"[A-Za-z0-9+/]{40,}", text.replace("\\n", "\n"))]
+    is_one_word = len(text.split()) == 1 and not settings
+    if is_one_word and credentials.SECRET_NAME.search(f"{file.parent.name}/{file.name}"):
+        found.append(("password", text.strip()))
+    return found if len(found) <= _MOST_VALUES else []  # More are the keys of a data set.
+
+
+def _in_git_settings(git_dir: Path) -> Iterator[str]:
+    for file in (git_dir / "config", Path.home() / ".gitconfig"):
+        with suppress(OSError):
+            yield from map("".join, _LOGIN_IN_GIT.findall(file.read_text(encoding="utf-8", errors="replace")))
+
+
+def _may_be_a_password(name: str, value: str) -> bool:
+    is_code = re.search(r"\n|\w\(|\w\[|://|^\w+\.[a-z_.]+$", value)
+    is_stock = _STOCK_PASSWORD.fullmatch(value) or credentials.PLACEHOLDER.search(value)
+    return (
+        len(value) >= _SHORTEST_PASSWORD and bool(_PASSWORD_NAME.search(name)) and not (is_code or is_stock)
+    )
+
+
+def looks_like_settings(name: str) -> bool:
+    return bool(credentials.ENV_FILE.search(name) or _SETTINGS_FILE.search(name))
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    def walk() -> Iterator[Path]:
+        for parent, folders, names in os.walk(folder):
+            folders[:] = sorted(name for name in folders if not _GENERATED.search(name))
+            yield from (Path(parent, name) for name in sorted(names))
+
+    return itertools.islice(walk(), _MOST_FILES)
+
+
+def _spellings(values: Iterable[str]) -> set[str]:
+    found = set()
+    for value in values:
+        raw = value.encode(errors="replace")
+        found |= {value, value.encode("unicode_escape").decode(), repr(raw)[2:-1], json.dumps(value)[1:-1]}
+        found |= {
+            quote(raw, ""),
+            quote_plus(raw),
+            value.replace(" ", "_"),
+        }  # The last is Go's, in a test's name.
+        # In Base64 it has three forms, by where it begins in a group of three bytes.
+        groups = (raw[skip : skip + (len(raw) - skip) // 3 * 3] for skip in range(3) if len(raw) >= 12)
+        found |= {base64.b64encode(group).decode() for group in groups}
+    return found

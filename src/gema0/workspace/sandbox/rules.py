@@ -1,0 +1,65 @@
+"""What a confined command is given, as data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A folder that is writable in the sandbox, but whose changes go elsewhere."""
+
+    path: Path
+    lower: Path | None  # What an overlay shows. With None, `store` is mounted as it is.
+    store: Path | None  # Takes the changes. With None, they are dropped when the command ends.
+    cache: Path | None = None  # While the sandbox hides this folder, no change is kept.
+    is_read_only: bool = False
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """The system and the toolchains are shown without being listed. Of several rules, the deepest decides."""
+
+    # Out of sight, whatever else names them.
+    hidden: tuple[Path, ...] = ()
+    readable: tuple[Path, ...] = ()
+    writable: tuple[Path, ...] = ()
+    network: bool = True
+    mounts: tuple[Mount, ...] = ()
+    # Out of sight like the home folder, apart from what another rule shows.
+    checkouts: tuple[Path, ...] = ()
+    # Folders that start empty and writable, as the home folder does.
+    emptied: tuple[Path, ...] = ()
+    # The user's own commands. The programs that they name are shown.
+    commands: tuple[str, ...] = ()
+    # False where others than the account's owner write the repository, whose commands then hand over nothing.
+    trusts_repository: bool = True
+    # Files that are shown with this content in place of their own.
+    files: tuple[tuple[Path, bytes], ...] = ()
+    # Whether the settings of package managers keep the logins of the user's mirrors.
+    mirror_logins: bool = False
+    # What is written there is lost when the command ends.
+    home_is_writable: bool = True
+    # Where private copies may be kept; the system's temporary folder by default.
+    scratch: Path | None = None
+
+    def plus(
+        self,
+        *,
+        hidden: Iterable[Path] = (),
+        readable: Iterable[Path] = (),
+        writable: Iterable[Path] = (),
+        mounts: Iterable[Mount] = (),
+        commands: Iterable[str] = (),
+        files: Iterable[tuple[Path, bytes]] = (),
+    ) -> Self:
+        return replace(
+            self,
+            hidden=(*self.hidden, *hidden),
+            readable=(*self.readable, *readable),
+            writable=(*self.writable, *writable),
+            mounts=(*self.mounts, *mounts),
+            commands=(*self.commands, *commands),
+            files=(*self.files, *files),
+        )

@@ -1,0 +1,37 @@
+"""The parts of the operating system that every confined command sees."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_FOLDERS = """/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /gnu /nix/store /nix/var/nix/profiles
+/run/current-system /run/opengl-driver /home/linuxbrew/.linuxbrew /var/cache/fontconfig /var/lib/alternatives
+/var/lib/ca-certificates /var/lib/dpkg /var/lib/gems /var/lib/ghc /var/lib/rpm /var/lib/texmf /var/lib/sss/mc
+/var/lib/sss/pipes /etc/resolv.conf /etc/hosts /etc/localtime"""
+# A database's socket is a way to a service on this machine, as a port is.
+_SERVICES = "/run/postgresql /run/mysqld /run/redis /var/run/postgresql /var/run/mysqld /run/systemd/resolve"
+
+
+def folders(*, network: bool) -> list[Path]:
+    return [Path(name) for name in (_FOLDERS + f" {_SERVICES}" * network).split()]
+
+
+@cache
+def private_settings() -> tuple[Path, ...]:
+    """What this account can read in /etc and others cannot, such as root's host keys."""
+    return tuple(Path(path) for path in _not_for_everyone("/etc") if os.access(path, os.R_OK))
+
+
+def _not_for_everyone(folder: str) -> Iterator[str]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                continue
+            status = entry.stat()
+            if not status.st_mode & stat.S_IROTH:
+                yield from [entry.path] if status.st_size else ()
+            elif entry.is_dir():
+                yield from _not_for_everyone(entry.path)

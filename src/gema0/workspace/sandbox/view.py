@@ -1,0 +1,187 @@
+"""The file system as one confined command sees it. Whatever no rule shows does not exist there."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
+from pathlib import Path
+
+from gema0.workspace.sandbox import system, tool_settings, toolchains
+from gema0.workspace.sandbox.named_paths import paths_in
+from gema0.workspace.sandbox.rules import Mount, Sandbox
+
+
+class Access(Enum):
+    READ = auto()
+    WRITE = auto()
+    EMPTY = auto()  # Writable, and dropped when the command ends.
+    CLOSED = auto()  # Empty and read-only.
+
+
+# Bytes are the content of a file, and a string is the target of a link.
+Rule = Access | Mount | bytes | str
+
+_GEMA0 = Path(__file__).parents[2]
+_TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
+_NEVER_SHOWN = (Path("/proc"), Path("/dev"))
+# Sockets through which a confined process could start an unconfined one.
+_WAYS_OUT = ("/run/user", "/run/dbus", "/run/systemd/private", "/run/docker.sock", "/run/podman")
+# They name a place for a whole account, which is no way of handing it over.
+_OF_AN_ACCOUNT = re.compile(
+    r"HOME|XDG_\w+|TE?MP(DIR)?|(OLD)?PWD|GOPATH|PYTHONUSERBASE|PATH|SHELL|CLOUDSDK_CONFIG|AWS_\w+_FILE|GEMINI_CLI_HOME"
+)
+_SCRIPT = re.compile(r"\.(py|pyz|[cm]?[jt]s|sh|bash|rb|pl|jar)$")
+_MOST_LINKS = 40
+
+
+class View:
+    """`tree` is the folder that the command works in. No link in it is followed to the outside."""
+
+    def __init__(self, sandbox: Sandbox, tree: Path, env: Mapping[str, str]) -> None:
+        self.rules: dict[Path, Rule] = {}
+        self._sandbox, self._tree, self._env = sandbox, tree, env
+        self._links: dict[Path, str] = {}
+        self._home, self._checkouts = _real(Path.home()), [_real(path) for path in sandbox.checkouts]
+        self._hidden = [_real(path) for path in sandbox.hidden if self._stays_in_tree(path)]
+        self._private = [self._home, *self._checkouts, *map(_real, sandbox.emptied)]
+        self._given = {_real(p) for p in (*sandbox.readable, *sandbox.writable) if self._stays_in_tree(p)}
+
+        settings = tool_settings.shown(env, sandbox.checkouts, mirror_logins=sandbox.mirror_logins)
+        self._show(system.folders(network=sandbox.network), Access.READ)
+        self._show(filter(self._may_be_implied, dict.fromkeys(self._implied(settings))), Access.READ)
+        self._cover_private_folders()
+        for file in settings:
+            if not _is_within(_real(file.path), self._given):
+                self._show([file.path], os.fsencode(file.text))
+        self._show(sandbox.readable, Access.READ)
+        for mount in sandbox.mounts:
+            self.rules[self._resolved(mount.path)] = mount
+        self._show(sandbox.writable, Access.WRITE)
+        self.rules |= {self._resolved(p): content for p, content in sandbox.files if self._stays_in_tree(p)}
+        self._hide()
+        self._simplify()
+
+    def shows(self, path: Path) -> bool:
+        """Whether the command finds there what the user does, as far as folders go."""
+        return self.is_shown(self.rule_for(_real(path)))
+
+    def rule_for(self, path: Path) -> Rule | None:
+        return next((self.rules[each] for each in (path, *path.parents) if each in self.rules), None)
+
+    @staticmethod
+    def is_shown(rule: Rule | None) -> bool:
+        return rule in (Access.READ, Access.WRITE) or isinstance(rule, Mount)
+
+    def _implied(self, settings: Iterable[tool_settings.SettingsFile]) -> Iterator[Path]:
+        """What the user's variables, settings and commands lead to."""
+        yield from (_GEMA0, *toolchains.of_managers(self._env))
+        yield from toolchains.of_program(Path(sys.executable))
+        for folder in map(Path, self._env.get("PATH", "").split(os.pathsep)):
+            if folder.is_absolute() and not self._is_writable(folder):
+                yield from toolchains.on_path(folder)
+        for folder in self._sandbox.readable:
+            if not self._is_writable(folder) and os.path.isfile(folder / "pyvenv.cfg"):  # noqa: PTH113
+                yield from toolchains.of_environment(folder)
+        values = [value for name, value in self._env.items() if not _OF_AN_ACCOUNT.fullmatch(name)]
+        for path in paths_in("\n".join([*values, *(file.text for file in settings if not _is_git(file))])):
+            # A folder of the checkout, as on PYTHONPATH, has its counterpart in the tree.
+            if not (os.path.isdir(path) and _is_within(_real(path), self._checkouts)):  # noqa: PTH112
+                yield path
+        for path in paths_in("\n".join(self._sandbox.commands)):
+            yield from self._named_by_a_command(path)
+
+    def _named_by_a_command(self, path: Path) -> Iterator[Path]:
+        """From the home folder and a checkout only a program is shown. Data there needs `readable`."""
+        if self._is_writable(path):
+            return
+        if os.path.isfile(path) and (os.access(path, os.X_OK) or _SCRIPT.search(path.name)):  # noqa: PTH113
+            yield from toolchains.of_program(path)
+        if not _is_within(_real(path), self._private):
+            is_temporary = _is_within(path, _TEMPORARY)
+            if is_temporary or os.path.exists(path):  # noqa: PTH110
+                folder = next(filter(os.path.isdir, (path, *path.parents)))
+                yield folder if folder not in _TEMPORARY and len(folder.parts) > 2 else path
+
+    def _may_be_implied(self, path: Path) -> bool:
+        if not os.path.exists(path) or self._is_writable(path):  # noqa: PTH110 - it never raises
+            return False
+        real = _real(path)
+        is_broad = len(real.parts) < 2 or real in (*self._private, *_TEMPORARY, self._home.parent)
+        return not (is_broad or _is_within(real, [*self._hidden, *_NEVER_SHOWN]))
+
+    def _is_writable(self, path: Path) -> bool:
+        """Whatever a command can change must not decide what the next one sees."""
+        return _is_within(path, (self._tree, *self._sandbox.writable))
+
+    def _stays_in_tree(self, path: Path) -> bool:
+        return not path.is_relative_to(self._tree) or _real(path).is_relative_to(_real(self._tree))
+
+    def _cover_private_folders(self) -> None:
+        self.rules |= dict.fromkeys(_TEMPORARY, Access.EMPTY)
+        for path in (*self._sandbox.checkouts, *self._sandbox.emptied, Path.home()):
+            real = self._resolved(path)
+            is_closed = real in self._checkouts or (real == self._home and not self._sandbox.home_is_writable)
+            if len(real.parts) > 1 and not _is_within(real, self._given):
+                self.rules[real] = Access.CLOSED if is_closed else Access.EMPTY
+
+    def _hide(self) -> None:
+        account = [Path.home() / ".ssh", Path.home() / ".gnupg", *map(Path, _WAYS_OUT)]
+        unless_given = (
+            path for path in (*map(_real, account), *system.private_settings()) if path not in self._given
+        )
+        for path in (*self._hidden, *(path for path in unless_given if self.is_shown(self.rule_for(path)))):
+            if os.path.exists(path):  # noqa: PTH110
+                self.rules[path] = Access.EMPTY if path.is_dir() else b""
+
+    def _simplify(self) -> None:
+        """Orders the rules for mounting, drops those that add nothing, and adds the links that lead to the rest."""
+        rules, self.rules = self.rules, {}
+        for path in sorted({*rules, *self._links}, key=lambda path: len(path.parts)):
+            above = self.rule_for(path.parent)
+            if path not in rules:
+                if not self.is_shown(above) or _lacks(above, path):
+                    self.rules[path] = self._links[path]
+            elif not (rules[path] is above and self.is_shown(above)):
+                self.rules[path] = rules[path]
+
+    def _show(self, paths: Iterable[Path], rule: Rule) -> None:
+        for path in paths:
+            if os.path.exists(path) and self._stays_in_tree(path):  # noqa: PTH110
+                self.rules[self._resolved(path)] = rule
+
+    def _resolved(self, path: Path) -> Path:
+        """The real path. The links on the way are noted, since their folders may not be shown."""
+        if (real := _real(path)) == path:
+            return real
+        done, parts = Path("/"), list(path.absolute().parts[1:])
+        for _ in range(_MOST_LINKS):
+            while parts and not (done / parts[0]).is_symlink():
+                done = Path(os.path.normpath(done / parts.pop(0)))
+            if not parts:
+                break
+            link = done / parts.pop(0)
+            self._links[link] = target = os.readlink(link)  # noqa: PTH115 - the text as it is
+            done, parts = Path("/"), [*(done / target).parts[1:], *parts]
+        return real
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_within(path: Path, folders: Iterable[Path]) -> bool:
+    text = f"{path}/"
+    return any(text.startswith(f"{folder}/") for folder in folders)
+
+
+def _lacks(rule: Rule | None, path: Path) -> bool:
+    """Whether a copy that stands in for a folder leaves out this path of it."""
+    if not (isinstance(rule, Mount) and rule.store and rule.lower is None):
+        return False
+    return not os.path.lexists(rule.store / path.relative_to(_real(rule.path)))
+
+
+def _is_git(file: tool_settings.SettingsFile) -> bool:
+    """Its `safe.directory` lines name other checkouts."""
+    return file.path.name == ".gitconfig" or file.path.parent.name == "git"
