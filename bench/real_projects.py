@@ -23,7 +23,7 @@ from gema0.proof.roles import is_test_side
 
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt)$")
 MANIFEST = re.compile(r"(^|/)(package\.json|pyproject\.toml|setup\.\w+|go\.mod|Cargo\.toml|pom\.xml)$|lock\b")
-NAMED_LINE = re.compile(r'\b(setup|carry|pass_env|checks) = (".*"|\[.*\])$', re.MULTILINE)
+NAMED_LINE = re.compile(r'\b(setup|carry|pass_env|readable|checks) = (".*"|\[.*\])$', re.MULTILINE)
 MOST_EDITS = 2
 
 

@@ -59,6 +59,13 @@ async def test_a_base_that_needs_a_service_gets_the_network(
         assert (verdict.status, networks(verdict)) == (status, [network])
 
 
+async def test_so_does_one_whose_tests_would_skip_themselves(repo, verdict_on, service):
+    skips = f"try:\n        {service.code('/ping')}\n    except OSError:\n        pytest.skip()"
+    repo.commit({"tests/test_service.py": f"import pytest\ndef test_it():\n    {skips}\n"})
+    verdict = await verdict_on(repo, {"stats.py": FIXED_MEDIAN}, sandbox=True)
+    assert (verdict.tests.passed, networks(verdict)) == (3, ["open"])
+
+
 async def test_a_flake_on_the_base_does_not_open_it(repo, verdict_on, tmp_path):
     (tmp_path / "state").mkdir()
     flaky = f"test -e {tmp_path}/state/ran || ! touch {tmp_path}/state/ran"

@@ -127,6 +127,8 @@ def _criteria(run: RunState) -> str:
     if policy.workdir:
         lines = [f"{line}, run in {policy.workdir}, where you start" for line in lines]
     lines += [f"This test passes: {test}" for test in policy.must_pass]
+    if run.baseline and any(check.network == "closed" for check in run.baseline.checks):
+        lines.append("The checks have no network, apart from servers that they start on localhost.")
     if policy.tolerate_failing:
         lines.append("Tests that were red before and have nothing to do with the goal may stay red.")
     if policy.allow_test_changes:

@@ -7,7 +7,8 @@ from typing import Literal
 
 from gema0.proof.census import having
 from gema0.proof.delta import Delta
-from gema0.proof.partial_runs import still_failing
+from gema0.proof.partial_runs import run_part
+from gema0.proof.selection import Selection
 from gema0.proof.suite import Fetch, Overlay, Suite, SuiteRun
 
 # With `to_fetch`, the base's checks download what they need, and then every check runs with the network closed.
@@ -26,18 +27,21 @@ _FETCHED_BY_THE_CHECKS = re.compile(
 
 
 async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
-    """With the network closed, and then with it open if that is red. It sets what the suite needs."""
+    """With the network closed, and then with it open if something fails or is skipped. It sets what the suite needs."""
 
     async def run() -> SuiteRun:
         return await suite.run(base, hidden, secret=bool(hidden))
 
     closed = await run()
-    if not suite.may_open_network or suite.needs_network or (closed.passed and not closed.failing):
+    # A test may skip itself when it finds no database.
+    unsure = [*closed.failing, *having(closed.census, "skipped")]
+    if not suite.may_open_network or suite.needs_network or (closed.passed and not unsure):
         return closed
     with suite.with_network():
-        may_select = suite.work.policy.select_tests and not hidden and _only_tests_fail(closed)
-        if may_select and await still_failing(suite, base, closed, closed.failing):
-            return closed
+        if suite.work.policy.select_tests and not hidden and _only_tests_fail(closed):
+            part = await run_part(suite, base, {}, Selection.of(unsure), like=closed)
+            if set(closed.failing) <= set(part.failing) and not _gets_further(part, closed):
+                return closed
         opened = await run()
     if not _gets_further(opened, closed):
         return closed

@@ -36,6 +36,7 @@ class AgentChange(Change):
     api_key: ApiKey | None = Field(None, repr=False)
     api_key_env: Annotated[str, StringConstraints(pattern=_VARIABLE)] | None = None
     pass_env: Names = []
+    readable: Names = []
     writable: Names = []
     mcp: dict[Name, McpServer] = {}
 
@@ -58,6 +59,7 @@ class Agent(Frozen):
     base_url: str | None = None
     api_key_env: str | None = None
     pass_env: tuple[str, ...] = ()
+    readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
     mcp: dict[str, McpServer] = {}
 
@@ -68,7 +70,9 @@ async def listed(app: Installation, caller: User) -> Page[Agent]:
     specs |= presets.installed_elsewhere(await app.db.read(workers.agents))
     specs |= {name: spec.replace(name=name) for name, spec in config.agents.items()}
     details = (
-        ("command", "base_url", "api_key_env", "pass_env", "writable", "mcp") if caller.role != "user" else ()
+        ("command", "base_url", "api_key_env", "pass_env", "readable", "writable", "mcp")
+        if caller.role != "user"
+        else ()
     )
     return Page(
         items=[

@@ -66,6 +66,9 @@ def gathered(
         "parallel_checks": all(own.parallel_checks for own in own_rules),
         "carry": tuple(f"{folder}/{path}" for folder, own in each.items() for path in own.carry),
         "invariants": tuple(dict.fromkeys(rule for own in own_rules for rule in own.invariants)),
+        "readable": tuple(
+            str(combined.root / s / Path(p).expanduser()) for s, own in starts.items() for p in own.readable
+        ),
         "hidden": own_rules[0].hidden and str(rules.hidden_folder(own_rules[0], first)),
     }
     return own_rules[0].replace(**{key: value for key, value in joint.items() if key not in but})
