@@ -109,6 +109,14 @@ async def test_requirements_are_tested_only_by_tests_that_passed_and_a_missing_o
     assert "untested: empty lists" in cli(repo.path, "status", done.id).stdout
 
 
+async def test_a_missing_requirement_stands_when_the_next_audit_fails(with_model):
+    missing, crash = VETO + "## Requirements\n- missing: empty lists are refused", ErrorResponse(400, {"message": "broken"})
+    turns = [*edits(FIXED_MEDIAN), missing, *edits(FIXED_MEDIAN + "# Done.\n"), crash, crash]
+    stopped, _ = await with_model(*turns)
+    assert outcome(stopped) == ("needs_approval", 2) and "empty lists are refused" in stopped.detail
+    assert [finding.kind for finding in stopped.verdict.blocking] == ["requirement_missing"]
+
+
 async def test_a_test_that_contradicts_the_goal_stops_the_run_at_once_if_it_exists(repo, auditor):
     said = (
         "## Contradicts goal\n- `test_invented`: wrong\n- `test_even_length`: the goal wants the upper value"

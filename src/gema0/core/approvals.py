@@ -19,6 +19,9 @@ def question(run: RunState) -> Cause | None:
     if contradictions := [finding for finding in findings if finding.kind == CONTRADICTS_GOAL]:
         text = " ".join(finding.located for finding in contradictions)
         return Cause.of(CauseKind.CONTRADICTS_GOAL, text).replace(keys=tuple(f.key for f in findings))
+    if findings and run.audit and not run.audit.audit and all(f in run.audit.findings for f in findings):
+        text = f"{' '.join(f.message for f in findings)} It could not look again: {run.audit.problem.rstrip('.')}"
+        return with_remedy(Cause.of(CauseKind.NEEDS_APPROVAL, text).replace(remedies=()), run)
     if not (findings and run.report and all(_is_defended(finding, run) for finding in findings)):
         return None
     names = ", ".join(dict.fromkeys(f.test or f.path or f.kind for f in findings))

@@ -25,10 +25,23 @@ class AuditResult(Frozen):
     problem: str = ""  # Why there is no audit.
     # What stands behind a veto. A person can overrule each by its key.
     findings: tuple[Finding, ...] = ()
+    # The advice of a veto with no evidence, which no audit has lifted since.
+    earlier_veto: str | None = None
 
     @property
     def is_bare_veto(self) -> bool:
         return self.audit is not None and not (self.audit.approved or self.findings)
+
+    def after(self, earlier: "AuditResult | None") -> "AuditResult":
+        """What an earlier audit found stands until a later one approves, or goes through the requirements."""
+        if earlier is None or (self.audit and (self.audit.approved or self.audit.requirements)):
+            return self
+        # Counterexamples are run again with each proof.
+        kept = [
+            each for each in earlier.findings if each.kind != COUNTEREXAMPLE and each not in self.findings
+        ]
+        vetoed = earlier.audit.advice if earlier.is_bare_veto and earlier.audit else earlier.earlier_veto
+        return self.replace(findings=(*self.findings, *kept), earlier_veto=None if self.audit else vetoed)
 
 
 def with_findings(verdict: Verdict, findings: Iterable[Finding], approved: Collection[str]) -> Verdict:
@@ -51,6 +64,8 @@ def audited(verdict: Verdict, result: AuditResult, approved: Collection[str]) ->
 def _unproven(result: AuditResult) -> Iterator[str]:
     if result.audit is None:
         yield f"The work was not audited. {one_line(result.problem, 400)}"
+        if result.earlier_veto is not None:
+            yield f"The auditor vetoed an earlier version: {one_line(result.earlier_veto, 400)}"
         return
     if result.is_bare_veto:
         advice = one_line(result.audit.advice, 400)

@@ -162,7 +162,7 @@ def _checked(run: RunState) -> RunState:
     if run.audit and run.audited_tree == (run.tree or run.head):
         return _with_audit(run)
     if run.spec.auditor_is_automatic and (limit := _limit_before(run, Action.AUDIT)):
-        return _with_audit(run.replace(audit=AuditResult(problem=limit.message)))
+        return _with_audit(run.replace(audit=AuditResult(problem=limit.message).after(run.audit)))
     return _go(run, Action.AUDIT)
 
 
@@ -183,9 +183,13 @@ def _audited(run: RunState, event: events.Audited) -> RunState:
     if not (has_answered or run.spec.auditor_is_automatic):
         assert run.verdict
         return _go(run, Action.AUDIT) if run.verdict.status == "verified" else _reviewed(run)
+    result = event.result.after(run.audit)
+    is_first_failure = not has_answered and run.audit is not None and run.audit.audit is not None
+    if is_first_failure and result.findings and not _limit_before(run, Action.AUDIT):
+        return _go(run.replace(audit=result, audited_tree=None), Action.AUDIT)  # Only it can lift them.
     return _with_audit(
         run.replace(
-            audit=event.result,
+            audit=result,
             audited_tree=(run.tree or run.head) if has_answered else None,
             counterexamples=event.counterexamples or run.counterexamples,
         )
