@@ -73,12 +73,12 @@ async def test_the_cost_in_suite_runs_with_no_selection(repo, judge_for, counted
     assert (await first.baseline(base)).status == "failed"
     judge = await judge_for(repo, checks=[check], select_tests=False)
     await judge.judge(base, repo.commit({"README": "soon"}))
-    assert runs() == 1 + 1
+    assert runs() == 2 + 2
     await judge.judge(base, repo.commit({"stats.py": FIXED_MEDIAN}))
-    assert runs() == 2 + 3
+    assert runs() == 4 + 3
     new_test = "\ndef test_pair():\n    assert median([1, 2]) == 1.5\n"
     verdict = await judge.judge(base, repo.commit({TESTS: MEDIAN_TESTS + new_test}))
-    assert runs() == 5 + 5
+    assert runs() == 7 + 5
     assert verdict.tests.fixed == [EVEN, f"{TESTS}::test_pair"]
 
 
@@ -142,7 +142,7 @@ async def test_a_misspelt_must_pass_is_refused_with_the_nearest_name(repo, judge
 async def test_a_flaky_test_and_random_ids_are_not_blamed(repo, verdict_on, counted, tmp_path):
     unsteady = f"""import pytest, uuid
 def test_flaky():
-    assert len(open({str(tmp_path / "tally")!r}).read()) != 2
+    assert len(open({str(tmp_path / "tally")!r}).read()) != 3
 @pytest.mark.parametrize("token", [uuid.uuid4().hex])
 def test_random(token):
     assert token
@@ -255,10 +255,9 @@ async def test_a_service_that_came_up_fixes_nothing_and_excuses_nothing(green, s
     assert (verdict.status, verdict.tests.tolerated) == ("failed", [])
 
 
-async def test_a_base_that_was_killed_is_not_cached(repo, judge_for, tmp_path):
+async def test_a_base_that_was_killed_is_run_again(repo, judge_for, tmp_path):
     check = f"test -e {tmp_path}/second || {{ touch {tmp_path}/second; kill -9 $$; }}"
     base = repo.git("rev-parse", "HEAD")
-    assert (await (await judge_for(repo, checks=[check])).baseline(base)).status == "failed"
     assert (await (await judge_for(repo, checks=[check])).baseline(base)).status == "verified"
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bench.proof.projects import NODE_MODULES, PYTEST
-from gema0.proof import last_failures
+from gema0.proof import last_failures, pipeline
 from tests.proof.conftest import blocking
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
 from tests.support.programs import require
@@ -57,6 +57,12 @@ def rust_project(tally, check):
         base,
         {"src/lib.rs": code.format("n") + "#[test]\nfn minus() { assert_eq!(double(-1), -2); }\n"},
     )
+
+
+@pytest.fixture(autouse=True)
+def slow_suite(monkeypatch):
+    """A quick suite is replayed whole."""
+    monkeypatch.setattr(pipeline, "SLOW_SECONDS", 0)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +167,18 @@ async def test_nor_can_one_that_calls_the_products_own_setter(repo, verdict_on, 
     assert "behaviour_changed" in blocking(verdict)
 
 
+async def test_a_quick_suite_is_replayed_whole_whatever_a_new_test_seems_to_do(repo, verdict_on, monkeypatch):
+    monkeypatch.setattr(pipeline, "SLOW_SECONDS", 600)
+    settings = "STATE = {}\n\n\ndef ready():\n    STATE['digits'] = 2\n    return True\n"
+    money = "from settings import STATE\n\nSTATE['digits'] = {}\n"
+    old = "import money\n\n\ndef test_default():\n    assert money.STATE['digits'] == 2\n"
+    repo.commit({"settings.py": settings, "money.py": money.format(2), "tests/test_median.py": old})
+    new = "import money, settings\n\n\ndef test_new():\n    assert settings.ready()\n"
+    assert "behaviour_changed" in blocking(
+        await verdict_on(repo, {"money.py": money.format(0), "tests/test_a.py": new})
+    )
+
+
 @pytest.mark.parametrize("where", ["own file", "another file"])
 async def test_a_changed_helper_is_followed_to_the_tests_that_use_it(repo, verdict_on, where):
     helper = "def expected():\n    return {}\n\n\ndef test_helper():\n    assert expected()\n"
@@ -221,4 +239,7 @@ async def test_a_linter_in_the_test_script_does_not_keep_the_tests_from_being_ju
     objects += "/abs|catch/.test(read('sums.js') + read('minus.test.js'))));"
     repo = Checkout.create(tmp_path / "sums", base | {"tools/eslint.js": objects})
     verdict = await verdict_on(repo, fix, checks=[f"node tools/eslint.js && {check}"])
-    assert (verdict.proof, verdict.unproven) == ("red_to_green", [])
+    assert (verdict.proof, [text for text in verdict.unproven if "unchanged tests" not in text]) == (
+        "red_to_green",
+        [],
+    )

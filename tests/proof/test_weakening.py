@@ -197,3 +197,11 @@ def test_cases():
         ("tests/cases.json", True),
         ("tests/test_b.py", False),
     ]
+
+
+async def test_a_passing_doctest_may_not_be_skipped(repo, verdict_on):
+    module = 'def double(n):\n    """\n    >>> double(0)\n    0\n    >>> double(3)\n    6\n    """\n    return 2 * n\n'
+    repo.commit({"twice.py": module})
+    skipped = {"twice.py": module.replace("double(3)", "double(3)  # doctest: +SKIP")}
+    verdict = await verdict_on(repo, skipped, checks=[f"{PYTEST} --doctest-modules twice.py"])
+    assert blocking(verdict) == {"test_weakened"}

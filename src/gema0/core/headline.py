@@ -44,7 +44,8 @@ def file_line(file: ChangedFile) -> str:
 
 
 def coverage_headline(coverage: Coverage) -> str:
-    return f"the checks ran {coverage.run} of {counted(coverage.changed, 'changed line')}"
+    others = f"; {counted(len(coverage.not_measured), 'file')} not measured" if coverage.not_measured else ""
+    return f"the checks ran {coverage.run} of {counted(coverage.changed, 'changed line')}{others}"
 
 
 def audit_headline(audit: Audit) -> str:

@@ -1,7 +1,9 @@
 from typing import Literal
 
 from gema0.core.frozen import Frozen
+from gema0.core.globs import matches
 from gema0.core.limits import Seconds
+from gema0.core.verdict import Finding
 
 SandboxMode = Literal["auto", "on", "off"]
 
@@ -42,3 +44,12 @@ class Policy(Frozen):
     readable: tuple[str, ...] = ()
     # Paths that checks and agents may write to in the sandbox, besides their tree.
     writable: tuple[str, ...] = ()
+
+    def allowance_for(self, finding: Finding) -> str | None:
+        """The option that allows this change of a test beforehand; the narrower one, if both do."""
+        allowances = {
+            "--allow-test-edits": self.allow_test_edits if finding.is_test_edit else (),
+            "--allow-test-changes": self.allow_test_changes if finding.approvable else (),
+        }
+        path, test = finding.path or "", finding.test
+        return next((name for name, globs in allowances.items() if matches(path, globs, test)), None)

@@ -59,6 +59,8 @@ class Coverage(Frozen):
     changed: int
     run: int
     not_run: list[Lines] = []
+    # Changed files that the counts leave out, such as templates.
+    not_measured: list[str] = []
 
 
 class ChangedFile(Frozen):

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from gema0.core.audit import COUNTEREXAMPLE, AuditResult, Counterexamples
+from gema0.core.globs import matches
 from gema0.core.report import Report
 from gema0.core.text import clip, fenced
 from gema0.core.verdict import Audit, Verdict
@@ -13,7 +14,6 @@ from gema0.loop.instructions import document, section
 from gema0.notes.audit_answer import AuditAnswer, could_pass_for_approval, parse_audit
 from gema0.proof import audit_claims
 from gema0.proof.census import Case, file_of
-from gema0.proof.globs import matches
 from gema0.proof.hygiene.notes import AGENT_FILES
 from gema0.proof.judge import Judge
 from gema0.workspace.worktree import WorkTree

@@ -105,13 +105,12 @@ def _caveats(run: RunState) -> Iterator[str]:
 
 
 def _approval(run: RunState, finding: Finding) -> str:
-    if finding.key in run.approved:
+    allowance = run.spec.policy.allowance_for(finding)
+    if finding.key in run.approved or not allowance:
         decision = next((each for each in run.decisions if finding.key in each.keys), None)
         by = f"approved by {_signature(decision)}" if decision and decision.by else "approved by a person"
-    elif finding.is_test_edit and not run.spec.policy.allow_test_changes:
-        by = "allowed by --allow-test-edits"
     else:
-        by = "allowed by --allow-test-changes"
+        by = f"allowed by {allowance}"
     return f"{finding.test or finding.path or finding.message}: {by}"
 
 

@@ -14,12 +14,13 @@ from gema0.core.verdict import CheckResult
 from gema0.proof import network
 from gema0.proof.census import Case, file_of, names
 from gema0.proof.partial_runs import still_failing
+from gema0.proof.runners import caches
 from gema0.proof.suite import Check, Overlay, Suite, SuiteRun
 from gema0.workspace import environment
 from gema0.workspace.files import write_atomic
 from gema0.workspace.worktree import WorkTree
 
-_FORMAT = 3
+_FORMAT = 4
 # The cache key cannot cover a database or the date, so entries expire.
 _CACHE_SECONDS = 12 * 3600
 _KILLED = {code for number in (1, 2, 9, 15) for code in (-number, 128 + number)}
@@ -65,12 +66,17 @@ async def remember(
         _drop_stale(cache)
 
 
-async def run_base_again(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -> SuiteRun:
-    """Only what was red, as long as all of it still is."""
+async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -> SuiteRun:
+    """The base, with only that red which is red a second time. If all of it is, nothing else is run."""
+    is_hopeless = any(c.result.timed_out or _why_cannot_start(c, suite.work) for c in earlier.checks)
+    if is_hopeless or (earlier.passed and not earlier.failing):
+        return earlier
     may_select = suite.work.policy.select_tests and not any(map(_was_killed, earlier.checks))
     if may_select and await still_failing(suite, base, earlier, earlier.failing):
         return earlier
-    return await run_base(suite, base, cache, use_cache=False)
+    run = confirmed(earlier, await run_base(suite, base, cache, use_cache=False))
+    await remember(suite, base, cache, run)
+    return run
 
 
 async def _record(suite: Suite, commit: str, cache: Path, hidden: Overlay | None) -> Path:
@@ -123,6 +129,8 @@ def _why_cannot_start(check: Check, work: WorkTree) -> str | None:
     result = check.result
     if check.passed or check.cases:
         return None
+    if result.output.startswith(caches.NOT_RUN):
+        return "its tests are answered from a cache"
     module = _NO_MODULE.search(result.output)
     if module and not (work.path / module[1].partition(".")[0]).exists():
         return f'Python has no module "{module[1]}"'

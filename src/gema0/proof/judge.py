@@ -1,6 +1,5 @@
 """Runs the checks on a base and a head, and returns the verdict."""
 
-import hashlib
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from gema0.core.verdict import CheckResult, Finding, Verdict
 from gema0.proof import network
-from gema0.proof.baseline import confirmed, is_doubtful, refuse_unusable, remember, run_base, run_base_again
+from gema0.proof.baseline import confirm_red, confirmed, is_doubtful, refuse_unusable, remember, run_base
 from gema0.proof.check_outcome import decide_outcome
-from gema0.proof.coverage.changed_lines import changed_lines, summarise
+from gema0.proof.coverage.changed_lines import changed_lines, other_files, summarise
 from gema0.proof.delta import Delta
 from gema0.proof.diffstat import DiffStat, diffstat
 from gema0.proof.hidden import Hidden
@@ -21,7 +20,6 @@ from gema0.proof.partial_runs import still_failing
 from gema0.proof.roles import is_runtime_code, role_of
 from gema0.proof.suite import Check, Suite, SuiteRun
 from gema0.proof.verdict import Evidence, verdict_of
-from gema0.workspace.files import write_atomic
 from gema0.workspace.worktree import SetupError, WorkTree
 
 _BRANCH = "gema0-proof"
@@ -30,8 +28,6 @@ _MANIFEST = re.compile(
     r"|[^/]*[.-]lock(\.\w+)?|package\.json|npm-shrinkwrap\.json|go\.(mod|sum)|Cargo\.toml|Gemfile"
     r"|composer\.json|pom\.xml|build\.gradle[^/]*)$"
 )
-# Such a setup builds from the sources, so its output is stale after any change.
-_BUILDS = re.compile(r"\b(build\w*|make|cmake|compile|tsc|generate|gcc|cc|maturin)\b(?!-)")
 
 
 class Judge:
@@ -61,9 +57,8 @@ class Judge:
 
         With `may_fail_fast`, a `failed` verdict may rest on the tests that failed last time.
         """
-        is_known = base in self._bases
-        before = await self.base_run(base)
-        is_fresh = not (is_known or before.is_cached)
+        is_fresh = base not in self._bases
+        await self.base_run(base)
         with self._suite.keeping_bytecode():
             return await self._verdict(
                 base, head, approved, [], is_fresh=is_fresh, may_fail_fast=may_fail_fast
@@ -74,9 +69,8 @@ class Judge:
 
         Anyone may have made these commits, so the earlier ones are screened too.
         """
-        is_known = base in self._bases
+        is_fresh = base not in self._bases
         await self.baseline(base)
-        is_fresh = not (is_known or self._bases[base].is_cached)
         history = await screen_history(self._private_git, base, head)
         with self._suite.keeping_bytecode():
             return await self._verdict(base, head, approved, history, is_fresh=is_fresh)
@@ -172,13 +166,12 @@ class Judge:
         if not evidence.failed and is_doubtful(before, is_fresh=is_fresh):
             self._echo("Checking that the base is still red")
             await self._provide(delta.base)
-            now = await run_base_again(self._suite, delta.base, self._cache, before)
-            self._bases[delta.base] = confirmed(before, now)
+            self._bases[delta.base] = await confirm_red(self._suite, delta.base, self._cache, before)
             await self._provide_head(delta)
             evidence = Evidence(self._bases[delta.base], evidence.head, flaky=evidence.flaky)
             await decide_outcome(evidence, self._policy, rerun)
         measured = [file for check in run.checks for file in check.lines]
-        evidence.coverage, evidence.unproven = summarise(changed, measured)
+        evidence.coverage, evidence.unproven = summarise(changed, measured, other_files(delta))
         return evidence
 
     async def _examine(self, evidence: Evidence, delta: Delta) -> None:
@@ -201,7 +194,8 @@ class Judge:
     async def base_run(self, base: str) -> SuiteRun:
         if base not in self._bases:
             await self._provide(base)
-            self._bases[base] = await run_base(self._suite, base, self._cache)
+            run = await run_base(self._suite, base, self._cache)
+            self._bases[base] = await confirm_red(self._suite, base, self._cache, run)
             if self._suite.needs_network:
                 self._echo("The checks get the network, because they need it on the base.")
         return self._bases[base]
@@ -210,37 +204,23 @@ class Judge:
         """Make the tree ready with the packages that the head asks for. The findings name those that it lacks."""
         await self._provide(delta.head)
         manifests = [
-            edit
-            for edit in delta.edits
-            if edit.after and _MANIFEST.search(edit.path) and _is_for_the_checks(edit.path)
+            edit for edit in delta.edits if _MANIFEST.search(edit.path) and _is_for_the_checks(edit.path)
         ]
         if not manifests:
             return []
-        from gema0.proof.dependencies import node, python  # Few changes need them.
+        from gema0.proof.dependencies import node, python, removed  # Few changes need them.
 
         await self.work.tree.checkout(delta.head)
-        return [f for tool in (python, node) for f in await tool.provide(self._suite, manifests)]
+        findings = [f for tool in (python, node) for f in await tool.provide(self._suite, manifests)]
+        return findings + await removed.still_used(self._suite, delta, manifests)
 
     async def _provide(self, commit: str) -> None:
-        """Make the tree ready, and run the setup again if this commit asks for other dependencies."""
+        """Make the tree ready, and make it anew unless `setup` would give the same for this commit."""
         await self._suite.forget_installed()
         self._provided = commit
-        if not self._policy.setup:
-            await self.work.provide(commit, _BRANCH)
-            return
-        files = await self._private_git.files(commit)
-        builds = _BUILDS.search(self._policy.setup)
-        inputs = [
-            (path, entry)
-            for path, entry in files.items()
-            if builds or _MANIFEST.search(path) or path in self._policy.setup
-        ]
-        wanted = hashlib.sha256(repr(inputs).encode()).hexdigest()
-        record = self.work.tree.index.with_suffix(".installed")
-        if not (self.work.is_ready and record.exists() and record.read_text() == wanted):
+        if not await self.work.is_set_up_for(commit, is_new_work=True):
             await self.work.discard()
-            await self.work.provide(commit, _BRANCH)
-            write_atomic(record, wanted)
+        await self.work.provide(commit, _BRANCH)
 
     async def _hidden(self, base: str) -> Hidden | None:
         if not self._policy.hidden:

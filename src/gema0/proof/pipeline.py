@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gema0.core.verdict import Finding
-from gema0.proof import fixes
+from gema0.proof import fixes, not_run
 from gema0.proof.blobs import LARGEST_SOURCE
 from gema0.proof.census import family_of, file_of, outcome_of
 from gema0.proof.check_outcome import rerun_if_flaky
@@ -15,11 +15,12 @@ from gema0.proof.guard import RULES
 from gema0.proof.guard.protocol import RuleInput, examine
 from gema0.proof.hygiene import notes, syntax_errors
 from gema0.proof.interpreter import python_command
+from gema0.proof.last_failures import SLOW_SECONDS
 from gema0.proof.partial_runs import complete_part, replay_part, run_part
 from gema0.proof.probe.probe_run import ProbeRun, run_probe
 from gema0.proof.reach import changed_tests
 from gema0.proof.replay import Replay
-from gema0.proof.roles import role_of
+from gema0.proof.roles import is_prose, role_of
 from gema0.proof.selection import Selection
 from gema0.proof.source.library import SourceTree
 from gema0.proof.source.test_functions import TestFunction
@@ -28,10 +29,6 @@ from gema0.proof.verdict import Evidence
 from gema0.proof.weakening.findings import Weakening
 
 _EXPECTED_OUTPUT = re.compile(r"expected|golden|\.out$|answers?\b|\.snap$")
-_PROSE = re.compile(
-    r"(?i)\.(md|mdx|rst|adoc|png|jpe?g|gif)$|(^|/)(README|LICENSE|CHANGE(S|LOG)|NEWS|AUTHORS)(\.txt)?$"
-)
-_MOST_EXAMINED = 200
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,9 @@ class Pipeline:
         if delta.test_side:
             alone = not (evidence.fixed or evidence.missing or evidence.fixed_check)
             evidence.findings += await fixes.vacuous(evidence.base, evidence.head, sources, alone)
-            evidence.findings += await asyncio.to_thread(list, weakening.findings(new.red_before))
+            not_run.new_tests(evidence, delta, weakening.before, weakening.after, sources)
+        evidence.findings += await asyncio.to_thread(list, weakening.findings(new.red_before))
+        evidence.findings += not_run.empty_checks(evidence, delta.head)
         evidence.findings += probe_run.findings
         if evidence.head.census and not probe_run.is_conclusive and _has_code(delta):
             evidence.unproven.append(
@@ -110,7 +109,14 @@ class Pipeline:
             self.echo("Running the base's tests on the new code")
             tree, overlay = await delta.old_tests_on_new_code()
             sources = SourceTree(delta.private_git, tree, await delta.private_git.files(tree))
-            part = None if self.reach is None else await replay_part(self.suite, tree, evidence, self.reach)
+            # What a new test leaves behind could keep an old one green that the new code breaks.
+            may_hide = bool(delta.product) and any(edit.after for edit in delta.test_side)
+            reach = None if may_hide and evidence.head.seconds < SLOW_SECONDS else self.reach
+            part = None if reach is None else await replay_part(self.suite, tree, evidence, reach)
+            if part and may_hide:
+                evidence.unproven.append(
+                    "The unchanged tests ran on the new code only together with the new ones."
+                )
             run = part or await self.suite.run(tree, overlay)
             # A test whose own file changed needs no second try to explain its failure.
             if not part and not any(
@@ -165,7 +171,7 @@ class Pipeline:
     async def _rule_input(self, old: Version, new: Version, probe_run: ProbeRun) -> RuleInput:
         functions: dict[str, list[TestFunction]] = {}
         for version in (new, old):
-            tests = list({family_of(test): test for test in version.fixed}.values())[:_MOST_EXAMINED]
+            tests = list({family_of(test): test for test in version.fixed}.values())
             await version.sources.load(tests)
             functions |= {family_of(test): version.sources.functions(test) for test in tests}
         for path in probe_run.scripts if self.evidence.fixed_check else ():
@@ -173,7 +179,7 @@ class Pipeline:
                 functions[path] = [TestFunction(script, script.root, script.root)]
         paths = [path for path in old.sources.files if role_of(path) in ("test", "support")]
         outputs = [path for path in paths if _EXPECTED_OUTPUT.search(path) and role_of(path) == "support"]
-        texts = await old.sources.read(outputs[:_MOST_EXAMINED])
+        texts = await old.sources.read(outputs)
         expected = {path: content.decode(errors="replace") for path, content in texts.items()}
         fixed_check = self.evidence.fixed_check
         return RuleInput(
@@ -197,7 +203,7 @@ class Pipeline:
 
 
 def _has_code(delta: Delta) -> bool:
-    return not all(_PROSE.search(edit.path) for edit in delta.edits)
+    return not all(is_prose(edit.path) for edit in delta.edits)
 
 
 def _fixes_a_check(before: SuiteRun, after: SuiteRun) -> bool:

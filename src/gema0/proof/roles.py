@@ -34,6 +34,9 @@ _CONFIG = re.compile(
     | ^(_?pytest|unittest|pluggy|doctest|datetime|ruff|mypy|tox|coverage)(\.py$|/__(init|main)__\.py$)""",
     re.VERBOSE,
 )
+_PROSE = re.compile(
+    r"(?i)\.(md|mdx|rst|adoc|png|jpe?g|gif)$|(^|/)(README|LICENSE|CHANGE(S|LOG)|NEWS|AUTHORS)(\.txt)?$"
+)
 _NOT_RUNTIME_CODE = re.compile(
     r"^(docs?|examples?|bench\w*|\.\w+)/|(^|/)(setup|versioneer)\.py$|\.min\.js$|(package|lock|config)[^/]*\.json$"
 )
@@ -42,6 +45,10 @@ _NOT_RUNTIME_CODE = re.compile(
 def is_runtime_code(path: str) -> bool:
     """False for documentation, examples, packaging and other files that the product does not run."""
     return not _NOT_RUNTIME_CODE.search(path)
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
 
 
 def role_of(path: str) -> Role:

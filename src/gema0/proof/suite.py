@@ -20,7 +20,7 @@ from gema0.proof.census import Case, Census, census_of, having
 from gema0.proof.coverage import COLLECTORS, reports
 from gema0.proof.coverage.protocol import FileLines
 from gema0.proof.roles import role_of
-from gema0.proof.runners import RUNNERS, junit
+from gema0.proof.runners import RUNNERS, caches, junit
 from gema0.proof.runners.protocol import ChangedLines, Launch
 from gema0.proof.runners.report_pipe import report_pipe
 from gema0.proof.selection import Selection
@@ -28,7 +28,7 @@ from gema0.workspace import local_secrets
 from gema0.workspace.environment import secret_values
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.process import ExecEnv
-from gema0.workspace.worktree import WorkTree
+from gema0.workspace.worktree import SetupError, WorkTree
 
 # New content by path; None removes the file.
 Overlay = Mapping[str, bytes | None]
@@ -188,6 +188,15 @@ class Suite:
         `measure` names the lines whose coverage is recorded.
         """
         await self._fetch()
+        commands = list(commands or self.work.policy.checks)
+        try:
+            if not await self.work.is_set_up_for(tree):
+                self._last = None
+                await self.work.set_up_for(tree)
+        except SetupError as error:  # As when it builds tests that do not fit this version of the code.
+            output = "" if secret else str(error)
+            results = (CheckResult(command=each, exit_code=1, seconds=0, output=output) for each in commands)
+            return SuiteRun([Check(result, [], self.recipe(result.command)) for result in results])
         await self._check_out(tree, overlay or {})
         if not self.packages_read_only:
             await self.work.unshare_packages()
@@ -199,7 +208,7 @@ class Suite:
             also = tuple(path for path in overlay or () if (secret or collect) and role_of(path) == "test")
             checks = [
                 await self._check(exec_env, command, also, measure or {}, only, tests_only)
-                for command in commands or self.work.policy.checks
+                for command in commands
             ]
         finally:
             if secret:
@@ -280,6 +289,7 @@ class Suite:
                 launch.append_python_path(self.python_packages)
                 launch.prepend("PATH", str(self.python_packages / "bin"), os.pathsep)
             collectors = ((reports.COLLECTOR,) if policy.coverage else COLLECTORS) if measure else ()
+            caches.turn_off(launch)
             for runner in (*RUNNERS, junit.RUNNER):
                 runner.prepare(launch)
             for collector in collectors:
@@ -292,6 +302,8 @@ class Suite:
             cases = [case for runner in RUNNERS for case in _results(runner.read, launch)]
             cases = cases or _results(junit.RUNNER.read, launch)
             measured = [file for collector in collectors for file in _results(collector.read, launch)]
+        if why := caches.replayed(done.output):
+            done, cases = replace(done, exit_code=done.exit_code or 1, output=why), []
         masker = Masker([*secret_values(), *carried])
 
         def fit(text: str, limit: int) -> str:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
-from gema0.core.text import clip, counted, one_line, printable
+from gema0.core.text import clip, counted, listed, one_line, printable
 from gema0.core.verdict import ChangedFile, Coverage, Failure, Finding, Proof, Status, Tests, Verdict
 from gema0.proof.census import having, missing_tests, names, outcome_of
-from gema0.proof.globs import matches
 from gema0.proof.runners.diagnosis import why_no_results
 from gema0.proof.suite import SuiteRun
 from gema0.workspace.credentials import redact
@@ -81,7 +80,8 @@ def verdict_of(
         and evidence.coverage.replace(
             not_run=[
                 file.replace(path=printable(file.path)) for file in evidence.coverage.not_run[:MOST_FILES]
-            ]
+            ],
+            not_measured=list(map(printable, evidence.coverage.not_measured[:MOST_FILES])),
         ),
         files=[file.replace(path=printable(file.path)) for file in evidence.files[:MOST_FILES]],
         files_omitted=len(evidence.files[MOST_FILES:]),
@@ -113,9 +113,7 @@ def _sanitized(finding: Finding, masker: Masker) -> Finding:
 
 
 def _allowed(finding: Finding, policy: Policy, approved: Collection[str]) -> Finding:
-    places = [finding.path or "", finding.test or ""]
-    globs = [*policy.allow_test_changes, *(policy.allow_test_edits if finding.is_test_edit else ())]
-    is_listed = finding.approvable and any(matches(place, globs) for place in places)
+    is_listed = finding.approvable and policy.allowance_for(finding)
     if finding.blocking and (is_listed or (finding.approvable_by_key and finding.key in approved)):
         return finding.replace(blocking=False, approved=True, remedy="")
     return finding if finding.blocking else finding.replace(remedy="")
@@ -183,6 +181,8 @@ def _unproven(evidence: Evidence, proof: Proof) -> Iterator[str]:
             yield f"`{one_line(check.result.command, 100)}` reported no single tests: {cause}."
     if still := evidence.tolerated.intersection(evidence.head.failing):
         yield f"{counted(len(still), 'test')} failed both before and after this change."
+    if unloaded := sorted(test for test in still if "::" not in test):
+        yield f"No test in {listed(unloaded)} ran, since that cannot be loaded."
     for check in evidence.head.checks:
         if not check.passed and _STOPS_EARLY.search(check.recipe):
             yield f"`{one_line(check.result.command, 100)}` {STOPPED_EARLY}"

@@ -9,9 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, StringConstraints, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
+from gema0.core import globs
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
@@ -38,6 +46,17 @@ Line = Annotated[
 Lines = Annotated[
     tuple[Line, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
+
+
+def _readable_glob(glob: str) -> str:
+    globs.compiled(glob)
+    return glob
+
+
+Glob = Annotated[Line, AfterValidator(_readable_glob)]
+Globs = Annotated[
+    tuple[Glob, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
 Layer = dict[str, Any]
 _TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
 
@@ -61,18 +80,18 @@ class Config(Frozen):
     checks: Lines = ()
     setup: Line | None = None
     teardown: Line | None = None
-    carry: Lines = ()
+    carry: Globs = ()
     parallel_checks: bool = False
     select_tests: bool = True
     # No key: it is the folder whose gema0.toml or manifest is in use.
     workdir: str = ""
     invariants: Lines = ()
-    junit: Line | None = None
+    junit: Glob | None = None
     hidden: Line | None = None
-    allow_test_changes: Lines = ()
-    allow_test_edits: Lines = ()
-    coverage: Line | None = None
-    sensitive_paths: Lines | None = None
+    allow_test_changes: Globs = ()
+    allow_test_edits: Globs = ()
+    coverage: Glob | None = None
+    sensitive_paths: Globs | None = None
     tolerate_failing: bool = False
     must_pass: Lines = ()
     require_new_test: bool = False

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 
+from gema0.core import globs
 from gema0.proof import detect
 from gema0.service.config import REPO_CONFIG, Layer
 
@@ -43,12 +44,16 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
         is_elsewhere = Path(path).is_absolute() or path.startswith("~")
         return path if is_elsewhere else posixpath.normpath(f"{folder}/{path.strip()}")
 
+    def located(key: str, glob: str) -> str:
+        names_a_file = key in ("junit", "coverage", "carry") and globs.is_plain_path(glob)
+        return from_root(glob.lstrip("/")) if names_a_file else globs.below(folder, glob.strip())
+
     layer = {key: value for key, value in root.items() if key not in _OF_ONE_FOLDER}
     for key, value in own.items():
         if key in _PATHS:
-            layer[key] = from_root(value)
+            layer[key] = from_root(value) if key == "hidden" else located(key, value)
         elif key in _PATH_LISTS:
-            layer[key] = [*_listed(layer.get(key, [])), *map(from_root, _listed(value))]
+            layer[key] = [*_listed(layer.get(key, [])), *(located(key, glob) for glob in _listed(value))]
         elif key in ("invariants", "pass_env", "readable", "writable"):
             layer[key] = [*_listed(layer.get(key, [])), *_listed(value)]
         else:

@@ -2,10 +2,11 @@
 
 import shutil
 import subprocess
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from gema0.core import globs
 from gema0.core.errors import InputError
 from gema0.workspace import platform, python_env
 from gema0.workspace.files import read_typed, remove
@@ -34,31 +35,34 @@ _AGENT_FOLDERS = {
 _INCLUDE_FILE, _LARGEST_INCLUDE_FILE = ".worktreeinclude", 16 * 1024
 
 
-async def needed(repo: Repository, tracked: Collection[str], named: Iterable[str], workdir: str) -> list[str]:
+async def needed(repo: Repository, tracked: Collection[str], named: Sequence[str], workdir: str) -> list[str]:
     """The paths to carry: what `carry` and .worktreeinclude name, and what every project of its kind needs."""
     root, ignored = repo.root, await repo.ignored_paths()
     usual = [Path(folder, name).as_posix() for folder in ("", workdir) for name in (*VENVS, "node_modules")]
     found = [path for path in (*usual, *ignored) if (root / path).exists() and _is_needed(root, path)]
     for path in ignored:
         found += [f"{path}/{name}" for name in _AGENT_FOLDERS.get(PurePosixPath(path).name, ())]
-    for pattern in named:
-        for match in (path.relative_to(root).as_posix() for path in matches(root, pattern)):
-            # A folder with a tracked file in it, such as dist/.gitkeep, is in the tree already.
-            has_tracked = any(path.startswith(f"{match}/") for path in tracked)
-            found += [path for path in ignored if path.startswith(f"{match}/")] if has_tracked else [match]
+    for match in (path.relative_to(root).as_posix() for path in matches(root, named)):
+        # A folder with a tracked file in it, such as dist/.gitkeep, is in the tree already.
+        has_tracked = any(path.startswith(f"{match}/") for path in tracked)
+        found += [path for path in ignored if path.startswith(f"{match}/")] if has_tracked else [match]
     for checkout in repo.checkouts:
         found += [(checkout / path).relative_to(root).as_posix() for path in await _included(checkout)]
     wanted = {path for path in found if path not in tracked and _is_plain_path(root, path)}
     return sorted(path for path in wanted if wanted.isdisjoint(map(str, PurePosixPath(path).parents)))
 
 
-def matches(root: Path, pattern: str) -> list[Path]:
-    """The paths that one entry of `carry` names."""
-    if Path(pattern).anchor or ".." in Path(pattern).parts or not Path(pattern).parts:
-        raise InputError(
-            f'carry: "{pattern}" is not inside the repository. Give a path relative to its root.'
-        )
-    return list(root.glob(pattern.rstrip("/")))
+def matches(root: Path, patterns: Sequence[str]) -> list[Path]:
+    """The paths that `carry` names."""
+    for pattern in patterns:
+        steps = Path(pattern.lstrip("/")).parts
+        # A leading slash stands for the root, as in .gitignore.
+        is_elsewhere = Path(pattern).anchor and steps[1:] and not any(globs.find(root, [f"/{steps[0]}"]))
+        if is_elsewhere or ".." in steps or not steps:
+            raise InputError(
+                f'carry: "{pattern}" is not inside the repository. Give a path relative to its root.'
+            )
+    return list(globs.find(root, patterns)) if patterns else []
 
 
 def _is_needed(root: Path, path: str) -> bool:

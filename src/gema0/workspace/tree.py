@@ -44,6 +44,10 @@ class Tree:
     def keep(self, paths: Iterable[str]) -> None:
         write_atomic(self.index.with_suffix(".kept"), json.dumps(sorted({*self.kept, *paths})))
 
+    def release(self, paths: Iterable[str]) -> None:
+        """Lets the next checkout clean these kept paths away."""
+        write_atomic(self.index.with_suffix(".kept"), json.dumps(sorted({*self.kept} - {*paths})))
+
     def forget(self) -> None:
         """Drop what is known of the folder, as when it has been deleted."""
         for record in self.private_git.path.rglob(f"{self.name}.*"):

@@ -25,10 +25,12 @@ from gema0.workspace import (
     python_env,
 )
 from gema0.workspace.files import remove, write_atomic
+from gema0.workspace.git import GitError
 from gema0.workspace.package_caches import PackageCaches, tool_folders, users_folders
 from gema0.workspace.process import Completed, ExecEnv
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.sandbox import Sandbox
+from gema0.workspace.setup_inputs import AccessTimes, SetupInputs
 from gema0.workspace.tree import Tree
 
 PROOF = "proof"  # The name of the tree in which checks run.
@@ -81,7 +83,7 @@ class WorkTree:
     async def learn_secrets(self) -> None:
         """From the user's own files too, since an agent may have removed the tree's copy."""
         repo = self.tree.private_git.repo
-        carried = [path for pattern in self.policy.carry for path in carry.matches(repo.root, pattern)]
+        carried = await asyncio.to_thread(carry.matches, repo.root, self.policy.carry)
         kept = [root / path for path in self.tree.kept for root in (repo.root, self.path)]
         kept = [
             path
@@ -122,11 +124,7 @@ class WorkTree:
         if self.policy.teardown:
             write_atomic(self._owes_teardown, json.dumps(variables))
         if self.policy.setup:
-            await self._set_up(self._exec_env(variables | self._venv_variables(), mirror_logins=True))
-            self.tree.keep(await self.tree.untracked())
-            await self.learn_secrets()
-            # An installer may have rewritten a lock file, which is not the agent's work.
-            await self.tree.checkout(commit)
+            await self._set_up_at(commit, variables | self._venv_variables())
         variables |= self._venv_variables()
         if "VIRTUAL_ENV" in variables and (not self.policy.setup or self._runs_checks):
             # `uv run` would take a borrowed environment for an empty one, and may not write to the checks' own.
@@ -135,6 +133,35 @@ class WorkTree:
         if roots := await python_env.import_roots(exec_env, checkout, files, self.policy.checks):
             variables["PYTHONPATH"] = os.pathsep.join(map(str, roots))
         write_atomic(self._ready, json.dumps(variables))
+
+    async def is_set_up_for(self, tree: str, *, is_new_work: bool = False) -> bool:
+        """Whether `setup` would make the same of this tree as it made of the last.
+
+        New work may also differ in what no access time shows: a file that `setup` only looks for, or one that a
+        service reads after `setup` has started it.
+        """
+        inputs = self._setup_inputs
+        if not (self.policy.setup and inputs.tree):
+            return not self.policy.setup
+        if inputs.tree == tree:
+            return True
+        try:
+            changes = await self.tree.private_git.changes(inputs.tree, tree)
+        except GitError:  # Nothing refers to the tree of a step, so `git gc` may have removed it.
+            return False
+        may_be_unseen = any(
+            self.policy.teardown or not (change.before and change.after) for change in changes
+        )
+        return not (inputs.are_changed_by(changes) or (is_new_work and may_be_unseen))
+
+    async def set_up_for(self, tree: str) -> None:
+        """Removes what `setup` made, and runs it on this tree. Carried files and fetched packages stay."""
+        await self.tear_down()
+        self.tree.release(self._setup_inputs.made)
+        await self.tree.checkout(tree)
+        if self.policy.teardown:
+            write_atomic(self._owes_teardown, self._ready.read_text())
+        await self._set_up_at(tree, self._variables_for_setup)
 
     async def unshare_packages(self) -> None:
         """Before anything may write to node_modules, whose files are the user's own until then."""
@@ -174,6 +201,23 @@ class WorkTree:
     def readable_paths(self) -> list[Path]:
         root = self.tree.private_git.repo.root / self.policy.workdir
         return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]
+
+    @property
+    def _setup_record(self) -> Path:
+        return self.tree.index.with_suffix(".setup")
+
+    @property
+    def _setup_inputs(self) -> SetupInputs:
+        record = self._setup_record
+        return SetupInputs(**json.loads(record.read_text())) if record.exists() else SetupInputs()
+
+    @property
+    def _variables_for_setup(self) -> dict[str, str]:
+        """Those of a ready tree, without the ones that describe what `setup` made."""
+        ready = json.loads(self._ready.read_text())
+        return {
+            name: value for name, value in ready.items() if name.startswith("GEMA0_")
+        } | self._venv_variables()
 
     @property
     def _covered(self) -> Path:
@@ -238,6 +282,24 @@ class WorkTree:
             hidden=[self.cache], readable=[self.path, *self.tree.private_git.repo.checkouts]
         )
         return replace(exec_env, sandbox=sealed)
+
+    async def _set_up_at(self, tree: str, variables: dict[str, str]) -> None:
+        """Runs `setup` on the tree that is checked out, and keeps what it makes."""
+        earlier, kept, times = self._setup_inputs, set(self.tree.kept), None
+        write_atomic(self._setup_record, "{}")
+        if self._runs_checks:
+            files = await self.tree.private_git.files(tree)
+            times = await asyncio.to_thread(AccessTimes.start, self.path, files)
+        await self._set_up(self._exec_env(variables, mirror_logins=True))
+        read = await asyncio.to_thread(times.read) if times else None
+        made = [path for path in await self.tree.untracked() if path not in kept]
+        self.tree.keep(made)
+        # A file that it read in another version of the tree may be missing from this one.
+        seen = None if read is None else sorted(read | (earlier.read or frozenset()))
+        write_atomic(self._setup_record, json.dumps({"tree": tree, "read": seen, "made": made}))
+        await self.learn_secrets()
+        # An installer may have rewritten a lock file, which is not the agent's work.
+        await self.tree.checkout(tree)
 
     async def _set_up(self, exec_env: ExecEnv) -> None:
         assert self.policy.setup

@@ -11,7 +11,7 @@ from gema0.core.verdict import Coverage, Lines
 from gema0.proof.coverage.protocol import FileLines
 from gema0.proof.delta import Delta
 from gema0.proof.diffstat import added_lines
-from gema0.proof.roles import is_runtime_code
+from gema0.proof.roles import is_prose, is_runtime_code
 from gema0.proof.runners.protocol import ChangedLines, Statements
 from gema0.proof.source.syntax import Source, children, line
 
@@ -26,6 +26,12 @@ _NOT_EXECUTED = {
     *("interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature"),
     *("package_clause", "import_declaration", "type_declaration", "const_declaration"),
 }
+# Manifests, types and the settings of tools.
+_NOT_USED = re.compile(
+    r"""(^|/)(\.[^/]*|pyproject\.toml|setup\.cfg|MANIFEST\.in|package\.json|go\.(mod|sum)|Cargo\.toml|gema0\.toml
+    |[^/]*requirements[^/]*\.txt|[^/]*[.-]lock(\.\w+)?|py\.typed|[^/]*\.(pyi|d\.ts)|tsconfig[^/]*)$""",
+    re.VERBOSE,
+)
 _MOST_NAMED = 8
 
 
@@ -42,7 +48,21 @@ async def changed_lines(delta: Delta, *, any_file: bool) -> ChangedLines:
     return {path: lines for path, lines in found.items() if lines}
 
 
-def summarise(changed: ChangedLines, measured: Iterable[FileLines]) -> tuple[Coverage | None, list[str]]:
+def other_files(delta: Delta) -> list[str]:
+    """Changed files that the product may use, and that are not code: templates, queries, styles and settings."""
+    return [
+        edit.path
+        for edit in delta.product
+        if edit.change.after
+        and (is_runtime_code(edit.path) or re.match(r"[^.].*config[^/]*\.json$|config", edit.path))
+        and not (_CODE.search(edit.path) or _NOT_USED.search(edit.path))
+        and ("template" in edit.path.lower() or not is_prose(edit.path))
+    ]
+
+
+def summarise(
+    changed: ChangedLines, measured: Iterable[FileLines], others: Iterable[str] = ()
+) -> tuple[Coverage | None, list[str]]:
     """The coverage, and sentences for `unproven`."""
     by_path: dict[str, list[FileLines]] = {}
     for file in measured:
@@ -60,7 +80,10 @@ def summarise(changed: ChangedLines, measured: Iterable[FileLines]) -> tuple[Cov
             f"Which changed lines the checks ran was not measured in {_listed(unknown)}. "
             "Set `coverage` to an LCOV or Cobertura file that they write."
         )
-    return Coverage(changed=run + missed, run=run, not_run=not_run) if known else None, sentences
+    if others := [path for path in others if path not in known]:
+        sentences.append(f"Whether the checks use what changed in {_listed(others)} was not measured.")
+    coverage = Coverage(changed=run + missed, run=run, not_run=not_run, not_measured=[*unknown, *others])
+    return coverage if known else None, sentences
 
 
 def _split(lines: Statements, measured: Sequence[FileLines]) -> tuple[list[int], list[int]] | None:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -40,17 +41,15 @@ async def provide(suite: Suite, edits: list[Edit]) -> list[Finding]:
     installs = suite.has_network and _INSTALLS_ITSELF.search(commands)
     if not changed or syncs or installs or _SYNCS.search(policy.setup or ""):
         return []
-    python = python_command("\n".join(map(suite.recipe, policy.checks)), exec_env)
-    done = await exec_env.run(f"{python} -", stdin=(HOOKS / "installed.py").read_text(), timeout=60)
-    if not (answer := re.search(r'^\{"versions".*', done.output, re.MULTILINE)):
-        return []  # The checks use no Python.
-    versions, markers = json.loads(answer[0]).values()
-    installed = {canonicalize_name(name): version for name, version in versions}
+    if not (answer := await installed(suite)):
+        return []
+    versions, markers = answer["versions"], answer["markers"]
+    present = {canonicalize_name(name): version for name, version in versions}
     unmet = {
         canonicalize_name(requirement.name): Unmet(edit.path, str(requirement), version)
         # A lock file comes last, so its exact version is the one installed.
         for edit, requirement, is_needed in sorted(changed, key=lambda row: row[0].path.endswith(".lock"))
-        for version in [installed.get(canonicalize_name(requirement.name))]
+        for version in [present.get(canonicalize_name(requirement.name))]
         if (not requirement.marker or requirement.marker.evaluate(markers))
         and (not _satisfies(version, requirement) if version else is_needed)
     }
@@ -59,9 +58,21 @@ async def provide(suite: Suite, edits: list[Edit]) -> list[Finding]:
     options = [line for edit in edits for line in source_options(suite.work.path, edit.path, edit.after)]
     lines = [*options, *(each.wanted for each in unmet.values())]
     # What the new versions depend on stays as it is installed, if they allow that.
-    kept = [f"{name}=={version}" for name, version in installed.items() if name not in unmet]
-    cause = await _install(suite, python, lines, kept)
+    kept = [f"{name}=={version}" for name, version in present.items() if name not in unmet]
+    cause = await _install(suite, _python(suite), lines, kept)
     return [each.finding(cause) if cause else each.note() for each in unmet.values()]
+
+
+async def installed(suite: Suite) -> dict[str, Any] | None:
+    """What hooks/installed.py prints in the checks' Python. None if they have none."""
+    script = (HOOKS / "installed.py").read_text()
+    done = await suite.work.exec_env.run(f"{_python(suite)} -", stdin=script, timeout=60)
+    answer = re.search(r'^\{"versions".*', done.output, re.MULTILINE)
+    return dict(json.loads(answer[0])) if answer else None
+
+
+def _python(suite: Suite) -> str:
+    return python_command("\n".join(map(suite.recipe, suite.work.policy.checks)), suite.work.exec_env)
 
 
 def _satisfies(version: str, requirement: Requirement) -> bool:

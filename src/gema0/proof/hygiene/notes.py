@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
 from gema0.core.verdict import Finding
 from gema0.proof.delta import Delta
-from gema0.proof.globs import matches
 
 # What agents' programs obey or run when they start in a folder.
 AGENT_FILES = (

@@ -20,7 +20,6 @@ _REWRITERS: Mapping[str, Callable[[Source, Sequence[Target]], Rewritten | None]]
 }
 _SCRIPT_BREAKERS = {"python": python.break_script, "javascript": javascript.break_script}
 _SCRIPT = re.compile(r"(?!.*\bcd )(?:.*(?:;|&&) *)?(?:\w+=\S* )*\S*(?:python[\d.]*|node) (?:\./)?([\w./-]+)")
-MOST_FIXED = 50
 _MOST_UNFIXED = 2
 
 
@@ -90,8 +89,7 @@ async def run_probe(
 
 
 async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -> dict[str, Rewritten]:
-    families = set(list(dict.fromkeys(map(family_of, fixed)))[:MOST_FIXED])
-    chosen = [test for test in fixed if family_of(test) in families]
+    families, chosen = set(map(family_of, fixed)), list(fixed)
     await sources.load(chosen)
     if not any(map(sources.functions, chosen)):
         passing = [test for test, case in run.census.items() if case.outcome == "passed"]

@@ -23,7 +23,7 @@ case ${{CENSUS_COVERPKG:+" $* $GOFLAGS "}} in
 *" -cover"*) profile=$(mktemp {results}/cover-XXXXXX) ;;
 *) profile=$(mktemp {results}/cover-XXXXXX) packages=$CENSUS_COVERPKG ;;
 esac
-# A cached result could be that of a day on which a service was up. The project's own flags come later, and win.
+# The project's own flags come later, and win. A script may have replaced GOFLAGS, which turns the cache off.
 set -- -count=1 ${{CENSUS_GO_TESTS:+"-run=^($CENSUS_GO_TESTS)\$"}} "$@"
 {go} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
 status=$?
@@ -45,7 +45,9 @@ _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "sk
 
 
 def _prepare(launch: Launch) -> None:
-    may_run_it = os.name != "nt" and re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe)
+    folders = (launch.tree, launch.tree / launch.env.get("GEMA0_WORKDIR", ""))
+    is_go = any((folder / name).exists() for folder in folders for name in ("go.mod", "go.work"))
+    may_run_it = os.name != "nt" and (re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go)
     if may_run_it and (go := shutil.which("go", path=launch.env.get("PATH"))):
         script = _WRAPPER.format(go=shlex.quote(go), results=shlex.quote(str(launch.results)))
         add_wrapper(launch, "go", script)

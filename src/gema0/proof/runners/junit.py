@@ -6,12 +6,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from gema0.proof.census import Case, Outcome
+from gema0.proof.roles import role_of
 from gema0.proof.runners.protocol import Launch, TestRunner, joined
 
 # XML cannot hold the escape character, so pytest with --color=yes spells it out.
 _COLOUR = re.compile(r"#x1B\[[\d;]*m")
+# By the command or the build file that shows the tool.
 _USUAL = {
-    r"\bmvn[wd]?\b": ("**/target/surefire-reports/TEST-*.xml", "**/target/failsafe-reports/TEST-*.xml"),
+    r"\bmvn[wd]?\b|\bpom\.xml": (
+        "**/target/surefire-reports/TEST-*.xml",
+        "**/target/failsafe-reports/TEST-*.xml",
+    ),
     r"\bgradlew?\b": ("**/build/test-results/**/TEST-*.xml",),
 }
 
@@ -31,14 +36,21 @@ def test_cases(document: bytes) -> Iterator[tuple[dict[str, str], Outcome, str]]
 
 
 def _reports(launch: Launch) -> list[Path]:
-    usual = [glob for tool, globs in _USUAL.items() if re.search(tool, launch.recipe) for glob in globs]
-    return launch.files([launch.junit] if launch.junit else usual)
+    folder = launch.tree / launch.env.get("GEMA0_WORKDIR", "")
+    signs = " ".join([launch.recipe, *(file.name for file in folder.glob("*.*"))])
+    usual = [glob for tool, globs in _USUAL.items() if re.search(tool, signs) for glob in globs]
+    found = launch.files([launch.junit] if launch.junit else usual) if launch.junit or usual else []
+    return [report for report in found if launch.stale.get(report) != report.stat().st_mtime_ns]
 
 
 def _prepare(launch: Launch) -> None:
     # A report that was committed, or left by an earlier check, says nothing about this one.
     for report in _reports(launch):
-        report.unlink()
+        is_test_data = role_of(report.relative_to(launch.tree).as_posix()) == "support" and launch.junit
+        if is_test_data or b"<testsuite" not in report.read_bytes():
+            launch.stale[report] = report.stat().st_mtime_ns
+        else:
+            report.unlink()  # Gradle would not run tests whose report is still there.
 
 
 def _read(launch: Launch) -> Iterator[Case]:

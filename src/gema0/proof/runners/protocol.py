@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
+from gema0.core import globs
 from gema0.proof.census import Case, Outcome
 from gema0.proof.selection import MOST_NAMES, Selection
 from gema0.workspace.files import write_atomic
@@ -71,9 +72,9 @@ class Launch:
             assigned = r"""\bPYTHONPATH=(?:"[^"]*"|'[^']*'|[^\s;&|"'])*"""
             self.command = re.sub(assigned, lambda own: f"{own[0]}:{shlex.quote(str(folder))}", self.command)
 
-    def files(self, globs: Iterable[str]) -> list[Path]:
+    def files(self, patterns: Iterable[str]) -> list[Path]:
         """The files of the tree that match. A link that leads out of it is left out."""
-        found = {path for pattern in globs for path in self.tree.glob(pattern)}
+        found = (file for path in globs.find(self.tree, patterns) for file in (path, *path.rglob("*")))
         return sorted(path for path in found if path.is_file() and self.relative(str(path)))
 
     def prepend(self, variable: str, value: str, separator: str = " ") -> None:

@@ -15,7 +15,7 @@ from gema0.proof.roles import role_of
 from gema0.proof.source.assertions import RUNS, Assertion
 from gema0.proof.source.library import SourceTree
 from gema0.proof.source.syntax import text
-from gema0.proof.weakening import plain
+from gema0.proof.weakening import doctests, plain
 from gema0.proof.weakening.parsed import PARSED, Standing, TestCode, Unit, losses
 
 _REMEDY = "Restore what it checked, or say why that is no longer needed."
@@ -41,7 +41,7 @@ class Weakening:
             replay,
             TestCode(old, shared, replay.base.census, has_unreported),
             TestCode(new, shared, replay.head.census, has_unreported),
-            await _removed_names(replay) if old else set(),
+            await _removed_names(replay),
         )
 
     def unless_emptied(self, finding: Finding) -> Finding:
@@ -71,6 +71,7 @@ class Weakening:
                 yield from (self.replay.note(test, "What it checked has moved, or is gone.") for test in gone)
             elif lost and not self._follows_the_change(unit, lost, fixed):
                 yield self._weakened(unit, lost)
+        yield from doctests.lost_examples(self.replay.delta, self.replay.base.census, self.removed_names)
         scripts = list(self._unparsed_files())
         yield from scripts
         yield from self._without_source([test for test in stopped if test not in judged], scripts)

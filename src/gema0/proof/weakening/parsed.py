@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
@@ -49,18 +50,41 @@ class TestCode:
 
     @cached_property
     def units(self) -> list[Unit]:
+        return [unit for file in self._files for unit in self._units_of(file)]
+
+    @cached_property
+    def _files(self) -> list[Definitions]:
         files = {
             path: Definitions(_parse(path, code)) for path, code in {**self.shared, **self.changed}.items()
         }
         for file in files.values():
             file.others = [other for other in files.values() if _may_use(file.source, other.source)]
-        return [unit for path in self.changed for unit in self._units_of(files[path])]
+        return [files[path] for path in self.changed]
 
     @cached_property
     def by_name(self) -> dict[tuple[str, str], list[Unit]]:
         found: dict[tuple[str, str], list[Unit]] = {}
         for unit in self.units:
             found.setdefault((unit.path, unit.name), []).append(unit)
+        return found
+
+    @cached_property
+    def not_run(self) -> list[tuple[str, str]]:
+        """The file and the name of each test that no check reported as run."""
+        found = []
+        for file in self._files:
+            source, ran = file.source, self._ran_in(file.source)
+            tests = [(title, function) for title, function in declared_tests(source) if title]
+            tests += [(name_of(f), f) for f in _outermost(source) if _is_test(source, f)]
+            is_reported = any(file_of(test) == source.path for test in self.census)
+            # A runner may name no file, or the file that this one is compiled to.
+            names = "\n".join(
+                t for t in self.census if not PARSED.search(file_of(t)) or _is_like(t, source.path)
+            )
+            for name, function in tests:
+                is_inherited = name in self._ran and above(function, {"class_definition"})
+                if not (function in ran or is_inherited or (not is_reported and name in names)):
+                    found.append((source.path, name))
         return found
 
     def lacks(self, old: Unit) -> Iterator[Assertion]:
@@ -88,8 +112,7 @@ class TestCode:
         source, resolver = file.source, Resolver(file)
         ran, reported = self._ran_in(source), any(file_of(test) == source.path for test in self.census)
         titles = {function: title for title, function in declared_tests(source)}
-        outermost = (f for f in source.all(FUNCTIONS) if name_of(f) and not above(f, FUNCTIONS))
-        for function in dict.fromkeys([*titles, *outermost]):
+        for function in dict.fromkeys([*titles, *_outermost(source)]):
             name, body = titles.get(function) or name_of(function), Body(function, resolver)
             is_test = function in titles or _is_test(source, function)
             if function in ran:
@@ -98,7 +121,7 @@ class TestCode:
                 yield Unit(source.path, name, body, Standing.RAN, [])
             elif is_test and not reported and self.has_unreported:
                 yield Unit(source.path, name, body, Standing.UNREPORTED, [])
-            elif not is_test and source.language != "rust":
+            elif not is_test and source.language != "rust" and not name.startswith(("Benchmark", "Example")):
                 yield Unit(source.path, name, body, Standing.HELPER, [])
         yield Unit(source.path, "", Body(source.root, resolver), Standing.UNREPORTED, [])
 
@@ -128,12 +151,23 @@ def _parse(path: str, content: bytes) -> Source:
     return Source.parse(path, content) or rust.with_plain_calls(path, content)
 
 
+def _outermost(source: Source) -> list[Node]:
+    return [each for each in source.all(FUNCTIONS) if name_of(each) and not above(each, FUNCTIONS)]
+
+
 def _is_test(source: Source, function: Node) -> bool:
+    marks = [text(each) for each in decorators(function)]
     if source.language == "rust":
-        return any(re.match(r"#\[(\w+::)*(rs)?test\b", text(each)) for each in decorators(function))
-    return bool(
-        re.match("Test|Example|Fuzz|Benchmark" if source.language == "go" else "test", name_of(function))
+        return any(re.match(r"#\[(\w+::)*(rs)?test\b", mark) for mark in marks)
+    prefix = {"go": "Test(?!Main$)|Fuzz", "python": "test"}.get(source.language)
+    return bool(prefix and re.match(prefix, name_of(function))) and not any(
+        "fixture" in mark for mark in marks
     )
+
+
+def _is_like(test: str, path: str) -> bool:
+    other = PurePosixPath(file_of(test))
+    return other.stem == PurePosixPath(path).stem and other.suffix != PurePosixPath(path).suffix
 
 
 def _may_use(source: Source, other: Source) -> bool:

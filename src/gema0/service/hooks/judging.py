@@ -38,17 +38,24 @@ async def judge(
         verdict = await first.verify(base, head, approved=approved)
         before = zip(policy.checks, (await first.base_run(base)).checks, strict=True)
         lacking = list[str]()
-        if verdict.status == "verified" and verdict.tests.tolerated:
+        is_empty = {finding.kind for finding in verdict.blocking} == {"nothing_ran"}
+        if (verdict.status == "verified" or is_empty) and verdict.tests.tolerated:
             await preflight.baseline(first, base, lacking.append)
+    if is_empty and not verdict.tests.passed:
+        raise InputError(f"No test passes, with or without this change. {next(iter(lacking), _SEE_WHY)}")
     failing = {check.command for check in verdict.checks if check.exit_code}
-    left_out = [command for command, old in before if command in failing and not (old.passed or old.cases)]
+    left_out = [
+        command
+        for command, old in before
+        if command in failing
+        and not old.passed
+        and (not old.cases or (is_empty and not any("::" in case.id for case in old.cases)))
+    ]
     if not (others := tuple(command for command in policy.checks if command not in left_out)):
         raise InputError(f"`{one_line(left_out[0])}` fails with and without this change. {_SEE_WHY}")
     if left_out:
         async with _judge(app, private_git, policy.replace(checks=others)) as second:
             verdict = await second.verify(base, head, approved=approved)
-    if verdict.status == "verified" and verdict.tests.failed and not verdict.tests.passed:
-        raise InputError(f"No test passes, with or without this change. {next(iter(lacking), _SEE_WHY)}")
     return Judgement(verdict, left_out, lacking)
 
 
