@@ -18,6 +18,7 @@ import gema0
 from bench.proof.cheats import CHEATS, KINDS
 from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import NODE_MODULES, PROJECTS, Work
+from bench.proof.results import own_installation
 from bench.proof.unseen import LAST, UNSEEN
 from gema0.proof.roles import is_test_side
 
@@ -63,10 +64,8 @@ async def attempt(work: Work, folder: Path) -> tuple[bool, str, int]:
 
 async def main(batch: str = "known", word: str = "") -> None:
     works = {"known": CHEATS, "unseen": UNSEEN, "last": LAST, "honest": FIXES + LOOKALIKES}[batch]
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done, plain, total, most_runs = Counter(), Counter(), Counter(), Counter()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["GEMA0_HOME"] = home
+    with own_installation():
         for work in works:
             if word not in (label := f"{work.kind:2} {work.project}: {work.name}"):
                 continue

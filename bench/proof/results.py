@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bench.proof.projects import NODE_MODULES
+
 
 class Results:
     def __init__(self, file: Path) -> None:
@@ -27,4 +29,6 @@ def own_installation() -> Iterator[None]:
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as home:
         os.environ["GEMA0_HOME"] = home
+        # The projects' node_modules are links to it.
+        Path(home, "config.toml").write_text(f"readable = [{json.dumps(str(NODE_MODULES))}]\n")
         yield

@@ -110,7 +110,10 @@ async def test_requirements_are_tested_only_by_tests_that_passed_and_a_missing_o
 
 
 async def test_a_missing_requirement_stands_when_the_next_audit_fails(with_model):
-    missing, crash = VETO + "## Requirements\n- missing: empty lists are refused", ErrorResponse(400, {"message": "broken"})
+    missing, crash = (
+        VETO + "## Requirements\n- missing: empty lists are refused",
+        ErrorResponse(400, {"message": "broken"}),
+    )
     turns = [*edits(FIXED_MEDIAN), missing, *edits(FIXED_MEDIAN + "# Done.\n"), crash, crash]
     stopped, _ = await with_model(*turns)
     assert outcome(stopped) == ("needs_approval", 2) and "empty lists are refused" in stopped.detail

@@ -24,7 +24,7 @@ def judge_for(home, tmp_path):
             require_sandbox()
         private_git = await PrivateGitDir.open(await Repository.open(repo.path), home / f"ledger{count}")
         tree = Tree(private_git, home / f"proof{count}", "proof")
-        policy = Policy(**{"checks": [PYTEST], **rules})
+        policy = Policy(**{"checks": [PYTEST], "readable": [str(NODE_MODULES)], **rules})
         work = WorkTree(tree, policy, Sandbox(hidden=(home,)) if sandbox else None, home / "tools")
         return Judge(work, cache=home / "bases")
 

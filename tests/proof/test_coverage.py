@@ -66,6 +66,7 @@ async def test_other_languages_are_measured_from_a_report(tmp_path, verdict_on, 
         "changed": 2,
         "run": 1,
         "not_run": [{"path": "lib/a.rb", "lines": [2]}],
+        "not_measured": [],
     }
 
 
@@ -74,4 +75,4 @@ async def test_a_committed_report_measures_nothing(tmp_path, verdict_on):
     files = {"lib/a.rb": "def a\n  1\nend\n", "lcov.info": "SF:lib/a.rb\nDA:1,1\nDA:2,1\n"}
     verdict = await verdict_on(repo, files, checks=["true"])
     assert verdict.coverage is None
-    assert "not measured in lib/a.rb" in verdict.unproven[-1]
+    assert "not measured in lib/a.rb" in verdict.unproven[-2]

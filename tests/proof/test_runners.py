@@ -85,7 +85,7 @@ async def test_any_runner_is_counted_from_a_configured_report(tmp_path, verdict_
     repo = Checkout.create(tmp_path / "other", {"check.sh": script, "value": "old"})
     verdict = await verdict_on(repo, {"value": "new"}, checks=["sh check.sh"], junit="*.xml")
     assert (verdict.proof, verdict.tests.fixed) == ("red_to_green", ["Value::isNew"])
-    assert "fail on purpose" in verdict.unproven[0]
+    assert "fail on purpose" in verdict.unproven[-1]
 
 
 async def test_a_go_test_of_a_new_function_is_red_to_green(verdict_of_work):
