@@ -143,7 +143,8 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(repo, home):
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         require("a mount namespace", "sysctl kernel.apparmor_restrict_unprivileged_userns=0")
     home.mkdir()
-    fill = f"subprocess.run('cat /dev/zero > {home}/filler', shell=True, stderr=subprocess.DEVNULL)\n"
+    folder = shlex.quote(str(home))
+    fill = f"subprocess.run({f'head -c 32M /dev/zero > {folder}/filler'!r}, shell=True, stderr=subprocess.DEVNULL)\n"
     first_time = (
         "if not Path('half.txt').exists():\n    "
         + write("half.txt", "half")
@@ -153,9 +154,9 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(repo, home):
     )
     program = shlex.join(COMMAND)
     story = f"""
-        mount -t tmpfs -o size=16m tmpfs {home}
+        mount -t tmpfs -o size=16m tmpfs {folder} || exit
         {program} {shlex.join(arguments(first_time + FIX))} >/dev/null; echo "status $?" >&2
-        rm {home}/filler
+        rm {folder}/filler
         {program} resume fix --json"""
     env = os.environ | {"GEMA0_SANDBOX": "off"}
     told = subprocess.run(

@@ -88,10 +88,10 @@ async def test_the_kill_switch_blocks_even_the_first_turn(repo, monkeypatch):
     assert outcome(await resumed(stopped)) == ("done", 1)
 
 
-async def test_a_failed_setup(repo):
-    stopped = await run(repo, FIX, setup=f"cat {repo.path}/licence")
+async def test_a_failed_setup(repo, tmp_path):
+    stopped = await run(repo, FIX, setup=f"cat {tmp_path}/licence")
     assert outcome(stopped) == ("setup_failed", 0) and "licence" in stopped.detail
-    repo.write({"licence": ""})
+    (tmp_path / "licence").touch()
     assert outcome(await resumed(stopped)) == ("done", 1)
 
 

@@ -15,7 +15,7 @@ async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, 
 
         await panel.press("Browse")
         await panel.press("Up one folder")
-        await panel.press("repo")
+        await panel.press(repo.path.name)
         await panel.sees("A git repository")
         assert not await panel.violations()
         await panel.submit("Choose this folder")
