@@ -62,7 +62,9 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     """A small project with one failing test."""
-    return Checkout.create(tmp_path / "my répo", MEDIAN_PROJECT)
+    # The plugins that are installed for Gema0's own tests would take most of a second in each check.
+    settings = MEDIAN_PROJECT["pytest.ini"] + "addopts = --disable-plugin-autoload\n"
+    return Checkout.create(tmp_path / "my répo", MEDIAN_PROJECT | {"pytest.ini": settings})
 
 
 @pytest.fixture

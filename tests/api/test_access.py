@@ -1,6 +1,7 @@
 """Nobody gains or loses a dialog unawares, and a key serves only whom it should."""
 
 import asyncio
+from urllib.parse import quote
 
 import pytest
 
@@ -65,7 +66,7 @@ async def test_in_managed_mode_a_key_serves_users_only_in_its_projects(managed, 
     own, other = [(await ann.post("projects", name=name)) for name in ("Own", "Other")]
     repos, here = f"projects/{own['id']}/repos", f"ssh-keys/{key['id']}"
     with ssh_server(tmp_path / "sshd", key["public_key"], free_port()) as host:
-        source = {"url": f"{host}{repo.path}", "agent": "a"}
+        source = {"url": host + quote(str(repo.path)), "agent": "a"}
         refusal = 'SSH_KEY_REQUIRED: The key "deploy" does not serve this project'
         for route in (f"{repos}/clone", f"projects/{own['id']}/buses"):
             assert (await ann.refused("POST", route, **source)).startswith(refusal)

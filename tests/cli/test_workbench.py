@@ -2,6 +2,7 @@ import json
 import os
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 from mcp import Client, StdioServerParameters
 
@@ -49,7 +50,7 @@ def test_a_changed_host_key_is_refused_until_the_host_is_forgotten(repo, tmp_pat
     workspace = Path(gema0_json(tmp_path, "project", "create", "Shop")["workspace"])
     public, port = gema0(tmp_path, "key", "add", "deploy", "--agent", "a").stdout, free_port()
     with ssh_server(tmp_path / "first", public, port) as host:
-        clone = ["repo", "clone", f"{host}{repo.path}", "--agent", "a"]
+        clone = ["repo", "clone", host + quote(str(repo.path)), "--agent", "a"]
         gema0(workspace, *clone)
     with ssh_server(tmp_path / "second", public, port):
         assert "forget-host" in gema0(workspace, *clone, "again", status=2).stderr

@@ -28,7 +28,7 @@ from tests.support.waiting import eventually
 
 
 def prune(repo):
-    return f"git -C {repo.path} gc -q --prune=now"
+    return f"git -C '{repo.path}' gc -q --prune=now"
 
 
 async def test_git_gc_during_the_baseline_of_uncommitted_changes(repo, monkeypatch):

@@ -272,7 +272,7 @@ async def test_an_item_may_span_repositories_and_is_kept_whole_by_the_merge_queu
     await plan.add("left", repo_path="api", checks=["grep -qx left list"], priority="high")
     # It lands second, after a conflict.
     waits = f"(cd {api.path}; until git grep -q left $(git rev-parse --branches='gema0/plan*'); do sleep .1; done)"
-    await admin.post("agents", name="late", command=f"{waits}; {agent(both=both)}")
+    await admin.post("agents", name="late", command=f"{waits}; {agent(both=both)}", readable=[str(api.path)])
     await plan.add("both", repo_paths=["api", "web"], agent="late", checks=["cmp api/server web/client"])
     await plan.add("breaks", "both", repo_path="web")
     assert (await plan.run()).status == "done"
@@ -307,9 +307,8 @@ async def test_an_item_that_cannot_start_blocks_alone_and_starts_once_it_can(adm
     await plan.add("two", repo_path="web")
     await plan.add("three", "one", repo_path="web")
     # "three" comes up only after the repository has gone.
-    await admin.post(
-        "agents", name="late", command=f"until ! test -e {web.path}; do sleep .1; done; {agent()}"
-    )
+    waits = f"until ! test -e {web.path}; do sleep .1; done"
+    await admin.post("agents", name="late", command=f"{waits}; {agent()}", readable=[str(web.path.parent)])
     await admin.patch(f"{plan.path}/{plan.ids['one']}", agent="late")
 
     def move_away(line):
