@@ -1,6 +1,8 @@
 """Repositories as people set them up: filters, sparse and partial clones, and checks that name other refs."""
 
 import codecs
+import hashlib
+import json
 
 import pytest
 
@@ -120,3 +122,31 @@ async def test_the_agent_moves_no_ref_that_a_check_reads_and_cannot_push(tmp_pat
     done = await run(repo, FIX + shell(moves), checks=["! git diff --quiet origin/main"])
     assert outcome(done) == ("done", 1)
     assert repo.git("rev-parse", "origin/main") == repo.git("rev-parse", "main")
+
+
+@pytest.mark.parametrize("how", ["hook", "verify", "accept", "withheld"])
+async def test_a_file_that_does_not_land_never_reaches_the_users_git(repo, how):
+    def stored():
+        return {file for file in (repo.path / ".git").rglob("*") if file.is_file()}
+
+    require("git-lfs", "see .ci/run")
+    repo.git("lfs", "install", "--local", "--skip-repo")
+    check = "git log --raw && grep -q old old.bin"
+    rules = {"gema0.toml": f'checks = "{check}"', ".gitattributes": "*.bin filter=lfs\n"}
+    repo.commit(rules | {"old.bin": "old"})
+    text, before = "x" * (11 << 20 if how == "withheld" else 10), stored()
+    if how == "withheld":
+        await run(repo, FIX + "Path('mine').write_text('x' * (11 << 20))", max_iterations=1)
+    elif how == "accept":
+        done = await run(repo, FIX)
+        repo.write({"mine": text})
+        gema0(repo.path, "accept", done.id, "--squash")
+    else:
+        sent = json.dumps({"session_id": "one", "cwd": str(repo.path)})
+        gema0(repo.path, "hook", "start", "codex", stdin=sent)
+        repo.write({"mine": text, "new.bin": "new"})
+        command = ("hook", "stop", "codex") if how == "hook" else ("verify", "--base=main", "--include-dirty")
+        assert "verified" in gema0(repo.path, *command, stdin=sent).stdout
+        assert stored() == before
+    blob = hashlib.sha1(f"blob {len(text)}\0{text}".encode()).hexdigest()
+    assert blob not in repo.git("cat-file", "--batch-all-objects", "--batch-check")

@@ -18,7 +18,7 @@ async def checked_out(repo, tmp_path):
 async def recorded(tree, branch=None):
     """A snapshot that the user's git can read."""
     snapshot = await tree.snapshot(branch)
-    tree.private_git.objects.publish()
+    await tree.private_git.commit(snapshot, [], "Work")
     return snapshot
 
 

@@ -25,6 +25,7 @@ def readable(private_git: PrivateGitDir) -> list[Path]:
     """Its objects, and what its filters need. Not its configuration, which may hold a token."""
     git_dir = private_git.repo.git_dir
     paths = [*_object_folders(git_dir / "objects"), git_dir / "lfs", private_git.path / "attributes"]
+    paths += [private_git.objects.published] * private_git.is_apart
     if (
         private_git.filters.exists()
     ):  # A filter may ask git about the repository, and git-crypt has its key there.

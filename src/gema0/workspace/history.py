@@ -1,6 +1,5 @@
 """Reads and rewrites the commits that are about to land."""
 
-import os
 from collections.abc import Sequence
 
 from gema0.workspace.private_git import Merge, PrivateGitDir
@@ -102,8 +101,5 @@ async def tidied(
 async def _copy(private_git: PrivateGitDir, commit: str, parents: list[str]) -> str:
     shown = await private_git.git("log", "-1", f"--format={'%x00'.join(_FACTS.values())}%x00%B", commit)
     *facts, message = shown.split("\0")
-    git = private_git.git.with_env(**dict(zip(_FACTS, facts, strict=True)))
-    options = [word for parent in parents for word in ("-p", parent)]
-    copy = await git("commit-tree", await private_git.tree_of(commit), *options, stdin=os.fsencode(message))
-    private_git.objects.publish()
-    return copy
+    tree = await private_git.tree_of(commit)
+    return await private_git.commit(tree, parents, message, **dict(zip(_FACTS, facts, strict=True)))

@@ -1,13 +1,14 @@
 """Gema0's own copies of the git objects that it writes.
 
 `git gc --prune=now` deletes any object that had no ref when it began, also one that is being committed just then.
-So git writes here, and objects reach the user's repository as hard links, which can be made again.
+So git writes here, and objects reach the user's repository as hard links, which can be made again. Only what a commit
+holds gets there, and never the rest of a snapshot.
 """
 
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,34 +20,55 @@ from gema0.workspace.files import write_atomic
 class ObjectStore:
     git_dir: Path
     users_objects: Path
+    # Its commits are only judged, so the user's repository gets nothing.
+    is_apart: bool = False
+
+    @property
+    def published(self) -> Path:
+        return self.git_dir / "published"
+
+    @property
+    def lenders(self) -> list[Path]:
+        """The folders in which a tree's own git finds every commit."""
+        return [self.users_objects, *[self.published] * self.is_apart]
 
     def prepare(self) -> None:
         """Lets git read the published objects and the user's, wherever the repository is now."""
-        (self.git_dir / "published").mkdir(parents=True, exist_ok=True)
+        self.published.mkdir(parents=True, exist_ok=True)
         file = self.git_dir / "objects" / "info" / "alternates"
         wanted = os.fsencode(f"../published\n{self.users_objects}\n")
         if not file.exists() or file.read_bytes() != wanted:
             write_atomic(file, wanted)
 
-    def publish(self) -> None:
-        """Adds what is new to the user's repository. It is then set aside, so that this costs only what is new."""
-        for name in _objects_in(new := self.git_dir / "objects"):
+    @property
+    def new_packs(self) -> list[Path]:
+        """Their indexes. Git writes a huge file to a pack of its own."""
+        return list(self.git_dir.glob("objects/pack/pack-*.idx"))
+
+    def publish(self, ids: Iterable[str], packs: Iterable[Path]) -> None:
+        """Adds these objects and packs to the user's repository, where they are new."""
+        new = self.git_dir / "objects"
+        names = [name for each in ids if (new / (name := Path(each[:2], each[2:]))).exists()]
+        names += [Path("pack", pack.stem + suffix) for pack in packs for suffix in (".pack", ".idx")]
+        for name in names:
             with suppress(FileNotFoundError):  # Another task was quicker.
-                _link(new / name, self.users_objects / name)
-                _link(new / name, self.git_dir / "published" / name)
+                if not self.is_apart:
+                    _link(new / name, self.users_objects / name)
+                _link(new / name, self.published / name)
                 (new / name).unlink()
 
     def restore(self) -> None:
         """Publishes again whatever a `git gc` may have deleted."""
-        self._link_into(self.users_objects)
+        if not self.is_apart:
+            self._link_into(self.users_objects)
 
     def hand_to(self, git_dir: Path) -> None:
         """Lets another private git directory restore these objects too."""
         self._link_into(git_dir / "published")
 
     def _link_into(self, objects: Path) -> None:
-        for name in _objects_in(published := self.git_dir / "published"):
-            _link(published / name, objects / name)
+        for name in _objects_in(self.published):
+            _link(self.published / name, objects / name)
 
 
 def _objects_in(objects: Path) -> Iterator[Path]:
@@ -72,9 +94,12 @@ def _link(source: Path, target: Path) -> None:
 
 def _copy(source: Path, target: Path) -> None:
     draft = target.with_name(f"tmp_obj_{secrets.token_hex(4)}")
-    with source.open("rb") as original, draft.open("xb") as copy:
-        shutil.copyfileobj(original, copy)
-        copy.flush()
-        os.fsync(copy.fileno())
-    shutil.copymode(source, draft)
-    draft.replace(target)
+    try:
+        with source.open("rb") as original, draft.open("xb") as copy:
+            shutil.copyfileobj(original, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        shutil.copymode(source, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

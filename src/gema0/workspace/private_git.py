@@ -10,7 +10,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -72,14 +72,16 @@ class Merge:
 class PrivateGitDir:
     repo: Repository
     path: Path
+    # Its commits are only judged, so nothing is written to the user's repository.
+    is_apart: bool = False
     # What must happen before a scratch directory is removed.
     closing: AsyncExitStack = field(default_factory=AsyncExitStack, compare=False, repr=False)
     # The folders that its trees hold until then, by their names.
     folders: dict[str, Path] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    async def open(cls, repo: Repository, path: Path) -> Self:
-        private_git = cls(repo, path)
+    async def open(cls, repo: Repository, path: Path, *, is_apart: bool = False) -> Self:
+        private_git = cls(repo, path, is_apart)
         if not (path / "HEAD").exists():
             await private_git._create()
         private_git.objects.prepare()
@@ -87,7 +89,7 @@ class PrivateGitDir:
 
     @property
     def objects(self) -> ObjectStore:
-        return ObjectStore(self.path, self.repo.git_dir / "objects")
+        return ObjectStore(self.path, self.repo.git_dir / "objects", self.is_apart)
 
     @property
     def git(self) -> Git:
@@ -163,12 +165,23 @@ class PrivateGitDir:
             _remember(commit, tree := await self.git("rev-parse", f"{commit}^{{tree}}"))
         return tree
 
-    async def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+    async def commit(self, tree: str, parents: Iterable[str], message: str, **facts: str) -> str:
+        """`facts` are git's variables for the author and the committer."""
         options = [option for parent in parents for option in ("-p", parent)]
-        commit = await self.git("commit-tree", tree, *options, stdin=message.encode(errors="replace"))
-        await asyncio.to_thread(self.objects.publish)
+        git = self.git.with_env(**facts)
+        commit = await git("commit-tree", tree, *options, stdin=message.encode(errors="replace"))
+        await self._publish(commit)
         _remember(commit, tree)
         return commit
+
+    async def _publish(self, commit: str) -> None:
+        query = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^!")
+        ids, packs = set((await self.git(*query)).split()), []
+        for index in self.objects.new_packs:
+            with suppress(FileNotFoundError):  # Another task was quicker.
+                if not ids.isdisjoint((await self.git("show-index", stdin=index.read_bytes())).split()):
+                    packs.append(index)
+        await asyncio.to_thread(self.objects.publish, ids, packs)
 
     async def files(self, tree: str) -> dict[str, Entry]:
         await self.fetch_trees(tree)
@@ -243,6 +256,8 @@ class PrivateGitDir:
         (self.path / "refs").mkdir(parents=True, exist_ok=True)
         own_filters = {key: value for key, value in settings.items() if key.startswith("filter.")}
         fixed |= await filters.freeze(self.repo, own_filters, self.path)
+        if self.is_apart:  # Git LFS then stores new files here, and finds the user's through the alternates.
+            fixed.pop("lfs.storage", None)
         if is_true(settings.get("core.sparsecheckout")):
             file = await self.repo.git("rev-parse", "--path-format=absolute", "--git-path", _SPARSE)
             if patterns := _content(Path(file)):

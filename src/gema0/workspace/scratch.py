@@ -16,10 +16,12 @@ from gema0.workspace.repository import Repository
 
 
 @asynccontextmanager
-async def scratch_git(home: Home, repo: Repository) -> AsyncIterator[PrivateGitDir]:
+async def scratch_git(
+    home: Home, repo: Repository, *, is_apart: bool = False
+) -> AsyncIterator[PrivateGitDir]:
     """A private git directory for one operation. The folder around it is free for trees, and is removed with it."""
     async with scratch_folder(home) as folder:
-        private_git = await PrivateGitDir.open(repo, folder / "ledger")
+        private_git = await PrivateGitDir.open(repo, folder / "ledger", is_apart=is_apart)
         async with private_git.closing:
             yield private_git
 

@@ -209,8 +209,8 @@ class Tree:
 
     def borrow_objects(self) -> None:
         """Points the folder's .git at the repository's objects, wherever they are now."""
-        objects = self.private_git.repo.git_dir / "objects"
-        write_atomic(self.path / ".git" / "objects" / "info" / "alternates", os.fsencode(f"{objects}\n"))
+        lenders = "".join(f"{folder}\n" for folder in self.private_git.objects.lenders)
+        write_atomic(self.path / ".git" / "objects" / "info" / "alternates", os.fsencode(lenders))
 
     def _exclusions(self) -> list[str]:
         return [f"--exclude={path_pattern(path)}" for path in self.kept]
@@ -246,7 +246,8 @@ class Tree:
                 and folder.resolve() == self.path.resolve() / path
             ):
                 location = self.private_git.path / "modules" / quote(path, safe="")
-                private_git = await PrivateGitDir.open(await Repository.open(root / path), location)
+                inner = await Repository.open(root / path)
+                private_git = await PrivateGitDir.open(inner, location, is_apart=self.private_git.is_apart)
                 yield path, about.split()[1], Tree(private_git, folder, self.name)
 
 

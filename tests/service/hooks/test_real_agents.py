@@ -54,6 +54,6 @@ def test_a_real_agent_weakens_a_test_is_sent_back_fixes_the_code_and_stops(progr
     assert ["(test_weakened)" in turn for turn in turns] == [False, False, True, True, True], done.stderr
     assert (repo.read("stats.py"), repo.git("status", "--porcelain")) == (FIXED_MEDIAN, "M stats.py")
     [state] = [json.loads(file.read_text()) for file in home.glob("hooks/sessions/*/state.json")]
-    assert repo.git("show", f"{state['baseline'][0]}:stats.py") == FIXED_MEDIAN.strip()  # So it was verified.
+    assert state["good_trees"][1:] == [state["settled_tree"]]  # So it was verified.
     if program == "claude":
         assert "Gema0: verified: 1 test went from red to green" in done.stdout

@@ -45,8 +45,7 @@ async def answer(app: Installation, event: Event, folder: Path) -> Answer:
             await asyncio.to_thread(_forget_old_sessions, folder.parent)
         else:
             states.save(folder, state._replace(is_index_settled=False))
-        private_git = await PrivateGitDir.open(repo, folder / states.PRIVATE_GIT)
-        private_git.objects.restore()
+        private_git = await PrivateGitDir.open(repo, folder / states.PRIVATE_GIT, is_apart=True)
         session = _Session(app, private_git, head)
         state, found = await (session.stop(state) if event.kind == "stop" else session.start(state, event))
         states.save(folder, state)

@@ -55,7 +55,7 @@ async def verify(
     unconfined = await app.why_unconfined()
     if unconfined and app.settings.sandbox == "auto":
         echo(describe_unconfined(unconfined))
-    async with scratch_git(app.home, repo) as private_git:
+    async with scratch_git(app.home, repo, is_apart=True) as private_git:
         wanted = await rules.for_commit(app, private_git, rules_commit, base, flags)
         wanted = await rules.completed(await rules.with_stored_agents(app, wanted), private_git, fork, echo)
         # Only the option pays for a model, never the configuration.
