@@ -1,29 +1,27 @@
 """Moves the user's branch, index and files to a commit, or refuses and changes nothing."""
 
 import asyncio
-import json
 import os
 import secrets
-import subprocess
-import sys
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from gema0.core.errors import ConflictError
-from gema0.core.text import listed
-from gema0.workspace import ref_update
-from gema0.workspace.git import users_environment
-from gema0.workspace.private_git import SUBMODULE, Change, PrivateGitDir, index_info
-from gema0.workspace.ref_update import Step, Update
+from gema0.core.text import listed, one_line
+from gema0.workspace import landing_journal
+from gema0.workspace.files import remove
+from gema0.workspace.git import GitError, nul_separated
+from gema0.workspace.home import Home
+from gema0.workspace.private_git import SUBMODULE, Change, PrivateGitDir, stage
+from gema0.workspace.ref_update import INDEX, RESERVE, Index, Step, Update, stamp
+from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 
+_RESERVED_BYTES = 32 * 1024
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-
-
-class BranchMovedError(ConflictError):
-    """Somebody else was quicker. Looking again is safe."""
 
 
 @dataclass(frozen=True)
@@ -36,29 +34,32 @@ class Move:
     command: str  # The one that asks for this.
 
 
-async def prepared(move: Move) -> Update:
+async def check(move: Move) -> None:
     """Raises ConflictError if the move would cost the user anything. It changes nothing."""
-    git, lines = move.private_git.repo.git, f"start\nupdate {move.ref} {move.new} {move.old}\nprepare\n"
-    return {
-        "transaction": git.call("update-ref", "-m", move.command, "--stdin", stdin=os.fsencode(lines)),
-        "steps": await _steps(move) if move.ref == "HEAD" else [],
-    }
+    if move.ref == "HEAD":
+        await _examined(move)
 
 
-async def apply(updates: Sequence[Update]) -> None:
-    done = await asyncio.to_thread(
-        subprocess.run,
-        [sys.executable, "-I", "-S", ref_update.__file__],
-        input=json.dumps(updates).encode(),
-        capture_output=True,
-        env=users_environment(),
-        start_new_session=True,
+async def apply(home: Home, moves: Sequence[Move]) -> None:
+    """All or none. The caller holds each repository's landing lock."""
+    folders = [_staging_folder(move) for move in moves]
+    try:
+        updates = [
+            (move.private_git.repo, await _staged(move, folder))
+            for move, folder in zip(moves, folders, strict=True)
+        ]
+    except (ConflictError, GitError, OSError) as error:
+        for folder in folders:
+            await asyncio.to_thread(remove, folder)
+        raise error if isinstance(error, ConflictError) else unwritable(error) from None
+    await asyncio.to_thread(landing_journal.apply, home, updates)
+
+
+def unwritable(error: Exception) -> ConflictError:
+    return ConflictError(
+        f"Nothing was merged, because the new files could not be written: {one_line(str(error), 500)}\n"
+        "Free some disk space, or mend that, and accept again."
     )
-    said = done.stderr.decode(errors="replace").strip()
-    if done.returncode == ref_update.REFUSED:
-        raise ConflictError(f"Nothing was merged, because git could not change the checkout. {said}")
-    if done.returncode:
-        raise BranchMovedError(f"The branch could not be moved. Try again. {said}")
 
 
 async def changed_submodules(move: Move) -> tuple[str, ...]:
@@ -67,38 +68,122 @@ async def changed_submodules(move: Move) -> tuple[str, ...]:
     )
 
 
-async def _steps(move: Move) -> list[Step]:
-    private_git, repo = move.private_git, move.private_git.repo
-    markers = await repo.git(
-        "rev-parse", *(word for marker in _UNFINISHED for word in ("--git-path", marker))
+def _staging_folder(move: Move) -> Path:
+    """A file can be renamed only within its file system."""
+    repo = move.private_git.repo
+    is_beside = move.ref != "HEAD" or repo.git_dir.stat().st_dev == repo.root.stat().st_dev
+    return (
+        repo.git_dir if is_beside else repo.root
+    ) / f"{landing_journal.STAGING_PREFIX}{secrets.token_hex(4)}"
+
+
+async def _staged(move: Move, folder: Path) -> Update:
+    """Writes all that takes disk space into `folder`."""
+    repo, index, steps, emptied = move.private_git.repo, None, list[Step](), list[str]()
+    ref = await repo.git("rev-parse", "--symbolic-full-name", move.ref)
+    if move.ref == "HEAD":
+        [path] = await _git_paths(repo, "index")
+        changed = await move.private_git.changes(move.old, move.new)
+        # Before the files are read, so that no later edit goes unseen.
+        stamps = {change.path: stamp(repo.root / change.path) for change in changed}
+        index = Index(path=str(path), stamp=stamp(path))
+        present, wanted = await _examined(move)
+        folder.mkdir()
+        changes = await move.private_git.changes(present, wanted)
+        outside = await move.private_git.outside_sparse_checkout(move.new)
+        skipped = {c.path for c in changed if c.path in outside and not stamps[c.path]}
+        written = [change.path for change in changes if change.after and change.path not in skipped]
+        await _write_files(move.private_git, wanted, written, folder / "new")
+        await _write_index(move, path, folder / INDEX, skipped)
+        gone = {c.path: stamps[c.path] for c in changes if c.before and stamps[c.path]}
+        steps = _steps(repo.root, folder, gone, written)
+        parents = {parent for path in gone for parent in Path(path).parents[:-1]}
+        emptied = [str(repo.root / parent) for parent in sorted(parents, reverse=True)]
+    (folder / "old").mkdir(parents=True)
+    (folder / RESERVE).write_bytes(os.urandom(_RESERVED_BYTES))
+    lines = f"start\nupdate {move.ref} {move.new} {move.old}\nprepare\n"
+    locks = await _git_paths(repo, ref, "HEAD", "reftable/tables.list")
+    return Update(
+        folder=str(folder),
+        old=move.old,
+        new=move.new,
+        read=repo.git.call("rev-list", "-1", "--ignore-missing", ref, "--"),
+        transaction=repo.git.call("update-ref", "-m", move.command, "--stdin", stdin=os.fsencode(lines)),
+        revert=repo.git.call("update-ref", "-m", move.command, move.ref, move.old, move.new),
+        ref_locks=[f"{path}.lock" for path in locks],
+        index=index,
+        steps=steps,
+        emptied=emptied,
     )
-    if any((repo.root / marker).exists() for marker in markers.split("\n")):
+
+
+async def _write_files(private_git: PrivateGitDir, tree: str, paths: list[str], folder: Path) -> None:
+    folder.mkdir()
+    git = Tree(private_git, folder, folder.parent.name).git
+    await private_git.fetch_for_checkout(tree)
+    await git("read-tree", tree)
+    await git("checkout-index", "-z", "--stdin", stdin=nul_separated(paths))
+
+
+async def _write_index(move: Move, present: Path, file: Path, skipped: set[str]) -> None:
+    git = move.private_git.repo.git.with_env(GIT_INDEX_FILE=file)
+    if present.exists():
+        shutil.copy2(present, file)
+    await stage(
+        git, {c.path: c.after for c in await move.private_git.changes(move.old, move.new)}, like=move.old
+    )
+    if skipped:  # Or a file outside the sparse patterns would count as deleted.
+        await git("update-index", "-z", "--skip-worktree", "--stdin", stdin=nul_separated(skipped))
+
+
+def _steps(root: Path, folder: Path, gone: dict[str, list[int] | None], written: list[str]) -> list[Step]:
+    """The old files move out, then the folders that were left in a new file's place, and the new files move in."""
+
+    def is_folder(path: Path) -> bool:
+        return (root / path).is_dir() and gone.keys().isdisjoint(p.as_posix() for p in (path, *path.parents))
+
+    leaving = gone | {path: [0] for path in written if is_folder(Path(path))}
+    parents = {parent for path in written for parent in Path(path).parents[:-1]}
+    return [
+        *(
+            Step(source=str(root / path), target=str(folder / "old" / str(number)), stamp=seen)
+            for number, (path, seen) in enumerate(leaving.items())
+        ),
+        *(Step(source=None, target=str(root / p), stamp=None) for p in sorted(parents) if not is_folder(p)),
+        *(
+            Step(source=str(new := folder / "new" / path), target=str(root / path), stamp=stamp(new))
+            for path in written
+        ),
+    ]
+
+
+async def _examined(move: Move) -> tuple[str, str]:
+    """The trees of the checkout as it is, and as it is to be."""
+    private_git, repo = move.private_git, move.private_git.repo
+    if any(marker.exists() for marker in await _git_paths(repo, *_UNFINISHED)):
         raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it, then accept again.")
-    changes = await private_git.changes(move.old, move.new)
-    files = [change for change in changes if not _is_submodule(change)]
+    files = [change for change in await private_git.changes(move.old, move.new) if not _is_submodule(change)]
     checkout = Tree(private_git, repo.root, f"landing-{secrets.token_hex(4)}")
     await checkout.adopt(move.old)
     present = await checkout.snapshot()
     await _refuse_to_overwrite(move, present, files)
-    wanted = await private_git.edited(present, {change.path: change.after for change in files})
-    await checkout.git("update-index", "-q", "--ignore-submodules", "--refresh", ok=(0, 1))
-    await private_git.fetch_for_checkout(wanted)
-    staged, unstaged = (
-        repo.git.call("update-index", "-z", "--index-info", stdin=index_info(entries, like=move.old))
-        for entries in ({c.path: c.after for c in changes}, {c.path: c.before for c in changes})
+    return present, await private_git.edited(present, {change.path: change.after for change in files})
+
+
+async def _git_paths(repo: Repository, *names: str) -> list[Path]:
+    found = await repo.git("rev-parse", *(word for name in names for word in ("--git-path", name)))
+    return [repo.root / path for path in found.split("\n")]
+
+
+async def _staged_tree(private_git: PrivateGitDir) -> str:
+    """From a copy of the user's index, since `write-tree` locks and rewrites the one that it reads."""
+    [index], copy = await _git_paths(private_git.repo, "index"), private_git.path / "users-index"
+    if index.exists():
+        shutil.copy2(index, copy)
+    git = private_git.repo.git.with_env(
+        GIT_INDEX_FILE=copy, GIT_OBJECT_DIRECTORY=private_git.path / "objects"
     )
-    # The index first: it is the step that another git process can make fail.
-    steps: list[Step] = [
-        {"do": staged, "undo": unstaged},
-        {
-            "do": checkout.git.call("read-tree", "-m", "-u", present, wanted),
-            "undo": checkout.git.call("read-tree", "-m", "-u", wanted, present),
-        },
-    ]
-    if private_git.is_sparse:  # Or a file outside the patterns would count as deleted.
-        reapply = repo.git.call("sparse-checkout", "reapply")
-        steps.append({"do": reapply, "undo": reapply})
-    return steps
+    return await private_git.write_tree(git)
 
 
 async def _refuse_to_overwrite(move: Move, present: str, changes: list[Change]) -> None:
@@ -109,7 +194,7 @@ async def _refuse_to_overwrite(move: Move, present: str, changes: list[Change]) 
         differences = [await private_git.changes(tree, saved) for saved in (move.old, move.new, move.base)]
         return set.intersection(*({change.path for change in changed} for changed in differences))
 
-    staged = await private_git.repo.git("write-tree")
+    staged = await _staged_tree(private_git)
     at_risk = await unsaved(present) | await unsaved(staged)
     known = await private_git.files(present)
     in_the_way = []

@@ -144,17 +144,19 @@ class PrivateGitDir:
     async def fetch_for_checkout(self, tree: str) -> None:
         if not self.is_partial:
             return
-        files = await self.files(tree)
-        if self.is_sparse:
-            with self._throwaway_index() as git:
-                # With an empty work tree and a full index, this only marks what the patterns leave out.
-                (empty := self.path / "empty").mkdir(exist_ok=True)
-                git = git.with_env(GIT_WORK_TREE=empty)
-                await git("read-tree", tree)
-                await git("sparse-checkout", "reapply")
-                rows = await git.fields("ls-files", "-z", "-t")
-            files = {row[2:]: files[row[2:]] for row in rows if not row.startswith("S ")}
-        await self.fetch_blobs(files.values())
+        files, outside = await self.files(tree), await self.outside_sparse_checkout(tree)
+        await self.fetch_blobs(entry for path, entry in files.items() if path not in outside)
+
+    async def outside_sparse_checkout(self, tree: str) -> set[str]:
+        if not self.is_sparse:
+            return set()
+        with self._throwaway_index() as git:
+            # With an empty work tree and a full index, this only marks what the patterns leave out.
+            (empty := self.path / "empty").mkdir(exist_ok=True)
+            git = git.with_env(GIT_WORK_TREE=empty)
+            await git("read-tree", tree)
+            await git("sparse-checkout", "reapply")
+            return {row[2:] for row in await git.fields("ls-files", "-z", "-t") if row.startswith("S ")}
 
     async def write_tree(self, git: Git) -> str:
         return await git("write-tree", *(["--missing-ok"] if self.is_partial else []))
@@ -293,14 +295,9 @@ def _content(file: Path) -> bytes:
 
 async def stage(git: Git, entries: Mapping[str, Entry | None], *, like: str) -> None:
     """Set or remove paths in an index. `like` is any full object id, whose length tells the hash in use."""
-    await git("update-index", "-z", "--index-info", stdin=index_info(entries, like=like))
-
-
-def index_info(entries: Mapping[str, Entry | None], *, like: str) -> bytes:
     absent = Entry("0", "0" * len(like))
-    return nul_separated(
-        f"{(e or absent).mode} {(e or absent).object_id}\t{path}" for path, e in entries.items()
-    )
+    rows = (f"{(e or absent).mode} {(e or absent).object_id}\t{path}" for path, e in entries.items())
+    await git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
 
 
 def _remember(commit: str, tree: str) -> None:

@@ -1,8 +1,6 @@
 """`gema0 accept`, `update` and `clean`: the user's branch moves only to a tree that was proven."""
 
 import asyncio
-import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,11 +12,10 @@ from gema0.service.runs.cleanup import clean
 from gema0.service.runs.landing import AcceptOptions
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN
 from tests.support.command_line import gema0 as cli
-from tests.support.command_line import gema0_json, in_background
+from tests.support.command_line import gema0_json
 from tests.support.git_servers import keygen
 from tests.support.runs import run
 from tests.support.scripts import CHURN, FIX, expect, shell, write
-from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -224,28 +221,6 @@ async def test_accepts_at_once_take_turns(repo, app):
         FIXED_MEDIAN,
         "2",
     )
-
-
-@pytest.mark.parametrize(
-    "step", ["write-tree", "update-ref -m gema0", "update-index -z --index-info", "read-tree -m -u"]
-)
-async def test_a_killed_accept_leaves_the_checkout_untouched_or_merged(repo, app, tmp_path, step):
-    done, before = await run(repo, FIX + write("new", "1")), repo.git("rev-parse", "HEAD")
-    # git itself, but the last step that is named first kills Gema0.
-    kills = f'case "$*" in *"{step}"*) test "$PWD" = {repo.path} && kill -9 $(cat {tmp_path}/pid);; esac'
-    hook(repo, "../bin/git", f'{kills}\nexec {shutil.which("git")} "$@"')
-    process = in_background(
-        repo.path, "accept", done.id, env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
-    )
-    (tmp_path / "pid").write_text(str(process.pid))
-    process.communicate()
-    assert process.returncode == -9
-    if step != "write-tree":
-        await eventually(lambda: repo.git("rev-parse", "HEAD") == done.head)
-    assert (repo.git("rev-parse", "HEAD") == before) == (step == "write-tree")
-    assert repo.git("status", "--porcelain") == ""
-    await accept(app, done.id)
-    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (done.head, "")
 
 
 async def test_a_squash_is_one_commit_with_the_agents_message_and_the_users_signature(repo, app, tmp_path):

@@ -1,5 +1,8 @@
 """Lands proven work on the user's branch: one at a time in a repository, all or nothing, and safe to repeat."""
 
+import asyncio
+import errno
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -12,9 +15,11 @@ from gema0.loop.commit_messages import title
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs.users_commits import Committer, signs_commits
-from gema0.workspace import checkout, history, locks
+from gema0.workspace import checkout, history, landing_journal, locks
 from gema0.workspace.cancelling import to_the_end
-from gema0.workspace.checkout import BranchMovedError, Move
+from gema0.workspace.checkout import Move
+from gema0.workspace.git import GitError
+from gema0.workspace.landing_journal import BranchMovedError
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
@@ -106,13 +111,20 @@ async def land(
     app: Installation, works: list[Work], options: AcceptOptions, prove: Prove, echo: Echo
 ) -> list[Landed]:
     """`prove` raises NotProvenError unless the candidates may land."""
-    async with locks.holding(work.repo.git_dir / "gema0-landing.lock" for work in works):
-        for _ in range(_TRIES - 1):
-            try:
-                return await _try(app, works, options, prove, echo)
-            except BranchMovedError:
-                echo("The branch has moved meanwhile, so this starts again.")
-        return await _try(app, works, options, prove, echo)
+    try:
+        async with locks.holding(landing_journal.lock_of(work.repo) for work in works):
+            for work in works:
+                await asyncio.to_thread(landing_journal.recover, app.home, work.repo)
+            for _ in range(_TRIES - 1):
+                try:
+                    return await _try(app, works, options, prove, echo)
+                except BranchMovedError:
+                    echo("The branch or the checkout has changed meanwhile, so this starts again.")
+            return await _try(app, works, options, prove, echo)
+    except (GitError, OSError) as error:
+        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+            raise checkout.unwritable(error) from None
+        raise
 
 
 async def preview(
@@ -212,16 +224,17 @@ async def _try(
         new = [each for each in candidates if each.merged != each.ours]
         for each in new:
             echo(f"{'Squashing' if each.work.squash else 'Merging'} {each.work.branch} into {each.into}.")
-            await checkout.prepared(_move(each, each.merged))  # Refuses before the proof takes its time.
+            await checkout.check(_move(each, each.merged))  # Refuses before the proof takes its time.
         # The hook and the signature may also refuse, and they take less time.
         moves = [_move(each, await _commit_for(app, each, options)) for each in candidates]
         if not all([await each.is_proven() for each in new]):
             echo("The branch has moved since the work was proven, so the merge is proven first.")
+        # Before the branch moves, so that no fault after that can pass for a refusal.
+        landed = [await _landed(each, move) for each, move in zip(candidates, moves, strict=True)]
         if new:
             await prove(candidates)
-            updates = [await checkout.prepared(move) for move in moves if move.old != move.new]
-            await to_the_end(checkout.apply(updates))
-        return [await _landed(each, move) for each, move in zip(candidates, moves, strict=True)]
+            await to_the_end(checkout.apply(app.home, [move for move in moves if move.old != move.new]))
+        return landed
 
 
 async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, *, is_named: bool) -> str:

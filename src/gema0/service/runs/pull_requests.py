@@ -21,7 +21,7 @@ from gema0.service.runs.landing import AcceptOptions, Work
 from gema0.service.runs.resuming import LONGEST_MESSAGE
 from gema0.service.runs.users_commits import Committer
 from gema0.store import runs
-from gema0.workspace import history, locks
+from gema0.workspace import history, landing_journal, locks
 from gema0.workspace.scratch import scratch_git
 
 
@@ -67,7 +67,7 @@ async def open_for_run(
     repo = await accept.proven_repository(app, run)
     # Workers pass their work through the run's own branch, which must not be rewritten.
     branch = f"{run.spec.branch}-pr" if run.spec.origin else run.spec.branch
-    async with locks.holding([repo.git_dir / "gema0-landing.lock"]):
+    async with locks.holding([landing_journal.lock_of(repo)]):
         known = (await app.db.read(runs.outcome_of, run.id)).pull_request
         options = options.like(known)
         squash = options.wants_squash(default=run.spec.squash)
