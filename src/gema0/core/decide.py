@@ -38,7 +38,7 @@ _APPROVAL_COULD_END = frozenset(
         CauseKind.AGENT_QUESTION,
     }
 )
-_WITHHELD = ("secret_added", "large_file")
+_WITHHELD = ("secret_added", "large_file", "link_outside")
 _EXPLAINS_NO_TEST = re.compile(r"\bno test applies\W+\w", re.IGNORECASE)
 
 
@@ -152,7 +152,9 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
             _logged(run, None), Cause.of(CauseKind.AGENT_FAILED, run.outcome.detail), then=Action.INSTRUCT
         )
     run = _go(run, Action.VERIFY)
-    return _checked(run) if event.tree == run.judged_tree else run
+    # Deleting a file that was left out of the commit changes the verdict, and not the tree.
+    was_withheld = run.verdict and any(finding.kind in _WITHHELD for finding in run.verdict.blocking)
+    return _checked(run) if event.tree == run.judged_tree and not was_withheld else run
 
 
 def _checked(run: RunState) -> RunState:

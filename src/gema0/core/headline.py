@@ -40,6 +40,8 @@ def files_headline(verdict: Verdict) -> str:
 
 
 def file_line(file: ChangedFile) -> str:
+    if file.link_to is not None:
+        return f"{file.path}: {file.status}, a link to {file.link_to}"
     return f"{file.path}: {file.status}, +{file.added} -{file.removed}"
 
 

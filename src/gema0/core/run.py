@@ -97,6 +97,11 @@ class RunSpec(Frozen):
         return f"gema0/{self.id}"
 
     @property
+    def start(self) -> str:
+        """The user's own commit under the work. All that differs from it is shown, screened and landed."""
+        return self.dirty_on or self.base
+
+    @property
     def rivals(self) -> tuple[str, ...]:
         return tuple(each for each in self.race if each != self.id)
 

@@ -68,6 +68,7 @@ class ChangedFile(Frozen):
     status: FileStatus
     added: int
     removed: int
+    link_to: str | None = None  # The target, if it is a symbolic link.
 
 
 class Finding(Frozen):

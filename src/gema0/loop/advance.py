@@ -176,9 +176,8 @@ async def _take_over(leased: LeasedRun) -> Trees:
         await branch.provide_work(trees, run)
         if await trees.repo.find(f"refs/heads/{run.spec.branch}") != run.head:
             head = await executing.save_unfinished(leased, trees)
-        for each in (trees.work, trees.proof, trees.advice) if run.update_note else ():
-            if each.is_ready:
-                await each.tree.refresh_git(run.spec.base, head or run.head)
+        if run.update_note:
+            await trees.refresh_git(run.spec.base, head or run.head)
     if leased.lease.is_takeover and (is_turn_lost or run.pending is Action.TURN):
         leased.log.notice("The process that ran this turn died, so the turn begins again.")
     await leased.record(events.TakenOver(head, is_turn_lost))

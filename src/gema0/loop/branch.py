@@ -3,6 +3,7 @@
 from gema0.core.run import RunState
 from gema0.loop.trees import Trees
 from gema0.proof.hygiene.withheld import withhold, without_secrets
+from gema0.workspace import leftovers
 from gema0.workspace.fence import Fence
 from gema0.workspace.files import paths_inside
 from gema0.workspace.git import GitError
@@ -11,6 +12,8 @@ from gema0.workspace.git import GitError
 async def provide_work(trees: Trees, run: RunState) -> None:
     """The executor's tree, made again from the branch if it has been deleted."""
     await trees.work.provide(run.head, run.spec.branch)
+    if not run.spec.in_place:
+        leftovers.bring_back(trees.work.tree)
     not_work = paths_inside(trees.work.path, run.spec.notes_dir, run.spec.policy.hidden)
     if not set(not_work) <= set(trees.work.tree.kept):
         trees.work.tree.keep(not_work)

@@ -67,7 +67,7 @@ async def take_over_remote(
     is_turn_lost = False
     if not (fence.was_set_here and trees.work.is_ready):
         # What is here is from before another worker went on, and would undo that one's work.
-        await trees.work.discard()
+        await trees.discard_work(run.head)
         start = fence.tip if fence.tip and await repo.contains(fence.tip, run.head) else run.head
         await repo.set_branch(branch, start)
         if run.action is Action.SAVE and not (is_turn_lost := start == run.head):

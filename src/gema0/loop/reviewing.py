@@ -11,7 +11,7 @@ from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
 from gema0.core.text import listed
 from gema0.core.verdict import Finding
-from gema0.loop import advisers, instructions, racing, regressions
+from gema0.loop import advisers, instructions, racing, regressions, whole_change
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
@@ -25,8 +25,10 @@ async def verify(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
     # An earlier step must be seen to break nothing, and a run that ends should end on the whole truth.
     may_fail_fast = run.on_last_step and run.iteration < run.limits.max_iterations
     verdict = await judge.judge(run.proof_base, run.head, approved=run.approved, may_fail_fast=may_fail_fast)
+    verdict = await whole_change.described(trees.private_git, run, verdict)
     if verdict.status == "failed":
         return events.Checked(verdict)
+    verdict = await whole_change.screened(trees.private_git, run, verdict)
     findings = await regressions.untouched_conflicts(run, trees.private_git)
     findings += await regressions.lost_tests(run, verdict, judge)
     if run.counterexamples.tests:
@@ -75,7 +77,7 @@ async def seal(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
         agent=spec.executor.name,
         turns=run.turns,
         branch=spec.branch,
-        base=spec.base,
+        base=spec.start,
         head=run.head,
         acceptance_tests=run.proof_base if run.proof_base != spec.base else None,
         commits=[entry.commit for entry in await leased.runtime.db.read(runs.history, run.id)],

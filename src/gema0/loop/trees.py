@@ -8,6 +8,7 @@ from typing import Self
 
 from gema0.core.run import RunSpec
 from gema0.loop.runtime import Runtime
+from gema0.workspace import leftovers
 from gema0.workspace.combined import open_any
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
@@ -89,7 +90,26 @@ class Trees:
         await self.advice.discard()
         is_own = self.work.is_ready and not self.work.in_place
         if is_own and await self.work.tree.snapshot() == await self.private_git.tree_of(head):
-            await self.work.discard()
+            await self.discard_work(head)
+
+    async def discard_work(self, head: str) -> None:
+        """The executor's tree, which is about to be made anew. `provide_work` brings its leftovers back."""
+        if self.work.is_ready and not self.work.in_place:
+            await self.work.tear_down()
+            await asyncio.to_thread(
+                leftovers.set_aside, self.work.tree, await leftovers.find(self.work.tree, head)
+            )
+        await self.work.discard()
+
+    async def refresh_git(self, base: str, head: str) -> None:
+        """Gives each tree's own git the history and the refs that an update has brought."""
+        for each in (self.work, self.proof, self.advice):
+            if each.is_ready and await each.tree.is_git_behind(base):
+                if each is self.work:
+                    leftovers.set_aside(each.tree, await leftovers.find(each.tree, head), git_only=True)
+                await each.tree.attach_git(head, each.tree.given_refs[1])
+                if each is self.work:
+                    leftovers.bring_back(each.tree)
 
     def break_locks(self) -> None:
         for each in (self.work, self.proof, self.advice):

@@ -6,8 +6,9 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gema0.core.text import printable
 from gema0.core.verdict import ChangedFile, FileStatus
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import LINK, PrivateGitDir
 
 _STATUS: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
 _MOST_PATHS = 200
@@ -25,13 +26,16 @@ async def diffstat(private_git: PrivateGitDir, base: str, head: str) -> DiffStat
         await private_git.git.fields("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", base, head)
     )
     statuses: dict[str, FileStatus] = {}
+    links: dict[str, str] = {}
     stat = DiffStat([], {})
     for field in fields:
         if field.startswith(":"):
             letter, path = field.split()[-1][0], next(fields)
             if letter == "R":
                 stat.renames[path] = next(fields)
-            statuses[stat.renames[path] if letter == "R" else path] = _STATUS.get(letter, "modified")
+            statuses[path := stat.renames.get(path, path)] = _STATUS.get(letter, "modified")
+            if field.split()[1] == LINK:
+                links[path] = printable(await private_git.git("cat-file", "blob", field.split()[3]))
             continue
         added, removed, path = field.split("\t", 2)
         if not path:
@@ -40,7 +44,9 @@ async def diffstat(private_git: PrivateGitDir, base: str, head: str) -> DiffStat
         plus, minus = (int(count.replace("-", "0")) for count in (added, removed))
         # Not validated, since a name need not be UTF-8.
         stat.files.append(
-            ChangedFile.model_construct(path=path, status=statuses[path], added=plus, removed=minus)
+            ChangedFile.model_construct(
+                path=path, status=statuses[path], added=plus, removed=minus, link_to=links.get(path)
+            )
         )
     return stat
 

@@ -119,7 +119,7 @@ class Judge:
             return verdict_of(evidence, self._policy, approved=approved)
         stat = await diffstat(private_git, base, head)
         delta = await self._delta(base, head, stat)
-        findings += await screen(private_git, delta.changes) + history
+        findings += await screen(private_git, delta.changes, head) + history
         try:
             findings += await self._provide_head(delta)
             if may_fail_fast and (failure := await self._last_failures(delta)):

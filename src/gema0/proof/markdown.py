@@ -14,7 +14,7 @@ from gema0.core.headline import (
 )
 from gema0.core.limits import format_duration
 from gema0.core.text import fenced, one_line, printable
-from gema0.core.verdict import Audit, Finding, Verdict
+from gema0.core.verdict import Audit, ChangedFile, Finding, Verdict
 
 if TYPE_CHECKING:
     from gema0.proof.receipt import Receipt
@@ -25,6 +25,12 @@ _LISTED, _LONGEST_OPEN_GOAL = 25, 600
 def verdict_markdown(verdict: Verdict) -> str:
     return _joined(
         [f"## Gema0: {_text(headline(verdict))}", *_evidence(verdict), *_list("Not proven", verdict.unproven)]
+    )
+
+
+def files_markdown(files: list[ChangedFile]) -> str:
+    return "\n\n".join(
+        _list(files_headline(Verdict(status="failed", files=files)), list(map(file_line, files)))
     )
 
 

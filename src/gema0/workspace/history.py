@@ -1,6 +1,7 @@
 """Reads and rewrites the commits that are about to land."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from gema0.workspace.private_git import Merge, PrivateGitDir
 
@@ -13,7 +14,7 @@ _FACTS = {
     "GIT_COMMITTER_EMAIL": "%ce",
     "GIT_COMMITTER_DATE": "%cI",
 }
-_PATHS_AT_ONCE, _MOST_BRANCHES, _MOST_COMMITS = 200, 20, 50
+_PATHS_AT_ONCE, _MOST_COMMITS = 200, 50
 
 
 async def with_markers(private_git: PrivateGitDir, commit: str, paths: Sequence[str]) -> set[str]:
@@ -52,14 +53,13 @@ async def commits_lacking(private_git: PrivateGitDir, target: str, start: str) -
     return int(await private_git.git("rev-list", "--count", start, f"^{target}"))
 
 
-async def branch_with_changes(private_git: PrivateGitDir, base: str, head: str) -> str | None:
-    """A branch of the user's or of a remote that had all of these changes at some time, as after a squash or rebase."""
+async def branch_with_changes(
+    private_git: PrivateGitDir, base: str, head: str, tips: Mapping[str, str]
+) -> str | None:
+    """One of these branches that had all of these changes at some time, as after a squash or rebase."""
     paths = [change.path for change in await private_git.changes(base, head)][:_PATHS_AT_ONCE]
-    query = ("for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname)", "--contains", base)
-    rows = (await private_git.repo.git(*query, "refs/heads", "refs/remotes")).splitlines() if paths else []
-    names = {ref.split("/", 2)[2]: tip for ref, tip in map(str.split, rows) if not ref.endswith("/HEAD")}
     tried = set[str]()
-    for name, tip in [pair for pair in names.items() if "gema0/" not in pair[0]][:_MOST_BRANCHES]:
+    for name, tip in tips.items() if paths else ():
         touching = (await private_git.git("rev-list", "--reverse", tip, f"^{base}", "--", *paths)).split()
         for commit in [each for each in (*touching[-1:], *touching[:_MOST_COMMITS]) if each not in tried]:
             tried.add(commit)
@@ -69,37 +69,66 @@ async def branch_with_changes(private_git: PrivateGitDir, base: str, head: str) 
     return None
 
 
-async def tidied(
-    private_git: PrivateGitDir, head: str, known: Sequence[str], *, drop_empty: bool = False
-) -> str:
-    """A commit with the tree of `head`, whose history since `known` has no conflict marker that was resolved later.
+class _Commit(NamedTuple):
+    facts: dict[str, str]
+    message: str
+    is_merge: bool
 
-    Such a commit is folded into the next. It is `head` itself if nothing has to change, and is the same each time.
+
+async def as_shown(
+    private_git: PrivateGitDir,
+    head: str,
+    known: Sequence[str],
+    *,
+    mask: Callable[[str], str],
+    shown: Sequence[str] = (),
+    drop_empty: bool = False,
+) -> str:
+    """A commit with the tree of `head`, whose history since `known` holds no file that nobody was shown.
+
+    A commit with a version of a file that is not in `head`, `shown` or `known` is folded into the next: a draft, a
+    file that was deleted again, a conflict marker. It is `head` itself if nothing has to change, and is the same each
+    time. `mask` takes secrets out of a message.
     """
     query = ("rev-list", "--reverse", "--topo-order", "--parents", head, *(f"^{each}" for each in known))
+    history = {
+        commit: parents for commit, *parents in map(str.split, (await private_git.git(*query)).splitlines())
+    }
+    public = {parent for parents in history.values() for parent in parents} - history.keys()
+    seen = set[tuple[str, str]]()
+    for each in {head, *shown, *public} if len(history) > 1 else ():
+        seen |= {(path, entry.object_id) for path, entry in (await private_git.files(each)).items()}
     stand_ins: dict[str, list[str]] = {}
-    marked: dict[str, set[str]] = {}
-    for commit, *parents in map(str.split, (await private_git.git(*query)).splitlines()):
-        changed = (
-            [c.path for c in await private_git.changes(parents[0], commit) if c.after] if parents else []
-        )
-        suspects = sorted({*changed, *(path for parent in parents for path in marked.get(parent, ()))})
-        found = await with_markers(private_git, commit, suspects)
-        # A file that has them at the start or at the end is meant to.
-        for each in (head, *known) if found else ():
-            found -= await with_markers(private_git, each, sorted(found))
-        marked[commit] = found
+    folded: dict[str, list[_Commit]] = {}
+    for commit, parents in history.items():
         now = list(dict.fromkeys(new for parent in parents for new in stand_ins.get(parent, [parent])))
-        is_empty = len(now) == 1 and await private_git.tree_of(now[0]) == await private_git.tree_of(commit)
-        if found or (drop_empty and is_empty):
+        if len(now) > 1 and now != parents:
+            independent = (await private_git.git("merge-base", "--independent", *now)).split()
+            now = [parent for parent in now if parent in independent]
+        own = await _read(private_git, commit, is_merge=len(parents) > 1)
+        parts = [*(part for parent in parents for part in folded.get(parent, ())), own]
+        changes = await private_git.changes(now[0] if now else await private_git.git("mktree"), commit)
+        if commit != head and any(c.after and (c.path, c.after.object_id) not in seen for c in changes):
+            stand_ins[commit], folded[commit] = now, parts
+        elif drop_empty and len(now) == 1 and not changes:
             stand_ins[commit] = now
-        elif now != parents:
-            stand_ins[commit] = [await _copy(private_git, commit, now)]
+        elif (message := mask(_joined(parts))) != own.message or now != parents:
+            tree = await private_git.tree_of(commit)
+            stand_ins[commit] = [await private_git.commit(tree, now, message, **own.facts)]
     return stand_ins.get(head, [head])[0]
 
 
-async def _copy(private_git: PrivateGitDir, commit: str, parents: list[str]) -> str:
+async def _read(private_git: PrivateGitDir, commit: str, *, is_merge: bool) -> _Commit:
     shown = await private_git.git("log", "-1", f"--format={'%x00'.join(_FACTS.values())}%x00%B", commit)
     *facts, message = shown.split("\0")
-    tree = await private_git.tree_of(commit)
-    return await private_git.commit(tree, parents, message, **dict(zip(_FACTS, facts, strict=True)))
+    return _Commit(dict(zip(_FACTS, facts, strict=True)), message, is_merge)
+
+
+def _joined(parts: Sequence[_Commit]) -> str:
+    """The first one's subject says what the work is for, and the last one's message how it ended."""
+    first, last = (([part for part in parts if not part.is_merge] or parts)[end] for end in (0, -1))
+    subject = first.message.partition("\n")[0]
+    message = last.message if last.message.startswith(f"{subject}\n") else f"{subject}\n\n{last.message}"
+    authors = ["{GIT_AUTHOR_NAME} <{GIT_AUTHOR_EMAIL}>".format(**part.facts) for part in parts]
+    others = "".join(f"Co-authored-by: {name}\n" for name in dict.fromkeys(authors) if name != authors[-1])
+    return last.message if len(parts) == 1 else message + others

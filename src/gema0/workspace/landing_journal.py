@@ -65,6 +65,15 @@ def recover(home: Home, repo: Repository) -> None:
             remove(folder)
 
 
+def unsettled(home: Home) -> set[Path]:
+    """The checkouts in which a landing is under way, or was cut short."""
+    found = set[Path]()
+    for record in home.path.glob("landings/*/*.json"):
+        with suppress(FileNotFoundError):
+            found.add(Path(json.loads(record.read_bytes())["update"]["read"]["cwd"]))
+    return found
+
+
 def _records(home: Home, repo: Repository) -> Path:
     return home.path / "landings" / hashlib.sha256(os.fsencode(repo.git_dir)).hexdigest()[:16]
 

@@ -9,11 +9,12 @@ import asyncio
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import quote
 
 from gema0.core.errors import InputError
 from gema0.workspace import filters
@@ -24,7 +25,7 @@ from gema0.workspace.objects import ObjectStore
 from gema0.workspace.platform import GIT_NULL
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 
-SUBMODULE = "160000"
+SUBMODULE, LINK = "160000", "120000"
 _COPIED_SETTINGS = (
     r"core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|longpaths|whitespace)"
     r"|user\.(name|email)|extensions\.objectformat"
@@ -209,11 +210,35 @@ class PrivateGitDir:
         await self.fetch_blobs(entry for change in changes for entry in (change.before, change.after))
         return changes
 
-    async def diff(self, before: str, after: str, paths: Iterable[str] = (), *, context: int = 3) -> str:
+    async def diff(
+        self, before: str, after: str, paths: Iterable[str] = (), *, context: int = 3, prefix: str = ""
+    ) -> str:
         if self.is_partial:
             await self.changes(before, after)
-        patch = await self.git.raw("diff-tree", "-r", "-p", "-M", f"-U{context}", before, after, "--", *paths)
+        options = ("-r", "-p", "-M", f"-U{context}", f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
+        patch = await self.git.raw("diff-tree", *options, before, after, "--", *paths)
         return patch.decode(errors="replace")
+
+    async def submodule(self, path: str) -> Self | None:
+        """None unless the user has it checked out."""
+        if not (self.repo.root / path / ".git").exists():
+            return None
+        repo = await Repository.open(self.repo.root / path)
+        return await self.open(repo, self.path / "modules" / quote(path, safe=""), is_apart=self.is_apart)
+
+    async def work_in_submodules(
+        self, changes: Iterable[Change]
+    ) -> AsyncIterator[tuple[str, Self, str, str]]:
+        """Each one's path with a slash, its git directory, and its two commits, if no remote has the new one."""
+        for change in changes:
+            if not (change.before and change.after and change.before.mode == change.after.mode == SUBMODULE):
+                continue
+            old, new = change.before.object_id, change.after.object_id
+            if inner := await self.submodule(change.path):
+                remotes = (await inner.repo.git("rev-parse", "--remotes")).split()
+                asked = "".join(f"{line}\n" for line in (new, *(f"^{each}" for each in (old, *remotes))))
+                if await inner.git("rev-list", "-1", "--stdin", stdin=asked.encode(), ok=(0, 128)):
+                    yield f"{change.path}/", inner, old, new
 
     async def edited(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the entry is None."""

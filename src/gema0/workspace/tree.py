@@ -8,7 +8,6 @@ import shutil
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import Git, GitError, nul_separated
@@ -40,6 +39,15 @@ class Tree:
         """Paths that belong to the folder and not to the work: never recorded, never cleaned."""
         record = self.index.with_suffix(".kept")
         return list(json.loads(record.read_text())) if record.exists() else []
+
+    @property
+    def ready_record(self) -> Path:
+        """It is written once the folder has all that was carried or set up."""
+        return self.index.with_suffix(".ready")
+
+    @property
+    def is_ready(self) -> bool:
+        return self.ready_record.exists() and self.path.is_dir()
 
     def keep(self, paths: Iterable[str]) -> None:
         write_atomic(self.index.with_suffix(".kept"), json.dumps(sorted({*self.kept, *paths})))
@@ -123,7 +131,15 @@ class Tree:
         for path, (commit, submodule) in submodules.items():
             tree = await submodule.snapshot(branch)
             if tree != await submodule.private_git.tree_of(commit):
-                saved = await submodule.private_git.commit(tree, [commit], f"Work for {branch or 'Gema0'}\n")
+                # It replaces the run's earlier commit there, which may hold what the work no longer does.
+                subject = f"Work for {branch or 'Gema0'}"
+                last = await submodule.git("log", "-1", "--format=%s%n%P", commit)
+                parent = (
+                    last.removeprefix(f"{subject}\n")
+                    if branch and last.startswith(f"{subject}\n")
+                    else commit
+                )
+                saved = await submodule.private_git.commit(tree, [parent], f"{subject}\n")
                 if branch:
                     await submodule.private_git.repo.set_branch(branch, saved)
                 await self.git("update-index", "--cacheinfo", SUBMODULE, saved, path)
@@ -173,13 +189,18 @@ class Tree:
         write_atomic(self._attached, json.dumps({"branch": branch, "commit": commit, "refs": refs}))
         await self._move_head(commit)
 
-    async def refresh_git(self, base: str, head: str) -> None:
+    async def is_git_behind(self, base: str) -> bool:
         """After an update. Its git would show the new base's work as stray edits, and the old refs."""
         if not self._attached.exists():
-            return
+            return False
+        commit = json.loads(self._attached.read_bytes())["commit"]
+        return commit != base and not await self.private_git.repo.contains(commit, base)
+
+    @property
+    def given_refs(self) -> tuple[dict[str, str], str]:
+        """The refs that its git was given, and its own branch."""
         attached = json.loads(self._attached.read_bytes())
-        if attached["commit"] != base and not await self.private_git.repo.contains(attached["commit"], base):
-            await self.attach_git(head, attached["branch"])
+        return {name: target for name, (target, _) in attached["refs"].items()}, attached["branch"]
 
     @property
     def _attached(self) -> Path:
@@ -240,14 +261,8 @@ class Tree:
             about, path = row.split("\t", 1)
             folder = self.path / path
             # A link in its place could lead anywhere.
-            if (
-                (root / path / ".git").exists()
-                and folder.is_dir()
-                and folder.resolve() == self.path.resolve() / path
-            ):
-                location = self.private_git.path / "modules" / quote(path, safe="")
-                inner = await Repository.open(root / path)
-                private_git = await PrivateGitDir.open(inner, location, is_apart=self.private_git.is_apart)
+            is_plain = folder.is_dir() and folder.resolve() == self.path.resolve() / path
+            if is_plain and (private_git := await self.private_git.submodule(path)):
                 yield path, about.split()[1], Tree(private_git, folder, self.name)
 
 

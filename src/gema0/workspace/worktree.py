@@ -63,7 +63,7 @@ class WorkTree:
 
     @property
     def is_ready(self) -> bool:
-        return self._ready.exists() and self.path.is_dir()
+        return self.tree.is_ready
 
     @property
     def exec_env(self) -> ExecEnv:
@@ -187,7 +187,7 @@ class WorkTree:
 
     @property
     def _ready(self) -> Path:
-        return self.tree.index.with_suffix(".ready")
+        return self.tree.ready_record
 
     @property
     def _shared(self) -> Path:

@@ -57,7 +57,7 @@ async def test_accept_refuses_to_overwrite(repo, app, mine):
 @pytest.mark.parametrize(
     ("mine", "turn"),
     [
-        ("data/measured.csv", "os.symlink('/nowhere', 'data')"),
+        ("data/measured.csv", "os.symlink('conf', 'data')"),
         ("conf/my.local", shell("rm -r conf; echo > conf")),
         ("cache", write("cache/a", "") + write(".gitignore", "") + shell("git add -f cache")),
     ],
@@ -177,8 +177,8 @@ async def test_commits_that_are_not_the_runs_need_a_named_target(repo, app):
         await accept(app, done.id)
     await accept(app, done.id, AcceptOptions(into="feature"))
     assert (repo.git("rev-parse", "feature"), repo.read("stats.py")) == (done.head, BUGGY_MEDIAN)
-    await accept(app, done.id, AcceptOptions(into="main", squash=True))
-    assert repo.read("stats.py") == FIXED_MEDIAN and "unfinished" not in repo.files("main")
+    await accept(app, done.id, AcceptOptions(into="main"))
+    assert repo.read("stats.py") == FIXED_MEDIAN and repo.git("log", "--", "unfinished") == ""
 
     repo.git("switch", "-q", "--detach", "release")
     assert "HEAD is detached" in (await accept(app, (await run(repo, FIX)).id)).warnings[0]

@@ -1,4 +1,4 @@
-"""Finds the files of a change that must not be committed: those with a new secret, and huge ones."""
+"""Finds the files of a change that must not be committed: new secrets, huge files, and links that lead out."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gema0.core.verdict import Finding
 from gema0.proof.blobs import blob_sizes, read_sized
-from gema0.proof.hygiene import secrets
+from gema0.proof.hygiene import links, secrets
 from gema0.workspace import local_secrets
 from gema0.workspace.credentials import is_distinctive
 from gema0.workspace.environment import keep_secret, secret_values, secrets_from_files
@@ -16,7 +16,18 @@ LARGEST_FILE = 10 * 1024 * 1024
 _MOST_COMMITS = 100
 
 
-async def screen(private_git: PrivateGitDir, changes: Sequence[Change]) -> list[Finding]:
+async def screen(private_git: PrivateGitDir, changes: Sequence[Change], tree: str) -> list[Finding]:
+    """`tree` is the tree or commit that the changes end in."""
+    findings = await _screen_files(private_git, changes) + await links.leading_outside(
+        private_git, changes, tree
+    )
+    async for prefix, inner, old, new in private_git.work_in_submodules(changes):
+        found = await screen(inner, await inner.changes(old, new), new)
+        findings += [finding.replace(path=f"{prefix}{finding.path}") for finding in found]
+    return findings
+
+
+async def _screen_files(private_git: PrivateGitDir, changes: Sequence[Change]) -> list[Finding]:
     """What the base already had is not reported, also when it moves to another file."""
     old = {change.before for change in changes if change.before}
     old_ids = {entry.object_id for entry in old}
@@ -62,12 +73,12 @@ async def screen_history(private_git: PrivateGitDir, base: str, head: str) -> li
         return []
     final = await private_git.changes(base, head)
     seen = {change.after for change in final}
-    reported = {(finding.kind, finding.path) for finding in await screen(private_git, final)}
+    reported = {(finding.kind, finding.path) for finding in await _screen_files(private_git, final)}
     findings = []
     for commit in commits:
         changes = [change for change in await private_git.changes(base, commit) if change.after not in seen]
         seen |= {change.after for change in changes}
-        for finding in await screen(private_git, changes):
+        for finding in await _screen_files(private_git, changes):
             if (finding.kind, finding.path) not in reported:
                 reported.add((finding.kind, finding.path))
                 message = f"{finding.message} That was undone, but the commit {commit[:10]} keeps it."

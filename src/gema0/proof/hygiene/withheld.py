@@ -36,7 +36,7 @@ async def withhold(
 ) -> Committable:
     """The snapshot, with each file that must not be committed left as it is in `parent`."""
     changes = await private_git.changes(base, snapshot)
-    if not (findings := [f for f in await screen(private_git, changes) if f.key not in approved]):
+    if not (findings := [f for f in await screen(private_git, changes, snapshot) if f.key not in approved]):
         return Committable(snapshot, [])
     # What a person committed to the branch is already there; the verdict reports it.
     committed = {change.path: change.before for change in await private_git.changes(parent, snapshot)}

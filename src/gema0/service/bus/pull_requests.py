@@ -5,11 +5,14 @@ import time
 from gema0.core.errors import Gema0Error
 from gema0.core.run import RunState
 from gema0.core.text import one_line
+from gema0.proof.hygiene.withheld import without_secrets
 from gema0.service.bus.claims import Claim
 from gema0.service.bus.runner_setup import RunnerContext
 from gema0.service.forges.logins import Login, address_of
 from gema0.service.forges.protocol import Proposal
 from gema0.service.runs.pull_requests import describe
+from gema0.workspace import history
+from gema0.workspace.scratch import scratch_git
 
 _MOST_ATTEMPTS, _FIRST_BACKOFF = 5, 30.0
 
@@ -38,7 +41,11 @@ async def attempt(context: RunnerContext, claim: Claim, run: RunState) -> Claim:
 async def _open(context: RunnerContext, claim: Claim, run: RunState) -> str:
     """One that was opened just before a crash is not opened again."""
     address = address_of(context.url)
-    proposal = Proposal(
-        address, run.spec.branch, claim.base_branch or None, *await describe(context.app, run)
-    )
+    async with scratch_git(context.app.home, context.repo) as private_git:
+        commit = await history.as_shown(private_git, run.head, [run.spec.base], mask=without_secrets)
+    # Runners pass their work through the run's own branch, which keeps every draft.
+    branch = run.spec.branch if commit == run.head else f"{run.spec.branch}-pr"
+    if commit != run.head:
+        await context.channel.push(commit, branch)
+    proposal = Proposal(address, branch, claim.base_branch or None, *await describe(context.app, run))
     return (await Login().forge(address).propose(proposal)).url

@@ -45,23 +45,43 @@ class Remotes:
         return self.login.forge(self.upstream)
 
     async def tip(self, branch: str) -> str | None:
-        said = await self._git("ls-remote", refs=[f"refs/heads/{branch}"])
-        return next(
-            iter(re.findall(rf"^([0-9a-f]{{40,}})\s+refs/heads/{re.escape(branch)}$", said, re.MULTILINE)),
-            None,
-        )
+        return await self._tip_of(f"refs/heads/{branch}", "origin")
+
+    @property
+    def target(self) -> str:
+        """The remote that takes requests."""
+        return "origin" if self.upstream == self.origin else "upstream"
+
+    async def target_tip(self, branch: str | None) -> str | None:
+        """Where the branch that takes the request is now, or the default one. Its commits are fetched."""
+        ref = f"refs/heads/{branch}" if branch else "HEAD"
+        if (tip := await self._tip_of(ref, self.target)) and await self.repo.find(tip) is None:
+            options = (
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                "--no-auto-maintenance",
+            )
+            await self._git("fetch", *options, refs=[ref], name=self.target)
+        return tip
 
     async def push(self, commit: str, branch: str, *, replacing: str | None) -> None:
         lease = f"--force-with-lease=refs/heads/{branch}:{replacing or ''}"
-        await self._git("push", "--no-recurse-submodules", lease, refs=[f"{commit}:refs/heads/{branch}"])
+        options = ("--no-recurse-submodules", "--no-follow-tags", lease)
+        await self._git("push", *options, refs=[f"{commit}:refs/heads/{branch}"])
 
-    async def _git(self, *options: str, refs: list[str]) -> str:
+    async def _tip_of(self, ref: str, name: str) -> str | None:
+        said = await self._git("ls-remote", refs=[ref], name=name)
+        return next(iter(re.findall(rf"^([0-9a-f]{{40,}})\s+{re.escape(ref)}$", said, re.MULTILINE)), None)
+
+    async def _git(self, *options: str, refs: list[str], name: str = "origin") -> str:
         if self.login.grant is None:
             exec_env = ExecEnv(self.repo.root, users_environment())
-            return await remote.call(exec_env, None, [*options, "--", "origin", *refs], anonymous=False)
-        self.login.forge(self.origin)  # Refuses another host.
+            return await remote.call(exec_env, None, [*options, "--", name, *refs], anonymous=False)
+        address = self.origin if name == "origin" else self.upstream
+        self.login.forge(address)  # Refuses another host.
         exec_env = ExecEnv(self.repo.root, environment.inherited() | self.login.git_variables())
-        url = f"https://{self.origin.host}/{self.origin.path}.git"
+        url = f"https://{address.host}/{address.path}.git"
         return await remote.call(exec_env, "https", [*options, "--", url, *refs], anonymous=True)
 
 

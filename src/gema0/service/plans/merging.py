@@ -11,6 +11,7 @@ from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
 from gema0.loop import briefs
 from gema0.loop.commit_messages import title
+from gema0.proof.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.runs import verification
 from gema0.workspace import history
@@ -63,7 +64,9 @@ class Merger:
         merged = await self.proven(commit)
         if merged.problem or spec.spans:
             return merged
-        return Merged(await history.tidied(private_git, commit, [self.tip], drop_empty=True))
+        return Merged(
+            await history.as_shown(private_git, commit, [self.tip], mask=without_secrets, drop_empty=True)
+        )
 
     async def proven(self, commit: str) -> Merged:
         run, policy = self.run, self.run.spec.policy

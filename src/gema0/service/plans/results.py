@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from gema0.core.run import Run, RunState
 from gema0.core.text import clip, counted, listed
 from gema0.core.verdict import ChangedFile
 from gema0.loop import commit_messages
+from gema0.proof.markdown import files_markdown
 from gema0.service.accounts import access
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY
@@ -196,7 +198,8 @@ async def accept(
     others = await app.db.read(runs.by_id, [*updates, *itertools.chain(*result.sent_back.values())])
     for run in (*(run for _, run in result.landed), *others.values()):
         if run.phase is Phase.DONE:
-            await accepting.settle(app, run.id, landed[0].into)
+            for text in await accepting.settle(app, run.id, landed[0].into):
+                echo(text)
     return Page(items=landed)
 
 
@@ -231,7 +234,13 @@ async def open_pull_requests(
     result, published = await _result(app, caller, project_id), []
     requests = dict(result.plan.pull_requests)
     options = options.like(next(iter(requests.values()), None))
-    for work in await result.works(options.squash, options.message):
+    works = await result.works(options.squash, options.message)
+    async with AsyncExitStack() as stack:  # A person may have committed to the plan's branch.
+        gits = [await stack.enter_async_context(scratch_git(app.home, work.repo)) for work in works]
+        pairs = zip(works, gits, strict=True)
+        await result.prove([Candidate(w, git, w.branch, w.branch, w.start, w.head) for w, git in pairs])
+    for work in works:
+        files = await diffs.changed_files(app, work.repo, work.start, work.head)
         track = result.plan.tracks[key := str(work.repo.root)]
         parts = [
             (await pull_requests.describe(app, run))[1]
@@ -239,7 +248,13 @@ async def open_pull_requests(
         ]
         items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
         body = clip(
-            "\n\n".join([f"Each item was proven, and proven again when merged.\n\n{items}", *parts]),
+            "\n\n".join(
+                [
+                    f"Each item was proven, and proven again when merged.\n\n{items}",
+                    files_markdown(files),
+                    *parts,
+                ]
+            ),
             LONGEST_BODY,
         )
         title = commit_messages.title(options.message or work.goal)

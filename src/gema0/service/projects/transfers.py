@@ -33,7 +33,14 @@ _BRANCH = explained(r"^\w[\w./@-]*$", "Give a branch's name, such as main or fix
 Branch = Annotated[str, StringConstraints(strip_whitespace=True, max_length=250, pattern=_BRANCH)]
 _PROGRESS = re.compile(r"([A-Z][a-z]+ [a-z]+): +(\d+)%")
 _PROGRESS_SECONDS = 0.25
-_PUSH = ("push", "--no-recurse-submodules", "--no-signed", "--receive-pack=git-receive-pack", "--")
+_PUSH = (
+    "push",
+    "--no-recurse-submodules",
+    "--no-signed",
+    "--no-follow-tags",
+    "--receive-pack=git-receive-pack",
+    "--",
+)
 
 
 class Transfer(Frozen):

@@ -33,7 +33,7 @@ async def accept(
     works = await works_of(app, run, repo, wants_squash(options, default=run.spec.squash), options.message)
     landed = await landing.land(app, works, options, partial(_prove, app, run, repo, echo), echo)
     told = next((each for each in landed if each.how != "already"), landed[0])
-    await settle(app, run.id, told.into)
+    told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
     findings = run.verdict.findings if run.verdict and told.how != "already" else ()
     if manifests := {each.path or "" for each in findings if each.kind == "dependencies_installed"}:
         stale = f"Your checkout lacks what {listed(sorted(manifests))} now asks for. Install it before the next run."
@@ -46,12 +46,14 @@ async def preview(app: Installation, run: RunState) -> LandingPreview:
     return await landing.preview(app, await works_of(app, run, repo, run.spec.squash, None))
 
 
-async def settle(app: Installation, run_id: str, into: str) -> None:
-    """Records that a run has landed, and frees its disk."""
+async def settle(app: Installation, run_id: str, into: str) -> list[str]:
+    """Records that a run has landed, and frees its disk. Returns what to say if its tree has to stay."""
     await app.db.write(runs.mark_accepted, run_id, into)
+    kept = list[str]()
     with suppress(Gema0Error):  # `gema0 clean` says why one has to stay.
-        await cleanup.remove_tree(app, run_id)
+        kept = await cleanup.remove_tree(app, run_id)
     await discarding.discard_rivals(app, run_id)
+    return [f"Kept {each}." for each in kept]
 
 
 def wants_squash(options: AcceptOptions, *, default: bool) -> bool:
@@ -118,7 +120,7 @@ async def works_of(
         )
 
     if not isinstance(repo, Combined):
-        return [work(repo, spec.base, run.head, spec.dirty_on or spec.base)]
+        return [work(repo, spec.base, run.head, spec.start)]
     return [
         work(await repo.member(folder), base, await repo.part(folder, run.head), base)
         for folder, base in repo.bases.items()
@@ -136,9 +138,7 @@ async def _prove(
             ours = await repo.holding([each.ours for each in candidates], run.spec.base)
             merged = await repo.holding([each.merged for each in candidates], ours)
             private_git = await stack.enter_async_context(scratch_git(app.home, repo))
-        gained = await rules.gained_checks(
-            private_git, run.spec.policy, run.spec.dirty_on or run.spec.base, ours
-        )
+        gained = await rules.gained_checks(private_git, run.spec.policy, run.spec.start, ours)
         # The target may have gained the test that was new.
         policy = run.spec.policy.replace(require_new_test=False, checks=(*run.spec.policy.checks, *gained))
         judge = await verification.judge_in(app, private_git, policy, echo, of=run.spec)

@@ -5,17 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from gema0.core.errors import InputError
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.loop.leased_run import lease_run
 from gema0.loop.trees import Trees
 from gema0.service.installation import Installation
-from gema0.service.runs import discarding
+from gema0.service.runs import discarding, unsaved
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import leases, runs
-from gema0.store.plan_runs import plan_runs
-from gema0.workspace import history
+from gema0.store.plan_runs import attempts_of, plan_runs
+from gema0.workspace import history, landing_journal, locks
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import remove
 from gema0.workspace.git import GitError
@@ -37,6 +39,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     cleaned = Cleaned()
     await asyncio.to_thread(remove_abandoned, app.home)
     await discarding.expire(app)
+    await _settle_landings(app, only)
     for run in await app.db.read(runs.newest):
         if only and str(only) not in (run.spec.spans or (run.spec.repo,)):
             continue
@@ -44,7 +47,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
         if run.phase is Phase.DONE or (blocked_too and run.phase is Phase.BLOCKED):
             try:
                 await _clean(app, run, cleaned)
-            except InputError as error:
+            except (InputError, GitError) as error:
                 if has_folder:
                     cleaned.kept.append(
                         f"{run.id}: {'it is at work' if isinstance(error, leases.HeldError) else error}"
@@ -55,9 +58,14 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     for plan in await app.db.read(plan_runs.all, plan_runs.c.status == "accepted"):
         for track in (track for track in plan.tracks.values() if only in (None, Path(track.repo))):
             with suppress(InputError):  # The repository is gone.
-                await _remove_if_landed(
-                    app, await open_any(Path(track.repo)), plan.branch, track.base, cleaned
+                repo, taken_by = (
+                    await open_any(Path(track.repo)),
+                    await app.db.read(_targets_of_plan, plan.id),
                 )
+                if into := await _landed_in(
+                    app, repo, plan.branch, track.base, [*taken_by, track.base_branch]
+                ):
+                    await _remove_branch(repo, plan.branch, into[1], cleaned)
     return cleaned
 
 
@@ -73,9 +81,20 @@ async def remove_old_trees(app: Installation, before: float) -> int:
     return len(cleaned.removed)
 
 
-async def remove_tree(app: Installation, run_id: str) -> None:
+async def remove_tree(app: Installation, run_id: str) -> list[str]:
+    """Returns why it has to stay, if it does."""
+    cleaned = Cleaned()
     if (app.home.runs / run_id).exists():
-        await _remove_tree(app, run_id, Cleaned())
+        await _remove_tree(app, run_id, cleaned)
+    return cleaned.kept
+
+
+async def _settle_landings(app: Installation, only: Path | None) -> None:
+    for root in landing_journal.unsettled(app.home):
+        if only in (None, root):
+            with suppress(InputError):
+                async with locks.holding([landing_journal.lock_of(repo := await Repository.open(root))]):
+                    await asyncio.to_thread(landing_journal.recover, app.home, repo)
 
 
 async def _remove_tree(app: Installation, run_id: str, cleaned: Cleaned) -> bool:
@@ -87,30 +106,51 @@ async def _remove_tree(app: Installation, run_id: str, cleaned: Cleaned) -> bool
 
 
 async def _remove_held(app: Installation, run: RunState, cleaned: Cleaned) -> bool:
-    if risk := await _risk(app, run):
-        cleaned.kept.append(f"{run.id}: {risk}")
+    outcome, has_repository = await app.db.read(runs.outcome_of, run.id), not missing_repository(run.spec)
+    if outcome.discarded_at:
+        return False  # `discard` has kept it for an undo.
+    trees = await Trees.open(app.runtime, run.spec) if has_repository else None
+    is_here = trees and not run.spec.origin and not outcome.accepted_into and run.head != run.spec.base
+    if trees and is_here and not await trees.repo.branches_with(run.head):
+        risk: str | None = f"no branch holds its work, which is in {trees.work.path}"
+    else:
+        risk = await unsaved.in_folder(app, run, is_over=bool(outcome.accepted_into))
+    if risk:
+        cleaned.kept.append(f"{run.id}: {risk}. Take what you need, and delete that folder")
         return False
-    if run.spec.policy.teardown:
-        await (await Trees.open(app.runtime, run.spec)).tear_down()
+    if trees:
+        await trees.tear_down()
     await asyncio.to_thread(remove, app.home.runs / run.id)
     cleaned.removed.append(f"the work tree of {run.id}")
     return True
 
 
 async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
-    if (app.home.runs / run.id).exists() and not await _remove_tree(app, run.id, cleaned):
+    is_tree_gone = not (app.home.runs / run.id).exists() or await _remove_tree(app, run.id, cleaned)
+    if run.phase is not Phase.DONE or missing_repository(run.spec):
         return
-    if run.phase is Phase.DONE and not missing_repository(run.spec):
-        repo = await open_any(Path(run.spec.repo))
-        start = run.spec.dirty_on or run.spec.base
-        accepted = (await app.db.read(runs.outcome_of, run.id)).accepted_into
-        known = accepted if accepted and await _is_squashed_into(repo, run, accepted) else None
-        into = await _remove_if_landed(app, repo, run.spec.branch, start, cleaned, known)
-        if into and not accepted:
-            await app.db.write(runs.mark_accepted, run.id, into)
-            await discarding.discard_rivals(app, run.id)
-        if run.spec.origin and run.spec.dirty_on:
-            await repo.pin(run.id, None)  # The worker that sealed it had only a mirror.
+    repo, branch = await open_any(Path(run.spec.repo)), run.spec.branch
+    if run.spec.origin and run.spec.dirty_on:
+        await repo.pin(run.id, None)  # The worker that sealed it had only a mirror.
+    accepted = (await app.db.read(runs.outcome_of, run.id)).accepted_into
+    if accepted and await _is_squashed_into(repo, run, accepted):
+        landed: tuple[str, str] | None = accepted, run.head
+    else:
+        landed = await _landed_in(app, repo, branch, run.spec.start, [accepted, run.spec.base_branch])
+    if landed is None:
+        if await repo.find(f"refs/heads/{branch}"):
+            cleaned.kept.append(f"the branch {branch}: it is not merged")
+        return
+    into, tip = landed
+    # A branch that was moved back holds none of the work, and so is in any other.
+    if not await repo.contains(tip, run.head):
+        cleaned.kept.append(f"the branch {branch}: it no longer holds the run's work")
+        return
+    if not accepted:
+        await app.db.write(runs.mark_accepted, run.id, into)
+        await discarding.discard_rivals(app, run.id)
+    if is_tree_gone:  # Its stash and commits rest on those of the branch.
+        await _remove_branch(repo, branch, tip, cleaned)
 
 
 async def _is_squashed_into(repo: Repository, run: RunState, into: str) -> bool:
@@ -127,37 +167,50 @@ async def _is_squashed_into(repo: Repository, run: RunState, into: str) -> bool:
     return is_unmoved and bool(await repo.git(*query, "--", ok=(0, 128)))
 
 
-async def _remove_if_landed(
-    app: Installation, repo: Repository, branch: str, start: str, cleaned: Cleaned, known: str | None = None
-) -> str | None:
-    """Returns the branch that has its work."""
-    tip = await repo.find(f"refs/heads/{branch}")
-    if tip is None or branch in await repo.checked_out_branches():
+async def _landed_in(
+    app: Installation, repo: Repository, branch: str, start: str, targets: list[str | None]
+) -> tuple[str, str] | None:
+    """The branch that has taken its work, and its own tip.
+
+    Only one of `targets` or the default branch counts, here or on a remote. Any other may be a copy to try it out.
+    """
+    if (tip := await repo.find(f"refs/heads/{branch}")) is None:
         return None
-    into = next((other for other in await repo.branches_with(tip) if not other.startswith("gema0/")), known)
-    if into is None and await repo.find(start):
-        async with scratch_git(app.home, repo) as private_git:
-            into = await history.branch_with_changes(private_git, start, tip)
-    if into:
+    tips = await _tips_of(repo, [name for name in targets if name and not name.startswith("gema0/")])
+    for name, commit in tips.items():
+        if await repo.contains(commit, tip):
+            return name, tip
+    if not await repo.find(start):
+        return None
+    async with scratch_git(app.home, repo) as private_git:
+        later = {name: commit for name, commit in tips.items() if await repo.contains(commit, start)}
+        into = await history.branch_with_changes(private_git, start, tip, later)
+    return (into, tip) if into else None
+
+
+async def _tips_of(repo: Repository, names: list[str]) -> dict[str, str]:
+    """Those branches and the default one, with their namesakes on each remote."""
+    listing = await repo.git(
+        "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
+    )
+    rows = [row.split(" ") for row in listing.splitlines()]
+    defaults = [target.split("/", 3)[-1] for *_, target in rows if target] or ["main", "master"]
+    return {
+        name: commit
+        for wanted in (*names, *defaults)
+        for ref, commit, target in rows
+        if not target
+        and wanted
+        in (name := ref.split("/", 2)[2], ref.startswith("refs/remotes/") and name.partition("/")[2])
+    }
+
+
+async def _remove_branch(repo: Repository, branch: str, tip: str, cleaned: Cleaned) -> None:
+    if branch not in await repo.checked_out_branches():
         await repo.delete_branch(branch, tip)
         cleaned.removed.append(f"the merged branch {branch}")
-    else:
-        cleaned.kept.append(f"the branch {branch}: it is not merged")
-    return into
 
 
-async def _risk(app: Installation, run: RunState) -> str | None:
-    """What would be lost with the run's folder."""
-    if run.spec.origin and run.phase is Phase.DONE:
-        return None  # Its work is on the remote.
-    if not run.spec.origin and missing_repository(run.spec):
-        return None  # Its branch went with the repository, and without that the folder is of no use.
-    trees = await Trees.open(app.runtime, run.spec)
-    if run.spec.in_place or not trees.work.is_ready:
-        return None
-    if not await trees.repo.branches_with(run.head):
-        return f"no branch holds its work, which is in {trees.work.path}"
-    trees.break_locks()
-    if await trees.work.tree.snapshot(run.spec.branch) != await trees.private_git.tree_of(run.head):
-        return f"{trees.work.path} has edits that are on no branch"
-    return None
+def _targets_of_plan(tx: Connection, plan_id: str) -> list[str | None]:
+    landed = runs.by_id(tx, [attempt.run_id for attempt in attempts_of(tx, plan_id, "landed")])
+    return [runs.outcome_of(tx, run_id).accepted_into for run_id in landed]

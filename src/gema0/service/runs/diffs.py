@@ -11,6 +11,7 @@ from gema0.service.runs import remote_work
 from gema0.store import runs
 from gema0.workspace.combined import open_any
 from gema0.workspace.credentials import redact
+from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
@@ -26,13 +27,13 @@ async def disputed_diff(app: Installation, name: str) -> str:
 
 async def whole_diff(app: Installation, name: str) -> str:
     run = await app.db.read(runs.find, name)
-    return await _diff(app, run, run.spec.base, [], LONGEST_DIFF)
+    return await _diff(app, run, run.spec.start, [], LONGEST_DIFF)
 
 
 async def stat(app: Installation, name: str) -> list[ChangedFile]:
     run = await app.db.read(runs.find, name)
     await remote_work.fetch_work(app, run)
-    return await changed_files(app, await open_any(Path(run.spec.repo)), run.spec.base, run.head)
+    return await changed_files(app, await open_any(Path(run.spec.repo)), run.spec.start, run.head)
 
 
 async def changed_files(app: Installation, repo: Repository, base: str, head: str) -> list[ChangedFile]:
@@ -57,4 +58,15 @@ async def between(
         renames = (await diffstat(private_git, base, head)).renames.items() if paths else ()
         moved = [path for pair in renames if {*pair} & {*paths} for path in pair]
         diff = await private_git.diff(base, head, [*paths, *moved])
+        diff += "" if paths else await _in_submodules(private_git, base, head)
     return clip(redact((await app.masker()).mask(diff)), limit).encode(errors="replace").decode()
+
+
+async def _in_submodules(private_git: PrivateGitDir, base: str, head: str, outer: str = "") -> str:
+    diff = ""
+    async for prefix, inner, old, new in private_git.work_in_submodules(
+        await private_git.changes(base, head)
+    ):
+        diff += await inner.diff(old, new, prefix=outer + prefix)
+        diff += await _in_submodules(inner, old, new, outer + prefix)
+    return diff

@@ -15,7 +15,7 @@ from gema0.loop import branch
 from gema0.loop.leased_run import lease_run
 from gema0.loop.trees import Trees
 from gema0.service.installation import Installation
-from gema0.service.runs import remote_work, resuming
+from gema0.service.runs import remote_work, resuming, unsaved
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import events, leases, plan_runs, pushes, races, run_queue, runs
@@ -38,17 +38,22 @@ async def discard(app: Installation, name: str) -> str:
     async with lease_run(app.runtime, run.id) as leased:
         if leased.run.pending:
             raise ConflictError(f"The run {run.id} was resumed just now. Discard it again if you mean it.")
-        await leases.while_renewed(app.db, leased.lease, _discard_held(app, run, has_repository))
+        await leases.while_renewed(app.db, leased.lease, _discard_held(app, run, leased.run, has_repository))
     return run.id
 
 
-async def _discard_held(app: Installation, run: RunState, has_repository: bool) -> None:
-    is_all_saved = not has_repository or await _save_edits(app, run)
+async def _discard_held(app: Installation, run: RunState, held: RunState, has_repository: bool) -> None:
+    """`held` is the run with this machine's folders. A tree that holds more than its branch stays for an undo."""
+    folder = app.home.runs / run.id
+    if has_repository:
+        await _save_edits(app, run)
+    # Without the repository, the folder may have the only copy of the run's commits.
+    must_stay = folder.exists() and (not has_repository or await unsaved.in_folder(app, held))
     for repo in await _repositories(run) if has_repository else ():
         await _put_away(repo, run)
     await app.db.write(_mark, run, time.time())
-    if is_all_saved:
-        await asyncio.to_thread(remove, app.home.runs / run.id)
+    if not must_stay:
+        await asyncio.to_thread(remove, folder)
 
 
 async def discard_rivals(app: Installation, winner: str) -> None:
@@ -68,7 +73,10 @@ async def undo(app: Installation, name: str) -> str:
     repositories = [] if missing_repository(run.spec) else await _repositories(run)
     for repo in repositories:
         tip = await repo.find(f"refs/gema0/{_PINS}/{run.id}")
-        if tip and await repo.find(f"refs/heads/{run.spec.branch}") is None:
+        found = await repo.find(f"refs/heads/{run.spec.branch}")
+        if tip and found and not await repo.contains(found, tip):
+            raise ConflictError(f"{repo.root} has another branch called {run.spec.branch}. Rename it first.")
+        if tip and not found:
             await Repository.set_branch(repo, run.spec.branch, tip)
     await app.db.write(_mark, run, None)
     for repo in repositories:
@@ -86,12 +94,8 @@ async def expire(app: Installation) -> None:
                 await repo.pin(run.id, None)
 
 
-async def _save_edits(app: Installation, run: RunState) -> bool:
-    """What a person has edited in the run's tree comes back with an undo too.
-
-    False if the tree holds a file that may not be committed, and so has to stay as long.
-    """
-    is_all_saved = True
+async def _save_edits(app: Installation, run: RunState) -> None:
+    """What a person has edited in the run's tree comes back with an undo too."""
     if run.spec.origin:
         with suppress(Gema0Error):  # The remote keeps the work.
             await remote_work.fetch_work(app, run)
@@ -99,17 +103,18 @@ async def _save_edits(app: Installation, run: RunState) -> bool:
         trees = await Trees.open(app.runtime, run.spec)
         trees.break_locks()
         if trees.work.is_ready and not run.spec.in_place:
-            _, tree = await branch.save(trees, run, None, "Edits in the run's tree", even_if_empty=False)
-            is_all_saved = tree == await trees.work.tree.snapshot()
+            await branch.save(trees, run, None, "Edits in the run's tree", even_if_empty=False)
         await asyncio.to_thread(trees.private_git.objects.restore)
         await trees.tear_down(lambda _: None)
-    return is_all_saved
 
 
 async def _put_away(repo: Repository, run: RunState) -> None:
     tip = await repo.find(f"refs/heads/{run.spec.branch}")
-    if kept := tip or await repo.find(f"refs/gema0/{_PINS}/{run.id}") or await repo.find(run.head):
+    head = await repo.find(run.head)
+    if kept := tip or await repo.find(f"refs/gema0/{_PINS}/{run.id}") or head:
         await repo.pin(run.id, kept, _PINS)
+    if head and kept and not await repo.contains(kept, head):  # Somebody has moved the branch off the work.
+        await repo.pin(run.id, head)
     if tip:
         await repo.delete_branch(run.spec.branch, tip)
 

@@ -5,13 +5,14 @@ import errno
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.fields import Prose, Title
 from gema0.core.frozen import Frozen
 from gema0.core.text import counted, listed
 from gema0.loop.commit_messages import title
+from gema0.proof.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs.users_commits import Committer, signs_commits
@@ -163,6 +164,10 @@ async def candidate_for(app: Installation, stack: AsyncExitStack, work: Work, in
         if into or current
         else ["HEAD is detached, so the work is on none of your branches. Keep it with `git switch -c NAME`."]
     )
+    if not await repo.contains(
+        ours, work.start
+    ):  # A merge would bring commits that no diff of the work shows.
+        work = replace(work, squash=True)
     if await has_landed(private_git, ours, work):
         merged, again = ours, await history.changes_onto(private_git, ours, work.start, work.head)
         if again.tree != await private_git.tree_of(ours):
@@ -197,6 +202,14 @@ async def has_landed(private_git: PrivateGitDir, ours: str, work: Work) -> bool:
 async def warn_of_unsigned(app: Installation, repo: Repository, echo: Echo) -> None:
     if not app.settings.is_managed and await signs_commits(repo):
         echo("You sign your commits, but these are unsigned. A squash makes one that is signed.")
+
+
+async def unsquashed(private_git: PrivateGitDir, work: Work, known: Sequence[str]) -> str:
+    """The work's own commits, but for those that hold what no diff or receipt has shown."""
+    shown = [step.commit for step in work.steps]
+    return await history.as_shown(
+        private_git, work.head, [*known, work.start], mask=without_secrets, shown=shown
+    )
 
 
 async def squashed(committer: Committer, work: Work, onto: str, merged: str) -> str:
@@ -245,10 +258,9 @@ async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, 
     if not (is_named or await repo.contains(ours, work.start)):
         count = int(await repo.git("rev-list", "--count", work.start, f"^{ours}"))
         where = f"on {work.start_branch}" if work.start_branch else f"at {work.start[:10]}"
-        effect = "A squash would leave them out" if work.squash else "They would come along"
         raise ConflictError(
             f"The work began {where}, with {counted(count, 'commit')} that {into} lacks. "
-            f"{effect}, so name the target.",
+            "They would be left out, so name the target.",
             advice=f"Use `{work.command.format('accept')} --into BRANCH`.",
         )
     if await repo.contains(work.head, ours) and not work.squash:
@@ -274,7 +286,7 @@ async def _commit_for(app: Installation, candidate: Candidate, options: AcceptOp
         )
         return await squashed(committer, work, ours, candidate.merged)
     await warn_of_unsigned(app, private_git.repo, candidate.warnings.append)
-    head = await history.tidied(private_git, work.head, [ours, work.start])
+    head = await unsquashed(private_git, work, [ours])
     if candidate.merged == work.head:
         return head
     message = f"Merge {work.branch}\n\n{title(work.goal)}\n"

@@ -16,7 +16,7 @@ from gema0.core.errors import ConflictError, InputError, TooLargeError
 from gema0.core.project import Project
 from gema0.core.run import RunSpec
 from gema0.core.stream_event import StreamEvent
-from gema0.core.text import counted, one_line, printable
+from gema0.core.text import counted, listed, one_line, printable
 from gema0.loop.trees import PRIVATE_GIT, WORK
 from gema0.proof.hygiene.withheld import withhold
 from gema0.service import config, managed, rules
@@ -225,7 +225,8 @@ async def _base(
                 "Add it to .gitignore, and name it under `carry` if the checks need it; or commit it yourself."
             )
         if tree != await private_git.tree_of(head):
-            echo("Starting from your uncommitted changes.")
+            taken = listed([change.path for change in await private_git.changes(head, tree)])
+            echo(f"Starting from your uncommitted changes. They will land with the work: {taken}.")
             return await private_git.commit(
                 tree, [head], "Changes that were uncommitted when the run began\n"
             )

@@ -1,13 +1,14 @@
 """Pushes proven work, opens or updates its pull request, and reads what reviewers say there."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.fields import Prose
 from gema0.core.frozen import Frozen
 from gema0.core.run import PullRequest, RunState
 from gema0.core.text import clip, counted, fenced, one_line, printable
-from gema0.loop import commit_messages
+from gema0.loop import commit_messages, whole_change
 from gema0.proof.markdown import pull_request_markdown
 from gema0.proof.receipt import content_of
 from gema0.service import rules
@@ -21,7 +22,8 @@ from gema0.service.runs.landing import AcceptOptions, Work
 from gema0.service.runs.resuming import LONGEST_MESSAGE
 from gema0.service.runs.users_commits import Committer
 from gema0.store import runs
-from gema0.workspace import history, landing_journal, locks
+from gema0.workspace import landing_journal, locks
+from gema0.workspace.combined import open_any
 from gema0.workspace.scratch import scratch_git
 
 
@@ -81,7 +83,12 @@ async def open_for_run(
 
 async def describe(app: Installation, run: RunState, message: str | None = None) -> tuple[str, str]:
     """A request's title and body."""
-    body = pull_request_markdown(content_of(await receipts.signed_receipt(app, run.id)))
+    receipt = content_of(await receipts.signed_receipt(app, run.id))
+    if receipt.base != run.spec.start:  # Up to 0.2.0, a receipt left out the uncommitted changes.
+        async with scratch_git(app.home, await open_any(Path(run.spec.repo))) as private_git:
+            verdict = await whole_change.described(private_git, run, receipt.verdict)
+        receipt = receipt.replace(base=run.spec.start, verdict=verdict)
+    body = pull_request_markdown(receipt)
     closes = f"\nCloses {run.spec.issue}\n" if run.spec.issue else ""
     return commit_messages.for_squash(run, message).partition("\n")[0], clip(body, LONGEST_BODY) + closes
 
@@ -103,11 +110,13 @@ async def publish(
         tip and await work.repo.find(tip) and await work.repo.contains(work.head, tip)
     )
     if not is_ours:
+        # What was pushed may be a squash of the branch, and is then no ancestor of it.
+        force = "+" * bool(known and known.head == work.head and known.pushed != work.head)
         raise ConflictError(
             f"{branch} on origin has commits that are not proven here. Bring them in with "
-            f"`git fetch origin {branch}:{work.branch}`, then `{work.command.format('update')}`."
+            f"`git fetch origin {force}{branch}:{work.branch}`, then `{work.command.format('update')}`."
         )
-    await _warn_of_unpushed(work, base, echo)
+    await _refuse_unpushed(work, remotes, base)
     commit = (
         known.pushed
         if known
@@ -117,7 +126,7 @@ async def publish(
         else None
     )
     if commit is None:
-        commit = await _commit_for(app, work, branch, options, echo)
+        commit = await _commit_for(app, work, branch, tip, options, echo)
         await remotes.push(commit, branch, replacing=tip)
         await work.repo.pin(branch, commit, "pushed")
     request = await remotes.forge.propose(Proposal(remotes.origin, branch, base, *description, options.draft))
@@ -178,22 +187,32 @@ async def mark_taken(app: Installation, run_id: str, feedback: Feedback) -> None
 
 
 async def _commit_for(
-    app: Installation, work: Work, branch: str, options: PullRequestOptions, echo: Echo
+    app: Installation, work: Work, branch: str, tip: str | None, options: PullRequestOptions, echo: Echo
 ) -> str:
     async with scratch_git(app.home, work.repo) as private_git:
         if not work.squash:
             await landing.warn_of_unsigned(app, work.repo, echo)
-            return await history.tidied(private_git, work.head, [work.start])
+            return await landing.unsquashed(private_git, work, [tip] if tip else [])
         committer = Committer(app, private_git, work.start, branch, options.no_verify, work.is_in_place, echo)
         return await landing.squashed(committer, work, work.start, work.head)
 
 
-async def _warn_of_unpushed(work: Work, base: str | None, echo: Echo) -> None:
-    known = [
-        tip for name in ("upstream", "origin") if (tip := await work.repo.find(f"refs/remotes/{name}/{base}"))
-    ]
-    if known and (count := int(await work.repo.git("rev-list", "--count", work.start, f"^{known[0]}"))):
-        echo(f"The request also holds {counted(count, 'commit')} of yours that {base} lacks on the remote.")
+async def _refuse_unpushed(work: Work, remotes: Remotes, base: str | None) -> None:
+    """Commits under the work would be pushed with it, and no diff or receipt shows them."""
+    name = base or "the default branch"
+    if (tip := await remotes.target_tip(base)) is None:
+        problem = f"The work began on {name}, which {remotes.target} lacks"
+    elif count := int(await work.repo.git("rev-list", "--count", work.start, f"^{tip}")):
+        problem = (
+            f"The work began with {counted(count, 'commit')} of yours that {name} on {remotes.target} lacks"
+        )
+    else:
+        return
+    onto = f"{remotes.target}/{base if tip and base else 'BRANCH'}"
+    raise ConflictError(
+        f"{problem}. Nothing was pushed, since the request would publish more than the work. Push {name} first.",
+        advice=f"Or move the work without them, with `{work.command.format('update')} --into {onto}`.",
+    )
 
 
 def _without_remote(branch: str | None) -> str | None:

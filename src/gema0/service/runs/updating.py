@@ -34,21 +34,23 @@ async def request_for(app: Installation, into: str | None, by: str, run: RunStat
     known = spec.base_branch if spec.base_branch and await repo.find(spec.base_branch) else None
     name = into or known or await repo.current_branch() or "HEAD"
     target, head = await repo.commit(name), await repo.find(f"refs/heads/{spec.branch}") or run.head
+    start, has_all = spec.start, await repo.contains(spec.base, target)
+    # A target that is named, and lies under the work, asks for the commits in between to be left out.
+    between = int(await repo.git("rev-list", "--count", start, f"^{target}")) if into and has_all else 0
     # A run that is about to go on takes up its branch by itself.
-    if (head == run.head or run.pending) and await repo.contains(spec.base, target):
+    if (head == run.head or run.pending) and has_all and not between:
         raise UpToDateError(f"{run.id} already has all that is on {name}.")
     async with scratch_git(app.home, repo) as private_git:
-        if await repo.contains(spec.base, target):  # Only the run's own branch has moved.
+        if has_all and not between:  # Only the run's own branch has moved.
             return Resumed(by=by, update=Update(name, spec.base, run.proof_base))
-        start = spec.dirty_on or spec.base
-        if left_out := await history.commits_lacking(private_git, target, start):
+        if left_out := between or await history.commits_lacking(private_git, target, start):
             await _clear_for_move(app, run.replace(spec=spec), name, left_out)
         proof_base, join = target, partial(_move if left_out else _merge, private_git, name)
         if run.proof_base != spec.base:  # The architect's tests stay the base's.
             proof_base, conflicts = await join(start, run.proof_base, target)
             proof_base, start = (target, start) if conflicts else (proof_base, run.proof_base)
         merged, conflicts = await join(start, head, proof_base)
-        gained = await rules.gained_checks(private_git, spec.policy, spec.dirty_on or spec.base, target)
+        gained = await rules.gained_checks(private_git, spec.policy, spec.start, target)
         kept = {
             c.path: c.after.object_id if c.after else "" for c in await private_git.changes(target, merged)
         }

@@ -59,6 +59,8 @@ async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
     repo = await Repository.open(Path(spec.repo))
     ties = {
         "the repository has no remote called origin": url is None,
+        "it starts from uncommitted changes, which would have to be pushed": spec.dirty_on,
+        "it starts from commits that you have not pushed": url and await _has_unpushed(repo, spec.base),
         "the rivals of a race run each other's tests": spec.race,
         "its agent works in the folder that an editor has open": spec.in_place,
         "its hidden tests or `carry` paths are on this machine alone": spec.policy.hidden
@@ -67,6 +69,14 @@ async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
         "the repository uses Git LFS": (repo.git_dir / "lfs" / "objects").exists(),
     }
     return next((tie for tie, holds in ties.items() if holds), None)
+
+
+async def _has_unpushed(repo: Repository, base: str) -> bool:
+    """Whether the user has commits of their own under `base` that origin lacks. Runs' work was shown and screened."""
+    theirs = await repo.git("rev-parse", "--exclude=gema0/*", "--branches", "HEAD")
+    own = await repo.git("merge-base", "--all", base, *theirs.split(), ok=(0, 1))
+    query = ("rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Gema0-Run: ")
+    return bool(own and await repo.git(*query, *own.split(), "--not", "--remotes=origin"))
 
 
 async def _sent(app: Installation, run: RunState, url: str) -> Origin:

@@ -1,0 +1,86 @@
+"""What an agent or a person has added to the .git of a run's tree.
+
+That folder is not trusted, so git never runs in it: its files are read here, and no link in it is followed.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gema0.workspace.files import write_atomic
+from gema0.workspace.git import GitError
+from gema0.workspace.private_git import SUBMODULE, PrivateGitDir
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_REF = re.compile(r"refs(/[^/.\\\0][^/\\\0]*)+")
+# Copies of what a remote has.
+_FETCHED = ("refs/remotes/", "refs/prefetch/")
+
+
+def new_refs(dot_git: Path, given: Mapping[str, str], branch: str) -> dict[str, str]:
+    """The stash, branches and tags that are not as they were `given`, apart from the run's own `branch`."""
+    packed = (line.split(" ", 1) for line in _lines(dot_git / "packed-refs") if " " in line)
+    found = {name: target for target, name in packed}
+    for file in _files(dot_git / "refs"):
+        found[file.relative_to(dot_git).as_posix()] = "".join(_lines(file)[:1])
+    return {
+        name: target
+        for name, target in found.items()
+        if _REF.fullmatch(name) and _OBJECT_ID.fullmatch(target) and given.get(name) != target
+        if name != f"refs/heads/{branch}" and not name.startswith(_FETCHED)
+    }
+
+
+async def has_unsaved_content(private_git: PrivateGitDir, dot_git: Path, head: str) -> bool:
+    """Whether its index, or a commit that HEAD has been at, holds a file that Gema0 never saved."""
+    objects = dot_git / "objects"
+    if not any(file.parent.name != "info" for file in _files(objects)):
+        return False
+    logs = [*_files(dot_git / "logs"), *_files(dot_git / "refs" / "heads"), dot_git / "HEAD"]
+    words = (word for file in logs for line in _lines(file) for word in line.split()[:2])
+    tips = "".join({f"{word}\n" for word in words if _OBJECT_ID.fullmatch(word) and word.strip("0")})
+    # Quoted, since the variable is a list.
+    quoted = '"' + str(objects).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    git = private_git.git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted, GIT_INDEX_FILE=dot_git / "index")
+    query = ("rev-list", "--objects", "--no-object-names", "--filter=object:type=blob", "--missing=allow-any")
+    try:
+        found = (
+            await git(*query, "--filter-provided-objects", "--stdin", stdin=f"{tips}^{head}\n".encode())
+        ).split()
+        staged = [
+            row.split()[1] for row in await git.fields("ls-files", "-z", "--stage") if row[:6] != SUBMODULE
+        ]
+    except GitError:
+        return True
+    asked = "".join(f"{blob}\n" for blob in {*found, *staged}).encode()
+    here, saved = [
+        (await each("cat-file", "--batch-check", stdin=asked)).splitlines() for each in (git, private_git.git)
+    ]
+    return here != saved
+
+
+def move(old: Path, new: Path, refs: Mapping[str, str]) -> None:
+    """Takes these refs, the objects and the reflogs from one .git into a fresh one. Safe to repeat."""
+    for name, target in refs.items():
+        write_atomic(new / name, f"{target}\n")
+    for folder in ("objects", "logs", "worktrees", "modules", "lfs"):
+        for file in _files(old / folder):
+            if (path := file.relative_to(old)).parts[:2] != ("objects", "info"):
+                (new / path).parent.mkdir(parents=True, exist_ok=True)
+                file.replace(new / path)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    walked = () if folder.is_symlink() else os.walk(folder)
+    return iter(
+        [file for place, _, names in walked for name in names if _is_plain(file := Path(place, name))]
+    )
+
+
+def _lines(file: Path) -> list[str]:
+    return os.fsdecode(file.read_bytes()).splitlines() if _is_plain(file) else []
+
+
+def _is_plain(file: Path) -> bool:
+    return file.is_file() and not file.is_symlink()
