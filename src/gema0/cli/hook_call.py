@@ -23,15 +23,15 @@ def respond(command: Command, agent: str) -> None:
 def _answer(protocol: HookProtocol, command: Command) -> Answer:
     sent = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
     event = protocol.event(command, sent)
-    if event is None or (folder := quick.folder_to_examine(protocol.name, event)) is None:
+    if event is None or not (folders := quick.to_examine(protocol.name, event)):
         return Answer()
     import gc
 
     gc.set_threshold(50_000)  # As in `main`.
     from gema0.cli.shell import call
-    from gema0.service.hooks import session
+    from gema0.service.hooks import events
 
-    return call(lambda app: session.answer(app, event, folder))
+    return call(lambda app: events.answer(app, event, folders))
 
 
 def _described(error: Exception) -> str:

@@ -70,6 +70,11 @@ class Repository:
     async def current_branch(self) -> str | None:
         return await self.git("symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1)) or None
 
+    async def default_branches(self) -> list[str]:
+        """The names of the remotes' default branches, or else the usual ones."""
+        targets = (await self.git("for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD")).split()
+        return [target.split("/", 3)[-1] for target in targets] or ["main", "master"]
+
     async def merge_base(self, first: str, second: str) -> str | None:
         return await self.git("merge-base", first, second, ok=(0, 1)) or None
 

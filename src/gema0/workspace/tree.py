@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gema0.workspace import linked_trees
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import Git, GitError, nul_separated
 from gema0.workspace.git_config import as_config, path_pattern, read_settings
@@ -240,10 +241,15 @@ class Tree:
         return ["--others", "--exclude-standard", *self._exclusions()]
 
     async def _flattened(self, listed: Iterable[str]) -> AsyncIterator[str]:
-        """Git lists a nested repository as `folder/`, and would record a pointer to it and lose its files."""
+        """Git lists a nested repository as `folder/`, and would record a pointer to it and lose its files.
+
+        A second work tree of this repository, as in .claude/worktrees, is no part of this one.
+        """
         for path in listed:
             if not path.endswith("/"):
                 yield path
+                continue
+            if linked_trees.is_second_tree(self.path / path, self.path):
                 continue
             inner = Tree(self.private_git, self.path / path, "nested")
             found = await inner.git.fields("ls-files", "-z", *inner._new_files())

@@ -57,3 +57,22 @@ def test_a_real_agent_weakens_a_test_is_sent_back_fixes_the_code_and_stops(progr
     assert state["good_trees"][1:] == [state["settled_tree"]]  # So it was verified.
     if program == "claude":
         assert "Gema0: verified: 1 test went from red to green" in done.stdout
+
+
+def test_claude_code_is_judged_in_the_work_tree_that_it_moves_into(repo, home, tmp_path):
+    agent = real_agents.install("claude", tmp_path / "user")
+    repo.commit({"gema0.toml": 'checks = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"\n'})
+    gema0(repo.path, "hook", "install", "claude")
+    script = [
+        *(Call("EnterWorktree", name="side"), write("claude", "stats.py", "def median(_): ..."), "Done."),
+        *(write("claude", "stats.py", FIXED_MEDIAN), "Fixed the median."),
+    ]
+    done, requests = run_offline(
+        ["claude", "--allowedTools=EnterWorktree", *OPTIONS["claude"], "Make the tests pass"],
+        script=script,
+        cwd=repo.path,
+        env=agent.env | {"GEMA0_HOME": str(home)},
+    )
+    turns = [request.text for request in requests if request.body.get("tools")]
+    assert ["test_odd_length" in turn for turn in turns] == [False, False, False, True, True], done.stderr
+    assert done.stdout.count("Gema0: verified") == 1 and "1 test went from red to green" in done.stdout

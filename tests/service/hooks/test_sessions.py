@@ -5,13 +5,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
 from gema0.cli.hook_call import respond
 from gema0.cli.shell import call
-from gema0.service.hooks import judging
+from gema0.service.hooks import judging, stops
 from gema0.service.hooks.protocols import PROTOCOLS
 from gema0.service.runs import racing
 from gema0.service.runs.launch import RunRequest
@@ -36,11 +35,11 @@ BOTH_CHANGED = {"value": "2\n", "tests/expected.txt": "2\n"}
 @pytest.fixture
 def session_in(monkeypatch, capsys):
     class Session:
-        def __init__(self, repo, agent="claude"):
-            self.repo, self.protocol = repo, PROTOCOLS[agent]
+        def __init__(self, repo, agent="claude", name="one"):
+            self.repo, self.protocol, self.name = repo, PROTOCOLS[agent], name
 
         def call(self, event, **fields):
-            sent = {"session_id": "one", "cwd": str(self.repo.path), "hook_event_name": event} | fields
+            sent = {"session_id": self.name, "cwd": str(self.repo.path), "hook_event_name": event} | fields
             monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(sent).encode())))
             respond(self.protocol.commands[event], self.protocol.name)
             return json.loads(capsys.readouterr().out)
@@ -199,7 +198,6 @@ def test_a_pull_brings_a_new_baseline_without_the_agents_commits(way, small, ses
 def test_what_the_agent_merges_from_a_second_work_tree_is_judged(small, session_in, tmp_path):
     session = session_in(small)
     session.start()
-    time.sleep(1)  # Git counts whole seconds.
     small.git("worktree", "add", "-q", str(tmp_path / "side"))
     Checkout(tmp_path / "side").commit({"value": "wrong\n"})
     small.git("merge", "-q", "side")
@@ -216,6 +214,115 @@ def test_a_switch_of_branch_brings_a_new_baseline(small, session_in):
     assert "verified" in notice(session.stop({"new": ""}))
     small.git("switch", "-q", "main")
     assert session.stop() == {}
+
+
+def sh(repo, command):
+    subprocess.run(command, shell=True, cwd=repo.path, check=True, capture_output=True)
+
+
+BREAK = "echo 2 > value && git commit -qam Mine"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git cherry-pick broken",
+        "git merge broken",
+        "git switch -c topic && git merge broken",
+        "git format-patch -1 --stdout broken | git am",
+        "git reset --hard broken",
+        "git merge conflicting; echo 2 > value && git commit -am Resolved",
+        "git pull --no-rebase origin conflicting; echo 2 > value && git commit -am Resolved",
+        f"{BREAK} && git push origin HEAD:pushed && git switch pushed",
+        # As when its request is merged on the forge.
+        f"git switch -c topic && {BREAK} && git push origin topic && git switch main && git branch -D topic"
+        " && git -C ../origin.git branch -f main topic && git pull --no-rebase --no-edit origin main",
+    ],
+)
+def test_what_the_agent_brings_onto_its_branch_is_judged(command, small, session_in):
+    sh(small, "git switch -c conflicting && echo a > notes && git add . && git commit -m Theirs")
+    sh(small, "git clone --bare . ../origin.git && git remote add origin ../origin.git && git fetch origin")
+    sh(small, "git switch main && echo b > notes && git add . && git commit -m Ours")
+    sh(small, "git switch -c broken && echo 2 > value && git commit -am Earlier && git switch main")
+    session = session_in(small)
+    session.start(), session.prompt()
+    sh(small, command)
+    assert "`sh test.sh` exits with 1" in refusal(session.stop())
+
+
+def test_a_pull_that_merges_cleanly_but_breaks_what_passed_on_both_sides_is_sent_back(
+    small, session_in, tmp_path
+):
+    small.commit({"test.sh": "! test -e ours -a -e theirs\n"})
+    small.git("clone", "-q", ".", str(tmp_path / "clone"))
+    (clone := Checkout(tmp_path / "clone")).commit({"ours": "1"}), small.commit({"theirs": "2"})
+    session = session_in(clone)
+    session.start()
+    clone.git("pull", "-q", "--no-edit", "--no-rebase")
+    refusal(session.stop())
+    assert "verified" in notice(session.stop({"ours": None}))
+
+
+@pytest.mark.parametrize("cwd", [".claude/worktrees/side", "."])
+def test_a_work_tree_that_the_agent_makes_is_judged(cwd, session, small, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(small.path))
+    sh(small, f"git worktree add .claude/worktrees/side && cd .claude/worktrees/side && {BREAK}")
+    assert ".claude/worktrees/side:" in refusal(answer := session.stop(cwd=str(small.path / cwd)))
+    assert "systemMessage" not in answer
+    fix = {".claude/worktrees/side/value": "1\n", ".claude/worktrees/side/new": ""}
+    assert notice(session.stop(fix, cwd=str(small.path / cwd))).count("verified") == 1
+
+
+def test_a_work_tree_of_the_persons_is_judged_only_for_what_the_agent_does_there(
+    small, session_in, monkeypatch
+):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(small.path))
+    sh(small, "git worktree add ../side")
+    (side := Checkout(small.path.with_name("side"))).write(BOTH_CHANGED)
+    session = session_in(small)
+    session.start(), session.prompt()
+    assert session.stop(cwd=str(side.path)) == {}
+    side.write({"value": "3\n"})
+    refusal(session.stop(cwd=str(side.path)))
+
+
+@pytest.mark.parametrize("ending", ["gave way", "interrupted", "left on a branch"])
+@pytest.mark.parametrize("then", ["an edit", "a new session"])
+def test_unverified_work_never_becomes_the_baseline(ending, then, session, small, session_in, monkeypatch):
+    monkeypatch.setattr(stops, "MOST_REFUSALS", 0)
+    small.write({"value": "2\n", "gema0.toml": 'checks = "true"\n'})
+    if ending == "gave way":
+        assert "gave way" in notice(session.stop())
+    if ending == "left on a branch":
+        sh(small, "git switch -c topic && git commit -am Mine && git switch main")
+        assert session.stop() == {}
+        small.git("merge", "topic")
+    small.write({"draft.py": "the person's ( own"})
+    if then == "a new session":
+        session = session_in(small, name="two")
+        assert "has not verified" in notice(session.start())
+    session.prompt()
+    said = notice(session.stop({"new": ""}))
+    assert "NOT verified" in said and "`sh test.sh` exits with 1" in said
+    gema0(small.path, "hook", "reset")
+    session.prompt()
+    assert "NOT" not in notice(session.stop({"newer": ""}))
+
+
+def test_unverified_work_excuses_no_test_and_is_forgotten_once_it_is_mended(repo, session_in, monkeypatch):
+    monkeypatch.setattr(stops, "MOST_REFUSALS", 0)
+    repo.commit({"gema0.toml": PYTEST, "stats.py": FIXED_MEDIAN})
+    session, added = session_in(repo), "\n\ndef mean(values):\n    return sum(values) / len(values)\n"
+    session.start()
+    assert "gave way" in notice(session.stop({"stats.py": BUGGY_MEDIAN + added}))
+    # Without the agent's work, the person's edit fails the whole file.
+    repo.write(
+        {TEST: MEDIAN_TESTS.replace("import median", "import mean, median"), "draft.py": "not ( Python"}
+    )
+    session.prompt()
+    assert "test_even_length" in notice(session.stop({"new": ""})).partition("NOT verified")[2]
+    assert notice(session.stop({"stats.py": FIXED_MEDIAN + added})).startswith("Gema0: verified")
+    assert session_in(repo, name="two").start() == {}
 
 
 def test_a_secret_is_sent_back_unquoted_until_it_is_ignored(small, session_in):

@@ -41,6 +41,17 @@ def remove(agent: Agent, repo: Repo = None, as_json: Json = False) -> None:
 
 
 @app.command()
+def reset(repo: Repo = None, as_json: Json = False) -> None:
+    """Take the checkout as it is for the baseline, with any work that was not verified."""
+    from gema0.service.hooks import events
+
+    call(lambda app: events.reset(app, repo))
+    print_json({"reset": True}) if as_json else say(
+        "From the next prompt, work is judged from the checkout as it is."
+    )
+
+
+@app.command()
 def start(agent: Agent, as_json: Json = False) -> None:
     """Note the checkout. The agent calls this when a session or a turn starts."""
     respond("start", agent)

@@ -1,77 +1,174 @@
-"""Notes the checkout, and tells what a pull or a switch of branch brought from what the agent did."""
+"""Works out what the agent's change is judged against, once it has switched branch or pulled.
 
+It goes by the commits, and takes only two kinds for somebody else's: those of a branch that the agent switched to, as
+it stood when the turn opened, and those of the branch's upstream or the default branch. All else is the agent's change.
+"""
+
+import os
 import re
-import time
-from itertools import takewhile
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
-from gema0.service.hooks.state import Baseline
-from gema0.workspace.private_git import Entry, PrivateGitDir
+from gema0.service.hooks.state import HEADS, REMOTES, Baseline, Opening
+from gema0.workspace.private_git import Change, PrivateGitDir
 from gema0.workspace.repository import Repository
 
-_MOST_ENTRIES = 1000
-_MADE_HERE = re.compile(r"commit(?! \(merge\))|revert")
-_STAYS_HERE = re.compile(r"commit(?! \(merge\))|revert|reset: moving to (HEAD|@)")
-# A rebase gives a commit a new id, and keeps these.
-_IDENTITY = "%at %ae %s"
+_MOST_ENTRIES, _MOST_SIDE_TIPS = 200, 10
+# Entries of git's reflog that make no commit. Any other counts as the agent's commit.
+_ONLY_MOVES = re.compile(
+    r"(checkout|reset|clone): |(pull|merge)[^:]*: Fast-forward|[^:]* \((start|finish|abort)\): "
+)
 
 
 async def of_tree(private_git: PrivateGitDir, tree: str, head: str) -> Baseline:
     is_clean = tree == await private_git.tree_of(head)
-    commit = head if is_clean else await private_git.commit(tree, [head], "Uncommitted changes\n")
-    return Baseline(commit, head, next(iter(await _reflog(private_git.repo, 1)), ""), int(time.time()))
+    return Baseline(
+        head if is_clean else await private_git.commit(tree, [head], "Uncommitted changes\n"), head
+    )
 
 
-async def moved(private_git: PrivateGitDir, old: Baseline, head: str, present: str) -> str | None:
-    """The baseline's tree after a pull or a switch, or None if there was none.
+async def with_change(private_git: PrivateGitDir, onto: str, old: str, new: str) -> tuple[str, list[str]]:
+    """The tree of `onto` with the change from the commit `old` to `new`, and the files that it does not fit.
 
-    What the agent has committed or left uncommitted stays out of it, so no git command clears its record.
+    Those stay as they are in `onto`.
     """
-    repo = private_git.repo
-    if head == old.head:
-        return None
-    reflog = await _reflog(repo, _MOST_ENTRIES)
-    entries = [row.split("\0")[1:] for row in takewhile(lambda row: row != old.reflog_entry, reflog)]
-    if entries:
-        has_stayed = all(_STAYS_HERE.match(action) for action, _ in entries)
-    else:  # The reflog is turned off.
-        has_stayed = await repo.contains(head, old.head)
-    if has_stayed:
-        return None
-    own = {identity for action, identity in entries if _MADE_HERE.match(action)}
-    own |= await _made_elsewhere(repo, old, head)
-    brought = await _without_commits(private_git, head, old.head, own)
-    if brought == await private_git.tree_of(old.head):
-        return None
-    theirs, now = await private_git.files(brought), await private_git.files(present)
-    # Work that was uncommitted at the baseline is still the person's, unless it was left behind.
-    carried = {
-        change.path: change.after if theirs.get(change.path) == change.before else now.get(change.path)
-        for change in await private_git.changes(old.head, old.commit)
-        if now.get(change.path) != theirs.get(change.path)
-    }
-    return await private_git.edited(brought, carried)
+    ours, theirs = [
+        await private_git.commit(await private_git.tree_of(side), [old], "A side\n") for side in (onto, new)
+    ]
+    merge, files = await private_git.merge(ours, theirs), await private_git.files(onto)
+    return await private_git.edited(
+        merge.tree, {path: files.get(path) for path in merge.conflicts}
+    ), merge.conflicts
 
 
-async def _made_elsewhere(repo: Repository, old: Baseline, head: str) -> set[str]:
-    """Commits written since the baseline that came from no remote, such as those of a second work tree."""
-    query = ("log", "--no-merges", "--no-show-signature", f"--format={_IDENTITY}", f"{old.head}..{head}")
-    rows = (await repo.git(*query, "--not", "--remotes", "--")).split("\n")
-    return {row for row in rows if row and int(row.partition(" ")[0]) > old.noted_at}
+@dataclass(frozen=True)
+class Turn:
+    """What has happened to the repository's refs since a turn opened."""
+
+    private_git: PrivateGitDir
+    opening: Opening
+    now: Opening
+    head: str
+    # The refs without what the agent may have made: branches as they were, and remote ones up to its first push.
+    trusted: dict[str, str]
+
+    @classmethod
+    async def since(cls, private_git: PrivateGitDir, opening: Opening, now: Opening, head: str) -> Self:
+        repo, trusted = private_git.repo, dict(opening.tips)
+        entries = await _reflog(repo, "HEAD")
+        own = {
+            commit
+            for commit, at, action in entries
+            if at >= int(opening.at) and not _ONLY_MOVES.match(action)
+        }
+        for ref, tip in now.tips.items():
+            if not ref.startswith(REMOTES) or tip == (before := opening.tips.get(ref)):
+                continue
+            if fetched := await _last_fetched(repo, ref, before):
+                # The agent's commits come back this way when its request is merged.
+                gained = await repo.git("rev-list", fetched, *([f"^{before}"] if before else []), ok=(0, 128))
+                trusted |= {ref: fetched} if own.isdisjoint(gained.split()) else {}
+        return cls(private_git, opening, now, head, trusted)
+
+    async def moved(self, old: Baseline, present: str) -> Baseline:
+        """The baseline after a switch or a pull. It is `old` if there was none."""
+        private_git, start, sides = self.private_git, old.head, [old.commit]
+        if self.now.branch != self.opening.branch:
+            found = await self._start_of_branch()
+            if found and found != self.opening.tips.get(self.opening.branch, old.head):
+                sides.append(start := found)
+        for tip in await self._upstream_tips():
+            pulled = await private_git.git("merge-base", self.head, tip, ok=(0, 1, 128))
+            if pulled and (fork := await private_git.git("merge-base", start, pulled, ok=(0, 1))) not in (
+                "",
+                pulled,
+            ):
+                tree, _ = await with_change(private_git, start, fork, pulled)
+                start = (
+                    pulled if fork == start else await private_git.commit(tree, [start, pulled], "Pulled\n")
+                )
+                sides.append(pulled)
+        if start == old.head:
+            return old
+        # Work that was uncommitted at the baseline is still the person's, unless it was left behind.
+        tree, _ = await with_change(private_git, start, old.head, old.commit)
+        differing = {change.path for change in await private_git.changes(start, present)}
+        left = {c.path: c.before for c in await private_git.changes(start, tree) if c.path not in differing}
+        new = await of_tree(private_git, await private_git.edited(tree, left), start)
+        return new if new.commit == sides[-1] else new._replace(sides=[*old.sides, *sides])
+
+    async def first_baseline(self, present: str) -> Baseline:
+        """For a work tree that the agent has entered in this turn. Files last written before that are not its own."""
+        private_git, start = self.private_git, await self._start_of_branch() or self.head
+        changes = await private_git.changes(self.head, present)
+        older = {change.path: change.after for change in changes if self._is_older(change)}
+        return await of_tree(private_git, await private_git.edited(start, older), start)
+
+    async def left_behind(self, others: Collection[str]) -> list[tuple[str, str]]:
+        """The start and tip of each line of commits that the turn made, and that is not checked out.
+
+        `others` are the branches of other work trees.
+        """
+        repo, tips = self.private_git.repo, self.now.tips
+        moved = {
+            tip for ref, tip in tips.items() if ref.startswith(HEADS) and tip != self.opening.tips.get(ref)
+        }
+        moved -= {
+            tip
+            for ref, tip in tips.items()
+            if ref.startswith(f"{HEADS}gema0/") or ref[len(HEADS) :] in others
+        }
+        moved |= {commit for commit, at, _ in await _reflog(repo, "HEAD") if at >= int(self.opening.at)}
+        found = (await repo.git("merge-base", "--independent", self.head, *moved)).split()
+        lines = [(await self._start_of(tip), tip) for tip in found if tip != self.head][:_MOST_SIDE_TIPS]
+        return [(start, tip) for start, tip in lines if start and start != tip]
+
+    async def _start_of_branch(self) -> str | None:
+        if known := self.opening.tips.get(self.now.branch):
+            return known
+        entries = await _reflog(self.private_git.repo, self.now.branch) if self.now.branch else []
+        return await self._start_of(entries[-1][0] if entries else self.head)
+
+    async def _start_of(self, commit: str) -> str | None:
+        """The newest commit in its line that the agent has not made."""
+        asked = "".join(f"^{tip}\n" for tip in set(self.trusted.values())).encode()
+        query = ("rev-list", "--first-parent", "--parents", "--ignore-missing", commit, "--stdin")
+        own = (await self.private_git.git(*query, stdin=asked)).splitlines()
+        return next(iter(own[-1].split()[1:]), None) if own else commit
+
+    async def _upstream_tips(self) -> list[str]:
+        repo, branch = self.private_git.repo, self.now.branch
+        upstream = await repo.git("for-each-ref", "--format=%(upstream)", branch) if branch else ""
+        names = {branch.removeprefix(HEADS), *await repo.default_branches()}
+        refs = [
+            ref
+            for ref in self.trusted
+            if ref != branch and ref.split("/", 2 + ref.startswith(REMOTES))[-1] in names
+        ]
+        return list(dict.fromkeys(self.trusted[ref] for ref in (upstream, *refs) if ref in self.trusted))
+
+    def _is_older(self, change: Change) -> bool:
+        """A deletion shows in the nearest folder that is left."""
+        path = self.private_git.repo.root / change.path
+        status = next(filter(os.path.lexists, (path, *Path(path).parents))).lstat()
+        return max(status.st_mtime, status.st_ctime) < self.opening.at
 
 
-async def _without_commits(private_git: PrivateGitDir, head: str, since: str, own: set[str]) -> str:
-    """The tree of `head`, with each file as it was before the first of these commits changed it."""
-    query = ("log", "--no-merges", "--topo-order", "--no-show-signature", f"--format=%H {_IDENTITY}")
-    earlier: dict[str, Entry | None] = {}
-    for row in (await private_git.repo.git(*query, f"{since}..{head}", "--")).split("\n") if own else ():
-        commit, _, identity = row.partition(" ")
-        if identity in own:
-            earlier |= {each.path: each.before for each in await private_git.changes(f"{commit}^", commit)}
-    return await private_git.edited(head, earlier)
+async def _last_fetched(repo: Repository, ref: str, before: str | None) -> str | None:
+    """The newest value since `before` that no push from here has led to."""
+    fetched = None
+    for commit, _, action in await _reflog(repo, ref):
+        if commit == before:
+            break
+        fetched = None if action == "update by push" else fetched or commit
+    return fetched
 
 
-async def _reflog(repo: Repository, most: int) -> list[str]:
-    """Newest first."""
-    query = ("log", "--walk-reflogs", f"-{most}", "--date=unix", "--no-show-signature")
-    rows = await repo.git(*query, f"--format=%gd %H%x00%gs%x00{_IDENTITY}", "HEAD", "--", ok=(0, 128))
-    return list(filter(None, rows.split("\n")))
+async def _reflog(repo: Repository, ref: str) -> list[tuple[str, int, str]]:
+    """The commit, time and action of each entry, the newest first."""
+    query = ("log", "--walk-reflogs", f"-{_MOST_ENTRIES}", "--date=unix", "--no-show-signature")
+    rows = await repo.git(*query, "--format=%H%x00%gd%x00%gs", ref, "--", ok=(0, 128))
+    fields = (row.split("\0") for row in rows.split("\n") if row)
+    return [(commit, int(name.rpartition("{")[2][:-1]), action) for commit, name, action in fields]

@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from gema0.core.errors import InputError
@@ -12,6 +14,7 @@ from gema0.proof import preflight
 from gema0.proof.judge import Judge
 from gema0.service.installation import Installation
 from gema0.service.runs.verification import judge_in
+from gema0.workspace import carry
 from gema0.workspace.private_git import PrivateGitDir
 
 _SEE_WHY = "The checks run in a fresh copy of your checkout. `gema0 doctor` tells what that lacks."
@@ -57,6 +60,38 @@ async def judge(
         async with _judge(app, private_git, policy.replace(checks=others)) as second:
             verdict = await second.verify(base, head, approved=approved)
     return Judgement(verdict, left_out, lacking)
+
+
+def with_packages(private_git: PrivateGitDir, policy: Policy) -> PrivateGitDir:
+    """For a second work tree that lacks them, the checks borrow the main one's packages and carried files."""
+
+    def has(root: Path) -> tuple[bool, bool]:
+        folders = (
+            root / place / name for place in ("", policy.workdir) for name in (*carry.VENVS, "node_modules")
+        )
+        return any(map(Path.is_dir, folders)), any(list(carry.matches(root, each)) for each in policy.carry)
+
+    repo = private_git.repo
+    is_poorer = repo.git_dir.name == ".git" and has(repo.root) < has(repo.git_dir.parent)
+    return replace(private_git, repo=replace(repo, root=repo.git_dir.parent)) if is_poorer else private_git
+
+
+async def is_worse(
+    app: Installation, private_git: PrivateGitDir, policy: Policy, head: str, sides: list[str]
+) -> bool:
+    """Whether something is red on `head` that is red on none of `sides`."""
+    async with _judge(app, private_git, policy) as judge:
+        red = await _red(judge, head)
+        for side in sides:
+            red -= await _red(judge, side) if red else set()
+    return bool(red)
+
+
+async def _red(judge: Judge, commit: str) -> set[str]:
+    """Its failing tests and checks."""
+    run = await judge.base_run(commit)
+    checks = zip(judge.work.policy.checks, run.checks, strict=False)
+    return {*run.failing, *(command for command, check in checks if not check.passed)}
 
 
 @asynccontextmanager

@@ -16,7 +16,8 @@ _SECONDS: Mapping[Command, int] = {"start": 120, "stop": 3600}
 class Event(NamedTuple):
     kind: Literal["session", "prompt", "stop"]
     session_id: str
-    folder: Path
+    folder: Path  # The project's.
+    cwd: Path  # Where the agent is now.
 
 
 class Answer(NamedTuple):
@@ -77,6 +78,7 @@ class HookProtocol(NamedTuple):
             "stop" if command == "stop" else "prompt" if is_prompt else "session",
             str(sent.get("conversation_id") or sent.get("session_id")),
             Path(next(filter(None, folders), ".")).resolve(),
+            Path(sent.get("cwd") or next(filter(None, folders), ".")).resolve(),
         )
 
     def reply(self, command: Command, answer: Answer) -> dict[str, object]:
@@ -86,9 +88,10 @@ class HookProtocol(NamedTuple):
             # Its stop hook reaches the person only through the chat.
             relayed = f"{answer.notice}\n\nTell the user this, and change nothing." * answer.needs_attention
             return {"followup_message": text} if (text := answer.refusal or relayed) else {}
+        shown: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
         if answer.refusal:
-            return {"decision": "block", "reason": answer.refusal}
-        return {"systemMessage": answer.notice} if answer.notice else {}
+            return {"decision": "block", "reason": answer.refusal} | shown
+        return shown
 
 
 PROTOCOLS = {

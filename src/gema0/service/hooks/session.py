@@ -1,9 +1,8 @@
-"""Answers a hook whose checkout has changed: takes a baseline, or judges the agent's work against it."""
+"""A session in one work tree: takes a baseline, or judges the agent's work against it."""
 
-import asyncio
-import time
+import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gema0.core.errors import Gema0Error, InputError
@@ -11,107 +10,159 @@ from gema0.core.policy import Policy
 from gema0.core.text import clip
 from gema0.proof.hygiene.screening import LARGEST_FILE
 from gema0.service import rules
-from gema0.service.config import Config
-from gema0.service.hooks import baselines, judging, quick, stops
+from gema0.service.config import REPO_CONFIG, Config
+from gema0.service.hooks import baselines, judging, quick, stops, unverified
 from gema0.service.hooks import state as states
 from gema0.service.hooks.protocols import Answer, Event
-from gema0.service.hooks.state import SessionState
+from gema0.service.hooks.state import Baseline, Opening, SessionState
+from gema0.service.hooks.unverified import UnverifiedWork
 from gema0.service.installation import Installation
 from gema0.service.runs.launch import snapshot_of_checkout
-from gema0.store import runs
-from gema0.workspace import locks
-from gema0.workspace.files import paths_inside, remove
+from gema0.workspace.files import paths_inside, write_atomic
+from gema0.workspace.git import GitError
 from gema0.workspace.private_git import PrivateGitDir
-from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 
-_KEPT_SECONDS = 14 * 86400
 _MOST_GOOD_TREES = 50
 _NO_BASELINE = "Gema0 did not see this session start, so it has judged nothing. It will from here on."
-
-
-async def answer(app: Installation, event: Event, folder: Path) -> Answer:
-    repo = await Repository.open(event.folder)
-    # An agent in an editor works for a run without getting its variables.
-    unfinished = await app.db.read(runs.unfinished)
-    if any(
-        run.pending and run.spec.executor.works_in_editor and Path(run.spec.repo) == repo.root
-        for run in unfinished
-    ):
-        return Answer()
-    head = await repo.commit("HEAD")
-    async with locks.holding([folder / "lock"]):
-        if (state := states.load(folder)) is None:
-            await asyncio.to_thread(_forget_old_sessions, folder.parent)
-        else:
-            states.save(folder, state._replace(is_index_settled=False))
-        private_git = await PrivateGitDir.open(repo, folder / states.PRIVATE_GIT, is_apart=True)
-        session = _Session(app, private_git, head)
-        state, found = await (session.stop(state) if event.kind == "stop" else session.start(state, event))
-        states.save(folder, state)
-    masker = await app.masker()
-    return found._replace(refusal=masker.mask(found.refusal), notice=masker.mask(found.notice))
+_INHERITED = (
+    "This checkout holds work that Gema0 has not verified, so the agent's next change is judged with it. "
+    "If that work is to stay as it is, run `gema0 hook reset`."
+)
 
 
 @dataclass(frozen=True)
-class _Session:
+class Session:
     app: Installation
     private_git: PrivateGitDir
+    folder: Path
     head: str
+    now: Opening
 
     async def start(self, state: SessionState | None, event: Event) -> tuple[SessionState, Answer]:
         if state and not quick.may_take_baseline(state, event):
             return state, Answer()
         fresh = await self._noted()
         if state and fresh.settled_tree == state.settled_tree:
-            fresh = state._replace(is_index_settled=True, not_work=fresh.not_work)
-        is_news = fresh.problem and not (state and state.problem == fresh.problem)
-        return quick.after(fresh, event), Answer(
-            notice=f"Gema0 cannot judge this session. {fresh.problem}" if is_news else ""
+            fresh = state._replace(is_index_settled=True, not_work=fresh.not_work, opening=self.now)
+        notice = _INHERITED * (not state and fresh.settled_tree not in fresh.good_trees)
+        if fresh.problem and not (state and state.problem == fresh.problem):
+            notice = f"Gema0 cannot judge this session. {fresh.problem}"
+        return quick.after(fresh, event), Answer(notice=notice)
+
+    async def entered(self, opened: SessionState) -> SessionState:
+        """The state for a work tree that the agent has moved into, under the rules that its turn began with."""
+        not_work = sorted({*opened.not_work, *await self._huge_files(before=opened.opening.at)})
+        turn = await baselines.Turn.since(self.private_git, opened.opening, self.now, self.head)
+        baseline = await self._unverified.taken_out_of(
+            await turn.first_baseline(await self._snapshot(not_work))
+        )
+        tree, opening = (
+            await self.private_git.tree_of(baseline.commit),
+            opened.opening._replace(branch=self.now.branch),
+        )
+        return SessionState(
+            self._root,
+            opening,
+            baseline,
+            opened.policy,
+            opened.problem,
+            not_work,
+            [tree],
+            "open",
+            tree,
+            False,
         )
 
     async def stop(self, state: SessionState | None) -> tuple[SessionState, Answer]:
         if state is None:
             return await self._noted(), Answer(notice=_NO_BASELINE)
         tree = await self._snapshot(state.not_work)
+        baseline = await self._caught_up(state.baseline, state.opening, tree)
         try:
-            state, found = await self._judged(state, tree)
+            state, found = await self._judged(state, baseline, tree)
         except (Gema0Error, OSError) as error:
             # Said once for each state of the checkout, so that a question does not run the checks again.
             notice = f"Gema0 could not judge this work. {clip(str(error), 1500)}"
-            found = Answer(notice=notice, needs_attention=True)
+            state, found = state._replace(baseline=baseline), Answer(notice=notice, needs_attention=True)
+            if state.policy:
+                await self._unverified.add(baseline.commit, await self._commit(tree, baseline.commit))
         if found.refusal:
             return state._replace(turn="open", is_index_settled=False), found
         if state.policy is None:
             return await self._noted(), found  # The agent may have been asked to write the rules.
-        return quick.ended(state)._replace(settled_tree=tree, is_index_settled=True), found
+        return quick.ended(state)._replace(opening=self.now, settled_tree=tree, is_index_settled=True), found
 
-    async def _judged(self, state: SessionState, tree: str) -> tuple[SessionState, Answer]:
-        private_git, base = self.private_git, state.baseline.commit
+    async def _judged(
+        self, state: SessionState, baseline: Baseline, tree: str
+    ) -> tuple[SessionState, Answer]:
+        """A refusal leaves the state's baseline as it is, to be caught up again at the next stop."""
+        base, has_moved = baseline.commit, baseline != state.baseline
         if tree == state.settled_tree:
-            return state, Answer()
+            return state._replace(baseline=baseline), Answer()
         if tree == state.disputed_tree:
-            return stops.ask_person(state)
-        brought = await baselines.moved(private_git, state.baseline, self.head, tree)
-        if tree == brought:
-            return await self._noted(), Answer()
-        if tree in state.good_trees and not brought:
+            return stops.ask_person(state._replace(baseline=baseline))
+        if tree in state.good_trees and not has_moved and not baseline.sides:
             return await self._from(state, tree), Answer()
         if state.policy is None:
             raise InputError(state.problem)
-        if brought:
-            base = await private_git.commit(brought, [self.head], "Before the agent's changes\n")
-        work = await private_git.commit(tree, [base], "The agent's changes\n")
-        judgement = await judging.judge(
-            self.app, private_git, Policy(**state.policy), base, work, state.shown
-        )
+        policy = Policy(**state.policy)
+        judging_git = judging.with_packages(self.private_git, policy)
+        work = await self._commit(tree, base)
+        if baseline.sides and await judging.is_worse(self.app, judging_git, policy, work, baseline.sides):
+            work = await self._commit(tree, base := baseline.sides[-1])
+        elif tree == await self.private_git.tree_of(base):
+            return await self._noted(), Answer()
+        judgement = await judging.judge(self.app, judging_git, policy, base, work, state.shown)
         state, found = stops.decide(state, tree, judgement)
         if judgement.verdict.status == "verified":
-            state = await (self._noted() if brought else self._from(state, tree))
-        return state, found
+            await self._unverified.forget_what_is_in(work)
+            return await (self._noted() if has_moved else self._from(state, tree)), found
+        if not (found.refusal or judgement.verdict.needs_only_approval):
+            await self._unverified.add(base, work)
+        return state if found.refusal else state._replace(baseline=baseline), found
+
+    async def _caught_up(self, baseline: Baseline, opening: Opening, tree: str) -> Baseline:
+        """The baseline after the turn's switches and pulls. Commits that it left on other branches stay unverified."""
+        repo = self.private_git.repo
+        if (opening.branch, opening.tips, baseline.head) == (self.now.branch, self.now.tips, self.head):
+            return baseline
+        turn = await baselines.Turn.since(self.private_git, opening, self.now, self.head)
+        for start, tip in await turn.left_behind(await repo.checked_out_branches()):
+            await self._unverified.add(start, tip, is_checked_out=False)
+        moved = await turn.moved(baseline, tree)
+        return baseline if moved == baseline else await self._unverified.taken_out_of(moved)
+
+    async def _take_over_open_turns(self, tree: str) -> None:
+        """What another session has changed here, in a turn that never came to a stop, is unverified."""
+        others = states.of_other_sessions(self.folder)
+        for folder, other in others.items():
+            mark, is_here = (
+                folder / f"taken-{states.digest(self._root, str(other.opening.at))}",
+                other.root == self._root,
+            )
+            # It may have made this work tree, and worked here unseen.
+            is_parent = other.root in self.now.work_trees and self._root not in other.opening.work_trees
+            if other.turn != "open" or not (is_here or is_parent) or mark.exists():
+                continue
+            with suppress(GitError):  # Its commits are gone.
+                if is_here:
+                    replace(self.private_git, path=folder / states.PRIVATE_GIT).objects.hand_to(
+                        self.private_git.path
+                    )
+                    baseline = await self._caught_up(other.baseline, other.opening, tree)
+                elif states.load(self.folder) or any(each.root == self._root for each in others.values()):
+                    continue
+                else:
+                    turn = await baselines.Turn.since(self.private_git, other.opening, self.now, self.head)
+                    baseline = await turn.first_baseline(tree)
+                is_merge = await self.private_git.tree_of(baseline.commit) == tree and baseline.sides
+                base = baseline.sides[-1] if is_merge else baseline.commit
+                await self._unverified.add(base, await self._commit(tree, base))
+            write_atomic(mark, "")
 
     async def _noted(self) -> SessionState:
-        """A new baseline, with the rules that the checkout has now."""
+        """A new baseline: the checkout without its unverified work, and the rules that it has then."""
         app, private_git, repo = self.app, self.private_git, self.private_git.repo
         wanted, policy, problem = Config(), None, ""
         try:
@@ -121,13 +172,34 @@ class _Session:
         hidden = str(rules.hidden_folder(wanted, repo)) if wanted.hidden else None
         not_work = [*paths_inside(repo.root, hidden, str(app.home.path)), *await self._huge_files()]
         tree = await self._snapshot(not_work)
-        baseline = await baselines.of_tree(private_git, tree, self.head)
+        await self._take_over_open_turns(tree)
+        baseline = await self._unverified.taken_out_of(await baselines.of_tree(private_git, tree, self.head))
+        good = await private_git.tree_of(baseline.commit)
         try:
+            if good != tree and any(
+                Path(c.path).name == REPO_CONFIG for c in await private_git.changes(good, tree)
+            ):
+                wanted, problem = (
+                    await rules.for_commit(app, private_git, baseline.commit, "the baseline"),
+                    "",
+                )
             if not problem:
                 policy = (await policy_for(wanted, private_git, baseline.commit)).model_dump()
         except InputError as error:
             problem = str(error)
-        return SessionState(baseline, policy, problem, not_work, [tree], "ended", tree)
+        return SessionState(self._root, self.now, baseline, policy, problem, not_work, [good], "ended", tree)
+
+    @property
+    def _root(self) -> str:
+        return str(self.private_git.repo.root)
+
+    @property
+    def _unverified(self) -> UnverifiedWork:
+        folder = unverified.folder_of(self.app.home.path, self.private_git.repo.git_dir)
+        return UnverifiedWork(folder, self.private_git, f"{self._root} {self.now.branch}")
+
+    async def _commit(self, tree: str, base: str) -> str:
+        return await self.private_git.commit(tree, [base], "The agent's changes\n")
 
     async def _from(self, state: SessionState, tree: str) -> SessionState:
         """Later work is judged from here, so a test that the agent has added or fixed is protected too."""
@@ -142,11 +214,14 @@ class _Session:
         checkout.forget()  # Also the lock of a hook that was killed.
         return await snapshot_of_checkout(self.private_git, self.head, not_work)
 
-    async def _huge_files(self) -> list[str]:
+    async def _huge_files(self, before: float = math.inf) -> list[str]:
         """A data set that lies about untracked would be copied for every session."""
         repo = self.private_git.repo
         untracked = await repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
-        return [path for path in untracked if (repo.root / path).lstat().st_size > LARGEST_FILE]
+        found = {path: (repo.root / path).lstat() for path in untracked}
+        return [
+            path for path, each in found.items() if each.st_size > LARGEST_FILE and each.st_mtime < before
+        ]
 
 
 async def policy_for(wanted: Config, private_git: PrivateGitDir, commit: str) -> Policy:
@@ -154,10 +229,3 @@ async def policy_for(wanted: Config, private_git: PrivateGitDir, commit: str) ->
         raise InputError('No check could be detected. Set checks = ["COMMAND"] in gema0.toml.')
     completed = await rules.completed(wanted, private_git, commit, lambda _: None)
     return completed.policy().replace(tolerate_failing=True)
-
-
-def _forget_old_sessions(sessions: Path) -> None:
-    for folder in sessions.iterdir():
-        with suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-                remove(folder)

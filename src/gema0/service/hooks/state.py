@@ -1,4 +1,4 @@
-"""What Gema0 remembers of one session. It is a file, because opening the database takes too long."""
+"""What Gema0 remembers of one session in one work tree. It is a file, because opening the database takes too long."""
 
 import hashlib
 import json
@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 from gema0.workspace.files import write_atomic
 
 PRIVATE_GIT = "ledger"
+KEPT_SECONDS = 14 * 86400
+HEADS, REMOTES = "refs/heads/", "refs/remotes/"
 
 
 class Baseline(NamedTuple):
@@ -16,11 +18,22 @@ class Baseline(NamedTuple):
 
     commit: str  # With the uncommitted work.
     head: str
-    reflog_entry: str  # The newest one of HEAD at that time.
-    noted_at: int
+    # If it was pieced together, the states that it came from. A test may stay red only if it was in one of them.
+    sides: list[str] = []
+
+
+class Opening(NamedTuple):
+    """The repository when a turn opened, or when the last one ended."""
+
+    at: float
+    branch: str  # Its ref, or nothing if HEAD is detached.
+    tips: dict[str, str]
+    work_trees: list[str]
 
 
 class SessionState(NamedTuple):
+    root: str
+    opening: Opening
     baseline: Baseline
     # The frozen rules, or else why there are none.
     policy: dict[str, Any] | None
@@ -47,15 +60,32 @@ def sessions_folder(home: Path) -> Path:
     return home / "hooks" / "sessions"
 
 
+def digest(*parts: str) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
 def folder_of(home: Path, agent: str, session_id: str, root: Path) -> Path:
-    name = hashlib.sha256(json.dumps([session_id, os.fspath(root)]).encode()).hexdigest()[:16]
-    return sessions_folder(home) / f"{agent}-{name}"
+    return sessions_folder(home) / f"{agent}-{digest(session_id)}-{digest(os.fspath(root))}"
+
+
+def siblings(folder: Path) -> dict[Path, SessionState]:
+    """The same session in its other work trees."""
+    return _loaded(set(folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*")) - {folder})
+
+
+def of_other_sessions(folder: Path) -> dict[Path, SessionState]:
+    session = folder.name.rpartition("-")[0]
+    return _loaded({each for each in folder.parent.glob("*") if not each.name.startswith(session)})
+
+
+def _loaded(folders: set[Path]) -> dict[Path, SessionState]:
+    return {folder: state for folder in sorted(folders) if (state := load(folder))}
 
 
 def load(folder: Path) -> SessionState | None:
     try:
         state = SessionState(**json.loads((folder / "state.json").read_bytes()))
-        return state._replace(baseline=Baseline(*state.baseline))
+        return state._replace(opening=Opening(*state.opening), baseline=Baseline(*state.baseline))
     except (FileNotFoundError, ValueError, TypeError):
         return None
 

@@ -42,7 +42,7 @@ def decide(state: SessionState, tree: str, judgement: Judgement) -> tuple[Sessio
     elif state.refusals >= MOST_REFUSALS:
         notice = (
             f"Gema0 gave way after {MOST_REFUSALS} refusals. The work is NOT verified: {headline(verdict)}\n"
-            "The agent's next change will be judged with it."
+            "The agent's next change will be judged with it. If it is to stay as it is, run `gema0 hook reset`."
         )
         return state, Answer(notice=notice, needs_attention=True)
     evidence = clip("\n\n".join(briefs.evidence(verdict, say_why="to the user")), _LONGEST_REFUSAL)

@@ -110,8 +110,10 @@ async def _remove_held(app: Installation, run: RunState, cleaned: Cleaned) -> bo
     if outcome.discarded_at:
         return False  # `discard` has kept it for an undo.
     trees = await Trees.open(app.runtime, run.spec) if has_repository else None
-    is_here = trees and not run.spec.origin and not outcome.accepted_into and run.head != run.spec.base
-    if trees and is_here and not await trees.repo.branches_with(run.head):
+    is_only_here = not (
+        run.spec.origin or run.spec.in_place or outcome.accepted_into or run.head == run.spec.base
+    )
+    if trees and is_only_here and trees.work.path.is_dir() and not await trees.repo.branches_with(run.head):
         risk: str | None = f"no branch holds its work, which is in {trees.work.path}"
     else:
         risk = await unsaved.in_folder(app, run, is_over=bool(outcome.accepted_into))
@@ -194,7 +196,7 @@ async def _tips_of(repo: Repository, names: list[str]) -> dict[str, str]:
         "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
     )
     rows = [row.split(" ") for row in listing.splitlines()]
-    defaults = [target.split("/", 3)[-1] for *_, target in rows if target] or ["main", "master"]
+    defaults = await repo.default_branches()
     return {
         name: commit
         for wanted in (*names, *defaults)
