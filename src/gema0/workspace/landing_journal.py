@@ -44,8 +44,13 @@ def apply(home: Home, updates: Sequence[tuple[Repository, Update]]) -> None:
         start_new_session=True,
     ) as process:
         owner = [process.pid, psutil.Process(process.pid).create_time()]
-        for record, (_, update) in zip(records, updates, strict=True):
-            write_atomic(record, json.dumps({"owner": owner, "update": update}), durable=True)
+        try:
+            for record, (_, update) in zip(records, updates, strict=True):
+                write_atomic(record, json.dumps({"owner": owner, "update": update}), durable=True)
+        except OSError:
+            for _, update in updates:
+                remove(Path(update["folder"]))
+            raise
         _, said = process.communicate(json.dumps([update for _, update in updates]).encode())
     have_moved = [_settle(record) for record in records]
     if process.returncode == 0 or all(have_moved):
