@@ -247,7 +247,9 @@ async def test_an_agent_in_an_editor_gets_one_task_at_a_time_in_the_checkout(bus
 
 
 async def test_a_verified_run_opens_one_pull_request_with_its_receipt(bus, tmp_path, monkeypatch):
-    laptop = bus.laptop("laptop", agent())
+    laptop = bus.laptop(
+        "laptop", agent("Path('draft').touch() if turn == 1 else Path('draft').rename(title)")
+    )
     monkeypatch.setattr("gema0.service.bus.pull_requests._FIRST_BACKOFF", 0.1)
     with forge("github", laptop.clone, tmp_path / "forge", monkeypatch) as github:
         github.loses_first_answer = True
@@ -259,8 +261,9 @@ async def test_a_verified_run_opens_one_pull_request_with_its_receipt(bus, tmp_p
     assert (request["title"], request["base"], request["head"]) == (
         "one",
         "main",
-        f"acme:{done['progress']['branch']}",
+        f"acme:{done['progress']['branch']}-pr",
     )
+    assert bus.remote.git("log", f"{done['progress']['branch']}-pr", "--", "draft") == ""
     receipt = (await bus.admin.get(f"tasks/{done['id']}/receipt"))["markdown"]
     assert set(receipt.splitlines()) <= set(request["body"].splitlines())
 

@@ -39,7 +39,13 @@ async def test_a_plan_lands_no_marker_and_no_empty_commit_and_a_squash_is_one_fo
     assert "+left" in (await admin.get(f"{plan.path}/run/diff"))["text"]
     with forge("github", repo, tmp_path / "forge", monkeypatch) as server:
         cli(repo.path, "plan", "pr")
-    assert server.bodies[0].count("# Receipt for") == 2
+        proven = repo.git("rev-parse", branch)
+        repo.git("switch", "-q", branch)
+        repo.commit({".env": "DB_PASSWORD=hunter2hunter2\n"})
+        repo.git("switch", "-q", "main")
+        assert ".env" in cli(repo.path, "plan", "pr", status=3).stderr
+        repo.git("branch", "-f", branch, proven)
+    assert server.bodies[0].count("# Receipt for") == 2 and "1 file changed, +2 -0" in server.bodies[0]
     later = repo.commit({"later": "1"})
     await admin.post(f"{plan.path}/run/accept", squash=True)
     assert sorted(repo.git("log", "--format=%s", f"{later}..").split("\n")) == ["left", "right"]

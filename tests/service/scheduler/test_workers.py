@@ -1,6 +1,8 @@
 import signal
 from pathlib import Path
 
+import pytest
+
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0
 from tests.support.git_servers import ssh_server
@@ -16,8 +18,11 @@ HANGS_ON_ONE = "if '/one/' in os.getcwd():\n    Path('half').touch()\n    " + HA
 
 
 async def test_a_worker_with_none_of_the_servers_folders_does_the_run(team, repo, tmp_path):
-    unpushed = repo.commit({"new.txt": "only on the server"})
+    base = repo.commit({"new.txt": "only on the server"})
     await team.admin.post("agents", name="a", command=script(write("first.txt", "1"), FIX))
+    with pytest.raises(AssertionError, match="1 commit of yours that origin lacks"):
+        await team.start(QUICK_CHECK)
+    repo.git("push", "-q", "origin", "main")
     run = await team.start(QUICK_CHECK, architect="rules", labels=["GPU"])
     assert "waits for a worker with gpu" in str(await team.admin.items(f"events/history?run_id={run['id']}"))
     repo.path.rename(tmp_path / "out of reach")
@@ -26,7 +31,7 @@ async def test_a_worker_with_none_of_the_servers_folders_does_the_run(team, repo
     done = await team.admin.at_rest(run)
     (tmp_path / "out of reach").rename(repo.path)
 
-    assert (done["phase"], done["iteration"], done["base"]) == ("done", 2, unpushed)
+    assert (done["phase"], done["iteration"], done["base"]) == ("done", 2, base)
     assert team.remote.git("rev-parse", done["branch"]) == done["head"]
     assert not (tmp_path / "plain" / "runs").exists()
     await team.has_workers(2)

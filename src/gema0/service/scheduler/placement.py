@@ -1,5 +1,6 @@
 """Decides which workers may take a run, and sends its base to the git remote if they share no disk."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from gema0.agents import presets
 from gema0.core.advice import TerminalAdvice
 from gema0.core.errors import InputError
 from gema0.core.run import Origin, RunSpec, RunState
-from gema0.core.text import one_line
+from gema0.core.text import counted, one_line
 from gema0.core.worker import AGENT, DESKTOP, HOME
+from gema0.service.accounts.keys import KeyUse
 from gema0.service.installation import Installation
 from gema0.service.projects import repos, transfers
 from gema0.service.rules import Echo
@@ -59,8 +61,6 @@ async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
     repo = await Repository.open(Path(spec.repo))
     ties = {
         "the repository has no remote called origin": url is None,
-        "it starts from uncommitted changes, which would have to be pushed": spec.dirty_on,
-        "it starts from commits that you have not pushed": url and await _has_unpushed(repo, spec.base),
         "the rivals of a race run each other's tests": spec.race,
         "its agent works in the folder that an editor has open": spec.in_place,
         "its hidden tests or `carry` paths are on this machine alone": spec.policy.hidden
@@ -71,19 +71,45 @@ async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
     return next((tie for tie, holds in ties.items() if holds), None)
 
 
-async def _has_unpushed(repo: Repository, base: str) -> bool:
-    """Whether the user has commits of their own under `base` that origin lacks. Runs' work was shown and screened."""
-    theirs = await repo.git("rev-parse", "--exclude=gema0/*", "--branches", "HEAD")
-    own = await repo.git("merge-base", "--all", base, *theirs.split(), ok=(0, 1))
-    query = ("rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Gema0-Run: ")
-    return bool(own and await repo.git(*query, *own.split(), "--not", "--remotes=origin"))
-
-
 async def _sent(app: Installation, run: RunState, url: str) -> Origin:
     spec = run.spec
     known = await app.db.read(
         repo_records.first, repo_records.c.project_id == spec.project_id, repo_records.c.url == url
     )
+    last_key = known.ssh_key_id if known else None
+    await _refuse_to_publish(app, spec, url, last_key)
     ref = f"{run.head}:refs/heads/{spec.branch}"
-    key_id = await transfers.send(app, spec, url, ref, known.ssh_key_id if known else None)
+    key_id = await transfers.send(app, spec, url, ref, last_key)
     return Origin(url=url, ssh_key_id=key_id)
+
+
+async def _refuse_to_publish(app: Installation, spec: RunSpec, url: str, last_key: str | None) -> None:
+    """The user's own changes under the run would reach the remote before anybody has been shown them."""
+    if spec.dirty_on:
+        raise InputError(
+            "It starts from uncommitted changes, which a worker could get only through origin. Push them first."
+        )
+    repo = await Repository.open(Path(spec.repo))
+    branches = (await repo.git("rev-parse", "--exclude=gema0/*", "--branches", "HEAD")).split()
+    under = (await repo.git("merge-base", "--all", spec.base, *branches, ok=(0, 1))).split()
+
+    async def count(published: list[str]) -> int:
+        """The work of earlier runs was shown and screened."""
+        query = (
+            "rev-list",
+            "--count",
+            "--ignore-missing",
+            "--no-merges",
+            "--invert-grep",
+            "--grep=^Gema0-Run: ",
+        )
+        asked = "".join(f"^{tip}\n" for tip in published).encode()
+        return int(await repo.git(*query, *under, "--stdin", "--not", "--remotes=origin", stdin=asked))
+
+    if under and await count([]):
+        use = KeyUse(spec.project_id, spec.executor.name, "last", last_key)
+        said = await transfers.reach(app, repo.root, url, use, ["ls-remote", "--heads", "--", url])
+        if unpushed := await count(re.findall(r"^[0-9a-f]{40,}", said, re.MULTILINE)):
+            raise InputError(
+                f"It starts from {counted(unpushed, 'commit')} of yours that origin lacks. Push first."
+            )
