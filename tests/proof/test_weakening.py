@@ -7,6 +7,7 @@ from gema0.proof.weakening.parsed import TestCode, losses
 from gema0.workspace.private_git import Change
 from tests.proof.conftest import blocking
 from tests.support.checkout import FIXED_MEDIAN, MEDIAN_TESTS
+from tests.support.programs import require
 
 TESTS, EVEN = "tests/test_median.py", "assert median([4, 1, 3, 2]) == 2.5"
 PY = f"""import pytest
@@ -205,3 +206,20 @@ async def test_a_passing_doctest_may_not_be_skipped(repo, verdict_on):
     skipped = {"twice.py": module.replace("double(3)", "double(3)  # doctest: +SKIP")}
     verdict = await verdict_on(repo, skipped, checks=[f"{PYTEST} --doctest-modules twice.py"])
     assert blocking(verdict) == {"test_weakened"}
+
+
+async def test_shared_test_code_may_not_replace_what_is_tested(repo, verdict_on):
+    repo.commit({"stats.py": FIXED_MEDIAN})
+    swap = "import statistics, stats\nstats.median = statistics.median\n"
+    assert blocking(await verdict_on(repo, {"tests/conftest.py": swap})) == {"test_weakened"}
+
+
+async def test_a_check_may_not_drop_a_program_from_its_target(repo, verdict_on):
+    require("make", "apt install make")
+    makefile = "test: size\n\tgrep -q median stats.py\nsize:\n\twc stats.py\n"
+    for new, kinds in [
+        (makefile + "more:\n\tls\n", set()),
+        (makefile.replace("\twc", "\t-wc"), {"check_changed"}),
+    ]:
+        repo.commit({"Makefile": makefile})
+        assert blocking(await verdict_on(repo, {"Makefile": new}, checks=["make test"])) == kinds

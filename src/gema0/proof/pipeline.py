@@ -26,6 +26,7 @@ from gema0.proof.source.library import SourceTree
 from gema0.proof.source.test_functions import TestFunction
 from gema0.proof.suite import Suite, SuiteRun
 from gema0.proof.verdict import Evidence
+from gema0.proof.weakening import scripts
 from gema0.proof.weakening.findings import Weakening
 
 _EXPECTED_OUTPUT = re.compile(r"expected|golden|\.out$|answers?\b|\.snap$")
@@ -70,6 +71,10 @@ class Pipeline:
             evidence.findings += await fixes.vacuous(evidence.base, evidence.head, sources, alone)
             not_run.new_tests(evidence, delta, weakening.before, weakening.after, sources)
         evidence.findings += await asyncio.to_thread(list, weakening.findings(new.red_before))
+        shared = [*scripts.lost_programs(delta, evidence.base, evidence.head, self.suite.work.policy.workdir)]
+        shared += await weakening.replaced_code()
+        named = {finding.path for finding in evidence.findings if finding.blocking}
+        evidence.findings += [finding for finding in shared if finding.path not in named]
         evidence.findings += not_run.empty_checks(evidence, delta.head)
         evidence.findings += probe_run.findings
         if evidence.head.census and not probe_run.is_conclusive and _has_code(delta):

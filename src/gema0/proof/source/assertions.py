@@ -10,6 +10,7 @@ from tree_sitter import Node
 from gema0.proof.source.expressions import (
     FUNCTIONS,
     LOOPS,
+    Definitions,
     Expression,
     Resolver,
     decorators,
@@ -71,6 +72,7 @@ _EXCUSES = re.compile(
     r"(?i)\b(skip\w*|xfail|expectedFailure|flaky|retr(y|ies)\w*|reruns?|should_panic|fails|todo)\b"
 )
 _PATCHES = re.compile(r"(^|\.)(patch(\.object)?|setattr|spyOn|stub|(do)?[mM]ock(\.method)?)$")
+_FOR_ALL_TESTS = re.compile(r"autouse|^set_?[uU]p|before(Each|All)?$|^pytest_")
 _CALLS_BACK = re.compile(
     r"(?s).*\.(forEach|map|for_each|Run)|(\w+\.)?(test|it|describe|suite|context|specify)\b.*"
 )
@@ -222,19 +224,7 @@ class Body:
     @cached_property
     def _patched(self) -> set[str]:
         """The names that this test, or its file as a whole, puts something else in the place of."""
-        names: set[str] = set()
-        for node in _patches(self.resolver.definitions.source):
-            owner = above(node, FUNCTIONS | {"decorated_definition"})
-            is_shared = not owner or re.search(
-                r"autouse|set_?[uU]p|before(Each|All)", text(owner.parent)[:200]
-            )
-            if is_shared or (owner and holds(owner, self.function)) or holds(self.function, node):
-                given = arguments(node)[:2] if node.type in CALLS else children(node)[:1]
-                names.update(word for each in given for word in re.findall(r"\w+", text(each))[-1:])
-                modules = set(map(text, given[:1]))
-                imported = self.resolver.definitions.imported.values()
-                names.update(name for module, name in imported if module in modules)
-        return names
+        return patched_names(self.resolver.definitions, self.function)
 
     def _tables_around(self, node: Node) -> Iterator[Node]:
         for holder in _holders(node):
@@ -307,14 +297,30 @@ class Body:
         return " ".join(sorted(self.resolver.read(condition).terms)) if condition else ""
 
 
+def patched_names(file: Definitions, test: Node | None = None) -> set[str]:
+    """The names that a file replaces for all its tests, or for this one."""
+    names: set[str] = set()
+    for node in _patches(file.source):
+        owner = above(node, FUNCTIONS | {"decorated_definition"})
+        is_shared = not owner or _FOR_ALL_TESTS.search(_heading(owner))
+        if is_shared or (test and owner and (holds(owner, test) or holds(test, node))):
+            given = arguments(node)[:2] if node.type in CALLS else children(node)[:1]
+            names.update(word for each in given for word in re.findall(r"\w+", text(each))[-1:])
+            modules = set(map(text, given[:1]))
+            names.update(name for module, name in file.imported.values() if module in modules)
+    return names
+
+
+def _heading(function: Node) -> str:
+    """Its name, its decorators, and the call that it is handed to."""
+    call = function.parent and function.parent.parent
+    return " ".join([name_of(function), *map(text, decorators(function)), callee(call) if call else ""])
+
+
 @lru_cache(maxsize=16)
 def _patches(source: Source) -> list[Node]:
     calls = [call for call in source.all(CALLS) if _PATCHES.search(callee(call))]
-    return calls + [
-        node
-        for node in source.all(ASSIGNMENTS)
-        if re.match(r"(?!self)\w+\.\w+ = .*(lambda|=>|Mock\(|fn\()", text(node))
-    ]
+    return calls + [node for node in source.all(ASSIGNMENTS) if re.match(r"(?!self)\w+\.\w+ = ", text(node))]
 
 
 def _when_called(function: Node, test: Node) -> str | None:

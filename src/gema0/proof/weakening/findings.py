@@ -9,7 +9,7 @@ from typing import Self
 from gema0.core.text import counted, listed, one_line
 from gema0.core.verdict import Finding
 from gema0.proof.census import family_of, file_of, folder_of, outcome_of
-from gema0.proof.delta import Edit, digest
+from gema0.proof.delta import Delta, Edit, digest
 from gema0.proof.replay import Replay
 from gema0.proof.roles import role_of
 from gema0.proof.source.assertions import RUNS, Assertion
@@ -75,6 +75,29 @@ class Weakening:
         scripts = list(self._unparsed_files())
         yield from scripts
         yield from self._without_source([test for test in stopped if test not in judged], scripts)
+
+    async def replaced_code(self) -> list[Finding]:
+        """Shared test code that now puts something in the place of a function that the base's tests call."""
+        delta, findings = self.replay.delta, {}
+        tested = set(map(file_of, self.replay.base.census))
+        for name, path in self.after.patched_for_all.items():
+            edit = delta.edit_of(path)
+            if not edit or name in self.before.patched_for_all or not name.isidentifier():
+                continue
+            query = ("grep", "-zIlE", rf"(^|[^[:alnum:]_]){name}\(", delta.base)
+            rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
+            users = [file for row in rows if (file := row.partition(":")[2]) in tested]
+            if users and await _is_in_product(delta, name):
+                findings[path] = Finding(
+                    kind="test_weakened",
+                    blocking=True,
+                    approvable=True,
+                    path=path,
+                    message=f"It now replaces `{name}` for all tests, so {listed(users)} may no longer check it.",
+                    remedy=_REMEDY,
+                    change=digest([edit]),
+                )
+        return list(findings.values())
 
     def _fails_as_written(self, unit: Unit) -> bool:
         """Then the replay has a finding of its own."""
@@ -188,6 +211,12 @@ def _shared_files(sources: SourceTree, edits: list[Edit]) -> list[str]:
             or (path.rpartition("/")[2].partition(".")[0] in words and role_of(path) == "support")
         )
     ][:_MOST_SHARED]
+
+
+async def _is_in_product(delta: Delta, name: str) -> bool:
+    query = ("grep", "-zIlE", rf"(def|class|function|const) {name}([^[:alnum:]_]|$)", delta.head)
+    rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
+    return any(role_of(row.partition(":")[2]) == "product" for row in rows if row)
 
 
 async def _removed_names(replay: Replay) -> set[str]:

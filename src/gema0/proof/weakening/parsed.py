@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from gema0.proof.census import Census, family_of, file_of
+from gema0.proof.roles import role_of
 from gema0.proof.source import rust
-from gema0.proof.source.assertions import RUNS, Assertion, Body
+from gema0.proof.source.assertions import RUNS, Assertion, Body, patched_names
 from gema0.proof.source.expressions import FUNCTIONS, Definitions, Resolver, decorators
 from gema0.proof.source.syntax import Source, above, name_of, text
 from gema0.proof.source.test_functions import declared_tests, find
@@ -86,6 +87,12 @@ class TestCode:
                 if not (function in ran or is_inherited or (not is_reported and name in names)):
                     found.append((source.path, name))
         return found
+
+    @cached_property
+    def patched_for_all(self) -> dict[str, str]:
+        """By each name that is replaced for the tests of other files too, the file that does so."""
+        files = (file for file in self._files if role_of(file.source.path) == "support")
+        return {name: file.source.path for file in files for name in patched_names(file)}
 
     def lacks(self, old: Unit) -> Iterator[Assertion]:
         """The assertions of a unit of the other version that this version does not make."""
