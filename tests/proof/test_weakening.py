@@ -128,6 +128,7 @@ AS_STRONG = [
     ("a.test.js", JS_EVEN, "const got = median([4, 1, 3, 2]);\n  assert.deepStrictEqual(got, 2.5);"),
     ("a.test.js", '"wrong"', "'not the median'"),
     ("a_test.go", "if got := Gcd(12, 18); got != 6", "n, want := Gcd(12, 18), 6\n\tif n != want"),
+    ("a_test.go", "func TestGcd", "func (f fake) Gcd(a, b int) int { return 1 }\nfunc TestGcd"),
     ("a_test.go", 't.Errorf("got %d"', 't.Fatalf("Gcd = %d"'),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let got = gcd(12, 18);\n    assert!(6 == got);"),
 ]

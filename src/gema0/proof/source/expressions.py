@@ -349,7 +349,7 @@ def _parameters(function: Node) -> list[str]:
 
 def _bindings(node: Node) -> Iterator[tuple[str, Node]]:
     if node.type in FUNCTIONS:
-        if part(node, "name"):
+        if part(node, "name") and not node.type.startswith("method"):
             yield name_of(node), node
         return
     if node.type == "as_pattern":
