@@ -195,7 +195,9 @@ class Judge:
         if base not in self._bases:
             await self._provide(base)
             run = await run_base(self._suite, base, self._cache)
-            self._bases[base] = await confirm_red(self._suite, base, self._cache, run)
+            self._bases[base] = (
+                run if run.is_confirmed else await confirm_red(self._suite, base, self._cache, run)
+            )
             if self._suite.needs_network:
                 self._echo("The checks get the network, because they need it on the base.")
         return self._bases[base]

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from dataclasses import replace
 from typing import Literal
 
 from gema0.proof.census import having
@@ -41,10 +42,10 @@ async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
         if suite.work.policy.select_tests and not hidden and _only_tests_fail(closed):
             part = await run_part(suite, base, {}, Selection.of(unsure), like=closed)
             if set(closed.failing) <= set(part.failing) and not _gets_further(part, closed):
-                return closed
+                return replace(closed, is_confirmed=True)
         opened = await run()
     if not _gets_further(opened, closed):
-        return closed
+        return replace(closed, is_confirmed=set(closed.failing) <= set(opened.failing))
     # The first run may have been a flake, or have lacked only packages that are now in the cache.
     if _gets_further(opened, again := await run()):
         suite.needs_network = True

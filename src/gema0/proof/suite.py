@@ -58,6 +58,8 @@ class Check:
 class SuiteRun:
     checks: list[Check]
     is_cached: bool = False
+    # Whether all that is red in it has just been red a second time.
+    is_confirmed: bool = False
 
     @cached_property
     def census(self) -> Census:

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from gema0.core.errors import InputError
@@ -83,7 +84,7 @@ class WorkTree:
     async def learn_secrets(self) -> None:
         """From the user's own files too, since an agent may have removed the tree's copy."""
         repo = self.tree.private_git.repo
-        carried = await asyncio.to_thread(carry.matches, repo.root, self.policy.carry)
+        carried = await asyncio.to_thread(lambda: self._named_by_carry)
         kept = [root / path for path in self.tree.kept for root in (repo.root, self.path)]
         kept = [
             path
@@ -201,6 +202,10 @@ class WorkTree:
     def readable_paths(self) -> list[Path]:
         root = self.tree.private_git.repo.root / self.policy.workdir
         return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]
+
+    @cached_property
+    def _named_by_carry(self) -> list[Path]:
+        return carry.matches(self.tree.private_git.repo.root, self.policy.carry)
 
     @property
     def _setup_record(self) -> Path:
