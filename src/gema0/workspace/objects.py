@@ -66,6 +66,11 @@ class ObjectStore:
         """Lets another private git directory restore these objects too."""
         self._link_into(git_dir / "published")
 
+    def lend(self, ids: Iterable[str], git_dir: Path) -> None:
+        """Shares these objects with another private git directory, so that they take their disk space once."""
+        for name in (Path(each[:2], each[2:]) for each in ids):
+            _link(self.published / name, git_dir / "published" / name)
+
     def _link_into(self, objects: Path) -> None:
         for name in _objects_in(self.published):
             _link(self.published / name, objects / name)

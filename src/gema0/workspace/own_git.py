@@ -38,6 +38,7 @@ async def has_unsaved_content(private_git: PrivateGitDir, dot_git: Path, head: s
     if not any(file.parent.name != "info" for file in _files(objects)):
         return False
     logs = [*_files(dot_git / "logs"), *_files(dot_git / "refs" / "heads"), dot_git / "HEAD"]
+    logs += [file for file in _files(dot_git / "worktrees") if file.name == "HEAD"]
     words = (word for file in logs for line in _lines(file) for word in line.split()[:2])
     tips = "".join({f"{word}\n" for word in words if _OBJECT_ID.fullmatch(word) and word.strip("0")})
     # Quoted, since the variable is a list.

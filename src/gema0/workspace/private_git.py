@@ -177,9 +177,13 @@ class PrivateGitDir:
         _remember(commit, tree)
         return commit
 
-    async def _publish(self, commit: str) -> None:
+    async def new_objects(self, commit: str) -> set[str]:
+        """The ids of those that the commit has and its parents lack."""
         query = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^!")
-        ids, packs = set((await self.git(*query)).split()), []
+        return set((await self.git(*query)).split())
+
+    async def _publish(self, commit: str) -> None:
+        ids, packs = await self.new_objects(commit), []
         for index in self.objects.new_packs:
             with suppress(FileNotFoundError):  # Another task was quicker.
                 if not ids.isdisjoint((await self.git("show-index", stdin=index.read_bytes())).split()):

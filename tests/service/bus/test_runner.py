@@ -248,7 +248,8 @@ async def test_an_agent_in_an_editor_gets_one_task_at_a_time_in_the_checkout(bus
 
 async def test_a_verified_run_opens_one_pull_request_with_its_receipt(bus, tmp_path, monkeypatch):
     laptop = bus.laptop(
-        "laptop", agent("Path('draft').touch() if turn == 1 else Path('draft').rename(title)")
+        "laptop",
+        agent("Path('.draft').touch() if turn == 1 else Path('.draft').rename(title)"),
     )
     monkeypatch.setattr("gema0.service.bus.pull_requests._FIRST_BACKOFF", 0.1)
     with forge("github", laptop.clone, tmp_path / "forge", monkeypatch) as github:
@@ -263,7 +264,7 @@ async def test_a_verified_run_opens_one_pull_request_with_its_receipt(bus, tmp_p
         "main",
         f"acme:{done['progress']['branch']}-pr",
     )
-    assert bus.remote.git("log", f"{done['progress']['branch']}-pr", "--", "draft") == ""
+    assert bus.remote.git("log", f"{done['progress']['branch']}-pr", "--", ".draft") == ""
     receipt = (await bus.admin.get(f"tasks/{done['id']}/receipt"))["markdown"]
     assert set(receipt.splitlines()) <= set(request["body"].splitlines())
 

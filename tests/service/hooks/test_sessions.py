@@ -325,6 +325,13 @@ def test_unverified_work_excuses_no_test_and_is_forgotten_once_it_is_mended(repo
     assert session_in(repo, name="two").start() == {}
 
 
+def test_sessions_share_their_copy_of_an_untracked_file(small, session_in, home):
+    (small.path / "data").write_bytes(os.urandom(100_000))
+    for name in "abc":
+        session_in(small, name=name).start()
+    assert len({file.stat().st_ino for file in home.glob("hooks/**/*") if file.stat().st_size > 100_000}) == 1
+
+
 def test_a_secret_is_sent_back_unquoted_until_it_is_ignored(small, session_in):
     small.write({"data.bin": "x" * 11 * 2**20})
     session, token = session_in(small), "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lR4"

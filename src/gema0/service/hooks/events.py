@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from gema0.service import rules
@@ -15,6 +16,7 @@ from gema0.service.installation import Installation
 from gema0.store import runs
 from gema0.workspace import linked_trees, locks
 from gema0.workspace.files import remove
+from gema0.workspace.git import GitError
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 
@@ -76,11 +78,25 @@ async def _answer_in(
             states.save(folder, state._replace(is_index_settled=False))
         private_git = await PrivateGitDir.open(repo, folder / states.PRIVATE_GIT, is_apart=True)
         session = Session(app, private_git, folder, head, await asyncio.to_thread(quick.opening_of, root))
+        if state is None:
+            await _share_untracked_files(private_git, folder)
         if state is None and opened:
             state = await session.entered(opened)
         state, found = await (session.stop(state) if event.kind == "stop" else session.start(state, event))
         states.save(folder, state)
     return found
+
+
+async def _share_untracked_files(private_git: PrivateGitDir, folder: Path) -> None:
+    """Takes the last session's copies of them, or every session would store its own."""
+    others = states.of_other_sessions(folder).items()
+    earlier = [
+        (state.opening.at, each, state) for each, state in others if Path(state.root) == private_git.repo.root
+    ]
+    for _, each, state in sorted(earlier)[-1:]:
+        last = replace(private_git, path=each / states.PRIVATE_GIT)
+        with suppress(GitError):
+            last.objects.lend(await last.new_objects(state.baseline.commit), private_git.path)
 
 
 def _forget_old_sessions(sessions: Path) -> None:
