@@ -8,7 +8,7 @@ import json
 import os
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -32,7 +32,8 @@ _FIXED_FACTS = {
 class Combined(Repository):
     """Its `root` is the folder that the members share."""
 
-    bases: Mapping[str, str]  # Each member's folder under the root, and the commit that it was at.
+    # Each member's folder under the root, and the commit that it was at.
+    bases: Mapping[str, str] = field(hash=False)
 
     @classmethod
     def load(cls, git_dir: Path) -> Self:
