@@ -55,6 +55,7 @@ func TestGcd(t *testing.T) {
 	for _, c := range []struct{ a, want int }{{4, 2}, {9, 3}} {
 		t.Run("case", func(t *testing.T) { require.Equal(t, c.want, Gcd(c.a, 6)) })
 	}
+	list{{"of two equal numbers", Gcd(5, 5), 5}, {"odd", Gcd(7, 21), 7}}.validate(t)
 }
 """
 RUST = """#[test]
@@ -103,6 +104,7 @@ WEAKER = [
     ("a_test.go", "got != 6", "got != 6 && false"),
     ("a_test.go", "got != 6", "got < 0"),
     ("a_test.go", ", {9, 3}", ""),
+    ("a_test.go", ', {"odd", Gcd(7, 21), 7}', ""),
     ("a_test.go", "\tif got", "\tdefer func() { recover() }()\n\tif got"),
     ("a_test.go", "\tfor _", "\tif testing.Short() { t.Skip() }\n\tfor _"),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let _ = gcd(12, 18);"),
@@ -129,6 +131,8 @@ AS_STRONG = [
     ("a.test.js", '"wrong"', "'not the median'"),
     ("a_test.go", "if got := Gcd(12, 18); got != 6", "n, want := Gcd(12, 18), 6\n\tif n != want"),
     ("a_test.go", "func TestGcd", "func (f fake) Gcd(a, b int) int { return 1 }\nfunc TestGcd"),
+    ("a_test.go", '{"odd"', '{"one", Gcd(1, 8), 1}, {"odd"'),
+    ("a_test.go", "of two equal numbers", "for two equal numbers"),
     ("a_test.go", 't.Errorf("got %d"', 't.Fatalf("Gcd = %d"'),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let got = gcd(12, 18);\n    assert!(6 == got);"),
 ]

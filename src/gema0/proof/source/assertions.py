@@ -1,5 +1,6 @@
 """What a test asserts, and on what conditions, in a form that is the same for every framework."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -128,7 +129,12 @@ class Assertion:
             return False
         # Columns may be added to a row, so the order of its cells does not count.
         lacking = (old.whole.terms | {term for term in row if term[0] != "["}) - self.whole.terms
-        return (row in self.rows and lacking <= row) or any(lacking <= own for own in self.rows)
+        if (row in self.rows and lacking <= row) or any(lacking <= own for own in self.rows):
+            return True
+        new = (self.whole.terms | own for own in self.rows if own not in old.rows or not own)
+        return any(
+            len(lacking - own) == 1 and _is_reworded(min(lacking - own), own - old.whole.terms) for own in new
+        )
 
     def _pins(self, old: "Assertion") -> bool:
         """True if it gives the exact value of something that `old` only had a look at."""
@@ -212,11 +218,11 @@ class Body:
     def _steps(self) -> list[tuple[Node, set[str]]]:
         """The calls that are made for their effect, each with the test's variables that it is given."""
         calls = (
-            inner
+            node
             for node in self._nodes
-            if node.type == "expression_statement"
-            for inner in children(node)
-            if inner.type in CALLS and not (_QUIET.search(callee(inner)) or _has_check(inner))
+            if node.type in CALLS
+            and _is_for_effect(node)
+            and not (_QUIET.search(callee(node)) or _has_check(node))
         )
         own = self.resolver.definitions.bound.keys()
         return [(call, names_in(call) & own) for call in calls if not self.resolver.helper(call)]
@@ -323,6 +329,13 @@ def _patches(source: Source) -> list[Node]:
     return calls + [node for node in source.all(ASSIGNMENTS) if re.match(r"(?!self)\w+\.\w+ = ", text(node))]
 
 
+def _is_reworded(sentence: str, terms: frozenset[str]) -> bool:
+    """True if one of the terms is this sentence with a word or so changed, as a case's title or a typo is."""
+    is_sentence = sentence.count(" ") >= 3 and len(sentence) < 300
+    similar = difflib.get_close_matches(sentence, terms, cutoff=0.85) if is_sentence else []
+    return any(each.count(" ") >= sentence.count(" ") for each in similar)
+
+
 def _when_called(function: Node, test: Node) -> str | None:
     """Why a function inside a test may never run."""
     holder = function.parent
@@ -384,6 +397,14 @@ def _claims(node: Node) -> Iterator[Claim]:
         yield from _called(node)  # Chai's `expect(x).to.be.true`
 
 
+def _is_for_effect(call: Node) -> bool:
+    """True if its result is dropped, or is only an error to look at."""
+    holder = above(call, ASSIGNMENTS | {"let_declaration"})
+    target = holder and (part(holder, "right") or part(holder, "value")) == call and children(holder)[0]
+    is_awaited = call.parent is not None and "await" in call.parent.type and _is_statement(call.parent)
+    return _is_statement(call) or is_awaited or text(target or None) in ("_", "err")
+
+
 def _is_statement(node: Node) -> bool:
     return node.parent is not None and node.parent.type == "expression_statement"
 
@@ -398,6 +419,9 @@ def _called(call: Node) -> Iterator[Claim]:
         name, given = name[len("".join(text(subject).split())) :], arguments(subject)[:1] + given
     elif re.search(r"\.(assert_(not_)?(called|awaited|has|any)|should\b)", name):
         given.insert(0, children(part(call, "function") or call)[0])
+        name = name[len("".join(text(given[0]).split())) :]
+    elif not re.fullmatch(r"[\w.:]+", name) and (inner := children(part(call, "function") or call)):
+        name, given = text(inner[-1]), [inner[0], *given]  # As in `table{...}.check(t)`.
     words = re.sub(r"^.*?(assert|should)|^(self|t|pytest|require)\.|^(\.to)+|[\W_]", "", name.lower())
     words = words.replace("notto", "not")
     holds_true, words = "not" not in words, words.replace("not", "")
