@@ -166,7 +166,7 @@ def _fingerprint(work: WorkTree, tree: str) -> str:
     packages += [prefix / "Lib" / "site-packages" for prefix in prefixes]
     packages += [Path(folder) for folder in variables.get("PYTHONPATH", "").split(os.pathsep) if folder]
     watched = [*filter(Path.is_file, named), *tools, *carried, *packages]
-    watched += work.readable_paths
+    watched += work.confinement.readable
     watched += [path / ".package-lock.json" for path in carried]
     rules = policy.model_dump(
         include={"checks", "setup", "carry", "junit", "check_network", "readable", "writable"}

@@ -35,6 +35,7 @@ _NOT_SECRET_NAME = re.compile(
     r"(?i)public|publishable|_(path|file|dir|name|id|ur[li]|host|user\w*|type|header)$"
 )
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+URL_LOGIN = re.compile(r"(?<=://)(?!git@)([^/\s\"']+)@")
 _SETTING = re.compile(r"""([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',#]+))""")
 ENV_FILE = re.compile(r"(^|/)(\.env(rc|\.[\w.-]+)?|[\w.-]+\.env|\.flaskenv|\.dev\.vars)$")
 LOGIN_FILE = re.compile(r"(^|/)(\.npmrc|\.yarnrc\.yml|\.pypirc|[._]netrc|\.git-credentials|credentials)$")
@@ -44,6 +45,10 @@ def is_distinctive(value: str) -> bool:
     """Whether finding this known secret in a file cannot be chance, as it can for "postgres"."""
     is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     return len(value) >= 12 and bool(is_mixed) and "://" not in value and not PLACEHOLDER.search(value)
+
+
+def without_url_logins(text: str) -> str:
+    return URL_LOGIN.sub("", text)
 
 
 def redact(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from gema0.core.masking import Masker
+from gema0.workspace.credentials import without_url_logins
 
 _ORDINARY = re.compile(
     r"""PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|TMPDIR|CI|NO_COLOR|XDG_\w+_(HOME|DIRS)
@@ -67,7 +68,7 @@ def without_mirror_logins(env: Mapping[str, str], pass_env: Iterable[str] = ()) 
     """A variable in `pass_env` was handed over as it is, and nothing could be reached without a proxy's login."""
     patterns = [*pass_env, "*_PROXY", "*_proxy"]
     return {
-        name: re.sub(r"(?<=://)[^/@\s]+@", "", value)
+        name: without_url_logins(value)
         if _PACKAGE_SOURCES.fullmatch(name) and not any(fnmatchcase(name, pattern) for pattern in patterns)
         else value
         for name, value in env.items()

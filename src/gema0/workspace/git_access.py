@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gema0.workspace import filters
+from gema0.workspace.credentials import without_url_logins
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
-from gema0.workspace.sandbox.tool_settings import without_url_logins
 
 _LOGIN_LINE = re.compile(r"(?im)^\s*(extraheader|helper|\w*(token|password|secret)\w*)\s*=.*\n?")
 _DEEPEST_ALTERNATE = 6  # As in git.

@@ -3,13 +3,13 @@
 import asyncio
 import json
 import os
-import re
 import shutil
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.workspace import linked_trees
+from gema0.workspace.credentials import without_url_logins
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import Git, GitError, nul_separated
 from gema0.workspace.git_config import as_config, path_pattern, read_settings
@@ -279,7 +279,7 @@ async def _remotes(repo: Repository, branch: str) -> dict[str, str]:
     settings = {}
     for key, value in found.items():
         if key.endswith(".url"):
-            settings[key] = re.sub(r"^(https?://)[^/]*@", r"\1", value)
+            settings[key] = without_url_logins(value.partition("?")[0])
             settings[key.removesuffix("url") + "pushurl"] = "/no-push-from-a-run"
         elif key.startswith("remote."):
             settings[key] = value

@@ -19,15 +19,15 @@ from gema0.workspace import (
     carry,
     environment,
     filters,
-    git_access,
     local_secrets,
     platform,
     ports,
     python_env,
 )
+from gema0.workspace.confinement import Confinement
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import GitError
-from gema0.workspace.package_caches import PackageCaches, tool_folders, users_folders
+from gema0.workspace.package_caches import PackageCaches, users_folders
 from gema0.workspace.process import Completed, ExecEnv
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.sandbox import Sandbox
@@ -81,6 +81,10 @@ class WorkTree:
         """As `exec_env`, for a tree that could not be made ready."""
         return self._exec_env({})
 
+    @property
+    def confinement(self) -> Confinement:
+        return Confinement(self.tree, self.policy, self._package_caches)
+
     async def learn_secrets(self) -> None:
         """From the user's own files too, since an agent may have removed the tree's copy."""
         repo = self.tree.private_git.repo
@@ -92,7 +96,7 @@ class WorkTree:
             if path.name != NOTES_FOLDER and local_secrets.looks_like_settings(path.name)
         ]
         # A plain folder holds fixtures, whose invented tokens belong in tests.
-        given = [path for path in self.readable_paths if path.is_file() or "/." in path.as_posix()]
+        given = [path for path in self.confinement.readable if path.is_file() or "/." in path.as_posix()]
         await local_secrets.learn(self.tree.private_git, [*carried, *kept, *given])
 
     async def provide(self, commit: str, branch: str) -> None:
@@ -115,7 +119,7 @@ class WorkTree:
             await asyncio.to_thread(self._package_caches.prepare, files)
         if self.in_place:
             await self.tree.adopt(commit)
-            await self._cover_uncarried(set(files))
+            await self.confinement.cover_uncarried(files.keys())
             write_atomic(self._ready, json.dumps(variables))
             return
         await self.tree.checkout(commit)
@@ -198,11 +202,6 @@ class WorkTree:
     def _shared_paths(self) -> list[str]:
         return list(json.loads(self._shared.read_text())) if self._shared.exists() else []
 
-    @property
-    def readable_paths(self) -> list[Path]:
-        root = self.tree.private_git.repo.root / self.policy.workdir
-        return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]
-
     @cached_property
     def _named_by_carry(self) -> list[Path]:
         return carry.matches(self.tree.private_git.repo.root, self.policy.carry)
@@ -223,10 +222,6 @@ class WorkTree:
         return {
             name: value for name, value in ready.items() if name.startswith("GEMA0_")
         } | self._venv_variables()
-
-    @property
-    def _covered(self) -> Path:
-        return self.tree.index.with_suffix(".covered")
 
     @property
     def _owes_teardown(self) -> Path:
@@ -269,24 +264,12 @@ class WorkTree:
                 await asyncio.to_thread(carry.bring, repo.root, self.path, path)
         self.tree.keep(paths)
 
-    async def _cover_uncarried(self, tracked: set[str]) -> None:
-        """Work in the checkout itself gets no more of its secret files than a tree would."""
-        private_git = self.tree.private_git
-        if self.sandbox and (found := await local_secrets.secret_files(private_git)):
-            carried = await carry.needed(private_git.repo, tracked, self.policy.carry, self.policy.workdir)
-            covered = [path for path in found if not any(f"{path}/".startswith(f"{c}/") for c in carried)]
-            write_atomic(self._covered, json.dumps(covered))
-
     def _for_finding_imports(self, variables: dict[str, str]) -> ExecEnv:
-        """Python must see the checkout to say that it would import from there, so it can keep and send nothing."""
+        """Python must see the checkout to say that it would import from there."""
         exec_env = replace(self._exec_env(variables), locks=())
-        if (sandbox := exec_env.sandbox) is None:
-            return exec_env
-        mounts = tuple(replace(mount, cache=self.cache) for mount in sandbox.mounts)
-        sealed = replace(sandbox, writable=(), network=False, mounts=mounts).plus(
-            hidden=[self.cache], readable=[self.path, *self.tree.private_git.repo.checkouts]
+        return replace(
+            exec_env, sandbox=exec_env.sandbox and self.confinement.with_checkout(exec_env.sandbox)
         )
-        return replace(exec_env, sandbox=sealed)
 
     async def _set_up_at(self, tree: str, variables: dict[str, str]) -> None:
         """Runs `setup` on the tree that is checked out, and keeps what it makes."""
@@ -311,9 +294,8 @@ class WorkTree:
         # The checks cannot write to packages, so they would compile them anew for every run.
         compiled = {"UV_COMPILE_BYTECODE": "1"} if self._runs_checks else {}
         unattended = replace(exec_env, env=_UNATTENDED | compiled | dict(exec_env.env), locks=())
-        if (
-            unattended.sandbox
-        ):  # What it installed there would be gone for the checks, with no error to say so.
+        # What it installed in the home folder would be gone for the checks, with no error to say so.
+        if unattended.sandbox:
             unattended = replace(unattended, sandbox=replace(unattended.sandbox, home_is_writable=False))
         done = await unattended.run(self.policy.setup, timeout=self.policy.check_timeout)
         if done.exit_code:
@@ -360,40 +342,14 @@ class WorkTree:
             variables = {**variables, "PYTHONPATH": variables["PYTHONPATH"] + os.pathsep + env["PYTHONPATH"]}
         env = (_UNATTENDED if self._runs_checks else {}) | env | variables | dict(self.extra_env)
         exec_env = ExecEnv(self.path, env, owner=self.owner, workdir=self.policy.workdir, locks=self._locks())
-        extra = [Path(path).expanduser() for path in self.policy.writable]
         if self.sandbox is None:
-            return exec_env.with_access(writable=[*extra, *users_folders()])
+            return exec_env.with_access(writable=[*self.confinement.writable, *users_folders()])
         self.cache.mkdir(parents=True, exist_ok=True)
-        sandbox = replace(self._confined(self.sandbox, extra), mirror_logins=mirror_logins)
-        return replace(exec_env, sandbox=sandbox).with_env(self._package_caches.variables())
-
-    def _confined(self, sandbox: Sandbox, writable: list[Path]) -> Sandbox:
-        policy, private_git, repo = self.policy, self.tree.private_git, self.tree.private_git.repo
-        readable = [*self.readable_paths, *git_access.readable(private_git)]
-        readable += [self.path / path for path in (*self._shared_paths, *self._filter_scripts)]
-        hidden = [Path(policy.hidden)] if policy.hidden else []
-        if self.in_place:
-            readable += [repo.git_dir, repo.root / ".git"]
-            covered = json.loads(self._covered.read_text()) if self._covered.exists() else []
-            hidden += [self.path / path for path in covered if self.path / path not in readable]
-        else:  # A thin environment reads its packages there.
-            borrowed = filter(python_env.is_venv, (repo.root / path for path in self.tree.kept))
-            readable += [
-                p for p in borrowed if sandbox.trusts_repository or p.resolve().is_relative_to(repo.root)
-            ]
-        mounts = (m for m in self._package_caches.mounts() if not any(map(m.path.is_relative_to, writable)))
-        return replace(
-            sandbox, checkouts=tuple(git_access.checkouts(repo)), emptied=tuple(tool_folders())
-        ).plus(
-            hidden=hidden,
-            readable=readable,
-            writable=[self.path, self.cache, *writable],
-            mounts=mounts,
-            commands=filter(
-                None, [*policy.checks, policy.setup, policy.teardown] if sandbox.trusts_repository else ()
-            ),
-            files=git_access.configuration(repo) if self.in_place or private_git.filters.exists() else (),
+        sandbox = self.confinement.applied_to(
+            self.sandbox, read_only=[*self._shared_paths, *self._filter_scripts]
         )
+        confined = replace(exec_env, sandbox=replace(sandbox, mirror_logins=mirror_logins))
+        return confined.with_env(self._package_caches.variables())
 
     def _locks(self) -> tuple[Path, ...]:
         """Tests share ports and databases, so by default one repository's checks take turns."""

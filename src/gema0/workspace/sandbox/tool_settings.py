@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.workspace import environment
+from gema0.workspace.credentials import URL_LOGIN, without_url_logins
 
 # A variable in front stands for its value, or else for the usual place that follows.
 _SETTINGS = """~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml ~/.pip/pip.conf ~/.condarc ~/.mambarc ~/.gemrc
@@ -35,7 +36,6 @@ _SECRET_LINE = re.compile(rf"""(?im)^[^\n=#<]*?{_SECRET}[^\n=:]*[=: ][ \t]*([^\s
 _SECRET_IN_BUNDLER = re.compile(r"""(?m)^BUNDLE_\w+: *["']?([^\s:/"']+:[^\s/"']+)["']?\n?""")
 _SECRET_ELEMENT = re.compile(r"(?is)<(server|packageSourceCredentials|apikeys)>.*?</\1>")
 _SECRET_PROPERTY = re.compile(rf"(?i)<([\w.-]*{_SECRET}[\w.-]*)>([^<]+)</\1>")
-_URL_LOGIN = re.compile(r"(?<=://)(?!git@)([^/@\s\"']+)@")
 _FOR_PUBLISHING = re.compile(r"(?i)sign|gpg|publish|deploy|ossrh|sonatype|central|pypi-token")
 _OF_A_PROXY = re.compile(r"(?i)^[^=:]*(?<!go)proxy")
 _NAMES_A_MIRROR = re.compile(r"(?im)^.*(?:registry|index|mirror|goproxy|url\b|channel|source).*$")
@@ -71,15 +71,11 @@ def logins(env: Mapping[str, str]) -> set[str]:
     named = [Path(value) for name, value in env.items() if _NAMES_A_FILE.fullmatch(name)]
     found = set[str]()
     for file in _read([*_located(f"{_SETTINGS} {_LOGINS}", env), *named]):
-        found |= {login.rpartition(":")[2] for login in _URL_LOGIN.findall(file.text)}
+        found |= {login.rpartition(":")[2] for login in URL_LOGIN.findall(file.text)}
         found |= {value for _, value in _SECRET_PROPERTY.findall(file.text)}
         found |= {value.strip(" \r\"',") for value in _SECRET_LINE.findall(file.text)}
         found |= set(re.findall(r"\bpassword\s+(\S+)", file.text))
     return found
-
-
-def without_url_logins(text: str) -> str:
-    return _URL_LOGIN.sub("", text)
 
 
 def _without_logins(file: SettingsFile, mirrors: set[str]) -> str:
