@@ -26,6 +26,7 @@ def reply(agent, mode, script, repo):
 def test_a_real_agent_takes_a_failing_repository_to_done(program, repo, home, tmp_path):
     agent = real_agents.install(program, tmp_path / "user")
     env = {**agent.env, "GEMA0_HOME": str(home), "GEMA0_SANDBOX": "on"}
+    settings = set((tmp_path / "user").rglob("*"))
     home.mkdir()
     (home / "config.toml").write_text('pass_env = ["npm_config_offline"]\n')
     command = ["gema0", "run", "Fix the median", "--agent", agent.preset, "--check", "pytest", "--json"]
@@ -37,6 +38,9 @@ def test_a_real_agent_takes_a_failing_repository_to_done(program, repo, home, tm
     assert repo.git("show", f"{run['branch']}:stats.py") == FIXED_MEDIAN.strip()
     assert repo.git("diff", "--name-only", "main", run["branch"]) == "stats.py"
     assert any("Fix the median" in request.text for request in requests)
+    left = [file for file in (tmp_path / "user").rglob("*") if file.is_file() and file not in settings]
+    assert {file.suffix for file in left} <= {".jsonl"}, "Its session's history is all that comes back."
+    assert any(b"Fix the median" in file.read_bytes() for file in left) == (agent.preset != "opencode")
 
 
 @pytest.mark.parametrize("program", ["claude-agent-acp", "codex-acp"])

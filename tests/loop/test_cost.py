@@ -5,11 +5,15 @@ import json
 import pytest
 
 import gema0
+from gema0.service.installation import open_installation
+from gema0.store import events
 from tests.support import real_agents
+from tests.support.command_line import in_background
 from tests.support.model_server import Call
 from tests.support.offline import run_offline
 from tests.support.runs import GOAL, all_runs, outcome
-from tests.support.scripts import HANG, QUICK_CHECK, agents_file, script
+from tests.support.scripts import FIX, HANG, QUICK_CHECK, agents_file, script
+from tests.support.waiting import eventually
 
 # Ten cents at the list price, in the two events in which Claude Code reports a call with two blocks.
 CALL = """import json
@@ -79,3 +83,20 @@ def test_the_real_program_is_stopped_within_its_turn(program, repo, home, tmp_pa
     run = json.loads(done.stdout)
     assert run["reason"] == "max_cost" and run["cost_usd"] == pytest.approx(0.0015 * len(requests), abs=0.002)
     assert len(requests) <= 5
+
+
+async def test_a_turn_whose_process_was_killed_is_counted(repo, home):
+    first_time = "if not Path('half').exists():\n    Path('half').touch(); call(1); " + HANG
+    agents_file(home, mine={"command": script(CALL + first_time + FIX), "output": "stream-json"})
+    process = in_background(
+        repo.path, "run", GOAL, "--agent=mine", f"--check={QUICK_CHECK}", "--auditor=rules"
+    )
+
+    async def has_spent():
+        async with open_installation() as app:
+            return await app.db.read(events.latest, 1, events.events.c.kind == events.RUN_USAGE)
+
+    [spent] = await eventually(has_spent)
+    process.kill()
+    process.communicate()
+    assert (await gema0.resume(spent.run_id)).cost_usd == pytest.approx(0.1)

@@ -53,7 +53,8 @@ class _Copy:
     def save_history(self, cwd: Path) -> None:
         """New files only: an earlier session of the user's is never replaced."""
         project = re.sub(r"[^A-Za-z0-9]", "-", str(cwd))[:_LONGEST_PROJECT]
-        for file in self.store.glob(self.own.history.format(project=project)) if self.own.history else ():
+        pattern = self.own.history.format(project=project, name=re.sub(r"[^a-z0-9]+", "-", cwd.name.lower()))
+        for file in self.store.glob(pattern) if pattern else ():
             inside = file.relative_to(self.store)
             is_plain = file.resolve() == self.store.resolve() / inside and file.is_file()
             if is_plain and file.stat().st_size <= _LARGEST_HISTORY:

@@ -17,7 +17,7 @@ class OwnFolder:
     usual: str
     settings: str = ""
     logins: str = ""
-    # `{project}` is the folder that it works in, as Claude Code spells that.
+    # `{project}` is the folder that it works in, as Claude Code spells its path, and `{name}` as Gemini CLI does.
     history: str = ""
 
     @property
@@ -73,7 +73,7 @@ _PROFILES = (
                 f"{_SCRIPTS} settings.json trustedFolders.json google_accounts.json installation_id .env "
                 "gemini-credentials.json hooks extensions commands policies skills agents",
                 logins="oauth_creds.json mcp-oauth-tokens.json",
-                history="tmp/*/chats/*.json*",
+                history="tmp/{name}/chats/*.json*",
             ),
             _SHARED_SKILLS,
         ),

@@ -1,5 +1,7 @@
 """A plan's result is reviewed, updated and landed like a run's."""
 
+import os
+
 import pytest
 
 import gema0
@@ -7,6 +9,7 @@ from tests.support.checkout import Checkout
 from tests.support.command_line import gema0 as cli
 from tests.support.forge import forge
 from tests.support.plans import Plan, agent
+from tests.support.scripts import agents_file
 from tests.support.server import running_server
 
 OWN_FILE = "Path(title).write_text(title)\n"
@@ -85,3 +88,36 @@ async def test_an_item_may_be_allowed_to_edit_tests(admin, repo):
     )
     await plan.add("one", checks=["pytest --disable-plugin-autoload"], allow_test_edits=["test_it.py"])
     assert (await plan.run()).status == "done"
+
+
+async def test_a_plans_merge_with_main_must_pass_the_hidden_tests(admin, repo, tmp_path):
+    Checkout(tmp_path / "hidden").write({"secret.sh": "test ! -f rule"})
+    repo.commit({"gema0.toml": f'hidden = "{tmp_path}/hidden"'})
+    plan = await Plan.create(admin, repo, agent())
+    await plan.add("one", checks=["test -f one && { test ! -f secret.sh || sh secret.sh; }"])
+    assert (await plan.run()).status == "done"
+    repo.commit({"rule": ""})
+    assert "hidden tests" in await admin.refused("POST", f"{plan.path}/run/accept")
+
+
+@pytest.mark.parametrize(("then", "status"), [("off", 0), ("on", 2)])
+def test_a_merge_has_this_machines_sandbox_and_never_loses_the_runs(repo, home, tmp_path, user, then, status):
+    user.write({"private": ""})
+    made = {"GEMA0_SANDBOX": then}
+    agents_file(home, worker=agent())
+    cli(repo.path, "project", "create", "Shop", "--workspace", repo.path, "--confirm-outside-root")
+    cli(
+        repo.path,
+        "plan",
+        "add",
+        "one",
+        "--check",
+        "test -f one && { test ! -f rule || test ! -e ~/private; }",
+    )
+    cli(repo.path, "plan", "run", "--agent", "worker", env=made)
+    repo.commit({"rule": ""})
+    Checkout(tmp_path).write({"bin/bwrap": "#!/bin/sh\nexit 1\n"})
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    broken = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"} if then == "on" else {}
+    said = cli(repo.path, "plan", "accept", env={"GEMA0_SANDBOX": "auto"} | broken, status=status).stderr
+    assert ("has run only in the sandbox" in said) == (then == "on")
