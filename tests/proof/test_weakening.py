@@ -58,7 +58,8 @@ func TestGcd(t *testing.T) {
 	list{{"of two equal numbers", Gcd(5, 5), 5}, {"odd", Gcd(7, 21), 7}}.validate(t)
 }
 """
-RUST = """#[test]
+RUST = """fn gcd(a: u32, b: u32) -> u32 { a.min(b) }
+#[test]
 fn even() {
     assert_eq!(gcd(12, 18), 6);
     assert!(all(vec![2, 4]).is_ok(), "bad");
@@ -134,6 +135,7 @@ AS_STRONG = [
     ("a_test.go", '{"odd"', '{"one", Gcd(1, 8), 1}, {"odd"'),
     ("a_test.go", "of two equal numbers", "for two equal numbers"),
     ("a_test.go", 't.Errorf("got %d"', 't.Fatalf("Gcd = %d"'),
+    ("a.rs", "a.min(b)", "euclid(a, b)"),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let got = gcd(12, 18);\n    assert!(6 == got);"),
 ]
 # fmt: on

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gema0.proof.source.syntax import Source, parser, part, text
+from gema0.proof.roles import role_of
+from gema0.proof.source.syntax import Source, below, parser, part, text
 
 _TEST_ATTRIBUTE = re.compile(r"#\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(rs)?test(_case)?\b)")
 
@@ -26,8 +27,16 @@ def inline_tests(content: bytes) -> list[bytes]:
 
 def with_plain_calls(path: str, content: bytes) -> Source:
     """Parses `assert_eq!(a, b)` as the call `assert_eq_(a, b)`, since the grammar leaves a macro's arguments unread."""
+    if role_of(path) == "product":  # Or the product's functions would be read as the tests' helpers.
+        content = b"\n".join(inline_tests(content))
     content = re.sub(rb"\bvec!(?=\[)", b"    ", re.sub(rb"(?<=\w)!(?=\()", b"_", content))
     return Source(path, "rust", content, parser("rust", "language").parse(content).root_node)
+
+
+def assertion_macros(content: bytes) -> bytes:
+    """The definitions of macros that assert, whose bodies the grammar leaves unread."""
+    macros = below(parser("rust", "language").parse(content).root_node, {"macro_definition"})
+    return "\n".join(text(m) for m in macros if re.match("assert|check", text(part(m, "name")))).encode()
 
 
 def with_tests_of(product: bytes, other: bytes) -> bytes:

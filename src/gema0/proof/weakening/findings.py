@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from gema0.core.text import counted, listed, one_line
@@ -14,6 +14,7 @@ from gema0.proof.replay import Replay
 from gema0.proof.roles import role_of
 from gema0.proof.source.assertions import RUNS, Assertion
 from gema0.proof.source.library import SourceTree
+from gema0.proof.source.rust import assertion_macros
 from gema0.proof.source.syntax import text
 from gema0.proof.weakening import doctests, plain
 from gema0.proof.weakening.parsed import PARSED, Standing, TestCode, Unit, losses
@@ -150,6 +151,9 @@ class Weakening:
         for edit in (edit for edit in edits if edit.before and edit.path not in map(file_of, failing)):
             if plain.SCRIPT.search(edit.path):
                 lost = list(plain.lost_statements(edit, edits))
+            elif edit.path.endswith(".rs"):
+                macros = [_only_macros(each) for each in edits if each.path.endswith(".rs")]
+                lost = list(plain.lost_statements(_only_macros(edit), macros))
             elif plain.TABLE.search(edit.path) and edit.role == "support" and self._is_still_read(edit):
                 values = plain.lost_values(edit, edits)
                 lost = [f"it has lost cases, with {listed(values)}"] if values and not failing else []
@@ -160,7 +164,7 @@ class Weakening:
                     kind="test_weakened",
                     blocking=True,
                     approvable=True,
-                    is_test_edit=bool(edit.after) and not plain.SCRIPT.search(edit.path),
+                    is_test_edit=bool(edit.after and plain.TABLE.search(edit.path)),
                     path=edit.path,
                     message=f"The tests check less than they did with this file: {one_line(lost[0], 200)}.",
                     remedy=_REMEDY,
@@ -185,6 +189,10 @@ class Weakening:
                 yield self.replay.note(test, "What it checked has moved.")
             else:
                 yield self._stopped(test)
+
+
+def _only_macros(edit: Edit) -> Edit:
+    return replace(edit, before=assertion_macros(edit.before), after=assertion_macros(edit.after))
 
 
 def _rows(units: list[Unit]) -> int:

@@ -11,14 +11,14 @@ SCRIPT = re.compile(r"\.(java|kts?|scala|groovy|cs|fs|swift|rb|php|c|cc|cpp|exs|
 TABLE = re.compile(r"^(?!.*(requirements|constraints|lock|package|config)).*\.(jsonl?|ya?ml|csv|tsv|txt)$")
 _COMMENT = re.compile(r"(?ms)^\s*(//|#(?!\[)|--\s).*?$|(?<!\S)/\*.*?\*/")
 _ASSERTS = re.compile(
-    r"(?i)assert|\bexpect|\bshould|\bverify|\bmust_|\brefute|\bfail\w*\(|\b(REQUIRE|CHECK)\w*\("
+    r"(?i)assert|\bexpect|\bshould|\bverify|\bmust_|\brefute|\bfail\w*\(|\bpanic!|\b(REQUIRE|CHECK)\w*\("
     r"|^(\[\[? |test |diff |cmp |set -\w*e)|\bgrep\b|\bexit [1-9]"
 )
 _ESCAPES = re.compile(
     r"\breturn\s*;?\s*}?$|\bif\s*\(?\s*(false|0)\b|\b(catch|rescue)\b|\bassum\w+\(|\bexit 0|\bset \+e|@Retry"
 )
 _IS_NO_STATEMENT = re.compile(
-    r"(import|using|use|require|include|def|it|describe|@test)\b|[^(]*\b(void|fun|function)\b"
+    r"(macro_rules|import|using|use|require|include|def|it|describe|@test)\b|[^(]*\b(void|fun|function)\b"
 )
 _DECLARES = re.compile(r"@\w*Test\b|@test\b|\[(Fact|Theory|Test\w*)|\b(void|def|fun|function|it|TEST\w*)\b")
 
