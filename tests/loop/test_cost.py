@@ -11,8 +11,10 @@ from tests.support import real_agents
 from tests.support.command_line import in_background
 from tests.support.model_server import Call
 from tests.support.offline import run_offline
+from tests.support.plans import Plan
 from tests.support.runs import GOAL, all_runs, outcome
 from tests.support.scripts import FIX, HANG, QUICK_CHECK, agents_file, script
+from tests.support.server import running_server
 from tests.support.waiting import eventually
 
 # Ten cents at the list price, in the two events in which Claude Code reports a call with two blocks.
@@ -46,11 +48,15 @@ async def test_the_programs_own_total_replaces_the_estimate(repo, home):
     assert (await run(repo, home, "call(1)\n" + result, max_iterations=1)).cost_usd == pytest.approx(0.07)
 
 
-async def test_rivals_are_each_given_a_share(repo, home, user, monkeypatch):
+@pytest.fixture
+def spends_its_budget(user, monkeypatch):
     spends_it = 'echo "{\\"type\\": \\"result\\", \\"total_cost_usd\\": $3}"'
     user.write({"bin/claude": f"#!/bin/sh\nshift; sleep 1; {spends_it}\n"})
     (user.path / "bin/claude").chmod(0o755)
     monkeypatch.setenv("PATH", f"{user.path}/bin", prepend=":")
+
+
+async def test_rivals_are_each_given_a_share(repo, spends_its_budget):
     options = {
         "agent": "claude",
         "race": ["claude"] * 3,
@@ -100,3 +106,10 @@ async def test_a_turn_whose_process_was_killed_is_counted(repo, home):
     process.kill()
     process.communicate()
     assert (await gema0.resume(spent.run_id)).cost_usd == pytest.approx(0.1)
+
+
+async def test_an_item_is_given_what_its_plan_has_left(repo, spends_its_budget):
+    async with running_server() as admin:
+        plan = Plan(admin, await admin.project_in(repo))
+        await plan.add("one")
+        assert (await plan.run(agent="claude", max_cost=0.75)).cost_usd == pytest.approx(0.75, abs=0.01)

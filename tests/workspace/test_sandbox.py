@@ -40,7 +40,9 @@ def program(user, path, text):
 
 @pytest.mark.parametrize("in_place", [False, True])
 async def test_neither_an_agent_nor_a_check_finds_a_login(user, monkeypatch, in_place):
-    user.write(dict.fromkeys(LOGINS, SECRET))
+    user.write(
+        dict.fromkeys(LOGINS, SECRET) | {".gradle/gradle.properties": "storeFile=~/code/other/notes.txt"}
+    )
     for folder in (".local/bin", ".pulumi/bin", ".cargo/bin", "code/other/bin"):
         program(user, f"{folder}/tool", "true")
         monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{user.path / folder}")
@@ -106,7 +108,10 @@ async def test_a_mirror_is_known_to_all_and_its_login_only_to_an_installer(user,
 
 
 async def test_readable_shows_a_path_and_lets_nobody_change_it(user, repo):
-    user.write({"fixtures/a.csv": "1", ".npmrc": "_authToken=handed-over"})
-    check = f"cat ~/fixtures/a.csv && test ! -w ~/fixtures && grep -q Token ~/.npmrc && {QUICK_CHECK}"
+    user.write({"fixtures/a.csv": "1", ".npmrc": "_authToken=handed-over", "ca.pem": ""})
+    user.write({".config/pip/pip.conf": "[global]\ncert = ~/ca.pem\n"})
+    check = (
+        f"cat ~/ca.pem ~/fixtures/a.csv && test ! -w ~/fixtures && grep -q Token ~/.npmrc && {QUICK_CHECK}"
+    )
     done = await run(repo, FIX + shell(check), checks=[check], readable=["~/fixtures", "~/.npmrc"])
     assert outcome(done) == ("done", 1)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from gema0.core.agent import AgentSpec, Usage
 from gema0.loop.leased_run import LeasedRun
-from gema0.store import races
+from gema0.store import plan_runs, races
 from gema0.workspace.cancelling import cancel_all
 
 _LAST_ANSWER = 0.25  # Seconds for an answer that is already paid for to arrive.
@@ -21,13 +21,14 @@ class Budget:
         self._turn = Usage()
 
     async def share(self) -> float | None:
-        """What the turn may cost. Rivals that work at the same time cannot each have all that is left."""
-        if self._most is None:
-            return None
-        spec = self._leased.run.spec
-        rivals = await self._leased.runtime.db.read(races.rivals_of, spec) if spec.race else []
-        self._rivals_cost = await self._leased.rivals_cost()
-        return max(_LEAST, (self._most - self._used) / (1 + sum(1 for rival in rivals if rival.pending)))
+        """What the turn may cost. Runs that work at the same time cannot each have all that is left."""
+        spec, db = self._leased.run.spec, self._leased.runtime.db
+        shares = [await db.read(plan_runs.budget_for, spec.id)] if spec.project_id else []
+        if self._most is not None:
+            rivals = await db.read(races.rivals_of, spec) if spec.race else []
+            self._rivals_cost = await self._leased.rivals_cost()
+            shares.append((self._most - self._used) / (1 + sum(1 for rival in rivals if rival.pending)))
+        return min((max(_LEAST, share) for share in shares if share is not None), default=None)
 
     def spend(self, usage: Usage) -> None:
         was_spent = self._is_spent

@@ -264,7 +264,7 @@ class Suite:
             ],
             hidden=[*scratch, *([self.work.cache] if secret else ())],
         )
-        return replace(exec_env, sandbox=replace(sandbox, network=self.has_network))
+        return replace(exec_env, sandbox=sandbox)
 
     async def _check(
         self,

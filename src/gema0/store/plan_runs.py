@@ -7,7 +7,7 @@ from sqlalchemy import JSON, Boolean, Column, Connection, Double, Index, Integer
 from gema0.core.plan_run import Attempt, PlanRun
 from gema0.core.project import ItemStatus
 from gema0.core.stream_event import StreamEvent
-from gema0.store import events, leases
+from gema0.store import events, leases, runs
 from gema0.store.projects import plan
 from gema0.store.pubsub import publish_on_commit
 from gema0.store.records import Records, part_of, record_table, required
@@ -55,6 +55,23 @@ def newest(tx: Connection, project_id: str) -> PlanRun | None:
 def attempts_of(tx: Connection, plan_run_id: str, *states: str) -> list[Attempt]:
     wanted = [attempts.c.state.in_(states)] if states else []
     return attempts.all(tx, attempts.c.plan_run_id == plan_run_id, *wanted)
+
+
+def cost_of(tx: Connection, run: PlanRun) -> float:
+    """With what turns under way have reported, and their runs have not recorded yet."""
+    states = runs.by_id(tx, [attempt.run_id for attempt in attempts_of(tx, run.id)])
+    return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in states.values())
+
+
+def budget_for(tx: Connection, run_id: str) -> float | None:
+    """An equal share of what is left of the cost limit of the plan that this run works for, if it has one."""
+    attempt = attempts.first(tx, attempts.c.run_id == run_id)
+    run = plan_runs.get(tx, attempt.plan_run_id) if attempt else None
+    if not (run and run.max_cost and run.status == "running"):
+        return None
+    states = runs.by_id(tx, [each.run_id for each in attempts_of(tx, run.id)])
+    at_work = sum(1 for each in states.values() if each.pending)
+    return (run.max_cost + run.cost_before - cost_of(tx, run)) / max(1, at_work)
 
 
 def unheld(tx: Connection) -> list[str]:

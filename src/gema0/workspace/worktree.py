@@ -73,8 +73,8 @@ class WorkTree:
 
     @property
     def installer_env(self) -> ExecEnv:
-        """As `exec_env`, with the logins of the user's package mirrors."""
-        return self._exec_env(json.loads(self._ready.read_text()), mirror_logins=True)
+        """As `exec_env`, with the network and the logins of the user's package mirrors."""
+        return self._exec_env(json.loads(self._ready.read_text()), is_installer=True)
 
     @property
     def bare_env(self) -> ExecEnv:
@@ -178,7 +178,8 @@ class WorkTree:
         """Runs `teardown`, once for each time that the tree was set up. Returns what went wrong, if anything."""
         if not (self.policy.teardown and self._owes_teardown.exists() and self.path.is_dir()):
             return None
-        exec_env = self._exec_env(json.loads(self._owes_teardown.read_text()) | self._venv_variables())
+        variables = json.loads(self._owes_teardown.read_text()) | self._venv_variables()
+        exec_env = self._exec_env(variables, is_installer=True)
         done = await exec_env.run(self.policy.teardown, timeout=self.policy.check_timeout)
         self._owes_teardown.unlink(missing_ok=True)
         return _failure("teardown", self.policy.teardown, done) if done.exit_code else None
@@ -278,7 +279,7 @@ class WorkTree:
         if self._runs_checks:
             files = await self.tree.private_git.files(tree)
             times = await asyncio.to_thread(AccessTimes.start, self.path, files)
-        await self._set_up(self._exec_env(variables, mirror_logins=True))
+        await self._set_up(self._exec_env(variables, is_installer=True))
         read = await asyncio.to_thread(times.read) if times else None
         made = [path for path in await self.tree.untracked() if path not in kept]
         self.tree.keep(made)
@@ -324,9 +325,9 @@ class WorkTree:
         workdir = Path(self.policy.workdir)
         return [self.path / folder for folder in (workdir, *workdir.parents)]
 
-    def _exec_env(self, variables: dict[str, str], *, mirror_logins: bool = False) -> ExecEnv:
+    def _exec_env(self, variables: dict[str, str], *, is_installer: bool = False) -> ExecEnv:
         env = environment.inherited(self.policy.pass_env)
-        if self.sandbox and not mirror_logins:
+        if self.sandbox and not is_installer:
             env = environment.without_mirror_logins(env, self.policy.pass_env)
         if self.in_place:
             variables = variables | self._venv_variables()
@@ -348,7 +349,9 @@ class WorkTree:
         sandbox = self.confinement.applied_to(
             self.sandbox, read_only=[*self._shared_paths, *self._filter_scripts]
         )
-        confined = replace(exec_env, sandbox=replace(sandbox, mirror_logins=mirror_logins))
+        # Any command in the checks' tree may load the code under test.
+        sandbox = replace(sandbox, mirror_logins=is_installer, network=is_installer or not self._runs_checks)
+        confined = replace(exec_env, sandbox=sandbox)
         return confined.with_env(self._package_caches.variables())
 
     def _locks(self) -> tuple[Path, ...]:

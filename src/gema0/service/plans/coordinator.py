@@ -13,7 +13,6 @@ from gema0.core.plan_run import PlanRun, ready
 from gema0.core.run import Action, RunState
 from gema0.loop import pauses
 from gema0.service.installation import Installation
-from gema0.service.plans import digest
 from gema0.service.plans.steps import PlanState, PlanSteps
 from gema0.service.rules import Echo
 from gema0.service.scheduler import background, control
@@ -142,7 +141,8 @@ class _Coordinator:
             return Cause.of(CauseKind.PLAN_MAX_TIME, limit=plan.max_time)
         if (
             plan.max_cost
-            and (spent := await self._app.db.read(digest.cost_of, plan) - plan.cost_before) >= plan.max_cost
+            and (spent := await self._app.db.read(plan_runs.cost_of, plan) - plan.cost_before)
+            >= plan.max_cost
         ):
             return Cause.of(CauseKind.PLAN_MAX_COST, used=spent, limit=plan.max_cost)
         return await _pause_of(self._app, plan)

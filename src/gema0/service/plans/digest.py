@@ -10,12 +10,12 @@ from gema0.core.agent import Usage
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.frozen import Frozen
 from gema0.core.limits import format_duration
-from gema0.core.plan_run import Attempt, PlanRun
+from gema0.core.plan_run import Attempt
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
 from gema0.core.text import counted, one_line
 from gema0.service.plans.completion import with_completion
-from gema0.store import events, leases, plan_runs, runs
+from gema0.store import leases, plan_runs, runs
 from gema0.store.projects import plan_of
 
 _MOST_LINES = 50
@@ -65,12 +65,6 @@ class Digest(Frozen):
     unmerged: list[DigestEntry] = []
     decisions: list[str] = []
     text: str = ""
-
-
-def cost_of(tx: Connection, run: PlanRun) -> float:
-    """With what turns under way have reported, and their runs have not recorded yet."""
-    attempts = runs.by_id(tx, [attempt.run_id for attempt in plan_runs.attempts_of(tx, run.id)])
-    return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in attempts.values())
 
 
 def read(tx: Connection, project_id: str) -> Digest:

@@ -214,7 +214,7 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
             plan_runs.plan_runs.add(tx, run)
         if last:
             _carry_over(tx, last, run)
-        opened = run.replace(cost_before=digest.cost_of(tx, run))
+        opened = run.replace(cost_before=plan_runs.cost_of(tx, run))
         plan_runs.save(tx, opened, *PlanRun.model_fields)
         access.announce(tx, caller, "plan.started", project_id, id=run.id)
         return opened

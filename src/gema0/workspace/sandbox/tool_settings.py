@@ -39,6 +39,10 @@ _SECRET_PROPERTY = re.compile(rf"(?i)<([\w.-]*{_SECRET}[\w.-]*)>([^<]+)</\1>")
 _FOR_PUBLISHING = re.compile(r"(?i)sign|gpg|publish|deploy|ossrh|sonatype|central|pypi-token")
 _OF_A_PROXY = re.compile(r"(?i)^[^=:]*(?<!go)proxy")
 _NAMES_A_MIRROR = re.compile(r"(?im)^.*(?:registry|index|mirror|goproxy|url\b|channel|source).*$")
+_NAMES_A_PATH = re.compile(
+    r"(?im)^(?!\s*[#;]).*(?:\bca[-_]?(?:file|info|bundle)|sslcainfo|cafilepath|(?<!client.)\bcert\b|ssl_verify|truststore"
+    r"|find-links|file://|local-?re(?:gistry|pository)|jdkhome|java\.home).*$"
+)
 _HOST = re.compile(r"\w://(?:[^/@\s]*@)?([\w.-]+)")
 _PLAIN_GIT_LINE = re.compile(
     r"(?i)\s*(\[[^]]*\]\s*$|(name|email|defaultbranch|autocrlf|eol|directory|insteadof|sslcainfo|proxy)\s*=)"
@@ -50,12 +54,16 @@ class SettingsFile:
     path: Path
     text: str
 
+    @property
+    def lines_with_paths(self) -> list[str]:
+        """Those that name a certificate, a local mirror or a toolchain. Another path may be a key's."""
+        return _NAMES_A_PATH.findall(self.text)
+
 
 def shown(env: Mapping[str, str], checkouts: Iterable[Path], *, mirror_logins: bool) -> list[SettingsFile]:
     """Each file that exists, with the text that the sandbox gives it."""
-    named = [Path(value) for name, value in env.items() if _NAMES_A_FILE.fullmatch(name) and value[:1] == "/"]
     scripts = sorted(_located("$GRADLE/init.d", env)[0].glob("*.gradle*"))
-    settings = list(_read([*_located(_SETTINGS, env), *named, *scripts]))
+    settings = list(_read([*_located(_SETTINGS, env), *_named(env), *scripts]))
     hosts = set[str]()
     if mirror_logins:
         own = _read(checkout / name for checkout in checkouts for name in _OF_A_PROJECT)
@@ -68,9 +76,8 @@ def shown(env: Mapping[str, str], checkouts: Iterable[Path], *, mirror_logins: b
 
 def logins(env: Mapping[str, str]) -> set[str]:
     """The passwords and tokens in those files, which an installer may print."""
-    named = [Path(value) for name, value in env.items() if _NAMES_A_FILE.fullmatch(name)]
     found = set[str]()
-    for file in _read([*_located(f"{_SETTINGS} {_LOGINS}", env), *named]):
+    for file in _read([*_located(f"{_SETTINGS} {_LOGINS}", env), *_named(env)]):
         found |= {login.rpartition(":")[2] for login in URL_LOGIN.findall(file.text)}
         found |= {value for _, value in _SECRET_PROPERTY.findall(file.text)}
         found |= {value.strip(" \r\"',") for value in _SECRET_LINE.findall(file.text)}
@@ -118,6 +125,12 @@ def _xml_without_logins(text: str, mirrors: set[str]) -> str:
 
 def _plain_git(text: str) -> str:
     return without_url_logins("".join(filter(_PLAIN_GIT_LINE.match, text.splitlines(keepends=True))))
+
+
+def _named(env: Mapping[str, str]) -> list[Path]:
+    files = [value for name, value in env.items() if _NAMES_A_FILE.fullmatch(name)]
+    files += re.findall(r"(?:^| )(?:-s|--settings)[ =](\S+)", env.get("MAVEN_ARGS", ""))
+    return [Path(file) for file in files if file.startswith("/")]
 
 
 def _located(names: str, env: Mapping[str, str]) -> list[Path]:

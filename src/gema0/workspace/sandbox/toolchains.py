@@ -16,7 +16,8 @@ from gema0.workspace.sandbox.named_paths import paths_in
 _MANAGERS = """~/.pyenv ~/.nvm ~/.config/nvm ~/.rustup ~/.asdf ~/.rbenv ~/.nodenv ~/.goenv ~/.jenv ~/.volta ~/.fnm
 ~/.sdkman ~/.jdks ~/.ghcup ~/.opam ~/.rvm ~/.rubies ~/.gem/ruby ~/.conda/envs ~/.conda/environments.txt ~/.pixi/envs
 ~/.nix-profile ~/.cargo/env ~/.dotnet/sdk ~/.dotnet/shared ~/.dotnet/host ~/.dotnet/packs ~/sdk ~/Android/Sdk
-$DATA/mise $DATA/fnm $DATA/uv/python $DATA/uv/tools $DATA/pipx/shared $DATA/gem ~/.local/pipx/shared ~/.local/lib"""
+$DATA/mise $DATA/fnm $DATA/uv/python $DATA/uv/tools $DATA/pipx/shared $DATA/gem/ruby
+~/.local/pipx/shared ~/.local/lib"""
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _LIBRARY_FOLDERS = ("lib", "lib64", "libexec", "include")
 # With one of these, a folder holds a toolchain and nothing else.

@@ -84,7 +84,9 @@ class View:
             if not self._is_writable(folder) and os.path.isfile(folder / "pyvenv.cfg"):  # noqa: PTH113
                 yield from toolchains.of_environment(folder)
         values = [value for name, value in self._env.items() if not _OF_AN_ACCOUNT.fullmatch(name)]
-        for path in paths_in("\n".join([*values, *(file.text for file in settings if not _is_git(file))])):
+        for path in paths_in(
+            "\n".join([*values, *(line for file in settings for line in file.lines_with_paths)])
+        ):
             # A folder of the checkout, as on PYTHONPATH, has its counterpart in the tree.
             if not (os.path.isdir(path) and _is_within(_real(path), self._checkouts)):  # noqa: PTH112
                 yield path
@@ -126,7 +128,10 @@ class View:
                 self.rules[real] = Access.CLOSED if is_closed else Access.EMPTY
 
     def _hide(self) -> None:
-        account = [Path.home() / ".ssh", Path.home() / ".gnupg", *map(Path, _WAYS_OUT)]
+        account = [
+            *(Path.home() / name for name in (".ssh", ".gnupg", ".gem/credentials")),
+            *map(Path, _WAYS_OUT),
+        ]
         unless_given = (
             path for path in (*map(_real, account), *system.private_settings()) if path not in self._given
         )
@@ -180,8 +185,3 @@ def _lacks(rule: Rule | None, path: Path) -> bool:
     if not (isinstance(rule, Mount) and rule.store and rule.lower is None):
         return False
     return not os.path.lexists(rule.store / path.relative_to(_real(rule.path)))
-
-
-def _is_git(file: tool_settings.SettingsFile) -> bool:
-    """Its `safe.directory` lines name other checkouts."""
-    return file.path.name == ".gitconfig" or file.path.parent.name == "git"
