@@ -17,7 +17,7 @@ from tests.support.scripts import FIX, QUICK_CHECK, script
 def test_the_workbench_needs_no_server(repo, tmp_path, home):
     workspace = Path(gema0_json(tmp_path, "project", "create", "Shop")["workspace"])
     assert 'Did you mean "Shop"' in gema0(tmp_path, "plan", "list", "-p", "Shopp", status=2).stderr
-    assert gema0_json(workspace, "repo", "clone", repo.path)["repo_path"] == "repo"
+    assert gema0_json(workspace, "repo", "clone", repo.path)["repo_path"] == repo.path.name
     gema0(workspace, "plan", "add", "Invoices", "--priority", "high")
     assert gema0(tmp_path, "key", "add", "deploy", "--agent", "a").stdout.startswith("ssh-ed25519 ")
     gema0(tmp_path, "user", "add", "ann", "--password", stdin="a long password\r\n")

@@ -87,7 +87,7 @@ async def test_a_file_that_is_still_open_is_not_taken(repo, tmp_path):
 
 
 async def test_proposals_are_merged_into_the_next_instruction_with_their_authors(repo, tmp_path):
-    waits = f"while not Path({str(repo.path / 'go')!r}).exists(): time.sleep(0.02)\n"
+    waits = f"while not Path({str(tmp_path / 'go')!r}).exists(): time.sleep(0.02)\n"
     agent = script(waits + CHURN, expect("From Ada:") + expect("Sort first.") + expect("From Bob:") + FIX)
     drop(repo, "task.md", "Fix the median.")
     async with supervising(registry(tmp_path, entry(repo, agent))) as (_, said):
@@ -101,7 +101,7 @@ async def test_proposals_are_merged_into_the_next_instruction_with_their_authors
         drop(repo, "b.md", "---\nfor: task.md\nfrom: Bob\n---\nMind even lengths.")
         drop(repo, "c.md", "---\nrun: no-such-run\n---\nLost.")
         await eventually(lambda: shelf(repo, "failed") == ["c.md"])
-        repo.write({"go": ""})
+        (tmp_path / "go").touch()
         await eventually(lambda: shelf(repo, "done") == ["a.md", "b.md", "task.md"])
     assert [outcome(run) for run in await all_runs()] == [("done", 2)]
     assert "iteration 2" in repo.read(".gema0/queue/done/a.md") and "error" not in "".join(said)

@@ -147,7 +147,7 @@ async def test_a_detached_run_from_another_base_outlives_its_command(repo, tmp_p
     assert [
         row.split()[-2 - row.count("median bug") * 3]
         for row in cli(repo.path, "status").stdout.splitlines()[1:]
-    ] == [repo.path.name, "other"]
+    ] == [repo.path.name.split()[-1], "other"]
     assert [each["id"] for each in gema0_json(repo.path, "status")] == [newest.id, started["id"]]
     assert newest.id not in cli(tmp_path, "clean", "--repo", repo.path).stdout
 
