@@ -87,3 +87,17 @@ async def test_a_login_is_renewed_both_ways_during_the_turn(desk, user):
 async def test_a_damaged_login_stays_private(desk, user, damage):
     assert isinstance(await desk.turn(claude(desk, f"cd ~/.claude; f=.credentials.json; {damage}")), Finished)
     assert files_of(user) == FILES
+
+
+async def test_a_wrapper_script_gets_the_login_of_the_program_that_it_starts(desk, user):
+    user.write(
+        {
+            "bin/mine": "#!/bin/sh\nexec claude -p\n",
+            "bin/claude": "#!/bin/sh\ntest -s ~/.claude/.credentials.json",
+        }
+    )
+    for program in (user.path / "bin").iterdir():
+        program.chmod(0o755)
+    desk.confine(writable=(desk.exec_env.path,))
+    desk.exec_env = desk.exec_env.with_env({"PATH": f"{user.path}/bin:/usr/bin"})
+    assert isinstance(await desk.turn(AgentSpec(command="~/bin/mine")), Finished)

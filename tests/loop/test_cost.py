@@ -113,3 +113,13 @@ async def test_an_item_is_given_what_its_plan_has_left(repo, spends_its_budget):
         plan = Plan(admin, await admin.project_in(repo))
         await plan.add("one")
         assert (await plan.run(agent="claude", max_cost=0.75)).cost_usd == pytest.approx(0.75, abs=0.01)
+
+
+async def test_an_auditor_that_reaches_the_limit_is_not_called_slow(repo, home):
+    # Only its command says what it prints.
+    spends = script(CALL + "for n in range(250):\n    call(n); time.sleep(0.3)\n")
+    agents_file(home, mine=script(FIX), reader=f"{spends} --output-format stream-json")
+    stopped = await gema0.run(
+        GOAL, repo=repo.path, agent="mine", auditor="reader", checks=[QUICK_CHECK], max_cost=0.15
+    )
+    assert outcome(stopped) == ("max_cost", 1)

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.checkout import FIXED_MEDIAN
+from tests.support.checkout import FIXED_MEDIAN, MEDIAN_TESTS
 from tests.support.scripts import QUICK_CHECK
 
 
@@ -57,6 +57,18 @@ async def test_a_base_that_needs_a_service_gets_the_network(
     for _ in ("fresh", "cached"):
         verdict = await (await judge_for(repo, sandbox=True, check_network=setting)).verify(base, head)
         assert (verdict.status, networks(verdict)) == (status, [network])
+
+
+async def test_and_one_whose_only_such_test_is_red_for_the_goals_sake(repo, verdict_on, service):
+    repo.commit(
+        {
+            "tests/test_median.py": MEDIAN_TESTS.replace(
+                "    assert median([4", f"    {service.code('/')}\n    assert median([4"
+            )
+        }
+    )
+    verdict = await verdict_on(repo, {"stats.py": FIXED_MEDIAN}, sandbox=True)
+    assert (verdict.proof, networks(verdict)) == ("red_to_green", ["open"])
 
 
 async def test_so_does_one_whose_tests_would_skip_themselves(repo, verdict_on, service):

@@ -12,7 +12,7 @@ import pytest
 from gema0.core.errors import InputError
 from gema0.service.admin import doctor
 from gema0.service.installation import open_installation
-from tests.support.checkout import MEDIAN_TESTS
+from tests.support.checkout import FIXED_MEDIAN, MEDIAN_TESTS
 from tests.support.command_line import gema0
 from tests.support.programs import require, require_sandbox
 from tests.support.runs import all_runs, log_of, outcome, run
@@ -195,3 +195,19 @@ async def test_a_hidden_path_that_the_setup_reads_or_a_check_writes(repo, user):
     assert lines_in(stopped.detail) == {"readable": ["~/wheels"]}
     with pytest.raises(InputError, match=r'writable = \["~/.shop"\]'):
         await run(repo, CRASH, checks=["echo x > ~/.shop/state"])
+
+
+async def test_a_test_that_skips_itself_for_want_of_a_hidden_path(repo, user):
+    user.write({"fixtures/n.txt": ""})
+    skips = "@pytest.mark.skipif(not os.path.exists(os.path.expanduser('~/fixtures/n.txt')), reason='')"
+    repo.commit({"tests/test_rates.py": f"import os, pytest\n{skips}\ndef test_it():\n    assert 1\n"})
+    assert lines_in(await refusal(repo)) == {"readable": ["~/fixtures"]}
+    repo.commit({"stats.py": FIXED_MEDIAN})
+    assert lines_in(verify(repo, PYTEST[0], status=2)) == {"readable": ["~/fixtures"]}
+
+
+async def test_a_hidden_path_is_named_although_the_check_is_red_for_the_goal_too(repo, user):
+    user.write({"fixtures/n.txt": ""})
+    assert lines_in(await refusal(repo, [f"cat ~/fixtures/n.txt && {QUICK_CHECK}"])) == {
+        "readable": ["~/fixtures"]
+    }

@@ -17,6 +17,13 @@ LOGINS = (
     *(".cargo/credentials.toml", ".m2/settings-security.xml", ".gradle/daemon/8.5/registry.bin"),
     *(".local/share/keyrings/login", ".pulumi/credentials.json", "code/other/.env", "code/other/notes.txt"),
 )
+IN_SETTINGS = {
+    ".config/composer/config.json": '{"config": {"github-oauth": {\n"forge.test": "%s"}}}',
+    ".bundle/config": 'BUNDLE_GEMS__CORP__TEST: "%s"',
+    ".condarc": "channels:\n  - https://mirror.test/t/%s/private",
+    ".gradle/gradle.properties": "storeFile=~/code/other/notes.txt\nanything=%s",
+    ".config/mise/config.toml": '[tools]\nnode = "22"\n[env]\nSENTRY = "%s"',
+}
 SETTINGS = {
     ".npmrc": "registry=https://mirror.test/npm/\n//mirror.test/npm/:_authToken={0}\n//public.test/:_authToken={1}\n",
     ".config/pip/pip.conf": "[global]\r\nindex-url = https://ann:{0}@mirror.test/simple\r\n",
@@ -40,14 +47,15 @@ def program(user, path, text):
 
 @pytest.mark.parametrize("in_place", [False, True])
 async def test_neither_an_agent_nor_a_check_finds_a_login(user, monkeypatch, in_place):
-    user.write(
-        dict.fromkeys(LOGINS, SECRET) | {".gradle/gradle.properties": "storeFile=~/code/other/notes.txt"}
-    )
+    user.write(dict.fromkeys(LOGINS, SECRET) | {path: text % SECRET for path, text in IN_SETTINGS.items()})
     for folder in (".local/bin", ".pulumi/bin", ".cargo/bin", "code/other/bin"):
         program(user, f"{folder}/tool", "true")
         monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{user.path / folder}")
-    repo = Checkout.create(user.path / "code/shop", MEDIAN_PROJECT | {".gitignore": ".env\n"})
-    repo.write({".env": f"NOTE={SECRET}"})
+    repo = Checkout.create(user.path / "code/shop", MEDIAN_PROJECT | {".gitignore": ".env\nconfig/\n*.yml\n"})
+    repo.write(
+        {".env": f"NOTE={SECRET}", "config/.env": f"NOTE={SECRET}", "database.yml": f"password: {SECRET}"}
+    )
+    repo.git("update-ref", "-m", f"pull https://ann:{SECRET}@forge.test", "refs/heads/pulled", "HEAD")
     repo.git("remote", "add", "origin", f"https://ann:{SECRET}@forge.test/shop.git")
     repo.git("config", "http.extraheader", f"Authorization: basic {SECRET}")
     search = f"! grep -rsE 'not-for-(agents)' ~ . && ! cat '{user.path}/.aws/credentials'"
@@ -72,6 +80,9 @@ async def test_programs_are_shown_with_their_installations(user, repo, monkeypat
         ".local/share/c/versions/1.2.3/c": (reads.format("data"), ".local/share/c/versions/1.2.3/data"),
         "npm/lib/node_modules/d/d": (reads.format("../e/data"), "npm/lib/node_modules/e/data"),
     }
+    program(user, ".local/bin/e", "exec ~/.local/share/e/main.sh")
+    program(user, ".local/share/e/main.sh", "true")
+    user.write({".gitconfig": "[include]\npath = .mine\n", ".mine": "[user]\nname = Ann\n"})
     for path, (text, data) in installed.items():
         program(user, path, text)
         user.write({data: ""})
@@ -81,15 +92,18 @@ async def test_programs_are_shown_with_their_installations(user, repo, monkeypat
     (user.path / "current").symlink_to("conda")
     folders = [str(user.path / name) for name in (".pyenv/shims", "current/bin", ".local/bin")]
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
-    assert outcome(await run(repo, FIX, checks=[f"a && b && c && d && {QUICK_CHECK}"])) == ("done", 1)
+    assert outcome(
+        await run(repo, FIX, checks=[f"a && b && c && d && e && git -C / config user.name && {QUICK_CHECK}"])
+    ) == ("done", 1)
 
 
 async def test_a_package_that_is_installed_editable_is_shown_without_its_neighbours(user, repo):
     user.write({"code/money/money/__init__.py": "", "code/money/.env": SECRET})
+    user.write({"code/money/single.py": "", "code/money/acme/core/__init__.py": ""})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.path / ".venv"], check=True)
     (next(repo.path.glob(".venv/lib/*/site-packages")) / "money.pth").write_text(f"{user.path}/code/money\n")
     repo.commit({".gitignore": ".venv\n"})
-    check = f"python -c 'import money' && ! cat ~/code/money/.env && {QUICK_CHECK}"
+    check = f"python -c 'import money, single, acme.core' && ! cat ~/code/money/.env && {QUICK_CHECK}"
     assert outcome(await run(repo, FIX, checks=[check])) == ("done", 1)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from gema0.agents import access, model_choice, own_sandbox
 from gema0.agents.event_stream import CodexJson, StreamJson
 from gema0.agents.json_lines import LineTooLongError, read_objects
+from gema0.agents.presets import prints_stream_json
 from gema0.agents.protocol import Activity, Turn
 from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited
 from gema0.core.text import one_line
@@ -25,10 +26,9 @@ class CommandAgent:
     async def take_turn(self, turn: Turn) -> Outcome:
         command = model_choice.command_line(self.spec, own_sandbox.command_line(self.spec, turn.exec_env))
         async with access.for_program(turn.exec_env, self.spec) as exec_env:
-            if self.spec.output == "stream-json":
-                return await _follow(
-                    exec_env, _metered(command, turn.budget), StreamJson(turn, self.spec.name)
-                )
+            command = _metered(command, turn.budget, is_streaming := prints_stream_json(self.spec))
+            if is_streaming:
+                return await _follow(exec_env, command, StreamJson(turn, self.spec.name))
             if self.spec.output == "codex-json":
                 return await _follow(exec_env, command, CodexJson(turn, self.spec.name))
             done = await exec_env.run(
@@ -39,9 +39,9 @@ class CommandAgent:
         return _exited(done.exit_code, done.output) if done.exit_code else Finished(message=done.output)
 
 
-def _metered(command: str, budget: float | None) -> str:
+def _metered(command: str, budget: float | None, is_streaming: bool) -> str:
     """Has Claude Code report each call's tokens as they come, and stop by itself when the budget is spent."""
-    options = ["--include-partial-messages"]
+    options = ["--include-partial-messages"] * is_streaming
     if budget is not None and "--max-budget-usd" not in command:
         options.append(f"--max-budget-usd {budget:.4f}")
     return re.sub(

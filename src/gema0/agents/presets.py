@@ -1,5 +1,6 @@
 """Built-in agent definitions, and the lookup of an agent by name."""
 
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -111,8 +112,14 @@ def reports_cost(spec: AgentSpec) -> bool:
         return is_priced(*providers.split_model(spec))
     command = spec.command or ""
     return command.startswith("claude-agent-acp") or (
-        spec.output == "stream-json" and command.startswith("claude ")
+        prints_stream_json(spec) and command.startswith("claude ")
     )
+
+
+def prints_stream_json(spec: AgentSpec) -> bool:
+    """Also where only its command says so. Output that is piped on may be anything."""
+    is_asked = re.search(r"--output-format[ =]stream-json\b[^|>]*$", spec.command or "")
+    return spec.output == "stream-json" or (spec.output == "text" and bool(is_asked))
 
 
 def is_preset(spec: AgentSpec) -> bool:

@@ -1,13 +1,16 @@
 """What each known agent program keeps in the user's home folder, and which of it a run may have."""
 
+import os
 import re
 import shlex
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.agents import logins
 from gema0.core.agent import AgentSpec
+from gema0.workspace.sandbox import toolchains
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Profile:
 
 
 _SCRIPTS = "*.md *.sh *.py *.js"
+_STARTED = re.compile(r"(?m)(?:^|[;&|(])[ \t]*(?:exec +)?(?:\S*/)?([\w-]+)(?=\s)")
 _SHARED_SKILLS = OwnFolder("~/.agents", "skills")
 _PROFILES = (
     Profile(
@@ -109,6 +113,10 @@ def of(spec: AgentSpec) -> list[Profile]:
     with suppress(ValueError):
         words = shlex.split(spec.command or "")
     programs = {re.sub(r"(?<=.)@[\w.]+$", "", word).rpartition("/")[2] for word in words}
+    # Not a script of the repository, which an agent could edit to get another's login.
+    scripts = (shutil.which(word) or word for word in words[:2] if word[:1] in "/~" or "/" not in word)
+    for script in (path for name in scripts if (path := Path(os.path.expanduser(name))).is_absolute()):  # noqa: PTH111
+        programs |= set(_STARTED.findall(toolchains.wrapper_text(script)))
     if words[:1] == ["agent"]:
         programs.add("cursor-agent")
     writable = {Path(path).expanduser() for path in spec.writable}

@@ -1,7 +1,7 @@
 """Asks the architect or the auditor, whichever agent or model has the role."""
 
 from gema0.core import events
-from gema0.core.agent import AgentSpec, Failed, Finished, RateLimited
+from gema0.core.agent import AgentSpec, Failed, Finished, RateLimited, TimedOut
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.phases import Role
 from gema0.core.text import clip
@@ -30,7 +30,12 @@ async def ask(leased: LeasedRun, trees: Trees, agent: AgentSpec, role: Role, que
     if agent.works_in_editor:
         question += f"\nSave your reply to {answer}\n"
     notes.restore(CMD, question)
-    match await give_turn(leased, agent, role, question, trees.advice.exec_env, answer=answer):
+    outcome = await give_turn(leased, agent, role, question, trees.advice.exec_env, answer=answer)
+    is_cut = isinstance(outcome, TimedOut) or (isinstance(outcome, Finished) and outcome.cut_short)
+    used, most = leased.run.budget_used + (leased.unrecorded.cost_usd or 0), leased.run.limits.max_cost
+    if is_cut and most is not None and used >= most:
+        raise NoAnswerError(events.Halted(Cause.of(CauseKind.MAX_COST, used=used, limit=most)))
+    match outcome:
         case Finished(message=message):
             return clip(leased.log.mask(notes.text(answer.name).strip() or message), LARGEST_REPORT)
         case RateLimited(retry_after=retry_after):

@@ -7,6 +7,7 @@ from functools import partial
 
 from gema0.core import events
 from gema0.core.audit import AuditResult, with_findings
+from gema0.core.causes import CauseKind
 from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
 from gema0.core.text import listed
@@ -60,8 +61,9 @@ async def audit(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
             *await Auditing(auditor.name, trees.advice, judge, leased.log.mask).run(subject, ask)
         )
     except advisers.NoAnswerError as error:
-        if run.spec.auditor_is_automatic and isinstance(error.event, events.Halted):
-            return events.Audited(AuditResult(problem=error.event.cause.text))
+        cause = error.event.cause if isinstance(error.event, events.Halted) else None
+        if run.spec.auditor_is_automatic and cause and cause.kind is not CauseKind.MAX_COST:
+            return events.Audited(AuditResult(problem=cause.text))
         return error.event
 
 

@@ -95,6 +95,11 @@ class Judge:
         recipes = [check.recipe for check in before.checks]
         return await Delta.read(self._private_git, base, head, stat.renames, before.census, recipes)
 
+    async def provide_anew(self, commit: str) -> None:
+        """A tree that holds nothing of what has run so far."""
+        await self.work.discard()
+        await self._provide(commit)
+
     async def close(self) -> None:
         self._bases.clear()
 
@@ -153,6 +158,8 @@ class Judge:
         if not run.passed and await network.fetch_for(self._suite, delta):
             self._echo("Fetching the packages that the change asks for")
             run = await self._suite.run(delta.head, measure=changed)
+        if not self._suite.has_network and network.cannot_connect(run):
+            self._echo("The checks have no network. If this change needs it, set check_network = true.")
         evidence = Evidence(before, run)
 
         async def rerun() -> SuiteRun:

@@ -25,6 +25,11 @@ _DOWNLOADS = {
 _FETCHED_BY_THE_CHECKS = re.compile(
     r"pom\.xml|.*\.gradle(\.kts)?|.*\.versions\.toml|gradle\.lockfile|Gemfile.*|composer\..*"
 )
+_CANNOT_CONNECT = re.compile(
+    r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution"
+    r"|(could not|couldn't|failed to|unable to|cannot) (connect|resolve)|no such host|UnknownHost|fetch failed"
+    r"|ConnectError|ConnectionError|connection to server"
+)
 
 
 async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
@@ -90,9 +95,17 @@ def _only_tests_fail(run: SuiteRun) -> bool:
     return is_whole and all(c.passed or any(case.outcome == "failed" for case in c.cases) for c in run.checks)
 
 
+def cannot_connect(run: SuiteRun) -> set[str]:
+    """The tests and checks that fail with an error of the network."""
+    said = {case.id: case.message for case in run.census.values() if case.outcome == "failed"}
+    said |= {check.result.command: check.result.output for check in run.checks if not check.cases}
+    return {name for name, text in said.items() if _CANNOT_CONNECT.search(text)}
+
+
 def _gets_further(run: SuiteRun, than: SuiteRun) -> bool:
-    pairs = list(zip(run.checks, than.checks, strict=True))
-    has_more_tests = bool(set(having(run.census, "passed")) - set(having(than.census, "passed")))
-    return has_more_tests or any(
-        (new.passed and not old.passed) or len(new.cases) > len(old.cases) for new, old in pairs
-    )
+    """A test that is red for the goal's sake only gets as far as its assertion."""
+    has_more_tests = set(having(run.census, "passed")) - set(having(than.census, "passed"))
+    has_run = set(run.failing) & set(having(than.census, "skipped"))
+    pairs = zip(run.checks, than.checks, strict=True)
+    is_better = any((new.passed and not old.passed) or len(new.cases) > len(old.cases) for new, old in pairs)
+    return bool(has_more_tests or has_run or is_better or cannot_connect(than) - cannot_connect(run))

@@ -8,17 +8,20 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from gema0.core.errors import InputError
 from gema0.core.text import clip, one_line
 from gema0.core.verdict import Verdict
 from gema0.proof import detect, hidden_paths
-from gema0.proof.census import file_of
+from gema0.proof.blobs import read_blobs
+from gema0.proof.census import file_of, having, outcome_of
 from gema0.proof.judge import Judge
-from gema0.proof.suite import Suite
+from gema0.proof.selection import Selection
+from gema0.proof.suite import Suite, SuiteRun
 from gema0.workspace import environment
 from gema0.workspace.git import nul_separated
 from gema0.workspace.repository import NOTES_FOLDER
@@ -26,6 +29,7 @@ from gema0.workspace.sandbox.named_paths import paths_in
 from gema0.workspace.worktree import SetupError, WorkTree
 
 _MOST_CANDIDATES, _MOST_FILES, _MOST_BYTES = 6, 5000, 64 * 1024**2
+_MOST_SOURCES = 200
 _MISSING_MODULE = re.compile(
     r"No module named '(\w+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
     r"""|Failed to (?:resolve import|load url) "?((?:@[\w.-]+/)?\w[\w.-]*)"""
@@ -74,6 +78,8 @@ async def baseline(
         if "cannot start" in str(error) and (lines := await _setup_lines(work, base)):
             raise InputError(f"{error}\n{_advice(work, lines)}") from None
         raise
+    if is_users_machine and not work.policy.tolerate_failing:
+        await refuse_hidden_skips(judge, base)
     if verdict.status != "failed" or any(check.timed_out for check in verdict.checks):
         return verdict
     problem = await _uninstalled(work, base, verdict)
@@ -85,6 +91,28 @@ async def baseline(
     if problem:
         echo(problem)
     return verdict
+
+
+async def refuse_hidden_skips(judge: Judge, base: str) -> None:
+    """Raises if a test of the base skips itself only because the sandbox hides a path. It would prove nothing."""
+    work, before = judge.work, await judge.base_run(base)
+    if not (skipped := having(before.census, "skipped")):
+        return
+    paths = hidden_paths.named_in(work, "", await _sources_of(work, base, skipped))[:_MOST_CANDIDATES]
+    if not (candidates := [_Candidate("readable", hidden_paths.as_typed(path)) for path in paths]):
+        return
+    await judge.provide_anew(base)  # A change that anyone may have made can have run in the tree.
+
+    async def running(given: Sequence[_Candidate]) -> set[str]:
+        passed = having((await _trial(work, base, given, only=Selection.of(skipped))).census, "passed")
+        return {test for test in passed if outcome_of(before.census, test) == "skipped"}
+
+    if tests := await running(candidates):
+        names = [each.name for each in await _needed(candidates, running, tests)]
+        raise MissingFromTreeError(
+            f"{clip(min(tests), 200)} is skipped in a fresh tree, since the sandbox hides {' and '.join(names)}. "
+            f"Leave it out of the check if you do not want it run. {_advice(work, [_setting(work, 'readable', names)])}"
+        )
 
 
 async def red_before(judge: Judge, base: str, verdict: Verdict, *, is_users_machine: bool) -> str | None:
@@ -212,21 +240,12 @@ async def _left_behind(work: WorkTree, base: str, verdict: Verdict) -> str | Non
     )
     candidates = [_Candidate("pass_env", name) for name in variables[:_MOST_CANDIDATES]]
     candidates += [_Candidate("carry", path) for path in paths[:_MOST_CANDIDATES] if _fits(root, path)]
-    tests = {file_of(failure.test) for failure in verdict.tests.failures}
-    tests |= {
-        f"{folder}/conftest.py".removeprefix("./") for test in tests for folder in PurePosixPath(test).parents
-    }
-    code = b"\n".join([await work.tree.private_git.read(base, file) or b"" for file in sorted(tests)])
-    unseen = hidden_paths.named_in(
-        work, "\n".join([output, *work.policy.checks]), code.decode(errors="replace")
-    )
+    code = await _sources_of(work, base, [failure.test for failure in verdict.tests.failures])
+    unseen = hidden_paths.named_in(work, "\n".join([output, *work.policy.checks]), code)
     candidates += [_Candidate("readable", hidden_paths.as_typed(path)) for path in unseen[:_MOST_CANDIDATES]]
     if not candidates or not (mended := await _mended(work, base, verdict, candidates)):
         return None
-    for candidate in reversed(list(candidates)):
-        others = [each for each in candidates if each != candidate]
-        if others and await _mended(work, base, verdict, others) >= mended:
-            candidates = others
+    candidates = await _needed(candidates, partial(_mended, work, base, verdict), mended)
     lines = [
         _setting(work, key, names)
         for key in _CAUSES
@@ -242,8 +261,34 @@ async def _left_behind(work: WorkTree, base: str, verdict: Verdict) -> str | Non
     return f"{clip(min(mended), 200)} fails in a fresh tree, which lacks {cause}. {_advice(work, lines)}"
 
 
-async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Sequence[_Candidate]) -> set[str]:
-    """The tests, files and checks that get further once the tree has these."""
+async def _needed(
+    candidates: list[_Candidate], effect: Callable[[list[_Candidate]], Awaitable[set[str]]], of_all: set[str]
+) -> list[_Candidate]:
+    """Leaves out each one without which the effect is the same."""
+    for candidate in reversed(list(candidates)):
+        others = [each for each in candidates if each != candidate]
+        if others and await effect(others) >= of_all:
+            candidates = others
+    return candidates
+
+
+async def _sources_of(work: WorkTree, base: str, tests: Iterable[str]) -> str:
+    files = set(sorted(set(map(file_of, tests)))[:_MOST_SOURCES])
+    files |= {(folder / "conftest.py").as_posix() for file in files for folder in PurePosixPath(file).parents}
+    entries = await work.tree.private_git.files(base)
+    blobs = await read_blobs(work.tree.private_git, (entries[file] for file in files if file in entries))
+    return b"\n".join(blobs.values()).decode(errors="replace")
+
+
+async def _trial(
+    work: WorkTree,
+    base: str,
+    candidates: Sequence[_Candidate],
+    *,
+    network: bool = False,
+    only: Selection | None = None,
+) -> SuiteRun:
+    """The checks on the base, in a tree that has these."""
     names = [candidate.name for candidate in candidates if candidate.key == "pass_env"]
     # The user has not yet said that the checks may have a secret.
     variables = {
@@ -253,17 +298,23 @@ async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Seque
     files = [file for each in candidates if each.key == "carry" for file in _files(root / each.name)]
     shown = [candidate.name for candidate in candidates if candidate.key == "readable"]
     # Nor that they may have these paths. So they get no network, and can leave nothing in a cache.
-    had_network = any(check.network == "open" for check in verdict.checks)
     policy = work.policy.replace(
-        readable=(*work.policy.readable, *shown), check_network=had_network and not shown
+        readable=(*work.policy.readable, *shown), check_network=network and not shown
     )
     sandbox = work.sandbox and work.sandbox.plus(hidden=[work.cache] if shown else ())
     try:
-        trial = await Suite(replace(work, extra_env=variables, policy=policy, sandbox=sandbox)).run(
-            base, {file.relative_to(root).as_posix(): file.read_bytes() for file in files}
+        return await Suite(replace(work, extra_env=variables, policy=policy, sandbox=sandbox)).run(
+            base, {file.relative_to(root).as_posix(): file.read_bytes() for file in files}, only=only
         )
     finally:
         await work.tree.checkout(base)
+
+
+async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Sequence[_Candidate]) -> set[str]:
+    """The tests, files and checks that get further once the tree has these."""
+    trial = await _trial(work, base, candidates, network=any(c.network == "open" for c in verdict.checks))
+    names = [candidate.name for candidate in candidates if candidate.key == "pass_env"]
+    shown = [PurePosixPath(candidate.name).name for candidate in candidates if candidate.key == "readable"]
     if shown and (problem := _read_only(work, "\n".join(check.result.output for check in trial.checks))):
         raise MissingFromTreeError(problem)
     loaded = {file_of(test) for test in trial.census if "::" in test}
@@ -277,9 +328,17 @@ async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Seque
             mended.add(failure.test)
     for before, check in zip(verdict.checks, trial.checks, strict=False):
         has_begun = check.cases and not verdict.tests.passed + verdict.tests.failed
-        if before.exit_code and not mended and (check.passed or has_begun):
+        # A command that goes on after an error may be red for the goal's sake alone.
+        goes_on = before.exit_code == check.result.exit_code and re.search(r";|\|\||!", before.command)
+        last_line = before.output.rpartition("\n")[2]
+        is_found = not goes_on and _misses(last_line, shown) and not _misses(check.result.output, shown)
+        if before.exit_code and not mended and (check.passed or has_begun or is_found):
             mended.add(f"`{before.command}`")
     return mended
+
+
+def _misses(output: str, names: Iterable[str]) -> bool:
+    return any(name in line for line in filter(_IS_MISSING.search, output.splitlines()) for name in names)
 
 
 def _complains(message: str, names: Iterable[str]) -> bool:

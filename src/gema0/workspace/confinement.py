@@ -42,6 +42,10 @@ class Confinement:
         if is_in_place := self.tree.path == repo.root:
             readable += [repo.git_dir, repo.root / ".git"]
             covered = json.loads(self._covered.read_text()) if self._covered.exists() else []
+            hidden += [
+                repo.git_dir / "logs",
+                repo.git_dir / "FETCH_HEAD",
+            ]  # They name URLs as they were typed.
             hidden += [repo.root / path for path in covered if repo.root / path not in readable]
             commands += [shlex.quote(str((venv / "bin" / "python").resolve())) for venv in venvs]
         else:  # A thin environment reads its packages there.

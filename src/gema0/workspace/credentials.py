@@ -32,11 +32,15 @@ PLACEHOLDER = re.compile(
 )
 SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|pwd|credential|auth(?!or)|salt|dsn|_pw\b")
 _NOT_SECRET_NAME = re.compile(
-    r"(?i)public|publishable|_(path|file|dir|name|id|ur[li]|host|user\w*|type|header)$"
+    r"(?i)public|publishable|[_.-](path|file|dir|name|id|ur[li]|host|user\w*|type|header|hashers?|domain|alias|ttl"
+    r"|length|provider|algorithm|method|mode|prefix|backend|audience|issuer|endpoint|scopes?|enabled|timeout|expir\w*)$"
 )
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 URL_LOGIN = re.compile(r"(?<=://)(?!git@)([^/\s\"']+)@")
-_SETTING = re.compile(r"""([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',#]+))""")
+_SETTING = re.compile(
+    r"""([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',#(]++(?!\()))"""
+)
+_CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rb|php|go|rs|java|kt|exs?)$")
 ENV_FILE = re.compile(r"(^|/)(\.env(rc|\.[\w.-]+)?|[\w.-]+\.env|\.flaskenv|\.dev\.vars)$")
 LOGIN_FILE = re.compile(r"(^|/)(\.npmrc|\.yarnrc\.yml|\.pypirc|[._]netrc|\.git-credentials|credentials)$")
 
@@ -69,7 +73,11 @@ def tokens(text: str) -> Iterator[tuple[str, str]]:
 def settings(path: str, text: str) -> list[tuple[str, str]]:
     """The names and values in a file of any usual format."""
     if not ENV_FILE.search(path):
-        return [(name, "".join(value)) for name, *value in _SETTING.findall(text)]
+        # In code, what is not quoted is an expression.
+        rows = (
+            (n, one + two + bare * (not _CODE.search(path))) for n, one, two, bare in _SETTING.findall(text)
+        )
+        return [(name, value) for name, value in rows if value]
     from dotenv.parser import parse_stream  # Few changes need it.
 
     return [(row.key, row.value) for row in parse_stream(io.StringIO(text)) if row.key and row.value]

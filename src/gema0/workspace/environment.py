@@ -101,9 +101,12 @@ def secrets_from_files() -> set[str]:
     return set(_from_files)
 
 
-def keep_secret(values: Iterable[str], *, from_a_file: bool = False) -> None:
-    _stored_secrets.update(found := set(values))
-    _from_files.update(found if from_a_file else ())
+def keep_secret(values: Iterable[str]) -> None:
+    _stored_secrets.update(values)
+
+
+def keep_out_of_commits(values: Iterable[str]) -> None:
+    _from_files.update(values)
 
 
 def live_masker() -> Masker:

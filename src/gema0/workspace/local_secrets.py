@@ -24,13 +24,14 @@ _SETTINGS_FILE = re.compile(
     r"(?i)\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|key|pem|tfvars|xml)$|^\.?[^.]*$|secret|credential|settings|config"
 )
 _SECRET_FILE = re.compile(
-    r"(?i)(secrets?|credentials?)[^/]*$|\.(pem|key|p12|pfx|tfvars)$|(^|/)id_(rsa|ed25519|ecdsa)$"
+    r"(?i)(secrets?|credentials?)[^/.]*(\.(json|ya?ml|toml|ini|txt|env|xml|properties))?$"
+    r"|\.(pem|key|p12|pfx|tfvars)$|(^|/)id_(rsa|ed25519|ecdsa)$"
 )
 _GENERATED = re.compile(
-    r"node_modules|\.egg-info|version_*\.py|^(target|dist|build|\.gradle|\.git|__pycache__)$"
+    r"node_modules|site-packages|\.egg-info|version_*\.py|cache_*$|^(target|dist|build|vendor|\.(gradle|git|gema0|tox))$"
 )
 _PASSWORD_NAME = re.compile(
-    r"(?i)(pass(word|wd|phrase)?|pwd|_pw|secret|token|(api|secret|access|private)_?key)$"
+    r"(?i)passw(or)?d|passphrase|secret|token|(?<![a-z])(pass|pwd|pw|auth)(?![a-z])|(pass|pwd)$|(api|access|private)_?key"
 )
 # What people type where the password does not matter.
 _STOCK_PASSWORD = re.compile(
@@ -46,6 +47,7 @@ _LARGEST_SETTINGS, _MOST_FILES, _MOST_VALUES, _SHORTEST_PASSWORD = 256 * 1024, 5
 
 @dataclass
 class _Checkout:
+    ignored: list[str]
     secret_files: list[str]
     # By a short password, whether the project's committed files hold it too.
     is_committed: dict[str, bool] = field(default_factory=dict)
@@ -59,16 +61,17 @@ async def learn(private_git: PrivateGitDir, given: Iterable[Path] = ()) -> None:
     repo, checkout = private_git.repo, await _checkout(private_git)
     files = {*small_files(given), *small_files(repo.root / path for path in checkout.secret_files)}
     found = [pair for file in files for pair in _in_file(file)]
+    found += [("password", value) for value in _in_git_settings(repo.git_dir)]
     found += [
-        ("password", value) for value in (*_in_git_settings(repo.git_dir), *tool_settings.logins(os.environ))
+        ("login", value) for value in tool_settings.logins(os.environ) if credentials.is_distinctive(value)
     ]
     sure = {value for _, value in found if credentials.is_distinctive(value)}
     short = {value for name, value in found if value not in sure and _may_be_a_password(name, value)}
+    environment.keep_out_of_commits(_spellings(sure | short))
+    # A password that is also the project's name would shred the logs.
     if unknown := sorted(short - checkout.is_committed.keys()):
-        committed = await _committed(private_git, unknown)
-        checkout.is_committed |= {value: value in committed for value in unknown}
-    passwords = sure | {value for value in short if not checkout.is_committed[value]}
-    environment.keep_secret(_spellings(passwords), from_a_file=True)
+        checkout.is_committed |= {value: bool(await committed_in(private_git, value)) for value in unknown}
+    environment.keep_secret(_spellings(sure | {value for value in short if not checkout.is_committed[value]}))
     environment.keep_secret(_spellings(v for _, v in found if len(v) >= 8 and not v.isalpha()))
 
 
@@ -80,7 +83,7 @@ def learn_login(file: Path) -> None:
         for _, value in _in_file(each)
         if credentials.is_distinctive(value)
     }
-    environment.keep_secret(_spellings(values), from_a_file=True)
+    environment.keep_secret(_spellings(values))
 
 
 def in_files(paths: Iterable[Path]) -> set[str]:
@@ -88,9 +91,20 @@ def in_files(paths: Iterable[Path]) -> set[str]:
     return _spellings(value for file in small_files(paths) for _, value in _in_file(file))
 
 
+async def committed_in(private_git: PrivateGitDir, value: str) -> set[str]:
+    """The files of the user's HEAD that hold this text."""
+    # A partial clone would fetch every file that it lacks.
+    query = ("grep", "-z", "-l", "-F", "-f", "-", *([] if private_git.is_partial else ["HEAD"]), "--")
+    found = await private_git.repo.git(*query, stdin=value.encode(errors="replace"), ok=(0, 1, 128))
+    return {path.removeprefix("HEAD:") for path in found.split("\0")[:-1]}
+
+
 async def secret_files(private_git: PrivateGitDir) -> list[str]:
-    """The checkout's ignored files that hold logins, by their names."""
-    return (await _checkout(private_git)).secret_files
+    """The checkout's ignored files that hold logins, by their names or by what they set."""
+    root, checkout = private_git.repo.root, await _checkout(private_git)
+    others = small_files(root / path for path in checkout.ignored if looks_like_settings(Path(path).name))
+    with_a_password = (file for file in others if any(_may_be_a_password(*pair) for pair in _in_file(file)))
+    return sorted({*checkout.secret_files, *(file.relative_to(root).as_posix() for file in with_a_password)})
 
 
 def small_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -107,20 +121,13 @@ def small_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 async def _checkout(private_git: PrivateGitDir) -> _Checkout:
     if private_git not in _checkouts:
+        root, ignored = private_git.repo.root, await private_git.repo.ignored_paths()
+        # Git names a folder that is ignored as a whole, and not its files.
+        inside = small_files(folder for path in ignored if (folder := root / path).is_dir())
+        paths = [*ignored, *(file.relative_to(root).as_posix() for file in inside)]
         patterns = (credentials.ENV_FILE, credentials.LOGIN_FILE, _SECRET_FILE)
-        ignored = await private_git.repo.ignored_paths()
-        _checkouts[private_git] = _Checkout(
-            [path for path in ignored if any(p.search(path) for p in patterns)]
-        )
+        _checkouts[private_git] = _Checkout(ignored, [p for p in paths if any(s.search(p) for s in patterns)])
     return _checkouts[private_git]
-
-
-async def _committed(private_git: PrivateGitDir, values: list[str]) -> set[str]:
-    """A password that is the project's name, or is in its compose file, is no secret and would shred the logs."""
-    # A partial clone would fetch every file that it lacks.
-    query = ("grep", "-I", "-h", "-o", "-F", "-f", "-", *([] if private_git.is_partial else ["HEAD"]), "--")
-    patterns = "".join(f"{value}\n" for value in values).encode(errors="replace")
-    return set((await private_git.repo.git(*query, stdin=patterns, ok=(0, 1, 128))).splitlines())
 
 
 def _in_file(file: Path) -> list[tuple[str, str]]:
@@ -152,10 +159,10 @@ def _in_git_settings(git_dir: Path) -> Iterator[str]:
 
 
 def _may_be_a_password(name: str, value: str) -> bool:
-    is_code = re.search(r"\n|\w\(|\w\[|://|^\w+\.[a-z_.]+$", value)
+    is_other = re.search(r"\n|://", value)
     is_stock = _STOCK_PASSWORD.fullmatch(value) or credentials.PLACEHOLDER.search(value)
     return (
-        len(value) >= _SHORTEST_PASSWORD and bool(_PASSWORD_NAME.search(name)) and not (is_code or is_stock)
+        len(value) >= _SHORTEST_PASSWORD and bool(_PASSWORD_NAME.search(name)) and not (is_other or is_stock)
     )
 
 

@@ -147,7 +147,9 @@ async def test_failed_deliveries_show_and_block_the_run(desktop, repo, tmp_path,
 
 
 async def test_copied_text_becomes_a_note_when_asked(desktop, repo, tmp_path):
-    async with supervising(registry(tmp_path, entry(repo)), bridge=ClipboardBridge(repo.path.name, "copied")) as (
+    async with supervising(
+        registry(tmp_path, entry(repo)), bridge=ClipboardBridge(repo.path.name, "copied")
+    ) as (
         app,
         _,
     ):

@@ -121,8 +121,8 @@ async def test_projects_take_turns(repo, tmp_path):
     file = registry(tmp_path, entry(repo, script(FIX)), entry(other, script(FIX)))
     async with supervising(file, capacity=1) as (_, said):
         await eventually(lambda: sum("filed under done" in line for line in said) == 4)
-    filed = [line.split()[1] for line in said if "filed under" in line]
-    assert filed[-1] == "2.md"
+    filed = [line.partition(".md")[0][-1] for line in said if "filed under" in line]
+    assert filed[-1] == "2"
 
 
 async def test_a_burst_of_changes_is_one_push_and_own_writes_are_none(repo, tmp_path):

@@ -48,12 +48,13 @@ async def _screen_files(private_git: PrivateGitDir, changes: Sequence[Change]) -
     recognised = {value for rows in found.values() for _, value in rows}
     await local_secrets.learn(private_git)
     known = sorted({*filter(is_distinctive, {*secret_values(), *recognised}), *secrets_from_files()})
-    for path, text in files.items():
-        found[path] += [
-            ("a secret that is configured on this machine", value)
-            for value in known
-            if _holds(text, value) or _holds(path, value)
-        ]
+    changed = {change.path for change in changes}
+    for value in known:
+        holding = [path for path, text in files.items() if _holds(text, value) or _holds(path, value)]
+        # What another committed file holds, as .env.example may, is no secret.
+        if holding and not await local_secrets.committed_in(private_git, value) - changed:
+            for path in holding:
+                found[path].append(("a secret that is configured on this machine", value))
     if not any(found.values()):
         return findings
     before = "\n".join(

@@ -42,7 +42,10 @@ async def judge(
         before = zip(policy.checks, (await first.base_run(base)).checks, strict=True)
         lacking = list[str]()
         is_empty = {finding.kind for finding in verdict.blocking} == {"nothing_ran"}
+        if verdict.status == "verified":
+            await preflight.refuse_hidden_skips(first, base)
         if (verdict.status == "verified" or is_empty) and verdict.tests.tolerated:
+            await first.provide_anew(base)  # Hidden paths may be tried, and the agent's code has run there.
             await preflight.baseline(first, base, lacking.append)
     if is_empty and not verdict.tests.passed:
         raise InputError(f"No test passes, with or without this change. {next(iter(lacking), _SEE_WHY)}")
@@ -69,7 +72,7 @@ def with_packages(private_git: PrivateGitDir, policy: Policy) -> PrivateGitDir:
         folders = (
             root / place / name for place in ("", policy.workdir) for name in (*carry.VENVS, "node_modules")
         )
-        return any(map(Path.is_dir, folders)), any(list(carry.matches(root, each)) for each in policy.carry)
+        return any(map(Path.is_dir, folders)), bool(carry.matches(root, policy.carry))
 
     repo = private_git.repo
     is_poorer = repo.git_dir.name == ".git" and has(repo.root) < has(repo.git_dir.parent)

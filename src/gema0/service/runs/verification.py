@@ -68,6 +68,8 @@ async def verify(
             echo("Judging HEAD, without your uncommitted changes. Add --include-dirty to judge them too.")
         judge = await judge_in(app, private_git, policy, echo)
         verdict = await judge.verify(fork, tip, approved=approved)
+        if verdict.status == "verified" and not (app.settings.is_managed or policy.tolerate_failing):
+            await preflight.refuse_hidden_skips(judge, fork)
         if verdict.status == "failed" and (
             note := await preflight.red_before(
                 judge, fork, verdict, is_users_machine=not app.settings.is_managed

@@ -3,6 +3,7 @@
 An installer also gets the logins of the mirrors that those settings name, and never a token for publishing.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,9 +32,16 @@ _NAMES_A_FILE = re.compile(r"(?i)P?NPM_CONFIG_(USER|GLOBAL)CONFIG|(PIP|UV)_CONFI
 _OF_A_PROJECT = (".npmrc", ".yarnrc.yml", "pyproject.toml", "uv.toml", "requirements.txt", "Pipfile")
 _LARGEST = 256 * 1024
 
-_SECRET = r"(?:token|passw|passphrase|secret|credential|_auth|authident|key(?![\w.-]*(?:file|store)\b))"
+_SECRET = (
+    r"(?:token|pass(?!ive)|pwd|[._]pat\b|secret|credential|_auth|authident|key(?![\w.-]*(?:file|store)\b))"
+)
 _SECRET_LINE = re.compile(rf"""(?im)^[^\n=#<]*?{_SECRET}[^\n=:]*[=: ][ \t]*([^\s{{(\[].*)\n?""")
-_SECRET_IN_BUNDLER = re.compile(r"""(?m)^BUNDLE_\w+: *["']?([^\s:/"']+:[^\s/"']+)["']?\n?""")
+# A host's login is under its name, with two underscores for each dot.
+_SECRET_IN_BUNDLER = re.compile(r"(?m)^BUNDLE_(?!(?:MIRROR|BUILD|LOCAL)__)\w*__\S*: *(\S.*)\n?")
+_TOKEN_IN_CHANNEL = re.compile(r"(?<=\w)/t/[\w-]+(?=/)")
+_PLAIN_PROPERTY = re.compile(
+    r"(?i)(org\.gradle|systemProp|kotlin|android)\.|[^=:]*[=:] *(\w+://|true\b|false\b|[\d.]{1,8}\s*$)"
+)
 _SECRET_ELEMENT = re.compile(r"(?is)<(server|packageSourceCredentials|apikeys)>.*?</\1>")
 _SECRET_PROPERTY = re.compile(rf"(?i)<([\w.-]*{_SECRET}[\w.-]*)>([^<]+)</\1>")
 _FOR_PUBLISHING = re.compile(r"(?i)sign|gpg|publish|deploy|ossrh|sonatype|central|pypi-token")
@@ -71,7 +79,10 @@ def shown(env: Mapping[str, str], checkouts: Iterable[Path], *, mirror_logins: b
         hosts = set(_HOST.findall("\n".join([*lines, *environment.package_sources(env)])))
         settings += _read(_located(_LOGINS, env))
     files = [SettingsFile(file.path, _without_logins(file, hosts)) for file in settings]
-    return files + [SettingsFile(file.path, _plain_git(file.text)) for file in _read(_located(_GIT, env))]
+    return files + [
+        SettingsFile(file.path, _plain_git(file.text, file.path.parent))
+        for file in _read(_located(_GIT, env))
+    ]
 
 
 def logins(env: Mapping[str, str]) -> set[str]:
@@ -80,7 +91,13 @@ def logins(env: Mapping[str, str]) -> set[str]:
     for file in _read([*_located(f"{_SETTINGS} {_LOGINS}", env), *_named(env)]):
         found |= {login.rpartition(":")[2] for login in URL_LOGIN.findall(file.text)}
         found |= {value for _, value in _SECRET_PROPERTY.findall(file.text)}
-        found |= {value.strip(" \r\"',") for value in _SECRET_LINE.findall(file.text)}
+        lines = (
+            line
+            for line in _SECRET_LINE.finditer(file.text)
+            if not re.search(r"(?i)(alias|id|file)\W*=", line[0])
+        )
+        found |= {line[1].strip(" \r\"',") for line in lines}
+        found |= {part[3:] for part in _TOKEN_IN_CHANNEL.findall(file.text)}
         found |= set(re.findall(r"\bpassword\s+(\S+)", file.text))
     return found
 
@@ -92,6 +109,14 @@ def _without_logins(file: SettingsFile, mirrors: set[str]) -> str:
         return "".join(e for e in entries if e.split()[:1] == ["machine"] and mirrors & set(e.split()[1:2]))
     if file.path.name == "credentials.toml":  # `[registry]` is the token with which crates are published.
         return "".join(part for part in re.split(r"(?m)^(?=\[)", text) if part.startswith("[registries"))
+    if file.path.parent.name == "mise":
+        return "".join(
+            part for part in re.split(r"(?m)^(?=\[)", text) if re.match(r"\[(tools|settings)", part)
+        )
+    if file.path.parent.name == "composer":
+        text = _only_repositories(text)
+    if file.path.name == "gradle.properties":
+        return "".join(_property_for(line, mirrors) for line in text.splitlines(keepends=True))
     if text.lstrip("\ufeff \r\n").startswith("<"):
         return _xml_without_logins(text, mirrors)
 
@@ -103,10 +128,26 @@ def _without_logins(file: SettingsFile, mirrors: set[str]) -> str:
         return found[0] if is_for_a_mirror else ""
 
     text = _SECRET_IN_BUNDLER.sub(line_for, _SECRET_LINE.sub(line_for, text))
-    lines = text.splitlines(keepends=True)
+    lines = (text if mirrors else _TOKEN_IN_CHANNEL.sub("", text)).splitlines(keepends=True)
     return "".join(
         line if mirrors or _OF_A_PROXY.search(line) else without_url_logins(line) for line in lines
     )
+
+
+def _only_repositories(text: str) -> str:
+    try:
+        return json.dumps({"repositories": json.loads(text)["repositories"]}, indent=1)
+    except (ValueError, KeyError, TypeError):
+        return "{}"
+
+
+def _property_for(line: str, mirrors: set[str]) -> str:
+    """Any name may hold a login. It keeps a stand-in, since a build fails on a property that is not set."""
+    name = re.match(r"[^=:\s#!]+", line.lstrip())
+    if name is None or _OF_A_PROXY.search(line) or (mirrors and not _FOR_PUBLISHING.search(name[0])):
+        return line if name else ""
+    is_plain = _PLAIN_PROPERTY.match(line.lstrip()) and not re.search(_SECRET, name[0], re.IGNORECASE)
+    return without_url_logins(line) if is_plain else f"{name[0]}=hidden\n"
 
 
 def _xml_without_logins(text: str, mirrors: set[str]) -> str:
@@ -123,8 +164,13 @@ def _xml_without_logins(text: str, mirrors: set[str]) -> str:
     return text if mirrors else without_url_logins(text)
 
 
-def _plain_git(text: str) -> str:
-    return without_url_logins("".join(filter(_PLAIN_GIT_LINE.match, text.splitlines(keepends=True))))
+def _plain_git(text: str, folder: Path) -> str:
+    """With the files that it always includes, where people keep their identity."""
+    blocks = re.findall(r"(?is)\[include\]([^[]*)", text)
+    names = [name.strip('" \r') for block in blocks for name in re.findall(r"(?i)path\s*=(.*)", block)]
+    included = (file.text for file in _read(folder / Path(name).expanduser() for name in names))
+    lines = "\n".join([text, *included]).splitlines(keepends=True)
+    return without_url_logins("".join(filter(_PLAIN_GIT_LINE.match, lines)))
 
 
 def _named(env: Mapping[str, str]) -> list[Path]:

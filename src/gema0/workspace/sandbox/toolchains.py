@@ -30,6 +30,8 @@ _INSTALLED = (
     "lib/modules",
     "bin/cache",
 )
+_IMPORTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
+_MOST_MODULES, _LARGEST_WRAPPER = 100, 8 * 1024
 _SYSTEM = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 _REDIRECT = re.compile(r".*\.(pth|egg-link)|__editable__.*\.py|_editable_impl_.*\.py")
 _LARGEST_REDIRECT = 256 * 1024
@@ -56,9 +58,20 @@ def of_program(program: Path) -> Iterator[Path]:
         yield packages[-1]
     elif re.search(r"\d\.\d", real.parent.name):  # One release among several.
         yield real.parent
+    elif real.suffix in _IMPORTS and real.parent != Path.home().resolve():
+        yield from _code_in(real.parent, real.suffix)
     for folder in {program.parent, real.parent}:
         if folder.name in _PROGRAM_FOLDERS:
             yield from _installation(folder)
+
+
+def wrapper_text(file: Path) -> str:
+    """The text of a short shell script, or nothing."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= _LARGEST_WRAPPER:
+            text = os.fsdecode(file.read_bytes())
+            return text if re.match(r"#!.*sh\b", text) or file.suffix == ".sh" else ""
+    return ""
 
 
 def of_environment(venv: Path) -> Iterator[Path]:
@@ -84,6 +97,8 @@ def _on_path(folder: Path, _changed: int, real: Path) -> tuple[Path, ...]:
     for link in links:
         if _is_program(link) and link.resolve().parent != real:
             found += of_program(link)
+    if real.parent.name == ".local" or real.parent == Path.home().resolve():  # Where people keep wrappers.
+        found += (path for file in folder.iterdir() for path in _started_by(file))
     return tuple(dict.fromkeys(found))
 
 
@@ -123,8 +138,30 @@ def _editable_packages(packages: Path) -> Iterator[Path]:
             for folder in paths_in(os.fsdecode(file.read_bytes())):
                 if (folder / "__init__.py").is_file() or folder.name == "site-packages":
                     yield folder
-                elif folder.is_dir():
-                    yield from (marker.parent for marker in folder.glob("*/__init__.py"))
+                elif folder.is_dir() and folder != Path.home():
+                    yield from _code_in(folder, ".py")
+                else:
+                    yield Path(f"{folder}.py")
+
+
+def _started_by(wrapper: Path) -> Iterator[Path]:
+    """Not a script that it only reads in, as it may one of exported keys."""
+    for path in paths_in(re.sub(r"(?m)^\s*(#|\.\s|source\s).*", "", wrapper_text(wrapper))):
+        if (_is_program(path) and path.suffix != ".env") or (
+            path.suffix in (*_IMPORTS, ".jar") and path.is_file()
+        ):
+            yield from of_program(path)
+
+
+def _code_in(folder: Path, suffix: str) -> Iterator[Path]:
+    """The modules and packages that can be imported from a folder, and none of its other files."""
+    with suppress(OSError):
+        for entry in sorted(folder.iterdir())[:_MOST_MODULES]:
+            is_package = entry.name.isidentifier() and any(
+                any(entry.glob(f"{d}*{suffix}")) for d in ("", "*/")
+            )
+            if entry.suffix == suffix or is_package or entry.name == "package.json":
+                yield entry
 
 
 def _is_program(path: Path) -> bool:

@@ -84,12 +84,9 @@ class View:
             if not self._is_writable(folder) and os.path.isfile(folder / "pyvenv.cfg"):  # noqa: PTH113
                 yield from toolchains.of_environment(folder)
         values = [value for name, value in self._env.items() if not _OF_AN_ACCOUNT.fullmatch(name)]
-        for path in paths_in(
+        yield from paths_in(
             "\n".join([*values, *(line for file in settings for line in file.lines_with_paths)])
-        ):
-            # A folder of the checkout, as on PYTHONPATH, has its counterpart in the tree.
-            if not (os.path.isdir(path) and _is_within(_real(path), self._checkouts)):  # noqa: PTH112
-                yield path
+        )
         for path in paths_in("\n".join(self._sandbox.commands)):
             yield from self._named_by_a_command(path)
 
@@ -110,7 +107,17 @@ class View:
             return False
         real = _real(path)
         is_broad = len(real.parts) < 2 or real in (*self._private, *_TEMPORARY, self._home.parent)
+        if _is_within(real, self._checkouts) and not self._is_installed_or_named(real):
+            return False
         return not (is_broad or _is_within(real, [*self._hidden, *_NEVER_SHOWN]))
+
+    def _is_installed_or_named(self, path: Path) -> bool:
+        """In a checkout. Its own code has a counterpart in the tree, which is the one to be run."""
+        in_checkout = [each for each in (path, *path.parents) if _is_within(each, self._checkouts)]
+        if any((each / name).exists() for each in in_checkout for name in ("pyvenv.cfg", "conda-meta")):
+            return True
+        is_named = str(path) in "\n".join([*self._env.values(), *self._sandbox.commands])
+        return "node_modules" in path.parts or (is_named and (path.is_file() or path.name == "bin"))
 
     def _is_writable(self, path: Path) -> bool:
         """Whatever a command can change must not decide what the next one sees."""
