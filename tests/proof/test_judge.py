@@ -45,12 +45,11 @@ async def test_a_check_that_cannot_start_is_refused(repo, judge_for, check):
         await (await judge_for(repo, checks=[check])).baseline(repo.git("rev-parse", "HEAD"))
 
 
-async def test_a_program_that_the_sandbox_hides_is_not_called_missing(repo, judge_for):
+async def test_a_program_that_a_check_names_is_shown_wherever_its_link_leads(repo, judge_for):
     with TemporaryDirectory(dir="/tmp") as seen, TemporaryDirectory(dir="/tmp") as unseen:
         Path(seen, "python").symlink_to(shutil.copy("/bin/true", unseen))
         judge = await judge_for(repo, sandbox=True, checks=[f"{seen}/python"])
-        with pytest.raises(InputError, match="the sandbox has a /tmp of its own"):
-            await judge.baseline(repo.git("rev-parse", "HEAD"))
+        assert (await judge.baseline(repo.git("rev-parse", "HEAD"))).status == "verified"
 
 
 @pytest.fixture
@@ -213,7 +212,7 @@ async def test_the_network_is_off_for_checks_only(repo, verdict_on):
     check = 'test "$(readlink /proc/self/ns/net)" != "$(cat network)"'
     rules = {"setup": "readlink /proc/self/ns/net > network", "checks": [check], "sandbox": True}
     assert (await verdict_on(repo, {"a": ""}, check_network=False, **rules)).status == "verified"
-    assert (await verdict_on(repo, {"b": ""}, **rules)).status == "failed"
+    assert (await verdict_on(repo, {"b": ""}, check_network=True, **rules)).status == "failed"
 
 
 async def test_a_verdict_holds_no_secret_no_escape_and_no_flood(repo, verdict_on, monkeypatch):

@@ -139,17 +139,10 @@ def _why_cannot_start(check: Check, work: WorkTree) -> str | None:
         # A script of the project may be calling the very program that is still to be written.
         if missing and missing[-1].startswith("./") and missing[-1] not in result.command:
             return None
-        return _missing_program(missing[-1], result.exit_code) if missing else "a program is missing"
+        return f'"{missing[-1]}" is missing or not executable' if missing else "a program is missing"
     if usage := re.search(r"error: (unrecognized arguments: .*)|(Missing script: .*)", result.output):
         return usage[1] if usage[1] and "pytest" in result.output else usage[2]
     return None
-
-
-def _missing_program(program: str, exit_code: int | None) -> str:
-    target = Path(os.path.realpath(program))
-    if exit_code == 127 and program.startswith("/") and target.is_relative_to("/tmp") and target.exists():
-        return f'"{program}" leads to {target}, but the sandbox has a /tmp of its own'
-    return f'"{program}" is missing or not executable'
 
 
 def _fingerprint(work: WorkTree, tree: str) -> str:
