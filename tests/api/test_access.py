@@ -82,7 +82,9 @@ async def test_in_managed_mode_a_key_serves_users_only_in_its_projects(managed, 
                 refusal
             )
 
-        Checkout(managed / "own/repo").git("remote", "set-url", "origin", f"{host}/elsewhere")
+        Checkout(managed / "own" / cloned["repo_path"]).git(
+            "remote", "set-url", "origin", f"{host}/elsewhere"
+        )
         assert (await ann.post(f"{repos}/rescan"))["items"][0]["ssh_key_id"] is None
         await admin.call("DELETE", "agents/a")
         assert "none is bound" in await ann.refused("POST", f"{repos}/clone", **source, repo_path="again")
