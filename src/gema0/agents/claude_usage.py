@@ -66,16 +66,8 @@ class ClaudeUsage:
         from gema0.agents.prices import claude_price  # Its table takes a while to load.
 
         call.counts |= grown
-        was, now = (
-            call.counted,
-            tokens_of(call.counts).replace(cost_usd=claude_price(call.model, call.counts)),
-        )
-        call.counted = now
-        more = Usage(
-            input_tokens=now.input_tokens - was.input_tokens,
-            output_tokens=now.output_tokens - was.output_tokens,
-            cost_usd=(now.cost_usd or 0) - (was.cost_usd or 0),
-        )
+        now = tokens_of(call.counts).replace(cost_usd=claude_price(call.model, call.counts))
+        more, call.counted = now - call.counted, now
         self._estimate += more
         self.spend(more)
 

@@ -78,6 +78,13 @@ class Usage(Frozen):
             cost_usd=sum(costs) if costs else None,
         )
 
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens - earlier.input_tokens,
+            output_tokens=self.output_tokens - earlier.output_tokens,
+            cost_usd=None if self.cost_usd is None else self.cost_usd - (earlier.cost_usd or 0),
+        )
+
 
 class Finished(Frozen):
     kind: Literal["finished"] = "finished"

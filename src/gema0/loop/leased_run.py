@@ -80,12 +80,7 @@ class LeasedRun:
 
     async def recover_usage(self) -> None:
         """What an earlier holder's turn had cost when its process died."""
-        was, now = self.run.usage, await self.runtime.db.read(event_store.usage_so_far, self.run)
-        self.unrecorded += Usage(
-            input_tokens=now.input_tokens - was.input_tokens,
-            output_tokens=now.output_tokens - was.output_tokens,
-            cost_usd=None if now.cost_usd is None else now.cost_usd - (was.cost_usd or 0),
-        )
+        self.unrecorded += await self.runtime.db.read(event_store.usage_so_far, self.run) - self.run.usage
 
     async def rivals_cost(self) -> float:
         if not (self.run.spec.race and self.run.limits.max_cost):
