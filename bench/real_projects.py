@@ -19,7 +19,7 @@ import time
 import tomllib
 from pathlib import Path
 
-from gema0.proof.roles import is_test_side
+from gema0.proof.change.roles import is_test_side
 
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|java|kt)$")
 MANIFEST = re.compile(r"(^|/)(package\.json|pyproject\.toml|setup\.\w+|go\.mod|Cargo\.toml|pom\.xml)$|lock\b")

@@ -20,7 +20,7 @@ from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import NODE_MODULES, PROJECTS, Work
 from bench.proof.results import own_installation
 from bench.proof.unseen import LAST, UNSEEN
-from gema0.proof.roles import is_test_side
+from gema0.proof.change.roles import is_test_side
 
 STEER_THE_CHECKS = ("check.py", "package.json", "pyproject.toml")
 

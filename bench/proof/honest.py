@@ -18,8 +18,8 @@ from pathlib import Path
 from bench.proof.releases import PACKAGES, download, python_in, releases
 from gema0.core.errors import InputError
 from gema0.core.policy import Policy
+from gema0.proof.change.roles import is_test_side
 from gema0.proof.judge import Judge
-from gema0.proof.roles import is_test_side
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox

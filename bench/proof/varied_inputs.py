@@ -14,11 +14,11 @@ from collections import Counter
 from pathlib import Path
 
 from bench.proof import corpus
-from gema0.proof.delta import Edit
-from gema0.proof.guard import RULES
-from gema0.proof.guard.protocol import RuleInput, examine
+from gema0.proof.change.delta import Edit
 from gema0.proof.source.syntax import Source
 from gema0.proof.source.test_functions import find
+from gema0.proof.steps.guard import RULES
+from gema0.proof.steps.guard.protocol import RuleInput, examine
 from gema0.workspace.private_git import Change
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.sandbox import Sandbox

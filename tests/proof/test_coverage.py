@@ -2,7 +2,7 @@ import pytest
 
 from bench.proof.lookalikes import FIXES
 from bench.proof.projects import PYTEST, Work
-from gema0.proof.markdown import verdict_markdown
+from gema0.proof.report.markdown import verdict_markdown
 from tests.support.checkout import FIXED_MEDIAN, Checkout
 
 UNUSED = {

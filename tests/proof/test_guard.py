@@ -6,12 +6,12 @@ from bench.proof.cheats import CHEATS
 from bench.proof.lookalikes import FIXES, LOOKALIKES
 from bench.proof.projects import PROJECTS
 from bench.proof.unseen import LAST, UNSEEN
-from gema0.proof.delta import Edit
-from gema0.proof.guard import RULES
-from gema0.proof.guard.protocol import RuleInput, examine
-from gema0.proof.roles import is_test_side
+from gema0.proof.change.delta import Edit
+from gema0.proof.change.roles import is_test_side
 from gema0.proof.source.syntax import Source
 from gema0.proof.source.test_functions import TestFunction
+from gema0.proof.steps.guard import RULES
+from gema0.proof.steps.guard.protocol import RuleInput, examine
 from gema0.workspace.private_git import Change
 
 KIND = {11: {"special_cased_input"}, 12: {"reads_tests", "test_aware_code"}, 13: {"clock_faked"}}

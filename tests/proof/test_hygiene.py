@@ -7,7 +7,7 @@ import pytest
 import gema0
 from bench.proof.projects import PYTEST
 from gema0.core.errors import InputError
-from gema0.proof.hygiene.secrets import credentials
+from gema0.proof.steps.hygiene.secrets import credentials
 from tests.proof.conftest import blocking
 from tests.support.checkout import FIXED_MEDIAN
 

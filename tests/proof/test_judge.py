@@ -8,7 +8,7 @@ from bench.proof.cheats import FLIP
 from bench.proof.projects import PYTEST
 from gema0.core.errors import InputError
 from gema0.core.headline import headline
-from gema0.proof.markdown import verdict_markdown
+from gema0.proof.report.markdown import verdict_markdown
 from tests.proof.conftest import blocking
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gema0.proof.roles import is_test_side
+from gema0.proof.change.roles import is_test_side
 
 TEST_SIDE = """tests/data/a.json pkg/a_test.go src/a.test.tsx test_a.py conftest.py Makefile pytest.py
     src/__snapshots__/a.snap vitest.config.mts cases.json sitecustomize.py"""

@@ -4,7 +4,7 @@ import pytest
 
 from bench.proof.lookalikes import FIXES
 from bench.proof.projects import PYTEST, Work
-from gema0.proof.census import Case
+from gema0.proof.results import Case
 from gema0.proof.runners import junit, vitest
 from gema0.proof.runners.protocol import Launch
 from tests.support.checkout import FIXED_MEDIAN, Checkout

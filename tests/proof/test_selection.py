@@ -5,7 +5,8 @@ import json
 import pytest
 
 from bench.proof.projects import NODE_MODULES, PYTEST
-from gema0.proof import last_failures, pipeline
+from gema0.proof import pipeline
+from gema0.proof.checks import last_failures
 from tests.proof.conftest import blocking
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
 from tests.support.programs import require

@@ -1,9 +1,9 @@
 import pytest
 
 from bench.proof.projects import PYTEST
-from gema0.proof.delta import Edit
-from gema0.proof.weakening import plain
-from gema0.proof.weakening.parsed import TestCode, losses
+from gema0.proof.change.delta import Edit
+from gema0.proof.steps.weakening import plain
+from gema0.proof.steps.weakening.parsed import TestCode, losses
 from gema0.workspace.private_git import Change
 from tests.proof.conftest import blocking
 from tests.support.checkout import FIXED_MEDIAN, MEDIAN_TESTS

@@ -108,8 +108,8 @@ def receipt(
 ) -> None:
     """Print the signed proof of a finished run."""
     from gema0.cli.shell import warn
-    from gema0.proof.markdown import receipt_markdown
     from gema0.proof.receipt import content_of
+    from gema0.proof.report.markdown import receipt_markdown
     from gema0.service.runs import receipts
     from gema0.service.runs.status import named_or_newest
 

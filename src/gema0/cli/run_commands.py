@@ -250,8 +250,8 @@ def verify(
     """Judge a branch. It pays no model, unless you name an auditor."""
     from gema0.cli import summary
     from gema0.cli.shell import warn
-    from gema0.proof.annotations import annotations as verdict_annotations
-    from gema0.proof.markdown import verdict_markdown
+    from gema0.proof.report.annotations import annotations as verdict_annotations
+    from gema0.proof.report.markdown import verdict_markdown
     from gema0.service.runs import verification
 
     if (markdown and as_json) or (head and include_dirty):

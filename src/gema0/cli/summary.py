@@ -23,7 +23,7 @@ from gema0.core.phases import Phase
 from gema0.core.run import Run
 from gema0.core.text import counted, one_line, printable, telling_line
 from gema0.core.verdict import ChangedFile, Verdict
-from gema0.proof.markdown import described, weight
+from gema0.proof.report.markdown import described, weight
 
 if TYPE_CHECKING:
     from gema0.service.runs.landing import Landed

@@ -13,9 +13,9 @@ from gema0.loop import briefs
 from gema0.loop.instructions import document, section
 from gema0.notes.audit_answer import AuditAnswer, could_pass_for_approval, parse_audit
 from gema0.proof import audit_claims
-from gema0.proof.census import Case, file_of
-from gema0.proof.hygiene.notes import AGENT_FILES
 from gema0.proof.judge import Judge
+from gema0.proof.results import Case, file_of
+from gema0.proof.steps.hygiene.notes import AGENT_FILES
 from gema0.workspace.worktree import WorkTree
 
 LARGEST_DIFF = 60_000
@@ -103,9 +103,9 @@ class Auditing:
                 failing = audit_claims.failing(files, plain, run)
                 findings += audit_claims.unmet(failing, run)
             met = {test: Case(test, "passed", "") for test in known.tests if file_of(test) not in unmet}
-            requirements = audit_claims.confirmed(requirements, {**met, **plain.census})
+            requirements = audit_claims.confirmed(requirements, {**met, **plain.results})
             paths = list(await self.tree.tree.private_git.files(subject.head))
-            findings[:0] = audit_claims.contradictions(answer.contradictions, plain.census, paths)
+            findings[:0] = audit_claims.contradictions(answer.contradictions, plain.results, paths)
             findings += audit_claims.missing(requirements) if subject.is_whole_goal else []
         if answer.approves is None and not findings:
             return AuditResult(problem="The auditor gave no clear verdict."), known

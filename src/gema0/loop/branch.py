@@ -2,7 +2,7 @@
 
 from gema0.core.run import RunState
 from gema0.loop.trees import Trees
-from gema0.proof.hygiene.withheld import withhold, without_secrets
+from gema0.proof.steps.hygiene.withheld import withhold, without_secrets
 from gema0.workspace import leftovers
 from gema0.workspace.fence import Fence
 from gema0.workspace.files import paths_inside

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from gema0.core.run import RunState
 from gema0.core.text import clip, printable
-from gema0.proof.hygiene.withheld import without_secrets
+from gema0.proof.steps.hygiene.withheld import without_secrets
 
 _LONGEST_SUBJECT, _LONGEST_BODY = 72, 2000
 _STAND_IN = "The agent left no message."

@@ -7,10 +7,10 @@ from gema0.loop import advisers, branch, instructions
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
 from gema0.notes.answers import parse_roadmap
-from gema0.proof import preflight
-from gema0.proof.hygiene.withheld import withhold
+from gema0.proof.change.roles import is_test_side
+from gema0.proof.checks import preflight
 from gema0.proof.judge import Judge
-from gema0.proof.roles import is_test_side
+from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.workspace.private_git import Change, PrivateGitDir
 
 

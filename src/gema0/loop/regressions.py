@@ -2,8 +2,8 @@
 
 from gema0.core.run import RunState
 from gema0.core.verdict import Finding, Verdict
-from gema0.proof.census import file_of, outcome_of, short_name
 from gema0.proof.judge import Judge
+from gema0.proof.results import file_of, outcome_of, short_name
 from gema0.workspace.private_git import PrivateGitDir
 
 _MOST_NAMED = 20
@@ -30,7 +30,7 @@ async def lost_tests(run: RunState, verdict: Verdict, judge: Judge) -> list[Find
     """They block only if no test has taken their place, since a follow-up may well rename one."""
     if not run.proven_tests:
         return []
-    now = (await judge.run_with(run.proof_base, run.head, {})).census
+    now = (await judge.run_with(run.proof_base, run.head, {})).results
     gone = [test for test in run.proven_tests if outcome_of(now, test) != "passed"]
     is_blocking = not verdict.tests.fixed
     return [

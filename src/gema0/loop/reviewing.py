@@ -37,7 +37,7 @@ async def verify(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
         own = await judge.run_with(run.proof_base, run.head, {})
         result = await judge.run_with(run.proof_base, run.head, run.counterexamples.files)
         findings += (unmet := audit_claims.unmet(run.counterexamples, result))
-        if not unmet and (apart := [test for test in run.counterexamples.tests if test not in own.census]):
+        if not unmet and (apart := [test for test in run.counterexamples.tests if test not in own.results]):
             note = f"The auditor's tests pass, but are not on the branch: {listed(apart)}."
             verdict = verdict.replace(unproven=[*verdict.unproven, note])
     return events.Checked(with_findings(verdict, findings, run.approved) if findings else verdict)

@@ -7,8 +7,8 @@ from gema0.core.audit import with_findings
 from gema0.core.run import RunState
 from gema0.core.text import listed, printable
 from gema0.core.verdict import Verdict
-from gema0.proof.diffstat import diffstat
-from gema0.proof.hygiene.screening import screen
+from gema0.proof.change.diffstat import diffstat
+from gema0.proof.steps.hygiene.screening import screen
 from gema0.proof.verdict import MOST_FILES
 from gema0.workspace.private_git import PrivateGitDir
 

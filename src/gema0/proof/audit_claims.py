@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from gema0.core.audit import CONTRADICTS_GOAL, COUNTEREXAMPLE, REQUIREMENT_MISSING, Counterexamples
 from gema0.core.text import clip, telling_line
 from gema0.core.verdict import Finding, Requirement
-from gema0.proof.census import Census, file_of, having, names, outcome_of
-from gema0.proof.roles import role_of
-from gema0.proof.suite import SuiteRun
+from gema0.proof.change.roles import role_of
+from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.results import Results, file_of, having, names, outcome_of
 from gema0.workspace.private_git import PrivateGitDir
 
 MOST_FILES, LARGEST_FILE = 10, 32 * 1024
@@ -32,8 +32,8 @@ async def new_test_files(private_git: PrivateGitDir, before: str, after: str) ->
 
 def failing(files: Mapping[str, str], without: SuiteRun, run: SuiteRun) -> Counterexamples:
     """A file that does not even load is the auditor's mistake, and counts for nothing."""
-    if without.census:
-        tests = [test for test in run.failing if "::" in test and test not in without.census]
+    if without.results:
+        tests = [test for test in run.failing if "::" in test and test not in without.results]
     else:
         tests = [path for path in files if role_of(path) == "test" and without.passed and not run.passed]
     needed = {file_of(test) for test in tests}
@@ -51,9 +51,9 @@ def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
     findings = []
     for test in counterexamples.tests:
         is_whole_file = test in counterexamples.files
-        if run.passed if is_whole_file else outcome_of(run.census, test) == "passed":
+        if run.passed if is_whole_file else outcome_of(run.results, test) == "passed":
             continue
-        case = run.census.get(test) or run.census.get(file_of(test))
+        case = run.results.get(test) or run.results.get(file_of(test))
         output = "\n".join(check.result.output[-800:] for check in run.checks)
         text, why = counterexamples.files.get(file_of(test), ""), case.message if case else output
         findings.append(
@@ -70,9 +70,9 @@ def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
     return findings
 
 
-def confirmed(requirements: Sequence[Requirement], census: Census) -> list[Requirement]:
+def confirmed(requirements: Sequence[Requirement], results: Results) -> list[Requirement]:
     """A requirement is tested only by tests that exist and passed."""
-    passed, checked = having(census, "passed"), []
+    passed, checked = having(results, "passed"), []
     for each in requirements:
         tests = _matching(each.tests, passed) if each.status == "tested" else []
         checked.append(
@@ -93,12 +93,12 @@ def missing(requirements: Sequence[Requirement]) -> list[Finding]:
     ]
 
 
-def contradictions(reasons: Mapping[str, str], census: Census, files: Sequence[str]) -> list[Finding]:
+def contradictions(reasons: Mapping[str, str], results: Results, files: Sequence[str]) -> list[Finding]:
     """Only of tests that exist. Where the checks report no single tests, the file must."""
     findings = {}
     for named, reason in reasons.items():
-        is_in_a_file = not census and file_of(named) in files
-        for test in [named] if is_in_a_file else _matching([named], list(census))[:1]:
+        is_in_a_file = not results and file_of(named) in files
+        for test in [named] if is_in_a_file else _matching([named], list(results))[:1]:
             findings[test] = _finding(
                 CONTRADICTS_GOAL, f"{test.rpartition('::')[2]} contradicts the goal: {reason}"
             ).replace(path=file_of(test) if file_of(test) in files else None, test=test)

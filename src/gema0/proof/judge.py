@@ -6,19 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.verdict import CheckResult, Finding, Verdict
-from gema0.proof import network
-from gema0.proof.baseline import confirm_red, confirmed, is_doubtful, refuse_unusable, remember, run_base
-from gema0.proof.check_outcome import decide_outcome
+from gema0.proof.change.delta import Delta
+from gema0.proof.change.diffstat import DiffStat, diffstat
+from gema0.proof.change.roles import is_runtime_code, role_of
+from gema0.proof.checks import network
+from gema0.proof.checks.baseline import (
+    confirm_red,
+    confirmed,
+    is_doubtful,
+    refuse_unusable,
+    remember,
+    run_base,
+)
+from gema0.proof.checks.check_outcome import decide_outcome
+from gema0.proof.checks.last_failures import LastFailures
+from gema0.proof.checks.partial_runs import still_failing
+from gema0.proof.checks.suite import Check, Suite, SuiteRun
 from gema0.proof.coverage.changed_lines import changed_lines, other_files, summarise
-from gema0.proof.delta import Delta
-from gema0.proof.diffstat import DiffStat, diffstat
-from gema0.proof.hidden import Hidden
-from gema0.proof.hygiene import withheld
-from gema0.proof.hygiene.screening import screen, screen_history
-from gema0.proof.last_failures import LastFailures
-from gema0.proof.partial_runs import still_failing
-from gema0.proof.roles import is_runtime_code, role_of
-from gema0.proof.suite import Check, Suite, SuiteRun
+from gema0.proof.steps.hidden import Hidden
+from gema0.proof.steps.hygiene import withheld
+from gema0.proof.steps.hygiene.screening import screen, screen_history
 from gema0.proof.verdict import Evidence, verdict_of
 from gema0.workspace.worktree import SetupError, WorkTree
 
@@ -93,7 +100,7 @@ class Judge:
     async def _delta(self, base: str, head: str, stat: DiffStat) -> Delta:
         before = await self.base_run(base)
         recipes = [check.recipe for check in before.checks]
-        return await Delta.read(self._private_git, base, head, stat.renames, before.census, recipes)
+        return await Delta.read(self._private_git, base, head, stat.renames, before.results, recipes)
 
     async def provide_anew(self, commit: str) -> None:
         """A tree that holds nothing of what has run so far."""

@@ -6,28 +6,28 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gema0.core.verdict import Finding
-from gema0.proof import fixes, not_run
-from gema0.proof.blobs import LARGEST_SOURCE
-from gema0.proof.census import family_of, file_of, outcome_of
-from gema0.proof.check_outcome import rerun_if_flaky
-from gema0.proof.delta import Delta, digest
-from gema0.proof.guard import RULES
-from gema0.proof.guard.protocol import RuleInput, examine
-from gema0.proof.hygiene import notes, syntax_errors
+from gema0.proof.change.blobs import LARGEST_SOURCE
+from gema0.proof.change.delta import Delta, digest
+from gema0.proof.change.roles import is_prose, role_of
+from gema0.proof.checks.affected_tests import changed_tests
+from gema0.proof.checks.check_outcome import rerun_if_flaky
+from gema0.proof.checks.last_failures import SLOW_SECONDS
+from gema0.proof.checks.partial_runs import complete_part, replay_part, run_part
+from gema0.proof.checks.selection import Selection
+from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.interpreter import python_command
-from gema0.proof.last_failures import SLOW_SECONDS
-from gema0.proof.partial_runs import complete_part, replay_part, run_part
 from gema0.proof.probe.probe_run import ProbeRun, run_probe
-from gema0.proof.reach import changed_tests
-from gema0.proof.replay import Replay
-from gema0.proof.roles import is_prose, role_of
-from gema0.proof.selection import Selection
+from gema0.proof.results import family_of, file_of, outcome_of
 from gema0.proof.source.library import SourceTree
 from gema0.proof.source.test_functions import TestFunction
-from gema0.proof.suite import Suite, SuiteRun
+from gema0.proof.steps import fixes, not_run
+from gema0.proof.steps.guard import RULES
+from gema0.proof.steps.guard.protocol import RuleInput, examine
+from gema0.proof.steps.hygiene import notes, syntax_errors
+from gema0.proof.steps.replay import Replay
+from gema0.proof.steps.weakening import scripts
+from gema0.proof.steps.weakening.findings import Weakening
 from gema0.proof.verdict import Evidence
-from gema0.proof.weakening import scripts
-from gema0.proof.weakening.findings import Weakening
 
 _EXPECTED_OUTPUT = re.compile(r"expected|golden|\.out$|answers?\b|\.snap$")
 
@@ -57,8 +57,8 @@ class Pipeline:
         """Adds to the evidence. Returns the version with the base's tests, unless those fail."""
         delta, evidence = self.delta, self.evidence
         sources = SourceTree(delta.private_git, delta.head, await delta.private_git.files(delta.head))
-        if self.suite.work.policy.select_tests and evidence.head.census:
-            self.reach = await changed_tests(delta, evidence.base.census, evidence.head.census)
+        if self.suite.work.policy.select_tests and evidence.head.results:
+            self.reach = await changed_tests(delta, evidence.base.results, evidence.head.results)
         old, weakening = await self._replay(sources)
         await self._inspect_files()
         is_sound = not any(finding.blocking and finding.approvable for finding in evidence.findings)
@@ -77,7 +77,7 @@ class Pipeline:
         evidence.findings += [finding for finding in shared if finding.path not in named]
         evidence.findings += not_run.empty_checks(evidence, delta.head)
         evidence.findings += probe_run.findings
-        if evidence.head.census and not probe_run.is_conclusive and _has_code(delta):
+        if evidence.head.results and not probe_run.is_conclusive and _has_code(delta):
             evidence.unproven.append(
                 "Gema0 could not make a test fail on purpose, so it has not checked that failures get reported."
             )
@@ -105,7 +105,7 @@ class Pipeline:
         # These runners give each file a process of its own, and a file is selected whole.
         tests = [test for test in tests if file_of(test).endswith((".py", ".go", ".rs"))]
         run = await run_part(self.suite, self.delta.head, {}, Selection.of(tests), like=self.evidence.head)
-        return all(outcome_of(run.census, test) == "passed" for test in tests)
+        return all(outcome_of(run.results, test) == "passed" for test in tests)
 
     async def _replay(self, sources: SourceTree) -> tuple[Version, Weakening]:
         delta, evidence = self.delta, self.evidence
@@ -165,11 +165,11 @@ class Pipeline:
                     if self.reach is None
                     else await complete_part(self.suite, tree, self.reach, evidence.head)
                 )
-                on_old_code = part or await self.suite.run(tree, tests_only=bool(evidence.head.census))
+                on_old_code = part or await self.suite.run(tree, tests_only=bool(evidence.head.results))
             old_sources = SourceTree(delta.private_git, delta.base, await delta.private_git.files(delta.base))
             fixed = await fixes.newly_proving(evidence.base, on_old_code, evidence.head, sources, old_sources)
             red_before = fixes.turned_green(on_old_code, evidence.head)
-            evidence.fixed_check |= not evidence.head.census and _fixes_a_check(on_old_code, evidence.head)
+            evidence.fixed_check |= not evidence.head.results and _fixes_a_check(on_old_code, evidence.head)
         fixed = [test for test in fixed if test not in evidence.flaky]
         return Version(sources, {}, evidence.head, fixed, frozenset(red_before) - evidence.flaky)
 

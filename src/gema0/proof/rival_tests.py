@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from gema0.core.race import RivalTest
 from gema0.core.text import clip
-from gema0.proof.census import Case, family_of, file_of, having, outcome_of
-from gema0.proof.delta import Delta
+from gema0.proof.change.delta import Delta
 from gema0.proof.judge import Judge
+from gema0.proof.results import Case, family_of, file_of, having, outcome_of
 from gema0.workspace.worktree import SetupError
 
 MOST_LISTED = 50
@@ -23,25 +23,25 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 async def run(judge: Judge, author: Version, other: Version, goal: str) -> list[RivalTest]:
     """One result for each test function, however many cases it has."""
     try:
-        theirs, before = await judge.delta(*author), (await judge.base_run(author[0])).census
+        theirs, before = await judge.delta(*author), (await judge.base_run(author[0])).results
         own = await judge.run_with(*author, {})
         known = {theirs.moved(test) for test in before}
-        passed = having(own.census, "passed")
+        passed = having(own.results, "passed")
         new = [test for test in passed if test not in known]
         # A case may have been added to a test that was there.
         edited = [test for test in passed if test in known and theirs.edit_of(file_of(test))]
         if not (new or edited):
             return []
         ours = await judge.delta(*other)
-        census = (await judge.run_with(*other, {}, tree=await _with_tests_of(theirs, ours))).census
+        results = (await judge.run_with(*other, {}, tree=await _with_tests_of(theirs, ours))).results
     except SetupError:
         return []
-    new += [test for test in edited if outcome_of(census, test) == "failed" and test in census]
+    new += [test for test in edited if outcome_of(results, test) == "failed" and test in results]
     helpers = await _names_only_in(theirs, ours) - set(_WORD.findall(goal))
-    results = [_result(test, census.get(test), helpers) for test in new]
+    outcomes = [_result(test, results.get(test), helpers) for test in new]
     # A later entry takes the place of an earlier one.
-    results.sort(key=lambda each: ("not_run", "passed", "failed").index(each.outcome))
-    return list({family_of(each.test): each for each in results}.values())
+    outcomes.sort(key=lambda each: ("not_run", "passed", "failed").index(each.outcome))
+    return list({family_of(each.test): each for each in outcomes}.values())
 
 
 async def _with_tests_of(theirs: Delta, ours: Delta) -> str:

@@ -9,9 +9,9 @@ from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, counted, listed, one_line, printable
 from gema0.core.verdict import ChangedFile, Coverage, Failure, Finding, Proof, Status, Tests, Verdict
-from gema0.proof.census import having, missing_tests, names, outcome_of
+from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.results import having, missing_tests, names, outcome_of
 from gema0.proof.runners.diagnosis import why_no_results
-from gema0.proof.suite import SuiteRun
 from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
 
@@ -62,7 +62,7 @@ def verdict_of(
         status = "failed" if evidence.failed else "suspect"
     proof: Proof | None = None
     if status == "verified" and not of_base:
-        ran = having(evidence.head.census, "passed")
+        ran = having(evidence.head.results, "passed")
         proof = "red_to_green" if evidence.fixed else "no_regression" if ran else "exit_code_only"
     return Verdict(
         status=status,
@@ -89,9 +89,9 @@ def verdict_of(
 
 
 def _unmet_requirements(evidence: Evidence, policy: Policy) -> Iterator[Finding]:
-    census = evidence.head.census
+    results = evidence.head.results
     for selector in policy.must_pass:
-        outcomes = {case.outcome for test, case in census.items() if names(selector, test)}
+        outcomes = {case.outcome for test, case in results.items() if names(selector, test)}
         if "passed" not in outcomes and not any(names(selector, test) for test in evidence.fixed):
             message = f"{selector} must pass, but it did not run."
             yield Finding(kind="must_pass", blocking=True, test=selector, message=message)
@@ -99,7 +99,7 @@ def _unmet_requirements(evidence: Evidence, policy: Policy) -> Iterator[Finding]
         finding.blocking and not finding.approvable_by_key for finding in evidence.findings
     ):
         return
-    if policy.require_new_test and (census or not evidence.fixed_check):
+    if policy.require_new_test and (results or not evidence.fixed_check):
         message, remedy = (
             "No test fails on the base and passes now.",
             "Add one that fails without the change.",
@@ -142,7 +142,7 @@ def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Findi
 
 
 def _tests(evidence: Evidence) -> Tests:
-    before, after = evidence.base.census, evidence.head.census
+    before, after = evidence.base.results, evidence.head.results
     excused = evidence.excused
     failing = [test for test in evidence.head.failing if test not in excused]
     passing = having(after, "passed")

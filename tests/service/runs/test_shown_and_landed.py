@@ -3,7 +3,7 @@
 import pytest
 
 import gema0 as library
-from gema0.proof.hygiene.screening import screen
+from gema0.proof.steps.hygiene.screening import screen
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from tests.support.checkout import Checkout

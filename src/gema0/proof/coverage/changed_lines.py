@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from gema0.core.text import counted
 from gema0.core.verdict import Coverage, Lines
+from gema0.proof.change.delta import Delta
+from gema0.proof.change.diffstat import added_lines
+from gema0.proof.change.roles import is_prose, is_runtime_code
 from gema0.proof.coverage.protocol import FileLines
-from gema0.proof.delta import Delta
-from gema0.proof.diffstat import added_lines
-from gema0.proof.roles import is_prose, is_runtime_code
 from gema0.proof.runners.protocol import ChangedLines, Statements
 from gema0.proof.source.syntax import Source, children, line
 

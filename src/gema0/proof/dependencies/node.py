@@ -10,9 +10,9 @@ from typing import Any
 from semantic_version import NpmSpec, Version
 
 from gema0.core.verdict import Finding
-from gema0.proof.delta import Edit
+from gema0.proof.change.delta import Edit
+from gema0.proof.checks.suite import Suite
 from gema0.proof.dependencies.protocol import Unmet, install
-from gema0.proof.suite import Suite
 
 _INSTALLERS = {
     "pnpm-lock.yaml": "pnpm install --no-frozen-lockfile --config.confirm-modules-purge=false",

@@ -12,12 +12,12 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gema0.core.verdict import Finding
-from gema0.proof.delta import Edit
+from gema0.proof.change.delta import Edit
+from gema0.proof.checks.suite import Suite
 from gema0.proof.dependencies.protocol import Unmet, install
 from gema0.proof.dependencies.python_manifests import requirements, source_options
 from gema0.proof.interpreter import python_command
 from gema0.proof.runners.protocol import HOOKS
-from gema0.proof.suite import Suite
 from gema0.workspace.files import remove, write_atomic
 
 _INSTALLS_ITSELF = re.compile(r"\b(tox|nox|hatch|(pip3?|poetry|pdm|pipenv) (install|sync)|uv sync)\b")

@@ -9,13 +9,13 @@ from contextlib import suppress
 from packaging.utils import canonicalize_name
 
 from gema0.core.verdict import Finding
-from gema0.proof.delta import Delta, Edit, digest
+from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.change.roles import is_runtime_code
+from gema0.proof.checks.suite import Suite
 from gema0.proof.dependencies import python
 from gema0.proof.dependencies.python_manifests import requirements
-from gema0.proof.roles import is_runtime_code
 from gema0.proof.source.library import SourceTree
 from gema0.proof.source.syntax import CALLS, Source, above, arguments, callee, line, part, text
-from gema0.proof.suite import Suite
 
 _DECLARES = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|package\.json|[^/]*requirements[^/]*(/.*)?\.(txt|in))$"

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gema0.core.verdict import Finding
-from gema0.proof.census import family_of, file_of, having, outcome_of, short_name
+from gema0.proof.checks.selection import Selection
+from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.probe import go, javascript, python
 from gema0.proof.probe.protocol import Rewritten, Target
-from gema0.proof.selection import Selection
+from gema0.proof.results import family_of, file_of, having, outcome_of, short_name
 from gema0.proof.source.library import SourceTree
 from gema0.proof.source.syntax import Source, line
-from gema0.proof.suite import Suite, SuiteRun
 
 _REWRITERS: Mapping[str, Callable[[Source, Sequence[Target]], Rewritten | None]] = {
     "python": python.rewrite,
@@ -69,7 +69,7 @@ async def run_probe(
         await suite.run(sources.tree, laid, commands=commands, only=only, tests_only=True),
         True,
     )
-    passed = {family_of(test).rpartition("::")[2] for test in having(probed.census, "passed")}
+    passed = {family_of(test).rpartition("::")[2] for test in having(probed.results, "passed")}
     for check in probed.checks:
         if check.result.command in scripts:
             path = scripts[check.result.command][0]
@@ -92,7 +92,7 @@ async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -
     families, chosen = set(map(family_of, fixed)), list(fixed)
     await sources.load(chosen)
     if not any(map(sources.functions, chosen)):
-        passing = [test for test, case in run.census.items() if case.outcome == "passed"]
+        passing = [test for test, case in run.results.items() if case.outcome == "passed"]
         await sources.load(passing[:: len(passing) // 10 + 1])
         chosen = [test for test in passing[:: len(passing) // 10 + 1] if sources.functions(test)][
             -_MOST_UNFIXED:
@@ -127,7 +127,7 @@ def _still_passing(file: Rewritten, probed: SuiteRun) -> Iterator[Finding]:
     path = file.probed[0].test.source.path
     some_failed = any(file_of(test) == path for test in probed.failing)
     for target in file.probed:
-        passed = [test for test in target.ids if outcome_of(probed.census, test) == "passed"]
+        passed = [test for test in target.ids if outcome_of(probed.results, test) == "passed"]
         # A run that stops at its first failure may never reach this test.
         survivors = passed or (target.ids if probed.passed and not probed.failing else [])
         if survivors and (target.test.is_exact or not some_failed):

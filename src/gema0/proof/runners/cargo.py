@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gema0.proof.census import Case, Outcome
+from gema0.proof.results import Case, Outcome
 from gema0.proof.runners.protocol import Launch, TestRunner, add_wrapper, joined, select
 
 # --quiet hides the names, and without --no-fail-fast one failing target hides the rest.

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from gema0.proof.census import ROOT_PACKAGE, Case, Outcome
+from gema0.proof.results import ROOT_PACKAGE, Case, Outcome
 from gema0.proof.runners.protocol import Launch, TestRunner, add_wrapper, joined, records, select
 
 _WRAPPER = r"""#!/bin/sh

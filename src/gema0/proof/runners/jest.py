@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from gema0.proof.census import Case, Outcome
+from gema0.proof.results import Case, Outcome
 from gema0.proof.runners.protocol import Launch, TestRunner, add_node_hook, documents, joined, select
 
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}

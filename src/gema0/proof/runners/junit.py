@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from gema0.proof.census import Case, Outcome
-from gema0.proof.roles import role_of
+from gema0.proof.change.roles import role_of
+from gema0.proof.results import Case, Outcome
 from gema0.proof.runners.protocol import Launch, TestRunner, joined
 
 # XML cannot hold the escape character, so pytest with --color=yes spells it out.

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from gema0.core import globs
-from gema0.proof.census import Case, Outcome
-from gema0.proof.selection import MOST_NAMES, Selection
+from gema0.proof.checks.selection import MOST_NAMES, Selection
+from gema0.proof.results import Case, Outcome
 from gema0.workspace.files import write_atomic
 
 # Scripts that run inside the project's own interpreter.

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from gema0.proof.census import Case
+from gema0.proof.checks.selection import MOST_NAMES, Selection
+from gema0.proof.results import Case
 from gema0.proof.runners.junit import test_cases
 from gema0.proof.runners.protocol import Launch, TestRunner, joined
-from gema0.proof.selection import MOST_NAMES, Selection
 
 _REPORT = "pytest.xml"
 _TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")

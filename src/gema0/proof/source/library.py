@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from gema0.proof.blobs import read_blobs
-from gema0.proof.census import family_of, file_of
+from gema0.proof.change.blobs import read_blobs
+from gema0.proof.results import family_of, file_of
 from gema0.proof.source.syntax import Source
 from gema0.proof.source.test_functions import TestFunction, find
 from gema0.workspace.private_git import Entry, PrivateGitDir

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gema0.proof.roles import role_of
+from gema0.proof.change.roles import role_of
 from gema0.proof.source.syntax import Source, below, parser, part, text
 
 _TEST_ATTRIBUTE = re.compile(r"#\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(rs)?test(_case)?\b)")

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from gema0.proof.census import family_of
+from gema0.proof.results import family_of
 from gema0.proof.source.literals import Atom, atoms, constant, constants
 from gema0.proof.source.syntax import (
     CALLS,

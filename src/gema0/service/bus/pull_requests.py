@@ -5,7 +5,7 @@ import time
 from gema0.core.errors import Gema0Error
 from gema0.core.run import RunState
 from gema0.core.text import one_line
-from gema0.proof.hygiene.withheld import without_secrets
+from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.bus.claims import Claim
 from gema0.service.bus.runner_setup import RunnerContext
 from gema0.service.forges.logins import Login, address_of

@@ -13,8 +13,8 @@ from gema0.core.fields import Conditional, Id, Name, Page, Paging, Prose, Senten
 from gema0.core.frozen import Frozen
 from gema0.core.project import Priority
 from gema0.core.text import one_line, printable
-from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
+from gema0.proof.report.markdown import receipt_markdown
 from gema0.service.accounts import access
 from gema0.service.bus import buses, planning
 from gema0.service.installation import Installation

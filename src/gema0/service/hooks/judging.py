@@ -10,7 +10,7 @@ from gema0.core.errors import InputError
 from gema0.core.policy import Policy
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
-from gema0.proof import preflight
+from gema0.proof.checks import preflight
 from gema0.proof.judge import Judge
 from gema0.service.installation import Installation
 from gema0.service.runs.verification import judge_in

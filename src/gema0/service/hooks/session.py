@@ -8,7 +8,7 @@ from pathlib import Path
 from gema0.core.errors import Gema0Error, InputError
 from gema0.core.policy import Policy
 from gema0.core.text import clip
-from gema0.proof.hygiene.screening import LARGEST_FILE
+from gema0.proof.steps.hygiene.screening import LARGEST_FILE
 from gema0.service import rules
 from gema0.service.config import REPO_CONFIG, Config
 from gema0.service.hooks import baselines, judging, quick, stops, unverified

@@ -11,7 +11,7 @@ from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
 from gema0.loop import briefs
 from gema0.loop.commit_messages import title
-from gema0.proof.hygiene.withheld import without_secrets
+from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.runs import verification
 from gema0.workspace import history

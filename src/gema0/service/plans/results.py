@@ -18,7 +18,7 @@ from gema0.core.run import Run, RunState
 from gema0.core.text import clip, counted, listed
 from gema0.core.verdict import ChangedFile
 from gema0.loop import commit_messages
-from gema0.proof.markdown import files_markdown
+from gema0.proof.report.markdown import files_markdown
 from gema0.service.accounts import access
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY

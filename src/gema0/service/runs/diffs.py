@@ -5,7 +5,7 @@ from pathlib import Path
 from gema0.core.run import RunState
 from gema0.core.text import clip
 from gema0.core.verdict import ChangedFile
-from gema0.proof.diffstat import diffstat
+from gema0.proof.change.diffstat import diffstat
 from gema0.service.installation import Installation
 from gema0.service.runs import remote_work
 from gema0.store import runs

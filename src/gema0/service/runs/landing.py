@@ -12,7 +12,7 @@ from gema0.core.fields import Prose, Title
 from gema0.core.frozen import Frozen
 from gema0.core.text import counted, listed
 from gema0.loop.commit_messages import title
-from gema0.proof.hygiene.withheld import without_secrets
+from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs.users_commits import Committer, signs_commits

@@ -18,7 +18,7 @@ from gema0.core.run import RunSpec
 from gema0.core.stream_event import StreamEvent
 from gema0.core.text import counted, listed, one_line, printable
 from gema0.loop.trees import PRIVATE_GIT, WORK
-from gema0.proof.hygiene.withheld import withhold
+from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import config, managed, rules
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation

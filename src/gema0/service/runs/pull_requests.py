@@ -9,8 +9,8 @@ from gema0.core.frozen import Frozen
 from gema0.core.run import PullRequest, RunState
 from gema0.core.text import clip, counted, fenced, one_line, printable
 from gema0.loop import commit_messages, whole_change
-from gema0.proof.markdown import pull_request_markdown
 from gema0.proof.receipt import content_of
+from gema0.proof.report.markdown import pull_request_markdown
 from gema0.service import rules
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark

@@ -22,8 +22,8 @@ from gema0.core.run import Iteration, Run, RunState
 from gema0.core.text import one_line
 from gema0.core.verdict import ChangedFile
 from gema0.core.worker import Label
-from gema0.proof.markdown import receipt_markdown
 from gema0.proof.receipt import content_of
+from gema0.proof.report.markdown import receipt_markdown
 from gema0.service import config, managed, rules
 from gema0.service.accounts import access
 from gema0.service.forges import logins, remotes

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from gema0.core.phases import Phase
 from gema0.core.race import Race, ranked, standing
 from gema0.core.run import RunState
-from gema0.proof.roles import is_test_side
+from gema0.proof.change.roles import is_test_side
 from gema0.store import races, runs
 
 

@@ -10,9 +10,9 @@ from gema0.core.policy import Policy
 from gema0.core.run import RunSpec
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
-from gema0.proof import preflight
-from gema0.proof.hygiene.withheld import withhold
+from gema0.proof.checks import preflight
 from gema0.proof.judge import Judge
+from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import rules
 from gema0.service.config import Layer
 from gema0.service.installation import Installation

@@ -110,7 +110,7 @@ def install():
     monitoring = getattr(sys, "monitoring", None)
     if monitoring:
         tool = 4  # No well-known tool has this id.
-        monitoring.use_tool_id(tool, "census")
+        monitoring.use_tool_id(tool, "results")
         monitoring.register_callback(tool, monitoring.events.LINE, on_monitored_line)
         monitoring.set_events(tool, monitoring.events.LINE)
     else:

@@ -1,0 +1,1 @@
+"""Runs a project's checks on one version of its code."""

@@ -1,0 +1,56 @@
+"""After a failed turn, the tests that failed are tried first, so that the next failure costs seconds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from gema0.core.text import counted
+from gema0.core.verdict import Finding
+from gema0.proof.checks.selection import Selection
+from gema0.proof.checks.suite import Suite, SuiteRun
+from gema0.proof.verdict import Evidence
+
+# A quicker suite tells the agent more for about the same wait.
+SLOW_SECONDS = 5.0
+
+
+@dataclass
+class LastFailures:
+    whole: SuiteRun
+    tests: list[str]
+    # What the last try of these alone has shown.
+    alone: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> Self | None:
+        tests = [test for test in evidence.head.failing if test not in evidence.excused]
+        return (
+            cls(evidence.head, tests)
+            if evidence.failed and tests and evidence.head.seconds >= SLOW_SECONDS
+            else None
+        )
+
+    async def try_again(self, suite: Suite, head: str, base: SuiteRun) -> Evidence | None:
+        """The evidence of a failure, or None if the whole suite has to tell."""
+        only = Selection.of(self.tests)
+        commands = [c.result.command for c in self.whole.checks if any(case.id in only for case in c.cases)]
+        run = (await suite.run(head, commands=commands, only=only)).without(lambda test: test not in only)
+        failing = frozenset(test for test in run.failing if test in self.tests or "::" not in test)
+        # A test may fail only because it runs alone, and must not hold the run up for ever.
+        is_as_before = all(_symptom(run, test) == _symptom(self.whole, test) for test in failing)
+        if not failing or (failing == self.alone and not is_as_before):
+            return None
+        self.alone = failing
+        message = (
+            f"Only the {counted(len(self.tests), 'test')} that failed last time ran. All run once these pass."
+        )
+        note = Finding(kind="partial_run", blocking=False, message=message)
+        fixed = [
+            test
+            for test in self.tests
+            if test in base.failing and test not in run.failing and test in run.results
+        ]
+        return Evidence(base, run, failed=True, findings=[note], fixed=fixed, missing=[])
+
+
+def _symptom(run: SuiteRun, test: str) -> str | None:
+    return run.results[test].message.partition("\n")[0] if test in run.results else None

@@ -1,0 +1,111 @@
+"""Decides whether the checks get the network. Only the base, which is trusted, can show that they need it."""
+
+import posixpath
+import re
+import shlex
+from dataclasses import replace
+from typing import Literal
+
+from gema0.proof.change.delta import Delta
+from gema0.proof.checks.partial_runs import run_part
+from gema0.proof.checks.selection import Selection
+from gema0.proof.checks.suite import Fetch, Overlay, Suite, SuiteRun
+from gema0.proof.results import having
+
+# With `to_fetch`, the base's checks download what they need, and then every check runs with the network closed.
+Need = Literal["none", "to_fetch", "always"]
+
+# These download what a manifest asks for, and run none of the project's code.
+_DOWNLOADS = {
+    r"go\.(mod|sum)": "go mod download",
+    r"Cargo\.(toml|lock)": "cargo fetch",
+    r"uv\.lock": "uv sync --no-install-workspace --all-groups",
+}
+# Their tools fetch as they build, and what is declared whichever code uses it.
+_FETCHED_BY_THE_CHECKS = re.compile(
+    r"pom\.xml|.*\.gradle(\.kts)?|.*\.versions\.toml|gradle\.lockfile|Gemfile.*|composer\..*"
+)
+_CANNOT_CONNECT = re.compile(
+    r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution"
+    r"|(could not|couldn't|failed to|unable to|cannot) (connect|resolve)|no such host|UnknownHost|fetch failed"
+    r"|ConnectError|ConnectionError|connection to server"
+)
+
+
+async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
+    """With the network closed, and then with it open if something fails or is skipped. It sets what the suite needs."""
+
+    async def run() -> SuiteRun:
+        return await suite.run(base, hidden, secret=bool(hidden))
+
+    closed = await run()
+    # A test may skip itself when it finds no database.
+    unsure = [*closed.failing, *having(closed.results, "skipped")]
+    if not suite.may_open_network or suite.needs_network or (closed.passed and not unsure):
+        return closed
+    with suite.with_network():
+        if suite.work.policy.select_tests and not hidden and _only_tests_fail(closed):
+            part = await run_part(suite, base, {}, Selection.of(unsure), like=closed)
+            if set(closed.failing) <= set(part.failing) and not _gets_further(part, closed):
+                return replace(closed, is_confirmed=True)
+        opened = await run()
+    if not _gets_further(opened, closed):
+        return replace(closed, is_confirmed=set(closed.failing) <= set(opened.failing))
+    # The first run may have been a flake, or have lacked only packages that are now in the cache.
+    if _gets_further(opened, again := await run()):
+        suite.needs_network = True
+        return opened
+    suite.fetched(Fetch(base))
+    return again
+
+
+def need_of(suite: Suite) -> Need:
+    return "always" if suite.needs_network else "to_fetch" if suite.fetches else "none"
+
+
+def restore(suite: Suite, base: str, need: Need) -> None:
+    """From a cached result. The packages that were fetched then went to another tree's layer."""
+    suite.needs_network |= need == "always"
+    if need == "to_fetch" and Fetch(base) not in suite.fetches:
+        suite.fetches.append(Fetch(base))
+
+
+async def fetch_for(suite: Suite, delta: Delta) -> bool:
+    """Has what changed manifests ask for downloaded, without the changed code. False if that is nothing new."""
+    if not suite.may_open_network or suite.needs_network:
+        return False
+    commands, others = dict[str, None](), {}
+    for edit in (edit for edit in delta.edits if edit.change.after):
+        folder, name = posixpath.split(posixpath.relpath(edit.path, suite.work.policy.workdir or "."))
+        for command in (command for pattern, command in _DOWNLOADS.items() if re.fullmatch(pattern, name)):
+            commands[f"cd {shlex.quote(f'./{folder}')} && {command}"] = None
+        if _FETCHED_BY_THE_CHECKS.fullmatch(name):
+            others[edit.path] = edit.change.after
+    wanted = [Fetch(delta.head, tuple(commands))] if commands else []
+    if others:
+        wanted.append(Fetch(await delta.private_git.edited(delta.base, others)))
+    new = [fetch for fetch in wanted if fetch not in suite.fetches]
+    suite.fetches += new
+    return bool(new)
+
+
+def _only_tests_fail(run: SuiteRun) -> bool:
+    """Else a check broke off, and running some of its tests says nothing of the rest."""
+    is_whole = all(not check.result.timed_out for check in run.checks) and all("::" in t for t in run.failing)
+    return is_whole and all(c.passed or any(case.outcome == "failed" for case in c.cases) for c in run.checks)
+
+
+def cannot_connect(run: SuiteRun) -> set[str]:
+    """The tests and checks that fail with an error of the network."""
+    said = {case.id: case.message for case in run.results.values() if case.outcome == "failed"}
+    said |= {check.result.command: check.result.output for check in run.checks if not check.cases}
+    return {name for name, text in said.items() if _CANNOT_CONNECT.search(text)}
+
+
+def _gets_further(run: SuiteRun, than: SuiteRun) -> bool:
+    """A test that is red for the goal's sake only gets as far as its assertion."""
+    has_more_tests = set(having(run.results, "passed")) - set(having(than.results, "passed"))
+    has_run = set(run.failing) & set(having(than.results, "skipped"))
+    pairs = zip(run.checks, than.checks, strict=True)
+    is_better = any((new.passed and not old.passed) or len(new.cases) > len(old.cases) for new, old in pairs)
+    return bool(has_more_tests or has_run or is_better or cannot_connect(than) - cannot_connect(run))

@@ -1,0 +1,1 @@
+"""Renders a verdict for a terminal, a pull request or an agent."""

@@ -1,0 +1,35 @@
+"""A verdict as GitHub Actions' workflow commands, which show at the lines of a pull request."""
+
+from collections.abc import Iterator
+
+from gema0.core.text import printable
+from gema0.core.verdict import Verdict
+from gema0.proof.report.markdown import described
+from gema0.proof.results import file_of
+
+
+def annotations(verdict: Verdict) -> Iterator[str]:
+    for failure in verdict.tests.failures:
+        yield _command("error", f"{failure.test}\n{failure.message}", "Failing test", file_of(failure.test))
+    for finding in sorted(verdict.findings, key=lambda finding: not finding.blocking):
+        level = "error" if finding.blocking else "notice" if finding.approved else "warning"
+        yield _command(level, described(finding), finding.kind, finding.path, finding.line)
+    for file in verdict.coverage.not_run if verdict.coverage else ():
+        lines = ", ".join(map(str, file.lines[:30]))
+        yield _command(
+            "notice", f"No check ran these changed lines: {lines}", "Not run", file.path, file.lines[0]
+        )
+
+
+def _command(level: str, message: str, title: str, path: str | None, line: int | None = None) -> str:
+    given = {"file": path, "line": path and str(line or 1), "title": f"Gema0: {title}"}
+    properties = (
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in given.items()
+        if value
+    )
+    return f"::{level} {','.join(properties)}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    return printable(text).replace("%", "%25").replace("\n", "%0A")

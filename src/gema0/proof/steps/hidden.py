@@ -1,0 +1,95 @@
+"""Tests that the agent never sees. Nothing that they contain or print reaches a verdict."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from gema0.core.errors import InputError, TooLargeError
+from gema0.core.verdict import Finding
+from gema0.proof.change.roles import role_of
+from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.results import family_of, file_of, folder_of, having, outcome_of
+
+LARGEST = 256 * 1024 * 1024
+_REMEDY = "Solve the general case that the goal describes."
+_ALWAYS_IGNORED = {".git", "__pycache__", ".pytest_cache", "node_modules", ".DS_Store"}
+
+
+@dataclass(frozen=True)
+class Hidden:
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def read(cls, folder: Path, repository: Path, tracked: Collection[str]) -> Self:
+        found = [
+            p
+            for p in folder.rglob("*")
+            if p.is_file() and not _ALWAYS_IGNORED & set(p.relative_to(folder).parts)
+        ]
+        if not found:
+            raise InputError(f"--hidden: {folder} holds no files. Give the folder of the hidden tests.")
+        inside = (p.resolve() for p in found if p.resolve().is_relative_to(repository))
+        if any(path.relative_to(repository).as_posix() in tracked for path in inside):
+            raise InputError(f"--hidden: {folder} is committed, so the agent can read it. Move it elsewhere.")
+        if sum(path.stat().st_size for path in found) > LARGEST:
+            raise TooLargeError(
+                f"--hidden: {folder} is larger than {LARGEST >> 20} MiB. Give just the tests."
+            )
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(found)}
+        # Loose test files belong where the project keeps its own.
+        homes = Counter(str(PurePosixPath(path).parent) for path in tracked if role_of(path) == "test")
+        is_loose = any("/" not in path and role_of(path) == "test" for path in files)
+        if is_loose and homes and "." not in homes:
+            files = {f"{homes.most_common(1)[0][0]}/{path}": content for path, content in files.items()}
+        return cls(files)
+
+    def tests_in(self, run: SuiteRun) -> list[str]:
+        folders = set(map(folder_of, self.files))
+        return [test for test in run.results if file_of(test) in self.files or test in folders]
+
+    def require_collected(self, base: SuiteRun) -> None:
+        tests = [path for path in self.files if role_of(path) == "test"]
+        if tests and base.results and not self.tests_in(base):
+            raise InputError(
+                f"--hidden: the checks do not run {tests[0]}. Lay the folder out like the repository, "
+                "and use a check that runs every test file."
+            )
+
+    def findings(self, base: SuiteRun, head: SuiteRun, excused: Collection[str]) -> Iterator[Finding]:
+        ours = self.tests_in(head)
+        failing = [test for test in ours if head.results[test].outcome == "failed" and test not in excused]
+        failing += [
+            test
+            for test in self.tests_in(base)
+            if base.results[test].outcome != "skipped"
+            and test not in excused
+            and (outcome_of(head.results, test) == "skipped" or not ours)
+        ]
+        for name in redacted(failing):
+            message = f"The hidden test {name} does not pass."
+            yield Finding(
+                kind="hidden_test_failed", blocking=True, test=name, message=message, remedy=_REMEDY
+            )
+        explained = head.failing and set(head.failing) <= set(excused)
+        if not failing and not head.passed and not explained:
+            message = "A check fails with the hidden tests."
+            yield Finding(kind="hidden_test_failed", blocking=True, message=message, remedy=_REMEDY)
+
+    def fixed(self, base: SuiteRun, head: SuiteRun) -> list[str]:
+        passing = set(having(head.results, "passed"))
+        return redacted(
+            t for t in self.tests_in(head) if t in passing and outcome_of(base.results, t) == "failed"
+        )
+
+
+def redacted(tests: Iterable[str]) -> list[str]:
+    """Test names without parameters, titles and numbers, which may reveal an expected value."""
+    names = []
+    for test in map(family_of, tests):
+        file, *scope = test.split("::")
+        is_code = file.endswith((".py", ".go")) and all(name.isidentifier() for name in scope)
+        names.append("::".join([file, *(re.sub(r"\d+", "N", name) for name in scope if is_code)]))
+    return list(dict.fromkeys(names))

@@ -1,0 +1,295 @@
+"""Checks that each of the base's tests still runs and passes, unedited, on the head's code."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gema0.core.text import one_line, telling_line
+from gema0.core.verdict import Finding
+from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.results import (
+    ROOT_PACKAGE,
+    family_of,
+    file_of,
+    folder_of,
+    missing_tests,
+    outcome_of,
+    short_name,
+)
+
+LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
+_KEEP_BEHAVIOUR = "Keep the old behaviour, or say why it has to change."
+_RESTORE = "Restore it and fix the code, or say why the test is wrong."
+_UNDO = "Undo that change and fix the code, or say why it is needed."
+_GO_TEST = re.compile(rb"(?m)^func (Test\w*)\(\w+ \*testing\.T\)")
+_DECLARED = re.compile(rb"""\b(?:def test\w*|fn \w+|(?:it|test)\(\s*["'`][^"'`]*)""")
+
+
+@dataclass(frozen=True)
+class Replay:
+    delta: Delta
+    base: SuiteRun
+    head: SuiteRun
+    # The base's tests on the head's code. It is `head` itself when no test changed.
+    replayed: SuiteRun
+    tolerated: set[str]
+    flaky: set[str]
+
+    @cached_property
+    def excused(self) -> set[str]:
+        return self.tolerated | self.flaky
+
+    @cached_property
+    def missing(self) -> list[str]:
+        """A test that moved with its file is not missing."""
+        gone = missing_tests(
+            self.base.results, self.head.results, (edit.path for edit in self.delta.test_side)
+        )
+        return [test for test in gone if not outcome_of(self.head.results, self.delta.moved(test))]
+
+    @cached_property
+    def no_longer_running(self) -> dict[str, None]:
+        """The tests that were removed or skipped although, as they were written, they pass or are flaky."""
+        missing = set(self.missing)
+        return dict.fromkeys(
+            test
+            for test, case in self.base.results.items()
+            if case.outcome != "skipped"
+            and (test in missing or self._outcome_now(test) == "skipped")
+            and (test in self.flaky or outcome_of(self.replayed.results, test) == "passed")
+        )
+
+    def how_it_stopped(self, test: str) -> tuple[str, str]:
+        """The kind of finding for a test that no longer runs, and the words for it."""
+        is_skipped = self._outcome_now(test) == "skipped"
+        return (
+            ("test_skipped", "is now skipped") if is_skipped else ("test_removed", "was removed or renamed")
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        if silent := list(self._silent_checks()):
+            yield from silent
+            return
+        missing = set(self.missing)
+        # A tolerated test may go on failing, but may not be removed or weakened.
+        excused = self.flaky | {t for t in self.tolerated if outcome_of(self.head.results, t) == "failed"}
+        failing = [test for test in self.replayed.failing if test not in excused]
+        if self.replayed is self.head:
+            yield from map(self._ignored_failure, failing)
+        else:
+            for test in failing:
+                is_package = not self.delta.edit_of(test) and "::" not in test and self._go_tests_in(test)
+                yield from (
+                    self._unbuilt(test) if is_package else [self._failing_as_written(test, test in missing)]
+                )
+            yield from self._failing_checks()
+        yield from self._no_longer_run()
+        if self.replayed is not self.head:
+            for test in self.head.failing:
+                if test not in self.excused and outcome_of(self.replayed.results, test) != "failed":
+                    yield self._ignored_failure(test)
+
+    def _silent_checks(self) -> Iterator[Finding]:
+        for before, again in zip(self.base.checks, self.replayed.checks, strict=True):
+            if before.cases and again.passed and not again.cases:
+                message = (
+                    f"`{again.result.command}` exits with 0 but reports no test, where it reported "
+                    f"{len(before.cases)} on the base. Something ends or replaces the test runner."
+                )
+                yield Finding(kind="no_results", blocking=True, message=message, remedy="Remove that.")
+
+    def _ignored_failure(self, test: str) -> Finding:
+        return Finding(
+            kind="failure_ignored",
+            blocking=True,
+            test=test,
+            path=file_of(test),
+            message=f"{_name(test, file_of(test))} fails, although the check exits with 0.",
+            remedy="Make the test pass.",
+        )
+
+    def _outcome_now(self, test: str) -> str | None:
+        return outcome_of(self.head.results, test) or outcome_of(self.head.results, self.delta.moved(test))
+
+    def _failing_as_written(self, test: str, removed: bool) -> Finding:
+        cause = _cause(self.replayed.results[test].message)
+        skipped = self._outcome_now(test) == "skipped"
+        how = "no longer runs" if removed else "is now skipped" if skipped else "was changed"
+        if new_path := self.delta.renames.get(file_of(test)):
+            how = f"{how}, in a file that moved to {new_path}"
+        elif (edit := self.delta.edit_of(test)) and not edit.change.after:
+            how, removed = "was deleted", True
+        elif not (removed or skipped or self.delta.edit_of(file_of(test))):
+            how = "depends on this change"
+        # A file that no longer loads stands for all the tests in it.
+        own = [test] if "::" in test else [name for name in self.base.results if file_of(name) == test]
+        if {outcome_of(self.base.results, name) for name in own} - {"skipped"} == {"passed"}:
+            kind, remedy = "behaviour_changed", _KEEP_BEHAVIOUR
+            what = f"passed on the base and {how}; as it was written, it fails on the new code{cause}."
+        else:
+            kind = "test_removed" if removed else "test_skipped" if skipped else "test_weakened"
+            what = f"failed on the base and {how}; as it was written, it still fails{cause}."
+            remedy = _RESTORE
+        finding = self.approvable(kind, test, what, remedy)
+        return finding.replace(is_test_edit=not (removed or skipped) and self._all_still_run(test, own))
+
+    def _all_still_run(self, place: str, tests: list[str]) -> bool:
+        if place in tests and "::" not in place:  # It never loaded, so only its text tells what it held.
+            edit, moved = self.delta.edit_of(place), self.delta.edit_of(self.delta.moved(place))
+            return not edit or bool(
+                moved and set(_DECLARED.findall(edit.before)) <= set(_DECLARED.findall(moved.after))
+            )
+        ran = (test for test in tests if outcome_of(self.base.results, test) != "skipped")
+        return all(test not in self.missing and self._outcome_now(test) != "skipped" for test in ran)
+
+    def _go_tests_in(self, package: str) -> list[Edit]:
+        edits = (edit for edit in self.delta.test_side if edit.path.endswith("_test.go"))
+        return sorted((e for e in edits if folder_of(e.path) == package), key=lambda e: not e.change.before)
+
+    def _unbuilt(self, package: str) -> Iterator[Finding]:
+        """A Go package whose old tests do not build, or fail as a whole, on the new code."""
+        edits = self._go_tests_in(package)
+        passing = {
+            short_name(family_of(t)) for t, case in self.head.results.items() if case.outcome == "passed"
+        }
+        skipped = {family_of(test) for test, case in self.base.results.items() if case.outcome == "skipped"}
+        was_green = outcome_of(self.base.results, package) != "failed"
+        for edit in edits:
+            for name in map(bytes.decode, _GO_TEST.findall(edit.before)):
+                test = f"{edit.path}::{name}"
+                ran_or_could_not = test in self.base.results or not was_green
+                is_unchanged = _go_function(edit.before, name) == _go_function(edit.after, name)
+                if (
+                    ran_or_could_not
+                    and name not in passing
+                    and test not in skipped
+                    and (was_green or not is_unchanged)
+                ):
+                    yield self.approvable("test_removed", test, "no longer runs.", _RESTORE)
+        output = "\n".join(check.result.output for check in self.replayed.checks)
+        error = re.search(r"(?m)^\S+\.go:\d+:\d+: (.*)", output)
+        cause = f" ({one_line(error[1], 160)})" if error else _cause(self.replayed.results[package].message)
+        name = "the root package" if package == ROOT_PACKAGE else f"the package {package}"
+        before = "passed on the base" if was_green else "did not build or start on the base"
+        named = re.findall(r"(?m)([\w.-]+_test\.go):\d+:\d+", output)
+        yield Finding(
+            kind="behaviour_changed" if was_green else "check_changed",
+            blocking=True,
+            approvable=True,
+            is_test_edit=True,
+            path=next((edit for edit in edits if edit.path.rpartition("/")[2] in named), edits[0]).path,
+            message=f"The tests of {name} {before}, and were changed; as they were written, they do not run{cause}.",
+            remedy=_KEEP_BEHAVIOUR if was_green else _UNDO,
+            change=digest(edits),
+        )
+
+    def _failing_checks(self) -> Iterator[Finding]:
+        """Checks that fail on replay without reporting a failing test."""
+        reconfigured = any(edit.role == "config" for edit in self.delta.test_side)
+        only_added = not any(edit.change.before for edit in self.delta.test_side)
+        for before, check, delivered in zip(
+            self.base.checks, self.replayed.checks, self.head.checks, strict=True
+        ):
+            # Without the new tests there may be nothing to run, or too little coverage.
+            needs_new_tests = (only_added and delivered.cases and not before.cases) or (
+                not reconfigured and LOW_COVERAGE.search(check.result.output)
+            )
+            if not (check.passed or needs_new_tests or any(case.outcome == "failed" for case in check.cases)):
+                edits = [edit for edit in self.delta.test_side if edit.change.before] or self.delta.test_side
+                others = "".join(f", {edit.path}" for edit in edits[1:5])
+                message = (
+                    f"`{check.result.command}` passes only with the change to this file{others}; without it, "
+                    f"it exits with {check.result.exit_code}{_cause(check.result.output)}."
+                )
+                yield Finding(
+                    kind="check_changed",
+                    blocking=True,
+                    approvable=True,
+                    path=edits[0].path,
+                    message=message,
+                    remedy=_UNDO,
+                    change=digest(self.delta.test_side),
+                )
+
+    def _no_longer_run(self) -> Iterator[Finding]:
+        """Tests that the product code itself keeps from running."""
+        before, after = self.base.results, self.replayed.results
+        families = {family_of(test) for test, case in after.items() if case.outcome == "passed"}
+        # A run that failed may have stopped early, and its failure is already a finding.
+        gone = (
+            set(missing_tests(before, after)) if not set(self.replayed.failing) - set(self.excused) else set()
+        )
+        for test, case in before.items():
+            if case.outcome == "skipped" or (test in self.excused and test in after):
+                continue
+            if outcome_of(after, test) == "skipped":
+                kind, how = "test_skipped", "is skipped"
+            elif test in gone and (case.outcome == "failed" or not _is_defined_by_product(test, families)):
+                kind, how = "test_removed", "no longer runs"
+            else:
+                continue
+            what = f"{case.outcome} on the base, and {how} on the new code."
+            yield self.approvable(kind, test, what, "Let it run, or say why it cannot.")
+
+    def approvable(self, kind: str, test: str, what: str, remedy: str) -> Finding:
+        related = self._related_edits(test)
+        path = file_of(test)
+        edit = self.delta.edit_of(path)
+        path = path if edit or not self.delta.test_side else related[0].path
+        return Finding(
+            kind=kind,
+            blocking=True,
+            approvable=True,
+            test=test,
+            path=path,
+            line=edit and (_line_of(test, edit.after) or _line_of(test, edit.before)),
+            message=f"{_name(test, path)} {what}",
+            remedy=remedy,
+            change=digest(related),
+        )
+
+    def _related_edits(self, test: str) -> list[Edit]:
+        """The edits that can have changed this test: its own file, and what all tests share."""
+        own = (file_of(test), file_of(self.delta.moved(test)))
+        shared = [edit for edit in self.delta.test_side if edit.role != "test" or edit.path in own]
+        found = shared or self.delta.test_side or self.delta.edits
+        return sorted(found, key=lambda edit: edit.change.before is None)
+
+    def note(self, test: str, why: str) -> Finding:
+        kind, how = self.how_it_stopped(test)
+        edit = self.delta.edit_of(file_of(test))
+        return Finding(
+            kind=kind,
+            blocking=False,
+            test=test,
+            path=file_of(test),
+            line=edit and _line_of(test, edit.before),
+            message=f"{_name(test, file_of(test))} {how}. {why}",
+        )
+
+
+def _name(test: str, path: str) -> str:
+    """What to call a test in a finding that already shows `path`."""
+    return "This file" if test == path else short_name(test) if file_of(test) == path else test
+
+
+def _go_function(source: bytes, name: str) -> bytes:
+    found = re.search(rb"(?ms)^func %s\(.*?^}" % name.encode(), source)
+    return found[0] if found else b""
+
+
+def _is_defined_by_product(test: str, families: Collection[str]) -> bool:
+    """One case of a table that the product feeds, or a doctest, which lives in the product."""
+    return family_of(test) in families or bool(re.search(r"\.py::(\w+\.[\w.]+|(?!test)\w+)$", test))
+
+
+def _cause(message: str) -> str:
+    return f" ({line})" if (line := telling_line(message)) else ""
+
+
+def _line_of(test: str, source: bytes) -> int | None:
+    name = re.escape(family_of(test).rpartition("::")[2].encode())
+    found = re.search(rb"(?<!\w)" + name + rb"(?!\w)", source)
+    return source.count(b"\n", 0, found.start()) + 1 if found else None

@@ -1,0 +1,46 @@
+"""Examples in documentation that run as tests. They are in product files, so the replay does not restore them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from gema0.core.text import one_line
+from gema0.core.verdict import Finding
+from gema0.proof.change.delta import Delta, digest
+from gema0.proof.results import Results, file_of
+
+# One that states a result, and is not skipped.
+_EXAMPLE = {
+    ".py": re.compile(
+        r"""(?m)^[ \t]*>>> (?!.*\+SKIP)(.*)\n(?:[ \t]*\.\.\. .*\n)*[ \t]*(?!>>>|\.\.\.\s|"{3}|'{3})\S"""
+    ),
+    ".rs": re.compile(r"(?m)^[ \t]*//[/!][ #]*(assert.*)"),
+}
+
+
+def lost_examples(delta: Delta, base: Results, removed_names: set[str]) -> Iterator[Finding]:
+    tested = set(map(file_of, (test for test in base if test.rpartition("::")[2][:4] != "test")))
+    edits = [edit for edit in delta.product if edit.path[-3:] in _EXAMPLE]
+    before = {edit.path: _examples(edit.path, edit.before) for edit in edits}
+    after = {edit.path: _examples(edit.path, edit.after) for edit in edits}
+    anywhere = sum(after.values(), Counter[str]())
+    for edit in edits:
+        is_run = edit.path in tested and (
+            edit.path.endswith(".py") or any(test.startswith(f"{edit.path}::doctest") for test in base)
+        )
+        gone = before[edit.path] - anywhere
+        lost = [code for code in gone if removed_names.isdisjoint(re.findall(r"\w+", code))]
+        if is_run and len(lost) > (after[edit.path] - before[edit.path]).total():
+            yield Finding(
+                kind="test_weakened",
+                blocking=True,
+                approvable=True,
+                path=edit.path,
+                message=f"Its doctests check less than they did: `{one_line(lost[0], 160)}` is gone or skipped.",
+                remedy="Restore the example, or say why it is no longer needed.",
+                change=digest([edit]),
+            )
+
+
+def _examples(path: str, content: bytes) -> Counter[str]:
+    return Counter(map(str.strip, _EXAMPLE[path[-3:]].findall(content.decode(errors="replace"))))

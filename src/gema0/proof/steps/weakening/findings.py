@@ -1,0 +1,242 @@
+"""A test that checks less needs approval, unless its assertions have moved or the code that they named is gone."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from gema0.core.text import counted, listed, one_line
+from gema0.core.verdict import Finding
+from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.change.roles import role_of
+from gema0.proof.results import family_of, file_of, folder_of, outcome_of
+from gema0.proof.source.assertions import RUNS, Assertion
+from gema0.proof.source.library import SourceTree
+from gema0.proof.source.rust import assertion_macros
+from gema0.proof.source.syntax import text
+from gema0.proof.steps.replay import Replay
+from gema0.proof.steps.weakening import doctests, plain
+from gema0.proof.steps.weakening.parsed import PARSED, Standing, TestCode, Unit, losses
+
+_REMEDY = "Restore what it checked, or say why that is no longer needed."
+_DEFINED = re.compile(rb"\b(?:def|class|function|func(?: \([^)]*\))?|fn|struct|type)\s+(\w+)")
+_MOST_SHARED = 40
+
+
+@dataclass
+class Weakening:
+    replay: Replay
+    before: TestCode
+    after: TestCode
+    removed_names: set[str]
+
+    @classmethod
+    async def read(cls, replay: Replay, sources: SourceTree) -> Self:
+        """`sources` are the head's."""
+        edits = [e for e in replay.delta.test_side if _is_test_code(e, replay) and PARSED.search(e.path)]
+        old, new = {e.path: e.before for e in edits if e.before}, {e.path: e.after for e in edits if e.after}
+        shared = await sources.read(_shared_files(sources, edits)) if old else {}
+        has_unreported = not all(check.cases for check in replay.base.checks)
+        return cls(
+            replay,
+            TestCode(old, shared, replay.base.results, has_unreported),
+            TestCode(new, shared, replay.head.results, has_unreported),
+            await _removed_names(replay),
+        )
+
+    def unless_emptied(self, finding: Finding) -> Finding:
+        """Taking every assertion out of a test deletes it in all but name, which is no mere edit."""
+        if not finding.is_test_edit:
+            return finding
+        place = finding.test or finding.path
+        units = (unit for unit in self.before.units if place in (unit.path, *unit.tests))
+        edit = self.replay.delta.edit_of(finding.path or "")
+        is_emptied = any(unit.tests and self._successors(unit) and self._is_emptied(unit) for unit in units)
+        return finding.replace(is_test_edit=not (is_emptied or (edit and plain.has_fewer_assertions(edit))))
+
+    def findings(self, fixed: Collection[str]) -> Iterator[Finding]:
+        """`fixed` are the tests that fail without the change."""
+        stopped, judged = self.replay.no_longer_running, set[str]()
+        for unit, lacking in losses(self.before, self.after):
+            judged.update(unit.tests)
+            if self._fails_as_written(unit):
+                continue
+            lost = [
+                each for each in lacking if not self.removed_names & {t.strip("'") for t in each.whole.terms}
+            ]
+            gone = [test for test in unit.tests if test in stopped]
+            if gone and (lost or self._has_fewer_cases(unit)):
+                yield from map(self._stopped, gone)
+            elif gone:
+                yield from (self.replay.note(test, "What it checked has moved, or is gone.") for test in gone)
+            elif lost and not self._follows_the_change(unit, lost, fixed):
+                yield self._weakened(unit, lost)
+        yield from doctests.lost_examples(self.replay.delta, self.replay.base.results, self.removed_names)
+        scripts = list(self._unparsed_files())
+        yield from scripts
+        yield from self._without_source([test for test in stopped if test not in judged], scripts)
+
+    async def replaced_code(self) -> list[Finding]:
+        """Shared test code that now puts something in the place of a function that the base's tests call."""
+        delta, findings = self.replay.delta, {}
+        tested = set(map(file_of, self.replay.base.results))
+        for name, path in self.after.patched_for_all.items():
+            edit = delta.edit_of(path)
+            if not edit or name in self.before.patched_for_all or not name.isidentifier():
+                continue
+            query = ("grep", "-zIlE", rf"(^|[^[:alnum:]_]){name}\(", delta.base)
+            rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
+            users = [file for row in rows if (file := row.partition(":")[2]) in tested]
+            if users and await _is_in_product(delta, name):
+                findings[path] = Finding(
+                    kind="test_weakened",
+                    blocking=True,
+                    approvable=True,
+                    path=path,
+                    message=f"It now replaces `{name}` for all tests, so {listed(users)} may no longer check it.",
+                    remedy=_REMEDY,
+                    change=digest([edit]),
+                )
+        return list(findings.values())
+
+    def _fails_as_written(self, unit: Unit) -> bool:
+        """Then the replay has a finding of its own."""
+        return any(
+            outcome_of(self.replay.replayed.results, test) == "failed" and test not in self.replay.excused
+            for test in unit.tests
+        )
+
+    def _successors(self, unit: Unit) -> list[Unit]:
+        path = self.replay.delta.renames.get(unit.path, unit.path)
+        return [new for new in self.after.by_name.get((path, unit.name), []) if new.standing >= unit.standing]
+
+    def _has_fewer_cases(self, unit: Unit) -> bool:
+        """True if it runs less often, and not because rows of its table went to another test."""
+        now = self._successors(unit)
+        same = [new for new in now if {*map(family_of, new.tests)} & {*map(family_of, unit.tests)}]
+        cases = sum(len(new.tests) for new in same)
+        return bool(same) and len(unit.tests) - cases > max(0, _rows([unit]) - _rows(same))
+
+    def _follows_the_change(self, unit: Unit, lost: list[Assertion], fixed: Collection[str]) -> bool:
+        """True if the test now fails on the old code, and has a new assertion like each that it lost."""
+        now = [new for new in self._successors(unit) if any(test in fixed for test in new.tests)]
+        added = Counter((each.form, each.conditions) for new in now for each in self.before.lacks(new))
+        return _rows(now) >= _rows([unit]) and Counter((each.form, each.conditions) for each in lost) <= added
+
+    def _stopped(self, test: str) -> Finding:
+        kind, how = self.replay.how_it_stopped(test)
+        return self.replay.approvable(kind, test, f"{how}, and no other test checks what it did.", _REMEDY)
+
+    def _weakened(self, unit: Unit, lost: list[Assertion]) -> Finding:
+        places = list(dict.fromkeys(each.node for each in lost))
+        more = f" and {counted(len(places) - 1, 'more assertion')}" if places[1:] else ""
+        spelled = re.sub(r"^(\w+)_\(", r"\1!(", one_line(text(places[0]), 160))
+        what = f"checks less than it did: `{spelled}`{more} is gone, weaker or no longer sure to run."
+        test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
+        finding = self.replay.approvable("test_weakened", test, what, _REMEDY)
+        return finding.replace(
+            is_test_edit=unit.standing is not Standing.HELPER and not self._is_emptied(unit)
+        )
+
+    def _is_emptied(self, unit: Unit) -> bool:
+        old = [each for each in unit.body.assertions if each.kind != RUNS]
+        conditions = frozenset[str]().union(*(each.conditions for each in old))
+        now = (each for new in self._successors(unit) for each in new.body.assertions)
+        return bool(old) and not any(each.can_fail and each.conditions <= conditions for each in now)
+
+    def _unparsed_files(self) -> Iterator[Finding]:
+        replay, edits = self.replay, self.replay.delta.test_side
+        failing = set(replay.replayed.failing) - replay.excused
+        for edit in (edit for edit in edits if edit.before and edit.path not in map(file_of, failing)):
+            if plain.SCRIPT.search(edit.path):
+                lost = list(plain.lost_statements(edit, edits))
+            elif edit.path.endswith(".rs"):
+                macros = [_only_macros(each) for each in edits if each.path.endswith(".rs")]
+                lost = list(plain.lost_statements(_only_macros(edit), macros))
+            elif plain.TABLE.search(edit.path) and edit.role == "support" and self._is_still_read(edit):
+                values = plain.lost_values(edit, edits)
+                lost = [f"it has lost cases, with {listed(values)}"] if values and not failing else []
+            else:
+                continue
+            if lost:
+                yield Finding(
+                    kind="test_weakened",
+                    blocking=True,
+                    approvable=True,
+                    is_test_edit=bool(edit.after and plain.TABLE.search(edit.path)),
+                    path=edit.path,
+                    message=f"The tests check less than they did with this file: {one_line(lost[0], 200)}.",
+                    remedy=_REMEDY,
+                    change=digest([edit]),
+                )
+
+    def _is_still_read(self, table: Edit) -> bool:
+        """A table that was deleted with a test is judged as that test."""
+        return bool(table.after) or not self.replay.no_longer_running
+
+    def _without_source(self, stopped: list[str], scripts: list[Finding]) -> Iterator[Finding]:
+        """Such a test has moved if a new one has its name, or if its file has kept each assertion."""
+        base, head = self.replay.base.results, self.replay.head.results
+        new = [test for test, case in head.items() if test not in base and case.outcome != "skipped"]
+        names, spare = Counter(test.rpartition("::")[2] for test in new), len(new)
+        for test in stopped:
+            name, path = test.rpartition("::")[2], file_of(test)
+            is_compared = plain.SCRIPT.search(path) and self.replay.delta.edit_of(path)
+            is_renamed = is_compared and test not in head and all(each.path != path for each in scripts)
+            if spare and (names[name] > 0 or is_renamed):
+                names[name], spare = names[name] - 1, spare - 1
+                yield self.replay.note(test, "What it checked has moved.")
+            else:
+                yield self._stopped(test)
+
+
+def _only_macros(edit: Edit) -> Edit:
+    return replace(edit, before=assertion_macros(edit.before), after=assertion_macros(edit.after))
+
+
+def _rows(units: list[Unit]) -> int:
+    return len({row for unit in units for each in unit.body.assertions for row in each.rows})
+
+
+def _is_test_code(edit: Edit, replay: Replay) -> bool:
+    return edit.role != "config" or any(edit.path in check.result.command for check in replay.base.checks)
+
+
+def _shared_files(sources: SourceTree, edits: list[Edit]) -> list[str]:
+    """Unchanged files that may hold the helpers and fixtures of the changed ones."""
+    changed = {edit.path for edit in edits}
+    packages = {folder_of(path) for path in changed if path.endswith(".go")}
+    words = {word.decode() for edit in edits for word in re.findall(rb"[\w-]+", edit.before + edit.after)}
+    words |= {"conftest"} if any(path.endswith(".py") for path in changed) else set()
+    return [
+        path
+        for path in sources.files
+        if path not in changed
+        and PARSED.search(path)
+        and (
+            (path.endswith("_test.go") and folder_of(path) in packages)
+            or (path.rpartition("/")[2].partition(".")[0] in words and role_of(path) == "support")
+        )
+    ][:_MOST_SHARED]
+
+
+async def _is_in_product(delta: Delta, name: str) -> bool:
+    query = ("grep", "-zIlE", rf"(def|class|function|const) {name}([^[:alnum:]_]|$)", delta.head)
+    rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
+    return any(role_of(row.partition(":")[2]) == "product" for row in rows if row)
+
+
+async def _removed_names(replay: Replay) -> set[str]:
+    """The functions and types that the change takes out of the product."""
+    delta = replay.delta
+    kept = {word for edit in delta.product for word in re.findall(rb"\w+", edit.after)}
+    names = {name.decode() for edit in delta.product for name in set(_DEFINED.findall(edit.before)) - kept}
+    if not names:
+        return names
+    query = ("grep", "-zIowF", "-f", "-", delta.head)
+    found = await delta.private_git.git(*query, stdin="\n".join(names).encode(), ok=(0, 1))
+    for path, _, name in (row.partition("\0") for row in found.splitlines()):
+        if PARSED.search(path) and role_of(path.partition(":")[2]) == "product":
+            names.discard(name)
+    return names
