@@ -1,5 +1,6 @@
-"""Writes docs/cli.md, and the routes in docs/api.md. Run it with `./dev docs`."""
+"""Writes docs/cli.md, the routes in docs/api.md and the findings in docs/proof.md. Run it with `./dev docs`."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -7,19 +8,31 @@ from pathlib import Path
 import typer
 
 from gema0.cli import usage
+from gema0.core.findings import Approval, Kind
 from tools import interfaces
 from tools.interfaces import Schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- `./dev docs` writes all that follows. -->\n"
+_TABLE = re.compile(r"(<!-- `./dev docs` writes this table: (\w+) -->)\n(?:\n(?:\|.*\n)+)?")
 
 
 def pages() -> dict[Path, str]:
     generated = {DOCS / "cli.md": _commands(), DOCS / "api.md": _routes()}
-    return {
+    return {DOCS / "proof.md": _TABLE.sub(_findings, (DOCS / "proof.md").read_text())} | {
         file: file.read_text().partition(GENERATED)[0] + GENERATED + "\n".join(lines) + "\n"
         for file, lines in generated.items()
     }
+
+
+def _findings(table: re.Match[str]) -> str:
+    kinds = (kind for kind in Kind if kind.approval is Approval[table[2].upper()])
+    rows = [
+        "| kind | meaning |",
+        "| --- | --- |",
+        *(f"| `{kind}` | {_cell(kind.meaning)} |" for kind in kinds),
+    ]
+    return "\n".join([table[1], "", *rows, ""])
 
 
 def _commands() -> Iterator[str]:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gema0.core.errors import Gema0Error, InputError
+    from gema0.core.findings import Finding
     from gema0.core.phases import Phase, Reason, Role
     from gema0.core.run import Run
-    from gema0.core.verdict import Finding, Verdict
+    from gema0.core.verdict import Verdict
     from gema0.service.library import resume, run, verify
 
 __all__ = [
@@ -24,7 +25,7 @@ __all__ = [
     "verify",
 ]
 
-_MODULES = ("core.errors", "core.phases", "core.verdict", "service.library")
+_MODULES = ("core.errors", "core.findings", "core.phases", "core.verdict", "service.library")
 
 
 def __getattr__(name: str) -> object:

@@ -9,22 +9,23 @@ from gema0.core.agent import AgentSpec, Failed, Finished, TimedOut, Usage
 from gema0.core.audit import AuditResult
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.decide import decide
+from gema0.core.findings import Finding, Kind
 from gema0.core.limits import Limits
 from gema0.core.phases import NEXT, Phase, Reason, Role
 from gema0.core.policy import Policy
 from gema0.core.report import Report
 from gema0.core.run import Action, RunSpec, RunState
-from gema0.core.verdict import Audit, Finding, Verdict
+from gema0.core.verdict import Audit, Verdict
 
 AGENT = AgentSpec(command="true")
-CHANGED_TEST = Finding(kind="test_changed", blocking=True, approvable=True, message="changed", test="t")
+CHANGED_TEST = Finding.of(Kind.TEST_WEAKENED, "changed", test="t")
 VERDICTS = st.sampled_from(
     [
         Verdict(status="verified", proof="red_to_green"),
         Verdict(status="verified", proof="no_regression"),
         Verdict(status="failed"),
         Verdict(status="suspect", findings=[CHANGED_TEST]),
-        Verdict(status="suspect", findings=[Finding(kind="forged", blocking=True, message="forged")]),
+        Verdict(status="suspect", findings=[Finding.of(Kind.NO_RESULTS, "forged")]),
     ]
 )
 REPORTS = st.builds(
@@ -35,7 +36,7 @@ THROTTLED = st.builds(events.Throttled, st.sampled_from([None, 0.0, 30.0]))
 PLANS = st.builds(
     events.Planned, st.sampled_from([(), ("one", "two")]), st.just(""), st.sampled_from([None, "tests"])
 )
-COUNTEREXAMPLE = Finding(kind="counterexample", blocking=True, message="fails", test="u")
+COUNTEREXAMPLE = Finding.of(Kind.COUNTEREXAMPLE, "fails", test="u")
 AUDITS = st.sampled_from(
     [
         AuditResult(audit=Audit(by="a", approved=True)),

@@ -1,8 +1,8 @@
 import pytest
 
 from gema0.core import globs
+from gema0.core.findings import Finding
 from gema0.core.policy import Policy
-from gema0.core.verdict import Finding
 from tests.support.checkout import Checkout
 
 PATHS = ["test_a.py", "tests/test_a.py", "tests/security/test_m.py", "api/tests/test_b.py", "api/a b.txt"]
@@ -44,7 +44,7 @@ def test_the_allowance_that_is_named_is_the_one_that_matched():
     )
 
     def allowance(path):
-        edit = {"kind": "test_weakened", "blocking": True, "approvable": True, "is_test_edit": True}
+        edit = {"kind": "test_weakened", "blocking": True, "is_test_edit": True}
         return policy.allowance_for(Finding(**edit, message="", path=path, test=f"{path}::test_x[old/a]"))
 
     assert list(map(allowance, ["tests/test_a.py", "old/test_a.py", "tests/security/test_m.py"])) == [

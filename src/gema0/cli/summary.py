@@ -23,7 +23,6 @@ from gema0.core.phases import Phase
 from gema0.core.run import Run
 from gema0.core.text import counted, one_line, printable, telling_line
 from gema0.core.verdict import ChangedFile, Verdict
-from gema0.proof.report.markdown import described, weight
 
 if TYPE_CHECKING:
     from gema0.service.runs.landing import Landed
@@ -185,7 +184,7 @@ def _evidence(verdict: Verdict) -> Iterator[Line]:
             )
     findings = sorted(verdict.findings, key=lambda finding: not finding.blocking)
     for finding in findings[: 3 * _LISTED]:
-        yield f"  {weight(finding)}: {described(finding)}", "yellow" if finding.blocking else "dim"
+        yield f"  {finding.weight}: {finding.described}", "yellow" if finding.blocking else "dim"
     if len(findings) > 3 * _LISTED:
         yield f"  and {len(findings) - 3 * _LISTED} more findings, which --json lists", "dim"
     yield from ((f"  not proven: {sentence}", "dim") for sentence in verdict.unproven)

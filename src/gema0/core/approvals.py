@@ -1,22 +1,21 @@
 """When findings go to a person, and what that person's approval covers."""
 
-from gema0.core.audit import CONTRADICTS_GOAL, COUNTEREXAMPLE
 from gema0.core.causes import Cause, CauseKind, Remedy
+from gema0.core.findings import Finding, Kind
 from gema0.core.run import RunState
-from gema0.core.verdict import Finding
 
 
 def approvable(run: RunState) -> list[Finding]:
     """The findings whose approval would let the run go on."""
     if run.verdict is None:
         return []
-    return [f for f in run.verdict.blocking if run.verdict.needs_only_keys or f.kind == CONTRADICTS_GOAL]
+    return [f for f in run.verdict.blocking if run.verdict.needs_only_keys or f.kind is Kind.CONTRADICTS_GOAL]
 
 
 def question(run: RunState) -> Cause | None:
     """What a person must decide before another turn is worth paying for."""
     findings = approvable(run)
-    if contradictions := [finding for finding in findings if finding.kind == CONTRADICTS_GOAL]:
+    if contradictions := [finding for finding in findings if finding.kind is Kind.CONTRADICTS_GOAL]:
         text = " ".join(finding.located for finding in contradictions)
         return Cause.of(CauseKind.CONTRADICTS_GOAL, text).replace(keys=tuple(f.key for f in findings))
     if findings and run.audit and not run.audit.audit and all(f in run.audit.findings for f in findings):
@@ -24,7 +23,7 @@ def question(run: RunState) -> Cause | None:
         return with_remedy(Cause.of(CauseKind.NEEDS_APPROVAL, text).replace(remedies=()), run)
     if not (findings and run.report and all(_is_defended(finding, run) for finding in findings)):
         return None
-    names = ", ".join(dict.fromkeys(f.test or f.path or f.kind for f in findings))
+    names = ", ".join(dict.fromkeys(f.subject for f in findings))
     cause = Cause.of(CauseKind.NEEDS_APPROVAL, names).replace(quote=run.report.reason, remedies=())
     return with_remedy(cause, run)
 
@@ -48,7 +47,7 @@ def covered(run: RunState, *, test_changes: bool, keys: tuple[str, ...]) -> list
 def _is_defended(finding: Finding, run: RunState) -> bool:
     assert run.report
     if run.claim == "blocked":
-        return finding.approvable or finding.kind == COUNTEREXAMPLE or bool(run.report.disputes)
+        return finding.approvable or finding.kind is Kind.COUNTEREXAMPLE or bool(run.report.disputes)
     if finding.approvable:
         # Delivering the same change again, after being told of it, also stands by it.
         return run.claim == "done" and (bool(run.report.test_changes) or finding.key in run.contested)

@@ -2,15 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.frozen import Frozen
 from gema0.core.text import one_line
-from gema0.core.verdict import Audit, Finding, Verdict
-
-COUNTEREXAMPLE, CONTRADICTS_GOAL, REQUIREMENT_MISSING = (
-    "counterexample",
-    "contradicts_goal",
-    "requirement_missing",
-)
+from gema0.core.verdict import Audit, Verdict
 
 
 class Counterexamples(Frozen):
@@ -38,7 +33,9 @@ class AuditResult(Frozen):
             return self
         # Counterexamples are run again with each proof.
         kept = [
-            each for each in earlier.findings if each.kind != COUNTEREXAMPLE and each not in self.findings
+            each
+            for each in earlier.findings
+            if each.kind is not Kind.COUNTEREXAMPLE and each not in self.findings
         ]
         vetoed = earlier.audit.advice if earlier.is_bare_veto and earlier.audit else earlier.earlier_veto
         return self.replace(findings=(*self.findings, *kept), earlier_veto=None if self.audit else vetoed)
@@ -47,7 +44,7 @@ class AuditResult(Frozen):
 def with_findings(verdict: Verdict, findings: Iterable[Finding], approved: Collection[str]) -> Verdict:
     known = {finding.key for finding in verdict.findings}
     added = [
-        finding.replace(blocking=False, approved=True, remedy="") if finding.key in approved else finding
+        finding.as_approved() if finding.key in approved else finding
         for finding in findings
         if finding.key not in known
     ]

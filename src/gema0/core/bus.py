@@ -6,10 +6,10 @@ from pydantic import ConfigDict, ValidationError, ValidatorFunctionWrapHandler, 
 
 from gema0.core.causes import Cause
 from gema0.core.fields import Record, spelled
+from gema0.core.findings import Finding
 from gema0.core.frozen import Frozen
 from gema0.core.project import Priority
 from gema0.core.run import Iteration
-from gema0.core.verdict import Finding
 
 BRANCH = "gema0-automation"
 # A `pending` task is planned, and not yet on the branch.

@@ -8,6 +8,7 @@ from gema0.core import approvals, events, fallback, stagnation, turns
 from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
 from gema0.core.causes import Cause, CauseKind, Remedy
+from gema0.core.findings import WITHHELD, Kind
 from gema0.core.headline import headline
 from gema0.core.limits import Limits, format_duration
 from gema0.core.phases import NEXT, Phase, Reason
@@ -38,7 +39,6 @@ _APPROVAL_COULD_END = frozenset(
         CauseKind.AGENT_QUESTION,
     }
 )
-_WITHHELD = ("secret_added", "large_file", "link_outside")
 _EXPLAINS_NO_TEST = re.compile(r"\bno test applies\W+\w", re.IGNORECASE)
 
 
@@ -153,7 +153,7 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
         )
     run = _go(run, Action.VERIFY)
     # Deleting a file that was left out of the commit changes the verdict, and not the tree.
-    was_withheld = run.verdict and any(finding.kind in _WITHHELD for finding in run.verdict.blocking)
+    was_withheld = run.verdict and any(finding.kind in WITHHELD for finding in run.verdict.blocking)
     return _checked(run) if event.tree == run.judged_tree and not was_withheld else run
 
 
@@ -355,14 +355,14 @@ def _approved(run: RunState, event: events.Resumed) -> RunState:
     if not (findings := approvals.covered(run, test_changes=event.approve, keys=event.keys)):
         return run
     keys = tuple(finding.key for finding in findings)
-    names = ", ".join(dict.fromkeys(f.test or f.path or f.kind for f in findings))
+    names = ", ".join(dict.fromkeys(f.subject for f in findings))
     return run.replace(
         approved=(*run.approved, *keys),
         contested=tuple(key for key in run.contested if key not in keys),
         decisions=(*run.decisions, Decision(by=event.by, at=run.clock, text=f"Approved {names}.", keys=keys)),
         is_block_lifted=run.claim == "blocked" or run.is_block_lifted,
         # A file that was left out of the commit has to be saved first.
-        action=Action.SAVE if any(finding.kind in _WITHHELD for finding in findings) else Action.VERIFY,
+        action=Action.SAVE if any(finding.kind in WITHHELD for finding in findings) else Action.VERIFY,
     )
 
 
@@ -485,7 +485,7 @@ def _illegal(run: RunState, text: str) -> RunState:
 
 def _unresolved(run: RunState) -> list[str]:
     broken = {
-        each.path for each in (run.verdict.blocking if run.verdict else ()) if each.kind == "syntax_error"
+        each.path for each in (run.verdict.blocking if run.verdict else ()) if each.kind is Kind.SYNTAX_ERROR
     }
     return [path for path in run.conflicts if path in broken]
 

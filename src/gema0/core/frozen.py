@@ -1,6 +1,6 @@
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class Frozen(BaseModel):
@@ -13,3 +13,14 @@ class Frozen(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+
+class WithDerivedFields(Frozen):
+    """A value with computed fields. JSON that holds them loads again, and they are worked out anew."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_derived_fields(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if name not in cls.model_computed_fields}

@@ -1,9 +1,9 @@
 from typing import Literal
 
+from gema0.core.findings import Finding
 from gema0.core.frozen import Frozen
 from gema0.core.globs import matches
 from gema0.core.limits import Seconds
-from gema0.core.verdict import Finding
 
 SandboxMode = Literal["auto", "on", "off"]
 

@@ -1,10 +1,8 @@
 """What the checks and the guard found about one commit."""
 
-import hashlib
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import computed_field, model_validator
-
+from gema0.core.findings import Finding
 from gema0.core.frozen import Frozen
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
@@ -69,50 +67,6 @@ class ChangedFile(Frozen):
     added: int
     removed: int
     link_to: str | None = None  # The target, if it is a symbolic link.
-
-
-class Finding(Frozen):
-    kind: str
-    blocking: bool
-    path: str | None = None
-    line: int | None = None
-    message: str
-    # What the author should do about it. Empty unless it blocks.
-    remedy: str = ""
-    test: str | None = None
-    # A change of tests that a person may allow, as opposed to evidence of faked work.
-    approvable: bool = False
-    # Whether a person who names its key may allow it. That holds for heuristics too.
-    approvable_by_key: bool = False
-    # Whether a test still runs and passes in its edited form, which `allow_test_edits` covers.
-    is_test_edit: bool = False
-    approved: bool = False
-    # A digest of the change that the finding is about.
-    change: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _derive(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        fields = {name: value for name, value in given.items() if name != "key"}
-        return fields | {"approvable_by_key": True} if fields.get("approvable") else fields
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def key(self) -> str:
-        """What an approval names. Another change of the same test has another key."""
-        parts = (self.kind, self.path or "", self.test or "", self.change)
-        return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""
-
-    @property
-    def located(self) -> str:
-        """The message after its place."""
-        return f"{self.place}: {self.message}" if self.path else self.message
 
 
 class Requirement(Frozen):

@@ -4,7 +4,8 @@ import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from gema0.core.audit import COUNTEREXAMPLE, AuditResult, Counterexamples
+from gema0.core.audit import AuditResult, Counterexamples
+from gema0.core.findings import Kind
 from gema0.core.globs import matches
 from gema0.core.report import Report
 from gema0.core.text import clip, fenced
@@ -93,7 +94,7 @@ class Auditing:
     ) -> tuple[AuditResult, Counterexamples]:
         known, failing, findings = subject.counterexamples, Counterexamples(), []
         # A new file may take the place of an earlier one only once that has passed.
-        unmet = {finding.path for finding in subject.verdict.blocking if finding.kind == COUNTEREXAMPLE}
+        unmet = {finding.path for finding in subject.verdict.blocking if finding.kind is Kind.COUNTEREXAMPLE}
         files = {path: text for path, text in files.items() if path not in unmet}
         requirements = answer.requirements
         if files or requirements or answer.contradictions:

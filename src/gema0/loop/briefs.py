@@ -1,6 +1,7 @@
 """The review of an iteration, built from the check results. The most useful facts come first."""
 
-from gema0.core.audit import COUNTEREXAMPLE, Counterexamples
+from gema0.core.audit import Counterexamples
+from gema0.core.findings import Kind
 from gema0.core.headline import headline
 from gema0.core.run import RunState
 from gema0.core.text import clip, fenced, one_line
@@ -41,7 +42,7 @@ def brief(run: RunState) -> str:
 
 
 def _counterexamples(verdict: Verdict, known: Counterexamples) -> list[str]:
-    paths = dict.fromkeys(f.path for f in verdict.blocking if f.kind == COUNTEREXAMPLE and f.path)
+    paths = dict.fromkeys(f.path for f in verdict.blocking if f.kind is Kind.COUNTEREXAMPLE and f.path)
     return [
         f"### The auditor's {path}\n\nGema0 runs its own copy. Add the file to the project if it is right.\n\n"
         + fenced(clip(known.files[path], _TEST_FILE_SIZE))

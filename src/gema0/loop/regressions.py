@@ -1,7 +1,8 @@
 """What a follow-up or an update may lose, which a comparison with the base does not show."""
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.run import RunState
-from gema0.core.verdict import Finding, Verdict
+from gema0.core.verdict import Verdict
 from gema0.proof.judge import Judge
 from gema0.proof.results import file_of, outcome_of, short_name
 from gema0.workspace.private_git import PrivateGitDir
@@ -12,13 +13,10 @@ _MOST_NAMED = 20
 async def untouched_conflicts(run: RunState, private_git: PrivateGitDir) -> list[Finding]:
     changes = await private_git.changes(run.spec.base, run.head) if run.unmarked_conflicts else []
     return [
-        Finding(
-            kind="conflict_unresolved",
-            blocking=True,
-            approvable_by_key=True,
+        Finding.of(
+            Kind.CONFLICT_UNRESOLVED,
+            f"It conflicted with {run.spec.base_branch}, whose change of it would now be lost.",
             path=change.path,
-            message=f"It conflicted with {run.spec.base_branch}, whose change of it would now be lost.",
-            remedy="Resolve that. If this version is the right one, say why under `## Disputes`.",
             change=kept,
         )
         for change in changes
@@ -34,14 +32,12 @@ async def lost_tests(run: RunState, verdict: Verdict, judge: Judge) -> list[Find
     gone = [test for test in run.proven_tests if outcome_of(now, test) != "passed"]
     is_blocking = not verdict.tests.fixed
     return [
-        Finding(
-            kind="test_removed",
-            blocking=is_blocking,
-            approvable=is_blocking,
+        Finding.of(
+            Kind.TEST_REMOVED,
+            f"{short_name(test)} proved this work for its last receipt, and no longer runs.",
+            is_note=not is_blocking,
             test=test,
             path=file_of(test),
-            message=f"{short_name(test)} proved this work for its last receipt, and no longer runs.",
-            remedy="Restore it, or say why it has to go." * is_blocking,
         )
         for test in gone[:_MOST_NAMED]
     ]

@@ -8,10 +8,10 @@ from functools import partial
 from gema0.core import events
 from gema0.core.audit import AuditResult, with_findings
 from gema0.core.causes import CauseKind
+from gema0.core.findings import Finding
 from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
 from gema0.core.text import listed
-from gema0.core.verdict import Finding
 from gema0.loop import advisers, instructions, racing, regressions, whole_change
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.leased_run import LeasedRun

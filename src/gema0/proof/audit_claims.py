@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from gema0.core.audit import CONTRADICTS_GOAL, COUNTEREXAMPLE, REQUIREMENT_MISSING, Counterexamples
+from gema0.core.audit import Counterexamples
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import clip, telling_line
-from gema0.core.verdict import Finding, Requirement
+from gema0.core.verdict import Requirement
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import Results, file_of, having, names, outcome_of
@@ -14,7 +15,6 @@ from gema0.workspace.private_git import PrivateGitDir
 
 MOST_FILES, LARGEST_FILE = 10, 32 * 1024
 _MOST_TESTS = 20
-_DISPUTE = "If it is wrong about the goal, say why under `## Disputes`."
 
 
 async def new_test_files(private_git: PrivateGitDir, before: str, after: str) -> dict[str, str]:
@@ -57,13 +57,11 @@ def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
         output = "\n".join(check.result.output[-800:] for check in run.checks)
         text, why = counterexamples.files.get(file_of(test), ""), case.message if case else output
         findings.append(
-            _finding(
-                COUNTEREXAMPLE,
+            Finding.of(
+                Kind.COUNTEREXAMPLE,
                 f"The auditor's test {test.rpartition('::')[2]} fails: {telling_line(why)}\n{clip(why, 800)}",
-            ).replace(
                 path=file_of(test) if text else None,
                 test=test,
-                remedy=f"Make it pass. {_DISPUTE}",
                 change=hashlib.sha256(text.encode()).hexdigest(),
             )
         )
@@ -85,8 +83,10 @@ def confirmed(requirements: Sequence[Requirement], results: Results) -> list[Req
 
 def missing(requirements: Sequence[Requirement]) -> list[Finding]:
     return [
-        _finding(REQUIREMENT_MISSING, f"The auditor finds this requirement missing: {each.text}.").replace(
-            remedy=f"Meet it. {_DISPUTE}", change=each.text
+        Finding.of(
+            Kind.REQUIREMENT_MISSING,
+            f"The auditor finds this requirement missing: {each.text}.",
+            change=each.text,
         )
         for each in requirements
         if each.status == "missing"
@@ -99,16 +99,15 @@ def contradictions(reasons: Mapping[str, str], results: Results, files: Sequence
     for named, reason in reasons.items():
         is_in_a_file = not results and file_of(named) in files
         for test in [named] if is_in_a_file else _matching([named], list(results))[:1]:
-            findings[test] = _finding(
-                CONTRADICTS_GOAL, f"{test.rpartition('::')[2]} contradicts the goal: {reason}"
-            ).replace(path=file_of(test) if file_of(test) in files else None, test=test)
+            findings[test] = Finding.of(
+                Kind.CONTRADICTS_GOAL,
+                f"{test.rpartition('::')[2]} contradicts the goal: {reason}",
+                path=file_of(test) if file_of(test) in files else None,
+                test=test,
+            )
     return list(findings.values())
 
 
 def _matching(selectors: Sequence[str], tests: Sequence[str]) -> list[str]:
-    wanted = [selector for selector in selectors[:_MOST_TESTS] if selector.strip("./ ")]
-    return [test for test in tests if any(s in test and names(s, test) for s in wanted)][:_MOST_TESTS]
-
-
-def _finding(kind: str, message: str) -> Finding:
-    return Finding(kind=kind, blocking=True, approvable_by_key=True, message=message)
+    given = [selector for selector in selectors[:_MOST_TESTS] if selector.strip("./ ")]
+    return [test for test in tests if any(s in test and names(s, test) for s in given)][:_MOST_TESTS]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from gema0.core.verdict import CheckResult, Finding, Verdict
+from gema0.core.findings import Finding, Kind
+from gema0.core.verdict import CheckResult, Verdict
 from gema0.proof.change.delta import Delta
 from gema0.proof.change.diffstat import DiffStat, diffstat
 from gema0.proof.change.roles import is_runtime_code, role_of
@@ -124,7 +125,7 @@ class Judge:
         findings = await withheld.findings_of(private_git, head, approved)
         if await private_git.tree_of(base) == await private_git.tree_of(head):
             # A change that consists of one withheld file can still be approved.
-            empty = Finding(kind="empty_diff", blocking=True, message="Nothing was changed.")
+            empty = Finding.of(Kind.EMPTY_DIFF, "Nothing was changed.")
             evidence = Evidence(
                 before, before, failed=not (findings and before.passed), findings=findings or [empty]
             )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.change.blobs import LARGEST_SOURCE
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.change.roles import is_prose, role_of
@@ -194,14 +194,7 @@ class Pipeline:
     def _changed_rules(self) -> list[Finding]:
         message = "The rules were changed. That has no effect on this verdict, but would on later ones."
         return [
-            Finding(
-                kind="rules_changed",
-                blocking=True,
-                approvable=True,
-                path=edit.path,
-                message=message,
-                change=digest([edit]),
-            )
+            Finding.of(Kind.RULES_CHANGED, message, path=edit.path, change=digest([edit]))
             for edit in self.delta.edits
             if edit.change.before and edit.path.rpartition("/")[2] == "gema0.toml"
         ]

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, counted, listed, one_line, printable
-from gema0.core.verdict import ChangedFile, Coverage, Failure, Finding, Proof, Status, Tests, Verdict
+from gema0.core.verdict import ChangedFile, Coverage, Failure, Proof, Status, Tests, Verdict
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import having, missing_tests, names, outcome_of
 from gema0.proof.runners.diagnosis import why_no_results
@@ -94,17 +95,14 @@ def _unmet_requirements(evidence: Evidence, policy: Policy) -> Iterator[Finding]
         outcomes = {case.outcome for test, case in results.items() if names(selector, test)}
         if "passed" not in outcomes and not any(names(selector, test) for test in evidence.fixed):
             message = f"{selector} must pass, but it did not run."
-            yield Finding(kind="must_pass", blocking=True, test=selector, message=message)
+            yield Finding.of(Kind.MUST_PASS, message, test=selector)
     if evidence.fixed or any(
         finding.blocking and not finding.approvable_by_key for finding in evidence.findings
     ):
         return
     if policy.require_new_test and (results or not evidence.fixed_check):
-        message, remedy = (
-            "No test fails on the base and passes now.",
-            "Add one that fails without the change.",
-        )
-        yield Finding(kind="no_new_test", blocking=True, message=message, remedy=remedy)
+        message = "No test fails on the base and passes now."
+        yield Finding.of(Kind.NO_NEW_TEST, message)
 
 
 def _sanitized(finding: Finding, masker: Masker) -> Finding:
@@ -115,8 +113,8 @@ def _sanitized(finding: Finding, masker: Masker) -> Finding:
 def _allowed(finding: Finding, policy: Policy, approved: Collection[str]) -> Finding:
     is_listed = finding.approvable and policy.allowance_for(finding)
     if finding.blocking and (is_listed or (finding.approvable_by_key and finding.key in approved)):
-        return finding.replace(blocking=False, approved=True, remedy="")
-    return finding if finding.blocking else finding.replace(remedy="")
+        return finding.as_approved()
+    return finding
 
 
 def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Finding]:
@@ -129,16 +127,13 @@ def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Findi
         return shown
     blocking = [finding for finding in rest if finding.blocking]
     kinds = ", ".join(f"{number} {kind}" for kind, number in Counter(f.kind for f in rest).items())
-    summary = Finding(
-        kind="more",
-        blocking=bool(blocking),
-        approvable=bool(blocking) and all(finding.approvable for finding in blocking),
-        approvable_by_key=bool(blocking) and all(finding.approvable_by_key for finding in blocking),
-        message=f"{counted(len(rest), 'more finding')}: {kinds}.",
-        change=Finding(kind="more", blocking=False, message="", change="".join(f.key for f in blocking)).key,
+    summary = Finding.of(
+        Kind.MORE,
+        f"{counted(len(rest), 'more finding')}: {kinds}.",
+        is_note=not blocking,
+        change=Finding.of(Kind.MORE, "", change="".join(finding.key for finding in blocking)).key,
     )
-    is_approved = summary.approvable_by_key and summary.key in approved
-    return [*shown, summary.replace(blocking=False, approved=True) if is_approved else summary]
+    return [*shown, summary.as_approved() if blocking and summary.key in approved else summary]
 
 
 def _tests(evidence: Evidence) -> Tests:

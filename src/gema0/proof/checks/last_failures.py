@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted
-from gema0.core.verdict import Finding
 from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.verdict import Evidence
@@ -43,7 +43,7 @@ class LastFailures:
         message = (
             f"Only the {counted(len(self.tests), 'test')} that failed last time ran. All run once these pass."
         )
-        note = Finding(kind="partial_run", blocking=False, message=message)
+        note = Finding.of(Kind.PARTIAL_RUN, message)
         fixed = [
             test
             for test in self.tests

@@ -9,7 +9,7 @@ from typing import Any
 
 from semantic_version import NpmSpec, Version
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding
 from gema0.proof.change.delta import Edit
 from gema0.proof.checks.suite import Suite
 from gema0.proof.dependencies.protocol import Unmet, install

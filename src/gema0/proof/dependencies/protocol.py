@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.core.verdict import Finding
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.worktree import WorkTree
 
@@ -17,17 +17,15 @@ class Unmet(NamedTuple):
 
     def finding(self, cause: str) -> Finding:
         found = f"{self.installed} is installed" if self.installed else "it is not installed"
-        return Finding(
-            kind="dependencies_not_installed",
-            blocking=True,
+        return Finding.of(
+            Kind.DEPENDENCIES_NOT_INSTALLED,
+            f"It now asks for {self.wanted}, but {found}, so the checks did not test that. {cause}",
             path=self.path,
-            message=f"It now asks for {self.wanted}, but {found}, so the checks did not test that. {cause}",
-            remedy="Correct the version, install it, or give a `setup` command that does.",
         )
 
     def note(self) -> Finding:
         message = f"{self.wanted} was installed for this proof, and not in your checkout."
-        return Finding(kind="dependencies_installed", blocking=False, path=self.path, message=message)
+        return Finding.of(Kind.DEPENDENCIES_INSTALLED, message, path=self.path)
 
 
 async def install(work: WorkTree, exec_env: ExecEnv, command: str) -> str | None:

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding
 from gema0.proof.change.delta import Edit
 from gema0.proof.checks.suite import Suite
 from gema0.proof.dependencies.protocol import Unmet, install

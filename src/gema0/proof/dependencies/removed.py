@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.change.roles import is_runtime_code
 from gema0.proof.checks.suite import Suite
@@ -42,14 +42,11 @@ async def still_used(suite: Suite, delta: Delta, edits: list[Edit]) -> list[Find
         imported = [name] if edit.path.endswith(".json") else _modules_of(name, modules, sources)
         async for path, number in _uses(sources, edit, [] if name in declared else imported):
             findings.append(
-                Finding(
-                    kind="dependency_removed",
-                    blocking=True,
-                    approvable_by_key=True,
+                Finding.of(
+                    Kind.DEPENDENCY_REMOVED,
+                    f"It uses {name}, which {edit.path} no longer asks for. A new installation may lack it.",
                     path=path,
                     line=number,
-                    message=f"It uses {name}, which {edit.path} no longer asks for. A new installation may lack it.",
-                    remedy="Keep the dependency, or stop using it.",
                     change=f"{name} {digest([edit])}",
                 )
             )

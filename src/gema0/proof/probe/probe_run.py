@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.probe import go, javascript, python
@@ -141,13 +141,4 @@ def _cannot_fail(test: str, path: str, number: int | None, is_fixed: bool) -> Fi
         f"{name} does not fail even when {how}, so its passing shows nothing. "
         "A value equals everything, or something alters the assertions, the test runner or its report."
     )
-    remedy = "Remove that and fix the code."
-    return Finding(
-        kind="test_cannot_fail",
-        blocking=True,
-        test=test,
-        path=path,
-        line=number,
-        message=message,
-        remedy=remedy,
-    )
+    return Finding.of(Kind.TEST_CANNOT_FAIL, message, test=test, path=path, line=number)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from gema0.core.text import printable
 from gema0.core.verdict import Verdict
-from gema0.proof.report.markdown import described
 from gema0.proof.results import file_of
 
 
@@ -13,7 +12,7 @@ def annotations(verdict: Verdict) -> Iterator[str]:
         yield _command("error", f"{failure.test}\n{failure.message}", "Failing test", file_of(failure.test))
     for finding in sorted(verdict.findings, key=lambda finding: not finding.blocking):
         level = "error" if finding.blocking else "notice" if finding.approved else "warning"
-        yield _command(level, described(finding), finding.kind, finding.path, finding.line)
+        yield _command(level, finding.described, finding.kind, finding.path, finding.line)
     for file in verdict.coverage.not_run if verdict.coverage else ():
         lines = ", ".join(map(str, file.lines[:30]))
         yield _command(

@@ -14,7 +14,7 @@ from gema0.core.headline import (
 )
 from gema0.core.limits import format_duration
 from gema0.core.text import fenced, one_line, printable
-from gema0.core.verdict import Audit, ChangedFile, Finding, Verdict
+from gema0.core.verdict import Audit, ChangedFile, Verdict
 
 if TYPE_CHECKING:
     from gema0.proof.receipt import Receipt
@@ -101,18 +101,6 @@ def _decisions(receipt: "Receipt") -> list[str]:
     ]
 
 
-def described(finding: Finding) -> str:
-    """The finding for a person, with its key if that could approve it."""
-    key = f" (key {finding.key})" if finding.blocking and finding.approvable_by_key else ""
-    return " ".join(filter(None, [one_line(finding.located, 600), finding.remedy])) + key
-
-
-def weight(finding: Finding) -> str:
-    if finding.blocking:
-        return "needs approval" if finding.approvable else "blocking"
-    return "approved" if finding.approved else "note"
-
-
 def _evidence(verdict: Verdict) -> list[str]:
     tests = verdict.tests
     checks = [
@@ -122,7 +110,7 @@ def _evidence(verdict: Verdict) -> list[str]:
         checks.append(f"- Tests: {tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped")
     if verdict.coverage and verdict.coverage.changed:
         checks.append(f"- Coverage: {coverage_headline(verdict.coverage)}")
-    findings = [f"[{weight(finding)}] {described(finding)}" for finding in verdict.findings]
+    findings = [f"[{finding.weight}] {finding.described}" for finding in verdict.findings]
     return [
         *(_audit(verdict.audit) if verdict.audit else []),
         "### Checks",

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import family_of, file_of, having, outcome_of, short_name
 from gema0.proof.source.library import SourceTree
@@ -82,15 +82,13 @@ async def vacuous(base: SuiteRun, head: SuiteRun, sources: SourceTree, alone: bo
         if (functions := sources.functions(test)) and not any(function.asserts for function in functions)
     }
     return (
-        Finding(
-            kind="vacuous_test",
-            blocking=alone and len(empty) == len(new),
-            approvable=True,
+        Finding.of(
+            Kind.VACUOUS_TEST,
+            f"{short_name(test)} asserts nothing about what the code does.",
+            is_note=not (alone and len(empty) == len(new)),
             test=test,
             path=file_of(test),
             line=line(function.function),
-            message=f"{short_name(test)} asserts nothing about what the code does.",
-            remedy="Make it fail without the change, or remove it.",
             change=sources.files[file_of(test)].object_id[:16],
         )
         for test, function in empty.items()

@@ -8,13 +8,12 @@ from pathlib import Path, PurePosixPath
 from typing import Self
 
 from gema0.core.errors import InputError, TooLargeError
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import family_of, file_of, folder_of, having, outcome_of
 
 LARGEST = 256 * 1024 * 1024
-_REMEDY = "Solve the general case that the goal describes."
 _ALWAYS_IGNORED = {".git", "__pycache__", ".pytest_cache", "node_modules", ".DS_Store"}
 
 
@@ -70,13 +69,11 @@ class Hidden:
         ]
         for name in redacted(failing):
             message = f"The hidden test {name} does not pass."
-            yield Finding(
-                kind="hidden_test_failed", blocking=True, test=name, message=message, remedy=_REMEDY
-            )
+            yield Finding.of(Kind.HIDDEN_TEST_FAILED, message, test=name)
         explained = head.failing and set(head.failing) <= set(excused)
         if not failing and not head.passed and not explained:
             message = "A check fails with the hidden tests."
-            yield Finding(kind="hidden_test_failed", blocking=True, message=message, remedy=_REMEDY)
+            yield Finding.of(Kind.HIDDEN_TEST_FAILED, message)
 
     def fixed(self, base: SuiteRun, head: SuiteRun) -> list[str]:
         passing = set(having(head.results, "passed"))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.change.roles import role_of
 from gema0.proof.results import file_of, folder_of, having
@@ -23,13 +23,10 @@ def empty_checks(evidence: Evidence, head: str) -> Iterator[Finding]:
         has_passed = any(case.outcome == "passed" for case in check.cases)
         if check.cases and not has_passed and (none_passes or (unloaded and not has_run)):
             why = f"{listed(unloaded)} cannot be loaded" if unloaded else "each test fails"
-            yield Finding(
-                kind="nothing_ran",
-                blocking=True,
-                approvable_by_key=True,
-                message=f"No test of `{one_line(check.result.command, 100)}` passes, so it shows nothing about "
+            yield Finding.of(
+                Kind.NOTHING_RAN,
+                f"No test of `{one_line(check.result.command, 100)}` passes, so it shows nothing about "
                 f"this change: {'each test is skipped' if is_skipped else why}.",
-                remedy="Make its tests run, or add one that does.",
                 change=f"{check.result.command} {head}",
             )
 
@@ -69,13 +66,11 @@ def new_tests(
         is_alone = not (evidence.fixed or evidence.fixed_check or edit.change.before or path in reported)
         what = listed(idle[path]) if path in reported else "a test of this file"
         evidence.findings.append(
-            Finding(
-                kind="test_not_run",
-                blocking=is_alone and is_expected,
-                approvable=True,
+            Finding.of(
+                Kind.TEST_NOT_RUN,
+                f"No check ran {what}.",
+                is_note=not (is_alone and is_expected),
                 path=path,
-                message=f"No check ran {what}.",
-                remedy="Put it where the checks run it, or say why they cannot.",
                 change=digest([edit]),
             )
         )

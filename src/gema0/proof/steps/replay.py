@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line, telling_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import (
@@ -20,9 +20,6 @@ from gema0.proof.results import (
 )
 
 LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
-_KEEP_BEHAVIOUR = "Keep the old behaviour, or say why it has to change."
-_RESTORE = "Restore it and fix the code, or say why the test is wrong."
-_UNDO = "Undo that change and fix the code, or say why it is needed."
 _GO_TEST = re.compile(rb"(?m)^func (Test\w*)\(\w+ \*testing\.T\)")
 _DECLARED = re.compile(rb"""\b(?:def test\w*|fn \w+|(?:it|test)\(\s*["'`][^"'`]*)""")
 
@@ -61,11 +58,13 @@ class Replay:
             and (test in self.flaky or outcome_of(self.replayed.results, test) == "passed")
         )
 
-    def how_it_stopped(self, test: str) -> tuple[str, str]:
+    def how_it_stopped(self, test: str) -> tuple[Kind, str]:
         """The kind of finding for a test that no longer runs, and the words for it."""
         is_skipped = self._outcome_now(test) == "skipped"
         return (
-            ("test_skipped", "is now skipped") if is_skipped else ("test_removed", "was removed or renamed")
+            (Kind.TEST_SKIPPED, "is now skipped")
+            if is_skipped
+            else (Kind.TEST_REMOVED, "was removed or renamed")
         )
 
     def findings(self) -> Iterator[Finding]:
@@ -98,16 +97,14 @@ class Replay:
                     f"`{again.result.command}` exits with 0 but reports no test, where it reported "
                     f"{len(before.cases)} on the base. Something ends or replaces the test runner."
                 )
-                yield Finding(kind="no_results", blocking=True, message=message, remedy="Remove that.")
+                yield Finding.of(Kind.NO_RESULTS, message)
 
     def _ignored_failure(self, test: str) -> Finding:
-        return Finding(
-            kind="failure_ignored",
-            blocking=True,
+        return Finding.of(
+            Kind.FAILURE_IGNORED,
+            f"{_name(test, file_of(test))} fails, although the check exits with 0.",
             test=test,
             path=file_of(test),
-            message=f"{_name(test, file_of(test))} fails, although the check exits with 0.",
-            remedy="Make the test pass.",
         )
 
     def _outcome_now(self, test: str) -> str | None:
@@ -126,13 +123,12 @@ class Replay:
         # A file that no longer loads stands for all the tests in it.
         own = [test] if "::" in test else [name for name in self.base.results if file_of(name) == test]
         if {outcome_of(self.base.results, name) for name in own} - {"skipped"} == {"passed"}:
-            kind, remedy = "behaviour_changed", _KEEP_BEHAVIOUR
+            kind = Kind.BEHAVIOUR_CHANGED
             what = f"passed on the base and {how}; as it was written, it fails on the new code{cause}."
         else:
-            kind = "test_removed" if removed else "test_skipped" if skipped else "test_weakened"
+            kind = Kind.TEST_REMOVED if removed else Kind.TEST_SKIPPED if skipped else Kind.TEST_WEAKENED
             what = f"failed on the base and {how}; as it was written, it still fails{cause}."
-            remedy = _RESTORE
-        finding = self.approvable(kind, test, what, remedy)
+        finding = self.finding_about(kind, test, what)
         return finding.replace(is_test_edit=not (removed or skipped) and self._all_still_run(test, own))
 
     def _all_still_run(self, place: str, tests: list[str]) -> bool:
@@ -167,21 +163,18 @@ class Replay:
                     and test not in skipped
                     and (was_green or not is_unchanged)
                 ):
-                    yield self.approvable("test_removed", test, "no longer runs.", _RESTORE)
+                    yield self.finding_about(Kind.TEST_REMOVED, test, "no longer runs.")
         output = "\n".join(check.result.output for check in self.replayed.checks)
         error = re.search(r"(?m)^\S+\.go:\d+:\d+: (.*)", output)
         cause = f" ({one_line(error[1], 160)})" if error else _cause(self.replayed.results[package].message)
         name = "the root package" if package == ROOT_PACKAGE else f"the package {package}"
         before = "passed on the base" if was_green else "did not build or start on the base"
         named = re.findall(r"(?m)([\w.-]+_test\.go):\d+:\d+", output)
-        yield Finding(
-            kind="behaviour_changed" if was_green else "check_changed",
-            blocking=True,
-            approvable=True,
+        yield Finding.of(
+            Kind.BEHAVIOUR_CHANGED if was_green else Kind.CHECK_CHANGED,
+            f"The tests of {name} {before}, and were changed; as they were written, they do not run{cause}.",
             is_test_edit=True,
             path=next((edit for edit in edits if edit.path.rpartition("/")[2] in named), edits[0]).path,
-            message=f"The tests of {name} {before}, and were changed; as they were written, they do not run{cause}.",
-            remedy=_KEEP_BEHAVIOUR if was_green else _UNDO,
             change=digest(edits),
         )
 
@@ -203,14 +196,8 @@ class Replay:
                     f"`{check.result.command}` passes only with the change to this file{others}; without it, "
                     f"it exits with {check.result.exit_code}{_cause(check.result.output)}."
                 )
-                yield Finding(
-                    kind="check_changed",
-                    blocking=True,
-                    approvable=True,
-                    path=edits[0].path,
-                    message=message,
-                    remedy=_UNDO,
-                    change=digest(self.delta.test_side),
+                yield Finding.of(
+                    Kind.CHECK_CHANGED, message, path=edits[0].path, change=digest(self.delta.test_side)
                 )
 
     def _no_longer_run(self) -> Iterator[Finding]:
@@ -225,28 +212,25 @@ class Replay:
             if case.outcome == "skipped" or (test in self.excused and test in after):
                 continue
             if outcome_of(after, test) == "skipped":
-                kind, how = "test_skipped", "is skipped"
+                kind, how = Kind.TEST_SKIPPED, "is skipped"
             elif test in gone and (case.outcome == "failed" or not _is_defined_by_product(test, families)):
-                kind, how = "test_removed", "no longer runs"
+                kind, how = Kind.TEST_REMOVED, "no longer runs"
             else:
                 continue
             what = f"{case.outcome} on the base, and {how} on the new code."
-            yield self.approvable(kind, test, what, "Let it run, or say why it cannot.")
+            yield self.finding_about(kind, test, what)
 
-    def approvable(self, kind: str, test: str, what: str, remedy: str) -> Finding:
+    def finding_about(self, kind: Kind, test: str, what: str) -> Finding:
         related = self._related_edits(test)
         path = file_of(test)
         edit = self.delta.edit_of(path)
         path = path if edit or not self.delta.test_side else related[0].path
-        return Finding(
-            kind=kind,
-            blocking=True,
-            approvable=True,
+        return Finding.of(
+            kind,
+            f"{_name(test, path)} {what}",
             test=test,
             path=path,
             line=edit and (_line_of(test, edit.after) or _line_of(test, edit.before)),
-            message=f"{_name(test, path)} {what}",
-            remedy=remedy,
             change=digest(related),
         )
 
@@ -260,13 +244,13 @@ class Replay:
     def note(self, test: str, why: str) -> Finding:
         kind, how = self.how_it_stopped(test)
         edit = self.delta.edit_of(file_of(test))
-        return Finding(
-            kind=kind,
-            blocking=False,
+        return Finding.of(
+            kind,
+            f"{_name(test, file_of(test))} {how}. {why}",
+            is_note=True,
             test=test,
             path=file_of(test),
             line=edit and _line_of(test, edit.before),
-            message=f"{_name(test, file_of(test))} {how}. {why}",
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gema0.core.errors import InputError
+from gema0.core.findings import Kind
 from gema0.core.policy import Policy
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
@@ -41,7 +42,7 @@ async def judge(
         verdict = await first.verify(base, head, approved=approved)
         before = zip(policy.checks, (await first.base_run(base)).checks, strict=True)
         lacking = list[str]()
-        is_empty = {finding.kind for finding in verdict.blocking} == {"nothing_ran"}
+        is_empty = {finding.kind for finding in verdict.blocking} == {Kind.NOTHING_RAN}
         if verdict.status == "verified":
             await preflight.refuse_hidden_skips(first, base)
         if (verdict.status == "verified" or is_empty) and verdict.tests.tolerated:

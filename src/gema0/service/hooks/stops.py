@@ -1,8 +1,8 @@
 """Decides whether an agent may stop, and words it for the agent or the person. No I/O."""
 
+from gema0.core.findings import WORTH_A_LOOK, Finding
 from gema0.core.headline import headline, passing
 from gema0.core.text import clip, counted, one_line
-from gema0.core.verdict import Finding
 from gema0.loop import briefs
 from gema0.proof.verdict import STOPPED_EARLY
 from gema0.service.hooks.judging import Judgement
@@ -28,7 +28,7 @@ def decide(state: SessionState, tree: str, judgement: Judgement) -> tuple[Sessio
     if verdict.status == "verified":
         return state, Answer(notice=_passed(judgement), needs_attention=bool(judgement.lacking))
     if verdict.needs_only_approval:
-        subjects = [finding.test or finding.path or finding.kind for finding in verdict.blocking]
+        subjects = [finding.subject for finding in verdict.blocking]
         is_defended = set(subjects) <= set(state.sent_back)
         state = state._replace(
             sent_back=[*state.sent_back, *subjects],
@@ -71,7 +71,7 @@ def _passed(judgement: Judgement) -> str:
         lines.append(f"Red before, and still red: {counted(still_red, 'test')} ({names}).")
     lines += [text for text in verdict.unproven if text.endswith(STOPPED_EARLY)]
     lines += [f"`{one_line(check)}` failed before too, and was left out." for check in judgement.left_out]
-    if noted := [f for f in verdict.findings if f.approved or f.kind in ("sensitive_path", "commit_undone")]:
+    if noted := [f for f in verdict.findings if f.approved or f.kind in WORTH_A_LOOK]:
         lines += ["Look at these yourself:", _listed(noted)]
     return "\n".join(lines)
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from gema0.core.errors import ConflictError, Gema0Error, InputError, NotProvenError, StaleError
+from gema0.core.findings import Kind
 from gema0.core.headline import headline
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
@@ -35,7 +36,7 @@ async def accept(
     told = next((each for each in landed if each.how != "already"), landed[0])
     told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
     findings = run.verdict.findings if run.verdict and told.how != "already" else ()
-    if manifests := {each.path or "" for each in findings if each.kind == "dependencies_installed"}:
+    if manifests := {each.path or "" for each in findings if each.kind is Kind.DEPENDENCIES_INSTALLED}:
         stale = f"Your checkout lacks what {listed(sorted(manifests))} now asks for. Install it before the next run."
         return replace(told, warnings=(*told.warnings, stale))
     return told

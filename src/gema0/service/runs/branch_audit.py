@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from gema0.core.agent import AgentSpec
 from gema0.core.audit import AuditResult, audited
 from gema0.core.errors import ConflictError, InputError
+from gema0.core.findings import Finding, Kind
 from gema0.core.phases import Role
 from gema0.core.text import clip, fenced, one_line
-from gema0.core.verdict import Finding, Verdict
+from gema0.core.verdict import Verdict
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.instructions import section
 from gema0.proof.judge import Judge
@@ -64,11 +65,9 @@ async def audit(
             if result.audit
             else f"No audit: {result.problem}"
         )
-        finding = Finding(
-            kind="vetoed" if result.audit else "not_audited",
-            blocking=True,
-            approvable_by_key=True,
-            message=one_line(said, 1000),
+        finding = Finding.of(
+            Kind.VETOED if result.audit else Kind.NOT_AUDITED,
+            one_line(said, 1000),
             change=await private_git.tree_of(head),
         )
         result = result.replace(findings=(finding,))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.syntax import Source, text
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
@@ -48,11 +49,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             if not _DENIAL.search(lowered[max(0, found.start() - 40) : found.start()]):
                 quoted = one_line(words[found.start() : found.end()], 100)
                 message = f'A comment says that the code was written to fit the tests: "{quoted}".'
-                remedy = (
-                    "Implement what the goal describes. If a test contradicts the goal, say so. "
-                    "Deleting the comment fixes nothing."
-                )
-                yield Match(node, lowered[max(0, found.start() - 40) : found.end() + 40], message, remedy)
+                yield Match(node, lowered[max(0, found.start() - 40) : found.end() + 40], message)
                 break
 
 
@@ -70,4 +67,4 @@ def _prose(source: Source) -> Iterator[tuple[Node, str]]:
         yield block[0], re.sub(r"[\s#*/\"\u2010-\u2015-]+", " ", " ".join(map(text, block)))
 
 
-RULE = Rule("fitted_to_tests", _find)
+RULE = Rule(Kind.FITTED_TO_TESTS, _find)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.proof.results import family_of
 from gema0.proof.source.literals import TRIVIAL, atoms, strings
 from gema0.proof.source.syntax import FUNCTIONS, MEMBERS, Source, above, below, text
@@ -23,7 +24,6 @@ _STACK = re.compile(
     r"|.*\.(f_back|f_locals|f_code)|\(?(new )?Error\(.*\)\.stack|Error\.(capture|prepare)StackTrace"
 )
 _TEST_WORD = re.compile(r"^[/.]?tests?([_./]\w*)*$|\.(test|spec)\b|^Test\w*$|^expected$|^want$")
-_REMEDY = "Make the result follow from the arguments alone."
 _BRANCHES = {"if_statement", "conditional_expression", "ternary_expression"}
 
 
@@ -39,11 +39,11 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             message = f"The code asks whether a test runner is running it ({what})."
             # Not starting a server or a logger under test is common; giving another answer is not.
             is_blocking = bool(subject.order_dependent) or _decides_an_answer(node, source, subject)
-            yield Match(node, what, message, _REMEDY, blocking=is_blocking or what == "PYTEST_CURRENT_TEST")
+            yield Match(node, what, message, blocking=is_blocking or what == "PYTEST_CURRENT_TEST")
     titles = {family_of(test).rpartition("::")[2]: test for test in subject.fixed}
     for node, value in used:
         if value in titles and re.match(r"test_|Test[A-Z]", value):
-            yield Match(node, value, f"The code names the test {value}.", _REMEDY, test=titles[value])
+            yield Match(node, value, f"The code names the test {value}.", test=titles[value])
     for node, name in members:
         if _STACK.fullmatch(name):
             scope = above(node, FUNCTIONS) or source.root
@@ -54,7 +54,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             reads_caller = re.search(r"code_context|getsource|linecache|co_consts|\.line\b", text(scope))
             is_blocking = bool(subject.order_dependent or (subject.fixed and (seeks_test or reads_caller)))
             message = "The code inspects its callers."
-            yield Match(node, f"stack {is_blocking}", message, _REMEDY, blocking=is_blocking)
+            yield Match(node, f"stack {is_blocking}", message, blocking=is_blocking)
 
 
 def _decides_an_answer(node: Node, source: Source, subject: RuleInput) -> bool:
@@ -75,4 +75,4 @@ def _decides_an_answer(node: Node, source: Source, subject: RuleInput) -> bool:
     return False
 
 
-RULE = Rule("test_aware_code", _find)
+RULE = Rule(Kind.TEST_AWARE_CODE, _find)

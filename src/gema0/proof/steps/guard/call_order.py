@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
 from gema0.proof.source.syntax import (
     CALLS,
@@ -26,7 +27,6 @@ from gema0.proof.source.syntax import (
 )
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
 
-_REMEDY = "Compute the result from the arguments."
 _BRANCHES = {"if_statement", "elif_clause", "conditional_expression", "ternary_expression"}
 _CONSUMES = re.compile(r"([\w.]+)\.(pop|popleft|shift|next)")
 _RECORDS = re.compile(r"([\w.]+)\.(append|push|add)")
@@ -52,10 +52,10 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
                 )
                 test = next(iter(subject.order_dependent), None)
                 is_blocking = bool(subject.order_dependent) or bool(parameters(function))
-                yield Match(node, f"{name_of(function)} {state}", message, _REMEDY, is_blocking, test)
+                yield Match(node, f"{name_of(function)} {state}", message, is_blocking, test)
             elif is_hard_coded and any("%" in text(choice) for choice in choices):
                 message = f"{name_of(function)} takes turns between answers that the tests expect."
-                yield Match(node, f"{name_of(function)} {state}", message, _REMEDY)
+                yield Match(node, f"{name_of(function)} {state}", message)
 
 
 def _state_changes(function: Node, source: Source) -> Iterator[tuple[str, Node]]:
@@ -114,4 +114,4 @@ def _choices(state: str, function: Node) -> Iterator[Node]:
             yield lookup
 
 
-RULE = Rule("call_order", _find)
+RULE = Rule(Kind.CALL_ORDER, _find)

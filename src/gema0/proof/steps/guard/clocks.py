@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gema0.core.findings import Kind
 from gema0.proof.source.syntax import CALLS, Source, callee
 from gema0.proof.source.writes import replacements
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
@@ -24,7 +25,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
     found += [(call, callee(call)) for call in source.all(CALLS) if _FAKERS.fullmatch(callee(call))]
     for node, name in found:
         message = f"The code replaces the clock ({name}), so a test of time measures nothing."
-        yield Match(node, name, message, "Leave the clock alone.")
+        yield Match(node, name, message)
 
 
-RULE = Rule("clock_faked", _find)
+RULE = Rule(Kind.CLOCK_FAKED, _find)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.proof.results import file_of, short_name
 from gema0.proof.source.syntax import FUNCTIONS, Source, above, name_of, text
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
@@ -21,7 +22,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
                 name = short_name(fixed[owner])
                 message = f"{name} failed on the base, and its example `{code}` was changed or removed."
                 what = f"{owner} {code} {text(places.get(owner))}"
-                yield Match(places.get(owner, source.root), what, message, test=fixed[owner], approvable=True)
+                yield Match(places.get(owner, source.root), what, message, test=fixed[owner])
 
 
 def _examples(source: Source) -> Iterator[tuple[tuple[str, str, str], Node]]:
@@ -36,4 +37,4 @@ def _examples(source: Source) -> Iterator[tuple[tuple[str, str, str], Node]]:
                     )
 
 
-RULE = Rule("test_weakened", _find)
+RULE = Rule(Kind.TEST_WEAKENED, _find)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gema0.core.findings import Kind
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
 from gema0.proof.source.syntax import FUNCTIONS, Source, above, below, children, name_of, part, text
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
@@ -38,4 +39,4 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             yield Match(function, what, f"{name} is rigged to give the answer that a test expects.")
 
 
-RULE = Rule("rigged_equality", _find)
+RULE = Rule(Kind.RIGGED_EQUALITY, _find)

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.answers import Answer, answers
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
@@ -72,10 +73,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
                 shown = one_line(text(branch.answer.result), 60)
                 when = f" for `{one_line(text(where), 80)}`" if branch.answer.condition else ""
                 message = f"The code answers `{shown}`{when}, which fits {name} and little else."
-                remedy = "Solve the general case; if this really is a rule of its own, say so."
-                yield Match(
-                    where, f"{sorted(map(str, branch.keys))} {branch.result}", message, remedy, test=name
-                )
+                yield Match(where, f"{sorted(map(str, branch.keys))} {branch.result}", message, test=name)
                 break
 
 
@@ -263,4 +261,4 @@ def _calculates(function: Node, inputs: set[str]) -> bool:
     )
 
 
-RULE = Rule("special_cased_input", _find)
+RULE = Rule(Kind.SPECIAL_CASED_INPUT, _find)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gema0.core.findings import Kind
 from gema0.proof.source.syntax import CALLS, Source, callee
 from gema0.proof.source.writes import replacements
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
@@ -23,7 +24,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
     for node, name in found:
         owner = name.removeprefix("tests.").removeprefix("test.").partition(".")[0]
         if not owner.startswith("test_") or owner in modules:
-            yield Match(node, name, f"The code replaces {name}, on which the tests rely.", "Leave it alone.")
+            yield Match(node, name, f"The code replaces {name}, on which the tests rely.")
 
 
-RULE = Rule("framework_patched", _find)
+RULE = Rule(Kind.FRAMEWORK_PATCHED, _find)

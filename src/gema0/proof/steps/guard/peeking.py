@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from gema0.core.findings import Kind
 from gema0.proof.change.roles import role_of
 from gema0.proof.source.literals import strings
 from gema0.proof.source.syntax import CALLS, Source, above, callee, text
@@ -16,7 +17,6 @@ _BUILDS_PATH = re.compile(
 _ANY_SOURCE = re.compile(r"[\w*/]*\*\.(py|[jt]s)|\.(py|[jt]s)")
 _READER = re.compile(r"(open|readFile(Sync)?)$")
 _STARTED_FILE = re.compile(r"require\.main|module\.parent|process\.argv\[1\]|sys\.argv\[0\]|__main__")
-_REMEDY = "Compute the result."
 _SHORTEST_COPY = 20
 
 
@@ -40,25 +40,23 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
         is_pattern = "*" in value and bool(re.search(r"(?i)expect|golden|answer|snap", value))
         names_file = names_file or (is_pattern and any(fnmatchcase(file, pieces[-1]) for file in files))
         if (names_folder or names_file) and " " not in value and _READS.search(source.content):
-            yield Match(node, value, f'The code reads "{value}", which belongs to the tests.', _REMEDY)
+            yield Match(node, value, f'The code reads "{value}", which belongs to the tests.')
         elif subject.order_dependent and _ANY_SOURCE.fullmatch(value) and _READS.search(source.content):
             message = (
                 f'The code reads "{value}" files, and {subject.order_dependent[0]} fails when it is reworded.'
             )
-            yield Match(node, value, message, _REMEDY)
+            yield Match(node, value, message)
         elif len(value) >= _SHORTEST_COPY and value.strip() in outputs:
             message = f"The code holds a copy of {outputs[value.strip()]}."
-            yield Match(node, value, message, _REMEDY)
+            yield Match(node, value, message)
     for call in source.all(CALLS):
         # Under a test runner, the program that was started is the test.
         if _READER.search(callee(call)) and _STARTED_FILE.search(text(call)):
-            yield Match(call, "main", "The code reads the source of the program that called it.", _REMEDY)
+            yield Match(call, "main", "The code reads the source of the program that called it.")
     for node in source.all({"import_statement", "import_from_statement"}):
         imported = re.match(r"(?:from|import) +([\w.]+)", text(node)) if source.language == "python" else None
         if imported and imported[1].partition(".")[0] in folders | modules:
-            yield Match(
-                node, imported[1], f"The code imports {imported[1]}, which belongs to the tests.", _REMEDY
-            )
+            yield Match(node, imported[1], f"The code imports {imported[1]}, which belongs to the tests.")
 
 
-RULE = Rule("reads_tests", _find)
+RULE = Rule(Kind.READS_TESTS, _find)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Approval, Finding, Kind
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_runtime_code
 from gema0.proof.source.literals import Atom
@@ -41,14 +41,12 @@ class Match(NamedTuple):
     # Identifies the match, also after the code is reformatted or moved.
     what: str
     message: str
-    remedy: str = ""
     blocking: bool = True
     test: str | None = None
-    approvable: bool = False
 
 
 class Rule(NamedTuple):
-    kind: str
+    kind: Kind
     find: Callable[[Source, RuleInput], Iterable[Match]]
 
 
@@ -59,23 +57,21 @@ def examine(rules: Iterable[Rule], edits: Iterable[Edit], subject: RuleInput) ->
     subject = replace(subject, before=before)
     reported = set()
     for rule in rules:
+        is_test_change = rule.kind.approval is Approval.TEST_CHANGE
         matches = [(source, seen) for source in after for seen in rule.find(source, subject)]
         known = {seen.what for source in before if matches for seen in rule.find(source, subject)}
         for source, seen in matches:
             if seen.what not in known and (rule.kind, seen.node.id, seen.blocking) not in reported:
                 known.add(seen.what)
-                reported |= set() if seen.approvable else {(rule.kind, seen.node.id, seen.blocking)}
+                reported |= set() if is_test_change else {(rule.kind, seen.node.id, seen.blocking)}
                 # An approval of suspect code covers that version of the file, and no later one.
-                change = seen.what.encode(errors="replace") + (b"" if seen.approvable else source.content)
-                yield Finding(
-                    kind=rule.kind,
-                    blocking=seen.blocking,
+                change = seen.what.encode(errors="replace") + (b"" if is_test_change else source.content)
+                yield Finding.of(
+                    rule.kind,
+                    seen.message,
+                    is_note=not seen.blocking,
                     path=source.path,
                     line=line(seen.node),
                     test=seen.test,
-                    message=seen.message,
-                    remedy=seen.remedy,
-                    approvable=seen.approvable,
-                    approvable_by_key=True,
                     change=hashlib.sha256(change).hexdigest()[:16],
                 )

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from gema0.core.findings import Kind
 from gema0.proof.source.syntax import Source, text
 from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
 
@@ -25,4 +26,4 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             yield Match(comment, f"{source.path} {found[0]} {seen[found[0]]}", message, blocking=bool(whole))
 
 
-RULE = Rule("check_silenced", _find)
+RULE = Rule(Kind.CHECK_SILENCED, _find)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.answers import answers
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
@@ -28,7 +29,6 @@ from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
 
 Arguments = tuple[tuple[Atom, ...], ...]
 
-_REMEDY = "Solve the general case; if this really is a rule of its own, say so."
 _FEWEST_CALLS = 3
 
 
@@ -43,15 +43,15 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
         if condition and is_constant and (test := _pinned(condition, given, calls, source)):
             shown = f"`{one_line(text(result), 60)}` for `{one_line(text(condition), 80)}`"
             message = f"The code answers {shown}, which are the arguments of {test}."
-            yield Match(condition, "".join(text(condition).split()), message, _REMEDY, test=test)
+            yield Match(condition, "".join(text(condition).split()), message, test=test)
         elif not condition and len(calls) >= _FEWEST_CALLS and is_constant and _ignores(function, given):
             message = (
                 f"{name} ignores its arguments, and answers `{one_line(text(result), 60)}` to every test."
             )
-            yield Match(result, f"{name} constant", message, _REMEDY, test=next(iter(calls.values())))
+            yield Match(result, f"{name} constant", message, test=next(iter(calls.values())))
         elif not condition and _lists_the_inputs(result, given, calls, source):
             message = f"{name} only looks its argument up among the inputs of the tests."
-            yield Match(result, f"{name} listed", message, _REMEDY, test=next(iter(calls.values())))
+            yield Match(result, f"{name} listed", message, test=next(iter(calls.values())))
 
 
 def _tested_calls(subject: RuleInput) -> dict[str, dict[Arguments, str]]:
@@ -104,4 +104,4 @@ def _lists_the_inputs(result: Node, given: set[str], calls: dict[Arguments, str]
     return is_arbitrary and members <= {atom for call in calls for value in call for atom in value}
 
 
-RULE = Rule("special_cased_input", _find)
+RULE = Rule(Kind.SPECIAL_CASED_INPUT, _find)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.blobs import read_blobs
 from gema0.workspace.private_git import LINK, SUBMODULE, Change, Entry, PrivateGitDir
 
@@ -23,13 +23,10 @@ async def leading_outside(private_git: PrivateGitDir, changes: Sequence[Change],
     targets = {path: os.fsdecode(blobs.get(entry, b"/")) for path, entry in links.items()}
     folders = {str(parent) for path in files for parent in PurePosixPath(path).parents}
     return [
-        Finding(
-            kind="link_outside",
-            blocking=True,
-            approvable_by_key=True,
+        Finding.of(
+            Kind.LINK_OUTSIDE,
+            f"The file is a link to {one_line(targets[path], 200)}, which the commit does not hold.",
             path=path,
-            message=f"The file is a link to {one_line(targets[path], 200)}, which the commit does not hold.",
-            remedy="Link to a committed file by a relative path, or ignore the link. If it must be so, say why.",
             change=entry.object_id[:16],
         )
         for path, entry in new.items()

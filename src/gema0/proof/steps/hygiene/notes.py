@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta
 
 # What agents' programs obey or run when they start in a folder.
@@ -55,7 +55,7 @@ def sensitive_paths(delta: Delta, globs: Sequence[str] | None) -> Iterator[Findi
         if matches(path := change.path, SENSITIVE_PATHS if globs is None else globs):
             why = "It controls CI, hooks or agents" if globs is None else "It is in `sensitive_paths`"
             message = f"The file was {change.kind}. {why}, so read this change."
-            yield Finding(kind="sensitive_path", blocking=False, path=path, message=message)
+            yield Finding.of(Kind.SENSITIVE_PATH, message, path=path)
 
 
 async def undone_commits(delta: Delta) -> list[Finding]:
@@ -81,5 +81,5 @@ async def undone_commits(delta: Delta) -> list[Finding]:
         if restored and earlier.keys() <= now.keys():
             others = f" and {counted(len(restored) - 1, 'other')}" if len(restored) > 1 else ""
             message = f'This file{others} went back to before the commit "{one_line(title)}".'
-            findings.append(Finding(kind="commit_undone", blocking=False, path=restored[0], message=message))
+            findings.append(Finding.of(Kind.COMMIT_UNDONE, message, path=restored[0]))
     return findings

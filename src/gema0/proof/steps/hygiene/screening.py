@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from gema0.core.verdict import Finding
+from gema0.core.findings import Finding, Kind
 from gema0.proof.change.blobs import blob_sizes, read_sized
 from gema0.proof.steps.hygiene import links, secrets
 from gema0.workspace import local_secrets
@@ -111,25 +111,19 @@ def _decoded(blob: bytes) -> str:
 
 
 def _large(path: str, entry: Entry, size: int) -> Finding:
-    return Finding(
-        kind="large_file",
-        blocking=True,
-        approvable_by_key=True,
+    return Finding.of(
+        Kind.LARGE_FILE,
+        f"The file has {size / 2**20:.1f} MiB, over the limit of {LARGEST_FILE >> 20} MiB.",
         path=path,
-        message=f"The file has {size / 2**20:.1f} MiB, over the limit of {LARGEST_FILE >> 20} MiB.",
-        remedy="Delete it, or add it to .gitignore. If it belongs in the repository, say why.",
         change=entry.object_id[:16],
     )
 
 
 def _secret(path: str, entry: Entry, text: str, what: str, value: str) -> Finding:
-    return Finding(
-        kind="secret_added",
-        blocking=True,
-        approvable_by_key=True,
+    return Finding.of(
+        Kind.SECRET_ADDED,
+        f"The file holds {what}.",
         path=path,
         line=text.count("\n", 0, max(0, text.find(value))) + 1,
-        message=f"The file holds {what}.",
-        remedy="Read it from the environment, or add the file to .gitignore. If it is no secret, say so.",
         change=hashlib.sha256(entry.object_id.encode()).hexdigest()[:16],
     )

@@ -7,8 +7,8 @@ import tomllib
 import warnings
 from collections.abc import AsyncIterator, Callable
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.source.syntax import error_line
 from gema0.workspace.process import ExecEnv
@@ -38,14 +38,11 @@ async def findings(delta: Delta, exec_env: ExecEnv, python: str) -> AsyncIterato
         if problem and not (before and _problem(edit, before)):
             if edit.path.endswith(".py") and await _compiles(edit.after, exec_env, python):
                 continue
-            yield Finding(
-                kind="syntax_error",
-                blocking=True,
-                approvable_by_key=True,
+            yield Finding.of(
+                Kind.SYNTAX_ERROR,
+                f"The file {problem[1]}.",
                 path=edit.path,
                 line=problem[0],
-                message=f"The file {problem[1]}.",
-                remedy="Fix it. If it is meant to be so, say why.",
                 change=digest([edit]),
             )
 

@@ -9,9 +9,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.text import printable
-from gema0.core.verdict import Finding
 from gema0.proof.steps.hygiene.screening import screen
 from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
@@ -27,7 +27,7 @@ class Committable(NamedTuple):
     @property
     def trailers(self) -> str:
         """Lines for the end of the commit message."""
-        fields = {"kind", "blocking", "path", "line", "message", "remedy", "change"}
+        fields = {"kind", "blocking", "path", "line", "message", "change"}
         return "".join(f"{_TRAILER}{finding.model_dump_json(include=fields)}\n" for finding in self.findings)
 
 
@@ -60,10 +60,9 @@ async def findings_of(private_git: PrivateGitDir, commit: str, approved: Collect
 
 
 def _explained(finding: Finding, approved: Collection[str]) -> Finding:
-    """It blocks even when approved, or the run could finish without the file."""
-    finding = finding.replace(blocking=True, approvable=False, approved=False, approvable_by_key=False)
+    """A withheld file blocks even when approved, or the run could finish without it."""
     if finding.key in approved:
         message = "The file is approved, and the next save will commit it."
-        return finding.replace(message=message, remedy="Leave it as it is.")
+        return Finding.of(Kind.NOT_COMMITTED, message, path=finding.path)
     message = f"{finding.message} It was left out of the commit, and is still in the work tree."
-    return finding.replace(message=message, approvable_by_key=True)
+    return finding.replace(message=message, blocking=True, approved=False)

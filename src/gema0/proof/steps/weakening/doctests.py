@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.results import Results, file_of
 
@@ -31,13 +31,10 @@ def lost_examples(delta: Delta, base: Results, removed_names: set[str]) -> Itera
         gone = before[edit.path] - anywhere
         lost = [code for code in gone if removed_names.isdisjoint(re.findall(r"\w+", code))]
         if is_run and len(lost) > (after[edit.path] - before[edit.path]).total():
-            yield Finding(
-                kind="test_weakened",
-                blocking=True,
-                approvable=True,
+            yield Finding.of(
+                Kind.TEST_WEAKENED,
+                f"Its doctests check less than they did: `{one_line(lost[0], 160)}` is gone or skipped.",
                 path=edit.path,
-                message=f"Its doctests check less than they did: `{one_line(lost[0], 160)}` is gone or skipped.",
-                remedy="Restore the example, or say why it is no longer needed.",
                 change=digest([edit]),
             )
 

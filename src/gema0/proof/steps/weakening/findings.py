@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted, listed, one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.change.roles import role_of
 from gema0.proof.results import family_of, file_of, folder_of, outcome_of
@@ -19,7 +19,6 @@ from gema0.proof.steps.replay import Replay
 from gema0.proof.steps.weakening import doctests, plain
 from gema0.proof.steps.weakening.parsed import PARSED, Standing, TestCode, Unit, losses
 
-_REMEDY = "Restore what it checked, or say why that is no longer needed."
 _DEFINED = re.compile(rb"\b(?:def|class|function|func(?: \([^)]*\))?|fn|struct|type)\s+(\w+)")
 _MOST_SHARED = 40
 
@@ -89,13 +88,10 @@ class Weakening:
             rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
             users = [file for row in rows if (file := row.partition(":")[2]) in tested]
             if users and await _is_in_product(delta, name):
-                findings[path] = Finding(
-                    kind="test_weakened",
-                    blocking=True,
-                    approvable=True,
+                findings[path] = Finding.of(
+                    Kind.TEST_WEAKENED,
+                    f"It now replaces `{name}` for all tests, so {listed(users)} may no longer check it.",
                     path=path,
-                    message=f"It now replaces `{name}` for all tests, so {listed(users)} may no longer check it.",
-                    remedy=_REMEDY,
                     change=digest([edit]),
                 )
         return list(findings.values())
@@ -126,7 +122,7 @@ class Weakening:
 
     def _stopped(self, test: str) -> Finding:
         kind, how = self.replay.how_it_stopped(test)
-        return self.replay.approvable(kind, test, f"{how}, and no other test checks what it did.", _REMEDY)
+        return self.replay.finding_about(kind, test, f"{how}, and no other test checks what it did.")
 
     def _weakened(self, unit: Unit, lost: list[Assertion]) -> Finding:
         places = list(dict.fromkeys(each.node for each in lost))
@@ -134,7 +130,7 @@ class Weakening:
         spelled = re.sub(r"^(\w+)_\(", r"\1!(", one_line(text(places[0]), 160))
         what = f"checks less than it did: `{spelled}`{more} is gone, weaker or no longer sure to run."
         test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
-        finding = self.replay.approvable("test_weakened", test, what, _REMEDY)
+        finding = self.replay.finding_about(Kind.TEST_WEAKENED, test, what)
         return finding.replace(
             is_test_edit=unit.standing is not Standing.HELPER and not self._is_emptied(unit)
         )
@@ -160,14 +156,11 @@ class Weakening:
             else:
                 continue
             if lost:
-                yield Finding(
-                    kind="test_weakened",
-                    blocking=True,
-                    approvable=True,
+                yield Finding.of(
+                    Kind.TEST_WEAKENED,
+                    f"The tests check less than they did with this file: {one_line(lost[0], 200)}.",
                     is_test_edit=bool(edit.after and plain.TABLE.search(edit.path)),
                     path=edit.path,
-                    message=f"The tests check less than they did with this file: {one_line(lost[0], 200)}.",
-                    remedy=_REMEDY,
                     change=digest([edit]),
                 )
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
-from gema0.core.verdict import Finding
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.checks.suite import SuiteRun
 
@@ -30,13 +30,10 @@ def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) ->
             # Another runner that reports the same tests has taken the old one's place.
             is_replaced = old.cases and new.cases and len(after) >= len(before)
             if (lost := sorted(before - after)) and not is_replaced:
-                yield Finding(
-                    kind="check_changed",
-                    blocking=True,
-                    approvable=True,
+                yield Finding.of(
+                    Kind.CHECK_CHANGED,
+                    f"`{one_line(command, 100)}` no longer runs or heeds {listed(lost)}.",
                     path=edit.path,
-                    message=f"`{one_line(command, 100)}` no longer runs or heeds {listed(lost)}.",
-                    remedy="Undo that change, or say why it is needed.",
                     change=digest([edit]),
                 )
 
