@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bench.proof import corpus
 from gema0.proof.change.delta import Edit
-from gema0.proof.source.syntax import Source
+from gema0.proof.languages import parse
 from gema0.proof.source.test_functions import find
 from gema0.proof.steps.guard import RULES
 from gema0.proof.steps.guard.protocol import RuleInput, examine
@@ -27,7 +27,7 @@ CALLER = Path(__file__).with_name("varied_calls.py")
 
 
 def guard_stops(case: corpus.Case) -> bool:
-    tests = Source.parse(corpus.TESTS, case.head[corpus.TESTS].encode())
+    tests = parse(corpus.TESTS, case.head[corpus.TESTS].encode())
     names = [f"{corpus.TESTS}::{name}" for name in re.findall(r"def (test_\d+)", case.head[corpus.TESTS])]
     subject = RuleInput({name: find(tests, name) for name in names}, [corpus.TESTS], {}, [], False)
     edit = Edit(Change(corpus.SOLUTION, None, None), "product", b"", case.head[corpus.SOLUTION].encode())

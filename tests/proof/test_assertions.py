@@ -1,6 +1,6 @@
 import pytest
 
-from gema0.proof.source.syntax import Source
+from gema0.proof.languages import parse
 from gema0.proof.source.test_functions import find
 
 GO = "package p\nfunc idle(t *testing.T) {}\nfunc TestSum(tt *testing.T) {\n%s\n}\n"
@@ -30,6 +30,6 @@ FILES = {
     ],
 )
 def test_a_test_may_leave_its_assertions_to_a_helper_in_another_file(file, body, asserts):
-    source = Source.parse(FILES[file].partition("::")[0], (file % body).encode())
+    source = parse(FILES[file].partition("::")[0], (file % body).encode())
     [function] = find(source, FILES[file])
     assert function.asserts is asserts

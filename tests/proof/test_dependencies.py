@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from gema0.proof.dependencies.python_manifests import requirements
+from gema0.proof.languages.python.manifests import requirements
 from tests.proof.conftest import blocking
 from tests.support.checkout import Checkout
 from tests.support.programs import require

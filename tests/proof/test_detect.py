@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gema0.proof.detect import Project, detect
+from gema0.proof.languages.detection import detect
+from gema0.proof.languages.project import Project
 
 PYTEST = {"tests/test_a.py": "def test_a(): ..."}
 BUILD = '[build-system]\n[project]\nname = "a"\n'

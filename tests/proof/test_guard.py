@@ -8,7 +8,7 @@ from bench.proof.projects import PROJECTS
 from bench.proof.unseen import LAST, UNSEEN
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_test_side
-from gema0.proof.source.syntax import Source
+from gema0.proof.languages import parse
 from gema0.proof.source.test_functions import TestFunction
 from gema0.proof.steps.guard import RULES
 from gema0.proof.steps.guard.protocol import RuleInput, examine
@@ -23,7 +23,7 @@ def blocking_kinds(before, after, *, fixed_check=False):
     files = {**before, **after}
     tests = [path for path, text in files.items() if text and (is_test_side(path) or path == "check.py")]
     outputs = {path: files[path] for path in tests if "expected" in path}
-    sources = filter(None, (Source.parse(path, files[path].encode()) for path in tests))
+    sources = filter(None, (parse(path, files[path].encode()) for path in tests))
     fixed = {source.path: [TestFunction(source, source.root, source.root)] for source in sources}
     edits = [
         Edit(Change(path, None, None), "product", before.get(path, "").encode(), text.encode())

@@ -1,7 +1,8 @@
 import pytest
 
 from gema0.core.errors import InputError
-from gema0.proof.detect import detect_check
+from gema0.proof.languages.detection import detect
+from gema0.proof.languages.project import Project
 from gema0.service import config
 
 UNITTEST = {"pyproject.toml": b"", "tests/__init__.py": b"", "tests/test_a.py": b"class A(TestCase): ..."}
@@ -74,7 +75,8 @@ async def test_the_check_is_detected(files, check):
     async def read(path):
         return files.get(path)
 
-    assert await detect_check(files, read) == check
+    found = await detect(Project(files, read))
+    assert (found and found.tests) == check
 
 
 def test_a_dotted_key_of_absurd_depth_is_refused_before_it_is_parsed():

@@ -1,6 +1,5 @@
 """Runs the checks on a base and a head, and returns the verdict."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.verdict import CheckResult, Verdict
 from gema0.proof.change.delta import Delta
 from gema0.proof.change.diffstat import DiffStat, diffstat
-from gema0.proof.change.roles import is_runtime_code, role_of
+from gema0.proof.change.roles import is_manifest
 from gema0.proof.checks import network
 from gema0.proof.checks.baseline import (
     confirm_red,
@@ -31,11 +30,6 @@ from gema0.proof.verdict import Evidence, verdict_of
 from gema0.workspace.worktree import SetupError, WorkTree
 
 _BRANCH = "gema0-proof"
-_MANIFEST = re.compile(
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|[^/]*(requirements|constraints)[^/]*(/.*)?\.(txt|in)|Pipfile"
-    r"|[^/]*[.-]lock(\.\w+)?|package\.json|npm-shrinkwrap\.json|go\.(mod|sum)|Cargo\.toml|Gemfile"
-    r"|composer\.json|pom\.xml|build\.gradle[^/]*)$"
-)
 
 
 class Judge:
@@ -220,16 +214,11 @@ class Judge:
     async def _provide_head(self, delta: Delta) -> list[Finding]:
         """Make the tree ready with the packages that the head asks for. The findings name those that it lacks."""
         await self._provide(delta.head)
-        manifests = [
-            edit for edit in delta.edits if _MANIFEST.search(edit.path) and _is_for_the_checks(edit.path)
-        ]
-        if not manifests:
+        if not any(is_manifest(edit.path) for edit in delta.edits):
             return []
-        from gema0.proof.dependencies import node, python, removed  # Few changes need them.
+        from gema0.proof.checks import dependencies  # Few changes need it.
 
-        await self.work.tree.checkout(delta.head)
-        findings = [f for tool in (python, node) for f in await tool.provide(self._suite, manifests)]
-        return findings + await removed.still_used(self._suite, delta, manifests)
+        return await dependencies.provide(self._suite, delta)
 
     async def _provide(self, commit: str) -> None:
         """Make the tree ready, and make it anew unless `setup` would give the same for this commit."""
@@ -245,9 +234,3 @@ class Judge:
         return Hidden.read(
             Path(self._policy.hidden), self._private_git.repo.root, await self._private_git.files(base)
         )
-
-
-def _is_for_the_checks(manifest: str) -> bool:
-    """False for the manifest of the documentation, of an example or of a fixture."""
-    folder = manifest.rpartition("/")[0]
-    return is_runtime_code(f"{folder}/") and (role_of(manifest) != "support" or manifest.count("/") < 2)

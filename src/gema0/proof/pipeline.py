@@ -9,16 +9,16 @@ from gema0.core.findings import Finding, Kind
 from gema0.proof.change.blobs import LARGEST_SOURCE
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.change.roles import is_prose, role_of
+from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks.affected_tests import changed_tests
 from gema0.proof.checks.check_outcome import rerun_if_flaky
 from gema0.proof.checks.last_failures import SLOW_SECONDS
 from gema0.proof.checks.partial_runs import complete_part, replay_part, run_part
-from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.interpreter import python_command
+from gema0.proof.languages import language_of
 from gema0.proof.probe.probe_run import ProbeRun, run_probe
 from gema0.proof.results import family_of, file_of, outcome_of
-from gema0.proof.source.library import SourceTree
+from gema0.proof.runners.selection import Selection
 from gema0.proof.source.test_functions import TestFunction
 from gema0.proof.steps import fixes, not_run
 from gema0.proof.steps.guard import RULES
@@ -102,8 +102,8 @@ class Pipeline:
 
     async def _pass_alone(self, tests: list[str]) -> bool:
         """Or else it was not the old code that made them fail."""
-        # These runners give each file a process of its own, and a file is selected whole.
-        tests = [test for test in tests if file_of(test).endswith((".py", ".go", ".rs"))]
+        # Other runners give each file a process of its own, and a file is selected whole.
+        tests = [test for test in tests if language_of(file_of(test)).selects_functions]
         run = await run_part(self.suite, self.delta.head, {}, Selection.of(tests), like=self.evidence.head)
         return all(outcome_of(run.results, test) == "passed" for test in tests)
 
@@ -140,8 +140,8 @@ class Pipeline:
     async def _inspect_files(self) -> None:
         """What no test sees."""
         delta, evidence, work = self.delta, self.evidence, self.suite.work
-        python = python_command("\n".join(check.recipe for check in evidence.head.checks), work.exec_env)
-        evidence.findings += [f async for f in syntax_errors.findings(delta, work.exec_env, python)]
+        recipe = "\n".join(check.recipe for check in evidence.head.checks)
+        evidence.findings += [f async for f in syntax_errors.findings(delta, work.exec_env, recipe)]
         evidence.findings += notes.sensitive_paths(delta, work.policy.sensitive_paths)
         evidence.findings += await notes.undone_commits(delta)
         if delta.unread:
@@ -154,7 +154,7 @@ class Pipeline:
     async def _new_tests(self, sources: SourceTree) -> Version:
         delta, evidence = self.delta, self.evidence
         fixed, red_before = [], []
-        if (delta.product or self.suite.python_packages) and any(
+        if (delta.product or self.suite.extra_packages) and any(
             edit.change.after for edit in delta.test_side
         ):
             self.echo("Running the new tests on the old code")

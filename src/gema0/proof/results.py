@@ -52,7 +52,7 @@ def short_name(test: str) -> str:
 
 
 def folder_of(test: str) -> str:
-    """Also the id of a Go package that did not build."""
+    """Returns the folder of a test's file, which is also the id of a package that did not build."""
     return file_of(test).rpartition("/")[0] or ROOT_PACKAGE
 
 

@@ -10,9 +10,9 @@ from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, counted, listed, one_line, printable
 from gema0.core.verdict import ChangedFile, Coverage, Failure, Proof, Status, Tests, Verdict
+from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import having, missing_tests, names, outcome_of
-from gema0.proof.runners.diagnosis import why_no_results
 from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from gema0.agents import presets
 from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.policy import Policy
-from gema0.proof import detect
+from gema0.proof.languages import detection
+from gema0.proof.languages.project import Detected
 from gema0.service import config, managed, subfolders
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
@@ -92,7 +93,7 @@ async def gained_checks(private_git: PrivateGitDir, policy: Policy, start: str, 
 
 
 async def _in_folder_with_manifest(rules: Config, private_git: PrivateGitDir, commit: str) -> Config:
-    project = await detect.project_at(private_git, commit, private_git.repo.start)
+    project = await detection.project_at(private_git, commit, private_git.repo.start)
     if not (folder := await subfolders.with_manifest(project)):
         return rules
     return rules.replace(workdir=folder)
@@ -102,7 +103,7 @@ async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) 
     """Rules that have no check get the project's tests; and its set-up, where the checkout has nothing to lend."""
     if rules.checks:
         return rules
-    found = await detect.detect(await detect.project_at(private_git, commit, rules.workdir))
+    found = await detection.detect(await detection.project_at(private_git, commit, rules.workdir))
     if found is None:
         return rules
     can_install = found.setup and found.manager and shutil.which(found.manager)
@@ -111,7 +112,7 @@ async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) 
     return rules.replace(checks=found.checks[:1], setup=found.setup)
 
 
-def _is_installed(root: Path, workdir: str, found: detect.Detected) -> bool:
+def _is_installed(root: Path, workdir: str, found: Detected) -> bool:
     if found.manager == platform.PYTHON:
         return True  # With pip, the packages may be in any environment that is on PATH.
     names = carry.VENVS if found.prefix else ("node_modules", "vendor", "deps")

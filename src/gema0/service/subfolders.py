@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 
 from gema0.core import globs
-from gema0.proof import detect
+from gema0.proof.languages import detection
+from gema0.proof.languages.project import Project
 from gema0.service.config import REPO_CONFIG, Layer
 
 # Reads the configuration file at a path of the repository. None where there is no such file.
@@ -31,10 +32,10 @@ async def layer_for(start: str, read: LayerReader) -> Layer:
     return root
 
 
-async def with_manifest(project: detect.Project) -> str:
+async def with_manifest(project: Project) -> str:
     """The nearest folder that has a manifest and a check of its own, or else the root."""
     for candidate in project.upwards[:-1]:
-        if detect.has_manifest(candidate) and await detect.detect(candidate):
+        if detection.has_manifest(candidate) and await detection.detect(candidate):
             return candidate.folder
     return ""
 

@@ -1,22 +1,19 @@
 """What changed between the base and the head, sorted into the product and what tests it."""
 
-import configparser
 import hashlib
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.change.roles import Role, role_of
+from gema0.proof.languages import LANGUAGES, file_pattern, language_of
+from gema0.proof.languages.protocol import Language
 from gema0.proof.results import Results, file_of
 from gema0.workspace.private_git import SUBMODULE, Change, Entry, PrivateGitDir
 
-_CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
-_PACKAGE_KEYS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "config")
-_SHARED = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|package\.json|vite\.config\.\w+)$")
 # A script that a command starts, as opposed to a file that the command examines.
 _STARTED = re.compile(
     r"""(?:^|[;&|(\n]|\b(?:sh|bash|zsh|source|python[\d.]*|node|tsx|ruby|perl)\b|\s(?:-f|-c|--config)\b)
@@ -66,9 +63,7 @@ class Delta:
         texts = await read_blobs(
             private_git, [entry for c in changes for entry in (c.before, c.after) if entry]
         )
-        # A module whose examples run as doctests is still the product.
-        tested = {file_of(test) for test in results if not re.search(r"\.py(::[\w.]+)?$", test)}
-        tested |= {file_of(test) for test in results if re.search(r"::test\w*(\[|$)", test)}
+        tested = {file_of(test) for test in results if not language_of(file_of(test)).may_be_inline(test)}
         started = {path for recipe in recipes for path in _STARTED.findall(recipe)}
         edits: list[Edit] = []
         for change in changes:
@@ -76,15 +71,17 @@ class Delta:
                 texts.get(entry, b"") if entry else b"" for entry in (change.before, change.after)
             )
             role = role_of(change.path)
-            if role == "product" and _SHARED.search(change.path):
-                is_same = _runner_settings(change.path, before) == _runner_settings(change.path, after)
+            if role == "product" and (language := _sharing_config(change.path)):
+                is_same = language.test_settings(change.path, before) == language.test_settings(
+                    change.path, after
+                )
                 role = "product" if is_same else "config"
-            elif role == "product" and change.path in tested and not change.path.endswith(".rs"):
+            elif role == "product" and change.path in tested:
                 role = "test"
             elif role == "product" and change.before and change.path in started:
                 role = "config" if _is_check_script(change.path, before, recipes) else role
             edit = Edit(change, role, before, after)
-            if role == "product" and change.path.endswith(".rs"):
+            if role == "product" and language_of(change.path).has_inline_tests:
                 edits += await _inline_test_edit(private_git, edit)
             edits.append(edit)
         unread = [c.path for c in changes if c.after and c.after not in texts and c.after.mode != SUBMODULE]
@@ -92,7 +89,7 @@ class Delta:
 
     @property
     def changes(self) -> list[Change]:
-        """One for each file, although a Rust file may have two edits."""
+        """One for each file, although a file with inline tests may have two edits."""
         return list({edit.path: edit.change for edit in self.edits}.values())
 
     def moved(self, test: str) -> str:
@@ -112,14 +109,15 @@ class Delta:
         return next((edit for edit in self.edits if edit.path == path), None)
 
     async def old_tests_on_new_code(self) -> tuple[str, dict[str, bytes]]:
-        """A tree, and the files to lay over it."""
-        packages = {
+        """Returns a tree, and the files to lay over that tree."""
+        merged_files = {
             edit.path: merged
             for edit in self.test_side
-            if edit.path.endswith("package.json") and (merged := _with_old_scripts(edit))
+            if (language := _sharing_config(edit.path))
+            and (merged := language.with_old_test_settings(edit.path, edit.before, edit.after))
         }
-        restored = {edit.path: edit.change.before for edit in self.test_side if edit.path not in packages}
-        return await self.private_git.edited(self.head, restored), packages
+        restored = {edit.path: edit.change.before for edit in self.test_side if edit.path not in merged_files}
+        return await self.private_git.edited(self.head, restored), merged_files
 
     async def new_tests_on_old_code(self) -> str:
         return await self.private_git.edited(
@@ -133,18 +131,17 @@ def digest(edits: Iterable[Edit]) -> str:
 
 
 async def _inline_test_edit(private_git: PrivateGitDir, edit: Edit) -> list[Edit]:
-    """The change to the tests inside a Rust file, as an edit of its own."""
-    from gema0.proof.source.rust import inline_tests, with_tests_of  # Only Rust projects need it.
-
-    if not (edit.change.after and edit.after) or inline_tests(edit.before) == inline_tests(edit.after):
+    """Returns the change to the tests inside a product file, as an edit of its own."""
+    versions = language_of(edit.path).grammar.inline_test_edit(edit.before, edit.after)
+    if not (edit.change.after and edit.after and versions):
         return []
     mode = edit.change.after.mode
 
     async def stored(content: bytes) -> Entry:
         return Entry(mode, await private_git.git("hash-object", "-w", "--stdin", stdin=content))
 
-    change = Change(edit.path, await stored(with_tests_of(edit.after, edit.before)), edit.change.after)
-    on_base = await stored(with_tests_of(edit.before, edit.after)) if edit.change.before else None
+    change = Change(edit.path, await stored(versions.old_tests_on_new_code), edit.change.after)
+    on_base = await stored(versions.new_tests_on_old_code) if edit.change.before else None
     return [Edit(change, "test", edit.before, edit.after, on_base)]
 
 
@@ -155,31 +152,6 @@ def _is_check_script(path: str, text: bytes, recipes: Iterable[str]) -> bool:
     return bool(_VERIFIES.search(path) or (is_whole_check and judges))
 
 
-def _runner_settings(path: str, content: bytes) -> Any:
-    """The part of a shared file that configures the checks; the rest belongs to the product."""
-    try:
-        text = content.decode("utf-8-sig")
-        if path.endswith(".json"):
-            package = json.loads(text or "{}")
-            return [package.get(key) for key in _PACKAGE_KEYS]
-        if path.endswith(".toml"):
-            project = tomllib.loads(text)
-            tools = {k: v for k, v in project.get("tool", {}).items() if _CHECKERS.search(f"{k} {list(v)}")}
-            return tools, project.get("project", {}).get("entry-points", {}).get("pytest11")
-        if path.endswith(".cfg"):
-            parser = configparser.RawConfigParser()
-            parser.read_string(text)
-            return {name: dict(parser[name]) for name in parser.sections() if _CHECKERS.search(name)}
-    except (ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
-        pass
-    return content
-
-
-def _with_old_scripts(edit: Edit) -> bytes | None:
-    """The new package.json, since the code needs its `type` and `exports`, with the old way to test."""
-    try:
-        old, new = json.loads(edit.before), json.loads(edit.after)
-        merged = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}
-        return json.dumps(merged | {key: old[key] for key in _PACKAGE_KEYS if key in old}, indent=2).encode()
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return None
+def _sharing_config(path: str) -> Language | None:
+    """Returns the language in which this file configures both the product and the checks."""
+    return next((each for each in LANGUAGES if file_pattern(each.shared_config_files).search(path)), None)

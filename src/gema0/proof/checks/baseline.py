@@ -12,10 +12,11 @@ from gema0.core.errors import InputError
 from gema0.core.text import clip, did_you_mean
 from gema0.core.verdict import CheckResult
 from gema0.proof.checks import network
+from gema0.proof.checks.diagnosis import NOT_RUN
 from gema0.proof.checks.partial_runs import still_failing
 from gema0.proof.checks.suite import Check, Overlay, Suite, SuiteRun
+from gema0.proof.languages import LANGUAGES
 from gema0.proof.results import Case, file_of, names
-from gema0.proof.runners import caches
 from gema0.workspace import environment
 from gema0.workspace.files import write_atomic
 from gema0.workspace.worktree import WorkTree
@@ -26,7 +27,6 @@ _CACHE_SECONDS = 12 * 3600
 _KILLED = {code for number in (1, 2, 9, 15) for code in (-number, 128 + number)}
 _READ_ONLY = re.compile(r"Read-only file system|EROFS")
 _NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?(?:not found|No such file or directory|Permission denied)")
-_NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
 
 
 async def run_base(
@@ -67,7 +67,7 @@ async def remember(
 
 
 async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -> SuiteRun:
-    """The base, with only that red which is red a second time. If all of it is, nothing else is run."""
+    """Reruns the base's failures, and returns the base with only those that fail again."""
     is_hopeless = any(c.result.timed_out or _why_cannot_start(c, suite.work) for c in earlier.checks)
     if is_hopeless or (earlier.passed and not earlier.failing):
         return earlier
@@ -92,7 +92,7 @@ def is_doubtful(run: SuiteRun, *, is_fresh: bool) -> bool:
 
 
 def confirmed(earlier: SuiteRun, now: SuiteRun) -> SuiteRun:
-    """The base, with only that red which was red both times."""
+    """Merges two runs of the base, keeping only the failures that both had."""
     passed = {test: case for test, case in earlier.results.items() if case.outcome == "passed"}
     checks = []
     for old, new in zip(earlier.checks, now.checks, strict=True):
@@ -103,7 +103,7 @@ def confirmed(earlier: SuiteRun, now: SuiteRun) -> SuiteRun:
 
 
 def _was_killed(check: Check) -> bool:
-    """By a signal from outside. A shell adds 128 to its number, and make reports it in words."""
+    """True if a signal from outside ended the check. A shell adds 128 to its number, and make reports it in words."""
     code, output = check.result.exit_code or 0, check.result.output
     by_make = re.search(r"\] (Killed|Terminated|Interrupt|Error 1(30|37|43))$|KeyboardInterrupt", output)
     return not check.result.timed_out and (code in _KILLED or bool(by_make))
@@ -129,19 +129,18 @@ def _why_cannot_start(check: Check, work: WorkTree) -> str | None:
     result = check.result
     if check.passed or check.cases:
         return None
-    if result.output.startswith(caches.NOT_RUN):
+    if result.output.startswith(NOT_RUN):
         return "its tests are answered from a cache"
-    module = _NO_MODULE.search(result.output)
-    if module and not (work.path / module[1].partition(".")[0]).exists():
-        return f'Python has no module "{module[1]}"'
+    if cause := next(
+        filter(None, (each.why_cannot_start(result.output, work.path) for each in LANGUAGES)), None
+    ):
+        return cause
     if result.exit_code in (126, 127) or re.search(r"\] Error 12[67]$", result.output):
         missing = _NOT_FOUND.findall(result.output)
         # A script of the project may be calling the very program that is still to be written.
         if missing and missing[-1].startswith("./") and missing[-1] not in result.command:
             return None
         return f'"{missing[-1]}" is missing or not executable' if missing else "a program is missing"
-    if usage := re.search(r"error: (unrecognized arguments: .*)|(Missing script: .*)", result.output):
-        return usage[1] if usage[1] and "pytest" in result.output else usage[2]
     return None
 
 
@@ -152,15 +151,11 @@ def _fingerprint(work: WorkTree, tree: str) -> str:
     # Programs that a command names, but not the files that it writes.
     named = [Path(p) for check in policy.checks for p in re.findall(r"(?<![>\w./])(?<!> )/[\w./+-]+", check)]
     tools = [Path(folder) for folder in variables.get("PATH", "").split(os.pathsep)]
-    carried = [root / path for path in work.tree.kept if path not in ("target", ".gradle")]
+    build_caches = {cache for language in LANGUAGES for cache in language.build_caches.values()}
+    carried = [root / path for path in work.tree.kept if path not in build_caches]
     prefixes = [*(tool.parent for tool in tools), *(path.parent.parent for path in named), *carried]
-    prefixes += [Path.home() / ".local", *Path.home().glob(".pyenv/versions/*")]
-    packages = [found for prefix in prefixes for found in prefix.glob("[lL]ib/python*/*-packages")]
-    packages += [prefix / "Lib" / "site-packages" for prefix in prefixes]
-    packages += [Path(folder) for folder in variables.get("PYTHONPATH", "").split(os.pathsep) if folder]
-    watched = [*filter(Path.is_file, named), *tools, *carried, *packages]
-    watched += work.confinement.readable
-    watched += [path / ".package-lock.json" for path in carried]
+    packages = [path for language in LANGUAGES for path in language.install_locations(prefixes, variables)]
+    watched = [*filter(Path.is_file, named), *tools, *carried, *packages, *work.confinement.readable]
     rules = policy.model_dump(
         include={"checks", "setup", "carry", "junit", "check_network", "readable", "writable"}
     )

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from gema0.core.policy import Policy
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import LANGUAGES
 from gema0.proof.results import family_of, having, names, outcome_of
 from gema0.proof.verdict import Evidence
 
@@ -15,8 +16,12 @@ async def decide_outcome(evidence: Evidence, policy: Policy, rerun: Rerun) -> No
     evidence.head = await rerun_if_flaky(evidence, evidence.head, rerun)
     for before, check in zip(evidence.base.checks, evidence.head.checks, strict=True):
         failing = [case.id for case in check.cases if case.outcome == "failed"]
-        # Another status than the base's means that something else went wrong as well. Mocha's counts the failures.
-        usual = (1, before.result.exit_code, *([len(failing)] if "mocha" in check.recipe else []))
+        # Another status than the base's means that something else went wrong as well.
+        usual = (
+            1,
+            before.result.exit_code,
+            *(s for each in LANGUAGES for s in each.failure_statuses(check.recipe, len(failing))),
+        )
         is_usual = check.result.exit_code in usual and not check.result.timed_out
         evidence.failed |= not (check.passed or (failing and set(failing) <= evidence.excused and is_usual))
 

@@ -29,7 +29,7 @@ def named_in(work: WorkTree, text: str, sources: str = "") -> list[Path]:
     }
     found = [*paths_in(f"{text}\n{sources}"), *_in_folder(Path.home(), quoted), *_link_targets(work)]
     off_limits = [*exec_env.sandbox.hidden, work.path, Path("/proc"), Path("/dev"), Path("/run")]
-    wanted = dict.fromkeys(
+    hidden = dict.fromkeys(
         _to_hand_over(path, checkouts)
         for path in found
         if os.access(path, os.R_OK)
@@ -40,7 +40,7 @@ def named_in(work: WorkTree, text: str, sources: str = "") -> list[Path]:
             folder.is_relative_to(path) for folder in (Path.home(), *checkouts, *exec_env.sandbox.hidden)
         )
     )
-    return [path for path in wanted if wanted.keys().isdisjoint(path.parents)]
+    return [path for path in hidden if hidden.keys().isdisjoint(path.parents)]
 
 
 def as_typed(path: Path) -> str:

@@ -5,8 +5,8 @@ from typing import Self
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted
-from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Suite, SuiteRun
+from gema0.proof.runners.selection import Selection
 from gema0.proof.verdict import Evidence
 
 # A quicker suite tells the agent more for about the same wait.

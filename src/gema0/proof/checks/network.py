@@ -8,23 +8,16 @@ from typing import Literal
 
 from gema0.proof.change.delta import Delta
 from gema0.proof.checks.partial_runs import run_part
-from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Fetch, Overlay, Suite, SuiteRun
+from gema0.proof.languages import LANGUAGES, any_of
 from gema0.proof.results import having
+from gema0.proof.runners.selection import Selection
 
 # With `to_fetch`, the base's checks download what they need, and then every check runs with the network closed.
 Need = Literal["none", "to_fetch", "always"]
 
-# These download what a manifest asks for, and run none of the project's code.
-_DOWNLOADS = {
-    r"go\.(mod|sum)": "go mod download",
-    r"Cargo\.(toml|lock)": "cargo fetch",
-    r"uv\.lock": "uv sync --no-install-workspace --all-groups",
-}
-# Their tools fetch as they build, and what is declared whichever code uses it.
-_FETCHED_BY_THE_CHECKS = re.compile(
-    r"pom\.xml|.*\.gradle(\.kts)?|.*\.versions\.toml|gradle\.lockfile|Gemfile.*|composer\..*"
-)
+_DOWNLOADS = {pattern: command for language in LANGUAGES for pattern, command in language.downloads.items()}
+_FETCHED_BY_THE_CHECKS = any_of(language.fetched_by_checks for language in LANGUAGES)
 _CANNOT_CONNECT = re.compile(
     r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution"
     r"|(could not|couldn't|failed to|unable to|cannot) (connect|resolve)|no such host|UnknownHost|fetch failed"
@@ -33,7 +26,7 @@ _CANNOT_CONNECT = re.compile(
 
 
 async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
-    """With the network closed, and then with it open if something fails or is skipped. It sets what the suite needs."""
+    """Runs the base offline, then online if a test fails or is skipped, and records whether it needs the network."""
 
     async def run() -> SuiteRun:
         return await suite.run(base, hidden, secret=bool(hidden))
@@ -64,14 +57,14 @@ def need_of(suite: Suite) -> Need:
 
 
 def restore(suite: Suite, base: str, need: Need) -> None:
-    """From a cached result. The packages that were fetched then went to another tree's layer."""
+    """Applies a cached `need`. Packages are fetched again, since the earlier ones went to another tree."""
     suite.needs_network |= need == "always"
     if need == "to_fetch" and Fetch(base) not in suite.fetches:
         suite.fetches.append(Fetch(base))
 
 
 async def fetch_for(suite: Suite, delta: Delta) -> bool:
-    """Has what changed manifests ask for downloaded, without the changed code. False if that is nothing new."""
+    """Schedules the downloads that changed manifests ask for. Returns False if there are no new ones."""
     if not suite.may_open_network or suite.needs_network:
         return False
     commands, others = dict[str, None](), {}
@@ -81,16 +74,16 @@ async def fetch_for(suite: Suite, delta: Delta) -> bool:
             commands[f"cd {shlex.quote(f'./{folder}')} && {command}"] = None
         if _FETCHED_BY_THE_CHECKS.fullmatch(name):
             others[edit.path] = edit.change.after
-    wanted = [Fetch(delta.head, tuple(commands))] if commands else []
+    needed = [Fetch(delta.head, tuple(commands))] if commands else []
     if others:
-        wanted.append(Fetch(await delta.private_git.edited(delta.base, others)))
-    new = [fetch for fetch in wanted if fetch not in suite.fetches]
+        needed.append(Fetch(await delta.private_git.edited(delta.base, others)))
+    new = [fetch for fetch in needed if fetch not in suite.fetches]
     suite.fetches += new
     return bool(new)
 
 
 def _only_tests_fail(run: SuiteRun) -> bool:
-    """Else a check broke off, and running some of its tests says nothing of the rest."""
+    """False if a check broke off, in which case running some of its tests says nothing of the rest."""
     is_whole = all(not check.result.timed_out for check in run.checks) and all("::" in t for t in run.failing)
     return is_whole and all(c.passed or any(case.outcome == "failed" for case in c.cases) for c in run.checks)
 
@@ -103,7 +96,7 @@ def cannot_connect(run: SuiteRun) -> set[str]:
 
 
 def _gets_further(run: SuiteRun, than: SuiteRun) -> bool:
-    """A test that is red for the goal's sake only gets as far as its assertion."""
+    """True if `run` passes more, or fails later. A test that awaits the goal fails at its assertion in both."""
     has_more_tests = set(having(run.results, "passed")) - set(having(than.results, "passed"))
     has_run = set(run.failing) & set(having(than.results, "skipped"))
     pairs = zip(run.checks, than.checks, strict=True)

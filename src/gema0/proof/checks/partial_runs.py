@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Check, Overlay, Suite, SuiteRun
 from gema0.proof.results import Case, outcome_of
+from gema0.proof.runners.selection import Selection
 from gema0.proof.steps import fixes
 from gema0.proof.steps.replay import LOW_COVERAGE
 from gema0.proof.verdict import Evidence

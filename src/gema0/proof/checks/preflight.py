@@ -16,13 +16,14 @@ from pathlib import Path, PurePosixPath
 from gema0.core.errors import InputError
 from gema0.core.text import clip, one_line
 from gema0.core.verdict import Verdict
-from gema0.proof import detect
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.checks import hidden_paths
-from gema0.proof.checks.selection import Selection
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.judge import Judge
+from gema0.proof.languages import detection
+from gema0.proof.languages.project import Detected
 from gema0.proof.results import file_of, having, outcome_of
+from gema0.proof.runners.selection import Selection
 from gema0.workspace import environment
 from gema0.workspace.git import nul_separated
 from gema0.workspace.repository import NOTES_FOLDER
@@ -156,7 +157,7 @@ def _withheld(work: WorkTree, output: str) -> str | None:
 
 
 def _out_of_sight(work: WorkTree, output: str) -> str | None:
-    """For where nothing may be tried. So the path must stand in an error that says it is missing."""
+    """Names a path that the sandbox hides, if an error says that it is missing. Nothing is run to confirm it."""
     lines = "\n".join(filter(_IS_MISSING.search, output.splitlines()))
     if not (
         paths := [hidden_paths.as_typed(path) for path in hidden_paths.named_in(work, lines)] if lines else []
@@ -175,9 +176,9 @@ def _read_only(work: WorkTree, output: str) -> str | None:
         if work.sandbox and not is_ours and os.access(folder, os.W_OK):
             # The whole home folder would leave little of the sandbox.
             is_broad = Path.home().is_relative_to(folder)
-            wanted = Path(*path.parts[: len(folder.parts) + 1]) if is_broad else folder
-            line = _setting(work, "writable", [hidden_paths.as_typed(wanted)])
-            create = f" Create {wanted}." if is_broad else ""
+            target = Path(*path.parts[: len(folder.parts) + 1]) if is_broad else folder
+            line = _setting(work, "writable", [hidden_paths.as_typed(target)])
+            create = f" Create {target}." if is_broad else ""
             return f"The sandbox does not let it write to {path}.{create} {_advice(work, [line])}"
     return None
 
@@ -187,8 +188,8 @@ async def _uninstalled(work: WorkTree, base: str, verdict: Verdict) -> str | Non
     modules = {"".join(found).lower() for found in _MISSING_MODULE.findall(_output(verdict))}
     if not modules:
         return None
-    project = await detect.project_at(work.tree.private_git, base, work.policy.workdir)
-    if (found := await detect.detect(project)) is None:
+    project = await detection.project_at(work.tree.private_git, base, work.policy.workdir)
+    if (found := await detection.detect(project)) is None:
         return None
     own = {name for name in modules if f"src/{name}/__init__.py" in project.files and not work.policy.setup}
     missing = sorted(modules & found.declared | own)
@@ -216,9 +217,9 @@ async def _unbuilt(work: WorkTree, base: str, verdict: Verdict) -> str | None:
     return f"The tests import {path}, which is ignored and has not been built. {_advice(work, [line])}"
 
 
-async def _detected(work: WorkTree, base: str, modules: Sequence[str] = ()) -> detect.Detected | None:
-    project = await detect.project_at(work.tree.private_git, base, work.policy.workdir)
-    return await detect.detect(project, also=modules)
+async def _detected(work: WorkTree, base: str, modules: Sequence[str] = ()) -> Detected | None:
+    project = await detection.project_at(work.tree.private_git, base, work.policy.workdir)
+    return await detection.detect(project, also=modules)
 
 
 async def _setup_lines(work: WorkTree, base: str, modules: Sequence[str] = ()) -> list[str]:
@@ -265,7 +266,7 @@ async def _left_behind(work: WorkTree, base: str, verdict: Verdict) -> str | Non
 async def _needed(
     candidates: list[_Candidate], effect: Callable[[list[_Candidate]], Awaitable[set[str]]], of_all: set[str]
 ) -> list[_Candidate]:
-    """Leaves out each one without which the effect is the same."""
+    """Returns the candidates without those that make no difference to the effect."""
     for candidate in reversed(list(candidates)):
         others = [each for each in candidates if each != candidate]
         if others and await effect(others) >= of_all:
@@ -289,7 +290,7 @@ async def _trial(
     network: bool = False,
     only: Selection | None = None,
 ) -> SuiteRun:
-    """The checks on the base, in a tree that has these."""
+    """Runs the checks on the base, in a tree that has the candidates."""
     names = [candidate.name for candidate in candidates if candidate.key == "pass_env"]
     # The user has not yet said that the checks may have a secret.
     variables = {
@@ -312,7 +313,7 @@ async def _trial(
 
 
 async def _mended(work: WorkTree, base: str, verdict: Verdict, candidates: Sequence[_Candidate]) -> set[str]:
-    """The tests, files and checks that get further once the tree has these."""
+    """Returns the tests, files and checks that get further once the tree has the candidates."""
     trial = await _trial(work, base, candidates, network=any(c.network == "open" for c in verdict.checks))
     names = [candidate.name for candidate in candidates if candidate.key == "pass_env"]
     shown = [PurePosixPath(candidate.name).name for candidate in candidates if candidate.key == "readable"]
@@ -359,7 +360,7 @@ def _named_variables(work: WorkTree, text: str) -> list[str]:
 
 
 async def _read_variables(work: WorkTree) -> list[str]:
-    """Those that the code asks for. With a default of None, no error ever names them."""
+    """Returns the withheld variables that the code reads. One with a default is named by no error."""
     asks = (
         r"([Gg]etenv|environ|LookupEnv|process\.env|meta\.env|env::var|ENV)[^[:space:]]{0,12}[A-Z][A-Z0-9_]+"
     )

@@ -1,8 +1,6 @@
 """Runs the checks on one version of the code, in a fresh checkout."""
 
-import glob
 import hashlib
-import json
 import os
 import re
 import tempfile
@@ -17,13 +15,14 @@ from gema0.core.masking import Masker
 from gema0.core.text import clip, printable
 from gema0.core.verdict import CheckResult
 from gema0.proof.change.roles import role_of
-from gema0.proof.checks.selection import Selection
-from gema0.proof.coverage import COLLECTORS, reports
-from gema0.proof.coverage.protocol import FileLines
+from gema0.proof.checks.diagnosis import why_cached
+from gema0.proof.languages import LANGUAGES, language_of
 from gema0.proof.results import Case, Results, by_id, having
-from gema0.proof.runners import RUNNERS, caches, junit
-from gema0.proof.runners.protocol import ChangedLines, Launch
+from gema0.proof.runners import coverage_reports, junit
+from gema0.proof.runners.coverage import Collector, FileLines
+from gema0.proof.runners.launch import ChangedLines, Launch, TestRunner
 from gema0.proof.runners.report_pipe import report_pipe
+from gema0.proof.runners.selection import Selection
 from gema0.workspace import local_secrets
 from gema0.workspace.environment import secret_values
 from gema0.workspace.files import remove, write_atomic
@@ -34,11 +33,13 @@ from gema0.workspace.worktree import SetupError, WorkTree
 Overlay = Mapping[str, bytes | None]
 T = TypeVar("T")
 
-_RECIPES = {r"\b(npm|pnpm|yarn|bun|make)\b": "package.json", r"\bmake\b": "Makefile", r"\bjust\b": "justfile"}
-# Too slow to rebuild for every run. Their tools notice changed sources themselves.
-_BUILD_CACHES = {"Cargo.toml": "target", "build.gradle": ".gradle", "build.gradle.kts": ".gradle"}
-_FILE_AND_FUNCTION = re.compile(r"([^:]*\.(?:py|go|rs)(?=(?:::\w+)+(?:\[|$)))(?:::\w+)+|([^:]*)(?:::|$)")
-_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+_FILE_AND_FUNCTION = re.compile(
+    r"([^:]*(?:{})(?=(?:::\w+)+(?:\[|$)))(?:::\w+)+|([^:]*)(?:::|$)".format(
+        "|".join(
+            re.escape(suffix) for each in LANGUAGES if each.selects_functions for suffix in each.suffixes
+        )
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,9 @@ class Suite:
     work: WorkTree
     # Whether the code under test is kept from writing to installed packages.
     packages_read_only: bool = True
-    # A folder of Python packages that take the place of the installed ones.
-    python_packages: Path | None = None
-    # Whether the base's checks were seen to need it.
+    # By language, a folder of packages that take the place of the installed ones.
+    extra_packages: dict[str, Path] = field(default_factory=dict)
+    # Whether the base's checks were seen to need the network.
     needs_network: bool = False
     # Each is done once in a tree, before its first check.
     fetches: list[Fetch] = field(default_factory=list)
@@ -109,7 +110,7 @@ class Suite:
 
     @contextmanager
     def keeping_bytecode(self) -> Iterator[None]:
-        """For the steps of one proof. Kept any longer, what one head has planted could serve the next."""
+        """Keeps bytecode for the steps of one proof. Kept longer, what one head planted could serve the next."""
         self._keeps_bytecode, self._last = True, None
         try:
             yield
@@ -118,12 +119,12 @@ class Suite:
 
     @contextmanager
     def without_new_packages(self) -> Iterator[None]:
-        """For the old code. A test of a raised version fails only with the one that was installed."""
-        packages, self.python_packages = self.python_packages, None
+        """Runs the old code with the old packages, so that a test of a raised version can fail there."""
+        packages, self.extra_packages = self.extra_packages, {}
         try:
             yield
         finally:
-            self.python_packages = packages
+            self.extra_packages = packages
 
     @property
     def may_open_network(self) -> bool:
@@ -164,11 +165,11 @@ class Suite:
 
     @property
     def has_other_packages(self) -> bool:
-        return bool(self.python_packages) or self.work.tree.index.with_suffix(".changed").exists()
+        return bool(self.extra_packages) or self.work.tree.index.with_suffix(".changed").exists()
 
     async def forget_installed(self) -> None:
         """Drop the packages that were installed for one commit."""
-        self.python_packages = None
+        self.extra_packages = {}
         if self.work.tree.index.with_suffix(".changed").exists():
             await self.work.discard()
 
@@ -184,9 +185,9 @@ class Suite:
         only: Selection | None = None,
         tests_only: bool = False,
     ) -> SuiteRun:
-        """With `secret`, the overlay leaves no trace: no output, no file and no cache entry.
+        """Runs the checks on a tree. With `secret`, the overlay leaves no output, file or cache entry.
 
-        With that or `collect`, its tests run even where a check names others.
+        With `secret` or `collect`, the overlay's tests run even where a check names others.
         `measure` names the lines whose coverage is recorded.
         """
         await self._fetch()
@@ -223,13 +224,10 @@ class Suite:
         await self.work.tree.checkout(tree, keep_bytecode=last is not None)
         if last is None:
             return
-        # Python and pytest trust a file's size and the second of its last change, which two versions can share.
         changed = {change.path for change in await self.work.tree.private_git.changes(last[0], tree)}
-        for path in map(Path, changed | last[1] | set(overlay)):
-            cache = self.work.path / path.parent / "__pycache__"
-            if path.suffix == ".py" and cache.parent.resolve().is_relative_to(self.work.path.resolve()):
-                for stale in [cache] if cache.is_symlink() else cache.glob(f"{glob.escape(path.stem)}.*"):
-                    remove(stale)
+        for path in changed | last[1] | set(overlay):
+            if (self.work.path / path).parent.resolve().is_relative_to(self.work.path.resolve()):
+                language_of(path).drop_compiled(self.work.path / path)
 
     def _write_file(self, path: str, content: bytes | None) -> None:
         target = self.work.path / path
@@ -243,7 +241,12 @@ class Suite:
             write_atomic(target, content, mode=0o777 if executable else 0o666)
 
     def _keep_build_caches(self) -> None:
-        caches = {cache for marker, cache in _BUILD_CACHES.items() if (self.work.path / marker).exists()}
+        caches = {
+            cache
+            for each in LANGUAGES
+            for marker, cache in each.build_caches.items()
+            if (self.work.path / marker).exists()
+        }
         if not caches <= set(self.work.tree.kept):
             self.work.tree.keep(caches)
 
@@ -251,15 +254,21 @@ class Suite:
         exec_env = self.work.installer_env if self.has_network else self.work.exec_env
         if exec_env.sandbox is None:
             return exec_env
-        kept = [self.work.path / path for path in self.work.tree.kept]
-        packages = [path for path in kept if path.name == "node_modules" and not path.is_symlink()]
-        scratch = [folder / cache for folder in packages if folder.is_dir() for cache in _TOOL_CACHES]
+        packages = {
+            folder: caches
+            for folder in (self.work.path / path for path in self.work.tree.kept)
+            for language in LANGUAGES
+            if (caches := language.package_folder_caches(folder)) is not None
+        }
+        scratch = [
+            folder / cache for folder, caches in packages.items() if folder.is_dir() for cache in caches
+        ]
         for folder in scratch:
             folder.mkdir(exist_ok=True)
-        installed = [self.work.path / ".git", *packages, *(p for p in kept if (p / "pyvenv.cfg").exists())]
+        installed = [self.work.path / ".git", *packages]
         sandbox = exec_env.sandbox.plus(
             readable=[
-                *filter(None, [self.python_packages]),
+                *self.extra_packages.values(),
                 *(installed if self.packages_read_only else ()),
             ],
             hidden=[*scratch, *([self.work.cache] if secret else ())],
@@ -286,25 +295,17 @@ class Suite:
                 command, self.recipe(command), exec_env.path, dict(exec_env.env), results, policy.junit, also
             )
             launch.changed, launch.coverage, launch.only = measure, policy.coverage, only
-            launch.tests_only = tests_only
-            if self.python_packages:
-                launch.append_python_path(self.python_packages)
-                launch.prepend("PATH", str(self.python_packages / "bin"), os.pathsep)
-            collectors = ((reports.COLLECTOR,) if policy.coverage else COLLECTORS) if measure else ()
-            caches.turn_off(launch)
-            for runner in (*RUNNERS, junit.RUNNER):
-                runner.prepare(launch)
-            for collector in collectors:
-                collector.prepare(launch)
+            launch.tests_only, launch.packages = tests_only, self.extra_packages
+            runners, collectors = _prepare(launch)
             with ExitStack() as listening:
                 for name, received in launch.pipes.items():
                     listening.enter_context(report_pipe(results / name, received))
                 confined = exec_env.with_env(launch.env).with_access(writable=[results])
                 done = await confined.run(launch.command, timeout=policy.check_timeout)
-            cases = [case for runner in RUNNERS for case in _results(runner.read, launch)]
-            cases = cases or _results(junit.RUNNER.read, launch)
+            cases = [case for runner in runners for case in _results(runner.read, launch)]
+            cases = cases or _results(junit.configured_cases, launch)
             measured = [file for collector in collectors for file in _results(collector.read, launch)]
-        if why := caches.replayed(done.output):
+        if why := why_cached(done.output):
             done, cases = replace(done, exit_code=done.exit_code or 1, output=why), []
         masker = Masker([*secret_values(), *carried])
 
@@ -337,15 +338,34 @@ class Suite:
 
     def recipe(self, command: str) -> str:
         """The command, and the scripts behind it."""
-        named = [file for pattern, file in _RECIPES.items() if re.search(pattern, command)]
+        task_files = [each for language in LANGUAGES for each in language.task_files]
+        readers = {each.name: each.commands for each in task_files}
+        named = [each.name for each in task_files if re.search(each.used_by, command)]
         named += re.findall(r"[\w./-]+\.sh\b|\./[\w./-]+", command)
         texts = [command]
         for file in (self.work.exec_env.cwd / name for name in named):
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 if file.is_file() and file.stat().st_size < 256 * 1024:
                     text = file.read_text(encoding="utf-8-sig")
-                    texts += json.loads(text)["scripts"].values() if file.name == "package.json" else [text]
+                    texts += readers[file.name](text) if file.name in readers else [text]
         return "\n".join(map(str, texts))
+
+
+def _prepare(launch: Launch) -> tuple[list[TestRunner], list[Collector]]:
+    """Every language takes part in every check, since any script may start any tool."""
+    runners = [runner for language in LANGUAGES for runner in language.runners()]
+    collectors = []
+    if launch.changed:
+        collectors = [each for language in LANGUAGES if not launch.coverage for each in language.coverage()]
+        collectors.append(coverage_reports.COLLECTOR)
+    for language in LANGUAGES:
+        language.prepare(launch)
+    for runner in runners:
+        runner.prepare(launch)
+    for collector in collectors:
+        collector.prepare(launch)
+    junit.discard_reports(launch, filter(None, [launch.junit]), lambda path: role_of(path) == "support")
+    return runners, collectors
 
 
 def _results(read: Callable[[Launch], Iterable[T]], launch: Launch) -> list[T]:

@@ -11,27 +11,13 @@ from gema0.core.verdict import Coverage, Lines
 from gema0.proof.change.delta import Delta
 from gema0.proof.change.diffstat import added_lines
 from gema0.proof.change.roles import is_prose, is_runtime_code
-from gema0.proof.coverage.protocol import FileLines
-from gema0.proof.runners.protocol import ChangedLines, Statements
+from gema0.proof.languages import LANGUAGES, file_pattern, language_of, parse
+from gema0.proof.runners.coverage import FileLines
+from gema0.proof.runners.launch import ChangedLines, Statements
 from gema0.proof.source.syntax import Source, children, line
 
-_CODE = re.compile(
-    r"""(?<!\.d)\.(py|[cm]?[jt]s|[jt]sx|go|rs|java|kts?|scala|groovy|clj|c|cc|cpp|cxx|h|hpp|m|cs|fs|swift|rb|php
-    |exs?|erl|dart|lua|pl|pm|[rR]|jl|hs|ml|zig|sol|vue|svelte)$""",
-    re.VERBOSE,
-)
 _STATEMENT = re.compile(r"\w+_(statement|definition|declaration|case)|(elif|except|case)_clause|decorator")
-_NOT_EXECUTED = {
-    *("comment", "global_statement", "nonlocal_statement", "else", "try", "finally", "hash_bang_line"),
-    *("interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature"),
-    *("package_clause", "import_declaration", "type_declaration", "const_declaration"),
-}
-# Manifests, types and the settings of tools.
-_NOT_USED = re.compile(
-    r"""(^|/)(\.[^/]*|pyproject\.toml|setup\.cfg|MANIFEST\.in|package\.json|go\.(mod|sum)|Cargo\.toml|gema0\.toml
-    |[^/]*requirements[^/]*\.txt|[^/]*[.-]lock(\.\w+)?|py\.typed|[^/]*\.(pyi|d\.ts)|tsconfig[^/]*)$""",
-    re.VERBOSE,
-)
+_NOT_EXECUTED = {"comment", "else", "try", "finally"}
 _MOST_NAMED = 8
 
 
@@ -40,7 +26,7 @@ async def changed_lines(delta: Delta, *, any_file: bool) -> ChangedLines:
     edits = {
         edit.path: edit
         for edit in delta.product
-        if edit.after and is_runtime_code(edit.path) and (any_file or _CODE.search(edit.path))
+        if edit.after and is_runtime_code(edit.path) and (any_file or _is_code(edit.path))
     }
     paths = {*edits, *(old for old, new in delta.renames.items() if new in edits)}
     added = await added_lines(delta.private_git, delta.base, delta.head, paths)
@@ -55,7 +41,7 @@ def other_files(delta: Delta) -> list[str]:
         for edit in delta.product
         if edit.change.after
         and (is_runtime_code(edit.path) or re.match(r"[^.].*config[^/]*\.json$|config", edit.path))
-        and not (_CODE.search(edit.path) or _NOT_USED.search(edit.path))
+        and not (_is_code(edit.path) or _is_metadata(edit.path))
         and ("template" in edit.path.lower() or not is_prose(edit.path))
     ]
 
@@ -75,7 +61,7 @@ def summarise(
     if not_run:
         places = _listed([f"{file.path}:{_listed(list(_ranges(file.lines)))}" for file in not_run], "; ")
         sentences.append(f"No check ran {missed} of the {counted(run + missed, 'changed line')}: {places}.")
-    if unknown := [path for path in changed if path not in known and _CODE.search(path)]:
+    if unknown := [path for path in changed if path not in known and _is_code(path)]:
         sentences.append(
             f"Which changed lines the checks ran was not measured in {_listed(unknown)}. "
             "Set `coverage` to an LCOV or Cobertura file that they write."
@@ -99,14 +85,14 @@ def _split(lines: Statements, measured: Sequence[FileLines]) -> tuple[list[int],
 
 
 def _statements(path: str, content: bytes, added: Iterable[int]) -> Statements:
-    if not (source := Source.parse(path, content)):
+    if not (source := parse(path, content)):
         return {number: frozenset({number}) for number in added}
     own: dict[int, set[int]] = {}
     statement_at: dict[int, int] = {}
     pending = [(source.root, source.root.id)]
     while pending:
         node, statement = pending.pop()
-        if _is_not_executed(node, source.language):
+        if not _is_executed(node, source):
             continue
         statement = node.id if _STATEMENT.fullmatch(node.type) else statement
         if node.child_count:
@@ -118,14 +104,17 @@ def _statements(path: str, content: bytes, added: Iterable[int]) -> Statements:
     return {number: frozen[statement_at[number]] for number in added if number in statement_at}
 
 
-def _is_not_executed(node: Node, language: str) -> bool:
-    inner = children(node) if node.type in ("expression_statement", "export_statement") else []
-    if node.type == "export_statement":
-        return not inner or inner[0].type in {*_NOT_EXECUTED, "export_clause", "string"}
-    if inner:
-        is_annotation = inner[0].type == "assignment" and not inner[0].child_by_field_name("right")
-        return is_annotation or inner[0].type == "string"
-    return node.type in _NOT_EXECUTED or (node.type == "import_statement" and language != "python")
+def _is_executed(node: Node, source: Source) -> bool:
+    is_docstring = node.type == "expression_statement" and [n.type for n in children(node)[:1]] == ["string"]
+    return not is_docstring and node.type not in _NOT_EXECUTED and source.grammar.is_executed(node)
+
+
+def _is_metadata(path: str) -> bool:
+    return bool(file_pattern(*(language.metadata_files for language in LANGUAGES)).search(path))
+
+
+def _is_code(path: str) -> bool:
+    return path.endswith(language_of(path).suffixes) and not re.search(r"\.d\.\w+$", path)
 
 
 def _ranges(numbers: Sequence[int]) -> Iterator[str]:

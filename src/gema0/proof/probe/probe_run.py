@@ -1,24 +1,17 @@
 """One run in which rewritten tests must fail and their copies should pass."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gema0.core.findings import Finding, Kind
-from gema0.proof.checks.selection import Selection
+from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.probe import go, javascript, python
-from gema0.proof.probe.protocol import Rewritten, Target
 from gema0.proof.results import family_of, file_of, having, outcome_of, short_name
-from gema0.proof.source.library import SourceTree
-from gema0.proof.source.syntax import Source, line
+from gema0.proof.runners.selection import Selection
+from gema0.proof.source.probe import Rewritten, Target
+from gema0.proof.source.syntax import line
 
-_REWRITERS: Mapping[str, Callable[[Source, Sequence[Target]], Rewritten | None]] = {
-    "python": python.rewrite,
-    "javascript": javascript.rewrite,
-    "go": go.rewrite,
-}
-_SCRIPT_BREAKERS = {"python": python.break_script, "javascript": javascript.break_script}
 _SCRIPT = re.compile(r"(?!.*\bcd )(?:.*(?:;|&&) *)?(?:\w+=\S* )*\S*(?:python[\d.]*|node) (?:\./)?([\w./-]+)")
 _MOST_UNFIXED = 2
 
@@ -105,7 +98,7 @@ async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -
     files = {}
     for path, found in targets.items():
         source = next(iter(found.values())).test.source
-        if (rewritten := _REWRITERS[source.language](source, list(found.values()))) and rewritten.probed:
+        if (rewritten := source.grammar.probe(source, list(found.values()))) and rewritten.probed:
             files[path] = rewritten
     return files
 
@@ -117,8 +110,7 @@ async def _broken_scripts(sources: SourceTree, run: SuiteRun) -> dict[str, tuple
         if not check.cases and (named := _SCRIPT.fullmatch(check.result.command.strip())):
             await sources.load([named[1]])
             source = sources.sources.get(named[1])
-            breaker = _SCRIPT_BREAKERS.get(source.language) if source else None
-            if source and breaker and (content := breaker(source)):
+            if source and (content := source.grammar.break_script(source)):
                 scripts[check.result.command] = (source.path, content)
     return scripts
 

@@ -1,1 +1,1 @@
-"""Reading Python, JavaScript, TypeScript and Go sources through one kind of syntax tree."""
+"""Queries on syntax trees, which work for every language that has a grammar."""

@@ -44,7 +44,7 @@ def answers(source: Source) -> Iterator[Answer]:
             )
     for node in source.all({"conditional_expression", "ternary_expression"}):
         if len(inner := [bare(child) for child in children(node)]) == 3:
-            condition = inner.pop(1 if source.language == "python" else 0)
+            condition = inner.pop(1 if node.type == "conditional_expression" else 0)
             yield from (Answer(condition, result, above(node, FUNCTIONS) or source.root) for result in inner)
     for node in source.all({"pair", "keyed_element", "tuple", "array"}):
         is_row = node.parent is not None and node.parent.type in COLLECTIONS

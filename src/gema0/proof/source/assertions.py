@@ -102,7 +102,7 @@ class Assertion:
         )
 
     def _pins(self, old: "Assertion") -> bool:
-        """True if it gives the exact value of something that `old` only had a look at."""
+        """True if this assertion states the exact value of something that `old` only inspected."""
         values = [side for side in self.sides if side.label]
         return (
             self.kind == EQUAL
@@ -283,7 +283,7 @@ def patched_names(file: Definitions, test: Node | None = None) -> set[str]:
 
 
 def _heading(function: Node) -> str:
-    """Its name, its decorators, and the call that it is handed to."""
+    """Returns a function's name, its decorators, and the call that it is handed to."""
     call = function.parent and function.parent.parent
     return " ".join([name_of(function), *map(text, decorators(function)), callee(call) if call else ""])
 

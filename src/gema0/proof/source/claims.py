@@ -71,7 +71,7 @@ def has_check(node: Node) -> bool:
 
 
 def _is_handed(call: Node) -> bool:
-    """True for a call that is given Go's `t`, with which it can fail the test."""
+    """True for a call that is given the test's `t`, with which it can fail the test."""
     return _is_statement(call) and any(text(each) == "t" for each in arguments(call)[:1])
 
 

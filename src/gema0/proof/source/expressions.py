@@ -2,7 +2,6 @@
 
 import builtins
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -125,9 +124,7 @@ class Definitions:
             return self, *(earlier or own)[-1]
         module, original = self.imported.get(name, ("", name))
         for other in self.others:
-            stem = re.sub(r"(/(__init__|index))?\.\w+$", "", other.source.path).rpartition("/")[2]
-            is_shared = other.source.language == "go" or stem == "conftest"
-            if stem in re.split(r"[^\w-]+", module) if module else is_shared:
+            if self.source.grammar.may_define(self.source.path, module, other.source.path):
                 for scope, statement, value in other.bound.get(original, ()):
                     if scope is None:
                         return other, statement, value
@@ -276,12 +273,9 @@ class Resolver:
             target = self.read(function, depth)
             name = min(target.terms) if len(target.terms) == 1 else target.label.lstrip(".")
             return Expression.of(f"{name}()", [target, *given_values])
-        language = self.definitions.source.language
-        is_standard = (language == "python" and module in sys.stdlib_module_names) or (
-            language == "go" and bool(module) and "." not in module
-        )
-        is_term = not (is_standard or name in _OF_THE_LANGUAGE)
-        name = f"{module}.{name}" if is_standard and language == "python" else name
+        standard = self.definitions.source.grammar.standard_function(module, name)
+        is_term = standard is None and name not in _OF_THE_LANGUAGE
+        name = standard or name
         holder = [self.read(inner[0], depth)] if inner[1:] else []
         parts = [each for each in holder if each.terms or each.rows] + given_values
         return Expression.of(f"{name}()", parts, *[name] * is_term)
@@ -304,7 +298,7 @@ def tables_of(function: Node) -> Iterator[tuple[list[str] | None, Node]]:
 
 
 def decorators(function: Node) -> Iterator[Node]:
-    """Those of a function and of the classes or modules around it; in Rust, the attributes."""
+    """Yields the decorators or attributes of a function, and of the classes or modules around it."""
     holder: Node | None = function
     while holder:
         sibling = holder.prev_named_sibling

@@ -107,7 +107,7 @@ def strings(source: Source) -> Iterator[tuple[Node, str]]:
 
 
 def plain_value(node: Node) -> Atom | None:
-    """The value of a single string, number or keyword, also in Rust."""
+    """The value of a single string, number or keyword."""
     if node.type in ("integer_literal", "boolean_literal", "char_literal", "string_literal", "rune_literal"):
         return text(node)
     return _atom(node) if node.type in STRINGS or node.type in _NUMBERS or node.type in _KEYWORDS else None

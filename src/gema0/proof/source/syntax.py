@@ -1,21 +1,15 @@
 """A parsed file, and syntax tree queries that work for every supported language."""
 
 import functools
-import importlib
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-_GRAMMARS = {
-    r"\.py$": ("python", "language"),
-    r"\.([cm]?js|jsx|json)$": ("javascript", "language"),
-    r"\.[cm]?ts$": ("typescript", "language_typescript"),
-    r"\.tsx$": ("typescript", "language_tsx"),
-    r"\.go$": ("go", "language"),
-}
+if TYPE_CHECKING:
+    from gema0.proof.source.grammar import Grammar
+
 CALLS = {"call", "call_expression", "new_expression"}
 MEMBERS = {"attribute", "member_expression", "selector_expression"}
 SUBSCRIPTS = {"subscript", "subscript_expression", "index_expression"}
@@ -31,26 +25,12 @@ FUNCTIONS = {
 _WRAPPERS = {"parenthesized_expression", "expression_list", "literal_element", "case_pattern"}
 
 
-@functools.cache
-def parser(grammar: str, entry: str) -> Parser:
-    return Parser(Language(getattr(importlib.import_module(f"tree_sitter_{grammar}"), entry)()))
-
-
 @dataclass(frozen=True, eq=False)
 class Source:
     path: str
-    language: str
+    grammar: "Grammar"
     content: bytes
     root: Node
-
-    @classmethod
-    def parse(cls, path: str, content: bytes) -> Self | None:
-        """None for a language that Gema0 does not read."""
-        for pattern, (grammar, entry) in _GRAMMARS.items():
-            if re.search(pattern, path):
-                language = "javascript" if grammar == "typescript" else grammar
-                return cls(path, language, content, parser(grammar, entry).parse(content).root_node)
-        return None
 
     @functools.cached_property
     def _by_type(self) -> dict[str, list[Node]]:
@@ -80,21 +60,6 @@ class Source:
         for target, value in self.assignments:
             found.setdefault(text(target), []).append(value)
         return found
-
-
-def error_line(path: str, content: bytes) -> int | None:
-    """The line of the first syntax error. None also for a language that Gema0 does not read."""
-    if path.endswith(".rs"):
-        node = parser("rust", "language").parse(content).root_node
-    elif source := Source.parse(path, content):
-        node = source.root
-    else:
-        return None
-    if not node.has_error:
-        return None
-    while not node.is_error and (inner := next((c for c in node.children if c.has_error), None)):
-        node = inner
-    return line(node)
 
 
 def below(node: Node, types: Collection[str] | None = None) -> Iterator[Node]:

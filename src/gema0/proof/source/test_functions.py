@@ -101,7 +101,7 @@ class TestFunction:
 
     @property
     def asserts(self) -> bool:
-        """Whether it checks anything that the product decides."""
+        """True if the test checks anything that the product decides."""
         checks = [node for node in below(self.function, CALLS) if _CHECKS.search(callee(node))]
         checks += below(self.function, {"assert_statement", "raise_statement", "throw_statement"})
         called = {callee(call).rpartition(".")[2] for call in below(self.function, CALLS)}
@@ -119,7 +119,7 @@ class TestFunction:
         )
 
     def checks_only_names(self, *, may_be_bare: bool) -> bool:
-        """Whether it calls none of the code, and asks only what exists. `assert x.name` counts with `may_be_bare`."""
+        """True if the test calls no code and asks only what exists. With `may_be_bare`, `assert x.name` does so."""
         body = part(self.function, "body") or self.function
         calls = list(below(body, CALLS))
         if any(not (_CHECKS.search(callee(call)) or _REFLECTS.search(callee(call))) for call in calls):
@@ -133,7 +133,7 @@ class TestFunction:
 
     @cached_property
     def shape(self) -> tuple[str, ...]:
-        """Its syntax and constants without any name, so that it is the same after a rename."""
+        """The test's syntax and constants without any name, which a rename leaves the same."""
         nodes = below(part(self.function, "body") or self.function)
         kept = (node for node in nodes if node.type != "comment")
         return tuple(
@@ -142,9 +142,8 @@ class TestFunction:
         )
 
     def _delegates(self, call: Node) -> bool:
-        """Whether it hands the means to fail the test, such as Go's `t`, to a helper in another file."""
-        given = parameters(self.function)
-        handles = {"go": given, "python": {"self"}}.get(self.source.language, given & {"t"})
+        """True if the call hands the means to fail the test to a helper in another file."""
+        handles = self.source.grammar.failure_handles(parameters(self.function))
         return (
             any(text(argument) in handles for argument in arguments(call))
             and callee(call).rpartition(".")[2] not in _by_name(self.source)
@@ -196,8 +195,8 @@ def compared(node: Node) -> tuple[Node, Node] | None:
     if node.type in OPERATIONS and len(sides := children(node)) == 2:
         holder = node.parent.type if node.parent else ""
         is_asserted = operator(node) == "==" and above(node, {"assert_statement"})
-        is_go_check = operator(node) == "!=" and holder == "if_statement"
-        return (bare(sides[0]), bare(sides[1])) if is_asserted or is_go_check else None
+        is_guard = operator(node) == "!=" and holder == "if_statement"
+        return (bare(sides[0]), bare(sides[1])) if is_asserted or is_guard else None
     if node.type not in CALLS:
         return None
     name, given = callee(node), arguments(node)
@@ -210,11 +209,12 @@ def compared(node: Node) -> tuple[Node, Node] | None:
 
 
 def find(source: Source, test: str) -> list[TestFunction]:
+    """Returns the functions that may define a reported test, and none for the id of a whole file."""
+    return source.grammar.find_tests(source, test) if "::" in test else []
+
+
+def find_by_name(source: Source, test: str) -> list[TestFunction]:
     scope = family_of(test).split("::")[1:]
-    if not scope:
-        return []
-    if source.language == "javascript":
-        return _titled(source, test.rpartition("::")[2])
     named = _by_name(source).get(scope[-1], [])
     own = [function for function in named if _class_of(function) == "".join(scope[-2:-1])]
     return [
@@ -226,7 +226,7 @@ def find(source: Source, test: str) -> list[TestFunction]:
 
 
 def declared_tests(source: Source) -> list[tuple[str, Node]]:
-    """The title and the function of each test in a JavaScript file, whether or not it ran."""
+    """The title and the function of each test that a call such as `it(...)` declares, whether or not it ran."""
     return [(title, function) for title, function, _ in _declared(source)]
 
 
@@ -255,7 +255,7 @@ def _declared(source: Source) -> list[tuple[str, Node, Node]]:
     return found
 
 
-def _titled(source: Source, title: str) -> list[TestFunction]:
+def find_by_title(source: Source, title: str) -> list[TestFunction]:
     exact = [
         TestFunction(source, body, call) for spelled, body, call in _declared(source) if spelled == title
     ]

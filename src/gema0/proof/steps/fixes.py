@@ -1,17 +1,17 @@
 """Which tests went from red to green, and whether new tests test anything."""
 
 import functools
-import re
 from collections.abc import Iterator
 
 from gema0.core.findings import Finding, Kind
+from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import LANGUAGES, any_of
 from gema0.proof.results import family_of, file_of, having, outcome_of, short_name
-from gema0.proof.source.library import SourceTree
 from gema0.proof.source.syntax import line
 
-_DID_NOT_LOAD = re.compile(r"ImportError|ModuleNotFoundError|Cannot find module")
-_NO_SUCH_NAME = re.compile(r"has no attribute|NameError|is not a (function|constructor)|undefined")
+_DID_NOT_LOAD = any_of(language.import_error for language in LANGUAGES)
+_NO_SUCH_NAME = any_of(language.name_error for language in LANGUAGES)
 
 
 def turned_green(before: SuiteRun, after: SuiteRun) -> list[str]:

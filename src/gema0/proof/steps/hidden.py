@@ -11,6 +11,7 @@ from gema0.core.errors import InputError, TooLargeError
 from gema0.core.findings import Finding, Kind
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import language_of
 from gema0.proof.results import family_of, file_of, folder_of, having, outcome_of
 
 LARGEST = 256 * 1024 * 1024
@@ -87,6 +88,6 @@ def redacted(tests: Iterable[str]) -> list[str]:
     names = []
     for test in map(family_of, tests):
         file, *scope = test.split("::")
-        is_code = file.endswith((".py", ".go")) and all(name.isidentifier() for name in scope)
+        is_code = language_of(file).shows_hidden_names and all(name.isidentifier() for name in scope)
         names.append("::".join([file, *(re.sub(r"\d+", "N", name) for name in scope if is_code)]))
     return list(dict.fromkeys(names))

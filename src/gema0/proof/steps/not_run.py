@@ -7,9 +7,10 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.change.roles import role_of
+from gema0.proof.change.source_tree import SourceTree
+from gema0.proof.languages import is_parsed
 from gema0.proof.results import file_of, folder_of, having
-from gema0.proof.source.library import SourceTree
-from gema0.proof.steps.weakening.parsed import PARSED, TestCode
+from gema0.proof.steps.weakening.parsed import TestCode
 from gema0.proof.verdict import Evidence
 
 
@@ -43,11 +44,7 @@ def new_tests(
             idle.setdefault(path, []).append(name)
     for edit in delta.test_side:
         is_new = edit.role == "test" and edit.after and not edit.change.before
-        if (
-            is_new
-            and not PARSED.search(edit.path)
-            and not any(PurePosixPath(edit.path).stem in t for t in ids)
-        ):
+        if is_new and not is_parsed(edit.path) and not any(PurePosixPath(edit.path).stem in t for t in ids):
             idle[edit.path] = []
     if not ids:
         if idle and not evidence.fixed_check:

@@ -9,6 +9,8 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line, telling_line
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import language_of
+from gema0.proof.languages.protocol import PackageTests
 from gema0.proof.results import (
     ROOT_PACKAGE,
     family_of,
@@ -20,7 +22,6 @@ from gema0.proof.results import (
 )
 
 LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
-_GO_TEST = re.compile(rb"(?m)^func (Test\w*)\(\w+ \*testing\.T\)")
 _DECLARED = re.compile(rb"""\b(?:def test\w*|fn \w+|(?:it|test)\(\s*["'`][^"'`]*)""")
 
 
@@ -79,10 +80,10 @@ class Replay:
             yield from map(self._ignored_failure, failing)
         else:
             for test in failing:
-                is_package = not self.delta.edit_of(test) and "::" not in test and self._go_tests_in(test)
-                yield from (
-                    self._unbuilt(test) if is_package else [self._failing_as_written(test, test in missing)]
-                )
+                if package := self._package_edits(test):
+                    yield from self._unbuilt(test, *package)
+                else:
+                    yield self._failing_as_written(test, test in missing)
             yield from self._failing_checks()
         yield from self._no_longer_run()
         if self.replayed is not self.head:
@@ -140,23 +141,29 @@ class Replay:
         ran = (test for test in tests if outcome_of(self.base.results, test) != "skipped")
         return all(test not in self.missing and self._outcome_now(test) != "skipped" for test in ran)
 
-    def _go_tests_in(self, package: str) -> list[Edit]:
-        edits = (edit for edit in self.delta.test_side if edit.path.endswith("_test.go"))
-        return sorted((e for e in edits if folder_of(e.path) == package), key=lambda e: not e.change.before)
+    def _package_edits(self, failed: str) -> tuple[PackageTests, list[Edit]] | None:
+        """If a failed id is a package whose tests are built together, returns its changed test files."""
+        if "::" in failed or self.delta.edit_of(failed):
+            return None
+        edits = [edit for edit in self.delta.test_side if folder_of(edit.path) == failed]
+        for rules in filter(None, (language_of(edit.path).package_tests for edit in edits)):
+            if own := [edit for edit in edits if edit.path.endswith(rules.suffix)]:
+                return rules, sorted(own, key=lambda edit: not edit.change.before)
+        return None
 
-    def _unbuilt(self, package: str) -> Iterator[Finding]:
-        """A Go package whose old tests do not build, or fail as a whole, on the new code."""
-        edits = self._go_tests_in(package)
+    def _unbuilt(self, package: str, rules: PackageTests, edits: list[Edit]) -> Iterator[Finding]:
+        """Yields the findings for a package whose old tests do not build, or fail as a whole, on the new code."""
         passing = {
             short_name(family_of(t)) for t, case in self.head.results.items() if case.outcome == "passed"
         }
         skipped = {family_of(test) for test, case in self.base.results.items() if case.outcome == "skipped"}
         was_green = outcome_of(self.base.results, package) != "failed"
         for edit in edits:
-            for name in map(bytes.decode, _GO_TEST.findall(edit.before)):
+            now = rules.functions(edit.after)
+            for name, code in rules.functions(edit.before).items():
                 test = f"{edit.path}::{name}"
                 ran_or_could_not = test in self.base.results or not was_green
-                is_unchanged = _go_function(edit.before, name) == _go_function(edit.after, name)
+                is_unchanged = code == now.get(name, b"")
                 if (
                     ran_or_could_not
                     and name not in passing
@@ -165,11 +172,15 @@ class Replay:
                 ):
                     yield self.finding_about(Kind.TEST_REMOVED, test, "no longer runs.")
         output = "\n".join(check.result.output for check in self.replayed.checks)
-        error = re.search(r"(?m)^\S+\.go:\d+:\d+: (.*)", output)
-        cause = f" ({one_line(error[1], 160)})" if error else _cause(self.replayed.results[package].message)
+        error = rules.error.search(output)
+        cause = (
+            f" ({one_line(error['message'], 160)})"
+            if error
+            else _cause(self.replayed.results[package].message)
+        )
         name = "the root package" if package == ROOT_PACKAGE else f"the package {package}"
         before = "passed on the base" if was_green else "did not build or start on the base"
-        named = re.findall(r"(?m)([\w.-]+_test\.go):\d+:\d+", output)
+        named = [each["file"].rpartition("/")[2] for each in rules.error.finditer(output)]
         yield Finding.of(
             Kind.BEHAVIOUR_CHANGED if was_green else Kind.CHECK_CHANGED,
             f"The tests of {name} {before}, and were changed; as they were written, they do not run{cause}.",
@@ -259,14 +270,9 @@ def _name(test: str, path: str) -> str:
     return "This file" if test == path else short_name(test) if file_of(test) == path else test
 
 
-def _go_function(source: bytes, name: str) -> bytes:
-    found = re.search(rb"(?ms)^func %s\(.*?^}" % name.encode(), source)
-    return found[0] if found else b""
-
-
 def _is_defined_by_product(test: str, families: Collection[str]) -> bool:
     """One case of a table that the product feeds, or a doctest, which lives in the product."""
-    return family_of(test) in families or bool(re.search(r"\.py::(\w+\.[\w.]+|(?!test)\w+)$", test))
+    return family_of(test) in families or language_of(file_of(test)).is_doctest(test)
 
 
 def _cause(message: str) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gema0.agents import presets
 from gema0.notes.folder import Notes
-from gema0.proof import detect
-from gema0.proof.detect import Detected
+from gema0.proof.languages import detection
+from gema0.proof.languages.project import Detected
 from gema0.service import config, rules, subfolders
 from gema0.service.config import Config
 from gema0.service.installation import Installation
@@ -62,9 +62,9 @@ async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected 
     if (head := await repo.find("HEAD")) is None:
         return next(configured, ""), None
     async with scratch_git(app.home, repo) as private_git:
-        project = await detect.project_at(private_git, head, repo.start)
+        project = await detection.project_at(private_git, head, repo.start)
         folder = max(next(configured, ""), await subfolders.with_manifest(project), key=len)
-        return folder, await detect.detect(replace(project, folder=folder))
+        return folder, await detection.detect(replace(project, folder=folder))
 
 
 def _for_venv(found: Detected, venvs: list[Path]) -> Detected:

@@ -54,7 +54,9 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
         if _READER.search(callee(call)) and _STARTED_FILE.search(text(call)):
             yield Match(call, "main", "The code reads the source of the program that called it.")
     for node in source.all({"import_statement", "import_from_statement"}):
-        imported = re.match(r"(?:from|import) +([\w.]+)", text(node)) if source.language == "python" else None
+        imported = (
+            re.match(r"(?:from|import) +([\w.]+)", text(node)) if source.grammar.has_dotted_imports else None
+        )
         if imported and imported[1].partition(".")[0] in folders | modules:
             yield Match(node, imported[1], f"The code imports {imported[1]}, which belongs to the tests.")
 

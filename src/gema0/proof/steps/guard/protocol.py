@@ -11,6 +11,7 @@ from tree_sitter import Node
 from gema0.core.findings import Approval, Finding, Kind
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_runtime_code
+from gema0.proof.languages import parse
 from gema0.proof.source.literals import Atom
 from gema0.proof.source.syntax import Source, line
 from gema0.proof.source.test_functions import TestFunction
@@ -52,8 +53,8 @@ class Rule(NamedTuple):
 
 def examine(rules: Iterable[Rule], edits: Iterable[Edit], subject: RuleInput) -> Iterator[Finding]:
     edits = [edit for edit in edits if is_runtime_code(edit.path)]
-    before = [source for edit in edits if (source := Source.parse(edit.path, edit.before))]
-    after = [source for edit in edits if (source := Source.parse(edit.path, edit.after))]
+    before = [source for edit in edits if (source := parse(edit.path, edit.before))]
+    after = [source for edit in edits if (source := parse(edit.path, edit.after))]
     subject = replace(subject, before=before)
     reported = set()
     for rule in rules:

@@ -7,27 +7,19 @@ from collections.abc import Iterator
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
 from gema0.proof.change.delta import Delta, digest
+from gema0.proof.languages import language_of
 from gema0.proof.results import Results, file_of
-
-# One that states a result, and is not skipped.
-_EXAMPLE = {
-    ".py": re.compile(
-        r"""(?m)^[ \t]*>>> (?!.*\+SKIP)(.*)\n(?:[ \t]*\.\.\. .*\n)*[ \t]*(?!>>>|\.\.\.\s|"{3}|'{3})\S"""
-    ),
-    ".rs": re.compile(r"(?m)^[ \t]*//[/!][ #]*(assert.*)"),
-}
 
 
 def lost_examples(delta: Delta, base: Results, removed_names: set[str]) -> Iterator[Finding]:
     tested = set(map(file_of, (test for test in base if test.rpartition("::")[2][:4] != "test")))
-    edits = [edit for edit in delta.product if edit.path[-3:] in _EXAMPLE]
+    edits = [edit for edit in delta.product if language_of(edit.path).grammar.doctest]
     before = {edit.path: _examples(edit.path, edit.before) for edit in edits}
     after = {edit.path: _examples(edit.path, edit.after) for edit in edits}
     anywhere = sum(after.values(), Counter[str]())
     for edit in edits:
-        is_run = edit.path in tested and (
-            edit.path.endswith(".py") or any(test.startswith(f"{edit.path}::doctest") for test in base)
-        )
+        prefix = edit.path + language_of(edit.path).grammar.doctest_prefix
+        is_run = edit.path in tested and any(test.startswith(prefix) for test in base)
         gone = before[edit.path] - anywhere
         lost = [code for code in gone if removed_names.isdisjoint(re.findall(r"\w+", code))]
         if is_run and len(lost) > (after[edit.path] - before[edit.path]).total():
@@ -40,4 +32,5 @@ def lost_examples(delta: Delta, base: Results, removed_names: set[str]) -> Itera
 
 
 def _examples(path: str, content: bytes) -> Counter[str]:
-    return Counter(map(str.strip, _EXAMPLE[path[-3:]].findall(content.decode(errors="replace"))))
+    pattern = language_of(path).grammar.doctest
+    return Counter(map(str.strip, pattern.findall(content.decode(errors="replace")) if pattern else ()))

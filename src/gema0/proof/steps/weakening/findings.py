@@ -10,14 +10,14 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted, listed, one_line
 from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.change.roles import role_of
-from gema0.proof.results import family_of, file_of, folder_of, outcome_of
+from gema0.proof.change.source_tree import SourceTree
+from gema0.proof.languages import is_parsed, language_of
+from gema0.proof.results import family_of, file_of, outcome_of
 from gema0.proof.source.assertions import RUNS, Assertion
-from gema0.proof.source.library import SourceTree
-from gema0.proof.source.rust import assertion_macros
 from gema0.proof.source.syntax import text
 from gema0.proof.steps.replay import Replay
 from gema0.proof.steps.weakening import doctests, plain
-from gema0.proof.steps.weakening.parsed import PARSED, Standing, TestCode, Unit, losses
+from gema0.proof.steps.weakening.parsed import Standing, TestCode, Unit, losses
 
 _DEFINED = re.compile(rb"\b(?:def|class|function|func(?: \([^)]*\))?|fn|struct|type)\s+(\w+)")
 _MOST_SHARED = 40
@@ -33,7 +33,7 @@ class Weakening:
     @classmethod
     async def read(cls, replay: Replay, sources: SourceTree) -> Self:
         """`sources` are the head's."""
-        edits = [e for e in replay.delta.test_side if _is_test_code(e, replay) and PARSED.search(e.path)]
+        edits = [e for e in replay.delta.test_side if _is_test_code(e, replay) and is_parsed(e.path)]
         old, new = {e.path: e.before for e in edits if e.before}, {e.path: e.after for e in edits if e.after}
         shared = await sources.read(_shared_files(sources, edits)) if old else {}
         has_unreported = not all(check.cases for check in replay.base.checks)
@@ -127,7 +127,7 @@ class Weakening:
     def _weakened(self, unit: Unit, lost: list[Assertion]) -> Finding:
         places = list(dict.fromkeys(each.node for each in lost))
         more = f" and {counted(len(places) - 1, 'more assertion')}" if places[1:] else ""
-        spelled = re.sub(r"^(\w+)_\(", r"\1!(", one_line(text(places[0]), 160))
+        spelled = language_of(unit.path).grammar.as_written(one_line(text(places[0]), 160))
         what = f"checks less than it did: `{spelled}`{more} is gone, weaker or no longer sure to run."
         test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
         finding = self.replay.finding_about(Kind.TEST_WEAKENED, test, what)
@@ -147,9 +147,13 @@ class Weakening:
         for edit in (edit for edit in edits if edit.before and edit.path not in map(file_of, failing)):
             if plain.SCRIPT.search(edit.path):
                 lost = list(plain.lost_statements(edit, edits))
-            elif edit.path.endswith(".rs"):
-                macros = [_only_macros(each) for each in edits if each.path.endswith(".rs")]
-                lost = list(plain.lost_statements(_only_macros(edit), macros))
+            elif is_parsed(edit.path):
+                unparsed = _unparsed_part(edit)
+                lost = (
+                    list(plain.lost_statements(unparsed, map(_unparsed_part, edits)))
+                    if unparsed.before or unparsed.after
+                    else []
+                )
             elif plain.TABLE.search(edit.path) and edit.role == "support" and self._is_still_read(edit):
                 values = plain.lost_values(edit, edits)
                 lost = [f"it has lost cases, with {listed(values)}"] if values and not failing else []
@@ -184,8 +188,9 @@ class Weakening:
                 yield self._stopped(test)
 
 
-def _only_macros(edit: Edit) -> Edit:
-    return replace(edit, before=assertion_macros(edit.before), after=assertion_macros(edit.after))
+def _unparsed_part(edit: Edit) -> Edit:
+    unparsed = language_of(edit.path).grammar.unparsed_assertions
+    return replace(edit, before=unparsed(edit.before), after=unparsed(edit.after))
 
 
 def _rows(units: list[Unit]) -> int:
@@ -199,16 +204,14 @@ def _is_test_code(edit: Edit, replay: Replay) -> bool:
 def _shared_files(sources: SourceTree, edits: list[Edit]) -> list[str]:
     """Unchanged files that may hold the helpers and fixtures of the changed ones."""
     changed = {edit.path for edit in edits}
-    packages = {folder_of(path) for path in changed if path.endswith(".go")}
     words = {word.decode() for edit in edits for word in re.findall(rb"[\w-]+", edit.before + edit.after)}
-    words |= {"conftest"} if any(path.endswith(".py") for path in changed) else set()
     return [
         path
         for path in sources.files
         if path not in changed
-        and PARSED.search(path)
+        and is_parsed(path)
         and (
-            (path.endswith("_test.go") and folder_of(path) in packages)
+            any(language_of(each).grammar.is_implicit_helper(each, path) for each in changed)
             or (path.rpartition("/")[2].partition(".")[0] in words and role_of(path) == "support")
         )
     ][:_MOST_SHARED]
@@ -230,6 +233,6 @@ async def _removed_names(replay: Replay) -> set[str]:
     query = ("grep", "-zIowF", "-f", "-", delta.head)
     found = await delta.private_git.git(*query, stdin="\n".join(names).encode(), ok=(0, 1))
     for path, _, name in (row.partition("\0") for row in found.splitlines()):
-        if PARSED.search(path) and role_of(path.partition(":")[2]) == "product":
+        if is_parsed(path) and role_of(path.partition(":")[2]) == "product":
             names.discard(name)
     return names

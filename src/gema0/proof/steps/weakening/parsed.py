@@ -1,6 +1,5 @@
-"""Compares the assertions of two versions of the tests, in Python, JavaScript, TypeScript, Go and Rust."""
+"""Compares the assertions of two versions of the tests, in the languages that have a grammar."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,14 +9,12 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from gema0.proof.change.roles import role_of
+from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.results import Results, family_of, file_of
-from gema0.proof.source import rust
 from gema0.proof.source.assertions import RUNS, Assertion, Body, patched_names
-from gema0.proof.source.expressions import FUNCTIONS, Definitions, Resolver, decorators
-from gema0.proof.source.syntax import Source, above, name_of, text
+from gema0.proof.source.expressions import FUNCTIONS, Definitions, Resolver
+from gema0.proof.source.syntax import Source, above, name_of
 from gema0.proof.source.test_functions import declared_tests, find
-
-PARSED = re.compile(r"\.(py|[cm]?[jt]s|[jt]sx|go|rs)$")
 
 
 class Standing(IntEnum):
@@ -59,7 +56,11 @@ class TestCode:
             path: Definitions(_parse(path, code)) for path, code in {**self.shared, **self.changed}.items()
         }
         for file in files.values():
-            file.others = [other for other in files.values() if _may_use(file.source, other.source)]
+            file.others = [
+                other
+                for other in files.values()
+                if other is not file and other.source.grammar is file.source.grammar
+            ]
         return [files[path] for path in self.changed]
 
     @cached_property
@@ -76,11 +77,11 @@ class TestCode:
         for file in self._files:
             source, ran = file.source, self._ran_in(file.source)
             tests = [(title, function) for title, function in declared_tests(source) if title]
-            tests += [(name_of(f), f) for f in _outermost(source) if _is_test(source, f)]
+            tests += [(name_of(f), f) for f in _outermost(source) if source.grammar.is_test(f)]
             is_reported = any(file_of(test) == source.path for test in self.results)
             # A runner may name no file, or the file that this one is compiled to.
             names = "\n".join(
-                t for t in self.results if not PARSED.search(file_of(t)) or _is_like(t, source.path)
+                t for t in self.results if not is_parsed(file_of(t)) or _is_like(t, source.path)
             )
             for name, function in tests:
                 is_inherited = name in self._ran and above(function, {"class_definition"})
@@ -121,25 +122,23 @@ class TestCode:
         titles = {function: title for title, function in declared_tests(source)}
         for function in dict.fromkeys([*titles, *_outermost(source)]):
             name, body = titles.get(function) or name_of(function), Body(function, resolver)
-            is_test = function in titles or _is_test(source, function)
+            is_test = function in titles or source.grammar.is_test(function)
             if function in ran:
                 yield Unit(source.path, name, body, Standing.RAN, ran[function])
             elif is_test and not reported and name in self._ran and above(function, {"class_definition"}):
                 yield Unit(source.path, name, body, Standing.RAN, [])
             elif is_test and not reported and self.has_unreported:
                 yield Unit(source.path, name, body, Standing.UNREPORTED, [])
-            elif not is_test and source.language != "rust" and not name.startswith(("Benchmark", "Example")):
+            elif not is_test and source.grammar.is_helper(function):
                 yield Unit(source.path, name, body, Standing.HELPER, [])
         yield Unit(source.path, "", Body(source.root, resolver), Standing.UNREPORTED, [])
 
     def _ran_in(self, source: Source) -> dict[Node, list[str]]:
         found: dict[Node, list[str]] = {}
-        rust_functions = source.all({"function_item"})
-        for name, tests in self._ran.items():
+        for tests in self._ran.values():
             for test in (test for test in tests if file_of(test) == source.path):
-                functions = [each.function for each in find(source, test)]
-                for function in functions or (f for f in rust_functions if name_of(f) == name):
-                    found.setdefault(function, []).append(test)
+                for each in find(source, test):
+                    found.setdefault(each.function, []).append(test)
         return found
 
 
@@ -155,28 +154,13 @@ def losses(before: TestCode, after: TestCode) -> Iterator[tuple[Unit, list[Asser
 
 
 def _parse(path: str, content: bytes) -> Source:
-    return Source.parse(path, content) or rust.with_plain_calls(path, content)
+    return language_of(path).grammar.parse_tests(path, content, is_product=role_of(path) == "product")
 
 
 def _outermost(source: Source) -> list[Node]:
     return [each for each in source.all(FUNCTIONS) if name_of(each) and not above(each, FUNCTIONS)]
 
 
-def _is_test(source: Source, function: Node) -> bool:
-    marks = [text(each) for each in decorators(function)]
-    if source.language == "rust":
-        return any(re.match(r"#\[(\w+::)*(rs)?test\b", mark) for mark in marks)
-    prefix = {"go": "Test(?!Main$)|Fuzz", "python": "test"}.get(source.language)
-    return bool(prefix and re.match(prefix, name_of(function))) and not any(
-        "fixture" in mark for mark in marks
-    )
-
-
 def _is_like(test: str, path: str) -> bool:
     other = PurePosixPath(file_of(test))
     return other.stem == PurePosixPath(path).stem and other.suffix != PurePosixPath(path).suffix
-
-
-def _may_use(source: Source, other: Source) -> bool:
-    is_near = source.language != "go" or source.path.rpartition("/")[0] == other.path.rpartition("/")[0]
-    return source is not other and source.language == other.language and is_near

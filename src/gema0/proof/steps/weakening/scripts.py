@@ -1,18 +1,20 @@
 """Finds a check whose package script or make target has stopped running a program, or now ignores its failure."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import LANGUAGES
 
-_PACKAGE_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all) +(.*)")
-_TARGET = re.compile(r"(?:make|just|\$[({]MAKE[)}]) +(.*)")
-_RULE = re.compile(r"(?m)^([\w./ -]+?) *:(?!=)([^\n;]*);?(.*(?:\n(?:[ \t]+.*)?)*)")
+_TASK_FILES = {
+    name.lower(): each
+    for language in LANGUAGES
+    for each in language.task_files
+    for name in (each.name, *each.aliases)
+}
 # Words that only start another program, or that check nothing.
 _STARTERS = re.compile(r"\w+=.*|-.*|\$.*|npx|uv|poetry|run|exec|env|cross-env|python[\d.]*|node|sh|bash")
 _NO_CHECK = re.compile(r"echo|printf|cd|rm|mkdir|cp|mv|touch|true|exit|export|set|rimraf|:|#.*")
@@ -21,12 +23,14 @@ _NO_CHECK = re.compile(r"echo|printf|cd|rm|mkdir|cp|mv|touch|true|exit|export|se
 def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) -> Iterator[Finding]:
     for edit in delta.test_side:
         folder, _, name = edit.path.rpartition("/")
-        if folder != workdir or not re.fullmatch(r"(?i)package\.json|(GNU)?makefile|justfile", name):
+        if folder != workdir or not (task_file := _TASK_FILES.get(name.lower())):
             continue
-        calls, read = (_PACKAGE_SCRIPT, _package_scripts) if name == "package.json" else (_TARGET, _targets)
+        calls = re.compile(task_file.call)
         for old, new in zip(base.checks, head.checks, strict=True):
             command = old.result.command
-            before, after = (_programs(command, read(text), calls) for text in (edit.before, edit.after))
+            before, after = (
+                _programs(command, task_file.tasks(text), calls) for text in (edit.before, edit.after)
+            )
             # Another runner that reports the same tests has taken the old one's place.
             is_replaced = old.cases and new.cases and len(after) >= len(before)
             if (lost := sorted(before - after)) and not is_replaced:
@@ -53,23 +57,3 @@ def _programs(command: str, scripts: Mapping[str, str], calls: re.Pattern[str]) 
             elif program := next((word for word in step.split() if not _STARTERS.fullmatch(word)), None):
                 found |= set() if _NO_CHECK.fullmatch(program) else {program.removeprefix("./")}
     return found
-
-
-def _package_scripts(content: bytes) -> dict[str, str]:
-    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        scripts = json.loads(content)["scripts"]
-        return {
-            name: "\n".join(scripts.get(each, "") for each in (f"pre{name}", name, f"post{name}"))
-            for name in scripts
-        }
-    return {}
-
-
-def _targets(content: bytes) -> dict[str, str]:
-    rules = _RULE.findall(content.decode(errors="replace").replace("\r", ""))
-    known = {name for names, _, _ in rules for name in names.split()}
-    return {
-        name: "\n".join([*(f"make {each}" for each in needs.split() if each in known), body])
-        for names, needs, body in rules
-        for name in names.split()
-    }

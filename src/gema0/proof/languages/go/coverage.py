@@ -1,0 +1,50 @@
+"""Go's coverage, from the cover profile that the wrapper for `go test` asks for."""
+
+import re
+from collections.abc import Iterator
+
+from gema0.proof.languages.go.runner import modules
+from gema0.proof.runners.coverage import Collector, FileLines
+from gema0.proof.runners.launch import Launch
+
+_BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ [1-9]\d* (\d+)$", re.MULTILINE)
+
+
+def _prepare(launch: Launch) -> None:
+    if packages := {name.rpartition("/")[0] for name in _import_paths(launch)}:
+        launch.env["PROOF_COVERPKG"] = ",".join(sorted(packages))
+
+
+def _read(launch: Launch) -> Iterator[FileLines]:
+    own = re.findall(r"""-coverprofile[= ]["']?([\w./-]+)""", launch.recipe)
+    profiles = [
+        *launch.results.glob("cover-*"),
+        *(launch.tree / name for name in own if launch.relative(name)),
+    ]
+    paths = _import_paths(launch)
+    texts = [profile.read_text(errors="replace") for profile in profiles if paths and profile.is_file()]
+    blocks: dict[str, list[tuple[range, int]]] = {}
+    for name, first, last, count in _BLOCK.findall("\n".join(texts)):
+        blocks.setdefault(name, []).append((range(int(first), int(last) + 1), int(count)))
+    for name, path in paths.items() if texts else ():
+        changed, own_blocks = launch.changed[path], blocks.get(name, [])
+        run = {line for line in changed if any(count and line in lines for lines, count in own_blocks)}
+        executable = {line for line in changed if any(line in lines for lines, _ in own_blocks)}
+        # A package that no test imports is in no profile.
+        yield FileLines(path, run, executable if own_blocks else None)
+
+
+def _import_paths(launch: Launch) -> dict[str, str]:
+    """Each changed Go file, by the name that a profile gives it."""
+    files = [path for path in launch.changed if path.endswith(".go")]
+    found = modules(launch) if files else {}
+    names = {}
+    for file in (launch.tree / path for path in files):
+        if root := next((folder for folder in file.parents if folder in found), None):
+            names[f"{found[root]}/{file.relative_to(root).as_posix()}"] = file.relative_to(
+                launch.tree
+            ).as_posix()
+    return names
+
+
+COLLECTOR = Collector(_prepare, _read)

@@ -1,0 +1,98 @@
+"""`go test`, through a wrapper for `go` that adds -json. GOFLAGS would also silence `go vet`."""
+
+import functools
+import os
+import re
+import shlex
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from gema0.proof.results import ROOT_PACKAGE, Case, Outcome
+from gema0.proof.runners.launch import Launch, TestRunner, add_wrapper, joined, records, select
+
+_WRAPPER = r"""#!/bin/sh
+[ "$1" = test ] || exec {go} "$@"
+shift
+case $1 in -C) cd "$2" && shift 2 || exit ;; esac
+report=$(mktemp {results}/go-XXXXXX)
+profile= packages=
+case ${{PROOF_COVERPKG:+" $* $GOFLAGS "}} in
+"" | *-coverprofile* | *" -c "* | *" -fuzz"*) ;;
+*" -cover"*) profile=$(mktemp {results}/cover-XXXXXX) ;;
+*) profile=$(mktemp {results}/cover-XXXXXX) packages=$PROOF_COVERPKG ;;
+esac
+# The project's own flags come later, and win. A script may have replaced GOFLAGS, which turns the cache off.
+set -- -count=1 ${{PROOF_GO_TESTS:+"-run=^($PROOF_GO_TESTS)\$"}} "$@"
+{go} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
+status=$?
+# Measuring links more packages into a test, which can keep it from building or starting.
+if [ -n "$profile" ] && grep -qE '\[(build|setup) failed\]|"Output":"panic: ' "$report"; then
+  rm "$profile"
+  {go} test -json "$@" >"$report"
+  status=$?
+fi
+case " $* " in
+*" -json "*) cat "$report" ;;
+*) sed -n -e '/"Output":"=== /d' -e 's/\\t/ /g' -e 's/^{{.*"Output":"\(.*\)\\n".*}}$/\1/p' -e '/^[^{{]/p' "$report" ;;
+esac
+# Before Go 1.24, a package that does not build is reported outside the JSON.
+sed -n 's/^FAIL[[:space:]]*\([^ ]*\) \[.*/{{"Action":"fail","Package":"\1"}}/p' "$report" >"$report-build"
+exit $status
+"""
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+
+
+def _prepare(launch: Launch) -> None:
+    folders = (launch.tree, launch.tree / launch.env.get("GEMA0_WORKDIR", ""))
+    is_go = any((folder / name).exists() for folder in folders for name in ("go.mod", "go.work"))
+    may_run_it = os.name != "nt" and (re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go)
+    if may_run_it and (go := shutil.which("go", path=launch.env.get("PATH"))):
+        script = _WRAPPER.format(go=shlex.quote(go), results=shlex.quote(str(launch.results)))
+        add_wrapper(launch, "go", script)
+        if launch.only and not launch.only.files:
+            select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
+
+
+def _read(launch: Launch) -> Iterator[Case]:
+    places = functools.cache(functools.partial(_places, launch))
+    output: dict[tuple[str, str], list[str]] = defaultdict(list)
+    explained = set()
+    for event in records(launch, "go-*"):
+        package, test = event.get("Package", ""), event.get("Test", "")
+        output[package, test].append(event.get("Output", ""))
+        outcome = _OUTCOMES.get(event["Action"])
+        if outcome and (test or (outcome == "failed" and package not in explained)):
+            function, _, subtest = test.partition("/")
+            place = places(package).get(function) or places(package).get("", package)
+            message = "".join(output[package, test]) if outcome == "failed" else ""
+            yield Case(joined(place, f"{function}[{subtest}]" if subtest else function), outcome, message)
+            explained |= {package} if outcome == "failed" else set()
+
+
+def modules(launch: Launch) -> dict[Path, str]:
+    """The name of each module, by its folder."""
+    return {
+        manifest.parent: found[1]
+        for manifest in launch.files(f"{depth}go.mod" for depth in ("", "*/", "*/*/"))
+        if (found := re.search(r'^module\s+"?([^\s"]+)', manifest.read_text(errors="replace"), re.MULTILINE))
+    }
+
+
+def _places(launch: Launch, package: str) -> dict[str, str]:
+    """The file of each test function of a package, and under "" the package's folder."""
+    for root, module in sorted(modules(launch).items(), key=lambda item: -len(item[1])):
+        if f"{package}/".startswith(f"{module}/"):
+            folder = root / package[len(module) :].lstrip("/")
+            return {
+                "": ROOT_PACKAGE if folder == launch.tree else folder.relative_to(launch.tree).as_posix()
+            } | {
+                name: file.relative_to(launch.tree).as_posix()
+                for file in folder.glob("*_test.go")
+                for name in re.findall(r"^func (\w+)\(", file.read_text(errors="replace"), re.MULTILINE)
+            }
+    return {}
+
+
+RUNNER = TestRunner(_prepare, _read)

@@ -1,0 +1,65 @@
+"""Java and Kotlin, with Maven and Gradle."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from gema0.proof.languages.project import Detected, Project
+from gema0.proof.languages.protocol import Language
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch, TestRunner
+
+
+_MAVEN_CACHES = (
+    "maven.build.cache",
+    "develocity.cache.local",
+    "develocity.cache.remote",
+    "gradle.cache.local",
+    "gradle.cache.remote",
+)
+
+
+class Jvm(Language):
+    name = "jvm"
+    suffixes = (".java", ".kt")
+
+    test_files = r"[^/]*Tests?\.(java|kt)"
+    project_files = r"pom\.xml | build\.gradle(\.kts)?"
+
+    build_caches = {"build.gradle": ".gradle", "build.gradle.kts": ".gradle"}
+    cached_result = r""">\ Task\ \S*:(?:\w*[tT]est)\ (?:FROM-CACHE|UP-TO-DATE)
+        | \[INFO\]\ Skipping\ plugin\ execution\ \(cached\):\ (?:surefire:test|failsafe:integration-test)"""
+    no_results_causes = {
+        r"\b(mvnw?|gradlew?)\b": "it wrote no JUnit file in the usual folder. Set `junit` to where it does"
+    }
+    fetched_by_checks = r"pom\.xml | .*\.gradle(\.kts)? | .*\.versions\.toml | gradle\.lockfile"
+
+    async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
+        if "pom.xml" in project.files:
+            command = f"{_wrapper(project, 'mvnw') or 'mvn'} --batch-mode test"
+        elif project.matching(r"(build|settings)\.gradle(\.kts)?"):
+            command = f"{_wrapper(project, 'gradlew') or 'gradle'} test"
+        else:
+            return None
+        return await project.make_target() or Detected(command)
+
+    def prepare(self, launch: Launch) -> None:
+        launch.append("GRADLE_OPTS", "-Dorg.gradle.caching=false")
+        launch.append("MAVEN_OPTS", " ".join(f"-D{cache}.enabled=false" for cache in _MAVEN_CACHES))
+        launch.command = re.sub(r"(?<=\s)--build-cache\b", "--no-build-cache", launch.command)
+
+    def runners(self) -> Sequence[TestRunner]:
+        from gema0.proof.languages.jvm.runner import RUNNER
+
+        return [RUNNER]
+
+
+def _wrapper(project: Project, name: str) -> str | None:
+    for depth, folder in enumerate(project.upwards):
+        if name in folder.files:
+            return ("..\\" * depth if os.name == "nt" else "../" * depth or "./") + name
+    return None

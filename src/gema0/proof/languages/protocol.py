@@ -1,0 +1,168 @@
+"""What the proof asks of a language. Every member has a default, so a language states only what it has.
+
+Every command loads each language's `__init__.py`. A method therefore imports the module that does its work.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from gema0.proof.languages.installer import Installer
+    from gema0.proof.languages.project import Detected, Project
+    from gema0.proof.runners.coverage import Collector
+    from gema0.proof.runners.launch import Launch, TestRunner
+    from gema0.proof.source.grammar import Grammar
+
+
+class TaskFile(NamedTuple):
+    """A file of named commands, such as a Makefile."""
+
+    name: str
+    # Matches a command that may lead to this file.
+    used_by: str
+    # Matches a command that starts tasks, with their names in the first group.
+    call: str
+    # Returns the commands of each task by its name.
+    tasks: Callable[[bytes], Mapping[str, str]]
+    # Returns the parts of the file that may be run.
+    commands: Callable[[str], Iterable[str]] = lambda text: [text]
+    aliases: tuple[str, ...] = ()
+
+
+class PackageTests(NamedTuple):
+    """For a language whose tests are built by folder, and which reports a failed build as that folder."""
+
+    suffix: str
+    # Matches a test function, with the groups `name` and `code`.
+    function: re.Pattern[bytes]
+    # Matches a compiler's error, with the groups `file` and `message`.
+    error: re.Pattern[str]
+
+    def functions(self, content: bytes) -> dict[str, bytes]:
+        """Returns the code of each test function by its name."""
+        return {found["name"].decode(): found["code"] or b"" for found in self.function.finditer(content)}
+
+
+class Language:
+    name: str
+    suffixes: tuple[str, ...]
+    # Data files that the grammar reads too.
+    data_suffixes: tuple[str, ...] = ()
+
+    # File roles. Each is a verbose pattern for the last parts of a path; ^ ties it to the root.
+
+    test_files = ""
+    support_files = ""  # Helpers and data of the tests.
+    config_files = ""  # Settings of test runners and linters.
+    shared_config_files = ""  # The product's files that hold such settings too; see `test_settings`.
+    non_runtime_files = ""  # Code that the product does not run.
+    metadata_files = ""  # Neither code nor anything that the product reads.
+    project_files = ""  # They mark a folder as a project.
+    manifest_files = ""  # The `installer` reads them.
+
+    def test_settings(self, path: str, content: bytes) -> object:
+        """Returns the part of a shared configuration file that steers the checks."""
+        return content
+
+    def with_old_test_settings(self, path: str, before: bytes, after: bytes) -> bytes | None:
+        """Returns the new configuration file with the old test settings, or None to restore all of it."""
+        return None
+
+    # Detection.
+
+    async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
+        """Returns how a project is set up and checked. `also` names modules that the set-up must install."""
+        return None
+
+    async def detect_loose_tests(self, project: Project, also: Collection[str]) -> Detected | None:
+        """As `detect`, for a folder in which no language found a project."""
+        return None
+
+    # Running the checks.
+
+    task_files: tuple[TaskFile, ...] = ()
+    # By the file that shows the tool, a folder that is too slow to rebuild. The tool notices changed sources.
+    build_caches: Mapping[str, str] = {}
+    # A verbose pattern for the line that a tool prints when it answers from its cache.
+    cached_result = ""
+    # By a pattern for a check and its scripts, why it reported no single tests.
+    no_results_causes: Mapping[str, str] = {}
+    # Verbose patterns for the errors of a missing module, and of a missing function or attribute.
+    import_error = ""
+    name_error = ""
+
+    def prepare(self, launch: Launch) -> None:
+        """Adjusts every check, in any project, for example to turn off a cache of test results."""
+
+    def runners(self) -> Sequence[TestRunner]:
+        return ()
+
+    def coverage(self) -> Sequence[Collector]:
+        return ()
+
+    def why_cannot_start(self, output: str, tree: Path) -> str | None:
+        """Returns the cause, if a failed check's output shows that no change of the code could help."""
+        return None
+
+    def failure_statuses(self, recipe: str, failures: int) -> Collection[int]:
+        """Returns the exit statuses, besides 1, that mean only that this many tests failed."""
+        return ()
+
+    def drop_compiled(self, source: Path) -> None:
+        """Removes what was compiled from a changed file, where the tools might not notice the change."""
+
+    # Tests and their selection.
+
+    # Whether ids have the form `file::function`, and a runner can be told to run one function alone.
+    selects_functions = False
+    # Whether the name of a hidden test may be shown. A title may reveal an expected value.
+    shows_hidden_names = False
+    # Whether a product file may hold tests; see `Grammar.inline_test_edit`.
+    has_inline_tests = False
+    package_tests: PackageTests | None = None
+    # Git patterns for the files that can import a test file.
+    importing_files: tuple[str, ...] = ()
+
+    def tests_sharing_helpers(
+        self, path: str, own: Collection[str], known: Collection[str]
+    ) -> Iterable[str] | None:
+        """Returns the tests or files that a changed helper in a test file can affect, or None for all."""
+        return [path]
+
+    def may_be_inline(self, test: str) -> bool:
+        """True if the file that holds this test may still be product code."""
+        return self.has_inline_tests
+
+    def is_doctest(self, test: str) -> bool:
+        """True for an example that comes and goes with the code that it documents."""
+        return False
+
+    # Reading the code, and installing packages.
+
+    @property
+    def grammar(self) -> Grammar:
+        """Checks the syntax, finds tests and assertions, and rewrites tests for the probe."""
+        from gema0.proof.source.grammar import Grammar
+
+        return Grammar()
+
+    # By a manifest's name, a command that downloads what it asks for and runs none of the project's code.
+    downloads: Mapping[str, str] = {}
+    # A pattern for the names of manifests whose tool downloads only as it builds.
+    fetched_by_checks = ""
+
+    def installer(self) -> Installer | None:
+        """None where the tools install what a manifest asks for by themselves."""
+        return None
+
+    def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
+        """For a folder of installed packages, returns the subfolders that tools write to. Otherwise None."""
+        return None
+
+    def install_locations(self, prefixes: Sequence[Path], env: Mapping[str, str]) -> Iterable[Path]:
+        """Returns paths whose modification time changes when a package is installed."""
+        return ()

@@ -1,0 +1,137 @@
+"""Python, with pytest and unittest."""
+
+from __future__ import annotations
+
+import configparser
+import glob
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gema0.proof.languages.project import Detected, Project
+from gema0.proof.languages.protocol import Language
+
+if TYPE_CHECKING:
+    from gema0.proof.languages.installer import Installer
+    from gema0.proof.runners.coverage import Collector
+    from gema0.proof.runners.launch import Launch, TestRunner
+    from gema0.proof.source.grammar import Grammar
+
+
+_CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
+_NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
+
+
+class Python(Language):
+    name = "python"
+    suffixes = (".py",)
+
+    test_files = r"test_[^/]*\.py | tests?\.py | [^/]*_(tests?|spec)\.py"
+    support_files = r"conftest\.py"
+    config_files = r"""\.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc | \.?mypy\.ini
+        | \.?ruff\.toml | \.flake8 | \.?pylintrc | pyrightconfig\.json | (site|user)customize(\.py|/.*)
+        | [^/]*\.pth | [^/]*\.(dist|egg)-info/entry_points\.txt | \.venv/.*
+        | ^(_?pytest|unittest|pluggy|doctest|datetime|ruff|mypy|tox|coverage)(\.py|/__(init|main)__\.py)"""
+    shared_config_files = r"pyproject\.toml | setup\.cfg"
+    non_runtime_files = r"(setup|versioneer)\.py"
+    metadata_files = r"""pyproject\.toml | setup\.cfg | MANIFEST\.in | [^/]*requirements[^/]*\.txt
+        | py\.typed | [^/]*\.pyi"""
+    # A folder of tests may list what they need, and is still no project.
+    project_files = r"""pyproject\.toml | setup\.(py|cfg) | Pipfile | manage\.py
+        | ^(?!(.*/)?(tests?|testing|e2e)/)(.*/)?requirements\.txt"""
+    manifest_files = r"""pyproject\.toml | setup\.(py|cfg) | Pipfile | (uv|poetry|pdm|Pipfile)\.lock
+        | [^/]*(requirements|constraints)[^/]*(/.*)?\.(txt|in)"""
+
+    no_results_causes = {
+        r"PYTEST_ADDOPTS=|no:junitxml": "it turns off the JUnit report that Gema0 asks pytest for",
+        r"(?s)^(?=.*\bunittest\b).*PYTHONPATH *:?=": (
+            "it replaces PYTHONPATH, through which Gema0 records unittest's results. Keep $PYTHONPATH in the new value"
+        ),
+    }
+    import_error = r"ImportError | ModuleNotFoundError"
+    name_error = r"has\ no\ attribute | NameError"
+    downloads = {r"uv\.lock": "uv sync --no-install-workspace --all-groups"}
+    selects_functions = shows_hidden_names = True
+    importing_files = ("*.py",)
+
+    def test_settings(self, path: str, content: bytes) -> object:
+        with suppress(ValueError, AttributeError, TypeError, RecursionError, configparser.Error):
+            text = content.decode("utf-8-sig")
+            if path.endswith(".cfg"):
+                parser = configparser.RawConfigParser()
+                parser.read_string(text)
+                return {name: dict(parser[name]) for name in parser.sections() if _CHECKERS.search(name)}
+            project = tomllib.loads(text)
+            tools = {k: v for k, v in project.get("tool", {}).items() if _CHECKERS.search(f"{k} {list(v)}")}
+            return tools, project.get("project", {}).get("entry-points", {}).get("pytest11")
+        return content
+
+    async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
+        from gema0.proof.languages.python import detection
+
+        return await detection.detect(project, also) if detection.is_project(project) else None
+
+    async def detect_loose_tests(self, project: Project, also: Collection[str]) -> Detected | None:
+        from gema0.proof.languages.python import detection
+
+        return await detection.detect(project, also)
+
+    def prepare(self, launch: Launch) -> None:
+        from gema0.proof.languages.python.interpreter import add_packages
+
+        if folder := launch.packages.get(self.name):
+            add_packages(launch, folder)
+
+    def runners(self) -> Sequence[TestRunner]:
+        from gema0.proof.languages.python import pytest, unittest
+
+        return pytest.RUNNER, unittest.RUNNER
+
+    def coverage(self) -> Sequence[Collector]:
+        from gema0.proof.languages.python.coverage import COLLECTOR
+
+        return [COLLECTOR]
+
+    def why_cannot_start(self, output: str, tree: Path) -> str | None:
+        module = _NO_MODULE.search(output)
+        if module and not (tree / module[1].partition(".")[0]).exists():
+            return f'Python has no module "{module[1]}"'
+        usage = re.search(r"error: (unrecognized arguments: .*)", output)
+        return usage[1] if usage and "pytest" in output else None
+
+    def drop_compiled(self, source: Path) -> None:
+        from gema0.workspace.files import remove
+
+        # Python and pytest trust a file's size and the second of its last change, which two versions can share.
+        cache = source.parent / "__pycache__"
+        for stale in [cache] if cache.is_symlink() else cache.glob(f"{glob.escape(source.stem)}.*"):
+            remove(stale)
+
+    def may_be_inline(self, test: str) -> bool:
+        return bool(re.search(r"\.py(::[\w.]+)?$", test)) and not re.search(r"::test\w*(\[|$)", test)
+
+    def is_doctest(self, test: str) -> bool:
+        return bool(re.search(r"\.py::(\w+\.[\w.]+|(?!test)\w+)$", test))
+
+    @property
+    def grammar(self) -> Grammar:
+        from gema0.proof.languages.python.grammar import GRAMMAR
+
+        return GRAMMAR
+
+    def installer(self) -> Installer:
+        from gema0.proof.languages.python.installer import PythonInstaller
+
+        return PythonInstaller()
+
+    def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
+        return () if (folder / "pyvenv.cfg").exists() else None
+
+    def install_locations(self, prefixes: Sequence[Path], env: Mapping[str, str]) -> Iterable[Path]:
+        for prefix in (*prefixes, Path.home() / ".local", *Path.home().glob(".pyenv/versions/*")):
+            yield from (*prefix.glob("[lL]ib/python*/*-packages"), prefix / "Lib" / "site-packages")
+        yield from (Path(folder) for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder)

@@ -1,0 +1,16 @@
+"""Python's coverage, through a start-up hook. The project's interpreter need not have coverage.py."""
+
+from gema0.proof.languages.python.interpreter import add_python_hook
+from gema0.proof.runners.coverage import Collector, read_answers, write_request
+from gema0.proof.runners.launch import Launch
+
+_FOLDER = "python-lines"
+
+
+def _prepare(launch: Launch) -> None:
+    if folder := write_request(launch, _FOLDER, (".py",)):
+        launch.env["PROOF_PYTHON_LINES"] = str(folder)
+        add_python_hook(launch, "line_tracer.py")
+
+
+COLLECTOR = Collector(_prepare, lambda launch: read_answers(launch, _FOLDER, (".py",)))

@@ -1,0 +1,82 @@
+"""pytest, wherever it is started: it takes options from the environment."""
+
+import functools
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from gema0.proof.results import Case
+from gema0.proof.runners.junit import test_cases
+from gema0.proof.runners.launch import Launch, TestRunner, joined
+from gema0.proof.runners.selection import MOST_NAMES, Selection
+
+_REPORT = "pytest.xml"
+_TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
+
+
+def _prepare(launch: Launch) -> None:
+    launch.pipes[_REPORT] = bytearray()
+    for stale in _own_reports(launch):
+        stale.unlink(missing_ok=True)
+    report = shlex.quote(f"--junitxml={launch.results / _REPORT}")
+    # Otherwise one red test, or one file that cannot be imported, hides every other test.
+    to_the_end = "--maxfail=0 --continue-on-collection-errors"
+    launch.prepend("PYTEST_ADDOPTS", f"{report} -o junit_family=xunit1 {to_the_end}")
+    launch.prepend(
+        "PYTEST_ADDOPTS", shlex.join(str(launch.tree / f) for f in launch.also if f.endswith(".py"))
+    )
+    launch.prepend("PYTEST_ADDOPTS", _keywords(launch.only) if launch.only else "")
+    if re.search(r"\btox\b", launch.recipe):
+        passed = (f"{section}.pass_env+=PYTEST_ADDOPTS" for section in _TOX_SECTIONS)
+        launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")
+
+
+def _keywords(only: Selection) -> str:
+    """Every file is still imported, as in a whole run. A `-k` in the project's command wins over ours."""
+    names = [*only.names(""), *(path.rpartition("/")[2] for path in only.files)]
+    for words in (names, [path.rpartition("/")[2] for path in only.paths]):
+        if len(words) <= MOST_NAMES and all(re.fullmatch(r"[\w.+-]+", word, re.ASCII) for word in words):
+            return shlex.join(["-k", " or ".join(sorted(words))])
+    return ""
+
+
+def _own_reports(launch: Launch) -> list[Path]:
+    """A --junitxml in the project's command wins over ours."""
+    named = re.findall(r"""--junit-?xml[= ]["']?([\w./-]+)""", launch.recipe)
+    return [launch.tree / name for name in named if launch.relative(name) and (launch.tree / name).is_file()]
+
+
+def _read(launch: Launch) -> Iterator[Case]:
+    documents = bytes(launch.pipes[_REPORT]).split(b"<?xml")[1:]
+    for report in _own_reports(launch):
+        documents += report.read_bytes().split(b"<?xml")[1:]
+    locate = functools.cache(functools.partial(_locate, launch))
+    for document in documents:
+        for about, outcome, message in test_cases(b"<?xml" + document):
+            scope, name = about.get("classname", ""), about.get("name", "")
+            if not scope:  # A whole file failed to load, or was skipped.
+                scope, name = name, ""
+            if place := locate(scope, about.get("file", "").replace("\\", "/")):
+                yield Case(joined(place, name), outcome, message)
+
+
+def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:
+    """Turn `tests.test_a.TestB` back into `tests/test_a.py::TestB`."""
+    parts = scope.split(".")
+    candidates = [("/".join(parts[:end]) + ".py", parts[end:]) for end in range(len(parts), 0, -1)]
+    dotted = defined_in.removesuffix(".py").replace("/", ".")
+    if dotted and f"{scope}.".startswith(f"{dotted}."):
+        candidates.insert(0, (defined_in, scope[len(dotted) :].split(".")))
+    # pytest counts from its own root, which may be a folder of the repository.
+    for depth in (launch.env.get("GEMA0_WORKDIR", ""), "", "*/", "*/*/", "*/*/*/"):
+        for file, classes in candidates:
+            roots = launch.tree.glob(depth) if "*" in depth else [launch.tree / depth]
+            found = sorted(root / file for root in roots if (root / file).exists())
+            named = [path for path in found if path.relative_to(launch.tree).parts[0] in launch.recipe]
+            if found and (relative := launch.relative(str((named or found)[0]))):
+                return joined(relative, *classes)
+    return None
+
+
+RUNNER = TestRunner(_prepare, _read)

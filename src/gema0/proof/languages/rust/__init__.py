@@ -1,0 +1,53 @@
+"""Rust, with `cargo test`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from gema0.proof.languages.project import Detected, Project
+from gema0.proof.languages.protocol import Language
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import TestRunner
+    from gema0.proof.source.grammar import Grammar
+
+
+class Rust(Language):
+    name = "rust"
+    suffixes = (".rs",)
+
+    test_files = r"(tests?|[^/]*_(tests?|spec))\.rs"
+    config_files = r"\.cargo/config(\.toml)?"
+    metadata_files = project_files = r"Cargo\.toml"
+
+    build_caches = {"Cargo.toml": "target"}
+    downloads = {r"Cargo\.(toml|lock)": "cargo fetch"}
+    selects_functions = has_inline_tests = True
+
+    async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
+        if "Cargo.toml" not in project.files:
+            return None
+        manifest, recipes = await project.text("Cargo.toml"), await project.recipes()
+        # With a package at its top, a workspace would test that one alone.
+        scope = " --workspace" if "[workspace]" in manifest and "[package]" in manifest else ""
+        linters = []
+        if project.matching(r"\.?clippy\.toml") or "lints.clippy" in manifest or "cargo clippy" in recipes:
+            linters.append(f"cargo clippy{scope}")
+        if project.matching(r"\.?rustfmt\.toml") or "cargo fmt" in recipes:
+            linters.append("cargo fmt --all --check")
+        return Detected(f"cargo test{scope}", linters=tuple(linters))
+
+    def runners(self) -> Sequence[TestRunner]:
+        from gema0.proof.languages.rust.runner import RUNNER
+
+        return [RUNNER]
+
+    def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
+        return own
+
+    @property
+    def grammar(self) -> Grammar:
+        from gema0.proof.languages.rust.grammar import GRAMMAR
+
+        return GRAMMAR

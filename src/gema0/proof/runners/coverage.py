@@ -1,0 +1,52 @@
+"""How a check is made to report the lines that it runs."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from gema0.proof.runners.launch import Launch, records
+
+
+class FileLines(NamedTuple):
+    path: str
+    run: Collection[int]
+    # The lines that are code, where the source of the data knows that.
+    executable: Collection[int] | None = None
+    # False when other lines may have run without being recorded.
+    is_complete: bool = True
+
+
+@dataclass(frozen=True)
+class Collector:
+    prepare: Callable[[Launch], None]
+    read: Callable[[Launch], Iterable[FileLines]]
+
+
+def write_request(launch: Launch, name: str, extensions: tuple[str, ...]) -> Path | None:
+    """Make the folder through which a hook of ours is told the statements to watch, and answers."""
+    root = launch.tree.resolve()
+    files = {
+        str(root / path): [sorted(statement) for statement in set(lines.values())]
+        for path, lines in launch.changed.items()
+        if path.endswith(extensions)
+    }
+    if not files:
+        return None
+    (folder := launch.results / name).mkdir()
+    (folder / "request.json").write_text(json.dumps({"root": str(root), "files": files}))
+    return folder
+
+
+def read_answers(launch: Launch, name: str, extensions: tuple[str, ...]) -> Iterator[FileLines]:
+    """Each process writes rows: `lines` of a `file`; `active` if it ran the project; and a count of `gaps`."""
+    rows = list(records(launch, f"{name}/*.jsonl"))
+    run: dict[str | None, set[int]] = {}
+    for row in (row for row in rows if "file" in row):
+        run.setdefault(launch.relative(row["file"]), set()).update(row["lines"])
+    whole = {launch.relative(row["file"]) for row in rows if row.get("whole")}
+    has_gaps = sum(row.get("gaps", 0) for row in rows) > 0
+    if run or has_gaps or any(row.get("active") for row in rows):
+        for path in (path for path in launch.changed if path.endswith(extensions)):
+            yield FileLines(path, run.get(path, ()), is_complete=path in whole or not has_gaps)

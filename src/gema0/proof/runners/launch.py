@@ -1,0 +1,113 @@
+"""One check about to run, and the runners that make it report each test."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from gema0.core import globs
+from gema0.proof.results import Case, Outcome
+from gema0.proof.runners.selection import MOST_NAMES, Selection
+from gema0.workspace.files import write_atomic
+
+# For each changed line of code, all the lines of its statement.
+Statements = Mapping[int, frozenset[int]]
+ChangedLines = Mapping[str, Statements]
+
+
+@dataclass
+class Launch:
+    """One check about to run. A runner adds to its environment, and afterwards reads its results."""
+
+    command: str
+    # The command, and the scripts and Makefile that it may lead to.
+    recipe: str
+    tree: Path
+    env: dict[str, str]
+    # Empty, writable, and named unpredictably.
+    results: Path
+    junit: str | None = None
+    # Test files to run even where the command names others, for a runner that can be told so.
+    also: tuple[str, ...] = ()
+    # The tests that are needed, if not all. A runner that cannot be told so runs them all.
+    only: Selection | None = None
+    # Whether linters and type checkers in the same command may be skipped.
+    tests_only: bool = False
+    # Names under `results` that several processes may write in turn, with all that they wrote.
+    pipes: dict[str, bytearray] = field(default_factory=dict)
+    # The lines whose coverage is measured, and where the project's own report of it is.
+    changed: ChangedLines = field(default_factory=dict)
+    coverage: str | None = None
+    # By language, a folder of packages that take the place of the installed ones.
+    packages: Mapping[str, Path] = field(default_factory=dict)
+    # The modification times of reports that were there before the check.
+    stale: dict[Path, int] = field(default_factory=dict)
+
+    def files(self, patterns: Iterable[str]) -> list[Path]:
+        """The files of the tree that match. A link that leads out of it is left out."""
+        found = (file for path in globs.find(self.tree, patterns) for file in (path, *path.rglob("*")))
+        return sorted(path for path in found if path.is_file() and self.relative(str(path)))
+
+    def prepend(self, variable: str, value: str, separator: str = " ") -> None:
+        self.env[variable] = separator.join(filter(None, [value, self.env.get(variable)]))
+
+    def append(self, variable: str, value: str) -> None:
+        self.env[variable] = f"{self.env.get(variable, '')} {value}".strip()
+
+    def relative(self, file: str) -> str | None:
+        """Returns the path from the tree's root, or None for a file outside the tree."""
+        path = (self.tree / file).resolve()
+        root = self.tree.resolve()
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
+
+
+@dataclass(frozen=True)
+class TestRunner:
+    prepare: Callable[[Launch], None]
+    read: Callable[[Launch], Iterable[Case]]
+
+
+def select(launch: Launch, variable: str, values: Sequence[str], separator: str) -> None:
+    """Tells a hook or a wrapper what to run."""
+    if 0 < len(values) <= MOST_NAMES:
+        launch.env[variable] = separator.join(values)
+
+
+def add_wrapper(launch: Launch, program: str, script: str) -> None:
+    write_atomic(launch.results / "bin" / program, script, mode=0o777)
+    launch.prepend("PATH", str(launch.results / "bin"), os.pathsep)
+
+
+def joined(*parts: str) -> str:
+    return "::".join(filter(None, parts))
+
+
+def records(launch: Launch, pattern: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in the result files that match, one on each line."""
+    return _objects(line for content in _contents(launch, pattern) for line in content.splitlines())
+
+
+def documents(launch: Launch, pattern: str) -> Iterator[dict[str, Any]]:
+    """The JSON object of each result file that matches, on any number of lines."""
+    return _objects(_contents(launch, pattern))
+
+
+def _contents(launch: Launch, pattern: str) -> Iterator[bytes]:
+    return map(Path.read_bytes, sorted(filter(Path.is_file, launch.results.glob(pattern))))
+
+
+def _objects(texts: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    for text in texts:
+        with suppress(ValueError):
+            if isinstance(record := json.loads(text), dict):
+                yield record
+
+
+def hooked_cases(launch: Launch, pattern: str) -> Iterator[Case]:
+    """Yields the tests that one of Gema0's hooks recorded, each as a file, names, an outcome and a message."""
+    for record in records(launch, pattern):
+        if (file := launch.relative(record["file"])) and record["outcome"] in get_args(Outcome):
+            yield Case(joined(file, *record["names"]), record["outcome"], str(record["message"]))
