@@ -31,7 +31,7 @@ async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, 
 
         await expect(panel.field("Checks")).to_contain_text("pytest")
         await panel.press("Try them")
-        await panel.sees("2 tests ran, and 1 failed")
+        await panel.sees("1 passed, 1 failed")
         await panel.press("Continue")
         await page.reload()
         await panel.press("Write them")
@@ -47,7 +47,7 @@ async def test_the_wizard_leads_from_the_login_link_to_a_verified_run(panel_of, 
 
         await panel.field("Goal").fill("Fix the median")
         await panel.press("Start run")
-        await panel.sees("A test failed before and passes now")
+        await panel.sees("1 test went from red to green")
         await expect(panel.field("Iteration 1: 1 failing test")).to_be_visible()
         await panel.link("Receipt").click()
         await panel.sees("The signature holds")

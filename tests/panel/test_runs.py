@@ -310,7 +310,7 @@ async def test_the_diff_shows_a_rename_and_the_lines_that_no_check_ran(admin, pa
     await panel.press("New run")
     await panel.field("Agent").select_option("mover")
     await panel.submit("Start run", Goal="Fix the median", Checks=PYTEST)
-    await panel.sees("Files changed")
+    await panel.sees("files changed")
     await panel.visit(f"/runs/{(await admin.items('runs'))[0]['id']}/changes")
     await panel.sees("tests/test_median.py → tests/test_stats.py")
     await expect(panel.page.locator(".diff-row.not-run code")).to_have_text(["+import sys"])

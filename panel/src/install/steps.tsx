@@ -6,12 +6,12 @@ import { api, body, inProject, type Schemas } from "../api/client";
 import { useAgents, useServer } from "../api/queries";
 import { useRights } from "../api/rights";
 import { useWindows, Windows } from "../console/WindowMap";
-import { Checks } from "../runs/Verdict";
+import { Sections } from "../runs/Verdict";
 import { AgentDialog, KINDS } from "../settings/Agents";
 import { Button } from "../ui/Button";
 import { openDialog } from "../ui/dialogs";
 import { type Entries, linesOf, TextArea } from "../ui/Form";
-import { counted, spoken } from "../ui/format";
+import { spoken } from "../ui/format";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice, TONE_ICONS } from "../ui/states";
 import { useProgress } from "./progress";
@@ -198,17 +198,15 @@ export function ChecksStep() {
   );
 }
 
-function Trial({ verdict: { checks, tests } }: { verdict: Schemas["Verdict"] }) {
+function Trial({ verdict: { checks, sections } }: { verdict: Schemas["Verdict"] }) {
   const isRed = checks.some(({ exit_code }) => exit_code);
-  const total = tests.passed + tests.failed;
   const isBroken = checks.some(({ exit_code }) => NOT_STARTED.includes(exit_code));
   return (
     <div className="stack" role="status">
       <ul className="card list">
-        <Checks checks={checks} />
+        <Sections of={sections} />
       </ul>
       <Notice tone={isBroken ? "warn" : isRed ? "info" : "good"}>
-        {total > 0 && `${counted(total, "test")} ran, and ${tests.failed} failed. `}
         {isBroken
           ? "A command could not be started. Its output says why."
           : isRed

@@ -12,7 +12,6 @@ import { api, body, inRun } from "../api/client";
 import { useCanSteer } from "../api/rights";
 import { Button } from "../ui/Button";
 import { confirm, openDialog } from "../ui/dialogs";
-import { counted } from "../ui/format";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Badge } from "../ui/states";
 import { useAction } from "../ui/useAction";
@@ -127,9 +126,7 @@ export function RunActions({ run }: { run: Run }) {
 }
 
 function summaryOf({ verdict, head }: Run): string {
-  const files = verdict?.files.length
-    ? `${counted(verdict.files.length + verdict.files_omitted, "file")} changed`
-    : "The work";
+  const files = verdict?.sections.find(({ label }) => label === "file")?.summary ?? "The work";
   return `${files}, as proven at ${head.slice(0, 7)}.`;
 }
 

@@ -34,12 +34,6 @@ const DOING: Record<Schemas["Action"], string> = {
   seal: "Signing",
 };
 
-export const PROOFS: Record<NonNullable<Schemas["Verdict"]["proof"]>, string> = {
-  red_to_green: "A test failed before and passes now",
-  no_regression: "Nothing that passed before fails now",
-  exit_code_only: "The checks exit 0, with no per-test results",
-};
-
 export const VERDICT_TONES = { verified: "good", failed: "bad", suspect: "warn" } as const;
 
 export const isWorking = (run: Run) => run.phase !== "blocked" && run.phase !== "done";

@@ -10,19 +10,13 @@ from rich.console import Console
 
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
-from gema0.core.headline import (
-    audit_headline,
-    coverage_headline,
-    file_line,
-    files_headline,
-    headline,
-    requirement_line,
-)
 from gema0.core.limits import format_duration
 from gema0.core.phases import Phase
 from gema0.core.run import Run
-from gema0.core.text import counted, one_line, printable, telling_line
+from gema0.core.text import counted, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
+from gema0.core.verdict_sections import file_item, files_section
+from gema0.proof.report import terminal
 
 if TYPE_CHECKING:
     from gema0.service.runs.landing import Landed
@@ -30,7 +24,7 @@ if TYPE_CHECKING:
 
 Line = tuple[str, str]
 _COLOUR = {"verified": "green", "done": "green", "failed": "red", "suspect": "yellow", "blocked": "yellow"}
-_LISTED = 10
+_STYLES = {"bad": "red", "warn": "yellow"}
 
 
 def show(lines: Iterable[Line]) -> None:
@@ -40,7 +34,7 @@ def show(lines: Iterable[Line]) -> None:
 
 
 def show_verdict(verdict: Verdict) -> None:
-    show([(headline(verdict), f"bold {_COLOUR[verdict.status]}"), *_evidence(verdict)])
+    show([(verdict.headline, f"bold {_COLOUR[verdict.status]}"), *_evidence(verdict)])
     if verdict.needs_only_approval:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:
@@ -58,7 +52,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
     ]
     if run.verdict:
         lines += [
-            (f"  result  {headline(run.verdict)}", _COLOUR[run.verdict.status]),
+            (f"  result  {run.verdict.headline}", _COLOUR[run.verdict.status]),
             *_evidence(run.verdict),
         ]
     lines += [(f"  agent   {one_line(each.line, 300)}", "") for each in run.turns if len(run.turns) > 1]
@@ -66,8 +60,6 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
     lines += [(f"  waiting {one_line(message)}", "") for message in run.waiting_messages]
     if disputed_diff:
         lines += [("", ""), *_coloured(disputed_diff)]
-    if run.verdict and run.verdict.audit and run.verdict.audit.test_changes:
-        lines += [("", ""), (f"The auditor on these changes: {run.verdict.audit.test_changes}", "")]
     show([*lines, ("", ""), *_next_steps(run)])
 
 
@@ -76,12 +68,7 @@ def show_changes(files: list[ChangedFile], diff: str | None, as_json: bool) -> N
     if as_json:
         print_json({"files": files} | ({} if diff is None else {"text": diff}))
     elif diff is None or not files:
-        show(
-            [
-                *((file_line(file), "") for file in files),
-                (files_headline(Verdict(status="failed", files=files)), "bold"),
-            ]
-        )
+        show([*((file_item(file).sentence, "") for file in files), (files_section(files).summary, "bold")])
     elif sys.stdout.isatty():
         show(_coloured(diff))
     else:
@@ -152,42 +139,7 @@ def _ago(at: float) -> str:
 
 
 def _evidence(verdict: Verdict) -> Iterator[Line]:
-    for check in verdict.checks:
-        yield (
-            f"  check   {one_line(check.command)}: exit {check.exit_code} in {format_duration(check.seconds)}",
-            "dim",
-        )
-    tests = verdict.tests
-    failing = [f"{failure.test}: {telling_line(failure.message)}" for failure in tests.failures]
-    for label, names, total in (
-        ("fixed", tests.fixed, tests.total("fixed")),
-        ("red", failing, len(failing)),
-        ("flaky", tests.flaky, tests.total("flaky")),
-        ("file", list(map(file_line, verdict.files)), len(verdict.files) + verdict.files_omitted),
-    ):
-        yield from ((f"  {label:<8}{one_line(name, 240)}", "dim") for name in names[:_LISTED])
-        if total > _LISTED:
-            yield f"  {label:<8}and {total - _LISTED} more", "dim"
-    if verdict.files:
-        ran = (
-            f"; {coverage_headline(verdict.coverage)}"
-            if verdict.coverage and verdict.coverage.changed
-            else ""
-        )
-        yield f"  change  {files_headline(verdict)}{ran}", "dim"
-    if verdict.audit:
-        yield f"  audit   {audit_headline(verdict.audit)}", "dim" if verdict.audit.approved else "yellow"
-        for each in verdict.audit.requirements:
-            yield (
-                f"          {one_line(requirement_line(each), 300)}",
-                "dim" if each.status == "tested" else "yellow",
-            )
-    findings = sorted(verdict.findings, key=lambda finding: not finding.blocking)
-    for finding in findings[: 3 * _LISTED]:
-        yield f"  {finding.weight}: {finding.described}", "yellow" if finding.blocking else "dim"
-    if len(findings) > 3 * _LISTED:
-        yield f"  and {len(findings) - 3 * _LISTED} more findings, which --json lists", "dim"
-    yield from ((f"  not proven: {sentence}", "dim") for sentence in verdict.unproven)
+    return ((text, _STYLES.get(tone, "dim")) for text, tone in terminal.evidence(verdict))
 
 
 def _next_steps(run: Run) -> Iterator[Line]:

@@ -9,7 +9,6 @@ from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
 from gema0.core.causes import Cause, CauseKind, Remedy
 from gema0.core.findings import WITHHELD, Kind
-from gema0.core.headline import headline
 from gema0.core.limits import Limits, format_duration
 from gema0.core.phases import NEXT, Phase, Reason
 from gema0.core.run import PAID_ACTIONS, Action, Decision, Iteration, RunState
@@ -533,7 +532,7 @@ def _logged(run: RunState, verdict: Verdict | None) -> RunState:
         status=verdict.status if verdict else None,
         passed=verdict.tests.passed if verdict else 0,
         failed=verdict.tests.failed if verdict else 0,
-        result=(headline(verdict) + ("; vetoed" if run.vetoed else "")) if verdict else "the agent failed",
+        result=(verdict.headline + ("; vetoed" if run.vetoed else "")) if verdict else "the agent failed",
         at=run.clock,
     )
     earlier = [old for old in run.history if old.number != entry.number]

@@ -2,12 +2,19 @@
 
 from typing import Literal
 
-from gema0.core.findings import Finding
-from gema0.core.frozen import Frozen
+from pydantic import computed_field
+
+from gema0.core.findings import Finding, Kind
+from gema0.core.frozen import Frozen, WithDerivedFields
+from gema0.core.headline import headline
+from gema0.core.sections import Section
+from gema0.core.verdict_sections import sections
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 Status = Literal["verified", "failed", "suspect"]
-Proof = Literal["red_to_green", "no_regression", "exit_code_only"]
+ProofKind = Literal["red_to_green", "no_regression", "exit_code_only"]
+# The fields that only word the others, for a reader who pays for length.
+WORDING = {"sections"}
 
 
 class CheckResult(Frozen):
@@ -19,11 +26,16 @@ class CheckResult(Frozen):
     output: str = ""
     # Closed leaves it a loopback of its own. None in a result that an earlier release stored.
     network: Literal["open", "closed"] | None = None
+    failed_on_base: bool = False  # Of a check that fails now.
 
 
 class Failure(Frozen):
     test: str
     message: str
+
+    @property
+    def file(self) -> str:
+        return self.test.partition("::")[0]
 
 
 class Tests(Frozen):
@@ -87,9 +99,9 @@ class Audit(Frozen):
     test_changes: str = ""
 
 
-class Verdict(Frozen):
+class Verdict(WithDerivedFields):
     status: Status
-    proof: Proof | None = None
+    proof: ProofKind | None = None
     checks: list[CheckResult] = []
     tests: Tests = Tests()
     findings: list[Finding] = []
@@ -99,6 +111,32 @@ class Verdict(Frozen):
     files: list[ChangedFile] = []
     files_omitted: int = 0
     audit: Audit | None = None  # None when no auditor has answered.
+    # Checks that fail on the base too, and that the proof's purpose lets stay red.
+    left_out: list[str] = []
+    # What steps have to show beyond the fields above. `sections` includes these.
+    step_sections: list[Section] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> str:
+        return headline(self)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def sections(self) -> list[Section]:
+        """The evidence, worded for people. Findings and `unproven` stand beside it."""
+        return sections(self)
+
+    @property
+    def is_no_worse(self) -> bool:
+        """True if the work is verified, or fails only in what was red on the base."""
+        is_old = (
+            all(check.failed_on_base for check in self.checks if check.exit_code) and not self.tests.broken
+        )
+        return self.status == "verified" or (self.status == "failed" and is_old)
+
+    def is_blocked_only_by(self, kind: Kind) -> bool:
+        return {finding.kind for finding in self.blocking} == {kind}
 
     @property
     def blocking(self) -> list[Finding]:

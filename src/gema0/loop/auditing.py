@@ -10,11 +10,11 @@ from gema0.core.globs import matches
 from gema0.core.report import Report
 from gema0.core.text import clip, fenced
 from gema0.core.verdict import Audit, Verdict
-from gema0.loop import briefs
 from gema0.loop.instructions import document, section
 from gema0.notes.audit_answer import AuditAnswer, could_pass_for_approval, parse_audit
 from gema0.proof import audit_claims
 from gema0.proof.judge import Judge
+from gema0.proof.report.brief import for_auditor
 from gema0.proof.results import Case, file_of
 from gema0.proof.steps.hygiene.notes import AGENT_FILES
 from gema0.workspace.worktree import WorkTree
@@ -130,7 +130,7 @@ def _material(subject: Subject, diff: str) -> str:
     return document(
         section("The diff", fenced(clip(diff, LARGEST_DIFF), "diff") + cut),
         section("The executor's report", fenced(said) if said else ""),
-        section("What the checks found", fenced(briefs.for_auditor(subject.verdict))),
+        section("What the checks found", fenced(for_auditor(subject.verdict))),
     )
 
 

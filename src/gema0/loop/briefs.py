@@ -2,15 +2,12 @@
 
 from gema0.core.audit import Counterexamples
 from gema0.core.findings import Kind
-from gema0.core.headline import headline
 from gema0.core.run import RunState
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
+from gema0.proof.report.brief import obstacles
 
-# Together these keep a brief under about 42,000 characters, whatever the checks print.
-_FAILURES, _FAILURE_SIZE = 8, 900
-_FINDINGS, _FINDING_SIZE = 10, 500
-_CHECKS, _OUTPUT_SIZE, _TEST_FILE_SIZE = 3, 2000, 6000
+_TEST_FILES, _TEST_FILE_SIZE = 3, 6000
 
 
 def document(run: RunState) -> str:
@@ -20,7 +17,7 @@ def document(run: RunState) -> str:
 def brief(run: RunState) -> str:
     parts = [f"Result: {run.history[-1].result}"]
     if run.verdict and run.history[-1].status:
-        parts += evidence(run.verdict)
+        parts += obstacles(run.verdict)
         parts += _counterexamples(run.verdict, run.counterexamples)
     if run.report_problem:
         parts.append(f"### Your report was not accepted\n\n{run.report_problem}")
@@ -46,42 +43,5 @@ def _counterexamples(verdict: Verdict, known: Counterexamples) -> list[str]:
     return [
         f"### The auditor's {path}\n\nGema0 runs its own copy. Add the file to the project if it is right.\n\n"
         + fenced(clip(known.files[path], _TEST_FILE_SIZE))
-        for path in list(paths)[:_CHECKS]
+        for path in list(paths)[:_TEST_FILES]
     ]
-
-
-def evidence(verdict: Verdict, *, say_why: str = "under `## Test changes` in your report") -> list[str]:
-    tests, parts = verdict.tests, []
-    failures = [failure for failure in tests.failures if failure.test not in tests.tolerated]
-    if failures:
-        shown = [
-            f"{one_line(f.test, 300)}\n{fenced(clip(f.message, _FAILURE_SIZE))}" for f in failures[:_FAILURES]
-        ]
-        more = tests.failed - tests.total("tolerated") - len(shown)
-        parts.append(
-            "\n\n".join(["### Failing tests", *shown, *([f"{more} more fail."] if more > 0 else [])])
-        )
-    if findings := verdict.blocking[:_FINDINGS]:
-        lines = [
-            " ".join(filter(None, ["-", one_line(f.located, _FINDING_SIZE), f.remedy, f"({f.kind})"]))
-            for f in findings
-        ]
-        parts.append("### Why the proof does not hold\n\n" + "\n".join(lines))
-        if any(finding.approvable for finding in findings):
-            parts.append(
-                f"If the goal needs those tests to change, keep the change, and say why {say_why}; "
-                "a person will decide. Otherwise put them back and make the code pass them."
-            )
-    if verdict.status == "failed":
-        # With the assertions shown above, the runner's own output adds little.
-        size = _OUTPUT_SIZE // 3 if failures else _OUTPUT_SIZE
-        for check in [check for check in verdict.checks if check.exit_code][:_CHECKS]:
-            how = "timed out" if check.timed_out else f"exited with {check.exit_code}"
-            parts.append(f"### `{one_line(check.command, 200)}` {how}\n\n{fenced(check.output[-size:])}")
-    return parts
-
-
-def for_auditor(verdict: Verdict) -> str:
-    notes = [f"- Note: {one_line(f.located, _FINDING_SIZE)}" for f in verdict.findings if not f.blocking]
-    fixed = [f"- Red before, and passes now: {one_line(test, 200)}" for test in verdict.tests.fixed[:30]]
-    return "\n\n".join([headline(verdict), *evidence(verdict), "\n".join([*fixed, *notes[:_FINDINGS]])])

@@ -9,6 +9,7 @@ from gema0.core.text import fenced, one_line
 from gema0.loop import briefs
 from gema0.notes.answers import MOST_STEPS
 from gema0.notes.folder import REPORT
+from gema0.proof.report.brief import obstacles
 from gema0.workspace.repository import NOTES_FOLDER
 
 FINISHED = "# Nothing to do\n\nThe work is verified and the run has ended.\n"
@@ -115,7 +116,7 @@ def context(run: RunState) -> list[str]:
 def _opening(run: RunState) -> str:
     if run.baseline is None:
         return ""
-    state = [f"Before any change, {baseline_headline(run.baseline)}.", *briefs.evidence(run.baseline)]
+    state = [f"Before any change, {baseline_headline(run.baseline)}.", *obstacles(run.baseline)]
     return document(
         section("Where things stand", "\n\n".join(state)), section("The architect advises", run.advice)
     )

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from gema0.core.agent import Usage
 from gema0.core.frozen import Frozen
 from gema0.core.turns import Turns
-from gema0.core.verdict import Verdict
+from gema0.core.verdict import WORDING, Verdict
 
 
 class Receipt(Frozen):
@@ -47,7 +47,7 @@ class SigningKey:
         return base64.b64encode(self._key.public_key().public_bytes_raw()).decode()
 
     def sign(self, receipt: Receipt) -> str:
-        content = receipt.model_dump(mode="json")
+        content = receipt.model_dump(mode="json", exclude={"verdict": WORDING})
         signature = base64.b64encode(self._key.sign(_canonical(content))).decode()
         return (
             json.dumps({"receipt": content, "public_key": self.public, "signature": signature}, indent=2)

@@ -9,7 +9,7 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, counted, listed, one_line, printable
-from gema0.core.verdict import ChangedFile, Coverage, Failure, Proof, Status, Tests, Verdict
+from gema0.core.verdict import ChangedFile, Coverage, Failure, ProofKind, Status, Tests, Verdict
 from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import having, missing_tests, names, outcome_of
@@ -61,7 +61,7 @@ def verdict_of(
     status: Status = "verified"
     if evidence.failed or any(finding.blocking for finding in findings):
         status = "failed" if evidence.failed else "suspect"
-    proof: Proof | None = None
+    proof: ProofKind | None = None
     if status == "verified" and not of_base:
         ran = having(evidence.head.results, "passed")
         proof = "red_to_green" if evidence.fixed else "no_regression" if ran else "exit_code_only"
@@ -163,7 +163,7 @@ def _tests(evidence: Evidence) -> Tests:
     ).replace(**{name: tests[:MOST_TESTS] for name, tests in groups.items()})
 
 
-def _unproven(evidence: Evidence, proof: Proof) -> Iterator[str]:
+def _unproven(evidence: Evidence, proof: ProofKind) -> Iterator[str]:
     if proof == "no_regression":
         but = ", although a check does" if evidence.fixed_check else ""
         yield f"The goal itself was not tested: no test fails without this change{but}."

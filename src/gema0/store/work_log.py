@@ -4,7 +4,6 @@ import time
 
 from sqlalchemy import Connection
 
-from gema0.core.headline import headline
 from gema0.core.phases import Phase
 from gema0.core.project import LogEntry
 from gema0.core.run import RunState
@@ -51,5 +50,5 @@ def follow(tx: Connection, before: RunState, after: RunState) -> None:
     text = f"Blocked ({after.reason}): {goal}. {after.cause.message if after.cause else ''}"
     if after.phase is Phase.DONE and after.verdict:
         turns = counted(after.iteration, "iteration")
-        text = f"Done: {goal}. On {after.spec.branch} after {turns}; {headline(after.verdict)}."
+        text = f"Done: {goal}. On {after.spec.branch} after {turns}; {after.verdict.headline}."
     add(tx, LogEntry(project_id=project_id, author=after.spec.executor.name, text=text, run_id=after.id))

@@ -36,7 +36,7 @@ async def test_a_request_holds_what_it_lists_and_nothing_under_or_between(repo, 
         gema0(repo.path, "update", done.id, "--into", "origin/main")
         gema0(repo.path, "pr", done.id)
     assert server.remote.git("diff", "--name-only", "main", done.branch).split() == ["notes.txt", "stats.py"]
-    assert "2 files changed" in server.bodies[0] and "notes.txt: added" in server.bodies[0]
+    assert "2 files changed" in server.bodies[0] and "`notes.txt`: added" in server.bodies[0]
     assert "private" not in server.remote.git("log", "-p", "--all") and server.remote.git("tag") == ""
 
 

@@ -4,20 +4,18 @@ from collections.abc import Iterator
 
 from gema0.core.text import printable
 from gema0.core.verdict import Verdict
-from gema0.proof.results import file_of
 
 
 def annotations(verdict: Verdict) -> Iterator[str]:
-    for failure in verdict.tests.failures:
-        yield _command("error", f"{failure.test}\n{failure.message}", "Failing test", file_of(failure.test))
+    for section in verdict.sections:
+        for item in (item for item in section.items if item.path):
+            message = "\n".join(filter(None, [item.sentence, item.detail]))
+            yield _command(
+                "error" if item.tone == "bad" else "notice", message, section.title, item.path, item.line
+            )
     for finding in sorted(verdict.findings, key=lambda finding: not finding.blocking):
         level = "error" if finding.blocking else "notice" if finding.approved else "warning"
         yield _command(level, finding.described, finding.kind, finding.path, finding.line)
-    for file in verdict.coverage.not_run if verdict.coverage else ():
-        lines = ", ".join(map(str, file.lines[:30]))
-        yield _command(
-            "notice", f"No check ran these changed lines: {lines}", "Not run", file.path, file.lines[0]
-        )
 
 
 def _command(level: str, message: str, title: str, path: str | None, line: int | None = None) -> str:

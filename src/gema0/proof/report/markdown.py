@@ -4,17 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gema0.core.headline import (
-    audit_headline,
-    coverage_headline,
-    file_line,
-    files_headline,
-    headline,
-    requirement_line,
-)
 from gema0.core.limits import format_duration
+from gema0.core.sections import Item, Section
 from gema0.core.text import fenced, one_line, printable
-from gema0.core.verdict import Audit, ChangedFile, Verdict
+from gema0.core.verdict import ChangedFile, Verdict
+from gema0.core.verdict_sections import files_section
 
 if TYPE_CHECKING:
     from gema0.proof.receipt import Receipt
@@ -24,14 +18,12 @@ _LISTED, _LONGEST_OPEN_GOAL = 25, 600
 
 def verdict_markdown(verdict: Verdict) -> str:
     return _joined(
-        [f"## Gema0: {_text(headline(verdict))}", *_evidence(verdict), *_list("Not proven", verdict.unproven)]
+        [f"## Gema0: {_text(verdict.headline)}", *_evidence(verdict), *_list("Not proven", verdict.unproven)]
     )
 
 
 def files_markdown(files: list[ChangedFile]) -> str:
-    return "\n\n".join(
-        _list(files_headline(Verdict(status="failed", files=files)), list(map(file_line, files)))
-    )
+    return "\n\n".join(_section(files_section(files)))
 
 
 def receipt_markdown(receipt: "Receipt") -> str:
@@ -66,7 +58,7 @@ def pull_request_markdown(receipt: "Receipt") -> str:
 
 
 def _result(receipt: "Receipt") -> str:
-    return f"- **Result:** {_text(headline(receipt.verdict))}"
+    return f"- **Result:** {_text(receipt.verdict.headline)}"
 
 
 def _facts(receipt: "Receipt") -> str:
@@ -102,44 +94,27 @@ def _decisions(receipt: "Receipt") -> list[str]:
 
 
 def _evidence(verdict: Verdict) -> list[str]:
-    tests = verdict.tests
-    checks = [
-        f"- {_code(c.command)}: exit {c.exit_code} in {format_duration(c.seconds)}" for c in verdict.checks
-    ]
-    if verdict.proof != "exit_code_only" and tests.passed + tests.failed + tests.skipped:
-        checks.append(f"- Tests: {tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped")
-    if verdict.coverage and verdict.coverage.changed:
-        checks.append(f"- Coverage: {coverage_headline(verdict.coverage)}")
     findings = [f"[{finding.weight}] {finding.described}" for finding in verdict.findings]
     return [
-        *(_audit(verdict.audit) if verdict.audit else []),
-        "### Checks",
-        "\n".join(checks),
-        *_list("Failing tests", [f"{failure.test}: {failure.message}" for failure in tests.failures]),
-        *_list("Tests fixed", tests.fixed, tests.total("fixed")),
-        *_list("Tests missing", tests.missing, tests.total("missing")),
-        *_list("Flaky tests", tests.flaky, tests.total("flaky")),
-        *_list("Red before, and tolerated", tests.tolerated, tests.total("tolerated")),
+        *(block for section in verdict.sections for block in _section(section)),
         *_list("Findings", findings),
-        *_list(
-            files_headline(verdict),
-            list(map(file_line, verdict.files)),
-            len(verdict.files) + verdict.files_omitted,
-        ),
     ]
 
 
-def _audit(audit: Audit) -> list[str]:
-    title = f"Audit: {_text(audit_headline(audit))}"
-    opinion = [f"On the changed tests: {_text(audit.test_changes)}"] if audit.test_changes else []
-    return [*(_list(title, list(map(requirement_line, audit.requirements))) or [f"### {title}"]), *opinion]
+def _section(section: Section) -> list[str]:
+    if section.is_minor or not section.items:
+        return [f"**{_text(section.title)}:** {_text(section.summary)}"] if section.summary else []
+    items, more = section.first(_LISTED)
+    lines = [*map(_item, items), *([f"- and {more} more"] if more else [])]
+    return [f"### {_text(': '.join(filter(None, [section.title, section.summary])))}", "\n".join(lines)]
 
 
-def _list(title: str, items: Sequence[str], total: int = 0) -> list[str]:
-    lines = [f"- {_text(item)}" for item in items[:_LISTED]]
-    if (total := total or len(items)) > _LISTED:
-        lines.append(f"- and {total - _LISTED} more")
-    return [f"### {title}", "\n".join(lines)] if items else []
+def _item(item: Item) -> str:
+    return "- " + ": ".join(filter(None, [item.code and _code(item.code), _text(item.text)]))
+
+
+def _list(title: str, lines: Sequence[str]) -> list[str]:
+    return _section(Section(label="", title=title, items=[Item(text=line) for line in lines]))
 
 
 def _text(text: str) -> str:

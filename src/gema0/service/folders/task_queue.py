@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.errors import InputError, NotFoundError
-from gema0.core.headline import headline
 from gema0.core.phases import Phase
 from gema0.core.project import RANK
 from gema0.core.run import RunState
@@ -148,7 +147,7 @@ def _outcome(run: RunState) -> str:
         f"- Branch: {run.spec.branch}",
     ]
     if run.verdict:
-        lines.append(f"- Result: {headline(run.verdict)}")
+        lines.append(f"- Result: {run.verdict.headline}")
     lines.append(
         f"- {run.reason}: {advice.for_run(run.cause, run.id)}"
         if run.cause

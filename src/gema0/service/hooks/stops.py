@@ -1,9 +1,9 @@
 """Decides whether an agent may stop, and words it for the agent or the person. No I/O."""
 
 from gema0.core.findings import WORTH_A_LOOK, Finding
-from gema0.core.headline import headline, passing
+from gema0.core.headline import passing
 from gema0.core.text import clip, counted, one_line
-from gema0.loop import briefs
+from gema0.proof.report.brief import obstacles
 from gema0.proof.verdict import STOPPED_EARLY
 from gema0.service.hooks.judging import Judgement
 from gema0.service.hooks.protocols import Answer
@@ -41,13 +41,13 @@ def decide(state: SessionState, tree: str, judgement: Judgement) -> tuple[Sessio
             return ask_person(state)
     elif state.refusals >= MOST_REFUSALS:
         notice = (
-            f"Gema0 gave way after {MOST_REFUSALS} refusals. The work is NOT verified: {headline(verdict)}\n"
+            f"Gema0 gave way after {MOST_REFUSALS} refusals. The work is NOT verified: {verdict.headline}\n"
             "The agent's next change will be judged with it. If it is to stay as it is, run `gema0 hook reset`."
         )
         return state, Answer(notice=notice, needs_attention=True)
-    evidence = clip("\n\n".join(briefs.evidence(verdict, say_why="to the user")), _LONGEST_REFUSAL)
+    evidence = clip("\n\n".join(obstacles(verdict, say_why="to the user")), _LONGEST_REFUSAL)
     closing = [] if verdict.needs_only_approval else [_CLOSING]
-    refusal = "\n\n".join([_OPENING, f"Result: {headline(verdict)}", evidence, *closing])
+    refusal = "\n\n".join([_OPENING, f"Result: {verdict.headline}", evidence, *closing])
     return state._replace(refusals=state.refusals + 1), Answer(refusal=refusal)
 
 
@@ -60,7 +60,7 @@ def _passed(judgement: Judgement) -> str:
     verdict = judgement.verdict
     # A session has no goal, of which the usual headline speaks.
     untested = f"verified: {passing(verdict)}, but none fails without this change"
-    lines = [f"Gema0: {untested if verdict.proof == 'no_regression' else headline(verdict)}."]
+    lines = [f"Gema0: {untested if verdict.proof == 'no_regression' else verdict.headline}."]
     if judgement.lacking:
         lines = [
             "Gema0 judged only a part of this work: some tests cannot run in its tree.",

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gema0.core.headline import headline
 from gema0.core.policy import Policy
 from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
-from gema0.loop import briefs
 from gema0.loop.commit_messages import title
+from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.runs import verification
@@ -112,7 +111,7 @@ def _refused(commit: str, verdict: Verdict, broken_checks: Sequence[str] = ()) -
     evidence = [f"These tests passed before, and must pass again: {broken}"] if broken else []
     return Merged(
         commit,
-        f"The merge is {headline(verdict)}.".replace("is failed", "failed"),
-        "\n\n".join([*evidence, *briefs.evidence(verdict)]),
+        f"The merge is {verdict.headline}.".replace("is failed", "failed"),
+        "\n\n".join([*evidence, *obstacles(verdict)]),
         broken_checks=list(broken_checks),
     )

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from gema0.core.errors import ConflictError, Gema0Error, InputError, NotProvenError, StaleError
 from gema0.core.findings import Kind
-from gema0.core.headline import headline
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.core.text import listed
@@ -148,6 +147,6 @@ async def _prove(
         into = candidates[0].into
         option = f" --into {into}" * (into not in (run.spec.base_branch, "HEAD"))
         raise NotProvenError(
-            f"The merge with {into} is not proven, so nothing was changed.\nGema0 finds {headline(verdict)}",
+            f"The merge with {into} is not proven, so nothing was changed.\nGema0 finds {verdict.headline}",
             advice=f"Have the agent mend that with `gema0 update {run.id}{option}`.",
         )

@@ -13,6 +13,7 @@ from pathlib import Path
 from gema0.core.accounts import User
 from gema0.core.errors import InputError
 from gema0.core.run import RunState
+from gema0.core.verdict import WORDING
 from gema0.service import config
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos
@@ -23,6 +24,7 @@ from gema0.service.sessions.tools import SessionTools
 from gema0.store import run_queue
 from gema0.workspace import clock
 
+_UNSAID = {"verdict": WORDING}
 _LONGEST_WATCH = 3600
 _log = logging.getLogger(__name__)
 
@@ -77,7 +79,9 @@ class RunTools:
 
     async def run_status(self, run: str) -> str:
         """Show a run, with its verdict."""
-        return (await runs.get(self.app, self.caller, await self._id_of(run))).model_dump_json()
+        return (await runs.get(self.app, self.caller, await self._id_of(run))).model_dump_json(
+            exclude=_UNSAID
+        )
 
     async def watch_run(self, run: str, seconds: float = 45) -> str:
         """Wait until a run is done or blocked, or `seconds` have passed. Shows it with its iterations so far."""
@@ -85,7 +89,7 @@ class RunTools:
         with suppress(TimeoutError):
             async with clock.timeout(min(max(seconds, 0), _LONGEST_WATCH)):
                 await control.until_at_rest(self.app, run_id)
-        shown = (await runs.get(self.app, self.caller, run_id)).model_dump(mode="json")
+        shown = (await runs.get(self.app, self.caller, run_id)).model_dump(mode="json", exclude=_UNSAID)
         history = (await runs.iterations(self.app, self.caller, run_id)).model_dump(mode="json")
         return json.dumps(shown | {"iterations": history["items"]})
 
@@ -97,7 +101,7 @@ class RunTools:
         request = runs.ResumeRequest(message=message)
         going_on = await runs.resume(self.app, self.caller, await self._id_of(run), request)
         await self.app.db.write(run_queue.adopt, going_on.id, self.source)
-        return going_on.model_dump_json()
+        return going_on.model_dump_json(exclude=_UNSAID)
 
     async def stop_run(self, run: str) -> str:
         """End a run's agent, and save its work on the branch. message_run resumes it."""
@@ -116,7 +120,7 @@ class RunTools:
         verdict = await verification.verify(
             self.app, folder, base=base, flags=flags, include_dirty=include_dirty, echo=_log.info
         )
-        return verdict.model_dump_json()
+        return verdict.model_dump_json(exclude=WORDING)
 
     async def _submit(self, request: launch.RunRequest) -> str:
         notices = list[str]()

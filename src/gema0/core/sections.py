@@ -1,0 +1,45 @@
+"""Evidence in a form that the terminal, Markdown, an agent's brief and the panel can all draw."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Literal
+
+from gema0.core.frozen import Frozen
+
+# Only what stands between the work and `verified` is "bad". An agent's brief holds just that.
+Tone = Literal["plain", "good", "info", "warn", "bad"]
+
+MOST_ITEMS = 100
+
+
+class Item(Frozen):
+    code: str = ""  # A command, a test or a path.
+    text: str = ""
+    # Shown verbatim where there is room, such as a check's output.
+    detail: str = ""
+    tone: Tone = "plain"
+    # Where a pull request is annotated with the item.
+    path: str | None = None
+    line: int | None = None
+
+    @property
+    def sentence(self) -> str:
+        return ": ".join(filter(None, [self.code, self.text]))
+
+
+class Section(Frozen):
+    label: str  # One word, for the terminal's first column.
+    title: str
+    summary: str = ""
+    items: list[Item] = []
+    omitted: int = 0
+    # Where room is short, the summary stands for the items.
+    is_minor: bool = False
+
+    def listing(self, items: Iterable[Item], total: int) -> "Section":
+        shown = list(islice(items, MOST_ITEMS))
+        return self.replace(items=shown, omitted=total - len(shown))
+
+    def first(self, most: int) -> tuple[list[Item], int]:
+        """Returns at most so many items, and how many more there are."""
+        return self.items[:most], len(self.items[most:]) + self.omitted

@@ -1,0 +1,118 @@
+"""Words the typed fields of a verdict as sections. They are derived, so a verdict that any release stored has them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from gema0.core.headline import audit_headline, how_it_ended
+from gema0.core.limits import format_duration
+from gema0.core.sections import Item, Section, Tone
+from gema0.core.text import counted, listed, telling_line
+
+if TYPE_CHECKING:
+    from gema0.core.verdict import Audit, ChangedFile, Coverage, Tests, Verdict
+
+_TEST_LISTS = {
+    "fixed": "Tests fixed",
+    "broken": "Tests that passed on the base",
+    "missing": "Tests missing",
+    "flaky": "Flaky tests",
+    "tolerated": "Red before, and tolerated",
+}
+
+
+def sections(verdict: "Verdict") -> list[Section]:
+    every = [
+        _checks(verdict),
+        *_tests(verdict.tests),
+        *verdict.step_sections,
+        *_files(verdict),
+        *([_audit(verdict.audit)] if verdict.audit else []),
+    ]
+    return [section for section in every if section.summary or section.items]
+
+
+def files_section(files: Sequence["ChangedFile"], omitted: int = 0) -> Section:
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    summary = f"{counted(len(files) + omitted, 'file')} changed" + f", +{added} -{removed}" * (not omitted)
+    section = Section(label="file", title="Changes", summary=summary)
+    return section.listing(map(file_item, files), len(files) + omitted)
+
+
+def file_item(file: "ChangedFile") -> Item:
+    size = f"+{file.added} -{file.removed}" if file.link_to is None else f"a link to {file.link_to}"
+    return Item(code=file.path, text=f"{file.status}, {size}")
+
+
+def _checks(verdict: "Verdict") -> Section:
+    red: Tone = "bad" if verdict.status == "failed" else "warn"
+    items = [
+        Item(
+            code=check.command,
+            text=f"{how_it_ended(check)} in {format_duration(check.seconds)}",
+            detail=check.output,
+            tone=red if check.exit_code else "good",
+        )
+        for check in verdict.checks
+    ]
+    ran = {check.command for check in verdict.checks}
+    items += [
+        Item(code=command, text="failed before too, and was left out", tone="warn")
+        for command in verdict.left_out
+        if command not in ran
+    ]
+    return Section(label="check", title="Checks", items=items)
+
+
+def _tests(tests: "Tests") -> Iterator[Section]:
+    if tests.passed + tests.failed + tests.skipped:
+        counts = f"{tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped"
+        yield Section(label="tests", title="Tests", summary=counts)
+    failing = [
+        Item(code=each.test, text=telling_line(each.message), detail=each.message, tone="bad", path=each.file)
+        for each in tests.failures
+    ]
+    total = max(len(failing), tests.failed - tests.total("tolerated")) if failing else 0
+    yield Section(label="red", title="Failing tests").listing(failing, total)
+    for group, title in _TEST_LISTS.items():
+        items = (Item(code=test) for test in getattr(tests, group))
+        yield Section(label=group, title=title, is_minor=group == "broken").listing(items, tests.total(group))
+
+
+def _files(verdict: "Verdict") -> Iterator[Section]:
+    if verdict.files:
+        yield files_section(verdict.files, verdict.files_omitted)
+    if verdict.coverage and verdict.coverage.changed:
+        yield _coverage(verdict.coverage)
+
+
+def _coverage(coverage: "Coverage") -> Section:
+    others = f"; {counted(len(coverage.not_measured), 'file')} not measured" if coverage.not_measured else ""
+    summary = f"the checks ran {coverage.run} of {counted(coverage.changed, 'changed line')}{others}"
+    items = (
+        Item(
+            code=file.path,
+            text=f"no check ran these changed lines: {listed(list(map(str, file.lines)))}",
+            path=file.path,
+            line=file.lines[0],
+        )
+        for file in coverage.not_run
+    )
+    section = Section(label="lines", title="Coverage", summary=summary, is_minor=True)
+    return section.listing(items, len(coverage.not_run))
+
+
+def _audit(audit: "Audit") -> Section:
+    items = []
+    for each in audit.requirements:
+        more = f" and {len(each.tests) - 2} more" if len(each.tests) > 2 else ""
+        tests = f" ({', '.join(each.tests[:2])}{more})" if each.tests else ""
+        items.append(
+            Item(
+                text=f"{each.status}: {each.text}{tests}", tone="good" if each.status == "tested" else "warn"
+            )
+        )
+    if audit.test_changes:
+        items.append(Item(text=f"On the changed tests: {audit.test_changes}", tone="warn"))
+    if audit.advice and not audit.approved:
+        items.append(Item(text=f"Advice: {audit.advice}", tone="warn"))
+    return Section(label="audit", title="Audit", summary=audit_headline(audit), items=items)
