@@ -18,8 +18,11 @@ from pathlib import Path
 from bench.proof.releases import PACKAGES, download, python_in, releases
 from gema0.core.errors import InputError
 from gema0.core.policy import Policy
+from gema0.proof import prove
 from gema0.proof.change.roles import is_test_side
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
+from gema0.proof.purpose import Run
+from gema0.proof.verdict import verdict_of_base
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox
@@ -64,15 +67,15 @@ async def judge_package(folder: Path, package: str, scratch: Path) -> list[dict]
     for (old, _, base), (new, source, head) in itertools.pairwise(commits):
         policy = Policy(checks=[check_for(python_in(folder), source)], check_timeout=20)
         work = WorkTree(Tree(private_git, scratch / "tree", "proof"), policy, Sandbox(), scratch / "tools")
-        judge = Judge(work, cache=scratch / "bases")
+        checker = Checker(work, cache=scratch / "bases")
         tests = {c.path: c.after for c in await private_git.changes(base, head) if is_test_side(c.path)}
         handed = await private_git.commit(await private_git.edited(base, tests), [base], "The new tests")
         for mode, start in (("released", base), ("tests first", handed)):
             row = {"pair": f"{package} {old} -> {new}", "mode": mode}
             try:
-                if mode == "released" and not (await judge.baseline(base)).tests.passed:
+                if mode == "released" and not (await verdict_of_base(base, checker)).tests.passed:
                     break
-                verdict = await judge.judge(start, head)
+                verdict = await prove(start, head, policy, Run(), checker)
             except InputError:
                 break
             if verdict.status == "failed":

@@ -4,13 +4,27 @@ import pytest
 
 from bench.proof.projects import NODE_MODULES, PROJECTS, PYTEST
 from gema0.core.policy import Policy
-from gema0.proof.judge import Judge
+from gema0.proof import prove
+from gema0.proof.checks.checker import Checker
+from gema0.proof.purpose import Branch, Run
+from gema0.proof.verdict import verdict_of_base
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import WorkTree
 from tests.support.programs import require, require_sandbox
+
+
+class Judge(Checker):
+    async def judge(self, base, head, **about):
+        return await prove(base, head, self.policy, Run(**about), self)
+
+    async def verify(self, base, head):
+        return await prove(base, head, self.policy, Branch(), self)
+
+    async def baseline(self, base):
+        return await verdict_of_base(base, self)
 
 
 @pytest.fixture

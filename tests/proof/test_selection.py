@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bench.proof.projects import NODE_MODULES, PYTEST
-from gema0.proof import pipeline
 from gema0.proof.checks import last_failures
+from gema0.proof.steps.replay import step as replay
 from tests.proof.conftest import blocking
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
 from tests.support.programs import require
@@ -63,7 +63,7 @@ def rust_project(tally, check):
 @pytest.fixture(autouse=True)
 def slow_suite(monkeypatch):
     """A quick suite is replayed whole."""
-    monkeypatch.setattr(pipeline, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(replay, "SLOW_SECONDS", 0)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ async def test_nor_can_one_that_calls_the_products_own_setter(repo, verdict_on, 
 
 
 async def test_a_quick_suite_is_replayed_whole_whatever_a_new_test_seems_to_do(repo, verdict_on, monkeypatch):
-    monkeypatch.setattr(pipeline, "SLOW_SECONDS", 600)
+    monkeypatch.setattr(replay, "SLOW_SECONDS", 600)
     settings = "STATE = {}\n\n\ndef ready():\n    STATE['digits'] = 2\n    return True\n"
     money = "from settings import STATE\n\nSTATE['digits'] = {}\n"
     old = "import money\n\n\ndef test_default():\n    assert money.STATE['digits'] == 2\n"

@@ -6,7 +6,6 @@ import pytest
 
 from bench.proof.projects import PYTEST
 from gema0.core.errors import InputError
-from gema0.core.headline import coverage_headline
 from gema0.workspace.setup_inputs import AccessTimes
 from tests.proof.conftest import blocking
 from tests.support.checkout import FIXED_MEDIAN, Checkout
@@ -30,7 +29,9 @@ async def test_new_tests_that_no_check_runs_and_templates_are_named(repo, verdic
     assert [(f.kind, f.path, f.blocking) for f in verdict.findings] == [
         ("test_not_run", "more/test_a.py", False)
     ]
-    assert coverage_headline(verdict.coverage).endswith("; 1 file not measured")
+    assert next(each.summary for each in verdict.sections if each.title == "Coverage").endswith(
+        "; 1 file not measured"
+    )
     assert all(path in " ".join(verdict.unproven) for path in ("more/test_a.py", "page.html"))
     assert blocking(await verdict_on(repo, {"other/test_b.py": idle}, **rules)) == {"test_not_run"}
 

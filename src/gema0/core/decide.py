@@ -230,7 +230,8 @@ def _reviewed(run: RunState) -> RunState:
         return _block(run, Cause.of(CauseKind.AGENT_QUESTION, report.blockers), then=Action.INSTRUCT)
 
     if run.claim == "done" and not (run.vetoed or run.messages):
-        if not run.on_last_step and _no_worse(run.baseline, verdict):
+        # A step before the last need not make the checks pass, but it may break nothing.
+        if not run.on_last_step and verdict.is_no_worse:
             return _again(run.replace(step=run.step + 1, stagnation=stagnation.forgiven(run.stagnation)))
         if run.on_last_step and verdict.status == "verified":
             return _again(run.replace(asked_for_test=True)) if _owes_test(run) else _go(run, Action.SEAL)
@@ -248,17 +249,8 @@ def _is_false_claim(run: RunState, verdict: Verdict) -> bool:
     ):
         return False
     is_declared = verdict.needs_only_approval and bool(run.report.reason)
-    holds = verdict.status == "verified" if run.on_last_step else _no_worse(run.baseline, verdict)
+    holds = verdict.status == "verified" if run.on_last_step else verdict.is_no_worse
     return not (holds or is_declared)
-
-
-def _no_worse(baseline: Verdict | None, verdict: Verdict) -> bool:
-    """A step before the last need not make the checks pass, but it may break nothing."""
-    red_before = {check.command for check in (baseline.checks if baseline else ()) if check.exit_code}
-    red_now = {check.command for check in verdict.checks if check.exit_code}
-    return verdict.status == "verified" or (
-        verdict.status == "failed" and not verdict.tests.broken and red_now <= red_before
-    )
 
 
 def _owes_test(run: RunState) -> bool:

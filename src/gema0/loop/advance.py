@@ -11,7 +11,7 @@ from gema0.core.run import PAID_ACTIONS, Action, RunState
 from gema0.loop import branch, executing, pauses, planning, remote_sync, reviewing
 from gema0.loop.leased_run import LeasedRun, MessageWaitsError
 from gema0.loop.trees import Trees
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.store import run_messages, runs, stops
 from gema0.store.database import retrying_disconnects
 from gema0.workspace import orphans, sandbox
@@ -19,7 +19,7 @@ from gema0.workspace.cancelling import cancel_all
 from gema0.workspace.git import GitError
 from gema0.workspace.worktree import SetupError
 
-_PERFORM: Mapping[Action, Callable[[LeasedRun, Trees, Judge], Awaitable[events.Event]]] = {
+_PERFORM: Mapping[Action, Callable[[LeasedRun, Trees, Checker], Awaitable[events.Event]]] = {
     Action.PREPARE: planning.prepare,
     Action.PLAN: planning.plan,
     Action.INSTRUCT: executing.instruct,
@@ -97,13 +97,13 @@ async def _work(
     trees = await _take_over(leased)
     if opening:
         await leased.record(opening)
-    judge = Judge(trees.proof, cache=leased.runtime.home.cache / "bases", echo=leased.log.notice)
+    checker = Checker(trees.proof, cache=leased.runtime.home.cache / "bases", echo=leased.log.notice)
     run = leased.run
     while (action := run.pending) and not until(run):
         await leased.wait_until_due()
         try:
             early = await _pause_before(action, leased, by_hand) or await _messages_before(action, leased)
-            event = early or await _perform(action, leased, trees, judge)
+            event = early or await _perform(action, leased, trees, checker)
         except InputError as error:
             text = leased.log.mask(str(error))
             if run.baseline is None and not isinstance(error, SetupError):
@@ -119,13 +119,13 @@ async def _work(
     return run
 
 
-async def _perform(action: Action, leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def _perform(action: Action, leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     for _ in range(0 if action in PAID_ACTIONS else _GIT_RETRIES):
         try:
-            return await _PERFORM[action](leased, trees, judge)
+            return await _PERFORM[action](leased, trees, checker)
         except GitError:
             await trees.restore_objects()
-    return await _PERFORM[action](leased, trees, judge)
+    return await _PERFORM[action](leased, trees, checker)
 
 
 async def _pause_before(action: Action, leased: LeasedRun, by_hand: bool) -> events.Halted | None:

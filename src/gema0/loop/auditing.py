@@ -13,7 +13,7 @@ from gema0.core.verdict import Audit, Verdict
 from gema0.loop.instructions import document, section
 from gema0.notes.audit_answer import AuditAnswer, could_pass_for_approval, parse_audit
 from gema0.proof import audit_claims
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.proof.report.brief import for_auditor
 from gema0.proof.results import Case, file_of
 from gema0.proof.steps.hygiene.notes import AGENT_FILES
@@ -64,7 +64,7 @@ class Subject:
 class Auditing:
     name: str
     tree: WorkTree  # Thrown away afterwards.
-    judge: Judge
+    checker: Checker
     mask: Callable[[str], str]
 
     async def run(
@@ -98,9 +98,9 @@ class Auditing:
         files = {path: text for path, text in files.items() if path not in unmet}
         requirements = answer.requirements
         if files or requirements or answer.contradictions:
-            plain = await self.judge.run_with(subject.base, subject.head, {})
+            plain = await self.checker.run_with(subject.base, subject.head, {})
             if files:
-                run = await self.judge.run_with(subject.base, subject.head, files)
+                run = await self.checker.run_with(subject.base, subject.head, files)
                 failing = audit_claims.failing(files, plain, run)
                 findings += audit_claims.unmet(failing, run)
             met = {test: Case(test, "passed", "") for test in known.tests if file_of(test) not in unmet}

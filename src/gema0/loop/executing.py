@@ -15,12 +15,12 @@ from gema0.loop.trees import Trees
 from gema0.loop.turns import give_turn
 from gema0.notes.folder import CMD, REPORT, stamp
 from gema0.notes.report import stand_in
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.store import agent_limits, proposals
 from gema0.workspace.files import remove
 
 
-async def instruct(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def instruct(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run, report = leased.run, leased.notes.path / REPORT
     await branch.provide_work(trees, run)
     leased.notes.ensure()
@@ -37,7 +37,7 @@ async def instruct(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Even
     return events.Instructed(text, stale, tuple(each.id for each in waiting))
 
 
-async def turn(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run, agent = leased.run, leased.run.spec.executor
     if not trees.work.is_ready:
         await branch.provide_work(trees, run)
@@ -80,7 +80,7 @@ async def _known_wait(leased: LeasedRun) -> float | None:
     return wait if wait > min(fallback.LONGEST_WAIT, run.time_left) else None
 
 
-async def save(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def save(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     return await save_iteration(leased, trees)
 
 

@@ -7,16 +7,17 @@ from gema0.loop import advisers, branch, instructions
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
 from gema0.notes.answers import parse_roadmap
+from gema0.proof import preflight
 from gema0.proof.change.roles import is_test_side
-from gema0.proof.checks import preflight
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.proof.steps.hygiene.withheld import withhold
+from gema0.proof.verdict import verdict_of_base
 from gema0.workspace.private_git import Change, PrivateGitDir
 
 
-async def prepare(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def prepare(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
-    baseline = await _baseline(leased, trees, judge)
+    baseline = await _baseline(leased, trees, checker)
     await branch.provide_work(trees, run)
     if (
         run.proof_base != run.spec.base and not run.iteration
@@ -26,20 +27,20 @@ async def prepare(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event
     return events.Prepared(baseline, await trees.private_git.tree_of(run.head))
 
 
-async def _baseline(leased: LeasedRun, trees: Trees, judge: Judge) -> Verdict:
+async def _baseline(leased: LeasedRun, trees: Trees, checker: Checker) -> Verdict:
     run = leased.run
     if run.baseline:  # The architect's tests may well fail for want of something.
-        return await judge.baseline(run.proof_base)
+        return await verdict_of_base(run.proof_base, checker)
     is_users_machine = leased.runtime.managed_root is None
     baseline = await preflight.baseline(
-        judge, run.proof_base, leased.log.notice, is_users_machine=is_users_machine
+        checker, run.proof_base, leased.log.notice, is_users_machine=is_users_machine
     )
     if note := preflight.red_linters(baseline):
         leased.log.notice(note)
     return baseline
 
 
-async def plan(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def plan(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
     assert run.spec.architect
     await trees.advice.provide(run.head, run.spec.branch)

@@ -3,11 +3,11 @@
 from gema0.core.race import CrossCheck
 from gema0.core.run import Action, RunState
 from gema0.loop.leased_run import LeasedRun
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.store import races, runs
 
 
-async def compare(leased: LeasedRun, judge: Judge) -> None:
+async def compare(leased: LeasedRun, checker: Checker) -> None:
     """Each run is recorded as verified before it looks, so of two that finish together, one sees the other."""
     run, db = leased.run, leased.runtime.db
     for rival in await db.read(races.rivals_of, run.spec) if run.spec.race else ():
@@ -16,14 +16,14 @@ async def compare(leased: LeasedRun, judge: Judge) -> None:
         for author, other in ((rival, run), (run, rival)):
             if await db.read(races.cross_check, author, other) is None:
                 leased.log.notice(f"Running the new tests of {author.id} on the code of {other.id}")
-                await db.write(races.save, author, other, await _cross_check(judge, author, other))
+                await db.write(races.save, author, other, await _cross_check(checker, author, other))
 
 
-async def _cross_check(judge: Judge, author: RunState, other: RunState) -> CrossCheck:
+async def _cross_check(checker: Checker, author: RunState, other: RunState) -> CrossCheck:
     from gema0.proof import rival_tests  # Only a race needs it.
 
     tests = await rival_tests.run(
-        judge, (author.spec.base, author.head), (other.spec.base, other.head), author.spec.goal
+        checker, (author.spec.base, author.head), (other.spec.base, other.head), author.spec.goal
     )
     failures = tuple(test for test in tests if test.outcome == "failed")
     return CrossCheck(

@@ -6,44 +6,38 @@ from datetime import UTC, datetime
 from functools import partial
 
 from gema0.core import events
-from gema0.core.audit import AuditResult, with_findings
+from gema0.core.audit import AuditResult
 from gema0.core.causes import CauseKind
 from gema0.core.findings import Finding
 from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
-from gema0.core.text import listed
-from gema0.loop import advisers, instructions, racing, regressions, whole_change
+from gema0.loop import advisers, instructions, racing
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
-from gema0.proof import audit_claims
-from gema0.proof.judge import Judge
+from gema0.proof import prove
+from gema0.proof.checks.checker import Checker
+from gema0.proof.purpose import Run
 from gema0.store import runs
 
 
-async def verify(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def verify(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
-    # An earlier step must be seen to break nothing, and a run that ends should end on the whole truth.
-    may_fail_fast = run.on_last_step and run.iteration < run.limits.max_iterations
-    verdict = await judge.judge(run.proof_base, run.head, approved=run.approved, may_fail_fast=may_fail_fast)
-    verdict = await whole_change.described(trees.private_git, run, verdict)
-    if verdict.status == "failed":
-        return events.Checked(verdict)
-    verdict = await whole_change.screened(trees.private_git, run, verdict)
-    findings = await regressions.untouched_conflicts(run, trees.private_git)
-    findings += await regressions.lost_tests(run, verdict, judge)
-    if run.counterexamples.tests:
-        leased.log.notice("Running the auditor's tests")
-        own = await judge.run_with(run.proof_base, run.head, {})
-        result = await judge.run_with(run.proof_base, run.head, run.counterexamples.files)
-        findings += (unmet := audit_claims.unmet(run.counterexamples, result))
-        if not unmet and (apart := [test for test in run.counterexamples.tests if test not in own.results]):
-            note = f"The auditor's tests pass, but are not on the branch: {listed(apart)}."
-            verdict = verdict.replace(unproven=[*verdict.unproven, note])
-    return events.Checked(with_findings(verdict, findings, run.approved) if findings else verdict)
+    purpose = Run(
+        approved=run.approved,
+        # An earlier step must be seen to break nothing, and a run that ends should end on the whole truth.
+        may_fail_fast=run.on_last_step and run.iteration < run.limits.max_iterations,
+        start=run.spec.start,
+        uncommitted=run.spec.base,
+        proven_tests=run.proven_tests,
+        unmarked_conflicts=run.unmarked_conflicts,
+        target_branch=run.spec.base_branch,
+        counterexamples=run.counterexamples,
+    )
+    return events.Checked(await prove(run.proof_base, run.head, run.spec.policy, purpose, checker))
 
 
-async def audit(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run, auditor = leased.run, leased.run.spec.auditor
     assert auditor and run.verdict
     subject = Subject(
@@ -58,7 +52,7 @@ async def audit(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
     ask = partial(advisers.ask, leased, trees, auditor, Role.AUDITOR)
     try:
         return events.Audited(
-            *await Auditing(auditor.name, trees.advice, judge, leased.log.mask).run(subject, ask)
+            *await Auditing(auditor.name, trees.advice, checker, leased.log.mask).run(subject, ask)
         )
     except advisers.NoAnswerError as error:
         cause = error.event.cause if isinstance(error.event, events.Halted) else None
@@ -67,12 +61,12 @@ async def audit(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
         return error.event
 
 
-async def seal(leased: LeasedRun, trees: Trees, judge: Judge) -> events.Event:
+async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     from gema0.proof.receipt import Receipt  # Slow to import, and needed once.
 
     run, spec = leased.run, leased.run.spec
     assert run.verdict
-    await racing.compare(leased, judge)
+    await racing.compare(leased, checker)
     receipt = Receipt(
         run=run.id,
         goal=spec.goal,

@@ -1,1 +1,27 @@
 """Judges a commit against its base. Knows nothing of runs or agents."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gema0.core.policy import Policy
+    from gema0.core.verdict import Verdict
+    from gema0.proof.checks.checker import Checker
+    from gema0.proof.purpose import Purpose
+
+
+async def prove(base: str, head: str, policy: "Policy", purpose: "Purpose", checker: "Checker") -> "Verdict":
+    """Returns the verdict on `head`. Everything runs in the checker's tree; `pipeline.STEPS` lists what.
+
+    Raises InputError if no change of the code could make the checks pass.
+    """
+    from gema0.proof.pipeline import run_steps  # Slow to import, and most commands prove nothing.
+
+    policy = purpose.adjusted(policy)
+    verdict = await run_steps(base, head, purpose, checker := checker.under(policy))
+    if not (left_out := purpose.checks_to_leave_out(verdict, await checker.base_run(base))):
+        return verdict
+    if others := tuple(command for command in policy.checks if command not in left_out):
+        verdict = await run_steps(base, head, purpose, checker.under(policy.replace(checks=others)))
+    else:
+        verdict = purpose.with_no_check_left(verdict)
+    return verdict.replace(left_out=left_out)

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from gema0.core.race import RivalTest
 from gema0.core.text import clip
 from gema0.proof.change.delta import Delta
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.proof.results import Case, family_of, file_of, having, outcome_of
 from gema0.workspace.worktree import SetupError
 
@@ -20,11 +20,11 @@ _LACKS_NAME = re.compile(
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
-async def run(judge: Judge, author: Version, other: Version, goal: str) -> list[RivalTest]:
+async def run(checker: Checker, author: Version, other: Version, goal: str) -> list[RivalTest]:
     """One result for each test function, however many cases it has."""
     try:
-        theirs, before = await judge.delta(*author), (await judge.base_run(author[0])).results
-        own = await judge.run_with(*author, {})
+        theirs, before = await checker.delta(*author), (await checker.base_run(author[0])).results
+        own = await checker.run_with(*author, {})
         known = {theirs.moved(test) for test in before}
         passed = having(own.results, "passed")
         new = [test for test in passed if test not in known]
@@ -32,8 +32,8 @@ async def run(judge: Judge, author: Version, other: Version, goal: str) -> list[
         edited = [test for test in passed if test in known and theirs.edit_of(file_of(test))]
         if not (new or edited):
             return []
-        ours = await judge.delta(*other)
-        results = (await judge.run_with(*other, {}, tree=await _with_tests_of(theirs, ours))).results
+        ours = await checker.delta(*other)
+        results = (await checker.run_with(*other, {}, tree=await _with_tests_of(theirs, ours))).results
     except SetupError:
         return []
     new += [test for test in edited if outcome_of(results, test) == "failed" and test in results]

@@ -1,18 +1,23 @@
-"""Builds the verdict from the collected evidence."""
+"""Builds the verdict from the results of the steps, with no secret in it and within the limits of size."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
-from gema0.core.text import clip, counted, listed, one_line, printable
-from gema0.core.verdict import ChangedFile, Coverage, Failure, ProofKind, Status, Tests, Verdict
-from gema0.proof.checks.diagnosis import why_no_results
-from gema0.proof.checks.suite import SuiteRun
-from gema0.proof.results import having, missing_tests, names, outcome_of
+from gema0.core.text import clip, counted, printable
+from gema0.core.verdict import ChangedFile, CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
+from gema0.proof.checks.baseline import refuse_unusable
+from gema0.proof.checks.checker import Checker
+from gema0.proof.checks.outcome import Outcome, regressions
+from gema0.proof.results import having, missing_tests, outcome_of
+from gema0.proof.steps import hidden
+from gema0.proof.steps.checks import Checked, outcome_so_far
+from gema0.proof.steps.coverage import Measured
+from gema0.proof.steps.protocol import Proof
+from gema0.proof.steps.replay.step import Replayed
+from gema0.proof.steps.whole_change import WholeChange
 from gema0.workspace.credentials import redact
 from gema0.workspace.environment import secret_values
 
@@ -20,89 +25,66 @@ MOST_TESTS = 500
 MOST_FAILURES = 10
 MOST_FINDINGS = 200
 MOST_FILES = 1000
-STOPPED_EARLY = "may have stopped at a test that was red already. Whatever follows that was not checked."
-_STOPS_EARLY = re.compile(
-    r"(?m)(test|jest|mocha)\b.*&&|\b(make|just)\b|set -\w*e|\s-x\b|maxfail|bail|fail-?fast"
-)
 
 
-@dataclass
-class Evidence:
-    """What the steps of one judgement have found so far."""
-
-    base: SuiteRun
-    head: SuiteRun
-    failed: bool = False
-    findings: list[Finding] = field(default_factory=list)
-    fixed: list[str] = field(default_factory=list)
-    # Whether a check that reports no tests went from red to green.
-    fixed_check: bool = False
-    missing: list[str] | None = None
-    tolerated: set[str] = field(default_factory=set)
-    flaky: set[str] = field(default_factory=set)
-    unproven: list[str] = field(default_factory=list)
-    coverage: Coverage | None = None
-    files: list[ChangedFile] = field(default_factory=list)
-
-    @property
-    def excused(self) -> set[str]:
-        return self.tolerated | self.flaky
-
-
-def verdict_of(
-    evidence: Evidence, policy: Policy, *, approved: Collection[str] = (), of_base: bool = False
-) -> Verdict:
-    masker = Masker(secret_values())
-    found = evidence.findings + (
-        [] if of_base or evidence.failed else list(_unmet_requirements(evidence, policy))
-    )
-    findings = [_allowed(_sanitized(finding, masker), policy, approved) for finding in found]
-    findings = _truncated(findings, approved)
-    status: Status = "verified"
-    if evidence.failed or any(finding.blocking for finding in findings):
-        status = "failed" if evidence.failed else "suspect"
-    proof: ProofKind | None = None
-    if status == "verified" and not of_base:
-        ran = having(evidence.head.results, "passed")
-        proof = "red_to_green" if evidence.fixed else "no_regression" if ran else "exit_code_only"
+async def verdict_of_base(base: str, checker: Checker) -> Verdict:
+    """Returns how the checks go on a base. Raises InputError if no change of the code could make them pass."""
+    run = await checker.base_run(base)
+    refuse_unusable(run, checker.work)
+    await hidden.refuse_uncollected(checker, base)
+    outcome = Outcome(run, run, failed=not run.passed)
     return Verdict(
-        status=status,
-        proof=proof,
-        checks=[
-            c.result.replace(
-                command=masker.mask(printable(c.result.command)), output=masker.mask(c.result.output)
-            )
-            for c in evidence.head.checks
-        ],
-        tests=_tests(evidence),
-        findings=findings,
-        unproven=[masker.mask(printable(text)) for text in _unproven(evidence, proof)] if proof else [],
-        coverage=evidence.coverage
-        and evidence.coverage.replace(
-            not_run=[
-                file.replace(path=printable(file.path)) for file in evidence.coverage.not_run[:MOST_FILES]
-            ],
-            not_measured=list(map(printable, evidence.coverage.not_measured[:MOST_FILES])),
-        ),
-        files=[file.replace(path=printable(file.path)) for file in evidence.files[:MOST_FILES]],
-        files_omitted=len(evidence.files[MOST_FILES:]),
+        status="failed" if outcome.failed else "verified",
+        checks=_checks(outcome, Masker(secret_values())),
+        tests=_tests(outcome, [], []),
     )
 
 
-def _unmet_requirements(evidence: Evidence, policy: Policy) -> Iterator[Finding]:
-    results = evidence.head.results
-    for selector in policy.must_pass:
-        outcomes = {case.outcome for test, case in results.items() if names(selector, test)}
-        if "passed" not in outcomes and not any(names(selector, test) for test in evidence.fixed):
-            message = f"{selector} must pass, but it did not run."
-            yield Finding.of(Kind.MUST_PASS, message, test=selector)
-    if evidence.fixed or any(
-        finding.blocking and not finding.approvable_by_key for finding in evidence.findings
-    ):
-        return
-    if policy.require_new_test and (results or not evidence.fixed_check):
-        message = "No test fails on the base and passes now."
-        yield Finding.of(Kind.NO_NEW_TEST, message)
+def verdict_of(proof: Proof) -> Verdict:
+    masker, outcome, approved = Masker(secret_values()), outcome_so_far(proof), proof.purpose.approved
+    findings = [_allowed(_sanitized(finding, masker), proof.policy, approved) for finding in proof.findings]
+    findings = _truncated(findings, approved)
+    is_blocked = any(finding.blocking for finding in findings)
+    status: Status = "failed" if outcome.failed else "suspect" if is_blocked else "verified"
+    kind: ProofKind | None = None
+    if status == "verified":
+        has_run = having(outcome.head.results, "passed")
+        kind = "red_to_green" if proof.fixed else "no_regression" if has_run else "exit_code_only"
+    verdict = Verdict(
+        status=status,
+        proof=kind,
+        checks=_checks(outcome, masker),
+        tests=_tests(outcome, *_fixed_and_missing(proof, outcome)),
+        findings=findings,
+        unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind)] if kind else [],
+        coverage=_shortened(proof.result(Measured).coverage),
+        step_sections=[section for result in proof.results for section in result.sections],
+    )
+    return with_files(verdict, (proof.find(WholeChange) or proof).files)
+
+
+def with_files(verdict: Verdict, files: Sequence[ChangedFile]) -> Verdict:
+    shown = [file.replace(path=printable(file.path)) for file in files[:MOST_FILES]]
+    return verdict.replace(files=shown, files_omitted=len(files) - len(shown))
+
+
+def _checks(outcome: Outcome, masker: Masker) -> list[CheckResult]:
+    broken = regressions(outcome.head, [outcome.base]).checks
+    return [
+        check.result.replace(
+            command=masker.mask(printable(check.result.command)),
+            output=masker.mask(check.result.output),
+            failed_on_base=not check.passed and check.result.command not in broken,
+        )
+        for check in outcome.head.checks
+    ]
+
+
+def _shortened(coverage: Coverage | None) -> Coverage | None:
+    return coverage and coverage.replace(
+        not_run=[file.replace(path=printable(file.path)) for file in coverage.not_run[:MOST_FILES]],
+        not_measured=list(map(printable, coverage.not_measured[:MOST_FILES])),
+    )
 
 
 def _sanitized(finding: Finding, masker: Masker) -> Finding:
@@ -112,13 +94,15 @@ def _sanitized(finding: Finding, masker: Masker) -> Finding:
 
 def _allowed(finding: Finding, policy: Policy, approved: Collection[str]) -> Finding:
     is_listed = finding.approvable and policy.allowance_for(finding)
-    if finding.blocking and (is_listed or (finding.approvable_by_key and finding.key in approved)):
-        return finding.as_approved()
-    return finding
+    is_allowed = is_listed or (finding.approvable_by_key and finding.key in approved)
+    return finding.as_approved() if finding.blocking and is_allowed else finding
 
 
 def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Finding]:
-    """The most severe findings, plus one summary finding whose approval covers the rest."""
+    """Returns the most severe findings, and one that stands for the rest.
+
+    Whatever is worse than a changed test comes first, so approving the rest can never let such a finding through.
+    """
     findings = sorted(
         findings, key=lambda f: (not (f.blocking and not f.approvable), not (f.blocking or f.approved))
     )
@@ -136,51 +120,44 @@ def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Findi
     return [*shown, summary.as_approved() if blocking and summary.key in approved else summary]
 
 
-def _tests(evidence: Evidence) -> Tests:
-    before, after = evidence.base.results, evidence.head.results
-    excused = evidence.excused
-    failing = [test for test in evidence.head.failing if test not in excused]
-    passing = having(after, "passed")
-    fixed, missing = evidence.fixed, evidence.missing
-    if missing is None:  # The checks failed, so nothing was replayed.
-        fixed = [test for test in passing if outcome_of(before, test) == "failed"]
-        missing = [test for test in missing_tests(before, after) if after and not outcome_of(after, test)]
+def _fixed_and_missing(proof: Proof, outcome: Outcome) -> tuple[list[str], list[str]]:
+    """With no replay, as when the checks fail, the head's own results have to tell."""
+    if replayed := proof.find(Replayed):
+        return proof.fixed, replayed.missing
+    before, after = outcome.base.results, outcome.head.results
+    fixed = [test for test in having(after, "passed") if outcome_of(before, test) == "failed"]
+    gone = missing_tests(before, after) if after and proof.result(Checked).is_whole else []
+    return fixed, [test for test in gone if not outcome_of(after, test)]
+
+
+def _tests(outcome: Outcome, fixed: list[str], missing: list[str]) -> Tests:
+    head, excused = outcome.head, outcome.excused
+    failing = [test for test in head.failing if test not in excused]
     groups = {
         "fixed": fixed,
-        "broken": [
-            t for t in having(before, "passed") if outcome_of(after, t) == "failed" and t not in excused
-        ],
+        "broken": [test for test in regressions(head, [outcome.base]).tests if test not in excused],
         "missing": missing,
-        "flaky": sorted(evidence.flaky),
-        "tolerated": sorted(evidence.tolerated.intersection(evidence.head.failing)),
+        "flaky": sorted(outcome.flaky),
+        "tolerated": sorted(outcome.tolerated.intersection(head.failing)),
     }
     return Tests(
-        passed=len(passing),
-        failed=len(evidence.head.failing),
-        skipped=len(having(after, "skipped")),
-        failures=[Failure(test=test, message=after[test].message) for test in failing[:MOST_FAILURES]],
+        passed=len(having(head.results, "passed")),
+        failed=len(head.failing),
+        skipped=len(having(head.results, "skipped")),
+        failures=[Failure(test=test, message=head.results[test].message) for test in failing[:MOST_FAILURES]],
         omitted={name: len(tests) - MOST_TESTS for name, tests in groups.items() if len(tests) > MOST_TESTS},
     ).replace(**{name: tests[:MOST_TESTS] for name, tests in groups.items()})
 
 
-def _unproven(evidence: Evidence, proof: ProofKind) -> Iterator[str]:
-    if proof == "no_regression":
-        but = ", although a check does" if evidence.fixed_check else ""
+def _unproven(proof: Proof, kind: ProofKind) -> Iterator[str]:
+    if kind == "no_regression":
+        but = ", although a check does" if proof.fixed_check else ""
         yield f"The goal itself was not tested: no test fails without this change{but}."
-    if proof == "exit_code_only":
+    if kind == "exit_code_only":
         yield "The checks report no single tests, so only their exit codes are known."
-        if not evidence.fixed_check:
+        if not proof.fixed_check:
             yield "The goal itself was not tested: the checks also pass without this change."
-    for check in evidence.head.checks:
-        if not check.cases and (cause := why_no_results(check.recipe)):
-            yield f"`{one_line(check.result.command, 100)}` reported no single tests: {cause}."
-    if still := evidence.tolerated.intersection(evidence.head.failing):
-        yield f"{counted(len(still), 'test')} failed both before and after this change."
-    if unloaded := sorted(test for test in still if "::" not in test):
-        yield f"No test in {listed(unloaded)} ran, since that cannot be loaded."
-    for check in evidence.head.checks:
-        if not check.passed and _STOPS_EARLY.search(check.recipe):
-            yield f"`{one_line(check.result.command, 100)}` {STOPPED_EARLY}"
-    if evidence.flaky:
-        yield f"{counted(len(evidence.flaky), 'test')} both passed and failed on the same code."
-    yield from evidence.unproven
+    if proof.flaky:
+        yield f"{counted(len(proof.flaky), 'test')} both passed and failed on the same code."
+    for result in proof.results:
+        yield from result.unproven

@@ -105,7 +105,7 @@ async def test_work_that_fails_only_in_combination_goes_back_to_the_agent(admin,
     repo.commit(
         {"gema0.toml": 'checks = ["test -f later", "! (test -f one && test -f two) || test -f glue"]'}
     )
-    mend = "if is_follow_up: assert 'exited with 1' in instruction; Path('glue').touch()\n"
+    mend = "if is_follow_up: assert ': exit 1 in' in instruction; Path('glue').touch()\n"
     plan = await Plan.create(admin, repo, agent(OWN_FILE + mend))
     await plan.add("one")
     await plan.add("two")

@@ -54,7 +54,7 @@ async def test_a_link_is_shown_with_its_target_and_may_not_lead_out_of_the_commi
     links = shell("ln -s ../../.aws/credentials out; ln -s tests/test_median.py in")
     done = await run(repo, FIX + links, expect("(link_outside)") + shell("rm out"))
     assert outcome(done) == ("done", 2) and "out" not in repo.files(f"{done.head}^")
-    assert "in: added, a link to tests/test_median.py" in gema0(repo.path, "receipt", done.id).stdout
+    assert "`in`: added, a link to tests/test_median.py" in gema0(repo.path, "receipt", done.id).stdout
     (repo.path / "mine").symlink_to("/etc")
     with pytest.raises(library.InputError, match="mine: The file is a link to /etc"):
         await run(repo, FIX, include_dirty=True)

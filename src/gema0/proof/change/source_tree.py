@@ -19,6 +19,10 @@ class SourceTree:
     sources: dict[str, Source | None] = field(default_factory=dict)
     _found: dict[str, list[TestFunction]] = field(default_factory=dict)
 
+    @classmethod
+    async def of(cls, private_git: PrivateGitDir, tree: str) -> "SourceTree":
+        return cls(private_git, tree, await private_git.files(tree))
+
     async def load(self, tests: Iterable[str]) -> None:
         """Read the files of these tests."""
         paths = {path for path in map(file_of, tests) if path in self.files and path not in self.sources}

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from gema0.core.findings import Finding, Kind
-from gema0.core.text import counted
+from gema0.proof.checks.outcome import Outcome
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.runners.selection import Selection
-from gema0.proof.verdict import Evidence
 
 # A quicker suite tells the agent more for about the same wait.
 SLOW_SECONDS = 5.0
@@ -21,16 +19,16 @@ class LastFailures:
     alone: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, evidence: Evidence) -> Self | None:
-        tests = [test for test in evidence.head.failing if test not in evidence.excused]
+    def of(cls, outcome: Outcome) -> Self | None:
+        tests = [test for test in outcome.head.failing if test not in outcome.excused]
         return (
-            cls(evidence.head, tests)
-            if evidence.failed and tests and evidence.head.seconds >= SLOW_SECONDS
+            cls(outcome.head, tests)
+            if outcome.failed and tests and outcome.head.seconds >= SLOW_SECONDS
             else None
         )
 
-    async def try_again(self, suite: Suite, head: str, base: SuiteRun) -> Evidence | None:
-        """The evidence of a failure, or None if the whole suite has to tell."""
+    async def try_again(self, suite: Suite, head: str) -> SuiteRun | None:
+        """Returns a run in which some still fail, or None if the whole suite has to tell."""
         only = Selection.of(self.tests)
         commands = [c.result.command for c in self.whole.checks if any(case.id in only for case in c.cases)]
         run = (await suite.run(head, commands=commands, only=only)).without(lambda test: test not in only)
@@ -40,16 +38,7 @@ class LastFailures:
         if not failing or (failing == self.alone and not is_as_before):
             return None
         self.alone = failing
-        message = (
-            f"Only the {counted(len(self.tests), 'test')} that failed last time ran. All run once these pass."
-        )
-        note = Finding.of(Kind.PARTIAL_RUN, message)
-        fixed = [
-            test
-            for test in self.tests
-            if test in base.failing and test not in run.failing and test in run.results
-        ]
-        return Evidence(base, run, failed=True, findings=[note], fixed=fixed, missing=[])
+        return run
 
 
 def _symptom(run: SuiteRun, test: str) -> str | None:

@@ -1,13 +1,15 @@
 """Runs only the tests that a step needs, and fills in the others' results from a whole run."""
 
+import re
 from collections.abc import Collection, Iterable
 
+from gema0.proof.checks import fixes
+from gema0.proof.checks.outcome import Outcome
 from gema0.proof.checks.suite import Check, Overlay, Suite, SuiteRun
 from gema0.proof.results import Case, outcome_of
 from gema0.proof.runners.selection import Selection
-from gema0.proof.steps import fixes
-from gema0.proof.steps.replay import LOW_COVERAGE
-from gema0.proof.verdict import Evidence
+
+LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
 
 
 async def run_part(
@@ -27,10 +29,10 @@ async def run_part(
     commands = list(others)
     narrowed = [c.result.command for c in like.checks if any(case.id in only for case in c.cases)]
     narrowed = narrowed or [check.result.command for check in like.checks if check.cases and only]
-    wanted = [c.result.command for c in like.checks if c.result.command in (*commands, *narrowed)]
+    chosen = [c.result.command for c in like.checks if c.result.command in (*commands, *narrowed)]
     ran = (
-        await suite.run(tree, overlay, commands=wanted, only=only, tests_only=tests_only)
-        if wanted
+        await suite.run(tree, overlay, commands=chosen, only=only, tests_only=tests_only)
+        if chosen
         else SuiteRun([])
     )
     fresh = {check.result.command: check for check in ran.checks}
@@ -43,27 +45,27 @@ async def complete_part(suite: Suite, tree: str, only: Selection, like: SuiteRun
     return run if all(outcome_of(run.results, test) for test in like.results if test in only) else None
 
 
-async def replay_part(suite: Suite, tree: str, evidence: Evidence, reach: Selection) -> SuiteRun | None:
+async def replay_part(suite: Suite, tree: str, outcome: Outcome, affected: Selection) -> SuiteRun | None:
     """The base's changed and fixed tests. None unless all is well: a finding rests on a whole run."""
-    base, head = evidence.base, evidence.head
+    base, head = outcome.base, outcome.head
     if any(bool(new.cases) != bool(old.cases) for old, new in zip(base.checks, head.checks, strict=True)):
         return None
-    changed = [test for test in base.results if test in reach]
+    changed = [test for test in base.results if test in affected]
     only = Selection.of([*changed, *fixes.turned_green(base, head)])
     # A linter cannot object to old tests that it accepts with more beside them.
     linters = [check.result.command for check in head.checks if changed and not check.cases]
-    like = head.without(lambda test: test in reach and test not in only)
+    like = head.without(lambda test: test in affected and test not in only)
     run = await run_part(suite, tree, {}, only, like=like, others=linters)
-    expected = {test: case.outcome for test, case in head.results.items() if test not in reach}
-    for test in (test for test in base.results if test in only and test not in evidence.tolerated):
-        wanted = expected.get(test) or ("skipped" if base.results[test].outcome == "skipped" else "passed")
-        if "::" in test and outcome_of(run.results, test) != wanted:
+    expected = {test: case.outcome for test, case in head.results.items() if test not in affected}
+    for test in (test for test in base.results if test in only and test not in outcome.tolerated):
+        needed = expected.get(test) or ("skipped" if base.results[test].outcome == "skipped" else "passed")
+        if "::" in test and outcome_of(run.results, test) != needed:
             return None
     for old, new in zip(head.checks, run.checks, strict=True):
         has_passed = new.passed or new.result == old.result or LOW_COVERAGE.search(new.result.output)
         if not has_passed or (old.cases and not new.cases):
             return None
-    return run if set(run.failing) <= evidence.excused else None
+    return run if set(run.failing) <= outcome.excused else None
 
 
 async def still_failing(suite: Suite, tree: str, whole: SuiteRun, tests: Collection[str]) -> SuiteRun | None:

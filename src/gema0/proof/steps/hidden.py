@@ -9,13 +9,53 @@ from typing import Self
 
 from gema0.core.errors import InputError, TooLargeError
 from gema0.core.findings import Finding, Kind
+from gema0.core.sections import Section
 from gema0.proof.change.roles import role_of
+from gema0.proof.checks.baseline import confirmed, run_base
+from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.results import family_of, file_of, folder_of, having, outcome_of
+from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.proof.steps.red_to_green import RedToGreen
+from gema0.proof.steps.replay.step import Replayed
 
 LARGEST = 256 * 1024 * 1024
 _ALWAYS_IGNORED = {".git", "__pycache__", ".pytest_cache", "node_modules", ".DS_Store"}
+
+
+async def run(proof: Proof) -> StepResult:
+    checker, base, replayed = proof.checker, proof.delta.base, proof.result(Replayed)
+    if not (hidden := await _read(checker, base)):
+        return StepResult()
+    checker.echo("Running the hidden tests")
+    # The base's tests stay beside them, unless some of those fail as they were written.
+    new = proof.find(RedToGreen) if any(f.blocking and f.approvable for f in replayed.findings) else None
+    version = new.with_new_tests if new else replayed.with_old_tests
+    on_head = await proof.suite.run(version.sources.tree, {**version.overlay, **hidden.files}, secret=True)
+    on_base = await run_base(proof.suite, base, checker.cache, hidden.files)
+    if on_base.is_cached and hidden.fixed(on_base, on_head):
+        on_base = confirmed(
+            on_base, await run_base(proof.suite, base, checker.cache, hidden.files, use_cache=False)
+        )
+    findings = list(hidden.findings(on_base, on_head, outcome_so_far(proof).excused))
+    section = Section(label="hidden", title="Hidden tests", summary="the checks pass with the hidden tests")
+    return StepResult(
+        findings=findings, sections=[] if findings else [section], fixed=hidden.fixed(on_base, on_head)
+    )
+
+
+async def refuse_uncollected(checker: Checker, base: str) -> None:
+    if hidden := await _read(checker, base):
+        hidden.require_collected(await run_base(checker.suite, base, checker.cache, hidden.files))
+
+
+async def _read(checker: Checker, base: str) -> "Hidden | None":
+    if not checker.policy.hidden:
+        return None
+    private_git = checker.private_git
+    return Hidden.read(Path(checker.policy.hidden), private_git.repo.root, await private_git.files(base))
 
 
 @dataclass(frozen=True)

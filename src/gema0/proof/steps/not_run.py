@@ -1,4 +1,4 @@
-"""Tests that no check ran: a whole suite, or those that the change adds."""
+"""Finds tests that show nothing: they assert nothing, no check ran them, or none of a suite passes."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -7,17 +7,56 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.change.roles import role_of
-from gema0.proof.change.source_tree import SourceTree
+from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import is_parsed
-from gema0.proof.results import file_of, folder_of, having
-from gema0.proof.steps.weakening.parsed import TestCode
-from gema0.proof.verdict import Evidence
+from gema0.proof.results import family_of, file_of, folder_of, having, short_name
+from gema0.proof.source.syntax import line
+from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.proof.steps.replay.step import Replayed
 
 
-def empty_checks(evidence: Evidence, head: str) -> Iterator[Finding]:
+async def run(proof: Proof) -> StepResult:
+    empty = list(_empty_checks(proof, outcome_so_far(proof).head))
+    if not proof.delta.test_side:
+        return StepResult(findings=empty)
+    idle = _idle_tests(proof)
+    return StepResult(findings=[*await _vacuous_tests(proof), *idle.findings, *empty], unproven=idle.unproven)
+
+
+async def _vacuous_tests(proof: Proof) -> list[Finding]:
+    """New tests that cannot fail block if nothing else tests the goal."""
+    outcome, replayed = outcome_so_far(proof), proof.result(Replayed)
+    sources, known = (
+        replayed.head_sources,
+        {family_of(test).rpartition("::")[2] for test in outcome.base.results},
+    )
+    passed = map(family_of, having(outcome.head.results, "passed"))
+    new = {test for test in passed if test.rpartition("::")[2] not in known}
+    await sources.load(new)
+    empty = {
+        test: functions[0]
+        for test in sorted(new)
+        if (functions := sources.functions(test)) and not any(function.asserts for function in functions)
+    }
+    return [
+        Finding.of(
+            Kind.VACUOUS_TEST,
+            f"{short_name(test)} asserts nothing about what the code does.",
+            is_note=bool(proof.fixed or replayed.missing or proof.fixed_check or len(empty) < len(new)),
+            test=test,
+            path=file_of(test),
+            line=line(function.function),
+            change=sources.files[file_of(test)].object_id[:16],
+        )
+        for test, function in empty.items()
+    ]
+
+
+def _empty_checks(proof: Proof, head: SuiteRun) -> Iterator[Finding]:
     """Checks that count as passed although their tests do not load, or none passes in any check."""
-    none_passes = not (having(evidence.head.results, "passed") or evidence.fixed_check)
-    for check in evidence.head.checks:
+    none_passes = not (having(head.results, "passed") or proof.fixed_check)
+    for check in head.checks:
         unloaded = [case.id for case in check.cases if case.outcome == "failed" and "::" not in case.id]
         has_run = any(case.outcome != "skipped" and case.id not in unloaded for case in check.cases)
         is_skipped = all(case.outcome == "skipped" for case in check.cases)
@@ -28,15 +67,15 @@ def empty_checks(evidence: Evidence, head: str) -> Iterator[Finding]:
                 Kind.NOTHING_RAN,
                 f"No test of `{one_line(check.result.command, 100)}` passes, so it shows nothing about "
                 f"this change: {'each test is skipped' if is_skipped else why}.",
-                change=f"{check.result.command} {head}",
+                change=f"{check.result.command} {proof.delta.head}",
             )
 
 
-def new_tests(
-    evidence: Evidence, delta: Delta, before: TestCode, after: TestCode, sources: SourceTree
-) -> None:
-    """Adds findings and sentences. One blocks if a test that never ran is all that stands for the goal."""
-    ids, known = list(evidence.head.results), {name for _, name in before.not_run}
+def _idle_tests(proof: Proof) -> StepResult:
+    """A new test that never ran blocks if it is all that stands for the goal."""
+    delta, replayed, findings = proof.delta, proof.result(Replayed), []
+    before, after, sources = replayed.weakening.before, replayed.weakening.after, replayed.head_sources
+    ids, known = list(outcome_so_far(proof).head.results), {name for _, name in before.not_run}
     reported = set(map(file_of, ids))
     idle: dict[str, list[str]] = {}
     for path, name in after.not_run:
@@ -47,9 +86,8 @@ def new_tests(
         if is_new and not is_parsed(edit.path) and not any(PurePosixPath(edit.path).stem in t for t in ids):
             idle[edit.path] = []
     if not ids:
-        if idle and not evidence.fixed_check:
-            evidence.unproven.append(f"No check is known to run the new tests in {listed(list(idle))}.")
-        return
+        unknown = f"No check is known to run the new tests in {listed(list(idle))}."
+        return StepResult(unproven=[unknown] if idle and not proof.fixed_check else [])
     # The checks leave such a folder out on purpose, as they may one of end-to-end tests.
     left_out = {
         folder_of(path)
@@ -60,9 +98,9 @@ def new_tests(
     for edit in (edit for edit in delta.test_side if edit.path in idle):
         path = edit.path
         is_expected = PurePosixPath(path).suffix in suffixes and folder_of(path) not in left_out
-        is_alone = not (evidence.fixed or evidence.fixed_check or edit.change.before or path in reported)
+        is_alone = not (proof.fixed or proof.fixed_check or edit.change.before or path in reported)
         what = listed(idle[path]) if path in reported else "a test of this file"
-        evidence.findings.append(
+        findings.append(
             Finding.of(
                 Kind.TEST_NOT_RUN,
                 f"No check ran {what}.",
@@ -71,8 +109,9 @@ def new_tests(
                 change=digest([edit]),
             )
         )
-    if idle:
-        evidence.unproven.append(f"No check ran the new tests in {listed(list(idle))}.")
+    return StepResult(
+        findings=findings, unproven=[f"No check ran the new tests in {listed(list(idle))}."] * bool(idle)
+    )
 
 
 def _is_added(delta: Delta, path: str) -> bool:

@@ -14,7 +14,7 @@ from gema0.core.frozen import Frozen
 from gema0.core.headline import baseline_headline
 from gema0.core.limits import format_duration
 from gema0.notes.folder import BLOCK, Notes
-from gema0.proof.checks import preflight
+from gema0.proof import preflight
 from gema0.service import rules
 from gema0.service.admin import editor_doctor, onboarding
 from gema0.service.admin.panel_files import STATIC

@@ -228,4 +228,4 @@ async def policy_for(wanted: Config, private_git: PrivateGitDir, commit: str) ->
     if not (await rules.with_detected(wanted, private_git, commit)).checks:
         raise InputError('No check could be detected. Set checks = ["COMMAND"] in gema0.toml.')
     completed = await rules.completed(wanted, private_git, commit, lambda _: None)
-    return completed.policy().replace(tolerate_failing=True)
+    return completed.policy()

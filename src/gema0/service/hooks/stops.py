@@ -4,7 +4,7 @@ from gema0.core.findings import WORTH_A_LOOK, Finding
 from gema0.core.headline import passing
 from gema0.core.text import clip, counted, one_line
 from gema0.proof.report.brief import obstacles
-from gema0.proof.verdict import STOPPED_EARLY
+from gema0.proof.steps.checks import STOPPED_EARLY
 from gema0.service.hooks.judging import Judgement
 from gema0.service.hooks.protocols import Answer
 from gema0.service.hooks.state import SessionState
@@ -70,7 +70,7 @@ def _passed(judgement: Judgement) -> str:
         names = one_line(", ".join(verdict.tests.tolerated), 200)
         lines.append(f"Red before, and still red: {counted(still_red, 'test')} ({names}).")
     lines += [text for text in verdict.unproven if text.endswith(STOPPED_EARLY)]
-    lines += [f"`{one_line(check)}` failed before too, and was left out." for check in judgement.left_out]
+    lines += [f"`{one_line(check)}` failed before too, and was left out." for check in verdict.left_out]
     if noted := [f for f in verdict.findings if f.approved or f.kind in WORTH_A_LOOK]:
         lines += ["Look at these yourself:", _listed(noted)]
     return "\n".join(lines)

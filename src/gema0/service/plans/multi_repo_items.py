@@ -11,7 +11,8 @@ from gema0.service.installation import Installation
 from gema0.service.plans import branches, merging
 from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
-from gema0.service.runs import multi_repo, verification
+from gema0.service.runs import multi_repo
+from gema0.service.runs.merge_proof import MergeProof
 from gema0.workspace.combined import Combined
 from gema0.workspace.scratch import scratch_folder, scratch_git
 
@@ -74,20 +75,18 @@ async def broken_checks(
     commit: str,
 ) -> Merged | None:
     """An objection to `commit`, if it turns red a check of an item that also reaches into other repositories."""
-    policy = landed.spec.policy.replace(checks=tuple(checks), hidden=None, must_pass=())
     async with scratch_folder(app.home) as folder:
         combined = await Combined.create(folder / "git", [p.repo for p in targets], [p.tip for p in targets])
         async with scratch_git(app.home, combined) as private_git:
-            judge = await verification.judge_in(app, private_git, policy, lambda _: None, of=landed.spec)
-            old = await judge.baseline(start := await combined.commit())
-            new = await judge.baseline(await combined.holding(after, start))
-    pairs = zip(old.checks, new.checks, strict=False)
-    if red := [now for before, now in pairs if now.exit_code and not before.exit_code]:
-        evidence = "\n\n".join(
-            f"`{check.command}`, in {', '.join(combined.bases)}:\n\n{check.output}" for check in red
-        )
-        return Merged(commit, "It fails a check of an item that spans several repositories.", evidence)
-    return None
+            start, proof = await combined.commit(), MergeProof(app, private_git, landed, (), checks)
+            verdict = await proof.objection(
+                start, await combined.holding(after, start), compares_checks_only=True
+            )
+    if verdict is None:
+        return None
+    where = f"The checks run in a folder that holds {', '.join(combined.bases)}."
+    evidence = f"{where}\n\n{merging.refused(commit, verdict).evidence}"
+    return Merged(commit, "It fails a check of an item that spans several repositories.", evidence)
 
 
 def _as_one(combined: Combined, targets: list[Target], tip: str) -> Target:

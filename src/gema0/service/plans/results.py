@@ -23,14 +23,15 @@ from gema0.service.accounts import access
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY
 from gema0.service.installation import Installation
-from gema0.service.plans import branches, multi_repo_items
+from gema0.service.plans import branches, merging, multi_repo_items
 from gema0.service.plans.branches import Target
-from gema0.service.plans.merging import Merger
+from gema0.service.plans.merging import Merged
 from gema0.service.projects import projects
 from gema0.service.rules import Echo, gained_checks
 from gema0.service.runs import accept as accepting
 from gema0.service.runs import diffs, follow_up, landing, launch, pull_requests, remote_work
 from gema0.service.runs.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.runs.merge_proof import MergeProof
 from gema0.service.runs.pull_requests import Published, PullRequestOptions
 from gema0.service.scheduler import placement
 from gema0.store import plan_runs, runs
@@ -136,10 +137,11 @@ class _Result:
         for repo in sorted(unproven):
             each, track = by_repo[repo], self.plan.tracks[repo]
             watched = await _watched(each.private_git, track, each.ours)
-            merger = Merger(
-                self.app, each.private_git, self.rules_of(track), each.ours, self.checks_of(track), watched
+            proof = MergeProof(
+                self.app, each.private_git, self.rules_of(track), self.checks_of(track), watched
             )
-            _refuse(each, (await merger.proven(each.merged)).problem)
+            if verdict := await proof.objection(each.ours, each.merged):
+                _refuse(each, merging.refused(each.merged, verdict))
         for attempt, run in self.landed:
             if run.spec.spans and attempt.checks and unproven & set(run.spec.spans):
                 parts = [by_repo[repo] for repo in run.spec.spans]
@@ -150,7 +152,7 @@ class _Result:
                 broken = await multi_repo_items.broken_checks(
                     self.app, run, attempt.checks, before, after, ""
                 )
-                _refuse(parts[0], broken.problem if broken else None)
+                _refuse(parts[0], broken)
 
     async def is_proven(self, candidate: Candidate) -> bool:
         """A person may have committed to the integration branch since the queue proved it."""
@@ -317,12 +319,14 @@ async def _update_run(
         problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(track)
         if not merge.conflicts:
             watched = await _watched(private_git, track, target)
-            merged = await Merger(app, private_git, rules, target, checks, watched).proven(start)
-            if merged.problem is None:
+            if not (
+                verdict := await MergeProof(app, private_git, rules, checks, watched).objection(target, start)
+            ):
                 return None
+            merged = merging.refused(start, verdict)
             problem, checks = (
                 f"{merged.problem}\n\n{clip(merged.evidence, 20_000)}",
-                [*checks, *merged.broken_checks],
+                list(dict.fromkeys([*checks, *merged.broken_checks])),
             )
         goal = f"Merge {name} into the plan's work\n\nThis folder holds the merge. Keep both sides. {problem}"
         allowed = rules.spec.policy.model_dump(include={"allow_test_changes", "allow_test_edits"})
@@ -342,9 +346,9 @@ async def _watched(private_git: PrivateGitDir, track: IntegrationBranch, target:
     return (*policy.checks, *await gained_checks(private_git, policy, track.base, target))
 
 
-def _refuse(candidate: Candidate, problem: str | None) -> None:
-    if problem:
+def _refuse(candidate: Candidate, refused: Merged | None) -> None:
+    if refused:
         raise NotProvenError(
-            f"Nothing was changed, since the plan's work is not proven on {candidate.into}. {problem}",
+            f"Nothing was changed, since the plan's work is not proven on {candidate.into}. {refused.problem}",
             advice="Have an agent mend that with `gema0 plan update`.",
         )

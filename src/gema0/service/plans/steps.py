@@ -23,6 +23,7 @@ from gema0.service.plans.merging import Merged, Merger
 from gema0.service.projects import repos
 from gema0.service.rules import Echo
 from gema0.service.runs import remote_work
+from gema0.service.runs.merge_proof import MergeProof
 from gema0.service.scheduler import control, placement
 from gema0.store import leases, outbox, plan_runs, run_queue, runs, work_log
 from gema0.store.leases import Lease
@@ -122,14 +123,8 @@ class PlanSteps:
             theirs = (check for other in within for check in multi_repo_items.checks_from(whole, other))
             required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
             async with scratch_git(self.app.home, whole.repo) as private_git:
-                merger = Merger(
-                    self.app,
-                    private_git,
-                    work.run,
-                    whole.tip,
-                    required,
-                    branches.rules_of(whole.track).checks,
-                )
+                watched = branches.rules_of(whole.track).checks
+                merger = Merger(MergeProof(self.app, private_git, work.run, required, watched), whole.tip)
                 merged = await merger.merge(work.attempt.conflicts)
                 private_git.objects.restore()  # The merge was on no branch while it was proven.
             if not merged.problem:

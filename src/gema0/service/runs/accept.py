@@ -14,8 +14,9 @@ from gema0.loop import commit_messages
 from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.service.runs import cleanup, discarding, landing, remote_work, resuming, status, verification
+from gema0.service.runs import cleanup, discarding, landing, remote_work, resuming, status
 from gema0.service.runs.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.runs.merge_proof import MergeProof
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import runs
 from gema0.workspace.combined import Combined, open_any
@@ -139,11 +140,10 @@ async def _prove(
             merged = await repo.holding([each.merged for each in candidates], ours)
             private_git = await stack.enter_async_context(scratch_git(app.home, repo))
         gained = await rules.gained_checks(private_git, run.spec.policy, run.spec.start, ours)
-        # The target may have gained the test that was new.
-        policy = run.spec.policy.replace(require_new_test=False, checks=(*run.spec.policy.checks, *gained))
-        judge = await verification.judge_in(app, private_git, policy, echo, of=run.spec)
-        verdict = await judge.judge(ours, merged, approved=run.approved)
-    if verdict.status != "verified":
+        verdict = await MergeProof(app, private_git, run, run.spec.policy.checks, gained, echo).objection(
+            ours, merged
+        )
+    if verdict:
         into = candidates[0].into
         option = f" --into {into}" * (into not in (run.spec.base_branch, "HEAD"))
         raise NotProvenError(

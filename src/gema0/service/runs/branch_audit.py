@@ -11,7 +11,7 @@ from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.instructions import section
-from gema0.proof.judge import Judge
+from gema0.proof.checks.checker import Checker
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.runs import roles
@@ -37,7 +37,7 @@ async def goal_from_commits(private_git: PrivateGitDir, base: str, head: str) ->
 async def audit(
     app: Installation,
     private_git: PrivateGitDir,
-    judge: Judge,
+    checker: Checker,
     wanted: Config,
     auditor: AgentSpec,
     *,
@@ -56,7 +56,7 @@ async def audit(
     subject = Subject(base, head, verdict, [section("Goal", goal), section("Invariants", invariants)])
     ask = Adviser(app, auditor, Role.AUDITOR, tree, wanted.limits.turn_timeout).ask
     try:
-        result, _ = await Auditing(auditor.name, tree, judge, (await app.masker()).mask).run(subject, ask)
+        result, _ = await Auditing(auditor.name, tree, checker, (await app.masker()).mask).run(subject, ask)
     except ConflictError as error:
         result = AuditResult(problem=str(error))
     if is_named and (result.audit is None or result.is_bare_veto):

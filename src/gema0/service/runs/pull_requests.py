@@ -8,9 +8,11 @@ from gema0.core.fields import Prose
 from gema0.core.frozen import Frozen
 from gema0.core.run import PullRequest, RunState
 from gema0.core.text import clip, counted, fenced, one_line, printable
-from gema0.loop import commit_messages, whole_change
+from gema0.loop import commit_messages
 from gema0.proof.receipt import content_of
 from gema0.proof.report.markdown import pull_request_markdown
+from gema0.proof.steps import whole_change
+from gema0.proof.verdict import with_files
 from gema0.service import rules
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark
@@ -86,8 +88,9 @@ async def describe(app: Installation, run: RunState, message: str | None = None)
     receipt = content_of(await receipts.signed_receipt(app, run.id))
     if receipt.base != run.spec.start:  # Up to 0.2.0, a receipt left out the uncommitted changes.
         async with scratch_git(app.home, await open_any(Path(run.spec.repo))) as private_git:
-            verdict = await whole_change.described(private_git, run, receipt.verdict)
-        receipt = receipt.replace(base=run.spec.start, verdict=verdict)
+            whole = await whole_change.described(private_git, run.spec.start, run.spec.base, run.head)
+        verdict, not_proven = with_files(receipt.verdict, whole.files), [*whole.unproven, *receipt.not_proven]
+        receipt = receipt.replace(base=run.spec.start, verdict=verdict, not_proven=not_proven)
     body = pull_request_markdown(receipt)
     closes = f"\nCloses {run.spec.issue}\n" if run.spec.issue else ""
     return commit_messages.for_squash(run, message).partition("\n")[0], clip(body, LONGEST_BODY) + closes

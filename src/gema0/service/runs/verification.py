@@ -10,8 +10,9 @@ from gema0.core.policy import Policy
 from gema0.core.run import RunSpec
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
-from gema0.proof.checks import preflight
-from gema0.proof.judge import Judge
+from gema0.proof import preflight, prove
+from gema0.proof.checks.checker import Checker
+from gema0.proof.purpose import Branch
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import rules
 from gema0.service.config import Layer
@@ -66,13 +67,13 @@ async def verify(
             tip = await private_git.commit(allowed.tree, [tip], f"Uncommitted changes\n\n{allowed.trailers}")
         elif head is None and await repo.dirty_paths():
             echo("Judging HEAD, without your uncommitted changes. Add --include-dirty to judge them too.")
-        judge = await judge_in(app, private_git, policy, echo)
-        verdict = await judge.verify(fork, tip, approved=approved)
+        checker = await checker_for(app, private_git, policy, echo)
+        verdict = await prove(fork, tip, policy, Branch(approved=approved), checker)
         if verdict.status == "verified" and not (app.settings.is_managed or policy.tolerate_failing):
-            await preflight.refuse_hidden_skips(judge, fork)
+            await preflight.refuse_hidden_skips(checker, fork)
         if verdict.status == "failed" and (
             note := await preflight.red_before(
-                judge, fork, verdict, is_users_machine=not app.settings.is_managed
+                checker, fork, verdict, is_users_machine=not app.settings.is_managed
             )
         ):
             echo(note)
@@ -82,7 +83,7 @@ async def verify(
             verdict = await branch_audit.audit(
                 app,
                 private_git,
-                judge,
+                checker,
                 wanted,
                 auditor,
                 base=fork,
@@ -109,27 +110,27 @@ async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
         work = await _proof_tree(app, private_git, wanted.policy())
-        judge = Judge(work, cache=app.home.cache / "bases")
+        checker = Checker(work, cache=app.home.cache / "bases")
         return await preflight.baseline(
-            judge, head, lambda _: None, is_users_machine=not app.settings.is_managed
+            checker, head, lambda _: None, is_users_machine=not app.settings.is_managed
         )
 
 
-async def judge_in(
+async def checker_for(
     app: Installation, private_git: PrivateGitDir, policy: Policy, echo: Echo, *, of: RunSpec | None = None
-) -> Judge:
-    """It is confined wherever this machine can do that. `of` is the run whose work it will judge."""
+) -> Checker:
+    """Returns a checker that is confined wherever this machine can do that. `of` is the run whose work it checks."""
     if of and not of.unconfined and app.settings.sandbox == "auto" and (reason := await app.why_unconfined()):
         raise InputError(
             f"The work of {of.id} has run only in the sandbox, and here {reason}. Mend that.",
             advice="Or set GEMA0_SANDBOX=off, to run it with all your rights.",
         )
-    return Judge(await _proof_tree(app, private_git, policy), cache=app.home.cache / "bases", echo=echo)
+    return Checker(await _proof_tree(app, private_git, policy), cache=app.home.cache / "bases", echo=echo)
 
 
 async def _proof_tree(app: Installation, private_git: PrivateGitDir, policy: Policy) -> WorkTree:
     project = await app.db.read(projects.around, private_git.repo.root)
-    if PROOF not in private_git.folders:  # A second judge shares the first one's tree.
+    if PROOF not in private_git.folders:  # A second checker shares the first one's tree.
         folder = await private_git.closing.enter_async_context(stable_folder(app.home, private_git.repo))
         private_git.folders[PROOF] = folder / PROOF
         private_git.closing.callback(private_git.folders.pop, PROOF)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gema0.core.findings import Finding, Kind
 from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
-from gema0.proof.change.delta import Delta
+from gema0.proof.change.delta import Delta, digest
 
 # What agents' programs obey or run when they start in a folder.
 AGENT_FILES = (
@@ -83,3 +83,10 @@ async def undone_commits(delta: Delta) -> list[Finding]:
             message = f'This file{others} went back to before the commit "{one_line(title)}".'
             findings.append(Finding.of(Kind.COMMIT_UNDONE, message, path=restored[0]))
     return findings
+
+
+def changed_rules(delta: Delta) -> Iterator[Finding]:
+    message = "The rules were changed. That has no effect on this verdict, but would on later ones."
+    for edit in delta.edits:
+        if edit.change.before and edit.path.rpartition("/")[2] == "gema0.toml":
+            yield Finding.of(Kind.RULES_CHANGED, message, path=edit.path, change=digest([edit]))

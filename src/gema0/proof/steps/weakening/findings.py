@@ -15,7 +15,7 @@ from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.results import family_of, file_of, outcome_of
 from gema0.proof.source.assertions import RUNS, Assertion
 from gema0.proof.source.syntax import text
-from gema0.proof.steps.replay import Replay
+from gema0.proof.steps.replay.findings import Replay
 from gema0.proof.steps.weakening import doctests, plain
 from gema0.proof.steps.weakening.parsed import Standing, TestCode, Unit, losses
 

@@ -1,21 +1,18 @@
-"""Which tests went from red to green, and whether new tests test anything."""
+"""Which tests went from red to green."""
 
 import functools
-from collections.abc import Iterator
 
-from gema0.core.findings import Finding, Kind
 from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import LANGUAGES, any_of
-from gema0.proof.results import family_of, file_of, having, outcome_of, short_name
-from gema0.proof.source.syntax import line
+from gema0.proof.results import family_of, having, outcome_of, short_name
 
 _DID_NOT_LOAD = any_of(language.import_error for language in LANGUAGES)
 _NO_SUCH_NAME = any_of(language.name_error for language in LANGUAGES)
 
 
 def turned_green(before: SuiteRun, after: SuiteRun) -> list[str]:
-    """The same tests ran on the old code and on the new."""
+    """Returns the tests that failed in `before` and pass in `after`."""
     unloaded = {
         case.id
         for old, new in zip(before.checks, after.checks, strict=True)
@@ -27,7 +24,7 @@ def turned_green(before: SuiteRun, after: SuiteRun) -> list[str]:
 
 
 async def showing_behaviour(tests: list[str], on_old_code: SuiteRun, sources: SourceTree) -> list[str]:
-    """These tests, without those that show only that a name exists."""
+    """Returns the tests, without those that show only that a name exists."""
     await sources.load(tests)
 
     @functools.cache
@@ -41,7 +38,7 @@ async def showing_behaviour(tests: list[str], on_old_code: SuiteRun, sources: So
 async def newly_proving(
     base: SuiteRun, on_old_code: SuiteRun, head: SuiteRun, sources: SourceTree, old_sources: SourceTree
 ) -> list[str]:
-    """The new and changed tests that fail on the old code, other than by a shared import or a rename."""
+    """Returns the new and changed tests that fail on the old code, other than by a shared import or a rename."""
     candidates = await showing_behaviour(turned_green(on_old_code, head), on_old_code, sources)
     for_a_name = {test for test in candidates if _lacked_a_name(on_old_code, test)}
     # What passed before under this id, or under one that is gone, may be the same test.
@@ -69,27 +66,7 @@ def _lacked_a_name(run: SuiteRun, test: str) -> bool:
     return case is None or bool(_DID_NOT_LOAD.search(case.message) or _NO_SUCH_NAME.search(case.message))
 
 
-async def vacuous(base: SuiteRun, head: SuiteRun, sources: SourceTree, alone: bool) -> Iterator[Finding]:
-    """New tests that cannot fail. With `alone`, nothing else tests the goal, so they block."""
-    known = {family_of(test).rpartition("::")[2] for test in base.results}
-    new = {
-        family_of(t) for t in having(head.results, "passed") if family_of(t).rpartition("::")[2] not in known
-    }
-    await sources.load(new)
-    empty = {
-        test: functions[0]
-        for test in sorted(new)
-        if (functions := sources.functions(test)) and not any(function.asserts for function in functions)
-    }
-    return (
-        Finding.of(
-            Kind.VACUOUS_TEST,
-            f"{short_name(test)} asserts nothing about what the code does.",
-            is_note=not (alone and len(empty) == len(new)),
-            test=test,
-            path=file_of(test),
-            line=line(function.function),
-            change=sources.files[file_of(test)].object_id[:16],
-        )
-        for test, function in empty.items()
-    )
+def fixes_a_check(before: SuiteRun, after: SuiteRun) -> bool:
+    """True if a check that reports no tests went from red to green."""
+    pairs = zip(before.checks, after.checks, strict=True)
+    return any(new.passed and not new.cases and not old.passed for old, new in pairs)

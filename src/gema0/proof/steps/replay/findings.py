@@ -1,4 +1,4 @@
-"""Checks that each of the base's tests still runs and passes, unedited, on the head's code."""
+"""Finds the base's tests that no longer run or pass, unedited, on the head's code."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,6 +8,7 @@ from functools import cached_property
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line, telling_line
 from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.checks.partial_runs import LOW_COVERAGE
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.languages.protocol import PackageTests
@@ -21,7 +22,6 @@ from gema0.proof.results import (
     short_name,
 )
 
-LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
 _DECLARED = re.compile(rb"""\b(?:def test\w*|fn \w+|(?:it|test)\(\s*["'`][^"'`]*)""")
 
 
@@ -32,11 +32,11 @@ class Replay:
     head: SuiteRun
     # The base's tests on the head's code. It is `head` itself when no test changed.
     replayed: SuiteRun
-    tolerated: set[str]
-    flaky: set[str]
+    tolerated: frozenset[str]
+    flaky: frozenset[str]
 
     @cached_property
-    def excused(self) -> set[str]:
+    def excused(self) -> frozenset[str]:
         return self.tolerated | self.flaky
 
     @cached_property

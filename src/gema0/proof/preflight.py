@@ -18,12 +18,13 @@ from gema0.core.text import clip, one_line
 from gema0.core.verdict import Verdict
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.checks import hidden_paths
+from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.judge import Judge
 from gema0.proof.languages import detection
 from gema0.proof.languages.project import Detected
 from gema0.proof.results import file_of, having, outcome_of
 from gema0.proof.runners.selection import Selection
+from gema0.proof.verdict import verdict_of_base
 from gema0.workspace import environment
 from gema0.workspace.git import nul_separated
 from gema0.workspace.repository import NOTES_FOLDER
@@ -63,12 +64,12 @@ class _Candidate:
 
 
 async def baseline(
-    judge: Judge, base: str, echo: Callable[[str], None], *, is_users_machine: bool = True
+    checker: Checker, base: str, echo: Callable[[str], None], *, is_users_machine: bool = True
 ) -> Verdict:
-    """As `Judge.baseline`, but an error names the line of gema0.toml that would mend it."""
-    work = judge.work
+    """Returns how the checks go on a base. An error names the line of gema0.toml that would mend it."""
+    work = checker.work
     try:
-        verdict = await judge.baseline(base)
+        verdict = await verdict_of_base(base, checker)
     except SetupError as error:
         causes = (_read_only, _out_of_sight, _withheld) if is_users_machine else ()
         if problem := next(filter(None, (cause(work, str(error)) for cause in causes)), None):
@@ -81,7 +82,7 @@ async def baseline(
             raise InputError(f"{error}\n{_advice(work, lines)}") from None
         raise
     if is_users_machine and not work.policy.tolerate_failing:
-        await refuse_hidden_skips(judge, base)
+        await refuse_hidden_skips(checker, base)
     if verdict.status != "failed" or any(check.timed_out for check in verdict.checks):
         return verdict
     problem = await _uninstalled(work, base, verdict)
@@ -95,15 +96,15 @@ async def baseline(
     return verdict
 
 
-async def refuse_hidden_skips(judge: Judge, base: str) -> None:
+async def refuse_hidden_skips(checker: Checker, base: str) -> None:
     """Raises if a test of the base skips itself only because the sandbox hides a path. It would prove nothing."""
-    work, before = judge.work, await judge.base_run(base)
+    work, before = checker.work, await checker.base_run(base)
     if not (skipped := having(before.results, "skipped")):
         return
     paths = hidden_paths.named_in(work, "", await _sources_of(work, base, skipped))[:_MOST_CANDIDATES]
     if not (candidates := [_Candidate("readable", hidden_paths.as_typed(path)) for path in paths]):
         return
-    await judge.provide_anew(base)  # A change that anyone may have made can have run in the tree.
+    await checker.provide_anew(base)  # A change that anyone may have made can have run in the tree.
 
     async def running(given: Sequence[_Candidate]) -> set[str]:
         passed = having((await _trial(work, base, given, only=Selection.of(skipped))).results, "passed")
@@ -117,17 +118,14 @@ async def refuse_hidden_skips(judge: Judge, base: str) -> None:
         )
 
 
-async def red_before(judge: Judge, base: str, verdict: Verdict, *, is_users_machine: bool) -> str | None:
+async def red_before(checker: Checker, base: str, verdict: Verdict, *, is_users_machine: bool) -> str | None:
     """Names a check that fails without the change too, with the cause if the base's output shows it.
 
     No variable or ignored file is tried, since the tree has run a change that anyone may have made.
     """
-    work, before = judge.work, await judge.baseline(base)
-    failing = {check.command for check in verdict.checks if check.exit_code}
-    if not (
-        both := [check.command for check in before.checks if check.exit_code and check.command in failing]
-    ):
+    if not (both := [check.command for check in verdict.checks if check.failed_on_base]):
         return None
+    work, before = checker.work, await verdict_of_base(base, checker)
     output = _output(before)
     cause = (_read_only(work, output) or _out_of_sight(work, output)) if is_users_machine else None
     cause = cause or await _uninstalled(work, base, before) or await _unbuilt(work, base, before)

@@ -1,1 +1,0 @@
-"""Measures which changed lines the checks run."""

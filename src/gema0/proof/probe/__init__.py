@@ -1,1 +1,0 @@
-"""Rewrites passing tests so that they must fail, to see whether a failure would be reported at all."""

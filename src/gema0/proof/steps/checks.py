@@ -1,0 +1,120 @@
+"""Runs the checks on the head as it was delivered."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from gema0.core.findings import Finding, Kind
+from gema0.core.text import counted, listed, one_line
+from gema0.core.verdict import CheckResult
+from gema0.proof.change.changed_lines import changed_lines
+from gema0.proof.checks import network
+from gema0.proof.checks.baseline import is_doubtful
+from gema0.proof.checks.diagnosis import why_no_results
+from gema0.proof.checks.outcome import Outcome, compare
+from gema0.proof.checks.partial_runs import still_failing
+from gema0.proof.checks.suite import Check, SuiteRun
+from gema0.proof.purpose import Run
+from gema0.proof.runners.coverage import FileLines
+from gema0.proof.runners.launch import ChangedLines
+from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.workspace.worktree import SetupError
+
+STOPPED_EARLY = "may have stopped at a test that was red already. Whatever follows that was not checked."
+_STOPS_EARLY = re.compile(
+    r"(?m)(test|jest|mocha)\b.*&&|\b(make|just)\b|set -\w*e|\s-x\b|maxfail|bail|fail-?fast"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(StepResult):
+    outcome: Outcome
+    # False when only the last failures ran, or nothing since nothing was changed.
+    is_whole: bool = True
+    changed: ChangedLines = field(default_factory=dict)
+    measured: Sequence[FileLines] = ()
+
+
+def outcome_so_far(proof: Proof) -> Outcome:
+    """Returns the outcome of the checks, with the flaky tests that any step has seen."""
+    return replace(proof.result(Checked).outcome, flaky=proof.flaky)
+
+
+async def run(proof: Proof) -> Checked:
+    base, findings = await proof.checker.base_run(proof.delta.base), list[Finding]()
+    if not proof.delta.edits:
+        # A change that consists of one withheld file can still be approved.
+        is_empty = proof.purpose.needs_a_change and not proof.findings
+        findings += [Finding.of(Kind.EMPTY_DIFF, "Nothing was changed.")] * is_empty
+        return Checked(
+            outcome=Outcome(base, base, is_empty or not base.passed), findings=findings, is_whole=False
+        )
+    try:
+        findings += await proof.checker.provide_head(proof.delta)
+        checked = await _last_failures(proof, base) or await _whole_suite(proof, base)
+    except SetupError as error:
+        # It worked on the base, so this is the change's failure and goes back to its author.
+        result = CheckResult(command=proof.policy.setup or "", exit_code=1, seconds=0, output=str(error))
+        checked = Checked(outcome=Outcome(base, SuiteRun([Check(result, [], "")]), failed=True))
+    return replace(checked, findings=[*findings, *checked.findings])
+
+
+async def _last_failures(proof: Proof, base: SuiteRun) -> Checked | None:
+    last, may_fail_fast = (
+        proof.checker.last_failures,
+        isinstance(proof.purpose, Run) and proof.purpose.may_fail_fast,
+    )
+    if not (last and may_fail_fast and proof.policy.select_tests):
+        return None
+    proof.checker.echo("Trying the tests that failed last time")
+    if (part := await last.try_again(proof.suite, proof.delta.head)) is None:
+        return None
+    message = (
+        f"Only the {counted(len(last.tests), 'test')} that failed last time ran. All run once these pass."
+    )
+    return Checked(
+        outcome=Outcome(base, part, failed=True),
+        findings=[Finding.of(Kind.PARTIAL_RUN, message)],
+        is_whole=False,
+    )
+
+
+async def _whole_suite(proof: Proof, base: SuiteRun) -> Checked:
+    suite, delta, echo = proof.suite, proof.delta, proof.checker.echo
+    changed = await changed_lines(delta, any_file=bool(proof.policy.coverage))
+    first = await suite.run(delta.head, measure=changed)
+    if not first.passed and await network.fetch_for(suite, delta):
+        echo("Fetching the packages that the change asks for")
+        first = await suite.run(delta.head, measure=changed)
+    if not suite.has_network and network.cannot_connect(first):
+        echo("The checks have no network. If this change needs it, set check_network = true.")
+
+    async def rerun(last: SuiteRun) -> SuiteRun:
+        is_steady = proof.policy.select_tests and await still_failing(suite, delta.head, last, last.failing)
+        return last if is_steady else await suite.run(delta.head)
+
+    outcome = await compare(base, first, proof.policy, rerun)
+    if not outcome.failed and is_doubtful(base, is_fresh=proof.is_base_fresh):
+        echo("Checking that the base is still red")
+        base = await proof.checker.confirm_base(delta)
+        outcome = await compare(base, outcome.head, proof.policy, rerun, outcome.flaky)
+    return Checked(
+        outcome=outcome,
+        flaky=outcome.flaky,
+        unproven=list(_unproven(outcome)),
+        changed=changed,
+        measured=[file for check in first.checks for file in check.lines],
+    )
+
+
+def _unproven(outcome: Outcome) -> Iterator[str]:
+    for check in outcome.head.checks:
+        if not check.cases and (cause := why_no_results(check.recipe)):
+            yield f"`{one_line(check.result.command, 100)}` reported no single tests: {cause}."
+    if still := outcome.tolerated.intersection(outcome.head.failing):
+        yield f"{counted(len(still), 'test')} failed both before and after this change."
+    if unloaded := sorted(test for test in still if "::" not in test):
+        yield f"No test in {listed(unloaded)} ran, since that cannot be loaded."
+    for check in outcome.head.checks:
+        if not check.passed and _STOPS_EARLY.search(check.recipe):
+            yield f"`{one_line(check.result.command, 100)}` {STOPPED_EARLY}"

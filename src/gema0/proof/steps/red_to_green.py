@@ -1,0 +1,95 @@
+"""Finds the tests that fail on the old code and pass on the new, and probes that they can fail on the new."""
+
+from dataclasses import dataclass
+
+from gema0.core.sections import Section
+from gema0.proof.change.roles import is_prose
+from gema0.proof.change.source_tree import SourceTree
+from gema0.proof.checks import fixes
+from gema0.proof.checks.partial_runs import complete_part, run_part
+from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.languages import language_of
+from gema0.proof.results import family_of, file_of, outcome_of
+from gema0.proof.runners.selection import Selection
+from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.probe import ProbeRun, run_probe
+from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.proof.steps.replay.step import Replayed, Version
+
+
+@dataclass(frozen=True, kw_only=True)
+class RedToGreen(StepResult):
+    with_new_tests: Version
+    # All that fail on the old code, also those that only follow a rename.
+    red_before: frozenset[str]
+    probe: ProbeRun
+
+
+async def run(proof: Proof) -> RedToGreen:
+    """A test may need those before it, so any doubt about a selection is settled with the whole suite."""
+    affected = proof.result(Replayed).affected
+    result = await _attempt(proof, affected)
+    if affected is not None and (result.probe.is_doubtful or not await _pass_in_isolation(proof, result)):
+        return await _attempt(proof, None)
+    return result
+
+
+async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
+    delta, outcome, replayed = proof.delta, outcome_so_far(proof), proof.result(Replayed)
+    fixed, red_before, fixed_check = list[str](), list[str](), False
+    if on_old_code := await _new_tests_on_old_code(proof, affected):
+        old_sources = await SourceTree.of(delta.private_git, delta.base)
+        fixed = await fixes.newly_proving(
+            outcome.base, on_old_code, outcome.head, replayed.head_sources, old_sources
+        )
+        red_before = fixes.turned_green(on_old_code, outcome.head)
+        fixed_check = not outcome.head.results and fixes.fixes_a_check(on_old_code, outcome.head)
+    old = replayed.with_old_tests
+    new = Version(
+        replayed.head_sources, {}, outcome.head, [test for test in fixed if test not in outcome.flaky]
+    )
+    proof.checker.echo("Checking that the tests can fail")
+    chosen = old if old.fixed else new
+    probe = await run_probe(
+        proof.suite, chosen.sources, chosen.overlay, chosen.run, chosen.fixed, alone=affected is not None
+    )
+    is_unknown = (
+        outcome.head.results and not probe.is_conclusive and not all(is_prose(e.path) for e in delta.edits)
+    )
+    unknown = "Gema0 could not make a test fail on purpose, so it has not checked that failures get reported."
+    section = Section(label="probe", title="Probe", summary="a failure planted in the tests was reported")
+    return RedToGreen(
+        findings=probe.findings,
+        sections=[section] if probe.is_conclusive and not probe.findings else [],
+        unproven=[unknown] if is_unknown else [],
+        fixed=[*old.fixed, *new.fixed],
+        fixed_check=fixed_check,
+        with_new_tests=new,
+        red_before=frozenset(red_before) - outcome.flaky,
+        probe=probe,
+    )
+
+
+async def _new_tests_on_old_code(proof: Proof, affected: Selection | None) -> SuiteRun | None:
+    delta, suite, head = proof.delta, proof.suite, outcome_so_far(proof).head
+    if not ((delta.product or suite.extra_packages) and any(edit.change.after for edit in delta.test_side)):
+        return None
+    proof.checker.echo("Running the new tests on the old code")
+    tree = await delta.new_tests_on_old_code()
+    with suite.without_new_packages():
+        part = None if affected is None else await complete_part(suite, tree, affected, head)
+        return part or await suite.run(tree, tests_only=bool(head.results))
+
+
+async def _pass_in_isolation(proof: Proof, result: RedToGreen) -> bool:
+    """True if the new fixed tests pass by themselves on the head. Otherwise the selection made them fail."""
+    tests = [
+        test
+        for test in result.with_new_tests.fixed
+        # Other runners give each file a process of its own, and a file is selected whole.
+        if language_of(file_of(test)).selects_functions and family_of(test) not in result.probe.passes_alone
+    ]
+    alone = await run_part(
+        proof.suite, proof.delta.head, {}, Selection.of(tests), like=result.with_new_tests.run
+    )
+    return all(outcome_of(alone.results, test) == "passed" for test in tests)

@@ -1,0 +1,1 @@
+"""The base's tests on the head's code."""
