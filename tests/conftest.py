@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
+from tests.support.databases import migrated_home
 from tests.support.postgres import postgres_server
 from tests.support.programs import require_sandbox
 
@@ -19,13 +21,21 @@ MOVE_A_FOLDER = (
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
 )
-ON_BOTH_DATABASES = ("store", "service", "admin", "api")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # The imports make many objects and little garbage, and every full collection would search them again.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.path.parent.name in ON_BOTH_DATABASES:
+    if metafunc.definition.get_closest_marker("both_databases"):
         metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
 
 
@@ -37,9 +47,17 @@ def postgres():
 
 @pytest.fixture(autouse=True)
 def database(request, home, monkeypatch):
-    name = getattr(request, "param", "sqlite")
+    """A migrated database of the test's own, on SQLite unless the test is marked `both_databases`."""
+    name, is_new = getattr(request, "param", "sqlite"), request.node.get_closest_marker("new_database")
     if name == "postgres":
-        monkeypatch.setenv("GEMA0_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+        server = request.getfixturevalue("postgres")
+        monkeypatch.setenv(
+            "GEMA0_DATABASE_URL", server.new_database() if is_new else server.migrated_database()
+        )
+    if name == "sqlite" and not is_new:
+        migrated_home(home)
+    else:
+        home.mkdir(mode=0o700)
     return name
 
 

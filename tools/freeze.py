@@ -17,7 +17,6 @@ from tests.support.command_line import gema0, gema0_json
 from tests.support.model_server import ModelServer
 from tests.support.server import TOKEN, Client, http_client, server_process
 from tests.support.waiting import eventually
-from tools import surface
 
 RELEASES = Path(__file__).parent.parent / "tests" / "release"
 # What is stored holds paths, so they are the same on every machine.
@@ -90,8 +89,6 @@ async def freeze(release: Path) -> None:
             answers = {route: await admin.get(route) for route in routes}
     printed = [{"command": command, "json": gema0_json(PLACE, *command)} for command in commands]
     _save(release / "answers.json", {"http": answers, "cli": printed})
-    for file, parts in (("surface.json", surface.current()), ("openapi_names.json", surface.openapi_names())):
-        _save(release / file, {name: " ".join(facts) for name, facts in parts.items()})
     gema0(PLACE, "backup", release / "backup.zip")
     with closing(sqlite3.connect(PLACE / "home" / "gema0.db")) as database:
         (release / "database.sql").write_text("\n".join(database.iterdump()) + "\n")

@@ -27,7 +27,6 @@ def test_a_real_agent_takes_a_failing_repository_to_done(program, repo, home, tm
     agent = real_agents.install(program, tmp_path / "user")
     env = {**agent.env, "GEMA0_HOME": str(home), "GEMA0_SANDBOX": "on"}
     settings = set((tmp_path / "user").rglob("*"))
-    home.mkdir()
     (home / "config.toml").write_text('pass_env = ["npm_config_offline"]\n')
     command = ["gema0", "run", "Fix the median", "--agent", agent.preset, "--check", "pytest", "--json"]
     command += ["--auditor", "rules"]

@@ -10,6 +10,8 @@ from tests.support.git_servers import ssh_server
 from tests.support.ports import free_port
 from tests.support.programs import require_sandbox
 
+pytestmark = pytest.mark.both_databases
+
 
 async def shared_project(owner, *editors):
     project = await owner.post("projects", name="Shared")

@@ -9,6 +9,8 @@ import pytest
 from tests.support.programs import require
 from tests.support.server import http_client
 
+pytestmark = pytest.mark.both_databases
+
 PROGRAMS = Path(__file__).parent / "programs"
 ACCOUNTS = {
     "okta": {"email": "ann@example.com", "email_verified": True},

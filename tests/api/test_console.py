@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.both_databases
+
+
 async def test_notes_are_saved_listed_and_read_in_a_workspace_with_no_repository(admin):
     here = f"project_id={(await admin.post('projects', name='App'))['id']}"
     assert (await admin.post(f"/api/chat?{here}", message="hello"))["reply"] == "hello"

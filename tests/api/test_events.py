@@ -10,6 +10,8 @@ from gema0.service.projects import feed
 from gema0.store import events
 from gema0.store.accounts import users
 
+pytestmark = pytest.mark.both_databases
+
 
 async def test_a_stream_resumes_from_its_cursor(admin):
     async with admin.events() as stream:

@@ -1,6 +1,10 @@
 import re
 
+import pytest
+
 from tests.support.server import Client, http_client, server_process
+
+pytestmark = pytest.mark.both_databases
 
 PASSWORD = "a long password"
 

@@ -6,6 +6,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.oidc_provider import new_key, oidc_provider
 from tests.support.server import TOKEN, Client, http_client, server_process
 
+pytestmark = pytest.mark.both_databases
+
 ANN = {"sub": "1", "email": "ann@example.com", "email_verified": True}
 
 

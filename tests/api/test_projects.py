@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.both_databases
+
 
 async def test_workspaces_are_named_from_any_name_and_outlive_their_project(managed, admin):
     names = ("Мой проект!", "мой  проект", "../..", "CON", "हिन्दी")

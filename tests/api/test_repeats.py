@@ -157,6 +157,7 @@ def test_the_table_knows_every_route_that_changes_something():
     assert {route for route in replacing if not known[route].stale} == UNCONDITIONAL
 
 
+@pytest.mark.both_databases
 async def test_a_repeat_two_at_once_and_a_stale_version_do_what_the_table_says(admin, repo, home):
     things = await FreshThings.create(admin, repo)
     await walk(ROUTES, things)
@@ -168,9 +169,7 @@ async def test_a_repeat_two_at_once_and_a_stale_version_do_what_the_table_says(a
     assert user.json()["token"].encode() not in stored
 
 
-async def test_so_do_the_routes_of_runs_plans_and_tasks(database, server_in, repo, tmp_path, monkeypatch):
-    if database != "sqlite":
-        pytest.skip("Writers take turns on both, which the other routes show.")
+async def test_so_do_the_routes_of_runs_plans_and_tasks(server_in, repo, tmp_path, monkeypatch):
     with forge("github", repo, tmp_path / "forge", monkeypatch, logged_in=False) as host:
         things = await FreshThings.create(await server_in(worker=True), repo, host, TOKEN)
         await walk(SLOW_ROUTES, things)

@@ -8,6 +8,8 @@ from tests.support.model_server import Call
 from tests.support.ports import free_port
 from tests.support.programs import require_sandbox
 
+pytestmark = pytest.mark.both_databases
+
 PASSPHRASE = "correct horse battery"
 
 

@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 from gema0.api.app import described_api
 from tests.support.scripts import QUICK_CHECK
 from tests.support.server import Client
+
+pytestmark = pytest.mark.both_databases
 
 # The first five are server roles with no part in the project. The rest are users who have one.
 PEOPLE = ("nobody", "user", "auditor", "lead", "admin", "view", "edit", "manage", "owner")

@@ -1,10 +1,14 @@
 from pathlib import Path
 
+import pytest
+
 from tests.support.command_line import gema0_json
 from tests.support.programs import require_sandbox
 from tests.support.scripts import FIX, HANG, QUICK_CHECK, expect, report, script, write
 from tests.support.server import TOKEN, Client, http_client, server_process
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.both_databases
 
 
 async def test_a_session_hands_a_plan_item_to_the_loop(server_in, repo):

@@ -11,6 +11,8 @@ from tests.support.programs import require_sandbox
 from tests.support.server import TOKEN, Client, http_client, server_process
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.both_databases
+
 ACP = shlex.join([sys.executable, str(Path(__file__).parents[1] / "support/acp_agent.py"), "ready"])
 
 

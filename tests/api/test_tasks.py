@@ -14,6 +14,8 @@ from tests.support.plans import agent
 from tests.support.ports import free_port
 from tests.support.scripts import script
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 async def bus(admin, tmp_path):

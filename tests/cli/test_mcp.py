@@ -11,7 +11,6 @@ from tests.support.waiting import eventually
 async def test_an_agent_starts_watches_stops_and_steers_a_run_in_a_plain_repository(repo, home, tmp_path):
     at_work = tmp_path / "at-work"
     agent = script(f"if 'average the middle' not in instruction: open({str(at_work)!r}, 'w'); {HANG}{FIX}")
-    home.mkdir()
     (home / "config.toml").write_text(
         f"writable = {json.dumps(str(tmp_path))}\n[agents.a]\ncommand = {json.dumps(agent)}"
     )

@@ -9,7 +9,6 @@ from tests.support.scripts import CHURN, FIX, expect, raw_report, report, say, s
 @pytest.fixture
 def adviser(home):
     def configure(*turns):
-        home.mkdir(exist_ok=True)
         (home / "config.toml").write_text(f"[agents.adviser]\ncommand = {json.dumps(script(*turns))}\n")
         return "adviser"
 

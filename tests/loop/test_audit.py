@@ -36,7 +36,6 @@ APPROVE, VETO = "Verdict: approve\n", "Verdict: veto\n"
 @pytest.fixture
 def auditor(home):
     def configure(*turns):
-        home.mkdir(exist_ok=True)
         (home / "config.toml").write_text(f"[agents.auditor]\ncommand = {json.dumps(script(*turns))}\n")
         return "auditor"
 
@@ -49,7 +48,6 @@ async def with_model(repo, home):
 
     async def start(*steps, **options):
         with ModelServer(*steps) as model:
-            home.mkdir(exist_ok=True)
             (home / "config.toml").write_text(
                 f'[agents.m]\nkind = "builtin"\nmodel = "m"\nbase_url = "{model.url}/v1"'
             )

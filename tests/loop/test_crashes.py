@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import uuid
 from pathlib import Path
 
@@ -34,18 +33,7 @@ def arguments(*turns):
 @pytest.mark.parametrize("when", ["before", "after"])
 async def test_killed_at_any_step_a_run_ends_the_same(repo, when, step):
     turns = COUNT + report(), COUNT + FIX + report()
-    command = [
-        sys.executable,
-        "-m",
-        "tests.support.dying",
-        when,
-        str(step),
-        *arguments(*turns),
-        "--repo",
-        repo.path,
-    ]
-    died = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert died.returncode == -signal.SIGKILL, died.stderr
+    cli(repo.path, when, step, *arguments(*turns), module="tests.support.dying", status=-signal.SIGKILL)
     [crashed] = await all_runs()
     if step == STEPS:
         assert crashed.phase == ("done" if when == "after" else "review")
@@ -142,7 +130,6 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(repo, home):
     unshare = [require("unshare", "apt install util-linux"), "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         require("a mount namespace", "sysctl kernel.apparmor_restrict_unprivileged_userns=0")
-    home.mkdir()
     folder = shlex.quote(str(home))
     fill = f"subprocess.run({f'head -c 32M /dev/zero > {folder}/filler'!r}, shell=True, stderr=subprocess.DEVNULL)\n"
     first_time = (

@@ -39,7 +39,6 @@ async def test_a_webhook_is_called_until_it_has_taken_the_news(repo, webhook, mo
 
 
 async def test_a_command_gets_the_events_that_it_asked_for_as_data(repo, home, tmp_path):
-    home.mkdir()
     (home / "config.toml").write_text(f'[notify]\ncommand = "cat >> {tmp_path}/told"\non = ["blocked"]\n')
     await run(repo, FIX)
     await run(repo, report("blocked", blockers="Costs $(echo much)."))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.browser import Panel, chromium
+from tests.support.browser import Panel, chromium, chromium_process
 from tests.support.server import running_server
 
 
@@ -11,11 +11,17 @@ async def admin(monkeypatch):
         yield client
 
 
+@pytest.fixture(scope="session")
+def browser_address():
+    with chromium_process() as address:
+        yield address
+
+
 @pytest.fixture
-async def panel_of():
+async def panel_of(browser_address):
     """Opens a window for a user. The test fails on any console error in it."""
     opened = []
-    async with chromium() as browser:
+    async with chromium(browser_address) as browser:
 
         async def open_panel(client, **options):
             opened.append(await Panel.open(browser, client, **options))

@@ -59,7 +59,6 @@ def assert_exists(words):
 
 @pytest.fixture
 def readers_repo(repo, home):
-    home.mkdir()
     (home / "config.toml").write_text(
         "".join(f"[agents.{name}]\ncommand = '''{AGENT} '''\n" for name in ("opencode", "claude"))
     )

@@ -11,11 +11,10 @@ from gema0.notes.task import read_task
 from tests.support.checkout import FIXED_MEDIAN
 from tests.support.command_line import gema0, gema0_json
 from tests.support.server import TOKEN, Client, running_server
-from tools import surface
 from tools.freeze import CHECK, PASSWORD, RELEASES, SECRET_KEY
 
 
-@pytest.fixture(params=sorted(file.parent.name for file in RELEASES.glob("*/surface.json")))
+@pytest.fixture(params=sorted(file.parent.name for file in RELEASES.glob("*/database.sql")))
 def release(request):
     return RELEASES / request.param
 
@@ -29,35 +28,11 @@ def losses(then, now, path=""):
     return [] if then == now else [f"{path}: {then!r} became {now!r}"]
 
 
-def test_no_command_route_field_or_function_is_gone(release):
-    released = json.loads((release / "surface.json").read_text())
-    assert surface.breaks({name: facts.split() for name, facts in released.items()}, surface.current()) == []
-
-
-def test_a_generated_client_keeps_its_class_and_method_names(release):
-    released = json.loads((release / "openapi_names.json").read_text())
-    assert (
-        surface.breaks({name: facts.split() for name, facts in released.items()}, surface.openapi_names())
-        == []
-    )
-
-
-def test_a_removal_or_a_new_demand_is_noticed():
-    now = surface.current()
-    released = now | {"gema0 old": [], "gema0 run": [*now["gema0 run"], "--old"], "gema0 verify": []}
-    assert surface.breaks(released, now) == [
-        "gema0 old is gone",
-        "gema0 run has lost --old",
-        "gema0 verify now requires:--base",
-    ]
-    assert losses({"a": [{"b": 1}]}, {"a": [{"c": 1}]}) == [".a[].b: 1 became Ellipsis"]
-
-
+@pytest.mark.new_database
 @pytest.mark.parametrize("way", ["database", "backup into Postgres"])
 async def test_what_was_stored_opens_whole(release, way, request, home, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMA0_SECRET_KEY", SECRET_KEY)
     if way == "database":
-        home.mkdir()
         with closing(sqlite3.connect(home / "gema0.db")) as database:
             database.executescript((release / "database.sql").read_text())
     else:

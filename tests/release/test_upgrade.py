@@ -16,6 +16,7 @@ from tests.support.scripts import FIX, script
 from tests.support.waiting import eventually
 from tools.freeze import RELEASES, SECRET_KEY
 
+pytestmark = pytest.mark.new_database
 RUN = "fix-median-sbkak"
 OTHERWISE = f"then go on with `gema0 resume {RUN}`."
 
@@ -26,7 +27,6 @@ def left(repo, home, monkeypatch):
 
     def load(**changes):
         monkeypatch.setenv("GEMA0_SECRET_KEY", SECRET_KEY)
-        home.mkdir()
         with closing(sqlite3.connect(home / "gema0.db")) as database, database:
             database.executescript((RELEASES / "0.1.0/database.sql").read_text())
             spec, state = map(

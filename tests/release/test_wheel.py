@@ -6,6 +6,8 @@ import subprocess
 import sys
 from urllib.request import urlopen
 
+import pytest
+
 from tests.support.programs import require
 from tests.support.scripts import FIX, QUICK_CHECK, script
 from tools.reference import DOCS
@@ -19,6 +21,7 @@ def call(*command, cwd):
     return done.stdout
 
 
+@pytest.mark.new_database
 def test_the_wheel_runs_the_demo_and_a_run_and_serves_the_panel(repo, tmp_path, monkeypatch):
     uv, source, venv = require("uv", "run ./dev test"), tmp_path / "source", tmp_path / "venv"
     require("npm", "install Node")

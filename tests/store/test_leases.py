@@ -14,6 +14,8 @@ from gema0.store import leases, plan_runs, runs
 from gema0.store.sessions import sessions as session_records
 from tests.core.test_decide import new_run
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 async def app():

@@ -1,7 +1,12 @@
 """Real Chromium on the built panel."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 
 from playwright.async_api import async_playwright, expect
@@ -13,6 +18,13 @@ from tests.support.programs import require
 AXE = Path(__file__).parents[2] / "panel/node_modules/axe-core/axe.min.js"
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
 PATIENCE_MS = 60_000  # It only keeps a broken test from hanging.
+_FLAGS = (
+    *("--headless", "--no-sandbox", "--remote-debugging-port=0", "--hide-scrollbars", "--no-first-run"),
+    *("--disable-gpu", "--disable-background-networking", "--disable-component-update"),
+    # Tests find a desktop's pointer, and no window is slowed for being behind another.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    *("--disable-background-timer-throttling", "--disable-renderer-backgrounding"),
+)
 _SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => impact === "serious" || impact === "critical")
     .flatMap(({id, nodes}) => nodes.map(({html, failureSummary}) => `${id}: ${html} ${failureSummary}`))"""
@@ -27,12 +39,39 @@ def require_panel():
     )
 
 
-@asynccontextmanager
-async def chromium():
+@contextmanager
+def chromium_process():
+    """Starts a browser that many tests may share, and yields its address."""
     require_panel()
-    program = require("chromium", "apt install chromium")
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=program)
+    # The shell has no user interface of its own, and takes far less CPU.
+    program = shutil.which("chromium-headless-shell") or require(
+        "chromium", "apt install chromium-headless-shell"
+    )
+    with tempfile.TemporaryDirectory(prefix="gema0-chromium-", ignore_cleanup_errors=True) as profile:
+        log = Path(profile, "log")
+        with log.open("w") as stream:
+            command = [program, *_FLAGS, f"--user-data-dir={profile}", "about:blank"]
+            process = subprocess.Popen(command, stdout=stream, stderr=stream)
+        try:
+            while not (address := re.search(r"listening on (ws:\S+)\n", log.read_text())):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.05)
+            yield address[1]
+        finally:
+            process.terminate()
+            process.wait()
+
+
+@asynccontextmanager
+async def chromium(address=None):
+    """Connects to the browser at `address`, or else to a new one. The windows that the block opens close with it."""
+    with nullcontext(address) if address else chromium_process() as address:
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.connect_over_cdp(address)
+            try:
+                yield browser
+            finally:
+                await browser.close()
 
 
 class Panel:
@@ -47,7 +86,9 @@ class Panel:
 
     @classmethod
     async def open(cls, browser, client, *, logged_in=True, **options):
-        context = await browser.new_context(base_url=client.url, **{"viewport": DESK} | options)
+        # With no GPU, a spinner alone would keep a core busy.
+        options = {"viewport": DESK, "reduced_motion": "reduce"} | options
+        context = await browser.new_context(base_url=client.url, **options)
         if logged_in:
             await context.add_cookies([{"name": COOKIE, "value": client.token, "url": client.url}])
         return cls(await context.new_page(), client.url)

@@ -18,6 +18,7 @@ from gema0.service.scheduler.engine import working
 from gema0.service.settings import Settings
 from tests.support.checkout import Checkout
 from tests.support.command_line import in_background
+from tests.support.databases import migrated_home
 from tests.support.server import Client
 from tests.support.waiting import eventually
 
@@ -87,7 +88,7 @@ class Bus:
     def laptop(self, name, command):
         folder = self.remote.path.with_name(name)
         self.remote.git("clone", "-q", ".", folder / "clone")
-        (folder / "home").mkdir()
+        migrated_home(folder / "home")
         config = f"agent = 'mine'\nchecks = {json.dumps([CHECK])}\n[agents.mine]\ncommand = {json.dumps(command)}\n"
         (folder / "home/config.toml").write_text(config)
         return Laptop(folder / "home", Checkout(folder / "clone"))

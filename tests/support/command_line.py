@@ -1,4 +1,4 @@
-"""The real `gema0` program, as a user starts it."""
+"""The real `gema0` program, in a process of its own. Start COMMAND where its start-up is the subject."""
 
 import json
 import os
@@ -7,30 +7,29 @@ import sys
 
 import psutil
 
+from tests.support import fork_server
+
 COMMAND = [sys.executable, "-m", "gema0"]
 
 
-def gema0(cwd, *args, status=0, env=None, stdin=""):
-    done = subprocess.run(
-        [*COMMAND, *map(str, args)],
-        cwd=cwd,
-        input=stdin,
-        capture_output=True,
-        text=True,
-        env=os.environ | (env or {}),
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+def gema0(cwd, *args, status=0, env=None, stdin="", module="gema0"):
+    with in_background(cwd, *args, env=env, module=module, stdin=subprocess.PIPE) as process:
+        try:
+            stdout, stderr = process.communicate(stdin)
+        finally:
+            process.kill()
+    assert process.returncode == status, stdout + stderr
+    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
 
 
 def gema0_json(cwd, *args, **options):
     return json.loads(gema0(cwd, *args, "--json", **options).stdout)
 
 
-def in_background(cwd, *args, env=None):
+def in_background(cwd, *args, env=None, module="gema0", **streams):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(
-        [*COMMAND, *map(str, args)], cwd=cwd, text=True, env=os.environ | (env or {}), **pipes
+    return fork_server.start(
+        module, args, cwd=cwd, text=True, env=os.environ | (env or {}), **pipes | streams
     )
 
 

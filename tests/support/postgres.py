@@ -8,10 +8,13 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 
+from gema0.workspace.home import Home
+from tests.support.databases import migrate
 from tests.support.ports import free_port
 from tests.support.programs import require
 
@@ -21,11 +24,19 @@ class PostgresServer:
     folder: Path
     port: int
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"gema0_{secrets.token_hex(4)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self._url(name)
+
+    def migrated_database(self):
+        return self.new_database(self._template)
+
+    @cached_property
+    def _template(self):
+        migrate(Home(self.folder), url := self.new_database())
+        return url.rpartition("/")[2]
 
     def control(self, *arguments):
         self._call("pg_ctl", "--wait", "--pgdata=data", "--log=log", *arguments)

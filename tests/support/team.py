@@ -1,10 +1,8 @@
 """A server and worker processes that share only Postgres and a bare repository."""
 
 import asyncio
-import os
 import random
 import signal
-import subprocess
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +12,7 @@ from sqlalchemy import select
 from gema0.store import runs
 from gema0.store.events import events
 from tests.support.checkout import Checkout
-from tests.support.command_line import COMMAND
+from tests.support.command_line import in_background
 from tests.support.server import Client, running_server
 from tests.support.waiting import eventually
 
@@ -32,10 +30,8 @@ class Team:
     def start_worker(self, name, *options, **variables):
         """Starts a worker. Its name is that of its home folder."""
         with (self.folder / f"{name}.log").open("a") as log:
-            environment = os.environ | {"GEMA0_HOME": str(self.folder / name)} | variables
-            process = subprocess.Popen(
-                [*COMMAND, "worker", *options], env=environment, stdout=log, stderr=log
-            )
+            env = {"GEMA0_HOME": str(self.folder / name)} | variables
+            process = in_background(self.folder, "worker", *options, env=env, stdout=log, stderr=log)
         self.processes.append(process)
         return process
 

@@ -47,7 +47,7 @@ api.use({
     if (response.status < 502) forget(request);
     if (response.ok) return;
     if (response.status === 401) isSignedIn.set(false);
-    const refusal: Partial<Schemas["Refusal"]> = await response.json().catch(() => ({}));
+    const refusal: Partial<Schemas["ErrorResponse"]> = await response.json().catch(() => ({}));
     throw new ApiError(
       refusal.error?.code ?? "UNAVAILABLE",
       refusal.error?.message ?? `The server answered with status ${response.status}. Try again.`,

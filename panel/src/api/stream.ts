@@ -3,7 +3,7 @@ import { createStore } from "../store";
 import { refresh } from "./cache";
 import { api, body, isSignedIn, type Schemas } from "./client";
 
-export type StreamEvent = Schemas["News"];
+export type StreamEvent = Schemas["StreamEvent"];
 
 /** For each kind of event, or each family of kinds, the queries that it outdates. */
 const OUTDATES: Record<string, string[]> = {

@@ -29,7 +29,7 @@ function Tally({
   tally: { runs, verified, cost_usd, unmeasured },
 }: {
   name: string;
-  tally: Schemas["Tally"];
+  tally: Schemas["RunTotals"];
 }) {
   return (
     <div className="card tally">

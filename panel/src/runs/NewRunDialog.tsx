@@ -103,7 +103,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
 
   async function start(form: Entries) {
     const minutes = form.number("max_time");
-    const options: Schemas["RunWish"] = {
+    const options: Schemas["RunOptions"] = {
       goal: form.text("goal"),
       issue: form.optional("issue"),
       base: form.optional("base"),

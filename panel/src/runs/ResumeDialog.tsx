@@ -7,13 +7,13 @@ import { isWorking, type Run } from "./phases";
 import { explained } from "./remedies";
 
 /** After an accept the work goes on in a linked run, which is then shown. */
-export async function resumeRun(run: Run, request: Schemas["Resumption"]): Promise<void> {
+export async function resumeRun(run: Run, request: Schemas["ResumeRequest"]): Promise<void> {
   const next = await body(api.POST("/api/v2/runs/{run_id}/resume", { params: inRun(run.id), body: request }));
   if (next.id !== run.id) navigate(`/runs/${next.id}`);
 }
 
 /** An answer to the run as it was shown. If somebody else has answered first, it is refused. */
-export const decide = (run: Run, request: Schemas["Resumption"]) =>
+export const decide = (run: Run, request: Schemas["ResumeRequest"]) =>
   resumeRun(run, { ...request, seen: { phase: run.phase, head: run.head, iteration: run.iteration } });
 
 export function MessageDialog({ run }: { run: Run }) {

@@ -51,7 +51,7 @@ export function TaskRow({ task }: { task: Task }) {
   const { goal, status, reason, progress } = task;
   const detail = task.cause ? explained(task.cause) : task.detail;
   const params = { path: { task_id: task.id } };
-  const send = (body: Schemas["TaskResumption"]) =>
+  const send = (body: Schemas["TaskResumeRequest"]) =>
     api.POST("/api/v2/tasks/{task_id}/resume", {
       params,
       body: { ...body, seen: { status, order: task.order } },

@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gema0.api import errors
 from gema0.api.idempotency import IdempotencyMiddleware
@@ -30,7 +30,6 @@ from gema0.api.routes import (
     tasks,
     users,
 )
-from gema0.api.schema_names import with_released_names
 from gema0.api.security import SecurityMiddleware
 from gema0.service.installation import Installation
 from gema0.service.sessions.replies import replying
@@ -54,33 +53,26 @@ _ROUTES = (
 )
 
 
-class _Api(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is None:
-            self.openapi_schema = with_released_names(super().openapi())
-        return self.openapi_schema
+@asynccontextmanager
+async def open_api(app: Installation, hosts: Collection[str] = ()) -> AsyncIterator[ASGIApp]:
+    """The API of an installation. It answers to `hosts`, to localhost and to the hosts in the settings."""
+    api, names = described_api(), (*hosts, *app.settings.allowed_hosts.split(","))
+    async with replying(app) as replies:
+
+        async def with_state(scope: Scope, receive: Receive, send: Send) -> None:
+            scope["state"] = {"installation": app, "replies": replies}
+            await api(scope, receive, send)
+
+        allowed = {name.strip().lower() for name in names}
+        yield metered(SecurityMiddleware(with_state, allowed, app.settings.public_url))
 
 
-def create_api(app: Installation, hosts: Collection[str] = ()) -> ASGIApp:
-    """`hosts` are names that it answers to, besides localhost and those in the settings."""
-    api = described_api()
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
-        async with replying(app) as replies:
-            yield {"installation": app, "replies": replies}
-
-    api.router.lifespan_context = lifespan
-    api.add_middleware(IdempotencyMiddleware)
-    names = {name.strip().lower() for name in (*hosts, *app.settings.allowed_hosts.split(","))}
-    return metered(SecurityMiddleware(api, names, app.settings.public_url))
-
-
+@cache
 def described_api() -> FastAPI:
-    """The routes alone, which is enough for the OpenAPI document."""
+    """The routes, which belong to no installation. They take a second to build, so a process builds them once."""
     # FastAPI silences this about its own parameters, but not for models that are built on first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
-    api = _Api(
+    api = FastAPI(
         title="Gema0",
         version=version("gema0"),
         openapi_url=None,
@@ -90,6 +82,7 @@ def described_api() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     errors.install(api)
+    api.add_middleware(IdempotencyMiddleware)
     for module in _ROUTES:
         api.include_router(module.router, tags=[module.__name__.rpartition(".")[2]])
     api.include_router(panel.router)

@@ -3,13 +3,13 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from gema0.api.app import create_api
+from gema0.api.app import open_api
 from gema0.core.errors import Gema0Error, InputError
 from gema0.service import daemons
 from gema0.service.accounts import login
@@ -56,9 +56,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serving(app: Installation, listener: socket.socket, host: str) -> AbstractAsyncContextManager[str]:
-    api = create_api(app, [] if host in _EVERYWHERE else [host])
-    return answering(api, listener, host, app.settings.trusted_proxies)
+@asynccontextmanager
+async def serving(app: Installation, listener: socket.socket, host: str) -> AsyncIterator[str]:
+    async with (
+        open_api(app, [] if host in _EVERYWHERE else [host]) as api,
+        answering(api, listener, host, app.settings.trusted_proxies) as url,
+    ):
+        yield url
 
 
 @asynccontextmanager
@@ -69,6 +73,7 @@ async def answering(
     # No access log: a login link's code is in its address.
     config = uvicorn.Config(
         api,
+        lifespan="off",
         log_config=None,
         log_level="warning",
         access_log=False,

@@ -17,7 +17,6 @@ from pathlib import Path
 import psutil
 
 TAG = "GEMA0_PROCESS_TAG"
-_THIS_PROCESS = secrets.token_hex(8)
 _serial = itertools.count()
 _PATIENCE = 5.0
 
@@ -29,9 +28,14 @@ _REAPER = (
 
 
 @cache
+def _this_process() -> str:
+    return secrets.token_hex(8)
+
+
+@cache
 def _reaper() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _REAPER, f"{_THIS_PROCESS}/*", *filter(None, sys.path)],
+        [sys.executable, "-I", "-S", "-c", _REAPER, f"{_this_process()}/*", *filter(None, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -41,7 +45,7 @@ def _reaper() -> "subprocess.Popen[bytes]":
 
 def new_tag(owner: str) -> str:
     _reaper()
-    return f"{_THIS_PROCESS}/{owner}/{next(_serial)}"
+    return f"{_this_process()}/{owner}/{next(_serial)}"
 
 
 def end_owned_by(owner: str) -> None:

@@ -14,6 +14,8 @@ from tests.support.runs import log_of, run
 from tests.support.scripts import FIX, report
 from tests.support.server import Client, running_server
 
+pytestmark = pytest.mark.both_databases
+
 
 async def content(app):
     def read(tx):

@@ -7,6 +7,8 @@ from gema0.service.admin import doctor
 from gema0.service.installation import open_installation
 from tests.support.checkout import FIXED_MEDIAN
 
+pytestmark = pytest.mark.both_databases
+
 
 async def said_about(topic):
     async with open_installation() as app:

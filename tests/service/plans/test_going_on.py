@@ -10,6 +10,8 @@ from tests.support.scripts import agents_file, rate_limit, report
 from tests.support.server import running_server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.both_databases
+
 OWN_FILE = "Path(title).write_text(title)\n"
 ASKS = f"if 'Use blue' in instruction: {OWN_FILE}else: {report('blocked', blockers='Which colour?')}"
 

@@ -16,6 +16,8 @@ from tests.support.server import running_server
 from tests.support.supervising import drop, shelf
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.both_databases
+
 OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 ADD = "open('list', 'a').write(title + '\\n')\n"

@@ -12,6 +12,8 @@ from tests.support.plans import Plan, agent
 from tests.support.scripts import agents_file
 from tests.support.server import running_server
 
+pytestmark = pytest.mark.both_databases
+
 OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif turn == 2: open('list', 'a').write(title + '\\n')\n"

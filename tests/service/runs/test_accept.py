@@ -17,6 +17,8 @@ from tests.support.git_servers import keygen
 from tests.support.runs import run
 from tests.support.scripts import CHURN, FIX, expect, shell, write
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 async def app():

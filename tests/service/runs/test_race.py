@@ -1,9 +1,5 @@
 """Rivals get one goal, and each one's new tests judge the others' code."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 import gema0
@@ -15,6 +11,8 @@ from tests.support.runs import GOAL, all_runs
 from tests.support.scripts import FIX, QUICK_CHECK, agents_file, script, write
 from tests.support.server import running_server
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.both_databases
 
 PYTEST = "pytest --disable-plugin-autoload"
 # The smaller diff, so it would win a tie.
@@ -69,8 +67,7 @@ def test_the_right_fix_wins_whichever_finishes_first(repo, home, monkeypatch, la
 @pytest.mark.parametrize("moment", [("after", "7"), ("before", "14")])
 async def test_a_race_that_is_killed_goes_on_with_all_its_rivals(repo, home, moment):
     agents_file(home, narrow=script(NARROW), right=script(RIGHT))
-    dying = [sys.executable, "-m", "tests.support.dying", *moment, *RACE, "--repo", str(repo.path)]
-    assert subprocess.run(dying, cwd=Path(__file__).parents[3], capture_output=True).returncode == -9
+    cli(repo.path, *moment, *RACE, module="tests.support.dying", status=-9)
     narrow = next(run for run in await all_runs() if run.agent == "narrow")
     assert narrow.race.winner is None
     assert_right_won(gema0_json(repo.path, "resume", narrow.id))

@@ -1,9 +1,7 @@
 """However a run is started, the same things happen to it."""
 
 import json
-import os
 import subprocess
-import sys
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,12 +13,11 @@ from gema0.service.runs import status
 from gema0.service.scheduler import control
 from gema0.service.settings import Settings
 from tests.support.bus import Bus, syncing_buses
+from tests.support.command_line import in_background
 from tests.support.scripts import script
 from tests.support.server import running_server
 from tests.support.supervising import drop
 from tests.support.waiting import eventually
-
-ROOT = Path(__file__).parents[3]
 
 
 @dataclass
@@ -37,13 +34,10 @@ class Way:
         self.admin, self.repo, self.project = admin, repo, await admin.project_in(repo)
 
     def start(self, *arguments):
-        variables = {"GEMA0_HOME": str(self.home), "PYTHONPATH": str(ROOT)}
         with (self.folder / "log").open("a") as log:
-            command = [sys.executable, "-m", "tests.support.faulty", self.folder / "fault", *arguments]
-            streams = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
-            self.processes.append(
-                subprocess.Popen(command, cwd=self.cwd, env=os.environ | variables, **streams)
-            )
+            options = {"env": {"GEMA0_HOME": str(self.home)}, "module": "tests.support.faulty"}
+            options |= {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
+            self.processes.append(in_background(self.cwd, self.folder / "fault", *arguments, **options))
 
     def kill(self):
         for process in self.processes:
@@ -158,7 +152,6 @@ async def way(request, repo, home, tmp_path, monkeypatch):
     )
     check = f"while test -e {tmp_path}/hold; do touch {tmp_path}/held; sleep 0.05; done; cat work; false"
     (tmp_path / "paid").touch()
-    home.mkdir()
     (home / "config.toml").write_text(
         f"agent = 'mine'\nchecks = [{json.dumps(check)}]\n[agents.mine]\ncommand = {json.dumps(agent)}\n"
     )
