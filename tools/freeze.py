@@ -13,12 +13,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.checkout import FIXED_MEDIAN, MEDIAN_PROJECT, Checkout
-from tests.support.command_line import gema0, gema0_json
+from tests.support.command_line import gema0
 from tests.support.model_server import ModelServer
 from tests.support.server import TOKEN, Client, http_client, server_process
 from tests.support.waiting import eventually
+from tools import manual
 
-RELEASES = Path(__file__).parent.parent / "tests" / "release"
+ROOT = Path(__file__).parent.parent
+RELEASES = ROOT / "tests" / "release"
 # What is stored holds paths, so they are the same on every machine.
 PLACE = Path("/tmp/gema0-release")
 SECRET_KEY, PASSWORD = "the key of this fixture", "the password of this fixture"
@@ -30,8 +32,8 @@ AGENTS = {
 CHECK = "grep -q middle stats.py"
 
 
-async def populate(admin: Client, repo: Checkout, model: ModelServer) -> tuple[list[str], list[list[str]]]:
-    """Returns routes and commands that show what was stored."""
+async def populate(admin: Client, repo: Checkout, model: ModelServer) -> None:
+    """Stores some of everything."""
     for name, command in AGENTS.items():
         await admin.post("agents", name=name, command=command)
     await admin.post(
@@ -53,7 +55,7 @@ async def populate(admin: Client, repo: Checkout, model: ModelServer) -> tuple[l
     await eventually(plan_has_ended)
     await admin.post(f"{here}/plan", title="Later", priority="low", depends_on=[item["id"]])
     params = {"project_id": project["id"], "goal": "Fix the median"}
-    done, blocked = [
+    done, _ = [
         (await admin.at_rest(await admin.post("runs", **params, agent=agent, checks=[check])))["id"]
         for agent, check in (("fixer", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest"), ("asker", CHECK))
     ]
@@ -70,14 +72,6 @@ async def populate(admin: Client, repo: Checkout, model: ModelServer) -> tuple[l
     await admin.post(f"{here}/buses", url=str(PLACE / "remote.git"))
     await admin.put("autonomy", enabled=False)
     await admin.post("tasks", **params)
-    routes = ["users", "projects", "sessions", "runs", "ssh-keys", "agents/helper", "autonomy", "audit"]
-    routes += [f"{here}/{part}" for part in ("members", "plan", "plan/run", "log")]
-    routes += [f"sessions/{session['id']}/{part}" for part in ("messages", "todos")]
-    routes += [f"runs/{done}/{part}" for part in ("iterations", "receipt", "receipt?number=1")]
-    routes += [f"events/history?run_id={blocked}", "tasks", "runs?discarded=true", "stats"]
-    commands = [["status"], ["status", done], ["receipt", done], ["project", "list"], ["session", "list"]]
-    commands += [["key", "list"], ["user", "list"], ["plan", "list", "-p", project["name"]]]
-    return routes, commands
 
 
 async def freeze(release: Path) -> None:
@@ -85,10 +79,7 @@ async def freeze(release: Path) -> None:
     with ModelServer() as model, server_process(PLACE) as server:
         async with http_client(server.url) as http:
             admin = Client(http, TOKEN)
-            routes, commands = await populate(admin, repo, model)
-            answers = {route: await admin.get(route) for route in routes}
-    printed = [{"command": command, "json": gema0_json(PLACE, *command)} for command in commands]
-    _save(release / "answers.json", {"http": answers, "cli": printed})
+            await populate(admin, repo, model)
     gema0(PLACE, "backup", release / "backup.zip")
     with closing(sqlite3.connect(PLACE / "home" / "gema0.db")) as database:
         (release / "database.sql").write_text("\n".join(database.iterdump()) + "\n")
@@ -105,8 +96,13 @@ async def freeze(release: Path) -> None:
     shutil.copytree(by_hand.path / ".gema0", release / "notes", ignore=shutil.ignore_patterns(".gitignore"))
 
 
-def _save(file: Path, document: object) -> None:
-    file.write_text(json.dumps(document, indent=1, ensure_ascii=False) + "\n")
+def freeze_manual(release: Path, root: Path = ROOT) -> None:
+    """Only the last release's examples have to go on working."""
+    for earlier in RELEASES.glob("*/manual.json"):
+        earlier.unlink()
+    (release / "manual.json").write_text(
+        json.dumps(manual.examples(root), indent=1, ensure_ascii=False) + "\n"
+    )
 
 
 if __name__ == "__main__":
@@ -132,8 +128,9 @@ if __name__ == "__main__":
         raise
     finally:
         shutil.rmtree(PLACE)
-    if str(RELEASES.parent.parent) in (folder / "database.sql").read_text():
+    if str(ROOT) in (folder / "database.sql").read_text():
         shutil.rmtree(folder)
         raise SystemExit(
             "error: the database holds a path of this machine. Keep it out of the checks' output."
         )
+    freeze_manual(folder)

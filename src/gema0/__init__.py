@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gema0.core.causes import Reason
     from gema0.core.errors import Gema0Error, InputError
     from gema0.core.findings import Finding
-    from gema0.core.phases import Phase, Reason, Role
+    from gema0.core.phases import Phase, Role
     from gema0.core.run import Run
     from gema0.core.verdict import Verdict
     from gema0.service.library import resume, run, verify
@@ -25,7 +26,7 @@ __all__ = [
     "verify",
 ]
 
-_MODULES = ("core.errors", "core.findings", "core.phases", "core.verdict", "service.library")
+_MODULES = ("core.causes", "core.errors", "core.findings", "core.phases", "core.verdict", "service.library")
 
 
 def __getattr__(name: str) -> object:

@@ -91,7 +91,7 @@ async def test_in_managed_mode_a_key_serves_users_only_in_its_projects(managed, 
         await admin.call("DELETE", "agents/a")
         assert "none is bound" in await ann.refused("POST", f"{repos}/clone", **source, repo_path="again")
     await ann.call("DELETE", f"projects/{own['id']}")
-    assert (await admin.get(here))["is_limited"]
+    assert (await admin.get(here))["projects"] == [own["id"]]
 
 
 async def test_the_audit_log_names_each_thing_and_its_new_value_but_no_secret(admin):

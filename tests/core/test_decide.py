@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from gema0.core import advice, events
 from gema0.core.agent import AgentSpec, Failed, Finished, TimedOut, Usage
 from gema0.core.audit import AuditResult
-from gema0.core.causes import Cause, CauseKind
+from gema0.core.causes import Cause, CauseKind, Reason
 from gema0.core.decide import decide
 from gema0.core.findings import Finding, Kind
 from gema0.core.limits import Limits
-from gema0.core.phases import NEXT, Phase, Reason, Role
+from gema0.core.phases import NEXT, Phase, Role
 from gema0.core.policy import Policy
 from gema0.core.report import Report
 from gema0.core.run import Action, RunSpec, RunState

@@ -8,9 +8,9 @@ import pytest
 import gema0
 from gema0.core import events
 from gema0.core.agent import AgentSpec, Finished
+from gema0.core.causes import Reason
 from gema0.core.decide import decide
 from gema0.core.errors import InputError
-from gema0.core.phases import Reason
 from gema0.core.report import Report
 from gema0.core.run import Action, Roles
 from gema0.core.verdict import Verdict

@@ -16,7 +16,7 @@ import pytest
 import gema0
 from gema0.cli.live import View
 from gema0.service.installation import open_installation
-from gema0.service.runs import racing
+from gema0.service.runs import submit
 from gema0.service.runs.launch import RunRequest
 from gema0.service.scheduler import foreground
 from tests.support.checkout import Checkout
@@ -99,7 +99,7 @@ async def test_a_reader_that_pauses_holds_up_no_run(repo):
         try:
             async with open_installation() as app:
                 request = RunRequest(GOAL, repo.path, {"checks": [QUICK_CHECK]}, script(FIX))
-                [created] = await racing.create(app, request, view.echo)
+                [created] = await submit.create(app, request, view.echo)
                 assert (await foreground.start(app, created.id, view.observe)).phase == "done"
         finally:
             reading.set()

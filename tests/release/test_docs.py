@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import re
 import shlex
@@ -10,7 +11,6 @@ from pathlib import Path
 import pytest
 import typer
 import yaml
-from markdown_it import MarkdownIt
 
 from gema0.notes.report import read_report
 from gema0.notes.task import read_task
@@ -18,29 +18,28 @@ from gema0.service import config
 from gema0.service.settings import Settings
 from tests.support.command_line import gema0, gema0_json
 from tests.support.scripts import FIX, script
-from tools import interfaces, reference
+from tools import interfaces, manual, reference
+from tools.freeze import RELEASES
 
 ROOT = reference.DOCS.parent
-PAGES = {
-    str(file.relative_to(ROOT)): file.read_text() for file in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = manual.pages(ROOT)
+# Today's manual, and the last release's, which must go on working.
+MANUALS = {
+    "today": manual.examples(ROOT),
+    **{file.parent.name: json.loads(file.read_text()) for file in RELEASES.glob("*/manual.json")},
 }
-TOKENS = {name: MarkdownIt("gfm-like", {"linkify": False}).parse(text) for name, text in PAGES.items()}
 DEPLOYMENT = [ROOT / "Dockerfile", *(file for file in ROOT.glob("deploy/*") if file.name != ".env")]
 # It takes the place of every agent that the docs name.
 AGENT = script(f'{FIX}print(\'[{{"title": "Fix the median", "checks": ["pytest"]}}]\')')
 
 
-def blocks(page, *languages):
-    return [token.content for token in TOKENS[page] if token.type == "fence" and token.info in languages]
-
-
-def inline(page, kind):
-    return [child for token in TOKENS[page] for child in token.children or () if child.type == kind]
-
-
-def commands_in(page, *languages):
-    lines = (line.removeprefix("$ ") for block in blocks(page, *languages) for line in block.splitlines())
-    return [line for line in lines if line.startswith("gema0 ")]
+def examples(kind):
+    """One parameter for each page with examples of this kind. Those that did not change are tried once."""
+    found = {}
+    for name, pages in MANUALS.items():
+        for page in (page for page in pages if kind in pages[page]):
+            found.setdefault(tuple(pages[page][kind]), f"{name}: {page}")
+    return [pytest.param(each, id=name) for each, name in found.items()]
 
 
 def assert_exists(words):
@@ -66,11 +65,11 @@ def readers_repo(repo, home):
     return repo
 
 
-@pytest.mark.parametrize("page", [page for page in sorted(PAGES) if commands_in(page, "sh")])
-def test_the_commands_of_a_page_work_in_order(page, readers_repo):
+@pytest.mark.parametrize("lines", examples("sh"))
+def test_the_commands_of_a_page_work_in_order(lines, readers_repo):
     folder = readers_repo.path
     gema0(folder, "project", "create", "Mine", "--workspace", folder, "--confirm-outside-root")
-    for line in commands_in(page, "sh"):
+    for line in lines:
         if re.search(r"\b(RUN|PUBLIC_KEY)\b", line):
             run = gema0_json(folder, "status")[0]["id"]
             if "PUBLIC_KEY" in line:
@@ -81,18 +80,24 @@ def test_the_commands_of_a_page_work_in_order(page, readers_repo):
         assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
 
 
-def test_the_python_example_works(readers_repo, monkeypatch):
+@pytest.mark.parametrize("blocks", examples("python"))
+def test_the_python_example_works(blocks, readers_repo, monkeypatch):
     monkeypatch.chdir(readers_repo.path)
-    [code], names = blocks("docs/runs.md", "python"), {}
+    [code], names = blocks, {}
     asyncio.run(eval(compile(code, "docs/runs.md", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT), names))
     assert (names["run"].phase, names["verdict"].status) == ("done", "verified")
 
 
-def test_the_example_files_load(tmp_path):
-    for page in PAGES:
-        for text in blocks(page, "toml"):
-            assert config.toml_layer(text, page).keys() == tomllib.loads(text).keys()
-    [report], [task] = blocks("docs/notes.md", "markdown"), blocks("docs/supervisor.md", "markdown")
+@pytest.mark.parametrize("blocks", examples("toml"))
+def test_the_settings_of_a_page_load(blocks):
+    for text in blocks:
+        assert config.toml_layer(text, "gema0.toml").keys() == tomllib.loads(text).keys()
+
+
+def test_the_example_report_and_task_load(tmp_path):
+    [report], [task] = (
+        manual.blocks(PAGES[page], "markdown") for page in ("docs/notes.md", "docs/supervisor.md")
+    )
     (tmp_path / "report.md").write_text(report)
     (tmp_path / "task.md").write_text(task)
     assert (read_report(tmp_path / "report.md").status, read_task(tmp_path / "task.md").priority) == (
@@ -101,13 +106,13 @@ def test_the_example_files_load(tmp_path):
     )
 
 
-def test_every_command_that_is_named_exists():
-    for page in PAGES:
-        mentioned = [
-            code.content for code in inline(page, "code_inline") if code.content.startswith("gema0 ")
-        ]
-        for line in [*mentioned, *commands_in(page, "console")]:
-            assert_exists([word.strip("[]") for word in shlex.split(line, comments=True)[1:]])
+@pytest.mark.parametrize("lines", examples("named"))
+def test_every_command_that_a_page_names_exists(lines):
+    for line in lines:
+        assert_exists([word.strip("[]") for word in shlex.split(line, comments=True)[1:]])
+
+
+def test_the_commands_of_the_deployment_files_exist():
     compose, render = (
         yaml.safe_load((ROOT / "deploy" / name).read_text()) for name in ("compose.yaml", "render.yaml")
     )
@@ -125,8 +130,8 @@ def test_settings_are_documented_and_deployment_uses_no_other():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        links = [each.attrs["href"] for each in inline(page, "link_open")]
-        for link in [*links, *(each.attrs["src"] for each in inline(page, "image"))]:
+        links = [each.attrs["href"] for each in manual.inline(PAGES[page], "link_open")]
+        for link in [*links, *(each.attrs["src"] for each in manual.inline(PAGES[page], "image"))]:
             if "://" not in link:
                 file, _, anchor = link.replace("%40", "@").partition("#")
                 target = Path(os.path.normpath((ROOT / page).parent / file)) if file else ROOT / page

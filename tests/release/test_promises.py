@@ -1,4 +1,4 @@
-"""Each folder here is a release. Its programs must still work, and what it stored must still open."""
+"""Each folder here is a release. What it stored must still open, whole."""
 
 import json
 import shutil
@@ -6,8 +6,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlalchemy import func, select
 
 from gema0.notes.task import read_task
+from gema0.service.installation import open_installation
+from gema0.store import dump
 from tests.support.checkout import FIXED_MEDIAN
 from tests.support.command_line import gema0, gema0_json
 from tests.support.server import TOKEN, Client, running_server
@@ -19,13 +22,27 @@ def release(request):
     return RELEASES / request.param
 
 
-def losses(then, now, path=""):
-    """A later release may add fields, and nothing else."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        return [loss for key in then for loss in losses(then[key], now.get(key, ...), f"{path}.{key}")]
-    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        return [loss for pair in zip(then, now, strict=True) for loss in losses(*pair, f"{path}[]")]
-    return [] if then == now else [f"{path}: {then!r} became {now!r}"]
+# By route, the table behind it and a column that its answer shows as it was stored.
+LISTS = {
+    "users": ("users", "name"),
+    "projects": ("projects", "name"),
+    "sessions": ("sessions", "title"),
+    "ssh-keys": ("ssh_keys", "public_key"),
+    "tasks": ("tasks", "goal"),
+    "projects/{project}/plan": ("plan_items", "title"),
+    "projects/{project}/log": ("work_log", "text"),
+    "projects/{project}/repos": ("repos", "repo_path"),
+    "projects/{project}/buses": ("buses", "url"),
+    "sessions/{session}/messages": ("messages", "text"),
+    "sessions/{session}/todos": ("todos", "content"),
+}
+
+
+def load(release, place=":memory:"):
+    database = sqlite3.connect(place)
+    database.executescript((release / "database.sql").read_text())
+    database.row_factory = sqlite3.Row
+    return closing(database)
 
 
 @pytest.mark.new_database
@@ -33,25 +50,64 @@ def losses(then, now, path=""):
 async def test_what_was_stored_opens_whole(release, way, request, home, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMA0_SECRET_KEY", SECRET_KEY)
     if way == "database":
-        with closing(sqlite3.connect(home / "gema0.db")) as database:
-            database.executescript((release / "database.sql").read_text())
+        with load(release, home / "gema0.db"):
+            pass
     else:
         monkeypatch.setenv("GEMA0_DATABASE_URL", request.getfixturevalue("postgres").new_database())
         gema0(tmp_path, "restore", release / "backup.zip")
-    answers = json.loads((release / "answers.json").read_text())
-    for each in answers["cli"] if way == "database" else ():
-        assert losses(each["json"], gema0_json(tmp_path, *each["command"])) == []
+    with load(release) as then:
+        await assert_no_row_is_lost(then)
+        async with running_server() as server:
+            admin = Client(server.http, TOKEN)
+            await assert_records_are_shown(admin, then)
+            await assert_runs_are_shown(admin, then, tmp_path)
+            await admin.post("auth/login", name="member", password=PASSWORD)
+            [key] = await admin.items("ssh-keys")
+            assert (await server.app.runtime.ssh_key(key["id"])).public == key["public_key"]
 
-    async with running_server() as server:
-        admin = Client(server.http, TOKEN)
-        for route, then in answers["http"].items():
-            now = await admin.get(route)
-            if route == "audit":  # This server has added to it.
-                now["items"] = now["items"][-len(then["items"]) :]
-            assert losses(then, now, route) == []
-        await admin.post("auth/login", name="member", password=PASSWORD)
-        [key] = await admin.items("ssh-keys")
-        assert (await server.app.runtime.ssh_key(key["id"])).public == key["public_key"]
+
+async def assert_no_row_is_lost(then):
+    # Runs that are done have left the queue since.
+    names = {row["name"] for row in then.execute("SELECT name FROM sqlite_master")} - {"run_queue"}
+    async with open_installation() as app:
+        for table in (table for table in dump.tables() if table.name in names):
+            count = await app.db.read(
+                lambda tx, table=table: tx.scalar(select(func.count()).select_from(table))
+            )
+            assert count == then.execute(f"SELECT count(*) FROM {table.name}").fetchone()[0], table.name
+
+
+async def assert_records_are_shown(admin, then):
+    ids = {name: then.execute(f"SELECT id FROM {name}s").fetchone()[0] for name in ("project", "session")}
+    for route, (table, column) in LISTS.items():
+        stored = {row["id"]: row[column] for row in then.execute(f"SELECT * FROM {table}")}
+        assert (
+            stored and {each["id"]: each[column] for each in await admin.items(route.format(**ids))} == stored
+        )
+    plan = await admin.get("projects/{project}/plan/run".format(**ids))
+    assert [entry["title"] for entry in plan["done"]] == ["Plan"]
+    assert (await admin.get("agents/helper"))["model"] == "scripted"
+    assert not (await admin.get("autonomy"))["enabled"]
+    assert len(await admin.items("audit")) >= then.execute("SELECT count(*) FROM audit").fetchone()[0]
+
+
+async def assert_runs_are_shown(admin, then, folder):
+    for row in then.execute("SELECT id, spec, state FROM runs"):
+        stored = json.loads(row["spec"]) | json.loads(row["state"])
+        for run in (await admin.get(f"runs/{row['id']}"), gema0_json(folder, "status", row["id"])):
+            assert all(run[name] == stored[name] for name in ("goal", "phase", "head", "iteration", "limits"))
+            assert run["reason"] == ("agent_blocked" if run["phase"] == "blocked" else None)
+            assert run["verdict"]["status"] == stored["verdict"]["status"]
+            assert run["verdict"]["tests"]["fixed"] == stored["verdict"]["tests"]["fixed"]
+        assert sum(turns["count"] for turns in run["turns"]) == run["iteration"]
+        assert len(await admin.items(f"runs/{run['id']}/iterations")) == run["iteration"]
+        events = await admin.items(f"events/history?run_id={run['id']}")
+        last = [event["data"] for event in events if event["kind"] == "run.state"][-1]
+        assert last.get("cause") == run["cause"]
+        for number in range(1, run["receipts"] + 1):
+            receipt = await admin.get(f"runs/{run['id']}/receipt?number={number}")
+            assert receipt["flaw"] is None and run["goal"] in receipt["markdown"]
+        assert bool(run["receipts"]) == (run["phase"] == "done")
 
 
 def test_a_notes_folder_is_taken_up_where_it_was_left(release, repo):

@@ -1,17 +1,25 @@
 """Work that 0.1.0 left unfinished goes on."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
+from zipfile import ZipFile
 
 import pytest
+from sqlalchemy import MetaData
 
 from gema0.service.accounts.keys import KeyUse
+from gema0.service.admin import stats
+from gema0.service.bus.claims import Claim
 from gema0.service.installation import open_installation
 from gema0.service.runs import status
 from gema0.service.scheduler.engine import working
-from gema0.store import plan_runs
+from gema0.store import marks, migrate, plan_runs
+from gema0.store.bus import tasks
+from gema0.store.database import open_database
 from gema0.store.projects import ssh_keys
+from gema0.workspace.home import Home
 from tests.support.scripts import FIX, script
 from tests.support.waiting import eventually
 from tools.freeze import RELEASES, SECRET_KEY
@@ -51,7 +59,7 @@ def left(repo, home, monkeypatch):
         {"phase": "executing", "action": "turn", "reason": None, "detail": None},
         {"reason": "autonomy_off", "detail": f"Autonomy is switched off. Switch autonomy on, {OTHERWISE}"},
     ],
-    ids=["at work", "held by the kill switch"],
+    ids=["at work", "while autonomy is off"],
 )
 async def test_a_queued_run_goes_on(left, state):
     left(**state)
@@ -84,6 +92,53 @@ async def test_a_key_goes_on_serving_the_projects_that_used_it(left, home):
     async with open_installation() as app:
         [key] = await app.db.read(ssh_keys.all)
     assert used and {*key.projects} == used
-    assert KeyUse(used.pop(), None, "none").may_have(key, is_managed=True)
-    stranger = KeyUse("another project", None, "none")
-    assert [stranger.may_have(key, is_managed=mode) for mode in (True, False)] == [False, True]
+    for is_managed in (True, False):
+        assert KeyUse(min(used), None, "none").may_have(key, is_managed=is_managed)
+        assert not KeyUse("another project", None, "none").may_have(key, is_managed=is_managed)
+
+
+async def test_a_run_gets_its_turns_and_the_keys_that_wait_for_approval(left):
+    detail = f"The agent holds that these tests had to change: test_a. Allow that with `gema0 resume {RUN}`."
+    left(reason="needs_approval", detail=detail, contested=["0123456789abcdef"])
+    async with open_installation() as app:
+        assert (await status.get_run(app, RUN)).cause.keys == ("0123456789abcdef",)
+        figures = {each.agent: each for each in (await stats.for_repository(app, None)).agents}
+    assert {name: (each.turns, each.verified.count) for name, each in figures.items()} == {
+        "asker": (1, 0),
+        "fixer": (1, 1),
+        "toucher": (1, 1),
+    }
+
+
+@pytest.mark.both_databases
+async def test_a_task_and_a_claim_of_a_runner_without_causes_open(home):
+    """That is a runner of 0.1.0, with a server of 0.2.0."""
+    detail = 'The agent says: "Which?" Answer it with `gema0 task resume abc --message "..."`.'
+    progress = {
+        "runner": "laptop",
+        "runner_id": "1",
+        "runner_key": "k",
+        "generation": 1,
+        "at": 1,
+        "lease_seconds": 9,
+    }
+    progress |= {"obeyed": 0, "status": "blocked", "reason": "agent_blocked", "detail": detail}
+    claim = json.dumps({"task": "t", "opening": progress, "obeyed": 0})
+
+    def store_and_upgrade(tx):
+        with ZipFile(RELEASES / "0.2.0/backup.zip") as archive:
+            migrate.upgrade(tx, "0011")
+            (then := MetaData()).reflect(tx)
+            for name in ("users", "projects", "buses", "tasks"):
+                rows = archive.read(f"tables/{name}.jsonl").splitlines()
+                tx.execute(then.tables[name].insert(), [*map(json.loads, rows)])
+        blocked = {"status": "blocked", "reason": "agent_blocked", "detail": detail, "progress": progress}
+        tx.execute(then.tables["tasks"].update().values(blocked))
+        marks.put(tx, "bus/b/1", "t", claim)
+        migrate.upgrade(tx)
+        return tasks.all(tx), marks.of(tx, "bus/b/1")
+
+    async with open_database(Home(home), os.environ.get("GEMA0_DATABASE_URL"), upgrade=False) as db:
+        [task], claims = await db.write(store_and_upgrade)
+    assert (task.reason, task.cause.text, task.progress.runner) == ("agent_blocked", "Which?", "laptop")
+    assert Claim.model_validate_json(claims["t"]).opening == task.progress

@@ -10,7 +10,7 @@ export function useRights() {
   return {
     isAdmin: role === "admin",
     writes: role !== undefined && role !== "auditor",
-    // Agents, keys and the kill switch.
+    // Agents, keys and autonomy.
     keeps: role === "admin" || role === "lead",
     seesUsers: role !== undefined && role !== "user",
     seesAudit: role === "admin" || role === "auditor",

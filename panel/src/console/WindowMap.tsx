@@ -127,11 +127,11 @@ export function WindowMap({ place, isEditable }: Props) {
   function saveKeys(seen: Pick<MapFile, "keys">, form: Entries) {
     const chords = Object.fromEntries(Object.keys(KEYS).map((name) => [name, form.text(name)]));
     const keys = { ...seen.keys, ...chords, delay_ms: form.number("delay_ms") ?? 0 };
-    return saveChanges(seen, { keys }, async (wanted) => {
+    return saveChanges(seen, { keys }, async (changes) => {
       const { windows } = await read(place);
       return api.PUT("/api/windows", {
         params: at(place),
-        body: { windows, keys, seen: { ...wanted.seen, windows } },
+        body: { windows, keys, seen: { ...changes.seen, windows } },
       });
     });
   }

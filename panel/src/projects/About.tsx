@@ -21,8 +21,8 @@ export function About({ project }: { project: Project }) {
   const isManaged = useServer().data?.mode !== "standalone";
   const withLeave = useLeave();
 
-  const change = (seen: Record<string, unknown>, wanted: Schemas["ProjectChange"]) =>
-    saveChanges(seen, wanted, (body) => api.PATCH("/api/v2/projects/{project_id}", { params, body }));
+  const change = (seen: Record<string, unknown>, values: Schemas["ProjectChange"]) =>
+    saveChanges(seen, values, (body) => api.PATCH("/api/v2/projects/{project_id}", { params, body }));
 
   async function move(seen: { workspace: string | null }, path: string) {
     if (path || !seen.workspace) {

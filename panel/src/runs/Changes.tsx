@@ -25,7 +25,7 @@ const drop = (gone: Comment[]) => drafts.set(drafts.get().filter((each) => !gone
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "center" });
 
 export function Changes({ run }: { run: Run }) {
-  const wanted = useSearchParams()[0].get("finding");
+  const findingKey = useSearchParams()[0].get("finding");
   const canComment = useCanSteer(run) && !run.discarded;
   const comments = useStore(drafts).filter(({ runId }) => runId === run.id);
   const query = useRunDiff(run);
@@ -36,7 +36,7 @@ export function Changes({ run }: { run: Run }) {
   const findings = (run.verdict?.findings ?? []).map((finding, index) => ({
     ...finding,
     content: (
-      <div className="finding" ref={wanted === `${index}` ? reveal : undefined}>
+      <div className="finding" ref={findingKey === `${index}` ? reveal : undefined}>
         <Finding finding={finding} />
       </div>
     ),

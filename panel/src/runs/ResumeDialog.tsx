@@ -4,7 +4,7 @@ import { FormDialog } from "../ui/dialogs";
 import { type Entries, Input, Select, TextArea } from "../ui/Form";
 import { AgentOptions } from "./NewRunDialog";
 import { isWorking, type Run } from "./phases";
-import { explained } from "./remedies";
+import { explained, isBroken } from "./remedies";
 
 /** After an accept the work goes on in a linked run, which is then shown. */
 export async function resumeRun(run: Run, request: Schemas["ResumeRequest"]): Promise<void> {
@@ -79,7 +79,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
           placeholder={`${run.limits.max_cost ?? "None"}`}
         />
       </div>
-      <details open={isMending || run.reason === "setup_failed" || run.reason === "agent_failed"}>
+      <details open={isMending || isBroken(run.cause)}>
         <summary className="muted">Checks, setup and agent</summary>
         <div className="stack">
           <TextArea

@@ -40,3 +40,20 @@ export const controlFor = (cause: Cause): Control =>
 /** The cause, and what no button can do about it. */
 export const explained = (cause: Cause) =>
   [cause.message, ...cause.remedies.flatMap((remedy) => CONTROLS[remedy].hint ?? [])].join(" ");
+
+const isOneOf = (kinds: Cause["kind"][]) => (cause?: Cause | null) => !!cause && kinds.includes(cause.kind);
+
+/** The agent, the setup or the checks could not run, so the rules may need a change. */
+export const isBroken = isOneOf(["agent_failed", "setup_failed", "cannot_check", "repository_missing"]);
+
+/** A person, a plan or a runner stopped the run, so it is no news. */
+export const isStop = isOneOf([
+  "stopped",
+  "interrupted",
+  "push_cleared",
+  "plan_halted",
+  "item_changed",
+  "runner_ended",
+  "task_list_untrusted",
+  "task_withdrawn",
+]);

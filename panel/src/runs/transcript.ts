@@ -60,8 +60,6 @@ export function linesOf({ kind, data }: StreamEvent): Line[] {
   }
   if (data.action === "plan" || data.action === "audit")
     return [{ text: `Asking the ${data.owner}`, look: "muted" }];
-  // An event that 0.1.0 recorded has only the detail.
-  if (data.phase === "blocked")
-    return [{ text: `Blocked: ${(data.cause as Cause | undefined)?.message ?? data.detail}`, look: "warn" }];
+  if (data.phase === "blocked") return [{ text: `Blocked: ${(data.cause as Cause).message}`, look: "warn" }];
   return data.phase === "done" ? [{ text: "Done, and verified.", look: "good" }] : [];
 }

@@ -16,8 +16,8 @@ export type Session = Schemas["Session"];
 
 export const titleOf = (session: Session) => session.title || "New session";
 
-export const changeSession = (session: Session, wanted: Schemas["SessionChange"]) =>
-  saveChanges(session, wanted, (body) =>
+export const changeSession = (session: Session, values: Schemas["SessionChange"]) =>
+  saveChanges(session, values, (body) =>
     api.PATCH("/api/v2/sessions/{session_id}", { params: inSession(session.id), body }),
   );
 

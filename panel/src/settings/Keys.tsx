@@ -55,7 +55,7 @@ export function Keys() {
                     ))}
                     {!key.agents.length && <Badge>Bound to no agent</Badge>}
                   </div>
-                  <Reach sshKey={key} />
+                  <ServedProjects sshKey={key} />
                   <p className="mono muted clip">{key.fingerprint}</p>
                 </div>
                 <CopyButton label={`Copy the public key of ${key.name}`} text={key.public_key} />
@@ -80,17 +80,13 @@ export function Keys() {
 
 const useProjectNames = () => new Map(useProjects().data?.map(({ id, name }) => [id, name]));
 
-function Reach({ sshKey: { projects, is_limited } }: { sshKey: Key }) {
+function ServedProjects({ sshKey: { projects } }: { sshKey: Key }) {
   const names = useProjectNames();
   const others = useServer().data?.mode === "managed" ? "admins and leads" : "every user";
   const named = projects.flatMap((id) => names.get(id) ?? []);
   const unseen = projects.length - named.length;
   const served = [...named, ...(unseen ? [counted(unseen, "other project")] : [])].join(", ");
-  return (
-    <p className="muted">
-      {is_limited ? `Only for ${served}` : `For ${served && `${served}, and for `}${others} in any project`}
-    </p>
-  );
+  return <p className="muted">{projects.length ? `Only for ${served}` : `For ${others} in any project`}</p>;
 }
 
 function KeyDialog({ sshKey }: { sshKey?: Key }) {
@@ -101,10 +97,9 @@ function KeyDialog({ sshKey }: { sshKey?: Key }) {
   function save(form: Entries) {
     const body = { name: form.text("name"), agents: form.all("agents"), projects: form.all("projects") };
     if (sshKey) {
-      // Saving a key that lists its projects but is not limited to them limits it, as the form says.
-      const { projects, ...rest } = sshKey;
-      const seen = projects.length && !sshKey.is_limited ? rest : sshKey;
-      return saveChanges(seen, body, (changes) => api.PATCH(ROUTE, { params: inKey(sshKey), body: changes }));
+      return saveChanges(sshKey, body, (changes) =>
+        api.PATCH(ROUTE, { params: inKey(sshKey), body: changes }),
+      );
     }
     return api.POST("/api/v2/ssh-keys", {
       body: {

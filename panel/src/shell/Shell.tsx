@@ -8,10 +8,10 @@ import { useStore } from "../store";
 import { IconButton } from "../ui/Button";
 import { Dialogs } from "../ui/dialogs";
 import { Loading, Missing } from "../ui/states";
+import { AutonomySwitch, useAutonomy } from "./AutonomySwitch";
 import { useAccess } from "./access";
 import { useAttention } from "./attention";
 import { useFocusFallback } from "./focus";
-import { KillSwitch, useAutonomy } from "./KillSwitch";
 import { usePalette } from "./Palette";
 import { Brand, Sidebar } from "./Sidebar";
 
@@ -43,7 +43,7 @@ export function Shell() {
       <a href="#main" className="skip button">
         Skip to the page
       </a>
-      {isPhone ? <TopBar /> : <Sidebar footer={<KillSwitch />} />}
+      {isPhone ? <TopBar /> : <Sidebar footer={<AutonomySwitch />} />}
       <main id="main" tabIndex={-1}>
         <div role="status">
           {isLost && <p className="banner warn">Reconnecting to the server. Nothing will be missed.</p>}
@@ -86,12 +86,12 @@ function TopBar() {
           <Dialog.Overlay className="overlay" />
           <Dialog.Content className="drawer" aria-describedby={undefined}>
             <Dialog.Title className="unseen">Sidebar</Dialog.Title>
-            <Sidebar footer={<KillSwitch asksFirst />} />
+            <Sidebar footer={<AutonomySwitch asksFirst />} />
           </Dialog.Content>
         </Dialog.Portal>
       </Dialog.Root>
       <Brand />
-      <KillSwitch asksFirst />
+      <AutonomySwitch asksFirst />
     </header>
   );
 }

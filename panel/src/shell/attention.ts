@@ -5,6 +5,7 @@ import { api, body, inRun } from "../api/client";
 import { useRuns } from "../api/queries";
 import { type StreamEvent, useEvents } from "../api/stream";
 import { STOP_TITLES } from "../runs/phases";
+import { isStop } from "../runs/remedies";
 import { keptStore } from "../store";
 import { useTasks } from "../tasks/TaskRow";
 import { firstLine } from "../ui/format";
@@ -37,7 +38,7 @@ export function useAttention(): void {
 async function notify({ kind, run_id, data }: StreamEvent): Promise<void> {
   if (kind === "run.state" && run_id && data.is_new && !data.action) {
     const run = await body(api.GET("/api/v2/runs/{run_id}", { params: inRun(run_id) }));
-    if (run.reason !== "stopped" && !run.action)
+    if (!isStop(run.cause) && !run.action)
       show(run.reason ? STOP_TITLES[run.reason] : "Done, and verified", run, `/runs/${run.id}`);
   } else if (kind === "task.changed" && (data.status === "blocked" || data.status === "done")) {
     const path = { task_id: `${data.id}` };

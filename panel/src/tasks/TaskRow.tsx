@@ -38,14 +38,6 @@ export const useTasks = (filter: { project_id?: string; status?: Task["status"] 
     placeholderData: keepPreviousData,
   });
 
-/** A runner of 0.1.0 sends neither its findings nor their diff. */
-const withoutEvidence = ({ progress }: Task) => ({
-  findings: [],
-  diff: `This runner is too old to send the changes. Read them on ${progress?.branch ?? "the runner"} first.`,
-  agent_reason: progress?.history.at(-1)?.summary ?? null,
-  opinion: null,
-});
-
 export function TaskRow({ task }: { task: Task }) {
   const project = useProject(task.project_id);
   const { goal, status, reason, progress } = task;
@@ -57,20 +49,19 @@ export function TaskRow({ task }: { task: Task }) {
       body: { ...body, seen: { status, order: task.order } },
     });
   const resume = useAction(send);
-  const keys = task.cause?.keys ?? [];
-  const needsApproval = reason === "needs_approval" || keys.length > 0;
-  const review = () =>
+  const review = (dispute: Schemas["Dispute"]) =>
     openDialog(
       <ApprovalDialog
         subject={[task.id, task.order.number]}
-        read={async () => progress?.dispute ?? withoutEvidence(task)}
-        approve={() => send(keys.length ? { approve_keys: keys } : { approve: true })}
+        read={async () => dispute}
+        approve={() => send({ approve_keys: task.cause?.keys })}
         refuse={(message) => send({ message })}
       />,
     );
   const control = task.cause ? controlFor(task.cause) : undefined;
-  const [label, act] = needsApproval
-    ? ["Review the findings", review]
+  const dispute = progress?.dispute;
+  const [label, act] = dispute
+    ? ["Review the findings", () => review(dispute)]
     : control?.action === "answer"
       ? [control.label, () => answer()]
       : ["Resume", () => resume.mutate({})];

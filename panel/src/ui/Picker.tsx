@@ -13,11 +13,11 @@ const MOST_SHOWN = 50;
 
 /** A list to choose from by typing, with the arrow keys and Enter. */
 export function Picker({ title, choices }: { title: string; choices: Choice[] }) {
-  const [wanted, setWanted] = useState("");
+  const [query, setQuery] = useState("");
   const [active, setActive] = useState(0);
   const id = useId();
   const close = useClose();
-  const shown = choices.filter(({ label }) => matches(label, wanted)).slice(0, MOST_SHOWN);
+  const shown = choices.filter(({ label }) => matches(label, query)).slice(0, MOST_SHOWN);
 
   function take(choice?: Choice) {
     if (!choice) return;
@@ -44,10 +44,10 @@ export function Picker({ title, choices }: { title: string; choices: Choice[] })
         aria-controls={id}
         aria-activedescendant={shown.length ? `${id}-${active}` : undefined}
         placeholder="Type to search…"
-        value={wanted}
+        value={query}
         onKeyDown={steer}
         onChange={(event) => {
-          setWanted(event.target.value);
+          setQuery(event.target.value);
           setActive(0);
         }}
       />

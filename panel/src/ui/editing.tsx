@@ -18,16 +18,16 @@ export const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.str
  */
 export async function saveChanges<T extends Values>(
   seen: Values,
-  wanted: T,
+  edited: T,
   send: Send<T>,
 ): Promise<boolean> {
-  const changed = Object.keys(wanted).filter(
-    (name) => wanted[name] !== undefined && !isSame(wanted[name], seen[name]),
+  const changed = Object.keys(edited).filter(
+    (name) => edited[name] !== undefined && !isSame(edited[name], seen[name]),
   );
   const pick = (from: Values) =>
     Object.fromEntries(changed.filter((name) => name in from).map((name) => [name, from[name]]));
   try {
-    if (changed.length) await send({ ...(pick(wanted) as T), seen: pick(seen) });
+    if (changed.length) await send({ ...(pick(edited) as T), seen: pick(seen) });
     return true;
   } catch (error) {
     if (!(error instanceof ApiError && Object.keys(error.current).length)) throw error;
@@ -35,8 +35,8 @@ export async function saveChanges<T extends Values>(
     const replace = async () => {
       isWanted = true;
     };
-    await openDialog(<Conflict theirs={error.current} mine={wanted} onReplace={replace} />);
-    return isWanted && saveChanges({ ...seen, ...error.current }, wanted, send);
+    await openDialog(<Conflict theirs={error.current} mine={edited} onReplace={replace} />);
+    return isWanted && saveChanges({ ...seen, ...error.current }, edited, send);
   }
 }
 

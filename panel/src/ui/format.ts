@@ -23,8 +23,8 @@ export function ago(seconds: number): string {
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h ago` : `${Math.floor(seconds / 86_400)}d ago`;
 }
 
-export const matches = (text: string, wanted: string) =>
-  text.toLocaleLowerCase().includes(wanted.trim().toLocaleLowerCase());
+export const matches = (text: string, query: string) =>
+  text.toLocaleLowerCase().includes(query.trim().toLocaleLowerCase());
 
 /** The fields of an event or an audit entry on one line, without ids and empty ones. */
 export function described({ id, ids, fields, values, ...rest }: Record<string, unknown>): string {

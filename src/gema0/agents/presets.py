@@ -78,15 +78,19 @@ _PRESETS = {
 def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
     """A configured agent, a preset, `manual`, `desktop`, or a `provider:model`, in that order."""
     name = name.strip()
-    wanted = name.lower()
-    if own := next((key for key in (name, *configured) if key in configured and key.lower() == wanted), None):
+    lowered = name.lower()
+    if own := next(
+        (key for key in (name, *configured) if key in configured and key.lower() == lowered), None
+    ):
         spec = configured[own].replace(name=own)
-    elif wanted in _PRESETS:
-        if not (found := _find(wanted)):
-            raise InputError(f'The agent "{wanted}" is not installed. To get it: {_PRESETS[wanted].install}')
+    elif lowered in _PRESETS:
+        if not (found := _find(lowered)):
+            raise InputError(
+                f'The agent "{lowered}" is not installed. To get it: {_PRESETS[lowered].install}'
+            )
         spec = found
-    elif wanted in ("manual", "desktop"):
-        spec = AgentSpec.model_validate({"name": wanted, "kind": wanted})
+    elif lowered in ("manual", "desktop"):
+        spec = AgentSpec.model_validate({"name": lowered, "kind": lowered})
     elif ":" in name:
         spec = AgentSpec(name=name, kind="builtin", model=name)
     else:

@@ -11,14 +11,15 @@ from typing import NoReturn
 from gema0.cli import summary
 from gema0.cli.live import View
 from gema0.cli.shell import Exit, call, print_json
+from gema0.core.causes import AWAITS_APPROVAL
 from gema0.core.events import Resumed
-from gema0.core.phases import Phase, Reason
+from gema0.core.phases import Phase
 from gema0.core.run import Run
 from gema0.service import rules
 from gema0.service.admin.demo import demo_request
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
-from gema0.service.runs import follow_up, multi_repo, racing, relocation, status, updating
+from gema0.service.runs import follow_up, multi_repo, relocation, status, submit, updating
 from gema0.service.runs import handoff as handing_off
 from gema0.service.runs.diffs import disputed_diff
 from gema0.service.runs.launch import RunRequest
@@ -115,7 +116,7 @@ async def _from_issue(app: Installation, request: RunRequest, name: str) -> RunR
 
 
 async def _start(app: Installation, request: RunRequest, view: View, *, detach: bool = False) -> Run:
-    specs = await racing.create(
+    specs = await submit.create(
         app, request, view.echo, _choose if sys.stdin.isatty() and view.is_live else None
     )
     view.run_id = specs[0].id
@@ -125,7 +126,7 @@ async def _start(app: Installation, request: RunRequest, view: View, *, detach: 
     if detach:
         await foreground.detach(app, specs[0].id)
         return await status.get_run(app, specs[0].id)
-    return await racing.start(app, specs, view.observe)
+    return await submit.start(app, specs, view.observe)
 
 
 def _choose(names: Sequence[str]) -> str:
@@ -168,7 +169,8 @@ def _drive(
         if as_json:
             print_json(outcome)
         else:
-            disputed = await disputed_diff(app, outcome.id) if outcome.reason is Reason.NEEDS_APPROVAL else ""
+            is_disputed = outcome.cause and outcome.cause.kind in AWAITS_APPROVAL
+            disputed = await disputed_diff(app, outcome.id) if is_disputed else ""
             summary.show_run(outcome, disputed)
         return Exit.INTERRUPTED if interrupted else Exit.OK if is_ok else Exit.NOT_VERIFIED
 

@@ -31,6 +31,7 @@ def status(
 ) -> None:
     """Show one run, or list runs, newest first."""
     from gema0.cli import summary
+    from gema0.core.causes import AWAITS_APPROVAL
     from gema0.service.runs import status as looking
 
     async def show(installation: "Installation") -> None:
@@ -39,7 +40,7 @@ def status(
             runs = await looking.list_runs(installation, most, discarded_too=everything)
             return print_json(runs) if as_json else summary.show_runs(runs, here)
         run = await looking.get_run(installation, name)
-        if as_json or run.reason != "needs_approval":
+        if as_json or not (run.cause and run.cause.kind in AWAITS_APPROVAL):
             return print_json(run) if as_json else summary.show_run(run)
         from gema0.service.runs.diffs import disputed_diff
 

@@ -56,11 +56,11 @@ def accept(
     from gema0.service.runs import accept as accepting
     from gema0.service.runs import landing, relocation
 
-    wanted = given(landing.AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
+    choices = given(landing.AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
 
     async def work(installation: "Installation") -> "Landed":
         await relocation.locate(installation, name, repo)
-        return await accepting.accept(installation, name, wanted, warn)
+        return await accepting.accept(installation, name, choices, warn)
 
     landed = call(work)
     print_json(landed) if as_json else summary.show_landed(landed)
@@ -85,7 +85,7 @@ def pr(
     from gema0.service.forges.logins import Login
     from gema0.service.runs import pull_requests, relocation
 
-    wanted = given(
+    choices = given(
         pull_requests.PullRequestOptions, draft=draft, squash=squash, message=message, no_verify=no_verify
     )
     if follow_up:
@@ -93,7 +93,7 @@ def pr(
 
     async def work(installation: "Installation") -> "Published":
         await relocation.locate(installation, name, None)
-        return await pull_requests.open_for_run(installation, name, wanted, Login(), warn)
+        return await pull_requests.open_for_run(installation, name, choices, Login(), warn)
 
     published = call(work)
     print_json(published) if as_json else summary.show_published(published)

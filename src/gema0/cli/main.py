@@ -58,16 +58,16 @@ GROUPS = {
 }
 
 
-def add_groups(wanted: Container[str]) -> None:
-    """Only the groups that are wanted get their commands, whose modules take a while to import."""
+def add_groups(named: Container[str]) -> None:
+    """Only the groups that are named get their commands, whose modules take a while to import."""
     for name, summary in GROUPS.items():
-        group = import_module(f"gema0.cli.groups.{name}").app if name in wanted else typer.Typer()
+        group = import_module(f"gema0.cli.groups.{name}").app if name in named else typer.Typer()
         app.add_typer(group, name=name, help=summary, no_args_is_help=True)
     usage.apply_to(app)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(is_given: bool) -> None:
+    if is_given:
         from importlib.metadata import version
 
         print(f"gema0 {version('gema0')}")

@@ -68,7 +68,7 @@ def autonomy(
         Switch | None, typer.Argument(metavar="on|off", case_sensitive=False, help="Default: only show it.")
     ] = None,
 ) -> None:
-    """The kill switch: when off, every run blocks before its next turn."""
+    """Switch autonomy on or off. While it is off, every run blocks before its next turn."""
     from gema0.service.runs import status
 
     async def apply(installation: "Installation") -> str:

@@ -126,7 +126,7 @@ def _standing(run: Run) -> str:
         return "discarded"
     if run.accepted_into:
         return "done (accepted)"
-    if run.reason:
+    if run.cause:
         return f"blocked ({run.reason})"
     return f"{run.phase} (unattended)" if run.action and not run.is_held else run.phase
 

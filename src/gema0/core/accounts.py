@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from gema0.core.fields import Record, spelled
+from gema0.core.fields import AnyCase, Record
 from gema0.core.frozen import Frozen
 
-ServerRole = Annotated[Literal["admin", "lead", "user", "auditor"], spelled()]
-MemberRole = Annotated[Literal["view", "edit", "manage"], spelled()]
+ServerRole = Annotated[Literal["admin", "lead", "user", "auditor"], AnyCase]
+MemberRole = Annotated[Literal["view", "edit", "manage"], AnyCase]
 # A cookie and a login link are tokens too, and expire.
 TokenKind = Literal["api", "cookie", "link"]
 

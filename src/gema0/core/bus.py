@@ -2,40 +2,25 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import computed_field
 
-from gema0.core.causes import Cause
-from gema0.core.fields import Record, spelled
+from gema0.core.causes import Cause, Reason
+from gema0.core.fields import AnyCase, Record
 from gema0.core.findings import Finding
 from gema0.core.frozen import Frozen
 from gema0.core.project import Priority
 from gema0.core.run import Iteration
 
 BRANCH = "gema0-automation"
+# Raise it with any change to what crosses the branch, receipts included. Both sides must have the same number.
+PROTOCOL = 2
 # A `pending` task is planned, and not yet on the branch.
 TaskStatus = Annotated[
-    Literal["planning", "pending", "queued", "running", "blocked", "done", "cancelled"], spelled()
+    Literal["planning", "pending", "queued", "running", "blocked", "done", "cancelled"], AnyCase
 ]
 
 
-def _none_if_unknown(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    try:
-        return validate(value)
-    except ValidationError:
-        return None
-
-
-# A newer runner may know more kinds of cause. Its `reason` and `detail` still tell of them.
-KnownCause = Annotated[Cause | None, WrapValidator(_none_if_unknown)]
-
-
-class Message(Frozen):
-    """What crosses the branch. The other side may be a newer Gema0, with more fields."""
-
-    model_config = ConfigDict(extra="ignore")
-
-
-class ResumeCommand(Message):
+class ResumeCommand(Frozen):
     """The last `resume` that a person gave."""
 
     number: int = 0
@@ -46,13 +31,13 @@ class ResumeCommand(Message):
     by: str = ""
 
 
-class TaskEntry(Message):
+class TaskEntry(Frozen):
     id: str
     runner: str | None = None
     order: ResumeCommand = ResumeCommand()
 
 
-class TaskList(Message):
+class TaskList(Frozen):
     """All that the server wants now, the most urgent first. A task that has left it is over."""
 
     serial: int
@@ -60,8 +45,8 @@ class TaskList(Message):
     tasks: list[TaskEntry]
 
 
-class Assignment(Message):
-    """Text alone: it can name no agent, check or command."""
+class Assignment(Frozen):
+    """A task as a runner gets it. It is text alone, and can name no agent, check or command."""
 
     goal: str
     steps: list[str]
@@ -78,7 +63,7 @@ class Assignment(Message):
         return "\n\n".join(filter(None, [self.goal, plan, self.advice]))
 
 
-class Dispute(Message):
+class Dispute(Frozen):
     """What a person must see before they approve."""
 
     findings: list[Finding]
@@ -87,7 +72,7 @@ class Dispute(Message):
     opinion: str | None = None  # The auditor's.
 
 
-class Progress(Message):
+class Progress(Frozen):
     """A runner's claim on a task, and how far it has come."""
 
     runner: str
@@ -100,10 +85,9 @@ class Progress(Message):
     status: Literal["running", "blocked", "done"] = "running"
     run_id: str | None = None
     phase: str | None = None
-    reason: str | None = None
     detail: str | None = None
-    cause: KnownCause = None
-    dispute: Annotated[Dispute | None, WrapValidator(_none_if_unknown)] = None
+    cause: Cause | None = None
+    dispute: Dispute | None = None
     iteration: int = 0
     history: list[Iteration] = []
     cost_usd: float | None = None
@@ -143,7 +127,6 @@ class Task(Record):
     architect: str | None = None
     idempotency_key: str | None = None
     status: TaskStatus = "planning"
-    reason: str | None = None
     detail: str | None = None
     cause: Cause | None = None
     steps: list[str] = []
@@ -151,9 +134,14 @@ class Task(Record):
     order: ResumeCommand = ResumeCommand()
     progress: Progress | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reason(self) -> Reason | None:
+        return self.cause.reason if self.cause else None
+
 
 def is_free(entry: TaskEntry, claim: Progress | None, now: float) -> bool:
-    """Whether another runner may take it: its holder has fallen silent, or has left a `resume` unanswered."""
+    """Whether another runner may take a task: its holder has fallen silent, or has left a `resume` unanswered."""
     if claim is None:
         return True
     if claim.status == "blocked":

@@ -4,12 +4,32 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Self
 
-from pydantic import ConfigDict, computed_field
+from pydantic import computed_field
 
-from gema0.core.frozen import Frozen
+from gema0.core.frozen import WithDerivedFields
 from gema0.core.limits import format_duration
-from gema0.core.phases import Reason
 from gema0.core.text import counted
+
+
+class Reason(StrEnum):
+    """A coarse name for a cause, which is only shown. Code branches on `CauseKind`."""
+
+    MAX_ITERATIONS = "max_iterations"
+    MAX_TIME = "max_time"
+    MAX_COST = "max_cost"
+    NO_PROGRESS = "no_progress"
+    AGENT_BLOCKED = "agent_blocked"
+    AGENT_FAILED = "agent_failed"
+    TIMEOUT = "timeout"
+    NEEDS_APPROVAL = "needs_approval"
+    HANDOFF_BLOCK = "handoff_block"
+    AUTONOMY_OFF = "autonomy_off"
+    DELIVERY_FAILED = "delivery_failed"
+    SETUP_FAILED = "setup_failed"
+    MERGE_CONFLICT = "merge_conflict"
+    ILLEGAL_TRANSITION = "illegal_transition"
+    STOPPED = "stopped"
+    INTERNAL_ERROR = "internal_error"
 
 
 class CauseKind(StrEnum):
@@ -51,7 +71,7 @@ class CauseKind(StrEnum):
 
 
 class Remedy(StrEnum):
-    """The terminal words each as a command, and the panel offers a control for it."""
+    """What a person can do about a cause. The terminal shows it as a command, and the panel as a control."""
 
     RESUME = "resume"
     RETRY = "retry"
@@ -110,13 +130,16 @@ _KINDS: Mapping[CauseKind, tuple[Reason, Remedy]] = {
     _K.AWAITS_PLAN: (Reason.STOPPED, _R.RUN_PLAN),
 }
 
-# These say nothing about the work, so what they held goes on by itself once they are gone.
+# A pause says nothing about the work, so the work goes on by itself once its cause is gone.
 PAUSES = frozenset(
     {
         *(_K.KILL_SWITCH, _K.AUTONOMY_VARIABLE, _K.HANDOFF_BLOCK),
         *(_K.PLAN_HALTED, _K.RUNNER_ENDED, _K.TASK_LIST_UNTRUSTED),
     }
 )
+
+OUT_OF_TIME = (_K.MAX_TIME, _K.RATE_LIMIT)
+AWAITS_APPROVAL = (_K.NEEDS_APPROVAL, _K.CONTRADICTS_GOAL)
 
 # A kind that is not here is told by its text alone.
 _MESSAGES: Mapping[CauseKind, str] = {
@@ -149,10 +172,7 @@ _MESSAGES: Mapping[CauseKind, str] = {
 }
 
 
-class Cause(Frozen):
-    # `message` comes back with a cause that was sent or stored, and a newer Gema0 may send more.
-    model_config = ConfigDict(extra="ignore")
-
+class Cause(WithDerivedFields):
     kind: CauseKind
     # What varies, whole: the agent's question, an error, the names of tests or of a machine.
     text: str = ""

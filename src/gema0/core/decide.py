@@ -7,10 +7,10 @@ from typing import assert_never
 from gema0.core import approvals, events, fallback, stagnation, turns
 from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
-from gema0.core.causes import Cause, CauseKind, Remedy
+from gema0.core.causes import OUT_OF_TIME, Cause, CauseKind, Remedy
 from gema0.core.findings import WITHHELD, Kind
 from gema0.core.limits import Limits, format_duration
-from gema0.core.phases import NEXT, Phase, Reason
+from gema0.core.phases import NEXT, Phase
 from gema0.core.run import PAID_ACTIONS, Action, Decision, Iteration, RunState
 from gema0.core.text import clip, counted, listed
 from gema0.core.verdict import Verdict
@@ -405,7 +405,7 @@ def _granted(run: RunState, event: events.Resumed) -> Limits:
     if run.phase is Phase.BLOCKED:
         if run.iteration >= now.max_iterations:
             now = now.replace(max_iterations=run.iteration + first.max_iterations)
-        if run.time_left <= 0 or run.reason is Reason.MAX_TIME:
+        if run.time_left <= 0 or run.is_blocked_by(*OUT_OF_TIME):
             now = now.replace(max_time=run.elapsed + first.max_time)
         if now.max_cost is not None and cost >= now.max_cost:
             now = now.replace(max_cost=cost + (first.max_cost or now.max_cost))

@@ -79,7 +79,7 @@ class Throttled(BaseEvent):
 
 @dataclass(frozen=True)
 class Halted(BaseEvent):
-    """Something outside the rules stopped the action: a person, the kill switch, a broken tool."""
+    """Something outside the rules stopped the action: a person, autonomy being off, a broken tool."""
 
     cause: Cause
     head: str | None = None  # Where unfinished work was saved.

@@ -42,14 +42,7 @@ Sentences = Annotated[
 Names = Annotated[list[Name], Field(max_length=200), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 
 
-def spelled(**synonyms: str) -> BeforeValidator:
-    """Takes one of a fixed set of words in any letter case, or another word for it."""
-
-    def plain(value: object) -> object:
-        word = value.strip().lower() if isinstance(value, str) else None
-        return value if word is None else synonyms.get(word, word)
-
-    return BeforeValidator(plain)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 def new_id() -> str:
@@ -70,17 +63,17 @@ class Conditional(Frozen):
     )
 
     def refuse_stale(self, now: BaseModel | Mapping[str, object]) -> None:
-        """Call it in the transaction that writes. A field that already has the wanted value is no conflict."""
+        """Call it in the transaction that writes. A field that already has the requested value is no conflict."""
         if not self.seen:
             return
         current = now.model_dump(mode="json") if isinstance(now, BaseModel) else now
         if unknown := self.seen.keys() - current.keys():
             raise InputError(f'There is no field "{one_line(min(unknown))}". Leave it out of `seen`.')
-        wanted = self.model_dump(mode="json", include=self.model_fields_set)
+        requested = self.model_dump(mode="json", include=self.model_fields_set)
         if stale := {
             name: current[name]
             for name, value in self.seen.items()
-            if current[name] not in (value, wanted.get(name, value))
+            if current[name] not in (value, requested.get(name, value))
         }:
             names = listed([name.replace("_", " ") for name in stale])
             raise StaleError(

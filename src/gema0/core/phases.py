@@ -19,27 +19,6 @@ class Phase(StrEnum):
     DONE = "done"
 
 
-class Reason(StrEnum):
-    """Why a run is blocked."""
-
-    MAX_ITERATIONS = "max_iterations"
-    MAX_TIME = "max_time"
-    MAX_COST = "max_cost"
-    NO_PROGRESS = "no_progress"
-    AGENT_BLOCKED = "agent_blocked"
-    AGENT_FAILED = "agent_failed"
-    TIMEOUT = "timeout"
-    NEEDS_APPROVAL = "needs_approval"
-    HANDOFF_BLOCK = "handoff_block"
-    AUTONOMY_OFF = "autonomy_off"
-    DELIVERY_FAILED = "delivery_failed"
-    SETUP_FAILED = "setup_failed"
-    MERGE_CONFLICT = "merge_conflict"
-    ILLEGAL_TRANSITION = "illegal_transition"
-    STOPPED = "stopped"
-    INTERNAL_ERROR = "internal_error"
-
-
 NEXT: Mapping[Phase, frozenset[Phase]] = {
     Phase.PLANNING: frozenset({Phase.EXECUTING, Phase.BLOCKED}),
     Phase.EXECUTING: frozenset({Phase.REVIEW, Phase.BLOCKED}),

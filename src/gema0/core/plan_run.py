@@ -42,7 +42,7 @@ class PlanRun(Record):
     waiting_items: list[str] = []
     flags: dict[str, Any] = {}
     notify: Notify = Notify()
-    tracks: dict[str, IntegrationBranch] = {}
+    integration_branches: dict[str, IntegrationBranch] = {}
     pull_requests: dict[str, PullRequest] = {}  # By repository.
 
     @property

@@ -6,15 +6,12 @@ from typing import Annotated, Literal
 
 from gema0.core.accounts import MemberRole
 from gema0.core.errors import InputError
-from gema0.core.fields import Record, spelled
+from gema0.core.fields import AnyCase, Record
 
-Priority = Annotated[Literal["high", "medium", "low"], spelled()]
+Priority = Annotated[Literal["high", "medium", "low"], AnyCase]
 RANK = {"high": 0, "medium": 1, "low": 2}
 # A `proposed` item waits for a person to approve it.
-ItemStatus = Annotated[
-    Literal["proposed", "todo", "running", "done", "blocked"],
-    spelled(pending="todo", in_progress="running", completed="done"),
-]
+ItemStatus = Annotated[Literal["proposed", "todo", "running", "done", "blocked"], AnyCase]
 # Where the work of a done item is: accepted, on the plan's branch, on its own run's, thrown away, or never proven.
 Completion = Literal["merged", "on_plan_branch", "not_merged", "discarded", "by_hand"]
 RepoType = Literal["ssh", "https", "local"]
@@ -85,9 +82,8 @@ class SshKey(Record):
     fingerprint: str
     has_passphrase: bool
     agents: list[str] = []
-    # The projects in which it serves every editor. A limited key serves no other.
+    # The only projects that the key serves, for all of their editors. With none, it is not limited.
     projects: list[str] = []
-    is_limited: bool = False
 
 
 def refuse_cycles(plan: Iterable[PlanItem]) -> None:

@@ -22,7 +22,7 @@ class Push(Frozen):
     text: str
     file: str | None = None
     priority: Priority = "medium"
-    # The kill switch holds automatic pushes, and lets through those that a person typed.
+    # While autonomy is off, only the pushes that a person typed are sent.
     automatic: bool = True
     # Pushes with one key stand for the same thing, such as one instruction or one rule's last change.
     key: str | None = None

@@ -5,11 +5,11 @@ from enum import StrEnum
 from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
-from gema0.core.causes import Cause
+from gema0.core.causes import Cause, CauseKind, Reason
 from gema0.core.frozen import Frozen
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
-from gema0.core.phases import OWNER, Phase, Reason, Role
+from gema0.core.phases import OWNER, Phase, Role
 from gema0.core.policy import Policy
 from gema0.core.race import Race
 from gema0.core.report import Report, ReportStatus
@@ -219,7 +219,11 @@ class RunState(Frozen):
 
     @property
     def reason(self) -> Reason | None:
+        """For output only."""
         return self.cause.reason if self.cause else None
+
+    def is_blocked_by(self, *kinds: CauseKind) -> bool:
+        return self.cause is not None and self.cause.kind in kinds
 
     @property
     def is_paused(self) -> bool:

@@ -2,15 +2,12 @@
 
 from typing import Annotated, Literal
 
-from gema0.core.fields import Record, spelled
+from gema0.core.fields import AnyCase, Record
 from gema0.core.run import Run
 
 # Read only; ask before writing or running; never ask.
-Mode = Annotated[Literal["plan", "act", "auto"], spelled()]
-TodoStatus = Annotated[
-    Literal["pending", "in_progress", "done"],
-    spelled(todo="pending", running="in_progress", completed="done"),
-]
+Mode = Annotated[Literal["plan", "act", "auto"], AnyCase]
+TodoStatus = Annotated[Literal["pending", "in_progress", "done"], AnyCase]
 MessageRole = Literal["user", "agent", "tool", "permission", "run", "notice"]
 MessageStatus = Literal[
     "streaming", "done", "aborted", "failed", "interrupted", "pending", "allowed", "denied"

@@ -113,7 +113,7 @@ async def _work(
             event = events.Halted(Cause.of(CauseKind.SETUP_FAILED, text))
         with suppress(MessageWaitsError):
             run = await leased.record(event)
-    if run.reason:
+    if run.cause:
         await trees.tear_down(leased.log.notice)
         await asyncio.to_thread(trees.private_git.objects.restore)
     return run
@@ -133,7 +133,7 @@ async def _pause_before(action: Action, leased: LeasedRun, by_hand: bool) -> eve
         return None
     cause = await leased.runtime.db.read(stops.cause_of, leased.run.id)
     if not (cause or by_hand):
-        cause = await pauses.kill_switch(leased.runtime)
+        cause = await pauses.autonomy_off(leased.runtime)
     if not cause and action in (Action.PLAN, Action.INSTRUCT):
         cause = pauses.block_file_of(leased.run.spec)
     return events.Halted(cause) if cause else None

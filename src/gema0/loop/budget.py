@@ -16,7 +16,6 @@ class Budget:
     def __init__(self, leased: LeasedRun, agent: AgentSpec, *, end_turn: Callable[[], object]) -> None:
         self._leased, self._agent, self._end_turn = leased, agent, end_turn
         self._most = leased.run.limits.max_cost
-        self._rivals_cost = leased.run.rivals_cost
         self._checks: list[asyncio.Task[None]] = []
         self._turn = Usage()
 
@@ -26,15 +25,17 @@ class Budget:
         shares = [await db.read(plan_runs.budget_for, spec.id)] if spec.project_id else []
         if self._most is not None:
             rivals = await db.read(races.rivals_of, spec) if spec.race else []
-            self._rivals_cost = await self._leased.rivals_cost()
-            shares.append((self._most - self._used) / (1 + sum(1 for rival in rivals if rival.pending)))
+            await self._leased.read_rivals_cost()
+            shares.append(
+                (self._most - self._leased.cost_used) / (1 + sum(1 for rival in rivals if rival.pending))
+            )
         return min((max(_LEAST, share) for share in shares if share is not None), default=None)
 
     def spend(self, usage: Usage) -> None:
         was_spent = self._is_spent
         self._turn += usage
         self._leased.spend(usage)
-        if was_spent and usage.input_tokens > 0:  # It has begun another call.
+        if was_spent and usage.input_tokens > 0:  # The agent has begun another call.
             self._end_turn()
         elif self._most is not None:
             self._checks = [
@@ -51,15 +52,11 @@ class Budget:
             self._leased.spend(Usage(cost_usd=list_price(self._agent.model, self._turn)))
 
     @property
-    def _used(self) -> float:
-        return ((self._leased.run.usage + self._leased.unrecorded).cost_usd or 0) + self._rivals_cost
-
-    @property
     def _is_spent(self) -> bool:
-        return self._most is not None and self._used >= self._most
+        return self._most is not None and self._leased.cost_used >= self._most
 
     async def _check(self) -> None:
-        self._rivals_cost = await self._leased.rivals_cost()
+        await self._leased.read_rivals_cost()
         if self._is_spent:
             await asyncio.sleep(_LAST_ANSWER)
             self._end_turn()

@@ -82,7 +82,7 @@ def for_architect(run: RunState) -> str:
 
 
 def roadmap(run: RunState) -> str:
-    finished = len(run.steps) if run.pending is None and run.reason is None else run.step
+    finished = len(run.steps) if run.pending is None and run.cause is None else run.step
     items = [
         f"{number + 1}. [{'x' if number < finished else ' '}] " + text.replace("\n", "\n   ")
         for number, text in enumerate(run.steps)

@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 
 from gema0.core import events
 from gema0.core.agent import Usage
+from gema0.core.causes import OUT_OF_TIME, CauseKind
 from gema0.core.decide import decide
-from gema0.core.phases import Phase, Reason
+from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.loop import progress, remote_sync
@@ -59,13 +60,14 @@ class LeasedRun:
         self.notes = Notes(Path(run.spec.notes_dir))
         self.projection = Projection(self.notes, runtime.db)
         self.unrecorded = Usage()
+        self._rivals_cost = run.rivals_cost
         self.fence: Fence | None = None  # For a run that moves between machines, once its work is fetched.
         self._writing = asyncio.Lock()
         self._working_since = clock.now()
 
     @property
     def seconds_worked(self) -> float:
-        """Since the last event. Time spent suspended does not count."""
+        """The seconds since the last event. Time spent suspended does not count."""
         return clock.now() - self._working_since
 
     async def wait_until_due(self) -> None:
@@ -79,13 +81,18 @@ class LeasedRun:
         self.log.add("run.usage", **(self.run.usage + self.unrecorded).model_dump())
 
     async def recover_usage(self) -> None:
-        """What an earlier holder's turn had cost when its process died."""
+        """Adds what an earlier holder's turn had cost when its process died."""
         self.unrecorded += await self.runtime.db.read(event_store.usage_so_far, self.run) - self.run.usage
 
-    async def rivals_cost(self) -> float:
-        if not (self.run.spec.race and self.run.limits.max_cost):
-            return 0
-        return await self.runtime.db.read(races.cost_of_rivals, self.run.spec)
+    @property
+    def cost_used(self) -> float:
+        """What counts against `max_cost`: the run with its turn so far, and its rivals as last read."""
+        return ((self.run.usage + self.unrecorded).cost_usd or 0) + self._rivals_cost
+
+    async def read_rivals_cost(self) -> float:
+        if self.run.spec.race and self.run.limits.max_cost:
+            self._rivals_cost = await self.runtime.db.read(races.cost_of_rivals, self.run.spec)
+        return self._rivals_cost
 
     async def record(self, event: events.Event) -> RunState:
         # Shielded, so that an interruption never leaves the database ahead of `self.run`.
@@ -103,7 +110,7 @@ class LeasedRun:
             now = time.time()
             suspended = max(0.0, now - before.clock - self.seconds_worked)
             event = replace(
-                event, at=now, suspended=suspended, usage=usage, rivals_cost=await self.rivals_cost()
+                event, at=now, suspended=suspended, usage=usage, rivals_cost=await self.read_rivals_cost()
             )
             after = decide(before, event)
             self._working_since = clock.now()
@@ -206,7 +213,7 @@ def _commit(
         pushes.withdraw(tx, after.id)
     _remember_limits(tx, home, before, after, event)
     if after.pending and not before.pending:
-        pushes.retry(tx, after.id, unanswered=before.reason is Reason.TIMEOUT)
+        pushes.retry(tx, after.id, unanswered=before.is_blocked_by(CauseKind.TIMEOUT))
     if before.pending and not after.pending:
         outbox.add(tx, after.spec.notify, progress.notification(after))
 
@@ -218,7 +225,7 @@ def _remember_limits(
         agent_limits.remember(tx, home, agent, after.limited_until.get(agent.name, 0))
     elif isinstance(event, events.TurnEnded) and event.report:
         agent_limits.forget(tx, home, [before.spec.executor])
-    elif isinstance(event, events.Resumed) and before.reason is Reason.MAX_TIME:
+    elif isinstance(event, events.Resumed) and before.is_blocked_by(*OUT_OF_TIME):
         # The person may have bought more, or changed their login.
         agent_limits.forget(tx, home, after.spec.agents)
 

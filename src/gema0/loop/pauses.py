@@ -1,4 +1,4 @@
-"""What holds all automatic work, whatever its state: the kill switch and HANDOFF_BLOCK.md."""
+"""What holds all automatic work, whatever its state: autonomy being off, and HANDOFF_BLOCK.md."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,14 +12,14 @@ from gema0.workspace.environment import secret_values
 from gema0.workspace.repository import NOTES_FOLDER
 
 
-async def kill_switch(runtime: Runtime) -> Cause | None:
+async def autonomy_off(runtime: Runtime) -> Cause | None:
     if await runtime.autonomy_is_on():
         return None
     return Cause.of(CauseKind.KILL_SWITCH if runtime.autonomy else CauseKind.AUTONOMY_VARIABLE)
 
 
 def block_file(roots: Iterable[str | Path], *notes_dirs: str | Path) -> Cause | None:
-    """In the notes folder of one of these repositories, or in one of these folders."""
+    """The pause for a block file in the notes folder of one of these repositories, or in one of these folders."""
     for folder in (*map(Path, notes_dirs), *(Path(root, NOTES_FOLDER) for root in roots)):
         if text := Notes(folder).block_reason():
             return Cause.of(

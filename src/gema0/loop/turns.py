@@ -13,13 +13,27 @@ from gema0.core.phases import Role
 from gema0.loop import pushing
 from gema0.loop.budget import Budget
 from gema0.loop.leased_run import LeasedRun
-from gema0.notes.folder import CMD, REPORT, Notes
+from gema0.notes.folder import CMD, REPORT
 from gema0.workspace import clock
 from gema0.workspace.environment import inherited
 from gema0.workspace.process import ExecEnv
 
 # An agent that has saved its report and then stays silent for this long has hung.
 SILENCE_AFTER_REPORT = 20.0
+
+
+def agent_env(
+    exec_env: ExecEnv, agent: AgentSpec, role: Role, answer: Path, key: str | None, **variables: str
+) -> ExecEnv:
+    """Adds an agent's own files and variables, and the notes folder in which it saves its `answer`."""
+    variables |= agent.key_variables(key) | {
+        "GEMA0_ROLE": role.value,
+        "GEMA0_NOTES_DIR": str(answer.parent),
+        "GEMA0_CMD": str(answer.parent / CMD),
+        "GEMA0_REPORT": str(answer),
+    }
+    own = with_own_files(exec_env, agent).with_env(inherited(agent.pass_env) | dict(exec_env.env) | variables)
+    return own.with_access(writable=[answer.parent])
 
 
 async def give_turn(
@@ -32,8 +46,7 @@ async def give_turn(
     answer: Path,
     has_answered: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    run, notes = leased.run, Notes(answer.parent)
-    last_heard = clock.now()
+    run, last_heard = leased.run, clock.now()
     deadline = last_heard + min(run.limits.turn_timeout, run.time_left - leased.seconds_worked)
 
     def on_activity(activity: Activity) -> None:
@@ -42,20 +55,8 @@ async def give_turn(
         leased.log.on_activity(activity)
 
     budget = Budget(leased, agent, end_turn=lambda: working.cancel())
-    variables = {
-        "GEMA0_RUN": run.id,
-        "GEMA0_ROLE": role.value,
-        "GEMA0_ITERATION": str(run.iteration + (role is not Role.AUDITOR)),
-        "GEMA0_NOTES_DIR": str(notes.path),
-        "GEMA0_CMD": str(notes.path / CMD),
-        "GEMA0_REPORT": str(answer),
-    }
-    key = await leased.runtime.key_of(agent)
-    variables |= agent.key_variables(key)
-    exec_env = with_own_files(exec_env, agent).with_env(
-        inherited(agent.pass_env) | dict(exec_env.env) | variables
-    )
-    exec_env = exec_env.with_access(writable=[notes.path])
+    key, iteration = await leased.runtime.key_of(agent), run.iteration + (role is not Role.AUDITOR)
+    exec_env = agent_env(exec_env, agent, role, answer, key, GEMA0_RUN=run.id, GEMA0_ITERATION=str(iteration))
     stale = run.stale_report if answer.name == REPORT else None
     turn = Turn(
         role,

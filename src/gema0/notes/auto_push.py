@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from gema0.core.fields import AnyCase
 from gema0.core.frozen import Frozen
 from gema0.core.push import Priority
-from gema0.notes.typed import AnyCase, listed, parsed, read_json
+from gema0.notes.typed import listed, parsed, read_json
 from gema0.notes.window_map import Words, find_file
 
 AUTO_PUSH = "auto_push.json"

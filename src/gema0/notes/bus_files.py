@@ -5,16 +5,18 @@ import hmac
 import json
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from gema0.core.bus import Assignment, Message, Progress, TaskList
+from gema0.core.bus import PROTOCOL, Assignment, Progress, TaskList
 from gema0.core.errors import InputError
+from gema0.core.frozen import Frozen
 
-M = TypeVar("M", bound=Message)
+M = TypeVar("M", bound=Frozen)
 LARGEST_FILE = 16 * 1024 * 1024
 README = """\
 # Gema0's git bus
@@ -74,24 +76,44 @@ class Signed(Generic[M]):
     model: type[M]
 
     def sealed(self, message: M, key: Key) -> str:
-        content = message.model_dump(mode="json")
+        content = {"protocol": PROTOCOL, **message.model_dump(mode="json")}
         return (
             json.dumps({"content": content, "signature": key.sign(self._signed_bytes(content))}, indent=2)
             + "\n"
         )
 
     def opened(self, text: str | None, public_key: str) -> M | None:
+        """None unless the text is signed with that key, and written in this protocol."""
+        content = self._verified(text, public_key)
+        with suppress(ValueError):
+            if content.pop("protocol", None) == PROTOCOL:
+                return self.model.model_validate(content)
+        return None
+
+    def other_protocol(self, text: str | None, public_key: str) -> int | None:
+        """The protocol of a well-signed text, unless it is ours. The first protocol did not give its number."""
+        content = self._verified(text, public_key)
+        number: int = content.get("protocol", 1)
+        return number if content and number != PROTOCOL else None
+
+    def _verified(self, text: str | None, public_key: str) -> dict[str, Any]:
         try:
             signed = json.loads(text or "")
             Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(
                 base64.b64decode(signed["signature"], validate=True), self._signed_bytes(signed["content"])
             )
-            return self.model.model_validate(signed["content"])
+            return dict(signed["content"])
         except (InvalidSignature, ValueError, LookupError, TypeError, RecursionError):
-            return None
+            return {}
 
     def _signed_bytes(self, content: object) -> bytes:
         return json.dumps([self.path, content], sort_keys=True, separators=(",", ":")).encode()
+
+
+def refusal(peer: str, protocol: int, own_side: str) -> str:
+    """Tells a person that the `peer` speaks another protocol, and which side to upgrade."""
+    older = peer if protocol < PROTOCOL else own_side
+    return f"The {peer} speaks bus protocol {protocol}, and the {own_side} {PROTOCOL}. Upgrade Gema0 on the {older}."
 
 
 def task_list(bus_id: str) -> Signed[TaskList]:

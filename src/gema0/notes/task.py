@@ -8,11 +8,12 @@ import yaml
 from pydantic import BeforeValidator
 
 from gema0.core.errors import InputError
+from gema0.core.fields import AnyCase
 from gema0.core.frozen import Frozen
 from gema0.core.push import Priority
 from gema0.core.text import one_line, printable
 from gema0.notes.queue import without_outcome
-from gema0.notes.typed import AnyCase, parsed, plain_key
+from gema0.notes.typed import parsed, plain_key
 from gema0.workspace.files import read_typed
 
 LARGEST_TASK = 256 * 1024
@@ -22,14 +23,7 @@ _MOST_BRACKETS = 100  # The parser slows down with the square of the depth.
 _FRONT_MATTER = re.compile(
     r"\A\s*+(?P<title>#[^\n]*\n)?\s*+---++[ \t]*+\n(?P<yaml>\s*+[\w -]++:.*?\n)---+[ \t]*(?:\n|\Z)", re.DOTALL
 )
-_SYNONYMS = {
-    "type": "kind",
-    "check": "checks",
-    "from": "author",
-    "task": "run",
-    "task_id": "run",
-    "for": "run",
-}
+_SYNONYMS = {"check": "checks"}  # As the flag is spelled.
 _COMMENTARY = ("title", "date", "tags", "created")
 
 

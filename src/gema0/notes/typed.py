@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from gema0.core.errors import InputError
 from gema0.core.text import did_you_mean, printable
@@ -13,7 +13,6 @@ from gema0.workspace.files import read_typed
 
 M = TypeVar("M", bound=BaseModel)
 LARGEST_JSON = 4 * 1024 * 1024
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 def read_json(path: Path) -> Any:

@@ -57,8 +57,8 @@ class WindowMap:
 
     def target(self, name: str) -> tuple[str, Target]:
         """The name in its plain spelling, and its window."""
-        wanted = plain_key(name).upper()
-        if wanted not in self.targets:
+        window_key = plain_key(name).upper()
+        if window_key not in self.targets:
             nearest = (
                 did_you_mean(name, map(str.lower, self.targets))
                 .upper()
@@ -67,7 +67,7 @@ class WindowMap:
             raise InputError(
                 f'{self.path} has no window "{name}".{nearest} It names: {", ".join(self.targets)}.'
             )
-        return wanted, self.targets[wanted]
+        return window_key, self.targets[window_key]
 
 
 def find_file(name: str, notes: Path, home: Path) -> Path | None:

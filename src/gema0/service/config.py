@@ -140,13 +140,12 @@ def variables_layer() -> Layer:
     """GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
     layer: Layer = {}
     for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents", "notify", "workdir"}:
-        for name in (f"GEMA0_{key.upper()}", f"GEMA0_LIMITS__{key.upper()}"):
-            if text := os.environ.get(name):
-                value: object = text
-                with suppress(ValueError):
-                    value = json.loads(text) if text.startswith("[") else text
-                one = checked(_nested({key: value}), name)
-                layer |= {"limits": layer.get("limits", {}) | one.pop("limits", {})} | one
+        if text := os.environ.get(name := f"GEMA0_{key.upper()}"):
+            value: object = text
+            with suppress(ValueError):
+                value = json.loads(text) if text.startswith("[") else text
+            one = checked(_nested({key: value}), name)
+            layer |= {"limits": layer.get("limits", {}) | one.pop("limits", {})} | one
     for key in ("webhook", "command"):
         if text := os.environ.get(name := f"GEMA0_NOTIFY_{key.upper()}"):
             layer["notify"] = layer.get("notify", {}) | checked({"notify": {key: text}}, name)["notify"]

@@ -10,7 +10,7 @@ from gema0.core.run import Run
 from gema0.core.verdict import Verdict
 from gema0.service import config
 from gema0.service.installation import open_installation
-from gema0.service.runs import follow_up, launch, racing, relocation, verification
+from gema0.service.runs import follow_up, launch, relocation, submit, verification
 
 _log = logging.getLogger("gema0")
 
@@ -36,7 +36,7 @@ async def run(
     flags = _flags({"agent": agent, "checks": checks, **options})
     request = launch.RunRequest(goal, repo, flags, agent_command, include_dirty, in_place, race=race)
     async with open_installation() as app:
-        return await racing.start(app, await racing.create(app, request, _log.info))
+        return await submit.start(app, await submit.create(app, request, _log.info))
 
 
 async def resume(

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gema0.core.errors import InputError
+from gema0.core.fields import AnyCase
 from gema0.core.policy import SandboxMode
 
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Absolute = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 

@@ -55,12 +55,9 @@ tasks = Records(
         "tasks",
         part_of("projects"),
         Column("bus_id", Text, ForeignKey("buses.id", ondelete="CASCADE"), nullable=False),
-        *map(required, ("goal", "priority", "status", "advice", "request_hash")),
+        *map(required, ("goal", "priority", "status", "advice")),
         *(required(name, JSON) for name in ("steps", "order", "progress")),
-        *(
-            Column(name, Text)
-            for name in ("base", "runner", "architect", "idempotency_key", "reason", "detail")
-        ),
+        *(Column(name, Text) for name in ("base", "runner", "architect", "idempotency_key", "detail")),
         # As the runner signed them.
         *(Column(name, Text) for name in ("signed_state", "receipt")),
         required("is_open", Boolean),

@@ -22,7 +22,10 @@ plan_runs = Records(
         required("parallel", Integer),
         required("may_go_on", Boolean),
         *(required(name, Double) for name in ("started_at", "cost_before")),
-        *(required(name, JSON) for name in ("flags", "notify", "tracks", "waiting_items", "pull_requests")),
+        *(
+            required(name, JSON)
+            for name in ("flags", "notify", "integration_branches", "waiting_items", "pull_requests")
+        ),
         *(Column(name, Double) for name in ("max_cost", "max_time", "ended_at")),
         Column("halt_cause", JSON),
         *leases.columns(),
@@ -53,8 +56,8 @@ def newest(tx: Connection, project_id: str) -> PlanRun | None:
 
 
 def attempts_of(tx: Connection, plan_run_id: str, *states: str) -> list[Attempt]:
-    wanted = [attempts.c.state.in_(states)] if states else []
-    return attempts.all(tx, attempts.c.plan_run_id == plan_run_id, *wanted)
+    in_states = [attempts.c.state.in_(states)] if states else []
+    return attempts.all(tx, attempts.c.plan_run_id == plan_run_id, *in_states)
 
 
 def cost_of(tx: Connection, run: PlanRun) -> float:

@@ -76,7 +76,6 @@ ssh_keys = Records(
         required("has_passphrase", Boolean),
         required("agents", JSON),
         required("projects", JSON),
-        required("is_limited", Boolean),
     ),
     SshKey,
     "SSH key",

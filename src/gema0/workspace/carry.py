@@ -48,8 +48,8 @@ async def needed(repo: Repository, tracked: Collection[str], named: Sequence[str
         found += [path for path in ignored if path.startswith(f"{match}/")] if has_tracked else [match]
     for checkout in repo.checkouts:
         found += [(checkout / path).relative_to(root).as_posix() for path in await _included(checkout)]
-    wanted = {path for path in found if path not in tracked and _is_plain_path(root, path)}
-    return sorted(path for path in wanted if wanted.isdisjoint(map(str, PurePosixPath(path).parents)))
+    to_carry = {path for path in found if path not in tracked and _is_plain_path(root, path)}
+    return sorted(path for path in to_carry if to_carry.isdisjoint(map(str, PurePosixPath(path).parents)))
 
 
 def matches(root: Path, patterns: Sequence[str]) -> list[Path]:

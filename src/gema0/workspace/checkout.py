@@ -87,13 +87,13 @@ async def _staged(move: Move, folder: Path) -> Update:
         # Before the files are read, so that no later edit goes unseen.
         stamps = {change.path: stamp(repo.root / change.path) for change in changed}
         index = Index(path=str(path), stamp=stamp(path))
-        present, wanted = await _examined(move)
+        present, target_tree = await _examined(move)
         folder.mkdir()
-        changes = await move.private_git.changes(present, wanted)
+        changes = await move.private_git.changes(present, target_tree)
         outside = await move.private_git.outside_sparse_checkout(move.new)
         skipped = {c.path for c in changed if c.path in outside and not stamps[c.path]}
         written = [change.path for change in changes if change.after and change.path not in skipped]
-        await _write_files(move.private_git, wanted, written, folder / "new")
+        await _write_files(move.private_git, target_tree, written, folder / "new")
         await _write_index(move, path, folder / INDEX, skipped)
         gone = {c.path: stamps[c.path] for c in changes if c.before and stamps[c.path]}
         steps = _steps(repo.root, folder, gone, written)

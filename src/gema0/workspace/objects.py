@@ -36,9 +36,9 @@ class ObjectStore:
         """Lets git read the published objects and the user's, wherever the repository is now."""
         self.published.mkdir(parents=True, exist_ok=True)
         file = self.git_dir / "objects" / "info" / "alternates"
-        wanted = os.fsencode(f"../published\n{self.users_objects}\n")
-        if not file.exists() or file.read_bytes() != wanted:
-            write_atomic(file, wanted)
+        alternates = os.fsencode(f"../published\n{self.users_objects}\n")
+        if not file.exists() or file.read_bytes() != alternates:
+            write_atomic(file, alternates)
 
     @property
     def new_packs(self) -> list[Path]:

@@ -21,7 +21,7 @@ async def scratch_git(
 ) -> AsyncIterator[PrivateGitDir]:
     """A private git directory for one operation. The folder around it is free for trees, and is removed with it."""
     async with scratch_folder(home) as folder:
-        private_git = await PrivateGitDir.open(repo, folder / "ledger", is_apart=is_apart)
+        private_git = await PrivateGitDir.open(repo, folder / "private-git", is_apart=is_apart)
         async with private_git.closing:
             yield private_git
 

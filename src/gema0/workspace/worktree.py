@@ -248,13 +248,15 @@ class WorkTree:
 
     async def _carry(self, tracked: set[str]) -> None:
         repo = self.tree.private_git.repo
-        wanted = await carry.needed(repo, tracked, self.policy.carry, self.policy.workdir)
+        to_carry = await carry.needed(repo, tracked, self.policy.carry, self.policy.workdir)
         hidden = self.policy.hidden
         if re.match(r"npm ci\b", self.policy.setup or ""):  # It begins by deleting them.
-            wanted = [path for path in wanted if path != Path(self.policy.workdir, "node_modules").as_posix()]
+            to_carry = [
+                path for path in to_carry if path != Path(self.policy.workdir, "node_modules").as_posix()
+            ]
         paths = [
             path
-            for path in wanted
+            for path in to_carry
             if not (self.path / path).exists() and not (hidden and (repo.root / path).is_relative_to(hidden))
         ]
         may_link = self._runs_checks and self.sandbox is not None and not self.policy.setup

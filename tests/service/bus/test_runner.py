@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from gema0.core.bus import BRANCH
+from gema0.core.bus import BRANCH, PROTOCOL
 from gema0.core.errors import InputError
+from gema0.notes import bus_files
 from gema0.service.bus.runner import BusRunner
 from gema0.service.runs import status
 from tests.support.bus import CHECK, Bus, syncing_buses
@@ -103,6 +104,27 @@ async def test_what_is_written_to_the_branch_without_a_key_counts_for_nothing(un
         bus.edit({task_list: earlier, f"tasks/{one['id']}/state.json": None})
         await laptop.says("older than one seen before")
         assert sorted(run.goal for run in await status.list_runs(laptop.app)) == ["one", "three", "two"]
+
+
+async def test_another_protocol_is_refused_by_either_side_until_it_is_upgraded(unsynced, monkeypatch):
+    bus, laptop = unsynced, unsynced.laptop("laptop", agent())
+    monkeypatch.setattr(bus_files, "PROTOCOL", PROTOCOL + 1)
+    async with syncing_buses(bus.admin.app):
+        task = await bus.until(await bus.add("one"), "queued")
+    monkeypatch.setattr(bus_files, "PROTOCOL", PROTOCOL)
+    async with bus.running(laptop):
+        await laptop.says(f"protocol {PROTOCOL + 1}, and the runner {PROTOCOL}. Upgrade Gema0 on the runner.")
+        assert await status.list_runs(laptop.app) == []
+
+    # A claim by a runner from before the protocol had a number, whose lease is long over.
+    file, key = bus_files.state(task["id"]), bus_files.Token.parse(bus.secrets["token"]).key
+    claim = {"runner": "old", "runner_id": "1", "generation": 1, "at": 1, "lease_seconds": 1, "reason": None}
+    bus.edit({file.path: json.dumps({"content": claim, "signature": key.sign(file._signed_bytes(claim))})})
+    async with syncing_buses(bus.admin.app), bus.running(laptop):
+        refusal = f"The runner speaks bus protocol 1, and the server {PROTOCOL}. Upgrade Gema0 on the runner."
+        await bus.until(task, "queued", lambda now: now["detail"] == refusal)
+        await bus.until(await bus.add("two"), "done")
+        assert [run.goal for run in await status.list_runs(laptop.app)] == ["two"]
 
 
 async def test_being_offline_or_losing_the_branch_and_the_cache_loses_nothing(bus, home):

@@ -12,7 +12,7 @@ from gema0.cli.hook_call import respond
 from gema0.cli.shell import call
 from gema0.service.hooks import judging, stops
 from gema0.service.hooks.protocols import PROTOCOLS
-from gema0.service.runs import racing
+from gema0.service.runs import submit
 from gema0.service.runs.launch import RunRequest
 from gema0.workspace.home import Home
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
@@ -401,7 +401,7 @@ async def test_a_hook_that_is_killed_leaves_the_next_stop_to_judge_the_work(smal
 def test_it_leaves_an_agent_in_an_editor_to_the_run_that_it_works_for(session, small):
     async def hand_over(app):
         request = RunRequest("Change the value", small.path, {"agent": "manual"})
-        await racing.create(app, request, lambda _: None)
+        await submit.create(app, request, lambda _: None)
 
     call(hand_over)
     assert session.stop({"value": "2\n"}) == {}

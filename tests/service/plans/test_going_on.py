@@ -1,9 +1,11 @@
 """A plan shares the one queue, and what waited goes on by itself unless a person stopped it."""
 
+from itertools import groupby
+
 import pytest
 
 from gema0.service.plans import coordinator
-from gema0.store import plan_runs
+from gema0.store import events, plan_runs
 from tests.support.checkout import Checkout
 from tests.support.plans import Plan, agent, titles
 from tests.support.scripts import agents_file, rate_limit, report
@@ -24,13 +26,25 @@ def repo(tmp_path):
 async def test_the_servers_capacity_bounds_a_plan(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("GEMA0_CAPACITY", "1")
     monkeypatch.setenv("GEMA0_SANDBOX", "off")
-    alone = f"os.mkdir('{tmp_path}/busy'); time.sleep(0.5); os.rmdir('{tmp_path}/busy')\n"
+    gate = tmp_path / "gate"
+    waits = f"while not os.path.exists('{gate}'): time.sleep(0.05)\n"
     async with running_server(worker=True) as admin:
-        plan = await Plan.create(admin, repo, agent(alone + OWN_FILE))
+        plan = await Plan.create(admin, repo, agent(waits + OWN_FILE))
         for title in ("one", "two", "three"):
             await plan.add(title)
         await admin.post(f"{plan.path}/run", agent="worker", parallel=3)
+
+        async def one_is_at_work_and_all_are_submitted():
+            runs = await plan.runs()
+            return len(runs) == 3 and any(run["action"] == "turn" for run in runs)
+
+        await eventually(one_is_at_work_and_all_are_submitted)
+        assert sum(run["is_held"] for run in await plan.runs()) == 1
+        gate.touch()
         await plan.until("done")
+        changes = await admin.app.db.read(events.after, 0, events.events.c.kind == events.RUN_STATE)
+    # Each run went from its first state to its last with no other in between.
+    assert len([*groupby(change.run_id for change in changes)]) == 3
 
 
 async def test_plan_run_has_as_many_agents_at_once_as_it_is_told(repo, tmp_path, monkeypatch):
@@ -58,7 +72,9 @@ async def test_an_ended_plan_goes_on_after_an_answer_and_after_the_kill_switch_w
 
         async def question():
             digest = await admin.get(f"{plan.path}/run")
-            return digest["status"] == "blocked" and digest["blocked"]
+            asking = [each for each in digest["blocked"] if each["reason"] == "agent_blocked"]
+            # The plan was blocked before too, while autonomy was off.
+            return digest["status"] == "blocked" and not digest["halt_cause"] and asking
 
         [asked] = await eventually(question)
         await admin.post(f"runs/{asked['run_id']}/resume", message="Use blue")

@@ -134,7 +134,9 @@ def sides(first, first_text, second, second_text):
 async def test_a_merge_that_fails_leaves_main_alone_and_update_has_it_mended(repo):
     repo.commit({"check.sh": "grep -q middle stats.py\n"})
     mends = (
-        expect("main has moved on") + expect("sh check.sh: exit 1") + "open('stats.py', 'a').write('# licence\\n')"
+        expect("main has moved on")
+        + expect("sh check.sh: exit 1")
+        + "open('stats.py', 'a').write('# licence\\n')"
     )
     done = await run(repo, FIX, mends, checks=["sh check.sh"])
     main = repo.commit({"check.sh": "grep -q middle stats.py && grep -q licence stats.py\n"})

@@ -161,16 +161,19 @@ class AcpDialog:
             raise AcpError(
                 f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}. Use another release."
             )
-        wanted: dict[str, Any] = {"cwd": str(exec_env.cwd), "mcpServers": self._mcp_servers(initialized)}
+        session_params: dict[str, Any] = {
+            "cwd": str(exec_env.cwd),
+            "mcpServers": self._mcp_servers(initialized),
+        }
         if "claude" in (self._spec.command or ""):
             options = own_sandbox.claude_options(self._spec, exec_env) | (
                 {"maxBudgetUsd": budget} if budget else {}
             )
             # Its own updates name a cost only when the turn has ended.
             calls = [{"type": "stream_event"}, {"type": "assistant"}, {"type": "result"}]
-            wanted["_meta"] = {"claudeCode": {"options": options, "emitRawSDKMessages": calls}}
+            session_params["_meta"] = {"claudeCode": {"options": options, "emitRawSDKMessages": calls}}
         try:
-            return await connection.request("session/new", wanted)
+            return await connection.request("session/new", session_params)
         except RequestError as error:
             method = capabilities.unattended_login(initialized.get("authMethods"), exec_env.env)
             if error.code != failures.AUTH_REQUIRED or method is None:
@@ -179,7 +182,7 @@ class AcpDialog:
             await clock.wait_for(connection.request("authenticate", {"methodId": method}), LOGIN_TIMEOUT)
         except TimeoutError:
             raise AcpError(failures.not_logged_in(self._spec.name, "it waits for a person").detail) from None
-        return await connection.request("session/new", wanted)
+        return await connection.request("session/new", session_params)
 
     def _mcp_servers(self, initialized: dict[str, Any]) -> list[dict[str, Any]]:
         match initialized, [name for name, server in self._spec.mcp.items() if server.url]:

@@ -47,6 +47,6 @@ def _preferred_modes(mode: Mode, current: object, is_confined: bool) -> tuple[st
     return _SANDBOXED_MODES if current in _FULL_ACCESS_MODES else able_to_edit
 
 
-def _first_offered(wanted: Iterable[str], offers: object) -> str | None:
+def _first_offered(preferred: Iterable[str], offers: object) -> str | None:
     ids = [each.get("id") for each in offers if isinstance(each, dict)] if isinstance(offers, list) else []
-    return next((name for name in wanted if name in ids), None)
+    return next((name for name in preferred if name in ids), None)

@@ -32,13 +32,13 @@ def choose(target: Target, windows: Iterable[Window]) -> Window:
     return tied[0]
 
 
-def _similarity(wanted: str, title: str) -> float:
+def _similarity(query: str, title: str) -> float:
     """An editor's title reads `file - folder - Cursor`, so each run of whole parts is compared."""
     parts = [utils.default_process(part) for part in title.replace("—", "-").replace("–", "-").split(" - ")][
         :12
     ]
     runs = [" ".join(parts[i:j]).split() for i in range(len(parts)) for j in range(i + 1, len(parts) + 1)]
-    words = utils.default_process(wanted).split()
+    words = utils.default_process(query).split()
     # Typos are tolerated, but digits must match: `app-1` is not `app-2`.
     scores = [fuzz.ratio(" ".join(words), " ".join(run)) for run in runs if _digits(run) == _digits(words)]
     # Some words of a part are a match only where no window fits whole.

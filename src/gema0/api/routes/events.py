@@ -27,12 +27,12 @@ async def stream_events(
     app: App,
     caller: Caller,
     request: Request,
-    wanted: Annotated[EventFilter, Query()],
+    query: Annotated[EventFilter, Query()],
     last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
 ) -> StreamingResponse:
     """Server-sent events, from `Last-Event-ID`, or `cursor`, or else from now."""
     event_filter = await feed.opened(
-        app, caller, wanted if last_event_id is None else wanted.replace(cursor=last_event_id)
+        app, caller, query if last_event_id is None else query.replace(cursor=last_event_id)
     )
 
     async def lines() -> AsyncIterator[str]:
@@ -55,15 +55,13 @@ async def stream_events(
 
 
 @router.get(f"{V2}/events/history")
-async def list_events(
-    app: App, caller: Caller, wanted: Annotated[feed.History, Query()]
-) -> Page[StreamEvent]:
+async def list_events(app: App, caller: Caller, query: Annotated[feed.History, Query()]) -> Page[StreamEvent]:
     """The same events as a list, oldest first."""
-    return await feed.page(app, caller, wanted)
+    return await feed.page(app, caller, query)
 
 
 @router.websocket("/ws")
-async def relay_events(app: App, socket: WebSocket, wanted: Annotated[EventFilter, Query()]) -> None:
+async def relay_events(app: App, socket: WebSocket, query: Annotated[EventFilter, Query()]) -> None:
     identify = partial(login.authenticate, app, secret_of(socket))
 
     async def relay(event_filter: EventFilter) -> None:
@@ -77,7 +75,7 @@ async def relay_events(app: App, socket: WebSocket, wanted: Annotated[EventFilte
             pass
 
     try:
-        event_filter = await feed.opened(app, await identify(), wanted)
+        event_filter = await feed.opened(app, await identify(), query)
     except Gema0Error:
         await socket.close(_POLICY_VIOLATION)
         return

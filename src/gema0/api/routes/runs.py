@@ -8,7 +8,7 @@ from gema0.core.phases import Phase
 from gema0.core.run import Iteration, Run
 from gema0.core.verdict import ChangedFile
 from gema0.service.runs import runs
-from gema0.service.runs.landing import AcceptOptions, LandingPreview
+from gema0.service.runs.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.runs.pull_requests import Published, PullRequestOptions
 
 router = APIRouter(prefix=f"{V2}/runs")
@@ -80,9 +80,7 @@ async def preview_accept(app: App, caller: Caller, run_id: str) -> LandingPrevie
 
 
 @router.post("/{run_id}/accept")
-async def accept_run(
-    app: App, caller: Caller, run_id: str, params: AcceptOptions | None = None
-) -> runs.Accepted:
+async def accept_run(app: App, caller: Caller, run_id: str, params: AcceptOptions | None = None) -> Landed:
     """Proves the merge, and lands it on the repository's current branch. NOT_PROVEN means that nothing moved."""
     return await runs.accept(app, caller, run_id, params or AcceptOptions())
 

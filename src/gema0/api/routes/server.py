@@ -65,7 +65,7 @@ async def get_autonomy(app: App, caller: Caller) -> setup.Autonomy:
 
 @router.put(f"{V2}/autonomy")
 async def set_autonomy(app: App, caller: Caller, params: setup.Autonomy) -> setup.Autonomy:
-    """The kill switch. With GEMA0_AUTONOMY=off it stays off."""
+    """While autonomy is off, no run starts another turn. With GEMA0_AUTONOMY=off it stays off."""
     return await setup.set_autonomy(app, caller, params)
 
 

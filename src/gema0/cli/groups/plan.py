@@ -250,8 +250,8 @@ def accept(
     as_json: Json = False,
 ) -> None:
     """Prove the merge, and land the integration branch on your branch."""
-    wanted = given(AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
-    merges = act_in(project, lambda app, me, key: results.accept(app, me, key, wanted, warn))
+    options = given(AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
+    merges = act_in(project, lambda app, me, key: results.accept(app, me, key, options, warn))
     if as_json:
         print_json(merges.items)
     for each in () if as_json else merges.items:
@@ -268,9 +268,9 @@ def pr(
     as_json: Json = False,
 ) -> None:
     """Push the plan's work, and open or update its pull request."""
-    wanted = given(PullRequestOptions, draft=draft, squash=squash, message=message, no_verify=no_verify)
+    options = given(PullRequestOptions, draft=draft, squash=squash, message=message, no_verify=no_verify)
     published = act_in(
-        project, lambda app, me, key: results.open_pull_requests(app, me, key, wanted, Login(), warn)
+        project, lambda app, me, key: results.open_pull_requests(app, me, key, options, Login(), warn)
     )
     if as_json:
         print_json(published.items)

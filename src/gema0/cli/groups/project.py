@@ -120,9 +120,9 @@ def share(
     project: InProject = None,
 ) -> None:
     """Give a user a role in the project, or take it away."""
-    wanted = None if role.lower() == "none" else given(projects.Membership, role=role).role
-    member = act_in(project, lambda app, me, key: projects.set_member(app, me, key, user, wanted))
-    say(f"{member.name} may {wanted} it." if wanted else f"{member.name} is no member now.")
+    new_role = None if role.lower() == "none" else given(projects.Membership, role=role).role
+    member = act_in(project, lambda app, me, key: projects.set_member(app, me, key, user, new_role))
+    say(f"{member.name} may {new_role} it." if new_role else f"{member.name} is no member now.")
 
 
 @app.command()

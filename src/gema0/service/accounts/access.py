@@ -22,7 +22,7 @@ from gema0.store.sessions import seen_by, sessions
 from gema0.workspace.environment import secret_values
 
 WRITERS: tuple[ServerRole, ...] = ("admin", "lead", "user")
-OPERATORS: tuple[ServerRole, ...] = ("admin", "lead")  # Of agents, keys and the kill switch.
+OPERATORS: tuple[ServerRole, ...] = ("admin", "lead")  # Of agents, keys and autonomy.
 # The kinds of event that reach the user whom they name, whatever that user may see.
 ACCESS_ENDED, ROLE_CHANGED = "access.ended", "access.changed"
 

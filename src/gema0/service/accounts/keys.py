@@ -50,10 +50,10 @@ class KeyUse:
         return cls(project_id, agent, "all" if caller.role in access.OPERATORS else "none", last_key)
 
     def may_have(self, key: SshKey, *, is_managed: bool) -> bool:
-        if self.project_id in key.projects:
-            return True
+        if key.projects:
+            return self.project_id in key.projects
         is_trusted = self.unlimited == "all" or (self.unlimited == "last" and key.id == self.last_key)
-        return not key.is_limited and (is_trusted or not is_managed)
+        return is_trusted or not is_managed
 
 
 async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
@@ -66,7 +66,6 @@ async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
         name=new.name,
         agents=new.agents,
         projects=new.projects,
-        is_limited=bool(new.projects),
         public_key=private.public,
         fingerprint=private.fingerprint,
         has_passphrase=bool(private.passphrase),
@@ -96,7 +95,7 @@ async def listed(app: Installation, caller: User, paging: Paging) -> Page[SshKey
 
 
 async def get(app: Installation, caller: User, name: str) -> SshKey:
-    """By its id or its name."""
+    """Finds a key by its id or its name."""
     return await app.db.read(ssh_keys.first, ssh_keys.c.name == name) or await app.db.read(ssh_keys.get, name)
 
 
@@ -107,10 +106,7 @@ async def change(app: Installation, caller: User, name: str, params: KeyChange) 
     def apply(tx: Connection) -> SshKey:
         _refuse_taken(tx, key.id, params.name)
         params.refuse_stale(before := ssh_keys.get(tx, key.id))
-        values = params.named() | (
-            {"is_limited": bool(params.projects)} if "projects" in params.named() else {}
-        )
-        changed = ssh_keys.change(tx, key.id, **values)
+        changed = ssh_keys.change(tx, key.id, **params.named())
         served = _project_names(tx, changed.projects, before.projects)
         access.announce(tx, caller, "key.changed", name=changed.name, agents=changed.agents, projects=served)
         return changed
@@ -131,7 +127,7 @@ async def delete(app: Installation, caller: User, name: str) -> None:
 
 
 async def usable(app: Installation, use: KeyUse) -> list[SshKey]:
-    """Those that are bound to the agent. With no agent: the key last used, or those of the default agent."""
+    """The keys that are bound to the agent. With no agent: the key last used, or those of the default agent."""
     keys = sorted(await app.db.read(ssh_keys.all), key=lambda key: key.id != use.last_key)
     if use.agent is None and keys and keys[0].id == use.last_key and keys[0].agents:
         bound = keys[:1]
@@ -157,7 +153,7 @@ def _key_required(message: str) -> InputError:
 
 
 async def forget_host(app: Installation, host: str) -> None:
-    """The host's next key is then taken on trust, as its first was."""
+    """Forgets a host's key. Its next one is taken on trust, as its first was."""
     file = app.home.known_hosts
     lines = file.read_text().splitlines(keepends=True) if file.exists() else []
     kept = [line for line in lines if not line.startswith((f"{host} ", f"[{host}]:"))]

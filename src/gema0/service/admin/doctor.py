@@ -51,9 +51,9 @@ async def diagnose(
     except InputError as error:
         return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
     with suppress(InputError):  # Reported below, as the configuration's.
-        wanted = await rules.for_repository(app, repo)
-        if wanted.agent:
-            agents = _agents(presets.resolve(wanted.agent, wanted.agents))
+        configuration = await rules.for_repository(app, repo)
+        if configuration.agent:
+            agents = _agents(presets.resolve(configuration.agent, configuration.agents))
             found = [agents if each.topic == "agents" else each for each in found]
     found += [
         diagnosis async for diagnosis in diagnose_repository(app, repo, notes or app.settings.notes_dir)
@@ -143,10 +143,10 @@ async def diagnose_repository(
 ) -> AsyncIterator[Diagnosis]:
     yield Diagnosis(topic="repository", level="ok", text=str(repo.root))
     try:
-        wanted = await rules.for_repository(app, repo)
-        names = (wanted.agent, wanted.architect, wanted.auditor)
+        configuration = await rules.for_repository(app, repo)
+        names = (configuration.agent, configuration.architect, configuration.auditor)
         kinds = [
-            presets.resolve(name, wanted.agents).kind
+            presets.resolve(name, configuration.agents).kind
             for name in names
             if name and name.lower() not in ("rules", "auto")
         ]
@@ -154,14 +154,16 @@ async def diagnose_repository(
     except InputError as error:
         yield Diagnosis(topic="configuration", level="error", text=str(error))
         return
-    checks = await onboarding.find_checks(app, repo, wanted)
+    checks = await onboarding.find_checks(app, repo, configuration)
     if not checks:
         yield Diagnosis(
             topic="check", level="warning", text='None detected. Set checks = ["..."] in gema0.toml.'
         )
     for check in checks:
-        if wanted.setup or _can_start(check, repo.root, wanted.workdir):
-            yield Diagnosis(topic="check", level="ok", text=check + ("" if wanted.checks else " (detected)"))
+        if configuration.setup or _can_start(check, repo.root, configuration.workdir):
+            yield Diagnosis(
+                topic="check", level="ok", text=check + ("" if configuration.checks else " (detected)")
+            )
         else:
             yield Diagnosis(
                 topic="check",

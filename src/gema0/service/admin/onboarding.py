@@ -107,9 +107,9 @@ def _remarks(found: Detected) -> tuple[str, ...]:
     return tuple(remarks)
 
 
-async def find_checks(app: Installation, repo: Repository, wanted: Config) -> tuple[str, ...]:
+async def find_checks(app: Installation, repo: Repository, configuration: Config) -> tuple[str, ...]:
     """Those that are configured, or else those that a run would detect."""
-    if wanted.checks or (head := await repo.find("HEAD")) is None:
-        return wanted.checks
+    if configuration.checks or (head := await repo.find("HEAD")) is None:
+        return configuration.checks
     async with scratch_git(app.home, repo) as private_git:
-        return (await rules.with_detected(wanted, private_git, head)).checks
+        return (await rules.with_detected(configuration, private_git, head)).checks

@@ -1,4 +1,4 @@
-"""The steps from a new installation to its first run, and the kill switch."""
+"""The steps from a new installation to its first run, and the autonomy switch."""
 
 from importlib.metadata import version
 from typing import Literal
@@ -73,7 +73,7 @@ async def autonomy(app: Installation) -> Autonomy:
 
 
 async def set_autonomy(app: Installation, caller: User, params: Autonomy) -> Autonomy:
-    access.require(caller, access.OPERATORS, "use the kill switch")
+    access.require(caller, access.OPERATORS, "switch autonomy")
     await app.db.write(switches.turn, switches.AUTONOMY, params.enabled)
     await app.db.write(access.announce, caller, "autonomy.changed", None, None, enabled=params.enabled)
     return await autonomy(app)
@@ -86,12 +86,12 @@ async def check_machine(app: Installation, caller: User) -> Page[Diagnosis]:
 
 async def survey(app: Installation, caller: User, project_id: str, choice: RepoChoice) -> RepoSurvey:
     repo = await _repository(app, caller, project_id, choice)
-    wanted = await rules.for_repository(app, repo)
-    checks = await onboarding.find_checks(app, repo, wanted)
+    configuration = await rules.for_repository(app, repo)
+    checks = await onboarding.find_checks(app, repo, configuration)
     findings = [finding async for finding in doctor.diagnose_repository(app, repo)]
     return RepoSurvey(
         checks=list(checks),
-        agent=wanted.agent,
+        agent=configuration.agent,
         has_config=(repo.root / config.REPO_CONFIG).exists(),
         findings=findings,
     )

@@ -10,7 +10,7 @@ from gema0.core.accounts import User
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
-from gema0.core.turns import AgentTurns, Turns, totalled, with_last
+from gema0.core.turns import AgentTurns
 from gema0.service.installation import Installation
 from gema0.store import projects, runs
 from gema0.store.plan_runs import attempts, plan_runs
@@ -67,7 +67,7 @@ async def for_user(app: Installation, caller: User, repo: str | None) -> Stats:
 
 
 async def for_repository(app: Installation, root: Path | None) -> Stats:
-    """With None, for all."""
+    """The figures of one repository, or of all for None."""
     return await app.db.read(_read, str(root) if root else None)
 
 
@@ -76,7 +76,7 @@ def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stat
     counted = [run for run in found if run.iteration and not run.is_paused]
     accepted, parts = _accepted(tx), defaultdict[tuple[str, str], list[_Part]](list)
     for run in (run for run in counted if repo is None or repo in _repositories(run)):
-        taken = [each for each in run.turns or _from_history(tx, run) if each.count]
+        taken = [each for each in run.turns if each.count]
         for name in set(map(_name, taken)):
             is_verified = run.phase is Phase.DONE and name == _name(taken[-1])
             own = [each for each in taken if _name(each) == name]
@@ -127,11 +127,3 @@ def _accepted(tx: Connection) -> set[str | None]:
         attempts.c.state == "landed", attempts.c.plan_run_id.in_(plans)
     )
     return {*tx.scalars(alone), *tx.scalars(in_plans)}
-
-
-def _from_history(tx: Connection, run: RunState) -> Turns:
-    """For a run of 0.1.0, which did not record who took its turns. A step short of the last may leave tests red."""
-    history = runs.history(tx, run.id) if len(run.steps) <= 1 else []
-    refuted = sum(each.claim == "done" and each.status in ("failed", "suspect") for each in history)
-    turns = totalled((), run.spec.executor, run.iteration, run.elapsed, run.usage.cost_usd)
-    return with_last(turns, false_claims=refuted)

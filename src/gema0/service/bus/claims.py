@@ -50,7 +50,7 @@ class ClaimedTask:
         return self.run is not None and self.run.phase is Phase.DONE
 
     def is_blocked_by(self, *kinds: CauseKind) -> bool:
-        return bool(self.run and self.run.cause and self.run.cause.kind in kinds)
+        return self.run is not None and self.run.is_blocked_by(*kinds)
 
     @property
     def unpushed(self) -> str | None:
@@ -108,7 +108,7 @@ async def begin(
 
 
 async def report(context: RunnerContext, claimed: ClaimedTask, last: Progress | None) -> Progress:
-    """Where it stands. It is `done` only once its work is on the remote."""
+    """The progress of a claimed task. A task is `done` only once its work is on the remote."""
     claim, run = claimed.claim, claimed.run
     is_left = claimed.is_blocked_by(CauseKind.RUNNER_ENDED)
     lease = 0 if is_left else context.options.lease_seconds
@@ -122,7 +122,6 @@ async def report(context: RunnerContext, claimed: ClaimedTask, last: Progress | 
     history = (await context.app.db.read(runs.history, run.id))[-_SHOWN_ITERATIONS:]
     state = state.replace(
         status="running",
-        reason=None,
         cause=None,
         dispute=None,
         run_id=run.id,
@@ -161,11 +160,11 @@ async def _dispute(context: RunnerContext, run: RunState) -> Dispute | None:
 
 def _blocked(state: Progress, cause: Cause, task: str) -> Progress:
     detail = advice.for_task(cause, task, state.runner)
-    return state.replace(status="blocked", reason=cause.reason.value, detail=detail, cause=cause)
+    return state.replace(status="blocked", detail=detail, cause=cause)
 
 
 async def _new_run(context: RunnerContext, opening: Progress, assignment: Assignment) -> RunState:
-    """It goes on from the last iteration that another runner pushed, if that is still there."""
+    """A run for a task. It goes on from the last iteration that another runner pushed, if that is still there."""
     if assignment.base == BRANCH:
         raise InputError(f"{BRANCH} holds no code.")
     tip = opening.branch and await context.channel.fetch(opening.branch)
@@ -174,9 +173,9 @@ async def _new_run(context: RunnerContext, opening: Progress, assignment: Assign
         base, start = opening.base, opening.head
     else:
         base = start = await context.channel.start_of(assignment.base)
-    wanted = await context.rules()
-    wanted = wanted.replace(invariants=(*assignment.invariants, *wanted.invariants))
-    request = launch.RunRequest(assignment.text, context.repo.root, base=base, rules=wanted)
+    configuration = await context.rules()
+    configuration = configuration.replace(invariants=(*assignment.invariants, *configuration.invariants))
+    request = launch.RunRequest(assignment.text, context.repo.root, base=base, rules=configuration)
     spec = await launch.specify(context.app, request, lambda _: None)
     if spec.in_place:
         query = ("for-each-ref", "--format=%(tree)", "refs/heads/gema0/")

@@ -29,7 +29,7 @@ class Exchange:
     bus_id: str
 
     async def run(self, tip: str | None) -> bool:
-        """False if a runner pushed first. Nothing is lost then; run it again on the new tip."""
+        """Returns False if a runner pushed first. Nothing is lost then; run it again on the new tip."""
         known = await self.app.db.read(store.open_tasks, self.bus_id)
         paths = ["README.md", bus_files.task_list(self.bus_id).path]
         for task in known:
@@ -40,9 +40,11 @@ class Exchange:
             ]
         files = await self.channel.read(tip, paths, LARGEST_FILE)
         notify = rules.configured(self.app, {}).notify
-        wanted, posted = await self.app.db.write(self._reconcile, files, {task.id for task in known}, notify)
+        to_write, posted = await self.app.db.write(
+            self._reconcile, files, {task.id for task in known}, notify
+        )
         message = f"Post {counted(len(posted), 'open task')}"
-        if wanted and not await self.channel.write(BRANCH, tip, wanted, message):
+        if to_write and not await self.channel.write(BRANCH, tip, to_write, message):
             return False
         if pending := [task for task in posted if task.status == "pending"]:
             await self.app.db.write(self._mark_queued, pending)
@@ -52,7 +54,7 @@ class Exchange:
         self, tx: Connection, files: Mapping[str, str], read: set[str], notify: Notify
     ) -> tuple[dict[str, str], list[Task]]:
         """The files to write, and the tasks for the task list."""
-        bus, wanted = buses.get(tx, self.bus_id), dict[str, str]()
+        bus, to_write = buses.get(tx, self.bus_id), dict[str, str]()
         key = Key(self.app.vault.get(tx, store.secret_names(bus.id)[0]) or "")
         kept = store.signed_states(tx, bus.id)
         for task in store.open_tasks(tx, bus.id):
@@ -61,28 +63,31 @@ class Exchange:
                 state.opened(text, bus.runners_key) for text in (kept[task.id], files.get(state.path))
             )
             if found and (last is None or found.is_after(last)):
-                _take_in(tx, task, found, files, notify)
+                _record_progress(tx, task, found, files, notify)
+            elif protocol := state.other_protocol(files.get(state.path), bus.runners_key):
+                _explain(tx, task, bus_files.refusal("runner", protocol, "server"))
             elif last and found != last and task.id in read:
                 # Without its claim, the task would look free to a second runner.
-                wanted[state.path] = kept[task.id] or ""
+                to_write[state.path] = kept[task.id] or ""
         posted = sorted((t for t in store.open_tasks(tx, bus.id) if t.steps), key=lambda t: RANK[t.priority])
         invariants = projects.get(tx, bus.project_id).invariants
         for task in posted:
             file = bus_files.assignment(task.id)
             if file.opened(files.get(file.path), bus.server_key) is None:
-                content = Assignment(**dict(task), invariants=invariants)
-                wanted |= {
+                told = task.model_dump(include={"goal", "steps", "advice", "base"})
+                content = Assignment(**told, invariants=invariants)
+                to_write |= {
                     file.path: file.sealed(content, key),
                     bus_files.roadmap(task.id): f"{content.text}\n",
                 }
         task_list = bus_files.task_list(bus.id)
         there = task_list.opened(files.get(task_list.path), bus.server_key)
         if (ours := self._task_list(tx, bus, posted, there)) != there:
-            wanted[task_list.path] = task_list.sealed(ours, key)
-        return wanted | ({} if "README.md" in files else {"README.md": bus_files.README}), posted
+            to_write[task_list.path] = task_list.sealed(ours, key)
+        return to_write | ({} if "README.md" in files else {"README.md": bus_files.README}), posted
 
     def _task_list(self, tx: Connection, bus: Bus, posted: list[Task], there: TaskList | None) -> TaskList:
-        """Its serial grows with each change, also past that of a database that was restored from a backup."""
+        """The task list to post. Its serial grows with each change, also after a restore from a backup."""
         stored = tx.scalar(select(buses.c.board).where(buses.c.id == bus.id))
         last = TaskList.model_validate_json(stored) if stored else None
         serial = max((task_list.serial for task_list in (last, there) if task_list), default=0)
@@ -99,10 +104,10 @@ class Exchange:
     def _mark_queued(self, tx: Connection, pending: list[Task]) -> None:
         for task in pending:
             if tasks.get(tx, task.id) == task:
-                store.change_task(tx, task, status="queued", detail=_awaited(tx, task))
+                store.change_task(tx, task, status="queued", detail=_waiting_for(tx, task))
 
 
-def _awaited(tx: Connection, task: Task) -> str:
+def _waiting_for(tx: Connection, task: Task) -> str:
     recent = tasks.all(tx, tasks.c.bus_id == task.bus_id, newest_first=True, limit=100)
     known = sorted({each.progress.runner for each in recent if each.progress})
     if not (name := task.progress.runner if task.progress else task.runner):
@@ -113,40 +118,45 @@ def _awaited(tx: Connection, task: Task) -> str:
     return f'It waits for the runner "{name}". None of that name has taken a task here lately.{others}'
 
 
-def _take_in(tx: Connection, task: Task, found: Progress, files: Mapping[str, str], notify: Notify) -> None:
+def _explain(tx: Connection, task: Task, detail: str) -> None:
+    if task.detail != detail:
+        store.change_task(tx, task, detail=detail)
+
+
+def _record_progress(
+    tx: Connection, task: Task, found: Progress, files: Mapping[str, str], notify: Notify
+) -> None:
     values: dict[str, object] = {
         "progress": found.model_dump(mode="json"),
         "signed_state": files[bus_files.state(task.id).path],
     }
     if found.status == "done":
         document = files.get(bus_files.receipt(task.id), "")
-        if problem := _flaw_in(document, found):
-            detail = f"{found.runner} reports it done, but its receipt does not count: {problem}."
-            if task.detail != detail:
-                store.change_task(tx, task, detail=detail)
+        if problem := _receipt_problem(document, found):
+            _explain(tx, task, f"{found.runner} reports it done, but its receipt does not count: {problem}.")
             return
         values |= {"receipt": document, "is_open": found.owes_pull_request}
     elif task.status == "done":
         return
     # A report from before the last `resume` does not block the task again.
     if found.status != "blocked" or found.obeyed >= task.order.number:
-        values |= {"status": found.status, "reason": found.reason, "detail": found.detail}
+        values |= {"status": found.status, "detail": found.detail}
         values["cause"] = found.cause and found.cause.model_dump(mode="json")
     after = store.change_task(tx, task, **values)
     if after.status != task.status and after.status in ("done", "blocked"):
-        outcome = f"is on {found.branch}" if after.status == "done" else f"is blocked ({found.reason})"
+        outcome = f"is on {found.branch}" if after.status == "done" else f"is blocked ({after.reason})"
         text = f'The task "{one_line(task.goal)}" {outcome}.'
         work_log.add(tx, LogEntry(project_id=task.project_id, author=found.runner, text=text))
         outbox.add(tx, notify, {"event": after.status, "text": text, "task": after.model_dump(mode="json")})
 
 
-def _flaw_in(document: str, state: Progress) -> str | None:
+def _receipt_problem(document: str, state: Progress) -> str | None:
     if problem := flaw(document, state.runner_key):
         return one_line(problem)
     try:
         receipt = content_of(document)
     except ValueError:
-        return "this server cannot read it, and may be older than the runner"
+        return "it cannot be read"
     if (receipt.run, receipt.head, receipt.verdict.status) != (state.run_id, state.head, "verified"):
         return "it does not verify the commit that was pushed"
     return None

@@ -23,11 +23,11 @@ from gema0.workspace.repository import Repository
 
 
 async def architect_named(app: Installation, name: str | None) -> AgentSpec | None:
-    """That one, or else the server's own. None means that rules plan."""
-    wanted = await _servers_rules(app)
-    if (name := name or wanted.architect) is None or name.lower() == "rules":
+    """The architect with that name, or else the server's own. None means that rules plan."""
+    configuration = await _servers_rules(app)
+    if (name := name or configuration.architect) is None or name.lower() == "rules":
         return None
-    if (architect := presets.resolve(name, wanted.agents)).works_in_editor:
+    if (architect := presets.resolve(name, configuration.agents)).works_in_editor:
         raise InputError(f'"{name}" works in an editor. Name an architect that is a program or a model.')
     return architect
 
@@ -44,7 +44,7 @@ async def plan(app: Installation, channel: Channel, task_id: str) -> None:
         except InputError as error:
             kind = CauseKind.SETUP_FAILED if isinstance(error, NotFoundError) else CauseKind.AGENT_FAILED
             cause = Cause.of(kind, (await app.masker()).mask(f"It could not be planned. {error}"))
-            outcome = {"status": "blocked", "reason": cause.reason, "cause": cause.model_dump(mode="json")}
+            outcome = {"status": "blocked", "cause": cause.model_dump(mode="json")}
             outcome["detail"] = advice.for_task(cause, task.id)
 
         def record(tx: Connection) -> None:

@@ -10,7 +10,6 @@ from gema0.core.bus import BRANCH, Assignment, Progress, TaskEntry, TaskList, is
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import Gema0Error
 from gema0.core.events import Resumed
-from gema0.core.phases import Reason
 from gema0.core.text import counted
 from gema0.loop import pauses
 from gema0.notes import bus_files
@@ -27,18 +26,24 @@ from gema0.workspace.watch import woken
 
 # A runner whose agent or setup is broken would otherwise take every task, and block it.
 _MOST_FAILURES = 3
+_FAILURES = (
+    *(CauseKind.AGENT_FAILED, CauseKind.INTERNAL_ERROR),
+    *(CauseKind.SETUP_FAILED, CauseKind.CANNOT_CHECK, CauseKind.REPOSITORY_MISSING),
+)
 _SHUTDOWN_SECONDS = 20
 
 
 @dataclass(frozen=True)
 class BranchState:
-    """What the branch says, of what is signed."""
+    """The signed contents of the bus's branch."""
 
     tip: str | None
     entries: dict[str, TaskEntry] | None  # None when there is no task list to trust.
     states: dict[str, Progress | None]
     halt: Cause | None  # Why nothing may run.
     offline: str | None
+    # Tasks that a runner with another protocol has claimed. Nobody can tell when such a claim ends.
+    unreadable: frozenset[str] = frozenset()
 
 
 class BusRunner:
@@ -51,7 +56,7 @@ class BusRunner:
         self._changed.set()
 
     async def run(self) -> None:
-        """Until it is cancelled. Then it stops its runs, and offers them to the other runners."""
+        """Works until it is cancelled. Then it stops its runs, and offers them to the other runners."""
         try:
             async with background_tasks(self._watch_runs):
                 while True:
@@ -87,7 +92,7 @@ class BusRunner:
         return again
 
     async def _read_branch(self) -> BranchState:
-        """With the remote out of reach, the last view stands."""
+        """Reads the branch, or the copy that was last fetched if the remote is out of reach."""
         token, offline, namespace = self._context.token, None, f"board/{self._context.token.bus_id}"
         try:
             tip = await self._channel.fetch(BRANCH)
@@ -98,22 +103,29 @@ class BusRunner:
         task_list = file.opened(text, token.server_key)
         newest = int((await self._db.read(marks.of, namespace)).get("serial", 0))
         if task_list is None or task_list.serial < newest:
-            return BranchState(
-                tip,
-                None,
-                {},
-                Cause.of(CauseKind.TASK_LIST_UNTRUSTED, _why_distrusted(text, task_list)),
-                offline,
+            protocol = file.other_protocol(text, token.server_key)
+            why = (
+                bus_files.refusal("server", protocol, "runner")
+                if protocol
+                else _why_distrusted(text, task_list)
             )
+            return BranchState(tip, None, {}, Cause.of(CauseKind.TASK_LIST_UNTRUSTED, why), offline)
         if task_list.serial > newest:
             await self._db.write(marks.put, namespace, "serial", str(task_list.serial))
         files = {entry.id: bus_files.state(entry.id) for entry in task_list.tasks}
         texts = await self._channel.read(tip, [file.path for file in files.values()], LARGEST_FILE)
         states = {task: file.opened(texts.get(file.path), token.key.public) for task, file in files.items()}
+        unreadable = frozenset(
+            task
+            for task, file in files.items()
+            if file.other_protocol(texts.get(file.path), token.key.public)
+        )
         halt = None if task_list.autonomy else Cause.of(CauseKind.KILL_SWITCH, "the server")
-        if here := await pauses.kill_switch(self._context.app.runtime):
+        if here := await pauses.autonomy_off(self._context.app.runtime):
             halt = here.replace(text=self._context.name)
-        return BranchState(tip, {entry.id: entry for entry in task_list.tasks}, states, halt, offline)
+        return BranchState(
+            tip, {entry.id: entry for entry in task_list.tasks}, states, halt, offline, unreadable
+        )
 
     async def _note_what_is_over(self, view: BranchState) -> None:
         for claimed in await self._claimed() if view.entries is not None else ():
@@ -179,7 +191,7 @@ class BusRunner:
                 await self._db.write(claims.forget, self._context, claim)
 
     async def _open_pull_requests(self, view: BranchState) -> None:
-        """Only after `done` is on the branch, so only by the runner that won."""
+        """Opens a task's request once `done` is on the branch, so that only the runner that won does."""
         for claimed in await self._claimed() if not view.halt else ():
             state, due = view.states.get(claimed.claim.task), claimed.claim.pull_request_due
             is_ours = state and state.status == "done" and state.runner_id == self._context.id
@@ -191,8 +203,7 @@ class BusRunner:
     def _why_idle(self, mine: list[ClaimedTask]) -> str | None:
         if pauses.block_file([self._context.repo.root]):
             return "HANDOFF_BLOCK.md holds all work. Delete it to go on."
-        failed = (Reason.AGENT_FAILED, Reason.SETUP_FAILED, Reason.INTERNAL_ERROR)
-        if sum(bool(claimed.run and claimed.run.reason in failed) for claimed in mine) >= _MOST_FAILURES:
+        if sum(claimed.is_blocked_by(*_FAILURES) for claimed in mine) >= _MOST_FAILURES:
             return f"{_MOST_FAILURES} runs failed here, so no task is taken. Mend that, and resume or cancel them."
         return None
 
@@ -207,7 +218,7 @@ class BusRunner:
             else bool(claimed.run and (claimed.run.pending or claimed.run.is_paused))
             for claimed in mine
         )
-        taken = {claimed.claim.task for claimed in mine}
+        taken = view.unreadable | {claimed.claim.task for claimed in mine}
         for task, entry in entries.items():
             is_for_us = (entry.runner or self._context.name).casefold() == self._context.name.casefold()
             is_open = task not in taken and is_free(entry, view.states[task], time.time())
@@ -268,7 +279,7 @@ class BusRunner:
         return await self._db.read(claims.load, self._context)
 
     async def _watch_runs(self) -> None:
-        """Each report is a commit, so only a new turn, new work, a stop and the kill switch are worth one."""
+        """Each report is a commit, so only a new turn, new work, a stop and autonomy are worth one."""
         seen: dict[str, object] = {}
         async with self._db.pubsub.subscribe(events.RUN_STATE, switches.TOPIC) as notified:
             while True:

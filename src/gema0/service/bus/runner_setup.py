@@ -82,10 +82,10 @@ async def joined(app: Installation, options: Options, echo: Echo) -> AsyncIterat
             f'{repo.root} has no remote "{options.remote}". Add it, or name another with --remote.'
         )
     token = await _token(app, repo, options.token)
-    wanted = await rules.for_repository(app, repo, options.flags)
-    executor = roles.executor_for(wanted, None, echo)
+    configuration = await rules.for_repository(app, repo, options.flags)
+    executor = roles.executor_for(configuration, None, echo)
     async with scratch_git(app.home, repo) as private_git:
-        await rules.completed(wanted, private_git, await repo.commit("HEAD"), echo)
+        await rules.completed(configuration, private_git, await repo.commit("HEAD"), echo)
     await app.why_unconfined()
     if options.pull_requests and not (shutil.which("gh") or shutil.which("glab")):
         raise InputError(

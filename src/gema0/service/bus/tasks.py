@@ -1,6 +1,5 @@
 """Tasks for runners. They are only recorded here; sync.py takes them to the branch."""
 
-import hashlib
 import time
 
 from pydantic import Field
@@ -8,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from gema0.core.accounts import MemberRole, User
 from gema0.core.bus import BRANCH, ResumeCommand, Task, TaskStatus
+from gema0.core.causes import AWAITS_APPROVAL
 from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.fields import Conditional, Id, Name, Page, Paging, Prose, Sentence
 from gema0.core.frozen import Frozen
@@ -29,7 +29,7 @@ MOST_OPEN = 500
 
 
 class NewTask(Frozen):
-    """It names no agent and no check: each runner has its own."""
+    """A task names no agent and no check: each runner has its own."""
 
     project_id: Id
     goal: Prose
@@ -52,32 +52,31 @@ class TaskResumeRequest(Conditional):
 
 
 async def create(app: Installation, caller: User, new: NewTask) -> tuple[Task, bool]:
-    """The task, and whether it is new. A request that repeats a key gets the task of the first."""
+    """Returns the task, and whether it is new. A key names one task of the project, whoever sends it."""
     await projects.get(app, caller, new.project_id, "edit")
     if not (goal := (await app.masker()).mask(printable(new.goal).strip())):
         raise InputError("The goal is empty. Say what should be done.", field="goal")
     if new.base == BRANCH:
         raise InputError(f"{BRANCH} holds no code. Name a code branch as the base.", field="base")
     await planning.architect_named(app, new.architect)
-    request_hash = hashlib.sha256(new.model_dump_json().encode()).hexdigest()
 
     def add(tx: Connection) -> tuple[Task, bool]:
         project = access.project(tx, caller, new.project_id, "edit")
         bus = buses.chosen(tx, project, new.bus_id)
+        task = Task(
+            **dict(new) | {"goal": goal, "bus_id": bus.id, "architect": new.architect or bus.architect}
+        )
         same_key = (tasks.c.project_id == project.id, tasks.c.idempotency_key == new.idempotency_key)
         if new.idempotency_key and (first := tasks.first(tx, *same_key)):
-            if not tasks.first(tx, *same_key, tasks.c.request_hash == request_hash):
+            if any(getattr(first, name) != getattr(task, name) for name in NewTask.model_fields):
                 raise ConflictError(
                     f"That idempotency key made the task {first.id}, which differs. Use a new key."
                 )
             return first, False
         tasks.refuse_more_than(tx, MOST_OPEN, tasks.c.bus_id == bus.id, tasks.c.is_open)
-        task = Task(
-            **dict(new) | {"goal": goal, "bus_id": bus.id, "architect": new.architect or bus.architect}
-        )
         _announce(tx, caller, task, "task.created")
         store.poke(tx, bus.id)
-        return tasks.add(tx, task, request_hash=request_hash, is_open=True), True
+        return tasks.add(tx, task, is_open=True), True
 
     return await app.db.write(add)
 
@@ -100,7 +99,7 @@ async def get(app: Installation, caller: User, task_id: str) -> Task:
 
 
 async def find(app: Installation, name: str) -> Task:
-    """For people: by the end of its id."""
+    """Finds a task by the end of its id."""
     found = await app.db.read(tasks.all, tasks.c.id.endswith(name.strip().lower(), autoescape=True), limit=2)
     if len(found) != 1:
         raise (
@@ -126,7 +125,7 @@ async def resume(app: Installation, caller: User, task_id: str, params: TaskResu
         params.refuse_stale(task)
         if task.status != "blocked":
             raise ConflictError(f"The task {task_id} is {task.status}. Only a blocked one can be resumed.")
-        if params.approve and task.reason != "needs_approval":
+        if params.approve and not (task.cause and task.cause.kind in AWAITS_APPROVAL):
             raise InputError(
                 f"The task {task_id} has no test changes that wait for approval. Resume without it."
             )
@@ -142,24 +141,20 @@ async def resume(app: Installation, caller: User, task_id: str, params: TaskResu
         )
         _announce(tx, caller, task, "task.resumed", approve=params.approve, keys=params.approve_keys)
         status = "pending" if task.steps else "planning"
-        return store.change_task(
-            tx, task, order=order.model_dump(), status=status, reason=None, detail=None, cause=None
-        )
+        return store.change_task(tx, task, order=order.model_dump(), status=status, detail=None, cause=None)
 
     return await app.db.write(apply)
 
 
 async def cancel(app: Installation, caller: User, task_id: str) -> Task:
-    """Its runner stops when it next looks, and pushes the work so far."""
+    """Cancels a task. Its runner stops when it next looks, and pushes the work so far."""
 
     def apply(tx: Connection) -> Task:
         task = _for_change(tx, caller, task_id)
         if task.status == "done":
             raise ConflictError(f"The task {task_id} is done. If its work is not wanted, delete its branch.")
         _announce(tx, caller, task, "task.cancelled")
-        return store.change_task(
-            tx, task, status="cancelled", reason=None, detail=None, cause=None, is_open=False
-        )
+        return store.change_task(tx, task, status="cancelled", detail=None, cause=None, is_open=False)
 
     return await app.db.write(apply)
 

@@ -71,7 +71,7 @@ class Supervisor:
                 self.echo_about(watched.name, f"Serving {watched.notes_dir}")
 
     async def _wake_watchers(self) -> None:
-        """Wakes the projects that a change in the database may concern. The kill switch concerns them all."""
+        """Wakes the projects that a change in the database may concern. Autonomy concerns them all."""
         topics, was_on = (switches.TOPIC, leases.RELEASE_TOPIC, stops.TOPIC, proposals.TOPIC), None
         async with self.app.db.pubsub.subscribe(*topics) as notified:
             while True:

@@ -109,9 +109,9 @@ async def remove(app: Installation, agent: str, path: Path | None) -> HookChange
 
 
 def _with_hooks(text: str, file: Path, protocol: HookProtocol, program: str) -> str:
-    wanted = {event: protocol.entry(program, command) for event, command in protocol.commands.items()}
+    own_entries = {event: protocol.entry(program, command) for event, command in protocol.commands.items()}
     settings = _parsed(text, file, protocol)
-    if all(entry in settings.get("hooks", {}).get(event, ()) for event, entry in wanted.items()):
+    if all(entry in settings.get("hooks", {}).get(event, ()) for event, entry in own_entries.items()):
         return text
     for location in reversed(list(_ours(settings, protocol))):
         text = json_text.removed(text, location)
@@ -119,7 +119,7 @@ def _with_hooks(text: str, file: Path, protocol: HookProtocol, program: str) -> 
         text = json_text.appended(text, [], 1, "version")
     if "hooks" not in settings:
         text = json_text.appended(text, [], {}, "hooks")
-    for event, entry in wanted.items():
+    for event, entry in own_entries.items():
         # At the end, because Codex remembers by their place which hooks are trusted.
         if event in settings.get("hooks", {}):
             text = json_text.appended(text, ["hooks", event], entry)
@@ -225,5 +225,5 @@ def _set_ignored(repo: Repository, protocol: HookProtocol, *, is_ignored: bool) 
 
 async def _checks(app: Installation, repo: Repository) -> tuple[str, ...]:
     async with scratch_git(app.home, repo) as private_git:
-        wanted = await rules.for_repository(app, repo)
-        return (await policy_for(wanted, private_git, await repo.commit("HEAD"))).checks
+        configuration = await rules.for_repository(app, repo)
+        return (await policy_for(configuration, private_git, await repo.commit("HEAD"))).checks

@@ -164,12 +164,12 @@ class Session:
     async def _noted(self) -> SessionState:
         """A new baseline: the checkout without its unverified work, and the rules that it has then."""
         app, private_git, repo = self.app, self.private_git, self.private_git.repo
-        wanted, policy, problem = Config(), None, ""
+        configuration, policy, problem = Config(), None, ""
         try:
-            wanted = await rules.for_repository(app, repo)
+            configuration = await rules.for_repository(app, repo)
         except InputError as error:
             problem = str(error)
-        hidden = str(rules.hidden_folder(wanted, repo)) if wanted.hidden else None
+        hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
         not_work = [*paths_inside(repo.root, hidden, str(app.home.path)), *await self._huge_files()]
         tree = await self._snapshot(not_work)
         await self._take_over_open_turns(tree)
@@ -179,12 +179,12 @@ class Session:
             if good != tree and any(
                 Path(c.path).name == REPO_CONFIG for c in await private_git.changes(good, tree)
             ):
-                wanted, problem = (
+                configuration, problem = (
                     await rules.for_commit(app, private_git, baseline.commit, "the baseline"),
                     "",
                 )
             if not problem:
-                policy = (await policy_for(wanted, private_git, baseline.commit)).model_dump()
+                policy = (await policy_for(configuration, private_git, baseline.commit)).model_dump()
         except InputError as error:
             problem = str(error)
         return SessionState(self._root, self.now, baseline, policy, problem, not_work, [good], "ended", tree)
@@ -224,8 +224,8 @@ class Session:
         ]
 
 
-async def policy_for(wanted: Config, private_git: PrivateGitDir, commit: str) -> Policy:
-    if not (await rules.with_detected(wanted, private_git, commit)).checks:
+async def policy_for(configuration: Config, private_git: PrivateGitDir, commit: str) -> Policy:
+    if not (await rules.with_detected(configuration, private_git, commit)).checks:
         raise InputError('No check could be detected. Set checks = ["COMMAND"] in gema0.toml.')
-    completed = await rules.completed(wanted, private_git, commit, lambda _: None)
+    completed = await rules.completed(configuration, private_git, commit, lambda _: None)
     return completed.policy()

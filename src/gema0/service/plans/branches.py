@@ -18,7 +18,7 @@ class Target:
     """Where an item starts and lands."""
 
     repo: Repository
-    track: IntegrationBranch
+    integration: IntegrationBranch
     tip: str
 
 
@@ -28,25 +28,29 @@ async def repository(app: Installation, project: Project, folder: Path) -> Repos
 
 
 async def frozen(app: Installation, run: PlanRun, repo: Repository) -> IntegrationBranch:
-    """The track with today's rules. One that holds nothing new moves up to the user's HEAD."""
-    head, known = await repo.commit("HEAD"), run.tracks.get(str(repo.root))
+    """The plan's branch in a repository, with today's rules. A branch with no new work moves to the user's HEAD."""
+    head, known = await repo.commit("HEAD"), run.integration_branches.get(str(repo.root))
     tip = await repo.find(f"refs/heads/{run.branch}") or (known and await repo.find(known.tip)) or head
     if tip != head and await repo.contains(head, tip):
         await move(repo, run, await tip_of(repo, run, tip), head)
         tip = head
-    wanted = await rules.for_repository(app, repo, run.flags)
-    if not wanted.checks:
+    configuration = await rules.for_repository(app, repo, run.flags)
+    if not configuration.checks:
         async with scratch_git(app.home, repo) as private_git:
-            wanted = await rules.with_detected(wanted, private_git, tip)
+            configuration = await rules.with_detected(configuration, private_git, tip)
     base = known.base if known and tip != head else tip
     branch = known.base_branch if known and tip != head else await repo.current_branch()
     return IntegrationBranch(
-        repo=str(repo.root), base=base, tip=tip, rules=wanted.model_dump(mode="json"), base_branch=branch
+        repo=str(repo.root),
+        base=base,
+        tip=tip,
+        rules=configuration.model_dump(mode="json"),
+        base_branch=branch,
     )
 
 
-def rules_of(track: IntegrationBranch) -> Config:
-    return Config.model_validate(track.rules)
+def rules_of(integration: IntegrationBranch) -> Config:
+    return Config.model_validate(integration.rules)
 
 
 async def tip_of(repo: Repository, run: PlanRun, recorded: str) -> str:

@@ -120,7 +120,7 @@ class _Coordinator:
     async def _land(self, now: PlanState) -> None:
         is_stopped = now.run.halt_cause and now.run.halt_cause.kind is CauseKind.PLAN_STOPPED
         finished = [each for each in now.active if each.run.phase is Phase.DONE]
-        if is_stopped or await pauses.kill_switch(self._app.runtime):
+        if is_stopped or await pauses.autonomy_off(self._app.runtime):
             if landing := self._tasks.get(_LANDING):
                 landing.cancel()
         elif finished:
@@ -157,7 +157,9 @@ class _Coordinator:
 
 async def _pause_of(app: Installation, plan: PlanRun) -> Cause | None:
     workspace = (await app.db.read(projects.get, plan.project_id)).workspace
-    return await pauses.kill_switch(app.runtime) or pauses.block_file(filter(None, (workspace, *plan.tracks)))
+    return await pauses.autonomy_off(app.runtime) or pauses.block_file(
+        filter(None, (workspace, *plan.integration_branches))
+    )
 
 
 async def _is_wait_over(app: Installation, plan: PlanRun) -> bool:
@@ -165,8 +167,8 @@ async def _is_wait_over(app: Installation, plan: PlanRun) -> bool:
         return False
     attempts = await app.db.read(plan_runs.attempts_of, plan.id, "open")
     items = await app.db.read(plan_of, plan.project_id)
-    wanted = {item.run_id for item in items if item.status in ("running", "blocked")}
-    states = await app.db.read(runs.by_id, [each.run_id for each in attempts if each.run_id in wanted])
+    open_run_ids = {item.run_id for item in items if item.status in ("running", "blocked")}
+    states = await app.db.read(runs.by_id, [each.run_id for each in attempts if each.run_id in open_run_ids])
     has_gone_on = any(run.phase is not Phase.BLOCKED for run in states.values())
     return (
         plan.halt_cause is not None

@@ -101,10 +101,10 @@ def read(tx: Connection, project_id: str) -> Digest:
             status=run.status if run.status != "ended" else "blocked" if is_left else "done",
             is_held=bool(leases.holder_of(tx, plan_runs.plan_runs.table, run.id)),
             branch=run.branch,
-            head=next((track.tip for track in run.tracks.values()), None),
-            squash=any(track.rules.get("squash") for track in run.tracks.values()),
+            head=next((integration.tip for integration in run.integration_branches.values()), None),
+            squash=any(integration.rules.get("squash") for integration in run.integration_branches.values()),
             pull_requests=[request.url for request in run.pull_requests.values()],
-            repos=list(run.tracks),
+            repos=list(run.integration_branches),
             seconds=round((run.ended_at or time.time()) - run.started_at, 1),
             cost_usd=sum((each.usage for each in states.values()), Usage()).cost_usd,
         )
@@ -155,21 +155,25 @@ def _needs_a_person(entry: DigestEntry, digest: Digest) -> bool:
 
 
 def _decisions(digest: Digest) -> list[str]:
-    wanted = [f'"{one_line(e.title, 80)}": {e.detail}' for e in digest.blocked if _needs_a_person(e, digest)]
-    wanted += [
+    questions = [
+        f'"{one_line(e.title, 80)}": {e.detail}' for e in digest.blocked if _needs_a_person(e, digest)
+    ]
+    questions += [
         f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.' for e in digest.unmerged
     ]
     if digest.proposed:
-        wanted.append(
+        questions.append(
             f"Approve or remove {counted(len(digest.proposed), 'proposed item')}: `gema0 plan approve`."
         )
     if digest.status == "running" and not digest.is_held:
-        wanted.append("No process is running the plan. Go on with `gema0 plan run`, `supervise` or `serve`.")
+        questions.append(
+            "No process is running the plan. Go on with `gema0 plan run`, `supervise` or `serve`."
+        )
     if digest.status == "blocked" and digest.halt_cause:
-        wanted.append(advice.for_plan(digest.halt_cause))
+        questions.append(advice.for_plan(digest.halt_cause))
     if digest.status in ("done", "blocked") and digest.done:
-        wanted.append(f"Take what is done, on {digest.branch}, with `gema0 plan accept`.")
-    return wanted
+        questions.append(f"Take what is done, on {digest.branch}, with `gema0 plan accept`.")
+    return questions
 
 
 def _text(digest: Digest) -> str:

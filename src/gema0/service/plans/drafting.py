@@ -9,11 +9,11 @@ from gema0.core.errors import ConflictError, InputError
 from gema0.core.phases import Role
 from gema0.core.project import PlanItem, Project
 from gema0.core.text import one_line
+from gema0.loop.advisers import Adviser, scratch_tree
 from gema0.notes.plan_answer import FORM, MOST_PROPOSED, Proposed, parse_plan
 from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
-from gema0.service.runs.consulting import Adviser, advice_tree
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
@@ -26,17 +26,21 @@ async def propose(
     name: str | None,
     known: Sequence[PlanItem],
 ) -> list[Proposed]:
-    wanted = await rules.for_repository(app, repo)
-    name = name or (wanted.architect if (wanted.architect or "").lower() != "rules" else None) or wanted.agent
-    architect = presets.resolve(name, wanted.agents) if name else None
+    configuration = await rules.for_repository(app, repo)
+    name = (
+        name
+        or (configuration.architect if (configuration.architect or "").lower() != "rules" else None)
+        or configuration.agent
+    )
+    architect = presets.resolve(name, configuration.agents) if name else None
     if architect is None or architect.works_in_editor:
         raise InputError(
             "Drafting needs an agent that is a program or a model. Choose one.",
             advice="Name it with --architect.",
             field="architect",
         )
-    question = _question(goal, project, wanted, known)
-    async with consulting(app, project, repo, await repo.commit("HEAD"), architect, wanted) as ask:
+    question = _question(goal, project, configuration, known)
+    async with consulting(app, project, repo, await repo.commit("HEAD"), architect, configuration) as ask:
         for _ in range(2):
             answer = await ask(question)
             try:
@@ -49,21 +53,27 @@ async def propose(
 
 @asynccontextmanager
 async def consulting(
-    app: Installation, project: Project, repo: Repository, commit: str, architect: AgentSpec, wanted: Config
+    app: Installation,
+    project: Project,
+    repo: Repository,
+    commit: str,
+    architect: AgentSpec,
+    configuration: Config,
 ) -> AsyncIterator[Callable[[str], Awaitable[str]]]:
-    """A way to put questions about that commit."""
-    hidden = str(rules.hidden_folder(wanted, repo)) if wanted.hidden else None
+    """Yields a function that asks the architect a question about `commit`."""
+    hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
     async with scratch_git(app.home, repo) as private_git:
-        policy = wanted.policy().replace(setup=None, teardown=None, hidden=hidden)
-        tree = await advice_tree(app, private_git, policy, project.id)
+        policy = configuration.policy().replace(setup=None, teardown=None, hidden=hidden)
+        tree = await scratch_tree(app.runtime, private_git, policy, project.id)
         await tree.provide(commit, "gema0-draft")
-        yield Adviser(app, architect, Role.ARCHITECT, tree, wanted.limits.turn_timeout).ask
+        timeout, mask = configuration.limits.turn_timeout, (await app.masker()).mask
+        yield Adviser(app.runtime, architect, Role.ARCHITECT, tree, timeout, mask).ask
 
 
-def _question(goal: str, project: Project, wanted: Config, known: Sequence[PlanItem]) -> str:
+def _question(goal: str, project: Project, configuration: Config, known: Sequence[PlanItem]) -> str:
     lists = {
-        "Invariants": [*project.invariants, *wanted.invariants],
-        "The project's checks": wanted.checks,
+        "Invariants": [*project.invariants, *configuration.invariants],
+        "The project's checks": configuration.checks,
         "In the plan already": [f"{one_line(item.title)} ({item.status})" for item in known[-200:]],
     }
     parts = [

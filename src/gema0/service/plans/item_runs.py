@@ -17,36 +17,38 @@ from gema0.service.plans.merging import Merged
 from gema0.service.runs import launch, roles
 
 
-def rules_for(item: PlanItem, track: IntegrationBranch) -> Config:
-    wanted = branches.rules_of(track)
+def rules_for(item: PlanItem, integration: IntegrationBranch) -> Config:
+    configuration = branches.rules_of(integration)
     # An item's work is taken through the plan, so only a stop is worth a notification of its own.
-    notify = wanted.notify.replace(on=tuple(event for event in wanted.notify.on if event == "blocked"))
-    return wanted.replace(
-        agent=item.agent or wanted.agent,
-        model=None if item.agent else wanted.model,
-        checks=tuple(item.checks) or wanted.checks,
-        allow_test_edits=(*wanted.allow_test_edits, *item.allow_test_edits),
+    notify = configuration.notify.replace(
+        on=tuple(event for event in configuration.notify.on if event == "blocked")
+    )
+    return configuration.replace(
+        agent=item.agent or configuration.agent,
+        model=None if item.agent else configuration.model,
+        checks=tuple(item.checks) or configuration.checks,
+        allow_test_edits=(*configuration.allow_test_edits, *item.allow_test_edits),
         notify=notify,
     )
 
 
-def executor_of(item: PlanItem, track: IntegrationBranch) -> AgentSpec:
+def executor_of(item: PlanItem, integration: IntegrationBranch) -> AgentSpec:
     """Raises InputError for an item that could not start."""
-    wanted = rules_for(item, track)
-    if not wanted.checks:
+    configuration = rules_for(item, integration)
+    if not configuration.checks:
         raise InputError(
             "It has no check, and none could be detected. Give it one.",
             advice="Use `gema0 plan set ITEM --check CMD`.",
         )
-    executor = roles.executor_for(wanted)
-    roles.fallback_for(executor, wanted)
+    executor = roles.executor_for(configuration)
+    roles.fallback_for(executor, configuration)
     if executor.works_in_editor and len(item.repositories) > 1:
         raise InputError("It spans several repositories, so it needs an agent that is a program.")
     return executor
 
 
 async def first_run(app: Installation, item: PlanItem, target: Target) -> RunState:
-    spec = await _specified(app, item, item.goal, target, rules_for(item, target.track))
+    spec = await _specified(app, item, item.goal, target, rules_for(item, target.integration))
     await _ready_checkout(app, spec, target, target.tip)
     return RunState.new(spec, time.time())
 
@@ -65,8 +67,10 @@ async def follow_up(
         f"{item.goal}\n\n### What is left to do\n\nThis was done once, and has now been merged with other work. "
         f"This folder holds the result. {merged.problem} Mend that, and keep both.\n\n{clip(merged.evidence, 20_000)}"
     )
-    wanted = rules_for(item, target.track).replace(checks=(*required, *merged.broken_checks), architect=None)
-    spec = await _specified(app, item, goal, target, wanted)
+    configuration = rules_for(item, target.integration).replace(
+        checks=(*required, *merged.broken_checks), architect=None
+    )
+    spec = await _specified(app, item, goal, target, configuration)
     await _ready_checkout(app, spec, target, merged.commit)
     return RunState.new(spec, time.time(), start=merged.commit).replace(
         approved=earlier.approved,
@@ -76,17 +80,19 @@ async def follow_up(
     )
 
 
-async def _specified(app: Installation, item: PlanItem, goal: str, target: Target, wanted: Config) -> RunSpec:
+async def _specified(
+    app: Installation, item: PlanItem, goal: str, target: Target, configuration: Config
+) -> RunSpec:
     request = launch.RunRequest(
-        goal, target.repo.address, project_id=item.project_id, base=target.tip, rules=wanted
+        goal, target.repo.address, project_id=item.project_id, base=target.tip, rules=configuration
     )
     return await launch.specify(app.for_queue, request, lambda _: None)
 
 
 async def _ready_checkout(app: Installation, spec: RunSpec, target: Target, start: str) -> None:
     if spec.in_place:
-        repo, track = target.repo, target.track
-        saved = (await repo.git("log", "--format=%T", start, f"^{track.base}")).split()
+        repo, integration = target.repo, target.integration
+        saved = (await repo.git("log", "--format=%T", start, f"^{integration.base}")).split()
         await launch.ready_checkout(
-            app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{track.base}^{{tree}}")]
+            app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{integration.base}^{{tree}}")]
         )

@@ -90,11 +90,13 @@ async def broken_checks(
 
 
 def _as_one(combined: Combined, targets: list[Target], tip: str) -> Target:
-    wanted = multi_repo.gathered(
-        combined, targets[0].repo, [branches.rules_of(target.track) for target in targets]
+    configuration = multi_repo.gathered(
+        combined, targets[0].repo, [branches.rules_of(target.integration) for target in targets]
     )
     return Target(
         combined,
-        IntegrationBranch(repo=str(combined.root), base=tip, tip=tip, rules=wanted.model_dump(mode="json")),
+        IntegrationBranch(
+            repo=str(combined.root), base=tip, tip=tip, rules=configuration.model_dump(mode="json")
+        ),
         tip,
     )

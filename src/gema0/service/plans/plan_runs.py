@@ -200,7 +200,9 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
         "started_at": time.time(),
     }
     run = last.replace(**settings) if last and is_continued else PlanRun(project_id=project_id, **settings)
-    run = await _with_tracks(app, project, run.replace(status="running", halt_cause=None, ended_at=None))
+    run = await _with_integrations(
+        app, project, run.replace(status="running", halt_cause=None, ended_at=None)
+    )
 
     def record(tx: Connection) -> PlanRun:
         tx.execute(
@@ -238,7 +240,7 @@ def _refuse_running(run: PlanRun | None) -> PlanRun | None:
     return run
 
 
-async def _with_tracks(app: Installation, project: Project, run: PlanRun) -> PlanRun:
+async def _with_integrations(app: Installation, project: Project, run: PlanRun) -> PlanRun:
     """Freezes the rules, and refuses what could not start before any agent is paid."""
     known = await app.db.read(plan_of, project.id)
     left = [item for item in known if item.status not in ("done", "proposed")]
@@ -267,7 +269,11 @@ async def _with_tracks(app: Installation, project: Project, run: PlanRun) -> Pla
                     field=error.field,
                 ) from None
     notify = branches.rules_of(next(iter(fresh.values()))).notify
-    return run.replace(tracks=run.tracks | {track.repo: track for track in fresh.values()}, notify=notify)
+    return run.replace(
+        integration_branches=run.integration_branches
+        | {integration.repo: integration for integration in fresh.values()},
+        notify=notify,
+    )
 
 
 def _carry_over(tx: Connection, last: PlanRun, run: PlanRun) -> None:

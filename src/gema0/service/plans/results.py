@@ -29,7 +29,7 @@ from gema0.service.plans.merging import Merged
 from gema0.service.projects import projects
 from gema0.service.rules import Echo, gained_checks
 from gema0.service.runs import accept as accepting
-from gema0.service.runs import diffs, follow_up, landing, launch, pull_requests, remote_work
+from gema0.service.runs import diffs, landing, launch, pull_requests, remote_work, submit
 from gema0.service.runs.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
 from gema0.service.runs.merge_proof import MergeProof
 from gema0.service.runs.pull_requests import Published, PullRequestOptions
@@ -51,32 +51,40 @@ class _Result:
     landed: list[tuple[Attempt, RunState]]  # In the order in which they began.
     sent_back: dict[str, list[str]]  # For a run that landed, the earlier runs whose work it went on from.
 
-    async def repository(self, track: IntegrationBranch) -> Repository:
-        return await branches.repository(self.app, self.project, Path(track.repo))
+    async def repository(self, integration: IntegrationBranch) -> Repository:
+        return await branches.repository(self.app, self.project, Path(integration.repo))
 
-    def landed_in(self, track: IntegrationBranch) -> list[tuple[Attempt, RunState]]:
-        return [pair for pair in self.landed if Path(track.repo) in multi_repo_items.folders_of(pair[1])]
+    def landed_in(self, integration: IntegrationBranch) -> list[tuple[Attempt, RunState]]:
+        return [
+            pair for pair in self.landed if Path(integration.repo) in multi_repo_items.folders_of(pair[1])
+        ]
 
-    def trailers_of_earlier(self, run: RunState) -> str:
-        return "".join(f"Gema0-Run: {earlier}\n" for earlier in self.sent_back.get(run.id, ()))
+    def message_for(self, landed: list[RunState], given: str | None = None) -> str:
+        """The first run's commit message, with a trailer for each other run whose work the commit holds."""
+        ids = dict.fromkeys(each for run in landed for each in (run.id, *self.sent_back.get(run.id, ())))
+        return commit_messages.for_squash(landed[0], given) + "".join(
+            f"Gema0-Run: {each}\n" for each in [*ids][1:]
+        )
 
-    def checks_of(self, track: IntegrationBranch) -> list[str]:
+    def checks_of(self, integration: IntegrationBranch) -> list[str]:
         return list(
             dict.fromkeys(
-                c for attempt, _ in self.landed if attempt.repo == track.repo for c in attempt.checks
+                c for attempt, _ in self.landed if attempt.repo == integration.repo for c in attempt.checks
             )
         )
 
-    def rules_of(self, track: IntegrationBranch) -> RunState:
+    def rules_of(self, integration: IntegrationBranch) -> RunState:
         """A stand-in for the runs that landed there, with all that any of them was allowed."""
-        landed = [run for _, run in self.landed_in(track)]
+        landed = [run for _, run in self.landed_in(integration)]
         allowed = {
             key: tuple(dict.fromkeys(glob for run in landed for glob in getattr(run.spec.policy, key)))
             for key in ("allow_test_changes", "allow_test_edits")
         }
-        wanted = branches.rules_of(track)
-        hidden = wanted.hidden and str((Path(track.repo) / Path(wanted.hidden).expanduser()).resolve())
-        policy = wanted.policy().replace(**allowed, hidden=hidden, require_new_test=False)
+        configuration = branches.rules_of(integration)
+        hidden = configuration.hidden and str(
+            (Path(integration.repo) / Path(configuration.hidden).expanduser()).resolve()
+        )
+        policy = configuration.policy().replace(**allowed, hidden=hidden, require_new_test=False)
         # If any of them ran in the sandbox, their work together must too.
         unconfined = landed[-1].spec.unconfined if all(run.spec.unconfined for run in landed) else None
         return landed[-1].replace(
@@ -85,13 +93,17 @@ class _Result:
         )
 
     async def works(self, squash: bool | None = None, message: str | None = None) -> list[Work]:
-        tracks = [track for track in self.plan.tracks.values() if self.landed_in(track)]
-        return [await self._work(track, squash, message) for track in tracks]
+        integrations = [
+            integration
+            for integration in self.plan.integration_branches.values()
+            if self.landed_in(integration)
+        ]
+        return [await self._work(integration, squash, message) for integration in integrations]
 
-    async def _work(self, track: IntegrationBranch, squash: bool | None, message: str | None) -> Work:
-        repo, start = await self.repository(track), track.base
-        head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(track.tip)
-        for update in (await self.app.db.read(runs.by_id, [track.update_run])).values():
+    async def _work(self, integration: IntegrationBranch, squash: bool | None, message: str | None) -> Work:
+        repo, start = await self.repository(integration), integration.base
+        head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(integration.tip)
+        for update in (await self.app.db.read(runs.by_id, [integration.update_run])).values():
             await remote_work.fetch_work(self.app, update)
             if (
                 update.phase is Phase.DONE
@@ -99,35 +111,31 @@ class _Result:
                 and await repo.contains(update.head, head)
             ):
                 head, start = update.head, update.spec.base
-        order = (await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{track.base}")).split()
-        known = {
-            a.landed_at[track.repo]: run for a, run in reversed(self.landed) if track.repo in a.landed_at
-        }
-        steps = [
-            Step(commit, commit_messages.for_squash(run) + self.trailers_of_earlier(run))
-            for commit in order
-            if (run := known.get(commit))
-        ]
-        goal = f"The plan of {self.project.name}"
-        if message or not steps:  # 0.1.0 did not record where each item landed.
-            trailers = "".join(
-                f"Gema0-Run: {run.id}\n{self.trailers_of_earlier(run)}" for _, run in self.landed_in(track)
-            )
-            steps = [Step(head, f"{message or goal}\n\n{trailers}")]
+        order = (
+            await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{integration.base}")
+        ).split()
+        landed = self.landed_in(integration)
+        known = {attempt.landed_at.get(integration.repo): run for attempt, run in reversed(landed)}
+        earlier = [] if message else [commit for commit in order if commit in known][:-1]
+        steps = [Step(commit, self.message_for([known[commit]])) for commit in earlier]
+        # The last step ends at the head, and names each run that no other step does.
+        rest = [run for attempt, run in landed if attempt.landed_at.get(integration.repo) not in earlier]
+        rest.sort(key=lambda run: not any(known.get(commit) is run for commit in order))
+        steps.append(Step(head, self.message_for(rest, message)))
         options = AcceptOptions(squash=squash, message=message)
         return Work(
             repo,
             start,
             head,
             self.plan.branch,
-            goal,
-            [*steps[:-1], Step(head, steps[-1].message)],
-            accepting.wants_squash(options, default=branches.rules_of(track).squash),
+            f"The plan of {self.project.name}",
+            steps,
+            accepting.wants_squash(options, default=branches.rules_of(integration).squash),
             "gema0 plan {}",
             start,
-            track.base_branch,
+            integration.base_branch,
             any(run.spec.in_place for _, run in self.landed),
-            f"Gema0-Run: {self.landed_in(track)[-1][1].id}" if self.plan.status == "accepted" else None,
+            f"Gema0-Run: {self.landed_in(integration)[-1][1].id}" if self.plan.status == "accepted" else None,
         )
 
     async def prove(self, candidates: list[Candidate]) -> None:
@@ -135,10 +143,10 @@ class _Result:
         by_repo = {str(each.work.repo.root): each for each in candidates}
         unproven = {repo for repo, each in by_repo.items() if not await self.is_proven(each)}
         for repo in sorted(unproven):
-            each, track = by_repo[repo], self.plan.tracks[repo]
-            watched = await _watched(each.private_git, track, each.ours)
+            each, integration = by_repo[repo], self.plan.integration_branches[repo]
+            watched = await _watched(each.private_git, integration, each.ours)
             proof = MergeProof(
-                self.app, each.private_git, self.rules_of(track), self.checks_of(track), watched
+                self.app, each.private_git, self.rules_of(integration), self.checks_of(integration), watched
             )
             if verdict := await proof.objection(each.ours, each.merged):
                 _refuse(each, merging.refused(each.merged, verdict))
@@ -146,7 +154,8 @@ class _Result:
             if run.spec.spans and attempt.checks and unproven & set(run.spec.spans):
                 parts = [by_repo[repo] for repo in run.spec.spans]
                 before = [
-                    Target(p.work.repo, self.plan.tracks[str(p.work.repo.root)], p.work.head) for p in parts
+                    Target(p.work.repo, self.plan.integration_branches[str(p.work.repo.root)], p.work.head)
+                    for p in parts
                 ]
                 after = [part.merged for part in parts]
                 broken = await multi_repo_items.broken_checks(
@@ -157,8 +166,8 @@ class _Result:
     async def is_proven(self, candidate: Candidate) -> bool:
         """A person may have committed to the integration branch since the queue proved it."""
         work = candidate.work
-        track = self.plan.tracks[str(work.repo.root)]
-        is_ours = work.head == track.tip or work.start != track.base
+        integration = self.plan.integration_branches[str(work.repo.root)]
+        is_ours = work.head == integration.tip or work.start != integration.base
         return candidate.merged == candidate.ours or (is_ours and await candidate.is_proven())
 
 
@@ -183,7 +192,7 @@ async def accept(
     """Lands each integration branch on its repository's current one, or none."""
     result = await _result(app, caller, project_id)
     works, plan = await result.works(options.squash, options.message), result.plan
-    tips = [track.tip for track in plan.tracks.values()]
+    tips = [integration.tip for integration in plan.integration_branches.values()]
     if options.head and options.head not in tips:
         raise StaleError(
             "The plan has gone on since you looked at it. Look at its changes again.", {"head": tips[0]}
@@ -196,7 +205,7 @@ async def accept(
         access.announce(tx, caller, "plan.accepted", project_id, into=[each.into for each in landed])
 
     await app.db.write(record)
-    updates = [track.update_run for track in plan.tracks.values()]
+    updates = [integration.update_run for integration in plan.integration_branches.values()]
     others = await app.db.read(runs.by_id, [*updates, *itertools.chain(*result.sent_back.values())])
     for run in (*(run for _, run in result.landed), *others.values()):
         if run.phase is Phase.DONE:
@@ -211,17 +220,22 @@ async def update(
     """A run for each repository in which the plan's work conflicts or fails with the target. Accept takes its work."""
     result, started = await _result(app, caller, project_id), []
     for work in await result.works(squash=False):
-        track = result.plan.tracks[str(work.repo.root)]
-        if run := await _update_run(result, work, track, into, echo):
+        integration = result.plan.integration_branches[str(work.repo.root)]
+        if run := await _update_run(result, work, integration, into, echo):
             run = await placement.placed(app, run, echo, may_stay=False) if is_queued else run
 
-            def record(tx: Connection, run: RunState = run, track: IntegrationBranch = track) -> None:
-                follow_up.submit(tx, run, []) if is_queued else runs.create(tx, run)
+            def record(
+                tx: Connection, run: RunState = run, integration: IntegrationBranch = integration
+            ) -> None:
+                submit.enqueue(tx, run) if is_queued else runs.create(tx, run)
                 plan = plan_runs.plan_runs.get(tx, result.plan.id)
                 plan_runs.save(
                     tx,
-                    plan.replace(tracks=plan.tracks | {track.repo: track.replace(update_run=run.id)}),
-                    "tracks",
+                    plan.replace(
+                        integration_branches=plan.integration_branches
+                        | {integration.repo: integration.replace(update_run=run.id)}
+                    ),
+                    "integration_branches",
                 )
                 access.announce(tx, caller, "plan.updated", project_id, run=run.id)
 
@@ -243,10 +257,10 @@ async def open_pull_requests(
         await result.prove([Candidate(w, git, w.branch, w.branch, w.start, w.head) for w, git in pairs])
     for work in works:
         files = await diffs.changed_files(app, work.repo, work.start, work.head)
-        track = result.plan.tracks[key := str(work.repo.root)]
+        integration = result.plan.integration_branches[key := str(work.repo.root)]
         parts = [
             (await pull_requests.describe(app, run))[1]
-            for run in {r.id: r for _, r in result.landed_in(track)}.values()
+            for run in {r.id: r for _, r in result.landed_in(integration)}.values()
         ]
         items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
         body = clip(
@@ -301,11 +315,11 @@ def _sent_back(attempts: list[Attempt]) -> dict[str, list[str]]:
 
 
 async def _update_run(
-    result: _Result, work: Work, track: IntegrationBranch, into: str | None, echo: Echo
+    result: _Result, work: Work, integration: IntegrationBranch, into: str | None, echo: Echo
 ) -> RunState | None:
-    app, repo, rules = result.app, work.repo, result.rules_of(track)
-    name = into or track.base_branch or await repo.current_branch() or "HEAD"
-    target, wanted = await repo.commit(name), branches.rules_of(track)
+    app, repo, rules = result.app, work.repo, result.rules_of(integration)
+    name = into or integration.base_branch or await repo.current_branch() or "HEAD"
+    target, configuration = await repo.commit(name), branches.rules_of(integration)
     if await repo.contains(work.head, target):
         return None
     async with scratch_git(app.home, repo) as private_git:
@@ -316,9 +330,9 @@ async def _update_run(
             )
         merge = await private_git.merge(work.head, target, ("plan", "target"))
         start = await private_git.commit(merge.tree, [work.head, target], f"Merge {name}\n")
-        problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(track)
+        problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(integration)
         if not merge.conflicts:
-            watched = await _watched(private_git, track, target)
+            watched = await _watched(private_git, integration, target)
             if not (
                 verdict := await MergeProof(app, private_git, rules, checks, watched).objection(target, start)
             ):
@@ -330,20 +344,27 @@ async def _update_run(
             )
         goal = f"Merge {name} into the plan's work\n\nThis folder holds the merge. Keep both sides. {problem}"
         allowed = rules.spec.policy.model_dump(include={"allow_test_changes", "allow_test_edits"})
-        wanted = wanted.replace(
-            **allowed, checks=tuple(checks) or wanted.checks, architect=None, auditor="rules"
+        configuration = configuration.replace(
+            **allowed, checks=tuple(checks) or configuration.checks, architect=None, auditor="rules"
         )
         request = launch.RunRequest(
-            goal, repo.root, project_id=result.project.id, base=name, is_base_by_choice=True, rules=wanted
+            goal,
+            repo.root,
+            project_id=result.project.id,
+            base=name,
+            is_base_by_choice=True,
+            rules=configuration,
         )
         spec = await launch.specify(app.for_queue, request, echo)
         await launch.pin_start(app, private_git, spec.id, start)
     return RunState.new(spec, time.time(), start=start).replace(approved=rules.approved)
 
 
-async def _watched(private_git: PrivateGitDir, track: IntegrationBranch, target: str) -> tuple[str, ...]:
-    policy = branches.rules_of(track).policy()
-    return (*policy.checks, *await gained_checks(private_git, policy, track.base, target))
+async def _watched(
+    private_git: PrivateGitDir, integration: IntegrationBranch, target: str
+) -> tuple[str, ...]:
+    policy = branches.rules_of(integration).policy()
+    return (*policy.checks, *await gained_checks(private_git, policy, integration.base, target))
 
 
 def _refuse(candidate: Candidate, refused: Merged | None) -> None:

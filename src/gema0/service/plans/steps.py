@@ -89,9 +89,9 @@ class PlanSteps:
             targets = await self._targets(
                 now, await repos.all_chosen(self.app, now.project, item.repositories)
             )
-            if item_runs.executor_of(item, targets[0].track).works_in_editor and any(
+            if item_runs.executor_of(item, targets[0].integration).works_in_editor and any(
                 work.run.spec.in_place
-                and work.attempt.repo == targets[0].track.repo
+                and work.attempt.repo == targets[0].integration.repo
                 and work.run.phase is not Phase.BLOCKED
                 for work in now.active
             ):
@@ -123,13 +123,15 @@ class PlanSteps:
             theirs = (check for other in within for check in multi_repo_items.checks_from(whole, other))
             required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
             async with scratch_git(self.app.home, whole.repo) as private_git:
-                watched = branches.rules_of(whole.track).checks
+                watched = branches.rules_of(whole.integration).checks
                 merger = Merger(MergeProof(self.app, private_git, work.run, required, watched), whole.tip)
                 merged = await merger.merge(work.attempt.conflicts)
                 private_git.objects.restore()  # The merge was on no branch while it was proven.
             if not merged.problem:
                 commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
-                moves = {target.track.repo: commit for target, commit in zip(targets, commits, strict=True)}
+                moves = {
+                    target.integration.repo: commit for target, commit in zip(targets, commits, strict=True)
+                }
                 merged = await self._broken_checks(now, reaching_out, moves, merged) or merged
             if merged.problem:
                 await self._send_back(now, work, whole, merged, required)
@@ -140,9 +142,9 @@ class PlanSteps:
                 work.item, work.attempt, CauseKind.SETUP_FAILED, f"It could not be merged. {error}"
             )
 
-    async def submit(self, run: PlanRun, wanted: list[RunState]) -> None:
+    async def submit(self, run: PlanRun, to_submit: list[RunState]) -> None:
         def put_all(tx: Connection) -> None:
-            for each in wanted:
+            for each in to_submit:
                 run_queue.put(tx, each, run.source)
 
         await self._write(put_all)
@@ -190,8 +192,10 @@ class PlanSteps:
         """What has landed in this work's repositories: wholly within them, or also in others."""
         landed = await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")
         ours = set(multi_repo_items.folders_of(work.run))
-        # Only an attempt over several repositories has a `repo` that is no track's.
-        wide = await self.app.db.read(runs.by_id, [a.run_id for a in landed if a.repo not in now.run.tracks])
+        # Only an attempt over several repositories has a `repo` that has no integration branch.
+        wide = await self.app.db.read(
+            runs.by_id, [a.run_id for a in landed if a.repo not in now.run.integration_branches]
+        )
         within, reaching_out = [], []
         for attempt in landed:
             run = wide.get(attempt.run_id or "")
@@ -207,7 +211,7 @@ class PlanSteps:
     ) -> Merged | None:
         for attempt, run in landed:
             targets = await self._targets(now, multi_repo_items.folders_of(run))
-            after = [moves.get(target.track.repo, target.tip) for target in targets]
+            after = [moves.get(target.integration.repo, target.tip) for target in targets]
             if problem := await multi_repo_items.broken_checks(
                 self.app, run, attempt.checks, targets, after, merged.commit
             ):
@@ -219,12 +223,12 @@ class PlanSteps:
     ) -> None:
         """If a branch has moved meanwhile, or a crash comes between two of them, the work is merged again."""
         tips = [await branches.tip_of(target.repo, now.run, target.tip) for target in targets]
-        if await self._still_wanted(work) and tips == [target.tip for target in targets]:
+        if await self._is_still_open(work) and tips == [target.tip for target in targets]:
             for target in targets[1:]:
                 await branches.refuse_checked_out(target.repo, now.run)
             for target in targets:
-                await branches.move(target.repo, now.run, target.tip, moves[target.track.repo])
-            moved = [target.track.replace(tip=moves[target.track.repo]) for target in targets]
+                await branches.move(target.repo, now.run, target.tip, moves[target.integration.repo])
+            moved = [target.integration.replace(tip=moves[target.integration.repo]) for target in targets]
             await self._write(lambda tx: _record_landing(tx, work, moved))
             self._echo_about(work.item, "landed")
 
@@ -304,17 +308,17 @@ class PlanSteps:
         await self._write(record)
         self._echo_about(item, f"blocked ({cause.reason})")
 
-    async def _still_wanted(self, work: ActiveItem) -> bool:
+    async def _is_still_open(self, work: ActiveItem) -> bool:
         return await self._write(lambda tx: _is_unchanged(tx, work.item))
 
     async def _targets(self, now: PlanState, folders: list[Path]) -> list[Target]:
         targets = []
         for folder in folders:
             repo = await branches.repository(self.app, now.project, folder)
-            if (track := now.run.tracks.get(str(repo.root))) is None:
-                track = await branches.frozen(self.app, now.run, repo)
-                await self._write(partial(_save_track, plan_run_id=now.run.id, track=track))
-            targets.append(Target(repo, track, await branches.tip_of(repo, now.run, track.tip)))
+            if (integration := now.run.integration_branches.get(str(repo.root))) is None:
+                integration = await branches.frozen(self.app, now.run, repo)
+                await self._write(partial(_save_integration, plan_run_id=now.run.id, integration=integration))
+            targets.append(Target(repo, integration, await branches.tip_of(repo, now.run, integration.tip)))
         return targets
 
     async def _write(self, change: Callable[[Connection], T]) -> T:
@@ -336,12 +340,21 @@ def _is_unchanged(tx: Connection, item: PlanItem) -> bool:
 
 
 def _record_landing(tx: Connection, work: ActiveItem, moved: list[IntegrationBranch]) -> None:
-    attempts.change(tx, work.attempt.id, state="landed", landed_at={track.repo: track.tip for track in moved})
+    attempts.change(
+        tx,
+        work.attempt.id,
+        state="landed",
+        landed_at={integration.repo: integration.tip for integration in moved},
+    )
     plan_runs.mark(tx, work.item.id, "done", work.run.id)
-    for track in moved:
-        _save_track(tx, work.attempt.plan_run_id, track)
+    for integration in moved:
+        _save_integration(tx, work.attempt.plan_run_id, integration)
 
 
-def _save_track(tx: Connection, plan_run_id: str, track: IntegrationBranch) -> None:
+def _save_integration(tx: Connection, plan_run_id: str, integration: IntegrationBranch) -> None:
     run = plan_runs.plan_runs.get(tx, plan_run_id)
-    plan_runs.save(tx, run.replace(tracks=run.tracks | {track.repo: track}), "tracks")
+    plan_runs.save(
+        tx,
+        run.replace(integration_branches=run.integration_branches | {integration.repo: integration}),
+        "integration_branches",
+    )

@@ -51,10 +51,10 @@ async def opened(app: Installation, caller: User, event_filter: EventFilter) -> 
     return await app.db.read(read)
 
 
-async def page(app: Installation, caller: User, wanted: History) -> Page[StreamEvent]:
-    event_filter = await opened(app, caller, wanted.replace(cursor=wanted.cursor or 0))
-    if wanted.last:
-        return Page(items=await app.db.read(events.latest, wanted.last, *_matching(caller, event_filter)))
+async def page(app: Installation, caller: User, query: History) -> Page[StreamEvent]:
+    event_filter = await opened(app, caller, query.replace(cursor=query.cursor or 0))
+    if query.last:
+        return Page(items=await app.db.read(events.latest, query.last, *_matching(caller, event_filter)))
     found = await app.db.read(events.after, event_filter.cursor or 0, *_matching(caller, event_filter))
     return Page(items=found, next=str(found[-1].id) if len(found) == events.PAGE else None)
 

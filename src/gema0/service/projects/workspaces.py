@@ -38,14 +38,14 @@ class NewFolder(Frozen):
 
 
 def provide(
-    tx: Connection, app: Installation, caller: User, project: Project, wanted: str, confirmed: bool
+    tx: Connection, app: Installation, caller: User, project: Project, requested: str, confirmed: bool
 ) -> str:
-    """The folder for a project, created. An empty `wanted` asks for one under the root."""
-    if not wanted:
+    """The folder for a project, created. An empty `requested` asks for one under the root."""
+    if not requested:
         return project.workspace or str(_automatic(tx, app, project.name))
-    if wanted == project.workspace:
-        return wanted
-    path = _allowed(app, wanted, confirmed)
+    if requested == project.workspace:
+        return requested
+    path = _allowed(app, requested, confirmed)
     if app.settings.is_managed:
         raise InputError("In managed mode a workspace cannot be chosen. Leave `workspace` out.")
     inner = projects.c.workspace.startswith(os.path.join(path, ""), autoescape=True)  # noqa: PTH118
@@ -125,11 +125,11 @@ def _browsable(app: Installation, path: str, confirmed: bool) -> Path:
     return folder
 
 
-def _allowed(app: Installation, wanted: str, confirmed: bool) -> Path:
-    root, typed = app.settings.safe_root, Path(os.path.expanduser(wanted))  # noqa: PTH111 - it never raises
+def _allowed(app: Installation, requested: str, confirmed: bool) -> Path:
+    root, typed = app.settings.safe_root, Path(os.path.expanduser(requested))  # noqa: PTH111 - it never raises
     if not typed.is_absolute() and not app.settings.is_managed:
         raise InputError(
-            f'"{wanted}" is not an absolute path. Give one such as {root / "app"}.', field="workspace"
+            f'"{requested}" is not an absolute path. Give one such as {root / "app"}.', field="workspace"
         )
     path = Path(os.path.realpath(root / typed))
     if is_private(app, path):

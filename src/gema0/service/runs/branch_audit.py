@@ -9,20 +9,20 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.phases import Role
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
+from gema0.loop.advisers import Adviser, scratch_tree
 from gema0.loop.auditing import Auditing, Subject
 from gema0.loop.instructions import section
 from gema0.proof.checks.checker import Checker
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.runs import roles
-from gema0.service.runs.consulting import Adviser, advice_tree
 from gema0.workspace.private_git import PrivateGitDir
 
 
-def auditor_for(wanted: Config) -> AgentSpec | None:
-    if not roles.is_automatic(wanted):
-        auditor = roles.adviser(wanted.auditor, wanted)
-    elif (auditor := roles.automatic_auditor(roles.executor_for(wanted))) is None:
+def auditor_for(configuration: Config) -> AgentSpec | None:
+    if not roles.is_automatic(configuration):
+        auditor = roles.adviser(configuration.auditor, configuration)
+    elif (auditor := roles.automatic_auditor(roles.executor_for(configuration))) is None:
         raise InputError("--auditor auto needs an agent that is a preset or a model. Name an auditor.")
     if auditor and auditor.works_in_editor:
         raise InputError("--auditor needs an agent that is a program or a model here. Name another.")
@@ -38,7 +38,7 @@ async def audit(
     app: Installation,
     private_git: PrivateGitDir,
     checker: Checker,
-    wanted: Config,
+    configuration: Config,
     auditor: AgentSpec,
     *,
     base: str,
@@ -49,14 +49,15 @@ async def audit(
 ) -> Verdict:
     """A named auditor must approve. An automatic one blocks only with evidence."""
     tree, is_named = (
-        await advice_tree(app, private_git, wanted.policy(), None),
-        not roles.is_automatic(wanted),
+        await scratch_tree(app.runtime, private_git, configuration.policy(), None),
+        not roles.is_automatic(configuration),
     )
-    invariants = "\n".join(f"- {line}" for line in wanted.invariants)
+    invariants = "\n".join(f"- {line}" for line in configuration.invariants)
     subject = Subject(base, head, verdict, [section("Goal", goal), section("Invariants", invariants)])
-    ask = Adviser(app, auditor, Role.AUDITOR, tree, wanted.limits.turn_timeout).ask
+    mask = (await app.masker()).mask
+    ask = Adviser(app.runtime, auditor, Role.AUDITOR, tree, configuration.limits.turn_timeout, mask).ask
     try:
-        result, _ = await Auditing(auditor.name, tree, checker, (await app.masker()).mask).run(subject, ask)
+        result, _ = await Auditing(auditor.name, tree, checker, mask).run(subject, ask)
     except ConflictError as error:
         result = AuditResult(problem=str(error))
     if is_named and (result.audit is None or result.is_bare_veto):

@@ -56,14 +56,18 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
             way = ". `gema0 clean --blocked` removes its work tree" if run.phase is Phase.BLOCKED else ""
             cleaned.kept.append(f"{run.id}: it is {'blocked' if way else 'not finished'}, and can go on{way}")
     for plan in await app.db.read(plan_runs.all, plan_runs.c.status == "accepted"):
-        for track in (track for track in plan.tracks.values() if only in (None, Path(track.repo))):
+        for integration in (
+            integration
+            for integration in plan.integration_branches.values()
+            if only in (None, Path(integration.repo))
+        ):
             with suppress(InputError):  # The repository is gone.
                 repo, taken_by = (
-                    await open_any(Path(track.repo)),
+                    await open_any(Path(integration.repo)),
                     await app.db.read(_targets_of_plan, plan.id),
                 )
                 if into := await _landed_in(
-                    app, repo, plan.branch, track.base, [*taken_by, track.base_branch]
+                    app, repo, plan.branch, integration.base, [*taken_by, integration.base_branch]
                 ):
                     await _remove_branch(repo, plan.branch, into[1], cleaned)
     return cleaned
@@ -199,10 +203,10 @@ async def _tips_of(repo: Repository, names: list[str]) -> dict[str, str]:
     defaults = await repo.default_branches()
     return {
         name: commit
-        for wanted in (*names, *defaults)
+        for candidate in (*names, *defaults)
         for ref, commit, target in rows
         if not target
-        and wanted
+        and candidate
         in (name := ref.split("/", 2)[2], ref.startswith("refs/remotes/") and name.partition("/")[2])
     }
 

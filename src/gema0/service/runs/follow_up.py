@@ -1,4 +1,4 @@
-"""Takes a person's word to a run, whether that is at work, blocked, done or accepted."""
+"""Delivers a message or a decision to a run that is at work, blocked, done or accepted."""
 
 import time
 from collections.abc import Mapping
@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from gema0.core.advice import TerminalAdvice
 from gema0.core.errors import ConflictError
 from gema0.core.events import Resumed
 from gema0.core.fields import Conditional
@@ -19,7 +18,7 @@ from gema0.loop.event_buffer import Observer
 from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.service.runs import launch, multi_repo, racing, resuming, status
+from gema0.service.runs import launch, multi_repo, racing, resuming, status, submit
 from gema0.service.scheduler import control, foreground, placement
 from gema0.store import events, run_messages, run_queue, runs
 
@@ -35,7 +34,7 @@ async def resume_here(
     observer: Observer | None = None,
     changes: Mapping[str, Any] = _NO_CHANGES,
 ) -> Run:
-    """In the foreground. A run that another process is working on only gets the message."""
+    """Resumes a run in the foreground. A run that another process is working on only gets the message."""
     run = await app.db.read(runs.find, name)
     own = _resume_one(app, run, request, echo, observer, changes)
     if not run.spec.race or changes or request != Resumed(by=request.by):
@@ -71,7 +70,7 @@ async def resume_queued(
     changes: Mapping[str, Any] = _NO_CHANGES,
     condition: Conditional = _ALWAYS,
 ) -> str:
-    """Leaves the work to the workers. Returns the run that does it."""
+    """Resumes a run through the queue. Returns the id of the run that goes on."""
     condition.refuse_stale(Run.of(run))
 
     async def validated(held: RunState) -> Resumed:
@@ -86,17 +85,9 @@ async def resume_queued(
     notices = list[str]()
     if linked := await _linked_run(app.for_queue, run, request, changes, notices.append):
         linked = await placement.placed(app, linked, notices.append, may_stay=False)
-        await app.db.write(submit, linked, notices)
+        await app.db.write(submit.enqueue, linked, notices)
         return linked.id
     return (await control.resume(app, run.id, validated)).id
-
-
-def submit(tx: Connection, run: RunState, notices: list[str], source: str = "") -> None:
-    runs.create(tx, run)
-    run_queue.put(tx, run, source)
-    events.append(
-        tx, *(launch.notice(run.spec, text) for text in notices if not isinstance(text, TerminalAdvice))
-    )
 
 
 async def _queue_message(
@@ -138,7 +129,7 @@ async def _linked_run(
     repo, name = await rules.open_repository(app, first), old.executor.name
     has_branch = not (old.in_place or others) and await repo.find(f"refs/heads/{into}")
     flags = {"agent": name, "agents": {name: old.executor}, "checks": old.policy.checks, "auditor": "rules"}
-    wanted = launch.RunRequest(
+    linked_request = launch.RunRequest(
         goal,
         first,
         flags,
@@ -146,7 +137,7 @@ async def _linked_run(
         project_id=old.project_id,
         base=into if has_branch else None,
     )
-    spec = await launch.specify(app, await multi_repo.across(app, wanted, others, echo), echo)
+    spec = await launch.specify(app, await multi_repo.across(app, linked_request, others, echo), echo)
     kept = ("executor", "auditor", "auditor_is_automatic", "fallback", "limits", "invariants", "squash")
     earlier = f"This follows up on work that has been merged. Its goal was:\n\n{clip(old.goal, 4000)}"
     spec = spec.replace(

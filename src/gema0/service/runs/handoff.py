@@ -7,8 +7,9 @@ import time
 from dataclasses import replace
 
 from gema0.core import events
+from gema0.core.causes import CauseKind
 from gema0.core.errors import InputError
-from gema0.core.phases import Phase, Reason
+from gema0.core.phases import Phase
 from gema0.core.run import Action, Run, RunState
 from gema0.loop.advance import CannotCheckError
 from gema0.loop.event_buffer import Observer
@@ -30,7 +31,7 @@ _REVIEWING = (Action.SAVE, Action.VERIFY, Action.AUDIT, Action.SEAL)
 async def handoff(
     app: Installation, request: RunRequest, echo: Echo, observer: Observer | None = None
 ) -> Run:
-    """In the foreground. A person asks for it, so it passes the kill switch."""
+    """Reviews a report in the foreground. A person asks for that, so it works while autonomy is off."""
     run, turns = await _prepared(app, request, echo)
     try:
         async with lease_run(app.runtime, run.id, observer) as leased:
@@ -85,7 +86,8 @@ async def run_for_step(
     step = step_text(notes)
     if last and last.phase is not Phase.DONE and last.spec.executor.works_in_editor:
         is_same_step = not last.spec.step_by_hand or last.spec.goal == step
-        if is_same_step and not (last.reason is Reason.STOPPED and last.spec.step_by_hand):
+        is_stopped = last.is_blocked_by(CauseKind.STOPPED, CauseKind.INTERRUPTED, CauseKind.PUSH_CLEARED)
+        if is_same_step and not (is_stopped and last.spec.step_by_hand):
             return last
     if not step:
         raise InputError(

@@ -68,12 +68,15 @@ async def specify(
     if project:
         for checkout in repo.checkouts:
             await managed.vet_repository(app, checkout, project)
-    wanted = await rules_for(app, request, repo)
+    configuration = await rules_for(app, request, repo)
     if request.agent_command is not None and "agent" in request.flags:
         raise InputError("Give either --agent NAME or --agent-command with a command.")
-    executor = roles.executor_for(wanted, request.agent_command, echo, choose)
-    architect, own = roles.adviser(wanted.architect, wanted), roles.roles_with(executor, wanted)
-    fallback = roles.fallback_for(executor, wanted)
+    executor = roles.executor_for(configuration, request.agent_command, echo, choose)
+    architect, own = (
+        roles.adviser(configuration.architect, configuration),
+        roles.roles_with(executor, configuration),
+    )
+    fallback = roles.fallback_for(executor, configuration)
     run_id, in_place = new_run_id(goal), request.in_place or executor.works_in_editor
     if in_place and isinstance(repo, Combined):
         raise InputError(
@@ -91,13 +94,13 @@ async def specify(
         )
     head = base = await repo.commit(request.base or "HEAD")
     async with scratch_git(app.home, repo) as private_git:
-        hidden = str(rules.hidden_folder(wanted, repo)) if wanted.hidden else None
+        hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
         not_work = paths_inside(repo.root, str(notes), hidden, str(app.home.path))
         if request.base is None:
             base = await _base(
                 private_git, head, not_work, echo, include_dirty=request.include_dirty or in_place
             )
-        wanted = await rules.completed(wanted, private_git, base, echo)
+        configuration = await rules.completed(configuration, private_git, base, echo)
         unconfined = await app.why_unconfined()
         if base != head:
             await pin_start(app, private_git, run_id, base)
@@ -114,12 +117,14 @@ async def specify(
         fallback=fallback,
         base_branch=await _branch_of(repo, request.base),
         issue=request.issue,
-        squash=wanted.squash,
-        policy=wanted.policy(),
-        limits=wanted.limits,
-        invariants=tuple(dict.fromkeys([*(project.invariants if project else ()), *wanted.invariants])),
+        squash=configuration.squash,
+        policy=configuration.policy(),
+        limits=configuration.limits,
+        invariants=tuple(
+            dict.fromkeys([*(project.invariants if project else ()), *configuration.invariants])
+        ),
         background=background,
-        notify=wanted.notify,
+        notify=configuration.notify,
         project_id=project.id if project else request.project_id,
         in_place=in_place,
         unconfined=unconfined,
@@ -133,10 +138,10 @@ async def specify(
 async def rules_for(app: Installation, request: RunRequest, repo: Repository) -> Config:
     if request.rules:
         return await rules.with_stored_agents(app, request.rules)
-    wanted = await rules.for_repository(app, repo, request.flags)
+    configuration = await rules.for_repository(app, repo, request.flags)
     is_other_agent = "agent" in request.flags and "model" not in request.flags
     return (
-        wanted.replace(model=None) if is_other_agent else wanted
+        configuration.replace(model=None) if is_other_agent else configuration
     )  # The configured model is the configured agent's.
 
 

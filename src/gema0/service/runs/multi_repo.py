@@ -33,13 +33,13 @@ async def across(app: Installation, request: RunRequest, others: Sequence[Path],
     own_rules = [await _rules_of(app, member, request.flags) for member in members]
     combined = await combine(app, members)
     # What a flag or a variable says is meant for the whole.
-    wanted = gathered(
+    configuration = gathered(
         combined, members[0], own_rules, but=request.flags.keys() | config.variables_layer().keys()
     )
     echo(f"The agent and the checks work in a folder that holds {', '.join(combined.bases)}.")
     if dirty := await combined.dirty_paths():
         echo(f"Starting from each HEAD, without uncommitted changes such as {dirty[0]}.")
-    return replace(request, repo=combined.address, base="HEAD", rules=wanted)
+    return replace(request, repo=combined.address, base="HEAD", rules=configuration)
 
 
 async def combine(app: Installation, members: list[Repository], commits: Sequence[str] = ()) -> Combined:

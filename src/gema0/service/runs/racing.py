@@ -1,7 +1,6 @@
 """Gives one goal to several agents, as linked runs under one budget."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Sequence
 
 from sqlalchemy import Connection
@@ -26,16 +25,14 @@ from gema0.workspace.repository import NOTES_FOLDER
 
 
 async def specify(
-    app: Installation, request: RunRequest, echo: Echo, choose: Chooser | None = None
+    app: Installation, request: RunRequest, echo: Echo, choose: Chooser | None
 ) -> list[RunSpec]:
-    """One run, and one more for each agent that the request races against it."""
-    if not request.race:
-        return [await launch.specify(app, request, echo, choose)]
+    """The request's own run, and a linked run for each agent that it races against."""
     if len(request.race) >= MOST_RIVALS:
         raise InputError(f"A race has at most {MOST_RIVALS} runs. Name fewer agents.")
     repo = await rules.open_repository(app, request.repo)
-    wanted = await launch.rules_for(app, request, repo)
-    agents = [roles.program(name, wanted, "--race") for name in request.race]
+    configuration = await launch.rules_for(app, request, repo)
+    agents = [roles.program(name, configuration, "--race") for name in request.race]
     first = await launch.specify(app, request, echo, choose)
     if first.in_place:
         await repo.pin(first.id, None)
@@ -44,34 +41,16 @@ async def specify(
         )
     specs = [first]
     for agent in agents:
-        agent = (
-            first.executor if agent.name == first.executor.name else agent
-        )  # With the model that was named.
-        own = dict(roles.roles_with(agent, wanted)) | {"fallback": roles.fallback_for(agent, wanted)}
+        if agent.name == first.executor.name:
+            agent = first.executor  # It has the model that was named.
+        own = dict(roles.roles_with(agent, configuration)) | {
+            "fallback": roles.fallback_for(agent, configuration)
+        }
         specs.append(first.replace(**own, id=launch.new_run_id(first.goal)))
         if first.dirty_on:
             await repo.pin(specs[-1].id, first.base)
     race = tuple(spec.id for spec in specs)
     return [s.replace(race=race, notes_dir=str(app.home.runs / s.id / WORK / NOTES_FOLDER)) for s in specs]
-
-
-async def create(
-    app: Installation, request: RunRequest, echo: Echo, choose: Chooser | None = None
-) -> list[RunSpec]:
-    specs = await specify(app, request, echo, choose)
-
-    def add(tx: Connection) -> None:
-        for spec in specs:
-            runs.create(tx, RunState.new(spec, time.time()))
-
-    await app.db.write(add)
-    return specs
-
-
-async def start(app: Installation, specs: Sequence[RunSpec], observer: Observer | None = None) -> Run:
-    """In the foreground. Returns the winner, or the first if none is verified."""
-    first = await _all([foreground.start(app, spec.id, observer) for spec in specs])
-    return await winner_or(app, first.id)
 
 
 async def resume(app: Installation, run: RunState, own: Awaitable[Run], observer: Observer | None) -> Run:
@@ -81,7 +60,7 @@ async def resume(app: Installation, run: RunState, own: Awaitable[Run], observer
         return [
             rival.id
             for rival in races.rivals_of(tx, run.spec)
-            if (rival.pending or (rival.cause and rival.cause.kind is CauseKind.INTERRUPTED))
+            if (rival.pending or rival.is_blocked_by(CauseKind.INTERRUPTED))
             and not (runs.holder_of(tx, rival.id) or run_queue.has(tx, rival.id))
             and not runs.outcome_of(tx, rival.id).discarded_at
         ]
@@ -95,12 +74,15 @@ async def resume(app: Installation, run: RunState, own: Awaitable[Run], observer
         except leases.HeldError:
             return await status.get_run(app, rival)
 
-    first = await _all([own, *map(go_on, await app.db.read(cut_short))])
-    return await winner_or(app, first.id)
+    return await outcome(app, [own, *map(go_on, await app.db.read(cut_short))])
 
 
-async def winner_or(app: Installation, run_id: str) -> Run:
-    run = await status.get_run(app, run_id)
+async def outcome(app: Installation, works: Sequence[Awaitable[Run]]) -> Run:
+    """Waits for all of the runs, and returns the winner or else the first. A rival's fault blocks only that rival."""
+    first, *_ = await asyncio.gather(*works, return_exceptions=True)
+    if isinstance(first, BaseException):
+        raise first
+    run = await status.get_run(app, first.id)
     return await status.get_run(app, run.race.winner) if run.race and run.race.winner else run
 
 
@@ -117,11 +99,3 @@ def pick(tx: Connection, run_id: str) -> None:
     ]:
         raise ConflictError(f"Its rival {landed[0]} has been accepted, so the race is over.")
     races.pick(tx, run.spec)
-
-
-async def _all(works: Sequence[Awaitable[Run]]) -> Run:
-    """The first one's outcome, once all have ended. A fault in another has blocked that run, which says why."""
-    first, *_ = await asyncio.gather(*works, return_exceptions=True)
-    if isinstance(first, BaseException):
-        raise first
-    return first

@@ -105,12 +105,14 @@ async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendm
 
 async def _executor(app: Installation, spec: RunSpec, changes: Layer) -> AgentSpec:
     repo = await rules.open_repository(app, spec.spans[0] if spec.spans else spec.repo)
-    wanted = (await rules.for_repository(app, repo)).replace(
+    configuration = (await rules.for_repository(app, repo)).replace(
         agent=changes.get("agent"), model=changes.get("model")
     )
-    if wanted.agent is None:
-        wanted = wanted.replace(agent=spec.executor.name, agents={spec.executor.name: spec.executor})
-    executor = roles.executor_for(wanted, changes.get("agent_command"))
+    if configuration.agent is None:
+        configuration = configuration.replace(
+            agent=spec.executor.name, agents={spec.executor.name: spec.executor}
+        )
+    executor = roles.executor_for(configuration, changes.get("agent_command"))
     if executor.works_in_editor and not spec.in_place:
         raise InputError(
             f"{executor.name} works in your checkout, but this run has a tree of its own. Choose another."

@@ -14,48 +14,60 @@ Chooser = Callable[[Sequence[str]], str]
 
 
 def executor_for(
-    wanted: Config, command: str | None = None, echo: Echo = lambda _: None, choose: Chooser | None = None
+    configuration: Config,
+    command: str | None = None,
+    echo: Echo = lambda _: None,
+    choose: Chooser | None = None,
 ) -> AgentSpec:
     if command is not None:
         if not command.strip():
             raise InputError("Give either --agent NAME or --agent-command with a command.")
-        return AgentSpec(name="command", command=command, pass_env=wanted.pass_env)
-    agent = presets.resolve(wanted.agent or _only_agent(wanted, echo, choose), wanted.agents)
-    return model_choice.with_model(agent, wanted.model, is_preset=presets.is_preset(agent))
+        return AgentSpec(name="command", command=command, pass_env=configuration.pass_env)
+    agent = presets.resolve(
+        configuration.agent or _only_agent(configuration, echo, choose), configuration.agents
+    )
+    return model_choice.with_model(agent, configuration.model, is_preset=presets.is_preset(agent))
 
 
-def roles_with(executor: AgentSpec, wanted: Config) -> Roles:
-    if not is_automatic(wanted):
-        return Roles(executor=executor, auditor=adviser(wanted.auditor, wanted))
+def roles_with(executor: AgentSpec, configuration: Config) -> Roles:
+    if not is_automatic(configuration):
+        return Roles(executor=executor, auditor=adviser(configuration.auditor, configuration))
     auditor = automatic_auditor(executor)
     return Roles(executor=executor, auditor=auditor, auditor_is_automatic=auditor is not None)
 
 
-def program(name: str, wanted: Config, option: str) -> AgentSpec:
-    if (agent := presets.resolve(name, wanted.agents)).works_in_editor:
+def program(name: str, configuration: Config, option: str) -> AgentSpec:
+    if (agent := presets.resolve(name, configuration.agents)).works_in_editor:
         raise InputError(
             f"{option} needs an agent that is a program or a model, and {name} is not. Name another."
         )
     return agent
 
 
-def fallback_for(executor: AgentSpec, wanted: Config) -> tuple[Roles, ...]:
+def fallback_for(executor: AgentSpec, configuration: Config) -> tuple[Roles, ...]:
     """Nobody takes over from a person in an editor, who may only be away."""
-    if len(wanted.fallback) > MOST_FALLBACKS:
+    if len(configuration.fallback) > MOST_FALLBACKS:
         raise InputError(f"There can be at most {MOST_FALLBACKS} fallback agents. Name fewer.")
-    named = {agent.name: agent for agent in (program(name, wanted, "--fallback") for name in wanted.fallback)}
+    named = {
+        agent.name: agent
+        for agent in (program(name, configuration, "--fallback") for name in configuration.fallback)
+    }
     named.pop(executor.name, None)
-    return () if executor.works_in_editor else tuple(roles_with(agent, wanted) for agent in named.values())
+    return (
+        ()
+        if executor.works_in_editor
+        else tuple(roles_with(agent, configuration) for agent in named.values())
+    )
 
 
-def adviser(name: str | None, wanted: Config) -> AgentSpec | None:
-    return None if name is None or name.lower() == "rules" else presets.resolve(name, wanted.agents)
+def adviser(name: str | None, configuration: Config) -> AgentSpec | None:
+    return None if name is None or name.lower() == "rules" else presets.resolve(name, configuration.agents)
 
 
-def is_automatic(wanted: Config) -> bool:
+def is_automatic(configuration: Config) -> bool:
     """An agent that somebody called "auto" is still a named one."""
-    return wanted.auditor is None or (
-        wanted.auditor.lower() == "auto" and wanted.auditor not in wanted.agents
+    return configuration.auditor is None or (
+        configuration.auditor.lower() == "auto" and configuration.auditor not in configuration.agents
     )
 
 
@@ -64,8 +76,8 @@ def automatic_auditor(executor: AgentSpec) -> AgentSpec | None:
     return executor if presets.is_preset(executor) or executor.kind == "builtin" else None
 
 
-def _only_agent(wanted: Config, echo: Echo, choose: Chooser | None) -> str:
-    names = list(dict.fromkeys([*wanted.agents, *(agent.name for agent in presets.installed())]))
+def _only_agent(configuration: Config, echo: Echo, choose: Chooser | None) -> str:
+    names = list(dict.fromkeys([*configuration.agents, *(agent.name for agent in presets.installed())]))
     if len(names) > 1 and choose:
         return choose(names)
     if len(names) > 1:

@@ -1,6 +1,5 @@
 """Runs as a signed-in user sees them. They are submitted here, and a worker takes them from the queue."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -43,10 +42,11 @@ from gema0.service.runs import (
     receipts,
     roles,
     status,
+    submit,
     updating,
 )
 from gema0.service.runs.landing import AcceptOptions, Landed, LandingPreview
-from gema0.service.scheduler import control, placement
+from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import projects as project_store
 from gema0.store import runs
@@ -129,9 +129,6 @@ class DiscardOptions(Frozen):
     undo: bool = False
 
 
-Accepted = Landed
-
-
 class Diff(Frozen):
     text: str
     # Why the changes cannot be shown.
@@ -158,17 +155,8 @@ async def create(
     """Submits a run. `also` is called in the transaction that records it."""
     project, notices = await projects.get(app, caller, project_id, "edit"), list[str]()
     request = await _request(app, project, options, notices.append)
-    run, *rivals = [
-        await placement.placed(
-            app,
-            RunState.new(spec.replace(plan_item_id=options.plan_item_id), time.time()),
-            notices.append,
-            labels=options.labels,
-            source=source,
-            may_stay=bool(source),
-        )
-        for spec in await racing.specify(app.for_queue, request, notices.append)
-    ]
+    run, *rivals = await submit.for_queue(app, request, notices.append, source=source, labels=options.labels)
+    run = run.replace(spec=run.spec.replace(plan_item_id=options.plan_item_id))
 
     def add(tx: Connection) -> None:
         access.project(tx, caller, project_id, "edit")
@@ -181,7 +169,7 @@ async def create(
             plan.change(tx, item.id, status="running", run_id=run.id)
             access.announce(tx, caller, "plan.changed", project_id, id=item.id, title=item.title)
         for each in (run, *rivals):
-            follow_up.submit(tx, each, list(dict.fromkeys(notices)), source)
+            submit.enqueue(tx, each, notices, source)
         also(tx, run)
         access.announce(tx, caller, "run.created", project_id, id=run.id, goal=one_line(run.spec.goal))
 

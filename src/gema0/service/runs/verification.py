@@ -57,10 +57,15 @@ async def verify(
     if unconfined and app.settings.sandbox == "auto":
         echo(describe_unconfined(unconfined))
     async with scratch_git(app.home, repo, is_apart=True) as private_git:
-        wanted = await rules.for_commit(app, private_git, rules_commit, base, flags)
-        wanted = await rules.completed(await rules.with_stored_agents(app, wanted), private_git, fork, echo)
+        configuration = await rules.for_commit(app, private_git, rules_commit, base, flags)
+        configuration = await rules.completed(
+            await rules.with_stored_agents(app, configuration), private_git, fork, echo
+        )
         # Only the option pays for a model, never the configuration.
-        policy, auditor = wanted.policy(), branch_audit.auditor_for(wanted) if "auditor" in flags else None
+        policy, auditor = (
+            configuration.policy(),
+            branch_audit.auditor_for(configuration) if "auditor" in flags else None,
+        )
         if include_dirty:
             tree = await snapshot_of_checkout(private_git, tip, paths_inside(repo.root, policy.hidden))
             allowed = await withhold(private_git, tree, base=fork, parent=tip, approved=approved)
@@ -84,7 +89,7 @@ async def verify(
                 app,
                 private_git,
                 checker,
-                wanted,
+                configuration,
                 auditor,
                 base=fork,
                 head=tip,
@@ -106,10 +111,10 @@ async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict
     """What the checks say of HEAD, before any change."""
     head = await repo.commit("HEAD")
     async with scratch_git(app.home, repo) as private_git:
-        wanted = await rules.completed(
+        configuration = await rules.completed(
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
-        work = await _proof_tree(app, private_git, wanted.policy())
+        work = await _proof_tree(app, private_git, configuration.policy())
         checker = Checker(work, cache=app.home.cache / "bases")
         return await preflight.baseline(
             checker, head, lambda _: None, is_users_machine=not app.settings.is_managed

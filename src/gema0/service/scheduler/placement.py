@@ -49,8 +49,8 @@ async def placed(
             echo(f"Only a worker with this machine's home folder can take this run, because {tie}.")
             needs.add(app.home.label)
     if not any(needs <= set(each.labels) for each in alive):
-        wanted = sorted(need for need in needs if not need.startswith(HOME))
-        echo(f"The run waits for a worker{' with ' * bool(wanted)}{', '.join(wanted)}.")
+        missing_labels = sorted(need for need in needs if not need.startswith(HOME))
+        echo(f"The run waits for a worker{' with ' * bool(missing_labels)}{', '.join(missing_labels)}.")
         echo(TerminalAdvice("Start `gema0 worker`."))
     return run.replace(spec=spec.replace(needs=tuple(sorted(needs))))
 

@@ -52,7 +52,7 @@ class LocalWorker:
         found, labels = await self.app.db.read(run_queue.waiting, run_id), set(self.about.labels)
         fitting = [each for each in found if each.needs <= labels and self.about.takes_from(each.source)]
         paused = [each.run_id for each in fitting if each.is_paused]
-        if paused and not await pauses.kill_switch(self.app.runtime):
+        if paused and not await pauses.autonomy_off(self.app.runtime):
             states = await self.app.db.read(runs.by_id, paused)
             specs = [remote_sync.for_this_machine(self.app.runtime, run.spec) for run in states.values()]
             paused = [spec.id for spec in specs if pauses.block_file_of(spec)]

@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import os
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,13 +11,12 @@ from pathlib import Path
 
 from gema0.core.accounts import User
 from gema0.core.errors import InputError
-from gema0.core.run import RunState
 from gema0.core.verdict import WORDING
 from gema0.service import config
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos
-from gema0.service.runs import follow_up, launch, runs, status, verification
-from gema0.service.scheduler import control, placement
+from gema0.service.runs import launch, runs, status, submit, verification
+from gema0.service.scheduler import control
 from gema0.service.sessions import sessions
 from gema0.service.sessions.tools import SessionTools
 from gema0.store import run_queue
@@ -124,9 +122,8 @@ class RunTools:
 
     async def _submit(self, request: launch.RunRequest) -> str:
         notices = list[str]()
-        run = RunState.new(await launch.specify(self.app.for_queue, request, notices.append), time.time())
-        run = await placement.placed(self.app, run, notices.append, source=self.source)
-        await self.app.db.write(follow_up.submit, run, notices, self.source)
+        [run] = await submit.for_queue(self.app, request, notices.append, source=self.source)
+        await self.app.db.write(submit.enqueue, run, notices, self.source)
         return run.id
 
     async def _id_of(self, name: str) -> str:

@@ -21,12 +21,12 @@ async def ask(app: Installation, watched: WatchedFolder, name: str, question: st
 
     from gema0.agents.model import Model
 
-    wanted = rules.configured(app, config.file_layer(watched.root / config.REPO_CONFIG), watched.rules)
-    wanted, mask = await rules.with_stored_agents(app, wanted), (await app.masker()).mask
+    configuration = rules.configured(app, config.file_layer(watched.root / config.REPO_CONFIG), watched.rules)
+    configuration, mask = await rules.with_stored_agents(app, configuration), (await app.masker()).mask
     try:
         async with (
             clock.timeout(_PATIENCE),
-            Model(providers.endpoint(_model(name, wanted)), lambda _: None, lambda _: None) as model,
+            Model(providers.endpoint(_model(name, configuration)), lambda _: None, lambda _: None) as model,
         ):
             answer = await model.answer(
                 [messages.ModelRequest.user_text_prompt(mask(question))], quietly=True
@@ -40,9 +40,9 @@ async def ask(app: Installation, watched: WatchedFolder, name: str, question: st
     raise InputError(f"The question is too long for {name}. Shorten it.")
 
 
-def _model(name: str, wanted: Config) -> AgentSpec:
+def _model(name: str, configuration: Config) -> AgentSpec:
     """A configured agent or a `provider:model`. GEMINI is the model that GEMA0_GEMINI_MODEL names, if no agent is."""
-    models = {key: agent for key, agent in wanted.agents.items() if agent.kind == "builtin"}
+    models = {key: agent for key, agent in configuration.agents.items() if agent.kind == "builtin"}
     if name.lower() in map(str.lower, models) or ":" in name:
         return presets.resolve(name, models)
     if name.lower() == "gemini":

@@ -90,10 +90,10 @@ class Console:
         ]
 
     async def _push(self, command: Command) -> Reply:
-        wanted = self._pushes_for(command)
+        new_pushes = self._pushes_for(command)
 
         def add_all(tx: Connection) -> tuple[list[Push], bool]:
-            return [pushes.add(tx, push) for push in wanted], pushes.is_paused(tx, self.watched.key)
+            return [pushes.add(tx, push) for push in new_pushes], pushes.is_paused(tx, self.watched.key)
 
         queued, is_paused = await self.app.db.write(add_all)
         text = f"Queued for {', '.join(push.target for push in queued)}." + (

@@ -10,7 +10,7 @@ export const useAutonomy = () =>
   useQuery({ queryKey: ["autonomy"], queryFn: () => body(api.GET("/api/v2/autonomy")) }).data?.enabled;
 
 /** On a phone it asks first, since a thumb hits it by chance. */
-export function KillSwitch({ asksFirst }: { asksFirst?: boolean }) {
+export function AutonomySwitch({ asksFirst }: { asksFirst?: boolean }) {
   const isOn = useAutonomy();
   const { keeps } = useRights();
   const id = useId();
@@ -30,8 +30,12 @@ export function KillSwitch({ asksFirst }: { asksFirst?: boolean }) {
   if (isOn === undefined) return null;
   return (
     <div
-      className="kill-switch row"
-      title={keeps ? "The kill switch" : "Only an admin or a lead may use the kill switch."}
+      className="autonomy-switch row"
+      title={
+        keeps
+          ? "While autonomy is off, no run starts another turn."
+          : "Only an admin or a lead may switch autonomy."
+      }
     >
       <label htmlFor={id} className="grow">
         Autonomy{" "}
