@@ -63,5 +63,5 @@ class IdempotencyMiddleware:
 
 
 def _is_covered(path: str) -> bool:
-    """A login answers with a cookie, and a task's key holds for its whole project."""
+    """False for logins, which answer with a cookie, and for new tasks, whose key is a unique field of the task."""
     return not (path.startswith(f"{V2}/auth/") or path == f"{V2}/tasks")

@@ -27,7 +27,7 @@ class _Server(uvicorn.Server):
 async def serve(
     app: Installation, host: str, port: int, *, with_worker: bool, echo: Callable[[str], None]
 ) -> None:
-    """Until it is cancelled."""
+    """Serves the API until it is cancelled."""
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         if token := await login.first_token(app):

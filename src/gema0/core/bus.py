@@ -38,7 +38,7 @@ class TaskEntry(Frozen):
 
 
 class TaskList(Frozen):
-    """All that the server wants now, the most urgent first. A task that has left it is over."""
+    """The open tasks of a bus, the most urgent first. A task that has left the list is over."""
 
     serial: int
     autonomy: bool

@@ -130,7 +130,7 @@ class Resumed(BaseEvent):
 
     @property
     def reopens(self) -> bool:
-        """Whether it gives a run that is done something to do."""
+        """Whether this request gives a finished run more to do."""
         return bool(self.message or self.amendment or self.update)
 
 

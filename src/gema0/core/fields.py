@@ -16,7 +16,7 @@ PATTERNS: dict[str, str] = {}
 
 
 def explained(pattern: str, sentence: str) -> str:
-    """The pattern. A person whose text does not fit it is told the sentence."""
+    """Returns `pattern`, and registers the sentence that is shown for a text that does not match it."""
     PATTERNS[pattern] = sentence
     return pattern
 
@@ -46,7 +46,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 
 
 def new_id() -> str:
-    """Ids sort by age, so that one is also a list's cursor."""
+    """A new id. Ids sort by age, so an id is also a list's cursor."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(4)}"
 
 
@@ -63,7 +63,7 @@ class Conditional(Frozen):
     )
 
     def refuse_stale(self, now: BaseModel | Mapping[str, object]) -> None:
-        """Call it in the transaction that writes. A field that already has the requested value is no conflict."""
+        """Raises StaleError if a field in `seen` has changed, except to the requested value. Call it while writing."""
         if not self.seen:
             return
         current = now.model_dump(mode="json") if isinstance(now, BaseModel) else now

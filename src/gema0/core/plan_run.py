@@ -47,7 +47,7 @@ class PlanRun(Record):
 
     @property
     def source(self) -> str:
-        """Its runs' mark in the queue."""
+        """The `source` of the plan's runs in the queue."""
         return f"plan/{self.project_id}"
 
     @property
@@ -73,7 +73,7 @@ class Attempt(Record):
 
 
 def ready(plan: Iterable[PlanItem]) -> list[PlanItem]:
-    """What can start now, the most urgent first. An item is as urgent as anything that waits for it."""
+    """The items that can start now, the most urgent first. An item is as urgent as any that waits for it."""
     items = {item.id: item for item in plan}
     rank: dict[str, int] = {}
     for item in sorted(items.values(), key=lambda item: RANK[item.priority]):

@@ -47,7 +47,7 @@ class PlanItem(Record):
 
     @property
     def repositories(self) -> list[str | None]:
-        """None stands for the project's usual one."""
+        """The paths of the item's repositories. None stands for the project's default repository."""
         return [*dict.fromkeys(filter(None, [self.repo_path, *self.repo_paths]))] or [None]
 
     @property

@@ -107,7 +107,7 @@ class RunSpec(Frozen):
 
     @property
     def agents(self) -> tuple[AgentSpec, ...]:
-        """All that may be started for it."""
+        """Every agent that the run may start."""
         named = (self.executor, self.architect, self.auditor, *(each.executor for each in self.fallback))
         return tuple(agent for agent in named if agent)
 
@@ -219,7 +219,7 @@ class RunState(Frozen):
 
     @property
     def reason(self) -> Reason | None:
-        """For output only."""
+        """The coarse name of the cause, for output only."""
         return self.cause.reason if self.cause else None
 
     def is_blocked_by(self, *kinds: CauseKind) -> bool:
@@ -240,7 +240,7 @@ class RunState(Frozen):
 
     @property
     def asked_agent(self) -> AgentSpec | None:
-        """The one that the action starts, if it starts any."""
+        """The agent that the run's action starts, if it starts one."""
         spec = self.spec
         return {Action.PLAN: spec.architect, Action.TURN: spec.executor, Action.AUDIT: spec.auditor}.get(
             self.action

@@ -123,7 +123,7 @@ class LeasedRun:
             self.run = after
 
     async def _retrying(self, commit: Callable[[Connection], None], after: RunState) -> None:
-        """A restart of the database must not cost a turn. Once the lease is over, another worker goes on."""
+        """Repeats a write until the lease is over, so that a restart of the database costs no turn."""
 
         def unless_committed(tx: Connection) -> None:
             if runs.get(tx, after.id).clock != after.clock:

@@ -45,7 +45,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Token:
-    """All that a runner needs. It can check tasks and sign reports, and cannot sign a task."""
+    """A runner's credentials. With them it can check tasks and sign reports, but cannot sign a task."""
 
     bus_id: str
     server_key: str
@@ -70,7 +70,7 @@ class Token:
 
 @dataclass(frozen=True)
 class Signed(Generic[M]):
-    """The signature covers the path, so a file is invalid under any other path."""
+    """A signed file on the bus. The signature covers the path, so the file is invalid under any other."""
 
     path: str
     model: type[M]
@@ -83,7 +83,7 @@ class Signed(Generic[M]):
         )
 
     def opened(self, text: str | None, public_key: str) -> M | None:
-        """None unless the text is signed with that key, and written in this protocol."""
+        """Parses the file. Returns None unless it is signed with this key, and written in this protocol."""
         content = self._verified(text, public_key)
         with suppress(ValueError):
             if content.pop("protocol", None) == PROTOCOL:

@@ -20,7 +20,7 @@ answers = Table(
 
 
 def claim(tx: Connection, digest: str) -> bool:
-    """Whether this is the first such request."""
+    """Claims a request's digest. Returns False if an earlier request has claimed it."""
     tx.execute(delete(answers).where(answers.c.at < time.time() - _KEPT_SECONDS))
     if tx.scalar(select(answers.c.at).where(answers.c.digest == digest)):
         return False
@@ -34,7 +34,7 @@ def get(tx: Connection, digest: str) -> str | None:
 
 
 def settle(tx: Connection, digest: str, sealed: str | None) -> None:
-    """With no answer, the request may be tried again."""
+    """Stores the answer to a request. With none, the claim is dropped and the request may be tried again."""
     statement = update(answers).values(sealed=sealed) if sealed else delete(answers)
     tx.execute(statement.where(answers.c.digest == digest))
     publish_on_commit(tx, TOPIC)

@@ -79,7 +79,7 @@ deliveries = Table(
 
 
 def secret_names(bus_id: str) -> tuple[str, str]:
-    """Of the key that signs its tasks, and of its webhook's secret."""
+    """The vault's names for the key that signs a bus's tasks, and for its webhook's secret."""
     return f"bus/{bus_id}/key", f"bus/{bus_id}/webhook"
 
 
@@ -112,7 +112,7 @@ def change_task(tx: Connection, task: Task, **values: object) -> Task:
 
 
 def to_be_planned(tx: Connection, bus_id: str) -> list[str]:
-    """Of several servers, the one with the lease plans a task."""
+    """The ids of the tasks that wait to be planned, and whose lease no server holds."""
     return leases.free(
         tx, tasks.table, tasks.c.bus_id == bus_id, tasks.c.is_open, tasks.c.status == "planning"
     )
@@ -127,7 +127,7 @@ def is_first_delivery(tx: Connection, digest: str) -> bool:
 
 
 def remove(tx: Connection, vault: Vault, bus_id: str) -> None:
-    """A runner would go on with a task that nobody can cancel any more, so none may be open."""
+    """Deletes a bus, unless a task is open: its runner would go on, and nobody could cancel it."""
     if task := tasks.first(tx, tasks.c.bus_id == bus_id, tasks.c.is_open, tasks.c.status != "done"):
         raise ConflictError(f"The task {task.id} is {task.status}. Cancel it first.")
     buses.remove(tx, buses.c.id == bus_id)

@@ -61,7 +61,7 @@ def attempts_of(tx: Connection, plan_run_id: str, *states: str) -> list[Attempt]
 
 
 def cost_of(tx: Connection, run: PlanRun) -> float:
-    """With what turns under way have reported, and their runs have not recorded yet."""
+    """The cost of a plan run, including what turns under way have reported."""
     states = runs.by_id(tx, [attempt.run_id for attempt in attempts_of(tx, run.id)])
     return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in states.values())
 
@@ -86,7 +86,7 @@ def may_go_on(tx: Connection) -> list[PlanRun]:
 
 
 def reopen(tx: Connection, plan_run_id: str) -> None:
-    """It keeps its options, and its budget still counts from its last start by a person."""
+    """Sets an ended plan running again, with its options and the budget of its last start by a person."""
     if run := plan_runs.first(tx, _c.id == plan_run_id, _c.status == "ended", _c.may_go_on):
         save(
             tx,
@@ -98,7 +98,7 @@ def reopen(tx: Connection, plan_run_id: str) -> None:
 
 
 def follow_up(tx: Connection, run_id: str) -> None:
-    """A run that has landed goes on, so its item is open again and will land once more."""
+    """Reopens the item of a run that goes on after it has landed, so that it lands once more."""
     for landed in attempts.all(tx, attempts.c.run_id == run_id, attempts.c.state == "landed")[-1:]:
         if plan.first(tx, plan.c.id == landed.item_id, plan.c.run_id == run_id, plan.c.status == "done"):
             attempts.add(

@@ -77,7 +77,7 @@ def _tagged(pattern: str, skip: Collection[int]) -> set[psutil.Process]:
 
 
 def _may_be_tagged(pid: int) -> bool:
-    """Every handoff looks through all of the machine's processes, and parsing each one's variables is slow."""
+    """A quick test for the tag. Each handoff looks through all processes, and parsing their variables is slow."""
     if not psutil.LINUX:
         return True
     return TAG.encode() in Path(f"/proc/{pid}/environ").read_bytes()

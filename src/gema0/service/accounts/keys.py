@@ -90,7 +90,7 @@ async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
 
 
 async def listed(app: Installation, caller: User, paging: Paging) -> Page[SshKey]:
-    """Anyone may see the public halves: they are what one adds to a repository's host."""
+    """Lists the keys. Anyone may see their public halves, which people add to a repository's host."""
     return await app.db.read(ssh_keys.page, paging)
 
 
@@ -170,7 +170,7 @@ def _refuse_taken(tx: Connection, key_id: str, name: str) -> None:
 
 
 def _project_names(tx: Connection, ids: list[str], earlier: list[str]) -> list[str]:
-    """A deleted project stays in a key's list, or the key would serve all once its last one is gone."""
+    """The names of a key's projects. A deleted project stays listed, or the key could end up unlimited."""
     found = {each.id: each.name for each in projects.all(tx, projects.c.id.in_(ids))}
     if unknown := set(ids) - found.keys() - set(earlier):
         raise projects.missing(min(unknown))

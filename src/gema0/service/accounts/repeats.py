@@ -37,7 +37,7 @@ async def once(
 
 
 async def _first_answer(app: Installation, digest: str) -> str | None:
-    """None if the first was refused. The claim is then ours."""
+    """Waits for the answer to the first such request. Returns None if that was refused, and then claims the key."""
     async with app.db.pubsub.subscribe(answers.TOPIC) as notified:
         try:
             async with clock.timeout(_PATIENCE_SECONDS):

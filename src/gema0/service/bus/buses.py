@@ -37,7 +37,7 @@ class NewBus(Frozen):
 
 
 class ConnectedBus(Bus):
-    """The secrets are shown this once."""
+    """Connects a project to a remote, and returns the secrets, which are shown only this once."""
 
     token: str
     webhook_secret: str
@@ -80,7 +80,7 @@ async def listed(app: Installation, caller: User, project_id: str, paging: Pagin
 
 
 async def rotate(app: Installation, caller: User, project_id: str, bus_id: str | None) -> ConnectedBus:
-    """Runners rest until they have the new token."""
+    """Replaces the bus's keys. Runners rest until they have the new token."""
 
     def apply(tx: Connection) -> ConnectedBus:
         bus = chosen(tx, access.project(tx, caller, project_id, "manage"), bus_id)
@@ -91,7 +91,7 @@ async def rotate(app: Installation, caller: User, project_id: str, bus_id: str |
 
 
 async def disconnect(app: Installation, caller: User, project_id: str, bus_id: str | None) -> None:
-    """Its tasks are forgotten. The remote is left as it is."""
+    """Deletes a bus and its tasks. The remote is left as it is."""
 
     def apply(tx: Connection) -> None:
         bus = chosen(tx, access.project(tx, caller, project_id, "manage"), bus_id)
@@ -102,7 +102,7 @@ async def disconnect(app: Installation, caller: User, project_id: str, bus_id: s
 
 
 def chosen(tx: Connection, project: Project, bus_id: str | None) -> Bus:
-    """By its id or the end of it, or else the project's only one."""
+    """Finds a bus by its id or the end of that. With no id, returns the project's only bus."""
     found = [b for b in buses.all(tx, buses.c.project_id == project.id) if b.id.endswith(bus_id or "")]
     if len(found) > 1:
         raise InputError(f"The project has several buses: {', '.join(b.id for b in found)}. Name one.")

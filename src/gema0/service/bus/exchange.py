@@ -29,7 +29,7 @@ class Exchange:
     bus_id: str
 
     async def run(self, tip: str | None) -> bool:
-        """Returns False if a runner pushed first. Nothing is lost then; run it again on the new tip."""
+        """Syncs once. Returns False if a runner pushed first, and must then be run again on the new tip."""
         known = await self.app.db.read(store.open_tasks, self.bus_id)
         paths = ["README.md", bus_files.task_list(self.bus_id).path]
         for task in known:

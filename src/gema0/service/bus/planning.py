@@ -33,7 +33,7 @@ async def architect_named(app: Installation, name: str | None) -> AgentSpec | No
 
 
 async def plan(app: Installation, channel: Channel, task_id: str) -> None:
-    """If the remote is away, the task is planned again once its lease is up."""
+    """Plans one task. If the remote is out of reach, the task is planned again once its lease is up."""
     with retrying_disconnects(leases.SECONDS):
         lease = await app.db.write(leases.acquire, tasks.table, task_id)
         task = await app.db.read(tasks.get, task_id)

@@ -39,7 +39,7 @@ async def attempt(context: RunnerContext, claim: Claim, run: RunState) -> Claim:
 
 
 async def _open(context: RunnerContext, claim: Claim, run: RunState) -> str:
-    """One that was opened just before a crash is not opened again."""
+    """Opens the pull request, unless it was opened just before a crash."""
     address = address_of(context.url)
     async with scratch_git(context.app.home, context.repo) as private_git:
         commit = await history.as_shown(private_git, run.head, [run.spec.base], mask=without_secrets)

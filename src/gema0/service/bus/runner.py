@@ -73,7 +73,7 @@ class BusRunner:
                     await self._leave()
 
     async def _cycle(self) -> bool:
-        """True if there is more to do at once."""
+        """Reads the branch, acts on it and reports. Returns True if there is more to do at once."""
         view = await self._read_branch()
         await self._note_what_is_over(view)
         await self._submit_or_stop(view)
@@ -158,7 +158,7 @@ class BusRunner:
                     await self._db.write(run_queue.put, run, source)
 
     async def _adopt(self, view: BranchState, entries: dict[str, TaskEntry]) -> None:
-        """A claim becomes a run only once it is seen on the branch, so a crash in between loses nothing."""
+        """Starts a run for each of this runner's claims that is on the branch, so a crash in between loses nothing."""
         known = {claimed.claim.task: claimed for claimed in await self._claimed()}
         for task, entry in entries.items() if not view.halt else ():
             state, claimed = view.states[task], known.get(task)
@@ -173,7 +173,7 @@ class BusRunner:
                 self.wake()
 
     async def _push_work(self) -> None:
-        """Each run has a branch of its own, so even the work of one that lost its task is kept."""
+        """Pushes each run's work to its own branch, also that of a run which has lost its task."""
         for claimed in await self._claimed():
             claim = claimed.claim
             if claimed.run and (head := claimed.unpushed):
@@ -227,7 +227,7 @@ class BusRunner:
         return new_claims
 
     async def _report(self, view: BranchState, new_claims: dict[str, Progress]) -> bool:
-        """One commit, with progress, renewed leases and claims. True if the branch has to be read again."""
+        """Commits progress, renewed leases and claims. Returns True if the branch has to be read again."""
         reports, files = dict(new_claims), dict[str, str]()
         for claimed in await self._claimed():
             task, there = claimed.claim.task, view.states.get(claimed.claim.task)
@@ -279,7 +279,7 @@ class BusRunner:
         return await self._db.read(claims.load, self._context)
 
     async def _watch_runs(self) -> None:
-        """Each report is a commit, so only a new turn, new work, a stop and autonomy are worth one."""
+        """Wakes the runner for a new turn, new work, a stop or a change of autonomy. Less is not worth a commit."""
         seen: dict[str, object] = {}
         async with self._db.pubsub.subscribe(events.RUN_STATE, switches.TOPIC) as notified:
             while True:

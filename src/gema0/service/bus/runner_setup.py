@@ -60,7 +60,7 @@ class RunnerContext:
 
     @property
     def source(self) -> str:
-        """Its runs' mark in the queue."""
+        """The `source` of this runner's runs in the queue."""
         return f"bus/{self.token.bus_id}"
 
     @property
@@ -68,13 +68,13 @@ class RunnerContext:
         return 1 if self.works_in_editor else self.options.parallel
 
     async def rules(self) -> Config:
-        """Read for each task, from the checkout as it is on disk."""
+        """The configuration for a task, read from the checkout as it is on disk."""
         return await rules.for_repository(self.app, self.repo, self.options.flags)
 
 
 @asynccontextmanager
 async def joined(app: Installation, options: Options, echo: Echo) -> AsyncIterator[RunnerContext]:
-    """Refuses what would make it block every task that it took."""
+    """Joins a bus. Refuses a setup with which the runner would block every task that it took."""
     repo = await rules.open_repository(app, options.repo)
     url = await repo.git("config", "--get", f"remote.{options.remote}.url", ok=(0, 1))
     if not url:

@@ -69,7 +69,7 @@ class BusSync:
             lock.release(force=True)
 
     async def _round(self) -> float | None:
-        """How long it may sleep. With no open task there is nothing to poll for."""
+        """Syncs once, and returns the seconds until the next poll, or None if no task is open."""
         error, poll = None, self._app.settings.bus_poll
         try:
             if not self._channel.git_dir.is_dir():

@@ -32,7 +32,7 @@ _log = logging.getLogger("gema0")
 
 
 async def coordinate(app: Installation, plan_run_id: str, echo: Echo) -> None:
-    """Until the plan has ended. Raises HeldError if another process has it. If cancelled, the next holder goes on."""
+    """Runs a plan to its end. Raises HeldError if another process holds it. If cancelled, the next holder goes on."""
     async with leases.held(app.db, partial(plan_runs.acquire, plan_run_id=plan_run_id)) as lease:
         await leases.while_renewed(app.db, lease, _Coordinator(PlanSteps(app, lease, echo)).run())
 
@@ -84,7 +84,7 @@ class _Coordinator:
                 await cancel_all(self._tasks.values())
 
     async def _cycle(self) -> float | None:
-        """How long it may sleep, or None once the plan has ended."""
+        """Takes the plan one step on. Returns the seconds until the next, or None once the plan has ended."""
         for name in [name for name, task in self._tasks.items() if task.done()]:
             if not (task := self._tasks.pop(name)).cancelled():
                 task.result()
@@ -129,7 +129,7 @@ class _Coordinator:
     async def _hold_back(
         self, plan: PlanRun, halt: Cause, working: list[RunState], paused: list[RunState]
     ) -> None:
-        """A person's stop ends every run at once, and a spent budget those that would spend more."""
+        """Stops the runs of a halted plan: all if a person asked, or those that would spend more of a spent budget."""
         cause = halt if halt.is_pause else Cause.of(CauseKind.PLAN_HALTED)
         await self._steps.pause(plan, [*working, *paused], cause)
         for run in () if halt.is_pause else working:

@@ -62,7 +62,7 @@ async def follow_up(
     merged: Merged,
     required: Sequence[str],
 ) -> RunState:
-    """It starts from the merge as it is, and is judged against the tip."""
+    """A run that mends a refused merge. It starts from that merge, and is judged against the integration branch."""
     goal = (
         f"{item.goal}\n\n### What is left to do\n\nThis was done once, and has now been merged with other work. "
         f"This folder holds the result. {merged.problem} Mend that, and keep both.\n\n{clip(merged.evidence, 20_000)}"

@@ -36,7 +36,7 @@ _BUDGET = {"parallel", "max_cost", "max_time"}
 
 
 class PlanOptions(Frozen):
-    """A plan that goes on keeps each option that is left out. Null drops one."""
+    """The options of a plan run. A plan that goes on keeps each one that is left out, and null drops one."""
 
     parallel: int = Field(4, ge=1, le=500)
     # For the whole plan, from this start.
@@ -68,7 +68,7 @@ async def show(app: Installation, caller: User, project_id: str) -> Digest:
 
 
 async def start(app: Installation, caller: User, project_id: str, params: PlanOptions) -> Digest:
-    """A server or a supervisor takes it from here."""
+    """Starts a plan run, and leaves it to a server or a supervisor."""
     await _opened(app, caller, project_id, params)
     return await show(app, caller, project_id)
 
@@ -76,7 +76,7 @@ async def start(app: Installation, caller: User, project_id: str, params: PlanOp
 async def run_here(
     app: Installation, caller: User, project_id: str, params: PlanOptions, echo: Echo
 ) -> Digest:
-    """Until the plan ends. If this is cancelled, the plan stops with its work saved."""
+    """Runs a plan to its end in this process. If this is cancelled, the plan stops with its work saved."""
     from gema0.service.scheduler.engine import working  # DBOS is slow to import.
 
     await projects.get(app, caller, project_id, "edit")
@@ -99,7 +99,7 @@ async def run_here(
 
 
 async def stop(app: Installation, caller: User, project_id: str) -> Digest:
-    """Returns once every run rests, with its work saved."""
+    """Stops a plan, and returns once each of its runs rests with its work saved."""
 
     def request(tx: Connection) -> PlanRun:
         access.project(tx, caller, project_id, "edit")

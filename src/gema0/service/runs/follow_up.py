@@ -114,7 +114,7 @@ async def _queue_message(
 async def _linked_run(
     app: Installation, run: RunState, request: Resumed, changes: Mapping[str, Any], echo: Echo
 ) -> RunState | None:
-    """For work that has been accepted: a new run with the same agents and rules, from the branch that took it."""
+    """A new run that follows up an accepted one, with its agents and rules, from the branch that took its work."""
     if (into := (await app.db.read(runs.outcome_of, run.id)).accepted_into) is None:
         return None
     if not (goal := resuming.valid_message(request.message)):

@@ -73,7 +73,7 @@ def is_under_review(run: RunState) -> bool:
 
 
 def needs_a_person(run: RunState, notes: Notes) -> bool:
-    """A limit must hold however many reports are saved. Only `resume`, or a new step, lifts it."""
+    """Whether a run stays blocked however many reports are saved. Only `resume` or a new step lifts a limit."""
     if run.phase is not Phase.BLOCKED or run.is_paused or not run.spec.executor.works_in_editor:
         return False
     return not run.spec.step_by_hand or step_text(notes) == run.spec.goal

@@ -164,7 +164,7 @@ def _announce(app: Installation, spec: RunSpec, echo: Echo) -> None:
 
 
 async def pin_start(app: Installation, private_git: PrivateGitDir, run_id: str, commit: str) -> None:
-    """Until the run has its branch, nothing else keeps a first commit that Gema0 made from `git gc`."""
+    """Pins a first commit that Gema0 made. Until the run has its branch, nothing else keeps it from `git gc`."""
     private_git.objects.hand_to(app.home.runs / run_id / PRIVATE_GIT)
     private_git.objects.restore()
     await private_git.repo.pin(run_id, commit)
@@ -249,7 +249,7 @@ async def _base(
 async def ready_checkout(
     app: Installation, spec: RunSpec, repo: Repository, start: str, saved: Sequence[str]
 ) -> None:
-    """An agent in an editor finds `start` in the checkout. Files are replaced only if a `saved` tree holds them."""
+    """Switches the checkout to `start` for an agent in an editor. It replaces only files that a `saved` tree holds."""
     async with scratch_git(app.home, repo) as private_git:
         not_work = paths_inside(repo.root, spec.notes_dir, spec.policy.hidden, str(app.home.path))
         present = await snapshot_of_checkout(private_git, start, not_work)

@@ -45,7 +45,7 @@ def program(name: str, configuration: Config, option: str) -> AgentSpec:
 
 
 def fallback_for(executor: AgentSpec, configuration: Config) -> tuple[Roles, ...]:
-    """Nobody takes over from a person in an editor, who may only be away."""
+    """The agents that take over from `executor`. A person in an editor has none, since they may only be away."""
     if len(configuration.fallback) > MOST_FALLBACKS:
         raise InputError(f"There can be at most {MOST_FALLBACKS} fallback agents. Name fewer.")
     named = {
@@ -65,14 +65,14 @@ def adviser(name: str | None, configuration: Config) -> AgentSpec | None:
 
 
 def is_automatic(configuration: Config) -> bool:
-    """An agent that somebody called "auto" is still a named one."""
+    """Whether nobody named an auditor. An agent that is configured as "auto" counts as named."""
     return configuration.auditor is None or (
         configuration.auditor.lower() == "auto" and configuration.auditor not in configuration.agents
     )
 
 
 def automatic_auditor(executor: AgentSpec) -> AgentSpec | None:
-    """Another kind of agent may not know the role, or may be a person."""
+    """The executor as its own auditor, if it is a preset or a model. Another agent may not know that role."""
     return executor if presets.is_preset(executor) or executor.kind == "builtin" else None
 
 

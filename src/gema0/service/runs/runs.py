@@ -230,7 +230,7 @@ async def receipt(app: Installation, caller: User, run_id: str, number: int | No
 
 
 async def resume(app: Installation, caller: User, run_id: str, params: ResumeRequest) -> Run:
-    """Answers with the run that goes on, which is a new one if this has been accepted."""
+    """Resumes a run, and returns the run that goes on. That is a new one if the work has been accepted."""
     run = await _for_editing(app, caller, run_id)
     limits = params.model_dump(include={"max_iterations", "max_time", "max_cost"})
     request = events.Resumed(

@@ -28,7 +28,7 @@ async def placed(
     source: str = "",
     may_stay: bool = True,
 ) -> RunState:
-    """With `may_stay`, nothing is pushed while every worker has this home folder."""
+    """Readies a run for the workers. With `may_stay`, nothing is pushed while all of them have this home folder."""
     spec = run.spec
     agents = spec.agents
     needs = {*labels, *(AGENT + agent.name for agent in agents if presets.is_preset(agent))}
@@ -84,7 +84,7 @@ async def _sent(app: Installation, run: RunState, url: str) -> Origin:
 
 
 async def _refuse_to_publish(app: Installation, spec: RunSpec, url: str, last_key: str | None) -> None:
-    """The user's own changes under the run would reach the remote before anybody has been shown them."""
+    """Refuses a run whose base holds changes of the user's that nobody has been shown and the remote lacks."""
     if spec.dirty_on:
         raise InputError(
             "It starts from uncommitted changes, which a worker could get only through origin. Push them first."
@@ -94,7 +94,7 @@ async def _refuse_to_publish(app: Installation, spec: RunSpec, url: str, last_ke
     under = (await repo.git("merge-base", "--all", spec.base, *branches, ok=(0, 1))).split()
 
     async def count(published: list[str]) -> int:
-        """The work of earlier runs was shown and screened."""
+        """Counts the unpublished commits under the run, except for those of earlier runs, which were screened."""
         query = (
             "rev-list",
             "--count",
