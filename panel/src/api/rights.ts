@@ -1,19 +1,18 @@
-/** Which controls to show. The server decides what is allowed. */
+/** Which controls to show. The server tells the rights, and enforces them. */
 import type { Schemas } from "./client";
 import { useMe, useProject } from "./queries";
 
-export const canEdit = (project?: Schemas["Project"]) => project?.role === "edit" || canManage(project);
-export const canManage = (project?: Schemas["Project"]) => project?.role === "manage";
+export const canEdit = (project?: Schemas["Project"]) => project?.may_edit ?? false;
+export const canManage = (project?: Schemas["Project"]) => project?.may_manage ?? false;
 
 export function useRights() {
-  const role = useMe().data?.role;
+  const rights = useMe().data?.rights ?? [];
   return {
-    isAdmin: role === "admin",
-    writes: role !== undefined && role !== "auditor",
-    // Agents, keys and autonomy.
-    keeps: role === "admin" || role === "lead",
-    seesUsers: role !== undefined && role !== "user",
-    seesAudit: role === "admin" || role === "auditor",
+    isAdmin: rights.includes("administer"),
+    writes: rights.includes("write"),
+    operates: rights.includes("operate"),
+    oversees: rights.includes("oversee"),
+    audits: rights.includes("audit"),
   };
 }
 

@@ -57,18 +57,18 @@ function useSurvey() {
 
 export function MachineStep() {
   const { next } = useProgress();
-  const { keeps } = useRights();
+  const { operates } = useRights();
   const query = useQuery({
     queryKey: ["doctor"],
     queryFn: () => body(api.GET("/api/v2/doctor")),
-    enabled: keeps,
+    enabled: operates,
   });
   return (
     <StepForm
       title="Check the machine"
       about="What Gema0 finds where the server runs. A warning does not keep you from going on."
       beside={
-        keeps && (
+        operates && (
           <Button busy={query.isFetching} onClick={() => query.refetch()}>
             Check again
           </Button>
@@ -76,7 +76,7 @@ export function MachineStep() {
       }
       onSubmit={() => next()}
     >
-      {keeps ? (
+      {operates ? (
         <Loaded query={query}>
           {({ items }) => (
             <Findings of={items.filter(({ topic }) => topic !== "agents" && topic !== "panel")} />
@@ -91,7 +91,7 @@ export function MachineStep() {
 
 export function AgentStep() {
   const { agent, next } = useProgress();
-  const { keeps } = useRights();
+  const { operates } = useRights();
   const query = useAgents();
   const [chosen, choose] = useState(agent);
   const able = query.data?.filter(({ kind }) => kind !== "manual") ?? [];
@@ -101,7 +101,7 @@ export function AgentStep() {
       title="Choose an agent"
       about="It does the work. Gema0 decides whether the work is done."
       beside={
-        keeps && (
+        operates && (
           <Button icon={Plus} onClick={() => openDialog(<AgentDialog onAdded={choose} />)}>
             Add agent
           </Button>
@@ -115,7 +115,7 @@ export function AgentStep() {
             {!able.length && (
               <Notice tone="info">
                 No coding agent was found. Install Claude Code, Codex, Cursor, Gemini CLI or OpenCode, or{" "}
-                {keeps ? "add" : "ask an admin to add"} a model with its API key.
+                {operates ? "add" : "ask an admin to add"} a model with its API key.
               </Notice>
             )}
             <div className="card list" role="radiogroup" aria-label="Agent">

@@ -7,7 +7,7 @@ import { counted, dollars, firstLine } from "../ui/format";
 import { Badge, Loaded } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Remedy } from "./actions";
-import { isWorking, type Run, RunBadge, RunIcon, STOP_TITLES, turnsOf } from "./phases";
+import { isWorking, type Run, RunBadge, RunIcon, turnsOf } from "./phases";
 import { explained } from "./remedies";
 import "./runs.css";
 
@@ -47,7 +47,7 @@ export function RunRow({ run }: { run: Run }) {
         <div className="grow stack tight">
           <div className="row wrap">
             {goal}
-            <Badge tone="warn">{STOP_TITLES[run.reason]}</Badge>
+            <Badge tone="warn">{run.standing.title}</Badge>
           </div>
           <p className="run-cause">{run.cause && explained(run.cause)}</p>
           <small className="row wrap">

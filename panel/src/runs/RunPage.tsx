@@ -13,7 +13,7 @@ import { Iterations } from "./Iterations";
 import { LoopDiagram } from "./LoopDiagram";
 import { NoWorker } from "./NoWorker";
 import { Output } from "./Output";
-import { isWorking, type Run, RunBadge, STOP_TITLES } from "./phases";
+import { isWorking, type Run, RunBadge } from "./phases";
 import { Receipt } from "./Receipt";
 import { RaceNotice, Rivals } from "./Rivals";
 import { explained } from "./remedies";
@@ -47,7 +47,7 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
             {run.race && tab !== "rivals" && <RaceNotice run={run} race={run.race} />}
             {run.reason && !run.discarded && (
               <Notice tone="warn" actions={<Remedy run={run} />}>
-                <strong>{STOP_TITLES[run.reason]}</strong>
+                <strong>{run.standing.title}</strong>
                 <p className="run-cause">{run.cause && explained(run.cause)}</p>
               </Notice>
             )}

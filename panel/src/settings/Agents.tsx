@@ -22,7 +22,7 @@ export const KINDS: Record<Agent["kind"], string> = {
 const SOURCES = { installed: "Found on this machine", configured: "In config.toml", stored: "" };
 
 export function Agents() {
-  const { keeps } = useRights();
+  const { operates } = useRights();
   const remove = (name: string) =>
     confirm(
       `Delete ${name}?`,
@@ -35,7 +35,7 @@ export function Agents() {
       title="Agents and models"
       about="Those that runs and sessions can name."
       actions={
-        keeps && (
+        operates && (
           <Button icon={Plus} onClick={() => openDialog(<AgentDialog />)}>
             Add agent
           </Button>
@@ -64,7 +64,7 @@ export function Agents() {
                   </p>
                 </div>
                 <small className="wide-only">{agent.kind !== "manual" && SOURCES[agent.source]}</small>
-                {keeps && agent.source === "stored" && (
+                {operates && agent.source === "stored" && (
                   <>
                     <IconButton
                       label={`Edit ${agent.name}`}

@@ -15,7 +15,7 @@ const ROUTE = "/api/v2/ssh-keys/{key_id}";
 const inKey = ({ id }: Key) => ({ path: { key_id: id } });
 
 export function Keys() {
-  const { keeps } = useRights();
+  const { operates } = useRights();
   const remove = (key: Key) =>
     confirm(`Delete ${key.name}?`, "The private key cannot be brought back.", "Delete", () =>
       api.DELETE(ROUTE, { params: inKey(key) }),
@@ -25,7 +25,7 @@ export function Keys() {
       title="SSH keys"
       about="For clones, fetches and git pushes on behalf of the agents that a key is bound to."
       actions={
-        keeps && (
+        operates && (
           <Button icon={Plus} onClick={() => openDialog(<KeyDialog />)}>
             Add key
           </Button>
@@ -59,7 +59,7 @@ export function Keys() {
                   <p className="mono muted clip">{key.fingerprint}</p>
                 </div>
                 <CopyButton label={`Copy the public key of ${key.name}`} text={key.public_key} />
-                {keeps && (
+                {operates && (
                   <>
                     <IconButton
                       label={`Edit ${key.name}`}

@@ -9,13 +9,13 @@ import { Users } from "./Users";
 import { Workers } from "./Workers";
 
 export default function SettingsPage({ tab = "agents" }: { tab?: string }) {
-  const { seesUsers, seesAudit } = useRights();
+  const { oversees, audits } = useRights();
   const views = [
     { id: "agents", label: "Agents", View: Agents },
     { id: "keys", label: "SSH keys", View: Keys },
     { id: "workers", label: "Workers", View: Workers },
-    ...(seesUsers ? [{ id: "users", label: "Users", View: Users }] : []),
-    ...(seesAudit ? [{ id: "audit", label: "Audit log", View: Audit }] : []),
+    ...(oversees ? [{ id: "users", label: "Users", View: Users }] : []),
+    ...(audits ? [{ id: "audit", label: "Audit log", View: Audit }] : []),
     { id: "account", label: "Your account", View: Account },
   ];
   const View = views.find(({ id }) => id === tab)?.View;

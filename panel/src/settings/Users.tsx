@@ -23,7 +23,7 @@ const ROUTE = "/api/v2/users/{user_id}";
 const inUser = ({ id }: User) => ({ path: { user_id: id } });
 
 export function Users() {
-  const { isAdmin, seesAudit } = useRights();
+  const { isAdmin, audits } = useRights();
   const query = useQuery({
     queryKey: ["users"],
     queryFn: () => everything((query) => api.GET("/api/v2/users", { params: { query } })),
@@ -59,7 +59,7 @@ export function Users() {
                   <Badge>{spoken(user.role)}</Badge>
                   {user.disabled && <Badge tone="warn">Disabled</Badge>}
                 </div>
-                {seesAudit && (
+                {audits && (
                   <Button look="quiet" aria-label={`Tokens of ${user.name}`} onClick={() => showTokens(user)}>
                     Tokens
                   </Button>

@@ -12,7 +12,7 @@ export const useAutonomy = () =>
 /** On a phone it asks first, since a thumb hits it by chance. */
 export function AutonomySwitch({ asksFirst }: { asksFirst?: boolean }) {
   const isOn = useAutonomy();
-  const { keeps } = useRights();
+  const { operates } = useRights();
   const id = useId();
   async function set(enabled: boolean) {
     const now = await body(api.PUT("/api/v2/autonomy", { body: { enabled } }));
@@ -32,7 +32,7 @@ export function AutonomySwitch({ asksFirst }: { asksFirst?: boolean }) {
     <div
       className="autonomy-switch row"
       title={
-        keeps
+        operates
           ? "While autonomy is off, no run starts another turn."
           : "Only an admin or a lead may switch autonomy."
       }
@@ -47,7 +47,7 @@ export function AutonomySwitch({ asksFirst }: { asksFirst?: boolean }) {
         id={id}
         className="switch"
         checked={isOn}
-        disabled={!keeps}
+        disabled={!operates}
         onCheckedChange={(on) => (asksFirst ? ask(on) : turn.mutate(on))}
       >
         <Switch.Thumb />

@@ -4,7 +4,6 @@ import { navigate } from "wouter/use-browser-location";
 import { api, body, inRun } from "../api/client";
 import { useRuns } from "../api/queries";
 import { type StreamEvent, useEvents } from "../api/stream";
-import { STOP_TITLES } from "../runs/phases";
 import { isStop } from "../runs/remedies";
 import { keptStore } from "../store";
 import { useTasks } from "../tasks/TaskRow";
@@ -39,7 +38,7 @@ async function notify({ kind, run_id, data }: StreamEvent): Promise<void> {
   if (kind === "run.state" && run_id && data.is_new && !data.action) {
     const run = await body(api.GET("/api/v2/runs/{run_id}", { params: inRun(run_id) }));
     if (!isStop(run.cause) && !run.action)
-      show(run.reason ? STOP_TITLES[run.reason] : "Done, and verified", run, `/runs/${run.id}`);
+      show(run.standing.title, run, `/runs/${run.id}`);
   } else if (kind === "task.changed" && (data.status === "blocked" || data.status === "done")) {
     const path = { task_id: `${data.id}` };
     const task = await body(api.GET("/api/v2/tasks/{task_id}", { params: { path } }));

@@ -45,7 +45,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
     cost = "cost not measured" if run.cost_usd is None else f"${run.cost_usd:.2f}"
     lines = [
         ("", ""),
-        (f"{run.id}: {_standing(run)}", f"bold {_COLOUR.get(run.phase, 'cyan')}"),
+        (f"{run.id}: {run.standing.state}", f"bold {_COLOUR.get(run.phase, 'cyan')}"),
         (f"  goal    {one_line(run.goal)}", ""),
         (f"  branch  {run.branch} in {', '.join(run.spans) or run.repo}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
@@ -100,7 +100,7 @@ def show_runs(runs: list[Run], here: Path) -> None:
     runs = sorted(runs, key=lambda run: str(here) not in (run.spans or (run.repo,)))
     rows = [("RUN", "STATE", "TURNS", "AGO", "REPOSITORY", "GOAL")]
     rows += [
-        (r.id, _standing(r), str(r.iteration), _ago(r.updated_at), _repositories(r), one_line(r.goal, 50))
+        (r.id, r.standing.state, str(r.iteration), _ago(r.updated_at), _repositories(r), one_line(r.goal, 50))
         for r in runs
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -119,16 +119,6 @@ def _coloured(diff: str) -> Iterator[Line]:
 
 def _repositories(run: Run) -> str:
     return one_line("+".join(Path(root).name for root in run.spans or (run.repo,)), 24)
-
-
-def _standing(run: Run) -> str:
-    if run.discarded:
-        return "discarded"
-    if run.accepted_into:
-        return "done (accepted)"
-    if run.cause:
-        return f"blocked ({run.reason})"
-    return f"{run.phase} (unattended)" if run.action and not run.is_held else run.phase
 
 
 def _ago(at: float) -> str:

@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal
 
-from gema0.core.accounts import MemberRole
+from pydantic import computed_field
+
+from gema0.core.accounts import MemberRole, suffices
 from gema0.core.errors import InputError
 from gema0.core.fields import AnyCase, Record
+from gema0.core.frozen import WithDerivedFields
 
 Priority = Annotated[Literal["high", "medium", "low"], AnyCase]
 RANK = {"high": 0, "medium": 1, "low": 2}
@@ -17,7 +20,7 @@ Completion = Literal["merged", "on_plan_branch", "not_merged", "discarded", "by_
 RepoType = Literal["ssh", "https", "local"]
 
 
-class Project(Record):
+class Project(Record, WithDerivedFields):
     name: str
     description: str = ""
     icon: str = ""
@@ -27,6 +30,16 @@ class Project(Record):
     owner_id: str
     # What the caller may do in it.
     role: MemberRole | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def may_edit(self) -> bool:
+        return suffices(self.role, "edit")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def may_manage(self) -> bool:
+        return suffices(self.role, "manage")
 
 
 class PlanItem(Record):

@@ -2,17 +2,20 @@
 
 from enum import StrEnum
 
+from pydantic import computed_field
+
 from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
 from gema0.core.causes import Cause, CauseKind, Reason
-from gema0.core.frozen import Frozen
+from gema0.core.frozen import Frozen, WithDerivedFields
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
 from gema0.core.phases import OWNER, Phase, Role
 from gema0.core.policy import Policy
 from gema0.core.race import Race
 from gema0.core.report import Report, ReportStatus
+from gema0.core.standing import RunStanding, standing_of
 from gema0.core.turns import Turns
 from gema0.core.verdict import Status, Verdict
 
@@ -270,7 +273,7 @@ class PullRequest(Frozen):
     message: str | None = None
 
 
-class Run(Frozen):
+class Run(WithDerivedFields):
     """A run as people and programs see it."""
 
     id: str
@@ -319,6 +322,11 @@ class Run(Frozen):
     # The other runs of its race. They have neither of these two fields filled in.
     rivals: "tuple[Run, ...]" = ()
     race: Race | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def standing(self) -> RunStanding:
+        return standing_of(self)
 
     @classmethod
     def of(cls, state: RunState) -> "Run":

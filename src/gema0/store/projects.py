@@ -97,8 +97,8 @@ repos = Records(
 
 def seen_by(user: User, project_id: Column[str]) -> Where:
     """Whether the column names a project that the user may see."""
-    if user.sees_all_projects:
-        return true() if user.sees_everything else project_id.is_not(None)
+    if user.may("oversee"):
+        return true() if user.may("audit") else project_id.is_not(None)
     mine = projects.table.alias()
     own = select(mine.c.id).where(mine.c.owner_id == user.id)
     return project_id.in_(own.union_all(select(members.c.project_id).where(members.c.user_id == user.id)))

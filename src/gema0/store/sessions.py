@@ -54,7 +54,7 @@ messages = Records(
 
 
 def seen_by(user: User) -> Where:
-    if user.sees_everything:
+    if user.may("audit"):
         return true()
     own_loose: Where = sessions.c.project_id.is_(None) & (sessions.c.owner_id == user.id)
     return projects.seen_by(user, sessions.c.project_id) | own_loose

@@ -3,7 +3,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import Field
 
 from gema0.api.context import COOKIE, V2, App, Caller
-from gema0.core.accounts import User
+from gema0.core.accounts import Me, User
 from gema0.core.fields import Name, explained
 from gema0.core.frozen import Frozen
 from gema0.service.accounts import login, sso
@@ -86,8 +86,8 @@ async def log_out(app: App, request: Request, response: Response) -> None:
 
 
 @router.get("/me")
-async def get_me(caller: Caller) -> User:
-    return caller
+async def get_me(caller: Caller) -> Me:
+    return Me.of(caller)
 
 
 def set_cookie(app: Installation, request: Request, response: Response, cookie: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, select
 
-from gema0.core.accounts import AuditEntry, MemberRole, ServerRole, User, suffices
+from gema0.core.accounts import ROLES_WITH, AuditEntry, MemberRole, Right, User, suffices
 from gema0.core.errors import ForbiddenError, NotFoundError
 from gema0.core.fields import Change
 from gema0.core.masking import Masker
@@ -21,16 +21,14 @@ from gema0.store.projects import members, memberships, projects
 from gema0.store.sessions import seen_by, sessions
 from gema0.workspace.environment import secret_values
 
-WRITERS: tuple[ServerRole, ...] = ("admin", "lead", "user")
-OPERATORS: tuple[ServerRole, ...] = ("admin", "lead")  # Of agents, keys and autonomy.
 # The kinds of event that reach the user whom they name, whatever that user may see.
 ACCESS_ENDED, ROLE_CHANGED = "access.ended", "access.changed"
 
 
-def require(caller: User, roles: tuple[ServerRole, ...], action: str) -> None:
-    if caller.role not in roles:
+def require(caller: User, right: Right, action: str) -> None:
+    if not caller.may(right):
         raise ForbiddenError(
-            f"To {action} you need the role {' or '.join(roles)}, and yours is {caller.role}. Ask an admin."
+            f"To {action} you need the role {' or '.join(ROLES_WITH[right])}, and yours is {caller.role}. Ask an admin."
         )
 
 
@@ -55,15 +53,15 @@ def session(tx: Connection, caller: User, session_id: str, need: MemberRole = "v
     if found.project_id:
         project(tx, caller, found.project_id, need)
     elif need != "view":
-        require(caller, WRITERS, "change a session")
+        require(caller, "write", "change a session")
     return found
 
 
 def run(tx: Connection, caller: User, run_id: str, need: MemberRole = "view") -> RunState:
     found = runs.get(tx, run_id)
-    if caller.sees_everything:
+    if caller.may("audit"):
         if need != "view":
-            require(caller, WRITERS, "change a run")
+            require(caller, "write", "change a run")
         return found
     try:
         project(tx, caller, found.spec.project_id or "", need)
@@ -77,9 +75,9 @@ def readers(tx: Connection, project_id: str | None, owner_id: str = "") -> dict[
     if project_id:
         member_ids = select(members.c.user_id).where(members.c.project_id == project_id)
         owner = select(projects.c.owner_id).where(projects.c.id == project_id)
-        sees = users.c.id.in_(member_ids.union(owner)) | (users.c.role != "user")
+        sees = users.c.id.in_(member_ids.union(owner)) | users.c.role.in_(ROLES_WITH["oversee"])
     else:
-        sees = (users.c.id == owner_id) | users.c.role.in_(("admin", "auditor"))
+        sees = (users.c.id == owner_id) | users.c.role.in_(ROLES_WITH["audit"])
     return {user.id: user.name for user in users.all(tx, sees)}
 
 

@@ -71,7 +71,7 @@ async def listed(app: Installation, caller: User) -> Page[Agent]:
     specs |= {name: spec.replace(name=name) for name, spec in config.agents.items()}
     details = (
         ("command", "base_url", "api_key_env", "pass_env", "readable", "writable", "mcp")
-        if caller.role != "user"
+        if caller.may("oversee")
         else ()
     )
     return Page(
@@ -99,7 +99,7 @@ async def get(app: Installation, caller: User, name: str) -> Agent:
 
 
 async def create(app: Installation, caller: User, new: NewAgent) -> Agent:
-    access.require(caller, access.OPERATORS, "add an agent")
+    access.require(caller, "operate", "add an agent")
     known = (await configured(app)).agents
 
     def add(tx: Connection) -> None:
@@ -168,7 +168,7 @@ async def for_dialog(app: Installation, name: str | None) -> AgentSpec:
 
 
 async def _require_stored(app: Installation, caller: User, name: str) -> None:
-    access.require(caller, access.OPERATORS, "change an agent")
+    access.require(caller, "operate", "change an agent")
     if (await get(app, caller, name)).source != "stored":
         raise ConflictError(f'"{name}" is installed or set in {app.home.config}. Change it there.')
 

@@ -47,7 +47,7 @@ class KeyUse:
 
     @classmethod
     def by(cls, caller: User, project_id: str, agent: str | None, last_key: str | None = None) -> Self:
-        return cls(project_id, agent, "all" if caller.role in access.OPERATORS else "none", last_key)
+        return cls(project_id, agent, "all" if caller.may("operate") else "none", last_key)
 
     def may_have(self, key: SshKey, *, is_managed: bool) -> bool:
         if key.projects:
@@ -57,7 +57,7 @@ class KeyUse:
 
 
 async def create(app: Installation, caller: User, new: NewKey) -> SshKey:
-    access.require(caller, access.OPERATORS, "add an SSH key")
+    access.require(caller, "operate", "add an SSH key")
     if new.private_key is None:
         private = await asyncio.to_thread(PrivateKey.generate, new.passphrase)
     else:
@@ -100,7 +100,7 @@ async def get(app: Installation, caller: User, name: str) -> SshKey:
 
 
 async def change(app: Installation, caller: User, name: str, params: KeyChange) -> SshKey:
-    access.require(caller, access.OPERATORS, "change an SSH key")
+    access.require(caller, "operate", "change an SSH key")
     key = await get(app, caller, name)
 
     def apply(tx: Connection) -> SshKey:
@@ -115,7 +115,7 @@ async def change(app: Installation, caller: User, name: str, params: KeyChange) 
 
 
 async def delete(app: Installation, caller: User, name: str) -> None:
-    access.require(caller, access.OPERATORS, "delete an SSH key")
+    access.require(caller, "operate", "delete an SSH key")
     key = await get(app, caller, name)
 
     def remove(tx: Connection) -> None:

@@ -48,7 +48,7 @@ class IssuedToken(Token):
 
 
 async def create(app: Installation, caller: User, new: NewUser) -> UserWithToken:
-    access.require(caller, ("admin",), "add a user")
+    access.require(caller, "administer", "add a user")
     password_hash = await login.hashed(new.password) if new.password else None
 
     def add(tx: Connection) -> UserWithToken:
@@ -61,7 +61,7 @@ async def create(app: Installation, caller: User, new: NewUser) -> UserWithToken
 
 
 async def listed(app: Installation, caller: User, paging: Paging) -> Page[User]:
-    access.require(caller, ("admin", "lead", "auditor"), "list users")
+    access.require(caller, "oversee", "list users")
     return await app.db.read(users.page, paging)
 
 
@@ -82,12 +82,12 @@ async def change(
     """A new password ends the user's logins, but for the one that asked."""
     user, values = await get(app, caller, user_id), params.named(but=("password", "current_password"))
     if values or user_id != caller.id:
-        access.require(caller, ("admin",), "change a user")
+        access.require(caller, "administer", "change a user")
     if params.password:
         has_one = await app.db.read(accounts.password_hash, user_id)
         if (
             has_one
-            and caller.role != "admin"
+            and not caller.may("administer")
             and not await login.has_password(app, user, params.current_password)
         ):
             raise ForbiddenError(
@@ -121,7 +121,7 @@ async def delete(app: Installation, caller: User, user_id: str) -> None:
 
     def remove(tx: Connection) -> None:
         user = _seen(tx, caller, user_id)
-        access.require(caller, ("admin",), "delete a user")
+        access.require(caller, "administer", "delete a user")
         if user.id == caller.id:
             raise ConflictError("You cannot delete yourself. Ask another admin.")
         for table in (projects.table, sessions.table):
@@ -136,7 +136,7 @@ async def delete(app: Installation, caller: User, user_id: str) -> None:
 async def list_tokens(app: Installation, caller: User, user_id: str, paging: Paging) -> Page[Token]:
     await get(app, caller, user_id)
     if user_id != caller.id:
-        access.require(caller, ("admin", "auditor"), "see another user's tokens")
+        access.require(caller, "audit", "see another user's tokens")
     return await app.db.read(tokens.page, paging, tokens.c.user_id == user_id, tokens.c.kind == "api")
 
 
@@ -165,12 +165,12 @@ async def revoke_token(app: Installation, caller: User, user_id: str, token_id: 
 
 
 async def audit_log(app: Installation, caller: User, paging: Paging) -> Page[AuditEntry]:
-    access.require(caller, ("admin", "auditor"), "read the audit log")
+    access.require(caller, "audit", "read the audit log")
     return await app.db.read(audit.page, paging, newest_first=True)
 
 
 def _seen(tx: Connection, caller: User, user_id: str) -> User:
-    if caller.role == "user" and user_id != caller.id:
+    if not caller.may("oversee") and user_id != caller.id:
         raise users.missing(user_id)
     return users.get(tx, user_id)
 
@@ -178,7 +178,7 @@ def _seen(tx: Connection, caller: User, user_id: str) -> User:
 def _token_owner(tx: Connection, caller: User, user_id: str) -> User:
     user = _seen(tx, caller, user_id)
     if user_id != caller.id:
-        access.require(caller, ("admin",), "manage another user's tokens")
+        access.require(caller, "administer", "manage another user's tokens")
     return user
 
 

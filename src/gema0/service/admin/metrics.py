@@ -22,7 +22,7 @@ class Metric:
 
 
 async def measured(app: Installation, caller: User) -> list[Metric]:
-    access.require(caller, ("admin", "lead", "auditor"), "read the metrics")
+    access.require(caller, "oversee", "read the metrics")
     autonomy = Metric("autonomy", "1 while autonomy is on.", {"": await app.runtime.autonomy_is_on()})
     return [*await app.db.read(_counted), autonomy]
 

@@ -73,14 +73,14 @@ async def autonomy(app: Installation) -> Autonomy:
 
 
 async def set_autonomy(app: Installation, caller: User, params: Autonomy) -> Autonomy:
-    access.require(caller, access.OPERATORS, "switch autonomy")
+    access.require(caller, "operate", "switch autonomy")
     await app.db.write(switches.turn, switches.AUTONOMY, params.enabled)
     await app.db.write(access.announce, caller, "autonomy.changed", None, None, enabled=params.enabled)
     return await autonomy(app)
 
 
 async def check_machine(app: Installation, caller: User) -> Page[Diagnosis]:
-    access.require(caller, (*access.OPERATORS, "auditor"), "check the server's machine")
+    access.require(caller, "oversee", "check the server's machine")
     return Page(items=await doctor.diagnose_machine(app))
 
 

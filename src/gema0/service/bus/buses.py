@@ -58,7 +58,7 @@ async def connect(app: Installation, caller: User, project_id: str, new: NewBus)
         url=url,
         agent=new.agent,
         architect=new.architect,
-        by_operator=caller.role in access.OPERATORS,
+        by_operator=caller.may("operate"),
         server_key="",
         runners_key="",
     )

@@ -109,8 +109,6 @@ def _seen_by(caller: User) -> list[Where]:
     of_seen_project = column.session_id.is_(None) & projects.seen_by(caller, column.project_id)
     is_personal = column.kind.in_((access.ACCESS_ENDED, access.ROLE_CHANGED))
     is_seen = (
-        true()
-        if caller.sees_everything
-        else of_seen_session | of_seen_project | column.kind.in_(_FOR_EVERYONE)
+        true() if caller.may("audit") else of_seen_session | of_seen_project | column.kind.in_(_FOR_EVERYONE)
     )
     return [case((is_personal, column.data["user_id"].as_string() == caller.id), else_=is_seen)]

@@ -65,7 +65,7 @@ class NewLogEntry(Frozen):
 
 
 async def create(app: Installation, caller: User, new: NewProject) -> Project:
-    access.require(caller, access.WRITERS, "create a project")
+    access.require(caller, "write", "create a project")
 
     def add(tx: Connection) -> Project:
         project = Project(
@@ -121,7 +121,7 @@ async def change(app: Installation, caller: User, project_id: str, params: Proje
         )
         params.refuse_stale(project)
         if params.owner_id and users.get(tx, params.owner_id).id != project.owner_id != caller.id:
-            access.require(caller, ("admin",), "give away another's project")
+            access.require(caller, "administer", "give away another's project")
         if values.get("workspace") is not None:
             values["workspace"] = workspaces.provide(
                 tx, app, caller, project, values["workspace"], params.confirm_outside_root
@@ -185,7 +185,7 @@ async def set_member(
         project = access.project(
             tx, caller, project_id, "view" if role is None and who == caller.id else "manage"
         )
-        access.require(caller, access.WRITERS, "change members")
+        access.require(caller, "write", "change members")
         user = users.first(tx, users.c.id == who) or accounts.named(tx, who)
         if user is None:
             raise NotFoundError(f'There is no user "{one_line(who)}". Check the name.', field="user_id")

@@ -93,7 +93,6 @@ def empty_dir(app: Installation, session_id: str) -> Path:
 
 
 def browse(app: Installation, caller: User, path: str) -> Folder:
-    access.require(caller, (*access.WRITERS, "auditor"), "browse folders")
     folder = (
         _browsable(app, path, confirmed=True)
         if path
@@ -114,7 +113,7 @@ def browse(app: Installation, caller: User, path: str) -> Folder:
 
 
 def create_folder(app: Installation, caller: User, new: NewFolder) -> Folder:
-    access.require(caller, access.WRITERS, "create a folder")
+    access.require(caller, "write", "create a folder")
     return browse(app, caller, str(_created(_browsable(app, new.path, new.confirm_outside_root))))
 
 

@@ -42,7 +42,7 @@ def _planned(tx: Connection, caller: User, session: Session, project_id: str | N
         access.project(tx, caller, project_id, "edit")
     before = access.readers(tx, session.project_id, session.owner_id)
     # A session with no project is its owner's alone. Its mover must not lose it, nor a former member gain it.
-    owner_stays = session.owner_id in before and (project_id or caller.sees_everything)
+    owner_stays = session.owner_id in before and (project_id or caller.may("audit"))
     owner_id = session.owner_id if owner_stays else caller.id
     after = access.readers(tx, project_id, owner_id)
     loses = before.keys() - after.keys()

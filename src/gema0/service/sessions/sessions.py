@@ -45,7 +45,7 @@ class NewTodo(TodoChange):
 
 
 async def create(app: Installation, caller: User, new: SessionChange) -> Session:
-    access.require(caller, access.WRITERS, "start a session")
+    access.require(caller, "write", "start a session")
     if new.agent:
         await agents.for_dialog(app, new.agent)
 

@@ -56,7 +56,7 @@ async def chat(app: Installation, caller: User, ref: FolderRef, message: str) ->
     if command.name == "healthcheck" and ref.project_id and watched.code:
         await managed.vet_repository(app, watched.code, await projects.get(app, caller, ref.project_id))
 
-    reply = await Console(app, watched, caller.name, caller.role in access.OPERATORS).execute(command)
+    reply = await Console(app, watched, caller.name, caller.may("operate")).execute(command)
     if reply.pushes or reply.note or (reply.run and command.text):
         await _announce(app, caller, watched, "console.used", command=reply.command)
     return reply
@@ -148,7 +148,7 @@ async def _watched_folder(
         folder = repos.existing(app, project, ref.repo_path) if ref.repo_path else None
         return await sources.folder_of_project(app, project, folder or workspaces.folder_of(project))
     remedy = "Choose a project."
-    if app.settings.is_managed or caller.role not in ("admin", *(["auditor"] if need == "view" else [])):
+    if app.settings.is_managed or not caller.may("audit" if need == "view" else "administer"):
         raise ForbiddenError(f"The server's own folder is not open to you. {remedy}")
     try:
         return await sources.folder_of_repository(app, None)
