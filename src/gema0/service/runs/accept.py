@@ -140,9 +140,8 @@ async def _prove(
             merged = await repo.holding([each.merged for each in candidates], ours)
             private_git = await stack.enter_async_context(scratch_git(app.home, repo))
         gained = await rules.gained_checks(private_git, run.spec.policy, run.spec.start, ours)
-        verdict = await MergeProof(app, private_git, run, run.spec.policy.checks, gained, echo).objection(
-            ours, merged
-        )
+        proof = MergeProof(app, private_git, run, (*run.spec.policy.checks, *gained), echo=echo)
+        verdict = await proof.objection(ours, merged)
     if verdict:
         into = candidates[0].into
         option = f" --into {into}" * (into not in (run.spec.base_branch, "HEAD"))

@@ -19,7 +19,7 @@ class MergeProof:
     private_git: PrivateGitDir
     run: RunState  # Its policy, approvals and sandbox apply.
     required: Sequence[str]  # The work's own checks, which must pass.
-    watched: Sequence[str]  # The target's checks, which must get no worse.
+    watched: Sequence[str] = ()  # The project's checks, which must get no worse.
     echo: Echo = lambda _: None
 
     async def objection(self, tip: str, merged: str, *, compares_checks_only: bool = False) -> Verdict | None:
