@@ -37,8 +37,7 @@ export function useAttention(): void {
 async function notify({ kind, run_id, data }: StreamEvent): Promise<void> {
   if (kind === "run.state" && run_id && data.is_new && !data.action) {
     const run = await body(api.GET("/api/v2/runs/{run_id}", { params: inRun(run_id) }));
-    if (!isStop(run.cause) && !run.action)
-      show(run.standing.title, run, `/runs/${run.id}`);
+    if (!isStop(run.cause) && !run.action) show(run.standing.title, run, `/runs/${run.id}`);
   } else if (kind === "task.changed" && (data.status === "blocked" || data.status === "done")) {
     const path = { task_id: `${data.id}` };
     const task = await body(api.GET("/api/v2/tasks/{task_id}", { params: { path } }));

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from gema0.core.frozen import Frozen
 from gema0.core.causes import Reason
+from gema0.core.frozen import Frozen
 from gema0.core.sections import Tone
 
 if TYPE_CHECKING:
