@@ -19,7 +19,8 @@ from gema0.service import rules
 from gema0.service.admin.demo import demo_request
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
-from gema0.service.runs import follow_up, multi_repo, relocation, status, submit, updating
+from gema0.service.landing import updating
+from gema0.service.runs import follow_up, multi_repo, relocation, status, submit
 from gema0.service.runs import handoff as handing_off
 from gema0.service.runs.diffs import disputed_diff
 from gema0.service.runs.launch import RunRequest
@@ -77,7 +78,7 @@ def update(name: str, into: str | None, by: str, as_json: bool) -> NoReturn:
 def follow_pull_request(name: str, by: str, as_json: bool) -> str:
     """Returns the run once it is done again. Otherwise it exits."""
     from gema0.service.forges.logins import Login
-    from gema0.service.runs import pull_requests
+    from gema0.service.landing import pull_requests
 
     async def work(app: Installation, view: View) -> Run:
         nonlocal name

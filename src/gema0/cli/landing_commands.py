@@ -11,9 +11,9 @@ from gema0.cli.shell import call, print_json, say, warn
 if TYPE_CHECKING:
     from gema0.core.run import Run
     from gema0.service.installation import Installation
+    from gema0.service.landing.landing import Landed
+    from gema0.service.landing.pull_requests import Published
     from gema0.service.runs.cleanup import Cleaned
-    from gema0.service.runs.landing import Landed
-    from gema0.service.runs.pull_requests import Published
 
 app = typer.Typer()
 
@@ -53,8 +53,9 @@ def accept(
     """Prove the merge, and land a finished run on your branch, overwriting nothing."""
     from gema0.cli import summary
     from gema0.cli.groups.as_admin import given
-    from gema0.service.runs import accept as accepting
-    from gema0.service.runs import landing, relocation
+    from gema0.service.landing import accept as accepting
+    from gema0.service.landing import landing
+    from gema0.service.runs import relocation
 
     choices = given(landing.AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
 
@@ -83,7 +84,8 @@ def pr(
     from gema0.cli import foreground, summary
     from gema0.cli.groups.as_admin import given
     from gema0.service.forges.logins import Login
-    from gema0.service.runs import pull_requests, relocation
+    from gema0.service.landing import pull_requests
+    from gema0.service.runs import relocation
 
     choices = given(
         pull_requests.PullRequestOptions, draft=draft, squash=squash, message=message, no_verify=no_verify

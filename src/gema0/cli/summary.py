@@ -19,8 +19,8 @@ from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal
 
 if TYPE_CHECKING:
-    from gema0.service.runs.landing import Landed
-    from gema0.service.runs.pull_requests import Published
+    from gema0.service.landing.landing import Landed
+    from gema0.service.landing.pull_requests import Published
 
 Line = tuple[str, str]
 _COLOUR = {"verified": "green", "done": "green", "failed": "red", "suspect": "yellow", "blocked": "yellow"}

@@ -12,8 +12,8 @@ from gema0.core.errors import ConflictError
 from gema0.core.run import Action
 from gema0.loop import advance
 from gema0.service.installation import open_installation
+from gema0.service.landing.accept import accept
 from gema0.service.runs import discarding
-from gema0.service.runs.accept import accept
 from gema0.store import runs
 from tests.support.checkout import MEDIAN_PROJECT, MEDIAN_TESTS, Checkout
 from tests.support.command_line import gema0 as cli

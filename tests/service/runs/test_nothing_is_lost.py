@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from gema0.service.installation import open_installation
+from gema0.service.landing.accept import accept
 from gema0.service.runs import cleanup, discarding, status
-from gema0.service.runs.accept import accept
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0
 from tests.support.runs import run

@@ -5,11 +5,12 @@ from gema0.core.fields import Page
 from gema0.core.project import PlanItem
 from gema0.core.run import Run
 from gema0.service.forges import logins
+from gema0.service.landing.landing import AcceptOptions, LandingPreview
+from gema0.service.landing.pull_requests import Published, PullRequestOptions
+from gema0.service.landing.requests import UpdateOptions
 from gema0.service.plans import plan_runs, results
 from gema0.service.plans.digest import Digest
-from gema0.service.runs.landing import AcceptOptions, LandingPreview
-from gema0.service.runs.pull_requests import Published, PullRequestOptions
-from gema0.service.runs.runs import Diff, UpdateOptions
+from gema0.service.runs.runs import Diff
 
 router = APIRouter(prefix=f"{V2}/projects/{{project_id}}/plan")
 

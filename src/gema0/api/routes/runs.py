@@ -7,9 +7,10 @@ from gema0.core.fields import Page
 from gema0.core.phases import Phase
 from gema0.core.run import Iteration, Run
 from gema0.core.verdict import ChangedFile
+from gema0.service.landing import requests
+from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
+from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.runs import runs
-from gema0.service.runs.landing import AcceptOptions, Landed, LandingPreview
-from gema0.service.runs.pull_requests import Published, PullRequestOptions
 
 router = APIRouter(prefix=f"{V2}/runs")
 
@@ -76,19 +77,21 @@ async def stop_run(app: App, caller: Caller, run_id: str) -> Run:
 @router.get("/{run_id}/accept")
 async def preview_accept(app: App, caller: Caller, run_id: str) -> LandingPreview:
     """What accepting would do now. No branch moves, and no check runs."""
-    return await runs.preview_accept(app, caller, run_id)
+    return await requests.preview_accept(app, caller, run_id)
 
 
 @router.post("/{run_id}/accept")
 async def accept_run(app: App, caller: Caller, run_id: str, params: AcceptOptions | None = None) -> Landed:
     """Proves the merge, and lands it on the repository's current branch. NOT_PROVEN means that nothing moved."""
-    return await runs.accept(app, caller, run_id, params or AcceptOptions())
+    return await requests.accept(app, caller, run_id, params or AcceptOptions())
 
 
 @router.post("/{run_id}/update")
-async def update_run(app: App, caller: Caller, run_id: str, params: runs.UpdateOptions | None = None) -> Run:
+async def update_run(
+    app: App, caller: Caller, run_id: str, params: requests.UpdateOptions | None = None
+) -> Run:
     """Merges in what the target branch has gained. A worker proves the result."""
-    return await runs.update(app, caller, run_id, params or runs.UpdateOptions())
+    return await requests.update(app, caller, run_id, params or requests.UpdateOptions())
 
 
 @router.post("/{run_id}/discard")
@@ -109,10 +112,10 @@ async def open_pull_request(
     app: App, caller: Caller, run_id: str, params: PullRequestOptions | None = None
 ) -> Published:
     """Pushes with the project's token, and opens or updates the request."""
-    return await runs.open_pull_request(app, caller, run_id, params or PullRequestOptions())
+    return await requests.open_pull_request(app, caller, run_id, params or PullRequestOptions())
 
 
 @router.post("/{run_id}/pr/follow-up")
 async def follow_pull_request(app: App, caller: Caller, run_id: str) -> Run:
     """Takes its new review comments and failed checks as a follow-up."""
-    return await runs.follow_pull_request(app, caller, run_id)
+    return await requests.follow_pull_request(app, caller, run_id)

@@ -11,10 +11,10 @@ from gema0.core.fields import Page
 from gema0.core.project import PlanItem
 from gema0.service.forges.logins import Login
 from gema0.service.installation import Installation
+from gema0.service.landing.landing import AcceptOptions
+from gema0.service.landing.pull_requests import PullRequestOptions
 from gema0.service.plans import plan_items, plan_runs, results
 from gema0.service.plans.digest import Digest
-from gema0.service.runs.landing import AcceptOptions
-from gema0.service.runs.pull_requests import PullRequestOptions
 
 app = typer.Typer()
 COLUMNS = ("id", "status", "priority", "title", "depends_on")

@@ -10,7 +10,7 @@ from gema0.service.bus.claims import Claim
 from gema0.service.bus.runner_setup import RunnerContext
 from gema0.service.forges.logins import Login, address_of
 from gema0.service.forges.protocol import Proposal
-from gema0.service.runs.pull_requests import describe
+from gema0.service.landing.pull_requests import describe
 from gema0.workspace import history
 from gema0.workspace.scratch import scratch_git
 

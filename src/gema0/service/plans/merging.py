@@ -10,7 +10,7 @@ from gema0.core.verdict import Verdict
 from gema0.loop.commit_messages import title
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
-from gema0.service.runs.merge_proof import MergeProof
+from gema0.service.landing.merge_proof import MergeProof
 from gema0.workspace import history
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)

@@ -8,11 +8,11 @@ from gema0.core.errors import ConflictError
 from gema0.core.plan_run import Attempt, IntegrationBranch
 from gema0.core.run import RunState
 from gema0.service.installation import Installation
+from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.plans import branches, merging
 from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
 from gema0.service.runs import multi_repo
-from gema0.service.runs.merge_proof import MergeProof
 from gema0.workspace.combined import Combined
 from gema0.workspace.scratch import scratch_folder, scratch_git
 

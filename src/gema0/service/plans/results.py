@@ -23,16 +23,17 @@ from gema0.service.accounts import access
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY
 from gema0.service.installation import Installation
+from gema0.service.landing import accept as accepting
+from gema0.service.landing import landing, pull_requests
+from gema0.service.landing.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.landing.merge_proof import MergeProof
+from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.plans import branches, merging, multi_repo_items
 from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
 from gema0.service.projects import projects
 from gema0.service.rules import Echo, gained_checks
-from gema0.service.runs import accept as accepting
-from gema0.service.runs import diffs, landing, launch, pull_requests, remote_work, submit
-from gema0.service.runs.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
-from gema0.service.runs.merge_proof import MergeProof
-from gema0.service.runs.pull_requests import Published, PullRequestOptions
+from gema0.service.runs import diffs, launch, remote_work, submit
 from gema0.service.scheduler import placement
 from gema0.store import plan_runs, runs
 from gema0.workspace import history

@@ -17,13 +17,13 @@ from gema0.core.project import LogEntry, PlanItem, Project
 from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.service.installation import Installation
+from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.plans import branches, digest, item_runs, multi_repo_items
 from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged, Merger
 from gema0.service.projects import repos
 from gema0.service.rules import Echo
 from gema0.service.runs import remote_work
-from gema0.service.runs.merge_proof import MergeProof
 from gema0.service.scheduler import control, placement
 from gema0.store import leases, outbox, plan_runs, run_queue, runs, work_log
 from gema0.store.leases import Lease

@@ -1,7 +1,6 @@
 """Runs as a signed-in user sees them. They are submitted here, and a worker takes them from the queue."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,22 +29,18 @@ from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos
 from gema0.service.projects.transfers import Branch
 from gema0.service.rules import Echo
-from gema0.service.runs import accept as accepting
 from gema0.service.runs import (
     diffs,
     discarding,
     follow_up,
     launch,
     multi_repo,
-    pull_requests,
     racing,
     receipts,
     roles,
     status,
     submit,
-    updating,
 )
-from gema0.service.runs.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import projects as project_store
@@ -118,11 +113,6 @@ class ResumeRequest(Conditional):
     max_iterations: int | None = Field(None, ge=1, le=100_000)
     max_time: Seconds | None = None
     max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
-
-
-class UpdateOptions(Frozen):
-    # Default: the branch that the run began on.
-    into: Branch | None = None
 
 
 class DiscardOptions(Frozen):
@@ -231,14 +221,14 @@ async def receipt(app: Installation, caller: User, run_id: str, number: int | No
 
 async def resume(app: Installation, caller: User, run_id: str, params: ResumeRequest) -> Run:
     """Resumes a run, and returns the run that goes on. That is a new one if the work has been accepted."""
-    run = await _for_editing(app, caller, run_id)
+    run = await for_editing(app, caller, run_id)
     limits = params.model_dump(include={"max_iterations", "max_time", "max_cost"})
     request = events.Resumed(
         params.message, params.approve, **limits, keys=tuple(params.approve_keys), by=caller.name
     )
     changes = config.flags_layer(params.model_dump(include={"checks", "setup", "agent", "model"}))
     going_on = await follow_up.resume_queued(app, run, request, changes, params)
-    await _announce(
+    await announce(
         app,
         caller,
         run,
@@ -250,63 +240,25 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
     return await get(app, caller, going_on)
 
 
-async def update(app: Installation, caller: User, run_id: str, params: UpdateOptions) -> Run:
-    run = await _for_editing(app, caller, run_id)
-    await control.resume(app, run.id, partial(updating.request_for, app, params.into, caller.name))
-    await _announce(app, caller, run, "run.updated", into=params.into)
-    return await get(app, caller, run_id)
-
-
 async def discard(app: Installation, caller: User, run_id: str, params: DiscardOptions) -> Run:
-    run = await _for_editing(app, caller, run_id)
+    run = await for_editing(app, caller, run_id)
     await (discarding.undo if params.undo else discarding.discard)(app, run.id)
-    await _announce(app, caller, run, "run.restored" if params.undo else "run.discarded")
+    await announce(app, caller, run, "run.restored" if params.undo else "run.discarded")
     return await get(app, caller, run_id)
 
 
 async def pick(app: Installation, caller: User, run_id: str) -> Run:
     run = await app.db.read(access.run, caller, run_id, "edit")
     await app.db.write(racing.pick, run.id)
-    await _announce(app, caller, run, "run.picked")
+    await announce(app, caller, run, "run.picked")
     return await get(app, caller, run_id)
-
-
-async def open_pull_request(
-    app: Installation, caller: User, run_id: str, params: pull_requests.PullRequestOptions
-) -> pull_requests.Published:
-    run = await _for_editing(app, caller, run_id)
-    login = await logins.of_project(app, run.spec.project_id)
-    published = await pull_requests.open_for_run(app, run.id, params, login, lambda _: None)
-    await _announce(app, caller, run, "run.published", url=published.url)
-    return published
-
-
-async def follow_pull_request(app: Installation, caller: User, run_id: str) -> Run:
-    run = await _for_editing(app, caller, run_id)
-    feedback = await pull_requests.feedback_for(
-        app, run, await logins.of_project(app, run.spec.project_id), lambda _: None
-    )
-    going_on = await resume(app, caller, run_id, ResumeRequest(message=feedback.message))
-    await pull_requests.mark_taken(app, run.id, feedback)
-    return going_on
 
 
 async def stop(app: Installation, caller: User, run_id: str) -> Run:
     run = await app.db.read(access.run, caller, run_id, "edit")
     stopped = await control.stop_by_person(app, run_id)
-    await _announce(app, caller, run, "run.stopped")
+    await announce(app, caller, run, "run.stopped")
     return stopped
-
-
-async def preview_accept(app: Installation, caller: User, run_id: str) -> LandingPreview:
-    return await accepting.preview(app, await _for_editing(app, caller, run_id))
-
-
-async def accept(app: Installation, caller: User, run_id: str, params: AcceptOptions) -> Landed:
-    run = await _for_editing(app, caller, run_id)
-    landed = await accepting.accept(app, run_id, params)
-    await _announce(app, caller, run, "run.accepted", into=landed.into, head=run.head)
-    return landed
 
 
 async def _request(app: Installation, project: Project, params: RunOptions, echo: Echo) -> launch.RunRequest:
@@ -341,7 +293,7 @@ async def _request(app: Installation, project: Project, params: RunOptions, echo
     return await multi_repo.across(app, request, others, echo)
 
 
-async def _for_editing(app: Installation, caller: User, run_id: str) -> RunState:
+async def for_editing(app: Installation, caller: User, run_id: str) -> RunState:
     await _vet(app, run := await app.db.read(access.run, caller, run_id, "edit"))
     return run
 
@@ -352,6 +304,6 @@ async def _vet(app: Installation, run: RunState) -> None:
             await managed.vet_repository(app, folder, project)
 
 
-async def _announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:
+async def announce(app: Installation, caller: User, run: RunState, action: str, **data: object) -> None:
     about = {"id": run.id, "goal": one_line(run.spec.goal), **data}
     await app.db.write(access.announce, caller, action, run.spec.project_id, None, **about)

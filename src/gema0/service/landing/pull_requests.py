@@ -18,11 +18,12 @@ from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark
 from gema0.service.forges.remotes import Remotes
 from gema0.service.installation import Installation
+from gema0.service.landing import accept, landing
+from gema0.service.landing.landing import AcceptOptions, Work
+from gema0.service.landing.users_commits import Committer
 from gema0.service.rules import Echo
-from gema0.service.runs import accept, landing, receipts
-from gema0.service.runs.landing import AcceptOptions, Work
+from gema0.service.runs import receipts
 from gema0.service.runs.resuming import LONGEST_MESSAGE
-from gema0.service.runs.users_commits import Committer
 from gema0.store import runs
 from gema0.workspace import landing_journal, locks
 from gema0.workspace.combined import open_any

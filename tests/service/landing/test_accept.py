@@ -7,9 +7,9 @@ import pytest
 
 from gema0.core.errors import ConflictError
 from gema0.service.installation import open_installation
-from gema0.service.runs.accept import accept
+from gema0.service.landing.accept import accept
+from gema0.service.landing.landing import AcceptOptions
 from gema0.service.runs.cleanup import clean
-from gema0.service.runs.landing import AcceptOptions
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN
 from tests.support.command_line import gema0 as cli
 from tests.support.command_line import gema0_json

@@ -14,8 +14,8 @@ from gema0.core.text import counted, listed
 from gema0.loop.commit_messages import title
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
+from gema0.service.landing.users_commits import Committer, signs_commits
 from gema0.service.rules import Echo
-from gema0.service.runs.users_commits import Committer, signs_commits
 from gema0.workspace import checkout, history, landing_journal, locks
 from gema0.workspace.cancelling import to_the_end
 from gema0.workspace.checkout import Move

@@ -13,10 +13,11 @@ from gema0.core.text import listed
 from gema0.loop import commit_messages
 from gema0.service import rules
 from gema0.service.installation import Installation
+from gema0.service.landing import landing
+from gema0.service.landing.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.rules import Echo
-from gema0.service.runs import cleanup, discarding, landing, remote_work, resuming, status
-from gema0.service.runs.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
-from gema0.service.runs.merge_proof import MergeProof
+from gema0.service.runs import cleanup, discarding, remote_work, resuming, status
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import runs
 from gema0.workspace.combined import Combined, open_any
