@@ -24,7 +24,7 @@ _EMPTY_CONTENT = {
 
 @asynccontextmanager
 async def for_program(exec_env: ExecEnv, spec: AgentSpec) -> AsyncIterator[ExecEnv]:
-    """Where the agent's program runs. A known one has a private copy of its settings until the block ends."""
+    """Yields the environment for the agent's program. A known agent has a private copy of its settings in it."""
     exec_env = with_own_files(exec_env, spec).with_env(model_choice.variables(spec))
     if exec_env.sandbox is None:
         # A login in the desktop's keychain is reached over D-Bus, which would also be a way out of the sandbox.

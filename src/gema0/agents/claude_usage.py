@@ -19,7 +19,7 @@ class _Call:
 
 @dataclass
 class ClaudeUsage:
-    """Each model call is priced as it is reported. The program's own totals then take the place of that estimate."""
+    """Counts Claude Code's cost: an estimate for each model call, until the program reports its totals."""
 
     spend: Callable[[Usage], None]
     _estimate: Usage = field(default_factory=Usage)

@@ -40,7 +40,7 @@ class CommandAgent:
 
 
 def _metered(command: str, budget: float | None, is_streaming: bool) -> str:
-    """Has Claude Code report each call's tokens as they come, and stop by itself when the budget is spent."""
+    """Returns the command with options that make Claude Code report tokens as it goes, and stop at the budget."""
     options = ["--include-partial-messages"] * is_streaming
     if budget is not None and "--max-budget-usd" not in command:
         options.append(f"--max-budget-usd {budget:.4f}")
@@ -52,7 +52,7 @@ def _metered(command: str, budget: float | None, is_streaming: bool) -> str:
 
 
 async def _follow(exec_env: ExecEnv, command: str, events: StreamJson | CodexJson) -> Outcome:
-    """The turn ends at the result event, whether or not the program then exits."""
+    """Runs the agent and reads its events. The turn ends at the result event, even if the program stays."""
     async with exec_env.spawn(command) as child:
         assert child.stderr
         stderr = asyncio.create_task(read_tail(child.stderr))

@@ -88,7 +88,10 @@ class DialogContext:
 class Dialog(Protocol):
     @property
     def memory(self) -> str | None:
-        """Store it after each reply, also an aborted one, and pass it back in `DialogHistory`."""
+        """Returns the dialog's state.
+
+        Store it after each reply, also an aborted one, and pass it in `DialogHistory`.
+        """
         ...
 
     async def reply(self, text: str, context: DialogContext) -> Outcome:

@@ -13,7 +13,7 @@ from gema0.core.text import one_line
 
 @dataclass
 class StreamJson:
-    """`--output-format stream-json` of Claude Code and Cursor."""
+    """Reads the events of Claude Code's and Cursor's `--output-format stream-json`."""
 
     turn: Turn
     agent: str
@@ -71,7 +71,7 @@ class StreamJson:
 
 @dataclass
 class CodexJson:
-    """`codex exec --json`."""
+    """Reads the events of `codex exec --json`."""
 
     turn: Turn
     agent: str

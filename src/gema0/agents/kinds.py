@@ -9,7 +9,7 @@ from gema0.core.errors import InputError
 
 
 def create(spec: AgentSpec) -> Agent:
-    """Kind `x` is the class XAgent, in x.py or x/agent.py. It is imported only now, which can take a second."""
+    """Creates an agent. Kind `x` is the class XAgent in x.py or x/agent.py, which is imported only now."""
     module = import_module(f"gema0.agents.{spec.kind}")
     if hasattr(module, "__path__"):
         module = import_module(".agent", module.__name__)
@@ -18,7 +18,7 @@ def create(spec: AgentSpec) -> Agent:
 
 
 def open_dialog(spec: AgentSpec, past: DialogHistory | None = None, *, key: str | None = None) -> Dialog:
-    """`key` is a stored API key for a builtin agent's model."""
+    """Opens a dialog with an agent. `key` is a stored API key for a builtin agent's model."""
     if spec.kind == "builtin":
         from gema0.agents.builtin.agent import BuiltinDialog
 

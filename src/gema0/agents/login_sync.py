@@ -91,7 +91,7 @@ async def _follow(logins: Sequence[Login], stop: asyncio.Event) -> None:
 
 
 def _with_renewed(before: object, after: object, name: str = "") -> object:
-    """New values for the tokens that were there. A new entry could name a server whose settings are obeyed."""
+    """Takes over new values for the tokens that were there. A new entry could name a server, so it is ignored."""
     if isinstance(before, dict) and isinstance(after, dict):
         return {key: _with_renewed(value, after.get(key), key) for key, value in before.items()}
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
@@ -101,7 +101,7 @@ def _with_renewed(before: object, after: object, name: str = "") -> object:
 
 
 def _read_plain(file: Path) -> bytes:
-    """The agent may have put a link or a pipe in its place."""
+    """Reads a regular file. The agent may have put a link or a pipe in its place."""
     flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as opened:
         return opened.read(_LARGEST) if stat.S_ISREG(os.fstat(opened.fileno()).st_mode) else b""

@@ -35,7 +35,7 @@ class ManualAgent:
 
 
 async def answer_saved(turn: Turn, reject: Callable[[str], Awaitable[None]]) -> None:
-    """Return once a new, whole answer is saved. An invalid one costs no iteration."""
+    """Waits until a new, whole answer is saved. An invalid one costs no iteration."""
     seen = turn.stale_report
     async with watching(turn.report.parent) as changed:
         while True:

@@ -162,7 +162,7 @@ def _activity(event: object) -> Activity | None:
 
 
 def _connect(to: Endpoint) -> models.Model:
-    """Each library's own retries are off: they would hide waits, and repeat what cannot succeed."""
+    """Connects to a model, with the library's own retries off: they would hide waits, and repeat hopeless calls."""
     key = to.key or _NO_KEY
     if to.provider == "gemini":
         from pydantic_ai.models.google import GoogleModel

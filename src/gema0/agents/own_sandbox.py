@@ -13,7 +13,7 @@ from gema0.workspace.process import ExecEnv
 
 
 def is_available(spec: AgentSpec) -> bool:
-    """Only for a preset: a command that the user wrote is started as it is."""
+    """True if the agent is a preset that has a sandbox of its own. A user's command is started as it is."""
     if not is_preset(spec):
         return False
     if spec.name == "claude" and platform.IS_LINUX:
@@ -41,7 +41,7 @@ def command_line(spec: AgentSpec, exec_env: ExecEnv) -> str:
 
 
 def claude_options(spec: AgentSpec, exec_env: ExecEnv) -> dict[str, Any]:
-    """For Claude Code over ACP. Codex's sandbox is chosen by the session's mode instead."""
+    """Returns the sandbox options for Claude Code over ACP. Codex's sandbox follows the session's mode."""
     if exec_env.sandbox or spec.name != "claude" or not is_available(spec):
         return {}
     return {"sandbox": _claude_settings(exec_env)}

@@ -76,7 +76,7 @@ _PRESETS = {
 
 
 def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
-    """A configured agent, a preset, `manual`, `desktop`, or a `provider:model`, in that order."""
+    """Finds an agent by name: a configured one, a preset, `manual`, `desktop`, or a `provider:model`."""
     name = name.strip()
     lowered = name.lower()
     if own := next(
@@ -109,7 +109,7 @@ def installed() -> list[AgentSpec]:
 
 
 def reports_cost(spec: AgentSpec) -> bool:
-    """Whether every turn comes with a price, so that a cost limit can be relied on."""
+    """True if every turn comes with a price, so that a cost limit can be relied on."""
     if spec.kind == "builtin":
         from gema0.agents.prices import is_priced  # Its table takes a while to load.
 
@@ -121,7 +121,7 @@ def reports_cost(spec: AgentSpec) -> bool:
 
 
 def prints_stream_json(spec: AgentSpec) -> bool:
-    """Also where only its command says so. Output that is piped on may be anything."""
+    """True if the agent prints stream-json, by its preset or its command. Output that is piped on does not count."""
     is_asked = re.search(r"--output-format[ =]stream-json\b[^|>]*$", spec.command or "")
     return spec.output == "stream-json" or (spec.output == "text" and bool(is_asked))
 
@@ -133,7 +133,7 @@ def is_preset(spec: AgentSpec) -> bool:
 
 
 def as_installed_here(spec: AgentSpec) -> AgentSpec:
-    """A preset may be started in another way, and keep its login elsewhere, than on the machine that chose it."""
+    """Returns the spec for this machine, where a preset may start in another way and keep its login elsewhere."""
     here = _find(spec.name) if is_preset(spec) and not spec.key_is_stored else None
     return here.replace(model=spec.model) if here else spec
 

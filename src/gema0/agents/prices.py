@@ -24,7 +24,7 @@ def is_priced(provider: str, model: str) -> bool:
 
 
 def claude_price(model: str, counts: Mapping[str, int]) -> float:
-    """`counts` are those of Anthropic's API, which reports cached tokens apart from the others."""
+    """Prices token counts in the form of Anthropic's API, which reports cached tokens apart from the others."""
     written, read = counts.get("cache_creation_input_tokens", 0), counts.get("cache_read_input_tokens", 0)
     usage = genai_prices.Usage(
         input_tokens=counts.get("input_tokens", 0) + written + read,
@@ -36,7 +36,7 @@ def claude_price(model: str, counts: Mapping[str, int]) -> float:
 
 
 def list_price(model: str, usage: Usage) -> float | None:
-    """For a program that counts tokens and names no price. It does not say which were cached, so none is."""
+    """Prices the tokens of a program that names no cost. It does not say which were cached, so none is."""
     counts = genai_prices.Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
     try:
         return float(genai_prices.calc_price(counts, model.rpartition("/")[2]).total_price)

@@ -51,7 +51,7 @@ class _Copy:
             self.logins.append(Login.copied(source, self.store / source.name))
 
     def save_history(self, cwd: Path) -> None:
-        """New files only: an earlier session of the user's is never replaced."""
+        """Copies new session files back to the agent's own folder. An earlier session is never replaced."""
         project = re.sub(r"[^A-Za-z0-9]", "-", str(cwd))[:_LONGEST_PROJECT]
         pattern = self.own.history.format(project=project, name=re.sub(r"[^a-z0-9]+", "-", cwd.name.lower()))
         for file in self.store.glob(pattern) if pattern else ():
@@ -69,7 +69,7 @@ class _Copy:
 
 @asynccontextmanager
 async def provided(sandbox: Sandbox, profiles: Sequence[Profile], cwd: Path) -> AsyncIterator[Sandbox]:
-    """The sandbox with the copies in place of the agent's own folders, for as long as the block lasts."""
+    """Yields the sandbox with private copies in place of the agent's own folders."""
     if sandbox.scratch:
         sandbox.scratch.mkdir(parents=True, exist_ok=True)
     root = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=sandbox.scratch))
@@ -93,7 +93,7 @@ async def provided(sandbox: Sandbox, profiles: Sequence[Profile], cwd: Path) -> 
 
 
 def _state(profile: Profile, copies: Sequence[_Copy]) -> Iterator[tuple[Path, bytes]]:
-    """The file for the sandbox to lay out, unless it belongs in one of the copies."""
+    """Yields the agent's state file for the sandbox to lay out, unless it belongs in one of the copies."""
     if profile.state is None or not (file := profile.paths[-1]).is_file():
         return
     local_secrets.learn_login(file)

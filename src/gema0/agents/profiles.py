@@ -15,7 +15,7 @@ from gema0.workspace.sandbox import toolchains
 
 @dataclass(frozen=True)
 class OwnFolder:
-    """The names are globs inside the folder. Whatever they leave out, such as other sessions, is not shown."""
+    """A folder of an agent's settings. The names are globs inside it, and whatever they leave out is hidden."""
 
     usual: str
     settings: str = ""
@@ -108,7 +108,7 @@ _PROFILES = (
 
 
 def of(spec: AgentSpec) -> list[Profile]:
-    """Those of the programs that its command starts, or whose folder it is allowed to write."""
+    """Returns the profiles of the programs that an agent's command starts, or whose folder it may write."""
     words = list[str]()
     with suppress(ValueError):
         words = shlex.split(spec.command or "")

@@ -25,7 +25,7 @@ class Endpoint:
 
 
 def endpoint(spec: AgentSpec, key: str | None = None) -> Endpoint:
-    """Where a builtin agent's calls go. A given `key` takes the place of the environment's."""
+    """Returns where a builtin agent's calls go. A given `key` takes the place of the environment's."""
     provider, model = split_model(spec)
     if spec.base_url and not _is_web_address(spec.base_url):
         raise InputError(

@@ -42,7 +42,7 @@ def seconds_until_reset(message: str, now: float | None = None) -> float | None:
 
 
 def seconds_until(timestamp: object, now: float | None = None) -> float | None:
-    """None for a time that has passed, so that the caller backs off instead of retrying at once."""
+    """Returns the wait until a time, or None if it has passed, so that the caller backs off."""
     wait = timestamp - (now or time.time()) if isinstance(timestamp, int | float) else 0
     return wait if wait > 0 else None
 

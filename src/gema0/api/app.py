@@ -55,7 +55,7 @@ _ROUTES = (
 
 @asynccontextmanager
 async def open_api(app: Installation, hosts: Collection[str] = ()) -> AsyncIterator[ASGIApp]:
-    """The API of an installation. It answers to `hosts`, to localhost and to the hosts in the settings."""
+    """Yields the API of an installation. It answers to `hosts`, to localhost and to the hosts in the settings."""
     api, names = described_api(), (*hosts, *app.settings.allowed_hosts.split(","))
     async with replying(app) as replies:
 
@@ -69,7 +69,7 @@ async def open_api(app: Installation, hosts: Collection[str] = ()) -> AsyncItera
 
 @cache
 def described_api() -> FastAPI:
-    """The routes, which belong to no installation. They take a second to build, so a process builds them once."""
+    """Returns the routes, with no installation. They take a second to build, so a process builds them once."""
     # FastAPI silences this about its own parameters, but not for models that are built on first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     api = FastAPI(

@@ -153,7 +153,7 @@ def _drive(
     may_go_on: bool = False,
     is_quiet_when_done: bool = False,
 ) -> Exit:
-    """With `may_go_on`, a run that another process is working on is a success."""
+    """Drives a run and shows its result. With `may_go_on`, a run that another process works on is a success."""
 
     async def main(app: Installation) -> Exit:
         view, interrupted = View(sys.stderr if as_json else sys.stdout), False

@@ -9,7 +9,7 @@ _STYLE = {"verified": "green", "failed": "red", "suspect": "yellow"}
 
 
 def lines_of(stream_event: StreamEvent) -> Iterator[tuple[str, str]]:
-    """Each line with its style. Streamed output is left to the caller."""
+    """Yields an event's lines, each with its style. Streamed output is left to the caller."""
     data = stream_event.data
     match stream_event.kind:
         case "run.notice":

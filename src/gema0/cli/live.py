@@ -51,7 +51,7 @@ class View:
                 self._live.stop()
 
     def name_rivals(self, race: Sequence[str]) -> None:
-        """Their lines mix, so each begins with the end of its run's id, which commands take too."""
+        """Prefixes each rival's lines with the end of its run's id, which commands accept too."""
         self._prefixes = {run_id: f"[{run_id.rpartition('-')[2]}] " for run_id in race}
 
     def echo(self, text: str, style: str = "") -> None:

@@ -59,7 +59,7 @@ GROUPS = {
 
 
 def add_groups(named: Container[str]) -> None:
-    """Only the groups that are named get their commands, whose modules take a while to import."""
+    """Adds the command groups. Only the named ones get their commands, whose modules are slow to import."""
     for name, summary in GROUPS.items():
         group = import_module(f"gema0.cli.groups.{name}").app if name in named else typer.Typer()
         app.add_typer(group, name=name, help=summary, no_args_is_help=True)

@@ -64,7 +64,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
 
 
 def show_changes(files: list[ChangedFile], diff: str | None, as_json: bool) -> None:
-    """With no diff, only the files."""
+    """Prints a change's diff, or with no diff its list of files."""
     if as_json:
         print_json({"files": files} | ({} if diff is None else {"text": diff}))
     elif diff is None or not files:
@@ -93,7 +93,7 @@ def show_published(published: "Published") -> None:
 
 
 def show_runs(runs: list[Run], here: Path) -> None:
-    """Those of the repository `here` come first."""
+    """Prints a table of runs, with those of the repository `here` first."""
     if not runs:
         show([('No runs yet. Start one with `gema0 run "GOAL"`, or see `gema0 demo`.', "")])
         return

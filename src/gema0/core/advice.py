@@ -45,7 +45,7 @@ def for_plan(cause: Cause) -> str:
 
 
 def for_task(cause: Cause, task_id: str, runner: str | None = None) -> str:
-    """`gema0 task resume` takes no totals, so those are set on the runner."""
+    """Words a task's cause for a terminal. `gema0 task resume` takes no totals, so those are set on the runner."""
     return _worded(cause, f"gema0 task resume {task_id[-6:]}", f" on {runner}" if runner else "")
 
 

@@ -61,7 +61,7 @@ class AgentSpec(Frozen):
         return self.kind in ("manual", "desktop")
 
     def key_variables(self, key: str | None) -> dict[str, str]:
-        """How its program gets a stored key. A builtin agent has no program, and its tools must not see the key."""
+        """Returns the variables that give a stored key to the agent's program. A builtin agent's tools get none."""
         return {self.api_key_env: key} if key and self.api_key_env and self.kind != "builtin" else {}
 
 

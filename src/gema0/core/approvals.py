@@ -13,7 +13,7 @@ def approvable(run: RunState) -> list[Finding]:
 
 
 def question(run: RunState) -> Cause | None:
-    """What a person must decide before another turn is worth paying for."""
+    """Returns what a person must decide before another turn is worth paying for, or None."""
     findings = approvable(run)
     if contradictions := [finding for finding in findings if finding.kind is Kind.CONTRADICTS_GOAL]:
         text = " ".join(finding.located for finding in contradictions)
@@ -39,7 +39,7 @@ def with_remedy(cause: Cause, run: RunState) -> Cause:
 
 
 def covered(run: RunState, *, test_changes: bool, keys: tuple[str, ...]) -> list[Finding]:
-    """An approval that names no key covers changes of tests, and nothing else."""
+    """Returns the findings that an approval lifts. One that names no key covers only changes of tests."""
     open_to_it = [finding for finding in approvable(run) if finding.key in run.contested]
     return [f for f in open_to_it if f.key in keys or (test_changes and not keys and f.approvable)]
 

@@ -28,7 +28,7 @@ class AuditResult(Frozen):
         return self.audit is not None and not (self.audit.approved or self.findings)
 
     def after(self, earlier: "AuditResult | None") -> "AuditResult":
-        """What an earlier audit found stands until a later one approves, or goes through the requirements."""
+        """Returns this result with an earlier audit's findings, unless this one approves or lists the requirements."""
         if earlier is None or (self.audit and (self.audit.approved or self.audit.requirements)):
             return self
         # Counterexamples are run again with each proof.

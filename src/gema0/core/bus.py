@@ -141,7 +141,7 @@ class Task(Record):
 
 
 def is_free(entry: TaskEntry, claim: Progress | None, now: float) -> bool:
-    """Whether another runner may take a task: its holder has fallen silent, or has left a `resume` unanswered."""
+    """True if another runner may take a task: its holder is silent, or has left a `resume` unanswered."""
     if claim is None:
         return True
     if claim.status == "blocked":

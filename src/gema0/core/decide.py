@@ -42,7 +42,7 @@ _EXPLAINS_NO_TEST = re.compile(r"\bno test applies\W+\w", re.IGNORECASE)
 
 
 def decide(run: RunState, event: events.Event) -> RunState:
-    """The state after an event. Its `pending` action is what the loop does next."""
+    """Returns the state after an event. Its `pending` action is what the loop does next."""
     if run.phase is Phase.DONE:
         if not (isinstance(event, events.Resumed) and event.reopens):
             return run
@@ -214,7 +214,7 @@ def _with_audit(run: RunState) -> RunState:
 
 
 def _reviewed(run: RunState) -> RunState:
-    """The end of an iteration: finish, stop for a person, or go round again."""
+    """Ends an iteration: the run finishes, stops for a person, or goes round again."""
     verdict, report = run.verdict, run.report
     assert verdict is not None
     if _is_false_claim(run, verdict):
@@ -243,7 +243,7 @@ def _ran_over(run: RunState) -> str:
 
 
 def _is_false_claim(run: RunState, verdict: Verdict) -> bool:
-    """Nobody lies by changing a test and saying so, nor by what a later proof of the same turn finds."""
+    """True if the agent said "done" and the first proof of that turn refutes it. A declared test change is no lie."""
     if not (run.report and run.report.status == "done") or (
         run.history and run.history[-1].number == run.iteration
     ):
@@ -254,7 +254,7 @@ def _is_false_claim(run: RunState, verdict: Verdict) -> bool:
 
 
 def _owes_test(run: RunState) -> bool:
-    """A green base proves nothing about the goal, so ask once for a test, if a turn is left for it."""
+    """True if the agent should be asked, once, for a test that fails without its change."""
     assert run.verdict and run.report
     explained = _EXPLAINS_NO_TEST.search(f"{run.report.summary}\n{run.report.checks}")
     untested = run.verdict.proof == "no_regression" and not explained
@@ -304,14 +304,14 @@ def _messaged(run: RunState, texts: tuple[str, ...]) -> RunState:
 
 
 def _with_messages(run: RunState, texts: tuple[str, ...]) -> RunState:
-    """They add to the goal, so an earlier audit no longer speaks for it."""
+    """Adds a person's messages. They extend the goal, so an earlier audit no longer holds."""
     return run.replace(
         messages=(*run.messages, *texts), audited_tree=None, stagnation=stagnation.forgiven(run.stagnation)
     )
 
 
 def _reopened(run: RunState) -> RunState:
-    """A follow-up gets as many iterations and as much time as the run began with."""
+    """Reopens a finished run, with as many further iterations and as much time as it began with."""
     first, now = run.spec.limits, run.limits
     limits = now.replace(
         max_iterations=max(now.max_iterations, run.iteration + first.max_iterations),
@@ -400,7 +400,7 @@ def _amended(run: RunState, event: events.Resumed, amendment: events.Amendment) 
 
 
 def _granted(run: RunState, event: events.Resumed) -> Limits:
-    """Resuming a run that used up a limit grants that limit again, unless a new total is named."""
+    """Returns the limits after a resume. A used-up limit is granted again, unless a new total is named."""
     first, now, cost = run.spec.limits, run.limits, run.budget_used
     if run.phase is Phase.BLOCKED:
         if run.iteration >= now.max_iterations:
@@ -424,7 +424,7 @@ def _taken_over(run: RunState, head: str | None, is_turn_lost: bool) -> RunState
 
 
 def _requested(run: RunState, phase: Phase) -> RunState:
-    """A person may stop a run or set it going. Only the loop's own work makes any other move."""
+    """Applies a person's request for a phase. They may only stop a run or set it going."""
     if phase is run.phase:
         return run
     if phase is Phase.BLOCKED:

@@ -130,7 +130,7 @@ class Resumed(BaseEvent):
 
     @property
     def reopens(self) -> bool:
-        """Whether this request gives a finished run more to do."""
+        """True if this request gives a finished run more to do."""
         return bool(self.message or self.amendment or self.update)
 
 

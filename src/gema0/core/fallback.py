@@ -9,13 +9,13 @@ LONGEST_WAIT = 300.0
 
 
 def after_failure(run: RunState, why: str) -> RunState | None:
-    """The agent that failed is not asked again. None when no other is left."""
+    """Hands the run to the next agent, and drops the one that failed. Returns None if no other is left."""
     successor = _soonest(run)
     return _handed_to(run, successor, why) if successor else None
 
 
 def after_limit(run: RunState) -> RunState | None:
-    """The limited agent goes to the end of the line. None when no other can start before it."""
+    """Hands the run to the next agent, and puts the rate-limited one last. Returns None if none can start sooner."""
     successor, spec = _soonest(run), run.spec
     if successor is None or _free_at(run, successor.executor.name) >= run.not_before:
         return None
@@ -25,7 +25,7 @@ def after_limit(run: RunState) -> RunState | None:
 
 
 def with_other_auditor(run: RunState) -> RunState | None:
-    """An audit need not wait for a limited agent, and the work stays its author's."""
+    """Gives the audit to an agent that is not rate-limited. The work stays its author's."""
     for each in run.spec.fallback:
         if each.auditor and each.auditor_is_automatic and _free_at(run, each.auditor.name) <= run.clock:
             return run.replace(spec=run.spec.replace(auditor=each.auditor), not_before=0, rate_limits=0)

@@ -12,7 +12,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 
 def matches(path: str, globs: Iterable[str], test: str | None = None) -> bool:
-    """The last glob that matches decides, and one with `!` excepts. It may also match the id of a `test`."""
+    """True if the last glob that matches the path, or the id of a `test`, is no `!` exception."""
     places = [path, *map(_as_path, [test] if test else [])]
     if test:
         places.append(test.partition("::")[0])
@@ -26,7 +26,7 @@ def matches(path: str, globs: Iterable[str], test: str | None = None) -> bool:
 
 @lru_cache(maxsize=512)
 def compiled(glob: str) -> re.Pattern[str] | None:
-    """None for a comment. Raises ValueError for a glob that git could not read either."""
+    """Compiles a glob, or returns None for a comment. Raises ValueError for one that git could not read either."""
     from pathspec import GitIgnoreSpec  # Most commands match no glob.
 
     try:
@@ -41,7 +41,7 @@ def is_plain_path(glob: str) -> bool:
 
 
 def find(root: Path, globs: Iterable[str]) -> Iterator[Path]:
-    """The topmost paths that match. One with no wildcard is a path from the root, and names nothing deeper."""
+    """Yields the topmost paths that match. A glob with no wildcard is a path from the root."""
     listed = [f"/{glob.removeprefix('./').lstrip('/')}" if is_plain_path(glob) else glob for glob in globs]
     exceptions = [glob[1:] for glob in listed if glob.startswith("!")]
     pending = [""]
@@ -61,7 +61,7 @@ def find(root: Path, globs: Iterable[str]) -> Iterator[Path]:
 
 
 def below(folder: str, glob: str) -> str:
-    """The glob of a subfolder's configuration, as it is written from the root."""
+    """Rewrites a glob of a subfolder's configuration so that it starts from the root."""
     sign, glob = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
     depth = "" if "/" in glob.rstrip("/") else "**/"
     escaped = re.sub(r"[*?\[\\]|^[!#]", r"\\\g<0>", folder)
@@ -70,7 +70,7 @@ def below(folder: str, glob: str) -> str:
 
 
 def _may_be_in(glob: str, folder: str, entry: os.DirEntry[str]) -> bool:
-    """Installed packages, git's folder and links are searched only by a glob that names them."""
+    """True if a search should enter a folder. Packages, git's folder and links need a glob that names them."""
     steps = glob.removeprefix("./").strip("/").split("/") if "/" in glob.rstrip("/") else ["**"]
     for step, name in zip(steps, folder.split("/"), strict=False):
         if step == "**":
@@ -82,6 +82,6 @@ def _may_be_in(glob: str, folder: str, entry: os.DirEntry[str]) -> bool:
 
 
 def _as_path(test: str) -> str:
-    """A slash in a test's name does not part folders."""
+    """Turns a test's id into a path for matching. A slash in the test's name does not part folders."""
     file, separator, name = test.partition("::")
     return file + separator + name.replace("/", "\N{DIVISION SLASH}")

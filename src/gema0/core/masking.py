@@ -18,7 +18,7 @@ class Masker:
         return self._pattern.sub(MASK, text) if self._occur_in(text) else text
 
     def feed(self, chunk: str) -> str:
-        """The part of the stream that is safe to show; what may start a secret is held back."""
+        """Returns the part of the stream that is safe to show. What may start a secret is held back."""
         text = self._held + chunk
         cut = self._unfinished_from(text)
         self._held = text[cut:]

@@ -18,6 +18,6 @@ class Report(Frozen):
 
     @property
     def reason(self) -> str:
-        """All that it says to a person who must approve something."""
+        """All that the report says to a person who must approve something."""
         parts = (self.test_changes, self.disputes, self.blockers if self.status == "blocked" else "")
         return "\n\n".join(dict.fromkeys(filter(None, parts)))

@@ -238,7 +238,7 @@ class RunState(Frozen):
 
     @property
     def claim(self) -> ReportStatus | None:
-        """Whether the executor has more to do. The report itself stays as it was written."""
+        """The status that counts for the loop. It is "done" once a person has lifted a block."""
         return "done" if self.is_block_lifted else self.report.status if self.report else None
 
     @property

@@ -49,7 +49,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def unified_diff(path: str, before: str, after: str) -> str:
-    """For showing. Comparing takes more than linear time, so only the start of a long text is compared."""
+    """Returns a diff for display. Comparing takes more than linear time, so only a text's start is compared."""
     old, new = (text.splitlines()[:2000] for text in (before, after))
     return "\n".join(difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))
 

@@ -148,5 +148,5 @@ class Verdict(WithDerivedFields):
 
     @property
     def needs_only_keys(self) -> bool:
-        """Whether approving each blocking finding by its key would lift them all."""
+        """True if approving each blocking finding by its key would lift them all."""
         return self.status == "suspect" and all(finding.approvable_by_key for finding in self.blocking)

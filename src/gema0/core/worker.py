@@ -25,5 +25,5 @@ class Worker(Record):
     seen_at: float = 0
 
     def takes_from(self, source: str) -> bool:
-        """A worker that is embedded in a command takes only the runs that this command submits."""
+        """True if the worker takes runs from this source. One inside a command takes only that command's runs."""
         return all(label == ONLY + source for label in self.labels if label.startswith(ONLY))

@@ -30,7 +30,7 @@ _ANSWER_FILE = {Role.ARCHITECT: ROADMAP, Role.AUDITOR: BRIEF}
 
 
 class NoAnswerError(ConflictError):
-    """A run records the `event`. Outside a run, a person reads the message."""
+    """An adviser gave no answer. A run records the `event`; outside a run, a person reads the message."""
 
     def __init__(self, event: events.Throttled | events.Halted, role: Role) -> None:
         super().__init__(

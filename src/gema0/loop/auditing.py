@@ -80,7 +80,7 @@ class Auditing:
         return await self._checked(subject, answer, {path: self.mask(text) for path, text in files.items()})
 
     async def _provide_tree(self, subject: Subject) -> str:
-        """The head, but with the base's instructions for agents, which the auditor's program would obey."""
+        """Checks out the head for the auditor, with the base's instructions for agents, which its program obeys."""
         private_git = self.tree.tree.private_git
         changes = await private_git.changes(subject.base, subject.head)
         restored = {change.path: change.before for change in changes if matches(change.path, AGENT_FILES)}

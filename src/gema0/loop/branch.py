@@ -10,7 +10,7 @@ from gema0.workspace.git import GitError
 
 
 async def provide_work(trees: Trees, run: RunState) -> None:
-    """The executor's tree, made again from the branch if it has been deleted."""
+    """Provides the executor's tree, and makes it again from the branch if it has been deleted."""
     await trees.work.provide(run.head, run.spec.branch)
     if not run.spec.in_place:
         leftovers.bring_back(trees.work.tree)
@@ -49,7 +49,7 @@ async def save(
 
 
 async def _join(trees: Trees, run: RunState, ours: str, tree: str, tip: str) -> tuple[str, str]:
-    """The branch has moved: by this same save just before a crash, or by a person's own commits."""
+    """Merges the new work with a branch that has moved: by this save before a crash, or by a person's commits."""
     private_git = trees.private_git
     if await private_git.tree_of(tip) == tree:
         return tip, tree

@@ -20,7 +20,7 @@ class Budget:
         self._turn = Usage()
 
     async def share(self) -> float | None:
-        """What the turn may cost. Runs that work at the same time cannot each have all that is left."""
+        """Returns what the turn may cost. Runs that work at the same time share what is left."""
         spec, db = self._leased.run.spec, self._leased.runtime.db
         shares = [await db.read(plan_runs.budget_for, spec.id)] if spec.project_id else []
         if self._most is not None:

@@ -39,7 +39,7 @@ def for_iteration(run: RunState, agents_message: str) -> str:
 
 
 def for_squash(run: RunState, given: str | None = None) -> str:
-    """The person's message, or the agent's, or else the goal."""
+    """Returns the message for a squash: the person's, or the agent's, or else the goal."""
     if given:
         text = printable(given).strip()
     elif run.commit_message:
@@ -55,7 +55,7 @@ def for_squash(run: RunState, given: str | None = None) -> str:
 
 
 def agents_own(tree: Path) -> str:
-    """That of the last `git commit` in the agent's tree. The file is read as it is: that .git is not trusted."""
+    """Returns the message of the agent's last `git commit`. It reads the file, since that .git is not trusted."""
     file = _message_file(tree)
     if file is None or not file.is_file() or file.is_symlink():
         return ""
@@ -76,6 +76,6 @@ def _message_file(tree: Path) -> Path | None:
 
 
 def _tidied(message: str) -> str:
-    """An agent cannot write Gema0's trailers."""
+    """Cleans a commit message of Gema0's trailers, which an agent may not write."""
     subject, _, body = re.sub(r"(?im)^Gema0-\S+:.*", "", message).strip().partition("\n")
     return f"{title(subject)}\n\n{clip(body.strip(), _LONGEST_BODY)}".strip()

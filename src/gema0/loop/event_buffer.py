@@ -49,7 +49,7 @@ class EventBuffer:
             self.add("run.tool", text=line, **({"retracts": True} if activity.retracts else {}))
 
     def end_turn(self) -> None:
-        """The last words are kept however much came before them."""
+        """Flushes a turn's output. Its last words are kept however much came before them."""
         self._text += self._masker.flush()
         self._allowance = CHARACTERS_PER_TURN
         self._close_text()
@@ -64,7 +64,7 @@ class EventBuffer:
         self._waiting[:0] = batch
 
     def _as_lines(self, text: str) -> str:
-        """A progress bar begins each new state with a carriage return. The two of a CRLF may come apart."""
+        """Turns the carriage returns of a progress bar into lines. The two characters of a CRLF may come apart."""
         rest = text.removeprefix("\n") if self._ended_in_return else text
         self._ended_in_return = text.endswith("\r")
         return re.sub(r"\r+\n?", "\n", rest)

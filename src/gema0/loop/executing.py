@@ -72,7 +72,7 @@ async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
 
 
 async def _known_wait(leased: LeasedRun) -> float | None:
-    """A long limit that an earlier run met. With nobody to take over, the agent itself is asked."""
+    """Returns the wait for a long rate limit that an earlier run met, if another agent could take over."""
     run, runtime, now = leased.run, leased.runtime, time.time()
     if not fallback.has_free_agent(run, now):
         return None

@@ -44,7 +44,7 @@ _MAY_EXPLAIN = (
 
 
 def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> str:
-    """`proposals` holds authors and their texts."""
+    """Composes the executor's instruction. `proposals` holds authors and their texts."""
     suggested = "\n\n".join(f"From {author}:\n\n{fenced(text)}" for author, text in proposals)
     return document(
         f"# Task (iteration {run.iteration + 1} of at most {run.limits.max_iterations})",

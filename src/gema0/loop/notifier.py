@@ -18,7 +18,7 @@ _log = logging.getLogger("gema0")
 
 
 async def send_due(runtime: Runtime) -> None:
-    """A letter is sent at least once. Its `id` lets a receiver tell a repeat."""
+    """Sends the notifications that are due, each at least once. Its `id` lets a receiver tell a repeat."""
     if await runtime.db.read(outbox.seconds_until_due) is None:
         return
     while notification := await runtime.db.write(outbox.claim, _FIRST_BACKOFF):
@@ -65,7 +65,7 @@ def _post(notification: Notification, body: str) -> str | None:
 
 
 async def _run(notification: Notification, body: str) -> str | None:
-    """The person's own command, from their own configuration: it is not confined, and may reach their desktop."""
+    """Runs a notification command. It is from the person's own configuration, so it is not confined."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GEMA0_")}
     env |= {"GEMA0_EVENT": notification.payload["event"], "GEMA0_TEXT": notification.payload["text"]}
     done = await ExecEnv(Path.home(), env).run(notification.target, stdin=body, timeout=_TIMEOUT)

@@ -59,7 +59,7 @@ async def plan(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
 
 
 async def _acceptance_tests(trees: Trees, head: str) -> str | None:
-    """A commit with the tests that the architect added. It may not touch the code, or weaken a test."""
+    """Commits the tests that the architect added. The architect may not touch the code, or weaken a test."""
     private_git, edited = trees.private_git, await trees.advice.tree.snapshot()
     edited = (await withhold(private_git, edited, base=head, parent=head)).tree
     tests = {

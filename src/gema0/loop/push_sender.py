@@ -61,7 +61,7 @@ class PushSender:
         self._typing: asyncio.Task[None] | None = None
 
     async def run(self) -> NoReturn:
-        """Until it is cancelled. A push that is being typed is finished first."""
+        """Delivers pushes until it is cancelled. A push that is being typed is finished first."""
         async with self._db.pubsub.subscribe(pushes.TOPIC) as notified:
             try:
                 while True:

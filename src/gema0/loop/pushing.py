@@ -24,7 +24,7 @@ def addressed(push: Push, windows: WindowMap, root: Path, file: Path | None) -> 
 async def push_for_turn(
     leased: LeasedRun, instruction: str, window: str, text: str, file: Path | None
 ) -> None:
-    """However often a turn is started again, its push is delivered once."""
+    """Queues a turn's push. However often the turn is started again, the push is delivered once."""
     run = leased.run
     occasion = f"{run.id} {run.iteration} {run.stagnation.model_calls} {window} {instruction} {text}"
     push = Push(
@@ -42,7 +42,7 @@ async def push_for_turn(
 async def with_push_sender(
     leased: LeasedRun, work: Callable[[Turn], Coroutine[None, None, Outcome]], turn: Turn
 ) -> Outcome:
-    """A run in the foreground has no supervisor to deliver its pushes."""
+    """Runs a turn while delivering its pushes, since a run in the foreground has no supervisor for that."""
     from gema0.loop.push_sender import PushSender  # Only a desktop agent pays for the import.
 
     return await first_of(work(turn), PushSender(leased.runtime).run())

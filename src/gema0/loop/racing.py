@@ -8,7 +8,7 @@ from gema0.store import races, runs
 
 
 async def compare(leased: LeasedRun, checker: Checker) -> None:
-    """Each run is recorded as verified before it looks, so of two that finish together, one sees the other."""
+    """Swaps tests with verified rivals. A run is recorded as verified first, so of two, one sees the other."""
     run, db = leased.run, leased.runtime.db
     for rival in await db.read(races.rivals_of, run.spec) if run.spec.race else ():
         if rival.action is not Action.SEAL or (await db.read(runs.outcome_of, rival.id)).discarded_at:

@@ -63,7 +63,7 @@ class Runtime:
         return await asyncio.to_thread(PrivateKey.read, text, passphrase)
 
     async def signing_key(self) -> "SigningKey":
-        """It is in the vault, so that all workers sign with the same, and a backup holds it."""
+        """Returns the key for receipts. It is in the vault, so all workers share it and a backup holds it."""
         from gema0.proof.receipt import SigningKey  # Slow to import, and needed once.
 
         seed = await self.db.read(self.vault.get, _SIGNING_KEY)

@@ -75,7 +75,7 @@ class Trees:
         await self.advice.discard()
 
     async def follow_move(self, head: str) -> None:
-        """After the repository has moved. Trees point into it, so those that hold no unsaved work are made anew."""
+        """Follows a repository that has moved. Trees point into it, so those with no unsaved work are made anew."""
         self.break_locks()
         if await self.private_git.git("config", "lfs.storage", ok=(0, 1)):
             await self.private_git.git("config", "lfs.storage", f"{self.repo.git_dir}/lfs")
@@ -84,7 +84,7 @@ class Trees:
         await self.discard_if_saved(head)
 
     async def discard_if_saved(self, head: str) -> None:
-        """Each tree is then made and set up anew, except one that holds work which `head` lacks."""
+        """Discards the trees, so that they are set up anew. One that holds work which `head` lacks stays."""
         self.break_locks()
         await self.proof.discard()
         await self.advice.discard()
@@ -93,7 +93,7 @@ class Trees:
             await self.discard_work(head)
 
     async def discard_work(self, head: str) -> None:
-        """The executor's tree, which is about to be made anew. `provide_work` brings its leftovers back."""
+        """Discards the executor's tree, and sets its leftovers aside for `provide_work` to bring back."""
         if self.work.is_ready and not self.work.in_place:
             await self.work.tear_down()
             await asyncio.to_thread(

@@ -42,12 +42,12 @@ class AuditAnswer:
 
 
 def could_pass_for_approval(material: str) -> bool:
-    """Whether an auditor that merely quoted this text would seem to approve."""
+    """True if an auditor that merely quoted this text would seem to approve."""
     return _APPROVAL.search(material) is not None
 
 
 def parse_audit(text: str, code: str = "") -> AuditAnswer:
-    """With a `code`, an approval counts only if its line holds that."""
+    """Parses an auditor's answer. With a `code`, an approval counts only if its line holds that code."""
     text = unwrapped(printable(text))
     parts = sections(text.replace("contradicts_goal", "contradicts goal"), _NAMES)
 

@@ -91,7 +91,7 @@ class Signed(Generic[M]):
         return None
 
     def other_protocol(self, text: str | None, public_key: str) -> int | None:
-        """The protocol of a well-signed text, unless it is ours. The first protocol did not give its number."""
+        """Returns the protocol number of a well-signed text, or None if it is ours. Protocol 1 gave no number."""
         content = self._verified(text, public_key)
         number: int = content.get("protocol", 1)
         return number if content and number != PROTOCOL else None

@@ -70,7 +70,7 @@ class Notes:
             self.restore(".gitignore", "*\n")
 
     def add_templates(self) -> list[str]:
-        """Write those that are missing, and return their names."""
+        """Writes the templates that are missing, and returns their names."""
         missing = [
             name for name in (CONTRACT, START, ROADMAP, STEP, REPORT) if not (self.path / name).exists()
         ]
@@ -93,7 +93,7 @@ class Notes:
             write_atomic(file, content)
 
     def is_own(self, name: str, text: str) -> bool:
-        """Whether Gema0 wrote this text itself, so that watchers can ignore it."""
+        """True if Gema0 wrote this text itself, so that watchers can ignore it."""
         return name == SESSION_LOG or self.text(
             self._digest_file(name).relative_to(self.path).as_posix()
         ) == digest(text)

@@ -21,7 +21,7 @@ Subfolder = Literal["done", "failed"]
 
 @dataclass(frozen=True)
 class Queue:
-    """Only the one dispatcher of a notes folder may call this, so a name that is free stays free."""
+    """A notes folder's queue of task files. Only its one dispatcher uses it, so a free name stays free."""
 
     notes: Notes
 
@@ -59,7 +59,7 @@ class Queue:
         return None
 
     def file_under(self, subfolder: Subfolder, file: Path, outcome: str) -> None:
-        """Safe to repeat: an outcome that is already there is replaced."""
+        """Moves a task file to a subfolder with its outcome. Safe to repeat: an earlier outcome is replaced."""
         with suppress(FileNotFoundError):
             with file.open("rb") as opened:
                 original = opened.read(_LARGEST_REWRITE + 1)

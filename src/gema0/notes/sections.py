@@ -27,7 +27,7 @@ class Section:
 
 
 def unwrapped(text: str) -> str:
-    """Without comments, and without the code fence that models like to put around a whole answer."""
+    """Returns the text without comments, and without the code fence that models put around a whole answer."""
     text = _COMMENT.sub("", text.replace("\r\n", "\n")).replace("\xa0", " ")
     tokens = _blocks(text)
     is_wrapped = len(tokens) == 1 and tokens[0].type == "fence" and text.count("\n") < _MOST_LINES

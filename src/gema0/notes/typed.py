@@ -60,7 +60,7 @@ def listed(document: Any, key: str, source: str) -> list[Any]:
 
 
 def parsed(model: type[M], table: Any, source: str) -> M:
-    """A null leaves its key unset, and control characters that came along with pasted text are dropped."""
+    """Validates a typed table. A null leaves its key unset, and pasted control characters are dropped."""
     given = {key: value for key, value in with_plain_keys(table, source).items() if value is not None}
     try:
         return model.model_validate({k: printable(v) if isinstance(v, str) else v for k, v in given.items()})

@@ -109,7 +109,7 @@ class Config(Frozen):
 
 
 def combined(*layers: Layer) -> Config:
-    """Later layers win. A list replaces a list; limits and agents are combined by name."""
+    """Combines the layers, of which later ones win. A list replaces a list; limits and agents merge by name."""
     merged: Layer = {}
     for layer in layers:
         merged |= {
@@ -137,7 +137,7 @@ def toml_layer(text: str, source: str) -> Layer:
 
 
 def variables_layer() -> Layer:
-    """GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
+    """Reads GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
     layer: Layer = {}
     for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents", "notify", "workdir"}:
         if text := os.environ.get(name := f"GEMA0_{key.upper()}"):

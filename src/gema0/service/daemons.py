@@ -19,7 +19,7 @@ _log = logging.getLogger("gema0")
 
 
 async def work(app: Installation, labels: list[str], capacity: int | None, echo: Echo) -> None:
-    """`gema0 worker`, until it is cancelled."""
+    """Runs `gema0 worker` until it is cancelled."""
     from gema0.service.scheduler.engine import working  # DBOS is slow to import.
 
     named = " ".join(labels).lower().replace(",", " ").split()
@@ -34,7 +34,7 @@ async def work(app: Installation, labels: list[str], capacity: int | None, echo:
 
 
 async def supervise(supervisor: Supervisor, capacity: int | None) -> None:
-    """`gema0 supervise`, until it is cancelled."""
+    """Runs `gema0 supervise` until it is cancelled."""
     from gema0.service.scheduler.engine import working
 
     plans = partial(coordinator.keep_running, supervisor.app, partial(supervisor.echo_about, "plan"))
@@ -44,7 +44,7 @@ async def supervise(supervisor: Supervisor, capacity: int | None) -> None:
 
 @asynccontextmanager
 async def serving(app: Installation, *, with_worker: bool) -> AsyncIterator[None]:
-    """All of `gema0 serve` but the API. With no worker it watches no notes folders, whose runs could need one."""
+    """Runs all of `gema0 serve` but the API. With no worker it watches no notes folders."""
     jobs = [partial(sync_buses, app), partial(coordinator.keep_running, app, _log.info)]
     if not with_worker:
         async with background_tasks(*jobs):

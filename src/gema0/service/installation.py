@@ -43,7 +43,7 @@ class Installation:
 
     @property
     def for_queue(self) -> "Installation":
-        """For specifying a queued run, whose agent may be installed only on another machine."""
+        """The installation for specifying a queued run, whose agent may be installed only on another machine."""
         return replace(self, delegates=self.delegates or self.db.is_shared)
 
     async def masker(self) -> Masker:

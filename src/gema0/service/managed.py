@@ -29,7 +29,7 @@ def vet_configuration(app: Installation, layer: Layer) -> Layer:
 
 
 async def vet_repository(app: Installation, folder: Path, project: Project) -> None:
-    """Gema0's own git calls are outside the sandbox, so the repository must not steer them."""
+    """Refuses a repository whose configuration could steer Gema0's own git calls, which are not sandboxed."""
     if not app.settings.is_managed:
         return
     git_dir = folder / ".git"

@@ -79,7 +79,7 @@ async def for_commit(
 
 
 async def gained_checks(private_git: PrivateGitDir, policy: Policy, start: str, target: str) -> list[str]:
-    """Those that the target's gema0.toml has got since the work began. They are the user's, so they bind it."""
+    """Returns the checks that the target's gema0.toml has gained since the work began. They bind the work."""
 
     async def checks_at(commit: str) -> tuple[str, ...]:
         content = await private_git.read(commit, posixpath.join(policy.workdir, config.REPO_CONFIG)) or b""
@@ -100,7 +100,7 @@ async def _in_folder_with_manifest(rules: Config, private_git: PrivateGitDir, co
 
 
 async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) -> Config:
-    """Rules that have no check get the project's tests; and its set-up, where the checkout has nothing to lend."""
+    """Adds the project's tests to rules that have no check, and its set-up if the checkout has no packages."""
     if rules.checks:
         return rules
     found = await detection.detect(await detection.project_at(private_git, commit, rules.workdir))

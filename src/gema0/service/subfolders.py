@@ -19,7 +19,7 @@ _PATH_LISTS = ("carry", "allow_test_changes", "allow_test_edits", "sensitive_pat
 
 
 def upwards(start: str) -> list[str]:
-    """The folder and those above it, short of the root."""
+    """Returns the folder and those above it, short of the root."""
     return [folder.as_posix() for folder in (PurePosixPath(start), *PurePosixPath(start).parents)][:-1]
 
 

@@ -32,6 +32,6 @@ def forget(tx: Connection, home: str, agents: Iterable[AgentSpec]) -> None:
 
 
 def _key(home: str, agent: AgentSpec) -> str:
-    """A limit belongs to a login, and each machine has its own."""
+    """Returns the key for an agent's rate limit. A limit belongs to a login, and each machine has its own."""
     parts = [home, agent.name, agent.command, agent.model, agent.base_url, agent.api_key_env]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

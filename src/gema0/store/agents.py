@@ -30,7 +30,7 @@ def key_name(agent: str) -> str:
 
 
 def key_of(tx: Connection, vault: Vault, spec: AgentSpec) -> str | None:
-    """A key goes only to the agent that it was stored for, not to one that a file gives the same name."""
+    """Returns the key that was stored for this very agent, and not for another of the same name."""
     owner = stored(tx).get(spec.name)
     is_same = owner and (owner.command, owner.base_url, owner.model) == (
         spec.command,

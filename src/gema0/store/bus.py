@@ -84,7 +84,7 @@ def secret_names(bus_id: str) -> tuple[str, str]:
 
 
 def poke(tx: Connection, bus_id: str) -> None:
-    """Ask for an exchange."""
+    """Asks for an exchange with the bus."""
     tx.execute(update(buses.table).where(buses.c.id == bus_id).values(changes=buses.c.changes + 1))
     publish_on_commit(tx, TOPIC)
 

@@ -35,7 +35,7 @@ class DisconnectedError(DatabaseUnavailableError):
 
 @contextmanager
 def retrying_disconnects(seconds: float) -> Iterator[None]:
-    """In this block, and in the tasks that it starts, a call waits so long for a server that is away.
+    """Lets database calls in this block, and in the tasks that it starts, wait so long for an absent server.
 
     For work that a failure would cut short. A commit that got no answer is still raised, and never repeated.
     """
@@ -74,7 +74,7 @@ class Database:
 
     @property
     def place(self) -> str:
-        """For people to read, so with no user and no password."""
+        """Where the database is, for people to read, so with no user and no password."""
         url = self.engine.url
         return f"{url.database} on {url.host or 'this machine'}" if self.is_shared else str(url.database)
 
@@ -86,7 +86,7 @@ class Database:
     async def snapshot(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A read that sees one moment, however long it takes. It holds up no writer."""
+        """Runs a read that sees one moment, however long it takes. It holds up no writer."""
 
         def transaction(tx: Connection) -> T:
             self._backend.begin_snapshot(tx)
@@ -113,7 +113,7 @@ class Database:
     async def touch(
         self, statement: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """One statement on a row of the caller's own, such as a heartbeat. On Postgres it waits for no writer."""
+        """Runs one statement on the caller's own row, such as a heartbeat. On Postgres it waits for no writer."""
         if not self.is_shared:
             return await self.write(statement, *args, **kwargs)
         return await self._submit(self._readers, lambda tx: statement(tx, *args, **kwargs))

@@ -39,7 +39,7 @@ def write(tx: Connection, archive: ZipFile) -> dict[str, int]:
 
 
 def load(tx: Connection, archive: ZipFile, revision: str, names: Iterable[str]) -> None:
-    """Into a new database, which ends at this program's revision."""
+    """Loads a dump into a new database, and migrates that to this program's revision."""
     migrate.upgrade(tx, revision)
     then = MetaData()
     then.reflect(tx, only=list(names))
@@ -78,7 +78,7 @@ def replace(tx: Connection, source: Connection) -> None:
 
 
 def _rows(tx: Connection, table: Table) -> Iterator[Row]:
-    """In pages, so that memory stays flat."""
+    """Yields a table's rows, read in pages so that memory stays flat."""
     key, last = list(table.primary_key.columns), None
     query = select(table).order_by(*key).limit(_BATCH)
     while page := tx.execute(query.where(tuple_(*key) > last) if last else query).mappings().all():

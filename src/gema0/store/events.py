@@ -69,7 +69,7 @@ def latest(tx: Connection, count: int, *where: ColumnElement[bool]) -> list[Stre
 
 
 def usage_so_far(tx: Connection, run: RunState) -> Usage:
-    """With what a turn under way has reported, and the run has not recorded yet."""
+    """Returns a run's usage, with what its turn under way has reported and the run has not recorded yet."""
     live = latest(tx, 1, events.c.run_id == run.id, events.c.kind == RUN_USAGE) if run.pending else []
     totals = [run.usage, *(Usage(**event.data) for event in live)]
     return max(totals, key=lambda usage: (usage.cost_usd or 0, usage.input_tokens))

@@ -10,7 +10,7 @@ _PORTION = 5000
 
 
 def events(tx: Connection, before: float) -> int:
-    """A run that is not done keeps its log. So does the newest event, which is where a cursor starts."""
+    """Deletes old events, except those of unfinished runs and the newest one, where a cursor starts."""
     column = event_table.c
     # Ids grow with time, so the search ends at the first event that is young.
     first_young = select(column.id).where(column.at >= before).order_by(column.id).limit(1).scalar_subquery()

@@ -70,7 +70,7 @@ def live_holder(tx: Connection, table: Table) -> ColumnElement[str]:
 
 
 def unheld(rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Row[*tuple[Any, ...]]]:
-    """A holder that has died on this machine loses its lease at once."""
+    """Returns the rows that have no live holder. One that has died on this machine loses its lease at once."""
     alive = {each for each in {row.live_holder for row in rows} if each and not holder.is_dead(each)}
     return [row for row in rows if row.live_holder not in alive]
 
@@ -104,7 +104,7 @@ def acquire(tx: Connection, table: Table, key: str, seconds: float = SECONDS) ->
 
 
 def renew(tx: Connection, lease: Lease, /, **values: object) -> None:
-    """The first step of each of the holder's writes. `values` are set in its row."""
+    """Renews the lease, and sets `values` in its row. Each of a holder's writes begins with this."""
     mine = update(lease.table).where(lease.is_current).values(lease_until=clock.now(tx) + lease.seconds)
     if not tx.execute(mine, values).rowcount:
         raise LeaseLostError(f"Another process has taken over {lease.key}, so this one has stopped.")

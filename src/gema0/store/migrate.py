@@ -10,7 +10,7 @@ SCRIPTS = Path(__file__).parent / "migrations"
 
 
 def revision(tx: Connection) -> str:
-    """Empty for a new database. It answers without Alembic, which takes half a second to import."""
+    """Returns the database's revision, or "" for a new one. It avoids Alembic, which is slow to import."""
     if not inspect(tx).has_table("alembic_version"):
         return ""
     return tx.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() or ""

@@ -32,7 +32,7 @@ _ABOUT = select(_c.name, _c.version, _c.author, _c.saved_at, func.length(_c.cont
 
 
 def add(tx: Connection, notes_dir: str, name: str, text: str, author: str | None) -> int:
-    """The number of the version. Text that was found on disk is a new one only if it differs from the last."""
+    """Adds a version of a note, and returns its number. Text found on disk is added only if it is new."""
     last = max((known.version for known in history(tx, notes_dir, name, limit=1)), default=0)
     if author is None and last and content(tx, notes_dir, name, last) == text:
         return last

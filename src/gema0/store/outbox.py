@@ -64,7 +64,7 @@ def seconds_until_due(tx: Connection) -> float | None:
 
 
 def claim(tx: Connection, first_backoff: float) -> Notification | None:
-    """Take a letter that is due. Unless it is then removed, it comes due again after a growing pause."""
+    """Takes a notification that is due. Unless it is then removed, it comes due again after a growing pause."""
     query = select(outbox).where(outbox.c.next_at <= clock.now(tx)).order_by(outbox.c.id).limit(1)
     row = tx.execute(query.with_for_update(skip_locked=True)).first()
     if row is None:

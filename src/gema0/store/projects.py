@@ -96,7 +96,7 @@ repos = Records(
 
 
 def seen_by(user: User, project_id: Column[str]) -> Where:
-    """Whether the column names a project that the user may see."""
+    """Returns the condition that the column names a project which the user may see."""
     if user.may("oversee"):
         return true() if user.may("audit") else project_id.is_not(None)
     mine = projects.table.alias()

@@ -42,7 +42,7 @@ def get(tx: Connection, number: int) -> Proposal | None:
 
 
 def for_iteration(tx: Connection, run_id: str, iteration: int) -> list[Proposal]:
-    """Those that wait, and those in an earlier instruction for this iteration, which the new one replaces."""
+    """Returns the waiting proposals, and those of an earlier instruction that the new one replaces."""
     due = proposals.c.iteration.is_(None) | (proposals.c.iteration == iteration)
     query = select(proposals).where(proposals.c.run_id == run_id, due).order_by(proposals.c.id)
     return [Proposal(*row) for row in tx.execute(query.limit(_PER_INSTRUCTION))]

@@ -37,7 +37,7 @@ class PubSub(Protocol):
 
 
 class Subscribers:
-    """Those in this process."""
+    """The subscribers in this process."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -55,7 +55,7 @@ class Subscribers:
                 self._waiting[topic].discard(notified)
 
     def wake(self, topic: str | None = None) -> None:
-        """From any thread. With no topic, everyone."""
+        """Wakes a topic's subscribers, or with no topic all of them. Any thread may call it."""
         if topic is None or self._waiting.get(topic):
             with suppress(RuntimeError):  # The loop has ended.
                 self._loop.call_soon_threadsafe(self._set, topic)

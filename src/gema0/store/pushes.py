@@ -75,7 +75,7 @@ def add(tx: Connection, push: Push) -> Push:
 
 
 def add_once(tx: Connection, push: Push) -> None:
-    """For a run's instruction: unless it is on its way or has arrived. It outdates the run's other pushes."""
+    """Queues a run's instruction, unless it is on its way or has arrived. It outdates the run's other pushes."""
     same = last_with_key(tx, push.notes_dir, push.key)
     if same is None or same.status in ("failed", "cancelled"):
         if push.run_id:
@@ -84,7 +84,7 @@ def add_once(tx: Connection, push: Push) -> None:
 
 
 def add_coalesced(tx: Connection, push: Push, cooldown: float) -> None:
-    """A push that still waits takes on the new text. Otherwise a new one follows, after the cooldown."""
+    """Gives the new text to a push that still waits, or else queues a new one after the cooldown."""
     same = last_with_key(tx, push.notes_dir, push.key)
     if same and same.status == "queued":
         change(tx, same, text=push.text)
@@ -101,7 +101,7 @@ def last_automatic(tx: Connection, notes_dir: str) -> Push | None:
 
 
 def queue(tx: Connection, notes_dir: str, finished: int = 30) -> list[Push]:
-    """What waits, in the order of delivery, and then the last few that have ended."""
+    """Returns the waiting pushes in the order of delivery, and then the last few that have ended."""
     here = select(pushes).where(pushes.c.notes_dir == notes_dir)
     parts = (
         here.where(_is(*_OPEN)).order_by(*_IN_ORDER),
@@ -130,7 +130,7 @@ def next_for(tx: Connection, desktop: str, *, autonomy: bool) -> Push | None:
 
 
 def change(tx: Connection, push: Push, /, **values: Any) -> Push | None:
-    """None when its status has changed since it was read, as when the queue was cleared."""
+    """Changes a push. Returns None if its status has changed since it was read, as when the queue was cleared."""
     changed = _change_all(tx, values, pushes.c.id == push.id, pushes.c.status == push.status)
     return changed[0] if changed else None
 
@@ -140,7 +140,7 @@ def clear(tx: Connection, notes_dir: str) -> list[Push]:
 
 
 def retry(tx: Connection, run_id: str, *, unanswered: bool) -> None:
-    """For a run that goes on. An instruction that arrived but stayed `unanswered` may be pushed anew."""
+    """Queues a resumed run's pushes again. With `unanswered`, so is an instruction that arrived."""
     if unanswered:
         tx.execute(update(pushes).where(pushes.c.run_id == run_id, _is("delivered")).values(key=None))
     last = _first(tx, (pushes.c.run_id == run_id,), pushes.c.id.desc())
@@ -149,7 +149,7 @@ def retry(tx: Connection, run_id: str, *, unanswered: bool) -> None:
 
 
 def withdraw(tx: Connection, run_id: str) -> None:
-    """The run has its answer, so nothing that asks for it may arrive later."""
+    """Withdraws a run's waiting pushes, since it has its answer."""
     _change_all(
         tx, {"status": "cancelled", "run_id": None}, pushes.c.run_id == run_id, _is("queued", "failed")
     )

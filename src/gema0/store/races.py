@@ -22,13 +22,13 @@ _c = cross_checks.c
 
 
 def rivals_of(tx: Connection, spec: RunSpec) -> list[RunState]:
-    """In their order. Retention may have removed some."""
+    """Returns a run's rivals in their order. Retention may have removed some."""
     found = runs.by_id(tx, spec.rivals)
     return [found[each] for each in spec.rivals if each in found]
 
 
 def cost_of_rivals(tx: Connection, spec: RunSpec) -> float:
-    """With what their turns under way have reported so far."""
+    """Returns what a run's rivals have cost, with their turns under way."""
     return sum(events.usage_so_far(tx, rival).cost_usd or 0 for rival in rivals_of(tx, spec))
 
 

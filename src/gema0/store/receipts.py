@@ -16,7 +16,7 @@ _c = receipts.c
 
 
 def get(tx: Connection, run_id: str, number: int | None = None) -> str | None:
-    """The newest, unless a number is given."""
+    """Returns a run's receipt of that number, or the newest."""
     query = select(_c.document).where(_c.run_id == run_id, *([_c.number == number] if number else []))
     document: str | None = tx.scalar(query.order_by(_c.number.desc()).limit(1))
     return document

@@ -44,7 +44,7 @@ def part_of(table: str, *, primary_key: bool = False) -> Column[str]:
 
 @dataclass(frozen=True)
 class Records(Generic[R]):
-    """A column that is no field of the record, such as a password's hash, is never read here."""
+    """A table of records. A column that is no field of the record, such as a password's hash, is never read."""
 
     table: Table
     model: type[R]

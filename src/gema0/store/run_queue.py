@@ -44,7 +44,7 @@ class Waiting:
 def put(
     tx: Connection, run: RunState, source: str | None = None, *, handoff_after: int | None = None
 ) -> None:
-    """Safe to repeat. With no `source`, the run keeps the one that it has."""
+    """Queues a run. Safe to repeat. With no `source`, the run keeps the one that it has."""
     if stops.cause_of(tx, run.id) and not stops.is_due(tx, run.id):
         stops.clear(tx, run.id)
     old, executor = (
@@ -94,7 +94,7 @@ def wake(tx: Connection) -> None:
 
 
 def follow(tx: Connection, before: RunState, after: RunState) -> None:
-    """A request to stop is answered once the run rests, and must not stop the next resume."""
+    """Keeps the queue in step with a run. A request to stop ends once the run rests."""
     if not after.pending:
         if stops.cause_of(tx, after.id) or not after.is_paused:
             remove(tx, after.id)

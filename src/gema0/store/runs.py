@@ -74,7 +74,7 @@ def state_of(row: Row[*tuple[Any, ...]]) -> RunState:
 
 
 def columns_of(run: RunState) -> dict[str, str | None]:
-    """The spec is left out: it seldom changes, and it holds the goal, which may be long."""
+    """Returns the columns that follow from a run's state. The spec is left out, since it seldom changes."""
     state = run.model_dump_json(exclude={"spec"}, exclude_computed_fields=True)
     return {"phase": run.phase, "cause_kind": run.cause.kind if run.cause else None, "state": state}
 
@@ -119,7 +119,7 @@ def acquire(tx: Connection, run_id: str, seconds: float = leases.SECONDS) -> Lea
 
 
 def change_spec(tx: Connection, lease: Lease, /, **changes: object) -> None:
-    """For a person's decisions, and for facts about the machine, such as where the repository is."""
+    """Changes a run's spec, for a person's decision or a fact about the machine, such as a moved repository."""
     spec = get(tx, lease.key).spec.replace(**changes)
     leases.renew(tx, lease, spec=spec.model_dump_json(), notes_dir=spec.notes_dir)
 
@@ -132,7 +132,7 @@ def missing(run_id: str) -> NotFoundError:
 
 
 def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bool]) -> list[RunState]:
-    """Newest first, from the run that follows `after`. Discarded ones too, unless IS_LISTED is asked for."""
+    """Returns runs, newest first, after the run `after`. Discarded ones are left out only by IS_LISTED."""
     query = STATE.order_by(runs.c.created_at.desc(), runs.c.id.desc()).where(*where).limit(limit)
     if after:
         at = tx.scalar(select(runs.c.created_at).where(runs.c.id == after)) or 0
@@ -141,7 +141,7 @@ def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bo
 
 
 def by_id(tx: Connection, ids: Iterable[str | None]) -> dict[str, RunState]:
-    """Those that exist."""
+    """Returns runs by id, and skips unknown ids."""
     rows = tx.execute(STATE.where(runs.c.id.in_([each for each in ids if each])))
     return {run.id: run for run in map(state_of, rows)}
 

@@ -66,7 +66,7 @@ def begin_reply(tx: Connection, session_id: str) -> leases.Lease:
 
 
 def goes_on(tx: Connection, lease: leases.Lease) -> bool:
-    """Whether the lease still holds, and nobody wants its reply to end."""
+    """True if the lease still holds, and nobody wants its reply to end."""
     return sessions.first(tx, lease.is_current, ~sessions.c.abort_requested) is not None
 
 

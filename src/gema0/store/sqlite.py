@@ -65,7 +65,7 @@ class Sqlite:
 
 
 class FilePubSub:
-    """A notification is a change of a file, which other processes watch."""
+    """Publishes by changing a file, which other processes watch."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._subscribers = folder, Subscribers()

@@ -10,7 +10,7 @@ TOPIC = "stops"
 
 
 def request(tx: Connection, run_id: str, cause: Cause, *, at_once: bool = True) -> None:
-    """Unless `at_once`, the turn under way is finished and judged first.
+    """Asks a run to stop. Unless `at_once`, the turn under way is finished and judged first.
 
     Of several requests the first stands, unless it is a pause or lets the turn finish and a later one does not.
     """
@@ -27,7 +27,7 @@ def cause_of(tx: Connection, run_id: str) -> Cause | None:
 
 
 def is_due(tx: Connection, run_id: str) -> bool:
-    """Whether the run must stop at once."""
+    """True if the run must stop at once."""
     return bool(tx.scalar(select(runs.c.stop_requested).where(runs.c.id == run_id)))
 
 

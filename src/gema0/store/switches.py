@@ -14,7 +14,7 @@ switches = Table(
 
 
 def is_on(tx: Connection, name: str) -> bool:
-    """A switch is on until it is turned off."""
+    """True unless the switch has been turned off."""
     return tx.scalar(select(switches.c.enabled).where(switches.c.name == name)) is not False
 
 

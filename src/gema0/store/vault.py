@@ -30,7 +30,7 @@ class WrongKeyError(ConflictError):
 
 @dataclass(frozen=True)
 class Vault:
-    """Of several keys the first seals, and any opens, so that they can be rotated."""
+    """Encrypted secrets. The first of several keys seals and any opens, so that keys can be rotated."""
 
     key_file: Path
     given_keys: str | None = field(default=None, repr=False)  # GEMA0_SECRET_KEY
@@ -55,7 +55,7 @@ class Vault:
         return value
 
     def provide(self, tx: Connection, name: str) -> str:
-        """A random secret, made on first use."""
+        """Returns a random secret, which is made on first use."""
         if (value := self.get(tx, name)) is None:
             self.put(tx, name, value := new_key())
         return value
@@ -68,7 +68,7 @@ class Vault:
         return len(names)
 
     def hide_all(self, tx: Connection) -> None:
-        """From now on this process masks every stored secret."""
+        """Makes this process mask every stored secret from now on."""
         for sealed in set(tx.scalars(select(secrets.c.sealed))) - self._hidden:
             _hide(self._open(sealed) or "")
             self._hidden.add(sealed)

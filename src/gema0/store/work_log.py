@@ -26,14 +26,14 @@ def add(tx: Connection, entry: LogEntry) -> LogEntry:
 
 
 def recent(tx: Connection, project_id: str) -> str:
-    """Bounded, so that an old project costs an agent no more than a new one."""
+    """Returns the log's latest entries, so that an old project costs an agent no more than a new one."""
     entries = work_log.all(tx, work_log.c.project_id == project_id, newest_first=True, limit=_RECENT_ENTRIES)
     lines = [f"- {entry.author}: {one_line(entry.text, _ENTRY_LENGTH)}" for entry in reversed(entries)]
     return "\n".join(["Recent work in this project, oldest first:", *lines]) if lines else ""
 
 
 def follow(tx: Connection, before: RunState, after: RunState) -> None:
-    """When a run comes to rest or goes on, its project's log and its plan item say so."""
+    """Updates the project's log and the plan item when a run comes to rest or goes on."""
     project_id, item_id = after.spec.project_id, after.spec.plan_item_id
     if project_id is None or bool(before.pending) == bool(after.pending):
         return

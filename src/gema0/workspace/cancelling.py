@@ -19,7 +19,7 @@ async def cancel_all(running: Iterable[asyncio.Task[Any]]) -> None:
 
 
 async def first_of(*work: Coroutine[None, None, T]) -> T:
-    """The result of whichever ends first, once the others are cancelled. Of several, the earliest argument wins."""
+    """Returns the result of the task that ends first, and cancels the others. In a tie the earliest wins."""
     tasks = [asyncio.create_task(each) for each in work]
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -29,7 +29,7 @@ async def first_of(*work: Coroutine[None, None, T]) -> T:
 
 
 async def to_the_end(work: Coroutine[None, None, T]) -> T:
-    """A cancellation takes effect only once the work has ended."""
+    """Awaits the work, and lets a cancellation take effect only once it has ended."""
     task = asyncio.create_task(work)
     try:
         return await asyncio.shield(task)

@@ -78,7 +78,7 @@ def _is_needed(root: Path, path: str) -> bool:
 
 
 def _is_plain_path(root: Path, path: str) -> bool:
-    """It exists, is not among Gema0's notes, and is not reached through a link that leaves the checkout."""
+    """True if the path exists, is not among Gema0's notes, and lies behind no link that leaves the checkout."""
     is_inside = (root / path).parent.resolve().is_relative_to(root.resolve())
     return is_inside and (root / path).exists() and not path.startswith(f"{NOTES_FOLDER}/")
 
@@ -97,7 +97,7 @@ async def _included(checkout: Path) -> list[str]:
 
 
 def bring(checkout: Path, tree: Path, path: str) -> None:
-    """Copy, so that nothing done in the tree reaches the checkout, and relative links stay in the tree."""
+    """Copies a path into the tree, so that nothing done there affects the checkout. Relative links stay inside."""
     source, target = checkout / path, tree / path
     if not target.parent.resolve().is_relative_to(tree.resolve()):
         return  # A committed link stands where the checkout has a folder.
@@ -112,7 +112,7 @@ def bring(checkout: Path, tree: Path, path: str) -> None:
 
 
 def link(checkout: Path, tree: Path, path: str) -> bool:
-    """Hard links, which cost no disk. Only for a folder that the sandbox keeps read-only."""
+    """Hard-links a folder into the tree, which costs no disk. The sandbox must keep it read-only."""
     source, target = checkout / path, tree / path
     if not (
         source.is_dir() and target.parent.is_dir() and target.parent.resolve().is_relative_to(tree.resolve())
@@ -125,7 +125,7 @@ def link(checkout: Path, tree: Path, path: str) -> bool:
 
 
 def _copy_folder(source: Path, target: Path, options: Sequence[str]) -> None:
-    """`cp` shares blocks where the file system can, and is several times as quick as Python where it cannot."""
+    """Copies a folder with `cp`, which shares blocks where it can, and is quicker than Python where it cannot."""
     if (
         not options
         or subprocess.run(["cp", *options, source.resolve(), target], capture_output=True).returncode

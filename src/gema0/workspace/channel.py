@@ -55,7 +55,7 @@ class Channel:
         )
 
     async def read(self, tip: str | None, paths: Collection[str], limit: int) -> dict[str, str]:
-        """Those of the paths that are files of at most `limit` bytes."""
+        """Reads those of the paths that are files of at most `limit` bytes."""
         if not tip or not paths:
             return {}
         asked = "".join(f"{tip}:{path}\n" for path in paths).encode()
@@ -94,7 +94,7 @@ class Channel:
         return True
 
     async def push(self, commit: str, branch: str) -> None:
-        """It is never forced."""
+        """Pushes a commit to a branch, never by force."""
         options = ("--no-signed", "--no-follow-tags")
         await self._call("push", *_NO_EXTRAS, *options, "--", self.remote, f"{commit}:{_on_remote(branch)}")
 

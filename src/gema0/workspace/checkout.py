@@ -41,7 +41,7 @@ async def check(move: Move) -> None:
 
 
 async def apply(home: Home, moves: Sequence[Move]) -> None:
-    """All or none. The caller holds each repository's landing lock."""
+    """Moves the branches and their checkouts, all or none. The caller holds each repository's landing lock."""
     folders = [_staging_folder(move) for move in moves]
     try:
         updates = [
@@ -69,7 +69,7 @@ async def changed_submodules(move: Move) -> tuple[str, ...]:
 
 
 def _staging_folder(move: Move) -> Path:
-    """A file can be renamed only within its file system."""
+    """Returns a folder for staging on the checkout's file system, since a rename cannot leave that."""
     repo = move.private_git.repo
     is_beside = move.ref != "HEAD" or repo.git_dir.stat().st_dev == repo.root.stat().st_dev
     return (
@@ -137,7 +137,7 @@ async def _write_index(move: Move, present: Path, file: Path, skipped: set[str])
 
 
 def _steps(root: Path, folder: Path, gone: dict[str, list[int] | None], written: list[str]) -> list[Step]:
-    """The old files move out, then the folders that were left in a new file's place, and the new files move in."""
+    """Lists the renames of a move: old files out, then folders that are in a new file's way, then new files in."""
 
     def is_folder(path: Path) -> bool:
         return (root / path).is_dir() and gone.keys().isdisjoint(p.as_posix() for p in (path, *path.parents))
@@ -176,7 +176,7 @@ async def _git_paths(repo: Repository, *names: str) -> list[Path]:
 
 
 async def _staged_tree(private_git: PrivateGitDir) -> str:
-    """From a copy of the user's index, since `write-tree` locks and rewrites the one that it reads."""
+    """Writes the user's index as a tree. It uses a copy, since `write-tree` locks and rewrites the index."""
     [index], copy = await _git_paths(private_git.repo, "index"), private_git.path / "users-index"
     if index.exists():
         shutil.copy2(index, copy)
@@ -187,7 +187,7 @@ async def _staged_tree(private_git: PrivateGitDir) -> str:
 
 
 async def _refuse_to_overwrite(move: Move, present: str, changes: list[Change]) -> None:
-    """A version of a file may be replaced only if a commit still holds it."""
+    """Raises if the move would replace a version of a file that no commit holds."""
     private_git = move.private_git
 
     async def unsaved(tree: str) -> set[str]:

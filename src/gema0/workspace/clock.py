@@ -84,7 +84,7 @@ async def wait_for(work: Awaitable[T], seconds: float | None) -> T:
 
 
 async def wait(futures: Iterable["asyncio.Future[Any]"], seconds: float | None) -> bool:
-    """Whether all ended in time. Those that did not are left running."""
+    """True if all ended in time. Those that did not are left running."""
     with suppress(TimeoutError):
         await wait_for(asyncio.wait(futures), seconds)
         return True

@@ -30,7 +30,7 @@ _FIXED_FACTS = {
 
 @dataclass(frozen=True)
 class Combined(Repository):
-    """Its `root` is the folder that the members share."""
+    """Several repositories as one. Its `root` is the folder that the members share."""
 
     # Each member's folder under the root, and the commit that it was at.
     bases: Mapping[str, str] = field(hash=False)
@@ -42,7 +42,7 @@ class Combined(Repository):
 
     @classmethod
     async def create(cls, git_dir: Path, members: list[Repository], commits: Sequence[str] = ()) -> Self:
-        """It starts from those commits, one for each member, or else from each HEAD."""
+        """Creates a combination that starts from these commits, one for each member, or else from each HEAD."""
         roots = [member.root for member in members]
         for inner in roots:
             if sum(inner.is_relative_to(outer) for outer in roots) > 1:
@@ -80,7 +80,7 @@ class Combined(Repository):
         return await Repository.open(self.root / folder)
 
     async def holding(self, commits: Sequence[str], parent: str | None) -> str:
-        """A commit with the files of these, one for each member. It is `parent` if that has just those."""
+        """Returns a commit with the files of these commits, one for each member, or `parent` if it has just those."""
         entries, named = [], dict(zip(self.bases, commits, strict=True))
         for folder, commit in named.items():
             member = await self.member(folder)
@@ -173,6 +173,6 @@ async def _copy(source: Git, target: Git, *revisions: str) -> None:
 
 
 async def open_any(address: Path) -> Repository:
-    """A user's repository or a combination. A file in a checkout cannot pass the first off as the second."""
+    """Opens a user's repository or a combination. No file in a checkout can pass the first off as the second."""
     is_combined = (address / MEMBERS).is_file() and not os.path.lexists(address / ".git")
     return Combined.load(address) if is_combined else await Repository.open(address)

@@ -32,7 +32,7 @@ class Confinement:
         return [Path(path).expanduser() for path in self.policy.writable]
 
     def applied_to(self, sandbox: Sandbox, *, read_only: Iterable[str]) -> Sandbox:
-        """`read_only` names paths of the tree."""
+        """Returns the sandbox with this tree's rules added. `read_only` names paths of the tree."""
         policy, private_git, repo, writable = self.policy, self.tree.private_git, self._repo, self.writable
         readable = [*self.readable, *git_access.readable(private_git)]
         readable += [self.tree.path / path for path in read_only]
@@ -63,14 +63,14 @@ class Confinement:
         )
 
     def with_checkout(self, sandbox: Sandbox) -> Sandbox:
-        """A command that sees the user's checkout can write nothing that lasts, and send nothing."""
+        """Returns a sandbox that shows the user's checkout, in which a command can neither write nor send anything."""
         mounts = tuple(replace(mount, cache=self.caches.shared) for mount in sandbox.mounts)
         return replace(sandbox, writable=(), network=False, mounts=mounts).plus(
             hidden=[self.caches.shared], readable=[self.tree.path, *self._repo.checkouts]
         )
 
     async def cover_uncarried(self, tracked: Collection[str]) -> None:
-        """Work in the checkout itself gets no more of its secret files than a tree would."""
+        """Hides the checkout's secret files that are not carried, for work in the checkout itself."""
         if found := await local_secrets.secret_files(self.tree.private_git):
             carried = await carry.needed(self._repo, tracked, self.policy.carry, self.policy.workdir)
             covered = [path for path in found if not any(f"{path}/".startswith(f"{c}/") for c in carried)]

@@ -46,7 +46,7 @@ LOGIN_FILE = re.compile(r"(^|/)(\.npmrc|\.yarnrc\.yml|\.pypirc|[._]netrc|\.git-c
 
 
 def is_distinctive(value: str) -> bool:
-    """Whether finding this known secret in a file cannot be chance, as it can for "postgres"."""
+    """True if finding this known secret in a file cannot be chance, as it can for "postgres"."""
     is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     return len(value) >= 12 and bool(is_mixed) and "://" not in value and not PLACEHOLDER.search(value)
 
@@ -62,7 +62,7 @@ def redact(text: str) -> str:
 
 
 def tokens(text: str) -> Iterator[tuple[str, str]]:
-    """What each token of a well-known format is, and its value."""
+    """Yields the kind and the value of each token of a well-known format."""
     for what, pattern in _TOKENS.items():
         for found in re.finditer(pattern, text):
             is_inside_word = found.start() and text[found.start() - 1].isalnum()

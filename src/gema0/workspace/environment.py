@@ -65,7 +65,7 @@ def package_sources(env: Mapping[str, str]) -> list[str]:
 
 
 def without_mirror_logins(env: Mapping[str, str], pass_env: Iterable[str] = ()) -> dict[str, str]:
-    """A variable in `pass_env` was handed over as it is, and nothing could be reached without a proxy's login."""
+    """Takes mirrors' logins out of the variables, except from a proxy's and from those in `pass_env`."""
     patterns = [*pass_env, "*_PROXY", "*_proxy"]
     return {
         name: without_url_logins(value)
@@ -97,7 +97,7 @@ def secret_values() -> list[str]:
 
 
 def secrets_from_files() -> set[str]:
-    """Those that the user's files hold as passwords, however short or plain they are."""
+    """Returns the values that the user's files hold as passwords, however short or plain they are."""
     return set(_from_files)
 
 
@@ -110,5 +110,5 @@ def keep_out_of_commits(values: Iterable[str]) -> None:
 
 
 def live_masker() -> Masker:
-    """It also masks the secrets that this process learns later."""
+    """Returns a masker that also masks the secrets which this process learns later."""
     return Masker(secret_values(), later=_stored_secrets)

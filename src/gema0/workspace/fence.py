@@ -44,7 +44,7 @@ class Fence:
 
     @property
     def was_set_here(self) -> bool:
-        """Whether the last holder that worked on the run did so in this home."""
+        """True if the last holder that worked on the run did so in this home."""
         return self._state.home == self._home
 
     async def look(self) -> None:

@@ -27,7 +27,7 @@ _ATTRIBUTE_LINE = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^#\s]\S*)\s+(.*)')
 
 
 async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -> dict[str, str]:
-    """The configuration for `git_dir`, given the user's `filter.*` settings."""
+    """Copies the user's filters into `git_dir`, and returns its configuration for them."""
     commands = {
         key: value.strip()
         for key, value in settings.items()
@@ -125,7 +125,7 @@ def _is_small_file(path: Path) -> bool:
 
 
 def _with_siblings(scripts: set[Path], tracked: set[Path]) -> set[Path]:
-    """A script may load the code beside it. The sandbox shows the copies, so the user's other files stay out."""
+    """Adds the tracked code beside each script, which it may load. The user's other files stay out."""
     siblings = (
         [
             f

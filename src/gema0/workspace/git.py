@@ -44,7 +44,7 @@ class Git:
         return os.fsdecode(await self.raw(*args, stdin=stdin, ok=ok)).removesuffix("\n")
 
     def call(self, *args: str, stdin: bytes = b"") -> "Call":
-        """The same call, for `ref_update` to make."""
+        """Describes a git call for `ref_update` to make."""
         return {
             "argv": ["git", *HARMLESS, *args],
             "cwd": str(self.cwd),
@@ -82,7 +82,7 @@ class Git:
 
 
 def users_environment() -> dict[str, str]:
-    """For a git or gh that acts with the user's own logins."""
+    """Returns the environment for a git or gh that acts with the user's own logins."""
     return {
         name: value for name, value in os.environ.items() if name not in _LOCATION and name[:6] != "GEMA0_"
     }

@@ -22,7 +22,7 @@ def checkouts(repo: Repository) -> list[Path]:
 
 
 def readable(private_git: PrivateGitDir) -> list[Path]:
-    """Its objects, and what its filters need. Not its configuration, which may hold a token."""
+    """Returns the paths that a tree's git must read: objects and filters, and not the configuration."""
     git_dir = private_git.repo.git_dir
     paths = [*_object_folders(git_dir / "objects"), git_dir / "lfs", private_git.path / "attributes"]
     paths += [private_git.objects.published] * private_git.is_apart

@@ -18,7 +18,7 @@ _PATHS_AT_ONCE, _MOST_COMMITS = 200, 50
 
 
 async def with_markers(private_git: PrivateGitDir, commit: str, paths: Sequence[str]) -> set[str]:
-    """Those of the paths that hold a conflict marker in this commit."""
+    """Returns those of the paths that hold a conflict marker in this commit."""
     found = set[str]()
     for start in range(0, len(paths), _PATHS_AT_ONCE):
         query = (
@@ -56,7 +56,7 @@ async def commits_lacking(private_git: PrivateGitDir, target: str, start: str) -
 async def branch_with_changes(
     private_git: PrivateGitDir, base: str, head: str, tips: Mapping[str, str]
 ) -> str | None:
-    """One of these branches that had all of these changes at some time, as after a squash or rebase."""
+    """Returns one of these branches that had all the changes at some time, as after a squash or a rebase."""
     paths = [change.path for change in await private_git.changes(base, head)][:_PATHS_AT_ONCE]
     tried = set[str]()
     for name, tip in tips.items() if paths else ():
@@ -125,7 +125,7 @@ async def _read(private_git: PrivateGitDir, commit: str, *, is_merge: bool) -> _
 
 
 def _joined(parts: Sequence[_Commit]) -> str:
-    """The first one's subject says what the work is for, and the last one's message how it ended."""
+    """Joins the messages of folded commits: the first one's subject, and the last one's message."""
     first, last = (([part for part in parts if not part.is_merge] or parts)[end] for end in (0, -1))
     subject = first.message.partition("\n")[0]
     message = last.message if last.message.startswith(f"{subject}\n") else f"{subject}\n\n{last.message}"

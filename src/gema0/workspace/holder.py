@@ -19,7 +19,7 @@ def describe(holder: str) -> str:
 
 
 def is_dead(holder: str) -> bool:
-    """False also when that cannot be known from here."""
+    """True if the holder's process is known to have ended."""
     machine, pid, born = holder.rsplit(" ", 2)
     if machine != _machine():
         return False

@@ -27,7 +27,7 @@ STAGING_PREFIX = ".gema0-landing-"
 
 
 class BranchMovedError(ConflictError):
-    """Somebody else was quicker, or the step was killed. Looking again is safe."""
+    """Another process moved the branch first, or the step was killed. Trying again is safe."""
 
 
 def lock_of(repo: Repository) -> Path:

@@ -39,7 +39,7 @@ class Leftovers:
 
     @property
     def names(self) -> list[str]:
-        """For a person. Empty if the tree can go."""
+        """The leftovers in words for a person. Empty if the tree can go."""
         kinds = {"refs/stash": "a stash", "refs/heads/": "the branch ", "refs/tags/": "the tag "}
         refs = [
             next((ref.replace(k, v, 1) for k, v in kinds.items() if ref.startswith(k)), ref)
@@ -54,7 +54,7 @@ class Leftovers:
 
 
 async def find(tree: Tree, head: str) -> Leftovers:
-    """Of a tree that is ready. Files that the last snapshot recorded are not among them."""
+    """Finds what a ready tree holds that its last snapshot did not record."""
     found, dot_git = Leftovers(), tree.path / ".git"
     tracked = await _tracked(tree)
     await asyncio.to_thread(_walk, tree, tracked, found)
@@ -85,7 +85,7 @@ def set_aside(tree: Tree, found: Leftovers, *, git_only: bool = False) -> None:
 
 
 def bring_back(tree: Tree) -> None:
-    """Into the new tree. A file stays aside if the new commit has something in its place."""
+    """Moves the leftovers into the new tree. A file stays aside if the new commit has something in its place."""
     folder, dot_git = aside(tree), tree.path / ".git"
     if (folder / "git").exists() and dot_git.is_dir():
         own_git.move(folder / "git", dot_git, json.loads((folder / "refs.json").read_bytes()))
@@ -110,7 +110,7 @@ def bring_back(tree: Tree) -> None:
 
 
 async def _tracked(tree: Tree) -> set[str]:
-    """With the files of its submodules. Only the indexes are read, so the repository may be gone."""
+    """Returns the tracked paths, also of submodules. Only the indexes are read, so the repository may be gone."""
     paths = set[str]()
     for about, path in (row.split("\t", 1) for row in await tree.git.fields("ls-files", "-z", "--stage")):
         location = tree.private_git.path / "modules" / quote(path, safe="")

@@ -10,7 +10,7 @@ def root_of(folder: Path) -> Path | None:
 
 
 def git_dir_of(root: Path) -> Path:
-    """The one that all work trees of the repository share."""
+    """Returns the git directory that all work trees of the repository share."""
     own = _named_in(root / ".git") or root / ".git"
     return (_named_in(own / "commondir") or own).resolve()
 
@@ -21,7 +21,7 @@ def all_of(git_dir: Path) -> list[Path]:
 
 
 def is_second_tree(folder: Path, root: Path) -> bool:
-    """Whether a folder inside the work tree `root` is another work tree of its repository."""
+    """True if a folder inside the work tree `root` is another work tree of its repository."""
     return (folder / ".git").is_file() and git_dir_of(folder) == git_dir_of(root)
 
 

@@ -76,7 +76,7 @@ async def learn(private_git: PrivateGitDir, given: Iterable[Path] = ()) -> None:
 
 
 def learn_login(file: Path) -> None:
-    """For an agent's own login, whose tokens are long."""
+    """Learns the tokens in an agent's own login file, so that they are masked."""
     values = {
         value
         for each in small_files([file])
@@ -108,7 +108,7 @@ async def secret_files(private_git: PrivateGitDir) -> list[str]:
 
 
 def small_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """A file that is named is read whatever its name; in a folder, only those that look like settings."""
+    """Yields the files to search for secrets: each named file, and in a folder those that look like settings."""
     for path in paths:
         with suppress(OSError):
             if _GENERATED.search(path.name) or (path / "pyvenv.cfg").exists():

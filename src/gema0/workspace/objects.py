@@ -42,7 +42,7 @@ class ObjectStore:
 
     @property
     def new_packs(self) -> list[Path]:
-        """Their indexes. Git writes a huge file to a pack of its own."""
+        """Returns the indexes of new packs. Git writes a huge file to a pack of its own."""
         return list(self.git_dir.glob("objects/pack/pack-*.idx"))
 
     def publish(self, ids: Iterable[str], packs: Iterable[Path]) -> None:

@@ -33,7 +33,7 @@ def new_refs(dot_git: Path, given: Mapping[str, str], branch: str) -> dict[str, 
 
 
 async def has_unsaved_content(private_git: PrivateGitDir, dot_git: Path, head: str) -> bool:
-    """Whether its index, or a commit that HEAD has been at, holds a file that Gema0 never saved."""
+    """True if the tree's index, or a commit that its HEAD has been at, holds a file that Gema0 never saved."""
     objects = dot_git / "objects"
     if not any(file.parent.name != "info" for file in _files(objects)):
         return False

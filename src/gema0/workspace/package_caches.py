@@ -74,7 +74,7 @@ def users_folders() -> list[Path]:
 
 
 def tool_folders() -> list[Path]:
-    """Those of which only the caches are shown. Gradle, for one, would find the user's idle daemon there."""
+    """The tools' folders of which only the caches are shown. Gradle would find the user's idle daemon in its own."""
     return list(dict.fromkeys(cache.root for cache in _users_caches() if cache.root and cache.root.is_dir()))
 
 
@@ -85,7 +85,7 @@ class PackageCaches:
 
     @property
     def _copies(self) -> Path:
-        """Beside the shared folder and not in it, where sandboxed code could put a link in a copy's place."""
+        """The folder for copies of caches. It is outside the shared one, where sandboxed code could plant a link."""
         return self.shared.with_name(f"{self.shared.name}-packages")
 
     def prepare(self, files: Collection[str]) -> None:
@@ -131,7 +131,7 @@ class PackageCaches:
 
 
 def _copy_missing(source: Path, target: Path) -> None:
-    """Code in the sandbox writes to the copy too, so no link in it is followed."""
+    """Copies the files that the target lacks. Sandboxed code writes there too, so no link is followed."""
     if target.is_symlink():
         return
     target.mkdir(parents=True, exist_ok=True)

@@ -107,7 +107,7 @@ class PrivateGitDir:
 
     @property
     def is_partial(self) -> bool:
-        """Whether the repository is a partial clone, which lacks the objects that it has not needed yet."""
+        """True if the repository is a partial clone, which lacks the objects that it has not needed yet."""
         return (self.path / "promisor").exists()
 
     @property
@@ -115,13 +115,13 @@ class PrivateGitDir:
         return (self.path / "sparse-patterns").exists()
 
     async def fetch_trees(self, *revisions: str) -> None:
-        """In a clone made with --filter=tree:0, the user's git fetches the trees that it is asked to list."""
+        """Has the user's git fetch the trees that a clone made with --filter=tree:0 lacks."""
         for revision in revisions if self.is_partial else ():
             if not await self.git("ls-tree", "-r", "-d", revision, ok=(0, 1, 128)):
                 await self.repo.git("ls-tree", "-r", "-d", revision, ok=(0, 1, 128))
 
     async def fetch_blobs(self, entries: Iterable[Entry | None]) -> None:
-        """Has the user's git, which knows their credentials, fetch those that a partial clone lacks."""
+        """Has the user's git, which knows their credentials, fetch the files that a partial clone lacks."""
         if not self.is_partial:
             return
         asked = "".join({f"{entry.object_id}\n" for entry in entries if entry and entry.mode != SUBMODULE})
@@ -169,7 +169,7 @@ class PrivateGitDir:
         return tree
 
     async def commit(self, tree: str, parents: Iterable[str], message: str, **facts: str) -> str:
-        """`facts` are git's variables for the author and the committer."""
+        """Makes a commit. `facts` are git's variables for the author and the committer."""
         options = [option for parent in parents for option in ("-p", parent)]
         git = self.git.with_env(**facts)
         commit = await git("commit-tree", tree, *options, stdin=message.encode(errors="replace"))
@@ -178,7 +178,7 @@ class PrivateGitDir:
         return commit
 
     async def new_objects(self, commit: str) -> set[str]:
-        """The ids of those that the commit has and its parents lack."""
+        """Returns the ids of the objects that the commit has and its parents lack."""
         query = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^!")
         return set((await self.git(*query)).split())
 
@@ -224,7 +224,7 @@ class PrivateGitDir:
         return patch.decode(errors="replace")
 
     async def submodule(self, path: str) -> Self | None:
-        """None unless the user has it checked out."""
+        """Returns a submodule's git directory, or None unless the user has it checked out."""
         if not (self.repo.root / path / ".git").exists():
             return None
         repo = await Repository.open(self.repo.root / path)
@@ -233,7 +233,7 @@ class PrivateGitDir:
     async def work_in_submodules(
         self, changes: Iterable[Change]
     ) -> AsyncIterator[tuple[str, Self, str, str]]:
-        """Each one's path with a slash, its git directory, and its two commits, if no remote has the new one."""
+        """Yields each changed submodule whose new commit no remote has: its prefix, git directory and two commits."""
         for change in changes:
             if not (change.before and change.after and change.before.mode == change.after.mode == SUBMODULE):
                 continue
@@ -252,7 +252,7 @@ class PrivateGitDir:
             return await self.write_tree(git)
 
     async def merge(self, ours: str, theirs: str, labels: tuple[str, str] | None = None) -> Merge:
-        """`labels` name the two sides in conflict markers. Each must be fit for the name of a ref."""
+        """Merges two commits. `labels` name the sides in conflict markers, and must be valid names of refs."""
         if self.is_partial and (fork := await self.git("merge-base", ours, theirs, ok=(0, 1))):
             for side in (ours, theirs):
                 await self.changes(fork, side)

@@ -80,7 +80,10 @@ class ExecEnv:
 
     @property
     def cwd(self) -> Path:
-        """The root when the work has removed the folder, or has put a link to elsewhere in its place."""
+        """The folder in which commands start.
+
+        It is the root if the work removed that folder, or linked it elsewhere.
+        """
         folder = self.path / self.workdir
         is_inside = self.workdir and folder.is_dir() and folder.resolve().is_relative_to(self.path.resolve())
         return folder if is_inside else self.path

@@ -80,7 +80,7 @@ def borrow_venv(source: Path, target: Path, checkout: Path, tree: Path) -> None:
 
 
 def _startable(script: bytes, venv: Path) -> bytes:
-    """A script whose new path a shell or the kernel would split at a space, or cut short."""
+    """Returns a script that starts although its interpreter's path has a space, or is too long for the kernel."""
     folder = os.fsencode(venv / VENV_BIN)
     start = re.match(
         rb"#!(?:/bin/sh\n'''exec' )?['\"]?%b/([\w.-]+)['\"]?(.*?)(?: \"\$0\" \"\$@\"\n' ''')?\r?\n"
@@ -101,7 +101,7 @@ def _startable(script: bytes, venv: Path) -> bytes:
 
 
 def _spellings(path: Path) -> list[str]:
-    """A Windows path also appears with forward slashes, and with doubled backslashes in Python source."""
+    """Returns a path's spellings. On Windows it also appears with forward slashes and doubled backslashes."""
     return [str(path), path.as_posix(), str(path).replace("\\", "\\\\")]
 
 
@@ -117,7 +117,7 @@ def _entry_points(site_packages: list[Path]) -> dict[str, str]:
 
 
 def _write_launcher(folder: Path, name: str, entry_point: str) -> None:
-    """A Windows launcher such as pytest.exe has the original interpreter's path built in, so it is replaced."""
+    """Replaces a Windows launcher such as pytest.exe, which has the original interpreter's path built in."""
     module, _, function = (part.strip() for part in entry_point.partition("[")[0].partition(":"))
     script = f"import sys\nfrom {module} import {function.partition('.')[0]}\nsys.exit({function}())\n"
     (folder / f"{name}-script.py").write_text(script, encoding="utf-8")
@@ -148,7 +148,7 @@ async def import_roots(
 
 
 def _shadowed(name: str, origin: Path, homes: list[str], checkout: Path) -> list[str]:
-    """Which of the folders that hold `name` the installed `origin` stands in for."""
+    """Returns the folders that hold `name`, and whose code the installed `origin` would be imported in place of."""
     editable = [home for home in homes if origin.is_relative_to(checkout / home / name)]
     editable += [home for home in homes if origin == checkout / home / f"{name}.py"]
     if editable or name in _NEVER_THE_PROJECT:

@@ -80,7 +80,7 @@ def main() -> int:
 
 
 def stamp(path: Path) -> list[int] | None:
-    """What any edit of a file changes, and a rename does not. For a folder, how many files it holds."""
+    """Returns what any edit of a file changes, and a rename does not. For a folder, it is the number of files."""
     if not os.path.lexists(path):
         return None
     if path.is_dir() and not path.is_symlink():
@@ -141,7 +141,7 @@ def _apply(updates: list[Update], transactions: "list[subprocess.Popen[bytes]]")
 
 
 def _lock_index(folder: Path, index: Index) -> None:
-    """The lock is the next index, as git has it. So it can be told from anybody else's."""
+    """Locks the index with the next index as the lock's content, so that the lock can be told from another's."""
     lock = Path(f"{index['path']}.lock")
     try:
         lock.hardlink_to(folder / INDEX)
@@ -168,7 +168,7 @@ def _do(step: Step) -> None:
 
 
 def _undo(step: Step) -> None:
-    """It leaves alone a step that was not taken, and a file that a person has written since."""
+    """Undoes a step, unless it was not taken or a person has written the file since."""
     target = Path(step["target"])
     if step["source"] is None:
         with suppress(OSError):
@@ -203,7 +203,7 @@ def _answers(process: "subprocess.Popen[bytes]", lines: str, expected: bytes) ->
 
 
 def _output(call: Call) -> str | None:
-    """None if the call failed."""
+    """Returns a call's output, or None if it failed."""
     with _start(call) as process:
         said, _ = process.communicate(os.fsencode(call["stdin"]))
     return None if process.returncode else said.decode().strip()

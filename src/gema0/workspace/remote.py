@@ -63,7 +63,7 @@ async def call(
     anonymous: bool,
     progress: Callable[[str], None] | None = None,
 ) -> str:
-    """`anonymous` keeps the logins of the user who runs Gema0 out of it. A remote of their own has no `kind`."""
+    """Makes a git call to a remote. `anonymous` keeps the logins of the user who runs Gema0 out of it."""
     env = {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ASKPASS": "",

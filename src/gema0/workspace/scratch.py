@@ -53,7 +53,7 @@ async def stable_folder(home: Home, repo: Repository) -> AsyncIterator[Path]:
 
 
 def remove_abandoned(home: Home) -> None:
-    """Scratch folders whose process was killed before it could remove them."""
+    """Removes the scratch folders whose process was killed before it could do so."""
     for folder in home.scratch.glob("[0-9]*-*"):
         if not psutil.pid_exists(int(folder.name.split("-")[0])):
             remove(folder)

@@ -46,7 +46,7 @@ class AccessTimes:
 
     @classmethod
     def start(cls, root: Path, files: Collection[str]) -> Self | None:
-        """None where reading a file leaves no trace."""
+        """Begins to record which files are read. Returns None where reading leaves no trace."""
         if not _records_reads(root / ".git"):
             return None
         refs = (path for path in (root / ".git" / "refs" / "heads").rglob("*") if path.is_file())
@@ -62,13 +62,13 @@ class AccessTimes:
         return cls(root, before, of_git)
 
     def read(self) -> frozenset[str] | None:
-        """None if it may have read anything."""
+        """Returns the files that were read, or None if any may have been."""
         found = frozenset(path for path, times in self.before.items() if _times(self.root / path) != times)
         return found if found.isdisjoint(self.of_git) else None
 
 
 def _times(path: Path) -> tuple[int, int]:
-    """Linking or moving a file reads nothing, but changes its status. A folder's changes with each new file."""
+    """Returns the times that show a use of the path. Linking or moving a file changes only its status."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -85,7 +85,7 @@ def _folders(files: Iterable[str]) -> set[str]:
 
 
 def _records_reads(folder: Path) -> bool:
-    """Tried with `cp`, which reads nothing on a file system that can share blocks."""
+    """True if the file system records reads. It is tried with `cp`, which may share blocks without reading."""
     if not (sys.platform.startswith("linux") and shutil.which("cp")):
         return False
     sample, copy = folder / "read-sample", folder / "read-sample-copy"

@@ -62,7 +62,7 @@ class PrivateKey:
 
     @asynccontextmanager
     async def lent(self, exec_env: ExecEnv, known_hosts: Path) -> AsyncIterator[ExecEnv]:
-        """The site with an ssh-agent of its own that holds this key alone, for as long as the block lasts."""
+        """Yields the environment with an ssh-agent of its own that holds this key alone."""
         if not all(map(shutil.which, ("ssh", "ssh-agent", "ssh-add"))):
             raise InputError("SSH is not installed. Install it (apt install openssh-client), then try again.")
         known_hosts.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -43,7 +43,7 @@ class Tree:
 
     @property
     def ready_record(self) -> Path:
-        """It is written once the folder has all that was carried or set up."""
+        """The file that marks the folder as ready, once it has all that was carried or set up."""
         return self.index.with_suffix(".ready")
 
     @property
@@ -63,7 +63,7 @@ class Tree:
             record.unlink()
 
     def break_locks(self) -> None:
-        """Only for the one holder of this tree, to whom any lock is the remnant of a crash."""
+        """Removes the tree's git locks. Only its one holder may, to whom any lock is left from a crash."""
         for lock in self.private_git.path.rglob(f"{self.name}.index.lock"):
             lock.unlink()
 
@@ -191,7 +191,7 @@ class Tree:
         await self._move_head(commit)
 
     async def is_git_behind(self, base: str) -> bool:
-        """After an update. Its git would show the new base's work as stray edits, and the old refs."""
+        """True if the tree's own git lacks a new base, whose work it would then show as stray edits."""
         if not self._attached.exists():
             return False
         commit = json.loads(self._attached.read_bytes())["commit"]
@@ -241,7 +241,7 @@ class Tree:
         return ["--others", "--exclude-standard", *self._exclusions()]
 
     async def _flattened(self, listed: Iterable[str]) -> AsyncIterator[str]:
-        """Git lists a nested repository as `folder/`, and would record a pointer to it and lose its files.
+        """Yields the listed paths, with a nested repository as its files. Git would record only a pointer to it.
 
         A second work tree of this repository, as in .claude/worktrees, is no part of this one.
         """

@@ -68,7 +68,7 @@ class WorkTree:
 
     @property
     def exec_env(self) -> ExecEnv:
-        """Where commands run. Only a tree that `is_ready` has one."""
+        """The environment in which commands run. Only a tree that `is_ready` has one."""
         return self._exec_env(json.loads(self._ready.read_text()))
 
     @property
@@ -86,7 +86,10 @@ class WorkTree:
         return Confinement(self.tree, self.policy, self._package_caches)
 
     async def learn_secrets(self) -> None:
-        """From the user's own files too, since an agent may have removed the tree's copy."""
+        """Learns the secrets in carried and readable files.
+
+        It reads the user's too, since an agent may remove a copy.
+        """
         repo = self.tree.private_git.repo
         carried = await asyncio.to_thread(lambda: self._named_by_carry)
         kept = [root / path for path in self.tree.kept for root in (repo.root, self.path)]
@@ -140,7 +143,7 @@ class WorkTree:
         write_atomic(self._ready, json.dumps(variables))
 
     async def is_set_up_for(self, tree: str, *, is_new_work: bool = False) -> bool:
-        """Whether `setup` would make the same of this tree as it made of the last.
+        """True if `setup` would make the same of this tree as it made of the last.
 
         New work may also differ in what no access time shows: a file that `setup` only looks for, or one that a
         service reads after `setup` has started it.
@@ -169,7 +172,7 @@ class WorkTree:
         await self._set_up_at(tree, self._variables_for_setup)
 
     async def unshare_packages(self) -> None:
-        """Before anything may write to node_modules, whose files are the user's own until then."""
+        """Replaces the hard links in node_modules with copies, before anything may write there."""
         for path in self._shared_paths:
             await asyncio.to_thread(carry.bring, self.tree.private_git.repo.root, self.path, path)
         self._shared.unlink(missing_ok=True)
@@ -218,7 +221,7 @@ class WorkTree:
 
     @property
     def _variables_for_setup(self) -> dict[str, str]:
-        """Those of a ready tree, without the ones that describe what `setup` made."""
+        """The variables of a ready tree, without those that describe what `setup` made."""
         ready = json.loads(self._ready.read_text())
         return {
             name: value for name, value in ready.items() if name.startswith("GEMA0_")
@@ -238,7 +241,7 @@ class WorkTree:
 
     @property
     def _filter_scripts(self) -> list[str]:
-        """An agent may not change these: once accepted, the user's git would run them unasked."""
+        """The scripts of the user's git filters. An agent may not change them, since git would run them unasked."""
         return [] if self._runs_checks else filters.frozen_scripts(self.tree.private_git.path)
 
     @property
@@ -268,7 +271,7 @@ class WorkTree:
         self.tree.keep(paths)
 
     def _for_finding_imports(self, variables: dict[str, str]) -> ExecEnv:
-        """Python must see the checkout to say that it would import from there."""
+        """Returns an environment that shows the checkout, so that Python can say whether it imports from there."""
         exec_env = replace(self._exec_env(variables), locks=())
         return replace(
             exec_env, sandbox=exec_env.sandbox and self.confinement.with_checkout(exec_env.sandbox)
@@ -306,7 +309,7 @@ class WorkTree:
             raise SetupError(_failure("setup", self.policy.setup, done))
 
     async def _set_up_again(self) -> None:
-        """When a run goes on after its teardown. The work in the tree is left as it was."""
+        """Runs `setup` again, for a run that goes on after its teardown. The work in the tree stays as it is."""
         write_atomic(self._owes_teardown, self._ready.read_text())
         if self.policy.setup:
             before = await self.tree.snapshot()

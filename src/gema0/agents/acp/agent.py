@@ -243,7 +243,7 @@ def _stdio_server(name: str, command: str) -> dict[str, Any]:
 
 
 def _usage(counts: dict[str, Any]) -> Usage:
-    """Some agents count cached and thought tokens apart, and some do not. The total tells which."""
+    """Reads token counts. The total tells whether the agent counts cached and thought tokens apart."""
     known = Counter({name: count for name, count in counts.items() if isinstance(count, int)})
     read, written = known["inputTokens"], known["outputTokens"]
     apart = max(0, known["totalTokens"] - read - written)

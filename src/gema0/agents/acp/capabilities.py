@@ -30,7 +30,7 @@ def unattended_login(methods: object, env: Mapping[str, str]) -> str | None:
 
 
 def mode_to_set(session: dict[str, Any], mode: Mode, *, is_confined: bool) -> str | None:
-    """An agent's settings may start a new session in any mode. None leaves it in that one."""
+    """Returns the mode to switch a new session to, or None to leave it in the one that it started in."""
     match session:
         case {"modes": {"availableModes": offers, "currentModeId": current}}:
             best = _first_offered(_preferred_modes(mode, current, is_confined), offers)

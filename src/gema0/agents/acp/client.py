@@ -35,7 +35,7 @@ _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 @dataclass
 class Client:
-    """Messages are matched by shape, so that a field or a kind from a newer agent does no harm."""
+    """Answers an agent's ACP messages. They are matched by shape, so a newer agent's fields do no harm."""
 
     workspace: Path | None  # The one that the program was started in.
     is_cursor: bool = False

@@ -20,7 +20,7 @@ class AcpError(Exception):
 
 
 class _Pipes:
-    """Unlike the SDK's own transport, this bounds a line, and does not answer junk with errors."""
+    """The transport over an agent's pipes. Unlike the SDK's, it bounds a line, and does not answer junk."""
 
     def __init__(self, child: Child) -> None:
         self._stdin = child.stdin

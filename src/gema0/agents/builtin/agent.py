@@ -68,7 +68,7 @@ class BuiltinDialog:
         return self._history.to_json()
 
     async def aclose(self) -> None:
-        """Nothing stays open between replies."""
+        """Does nothing, since the builtin agent keeps nothing open between replies."""
 
     async def reply(self, text: str, context: DialogContext) -> Outcome:
         async with AsyncExitStack() as stack:

@@ -97,7 +97,7 @@ class FileTools:
 
 
 def _read(file: Path) -> str:
-    """The exact text, so that an edit keeps line endings and a byte order mark."""
+    """Reads a file's exact text, so that an edit keeps line endings and a byte order mark."""
     status = file.stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{file.name} is not a file. For a folder, use list_files.")

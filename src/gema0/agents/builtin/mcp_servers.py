@@ -78,7 +78,7 @@ def _as_tool(server: str, client: Client, remote: types.Tool, started_in: ExecEn
 
 @asynccontextmanager
 async def _streams(exec_env: ExecEnv, command: str) -> AsyncIterator[tuple[Any, Any]]:
-    """The SDK's own stdio transport would start the program outside the sandbox."""
+    """Starts an MCP server in the sandbox, which the SDK's own stdio transport cannot do."""
     received, incoming = anyio.create_memory_object_stream[SessionMessage]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
     async with exec_env.spawn(command) as child:

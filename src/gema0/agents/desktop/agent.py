@@ -9,7 +9,7 @@ from gema0.notes.window_map import EXECUTOR, FIRST_REVIEWER
 
 
 def pointer_to(instruction_file: object) -> str:
-    """What is pushed in place of a long instruction. The path is there for an editor that cannot mention it."""
+    """Returns the text that is pushed in place of a long instruction. It names the file by its path too."""
     return f"You have a new instruction. Read all of {instruction_file} and follow it."
 
 

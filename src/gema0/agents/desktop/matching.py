@@ -33,7 +33,7 @@ def choose(target: Target, windows: Iterable[Window]) -> Window:
 
 
 def _similarity(query: str, title: str) -> float:
-    """An editor's title reads `file - folder - Cursor`, so each run of whole parts is compared."""
+    """Scores a window's title. An editor's reads `file - folder - Cursor`, so runs of whole parts are compared."""
     parts = [utils.default_process(part) for part in title.replace("—", "-").replace("–", "-").split(" - ")][
         :12
     ]

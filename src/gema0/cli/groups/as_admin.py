@@ -52,14 +52,14 @@ def given(model: type[M], *, cleared: Sequence[str] = (), **options: object) -> 
 
 
 def secret(question: str) -> str:
-    """Never an argument, which other users of the machine could read."""
+    """Asks for a secret. It is never an argument, which other users of the machine could read."""
     if sys.stdin.isatty():
         return str(typer.prompt(question, hide_input=True, default="", show_default=False, err=True))
     return sys.stdin.readline().rstrip("\r\n")
 
 
 def show(found: BaseModel, as_json: bool, *columns: str) -> None:
-    """A list as a table, and one thing as a table of one. The end of an id is enough to name it."""
+    """Prints a list as a table, and one record as a table of one row. Ids are shortened to their ends."""
     rows: Any = found.items if isinstance(found, Page) else [found]
     if as_json:
         print_json(rows if isinstance(found, Page) else found)

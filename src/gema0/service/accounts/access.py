@@ -83,7 +83,7 @@ def readers(tx: Connection, project_id: str | None, owner_id: str = "") -> dict[
 
 @contextmanager
 def telling_who_loses(tx: Connection, caller: User, subject: Project | Session) -> Iterator[None]:
-    """Whoever no longer sees the subject after the block gets an event, which is their last about it."""
+    """Sends a last event about the subject to each user who no longer sees it after the block."""
 
     def current_readers() -> set[str]:
         if isinstance(subject, Project):
@@ -105,7 +105,7 @@ def tell(tx: Connection, user_id: str, kind: str, project_id: str | None = None,
 
 
 def changed(params: Change, **instead: object) -> dict[str, object]:
-    """For `announce`: the fields that a request named, and the start of each new value that is no secret."""
+    """Returns, for `announce`, the fields that a request named and the start of each value that is no secret."""
     fields, masker = type(params).model_fields, Masker(secret_values())
 
     def short(value: object) -> object:

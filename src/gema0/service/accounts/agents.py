@@ -148,7 +148,7 @@ async def configured(app: Installation) -> Config:
 
 
 async def for_dialog(app: Installation, name: str | None) -> AgentSpec:
-    """With no name: the default agent if it can hold a dialog, or else the first that can."""
+    """Returns the agent for a dialog. With no name, it is the default agent, or else the first that can hold one."""
     config = await configured(app)
     if name is None:
         specs = {**{spec.name: spec for spec in presets.installed()}, **config.agents}

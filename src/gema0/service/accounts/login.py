@@ -30,7 +30,7 @@ async def authenticate(app: Installation, secret: str | None) -> User:
 
 
 async def operator(app: Installation) -> User:
-    """Whoever can open the database from a shell acts as the first admin."""
+    """Returns the first admin, as whom anyone acts who can open the database from a shell."""
     return await app.db.read(_first_admin) or await app.db.write(_ensure_admin)
 
 

@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 60
 async def once(
     app: Installation, secret: str, request: bytes, carry_out: Callable[[], Awaitable[bytes | None]]
 ) -> bytes | None:
-    """The first answer to `request`, which holds the key. A refusal is None, and is not remembered."""
+    """Carries a request out once, and returns its first answer. A refusal is None, and is not remembered."""
     from cryptography.fernet import Fernet  # Slow to import.
 
     await login.authenticate(app, secret)

@@ -26,14 +26,14 @@ _VERIFIED_CLAIMS = ("email_verified", "xms_edov")
 
 
 async def begin(app: Installation, callback: str) -> tuple[str, str]:
-    """Where to send the browser, and what it must bring back in a cookie. No server has to remember it."""
+    """Returns the provider's address, and the state that the browser must bring back in a cookie."""
     with _explained():
         started = await _provider(app.settings).create_authorization_url(callback)
     return started["url"], ".".join(started[name] for name in _SECRETS)
 
 
 async def finish(app: Installation, callback: str, answer: Mapping[str, str], kept: str) -> str:
-    """The login cookie."""
+    """Completes a login at the provider, and returns the login cookie."""
     provider, (state, nonce, verifier, *_) = _provider(app.settings), f"{kept}..".split(".")
     if not nonce or not secrets.compare_digest(state.encode(), answer.get("state", "").encode()):
         raise UnauthorizedError("This login was not begun in this browser, or took too long. Log in again.")
@@ -54,7 +54,7 @@ async def finish(app: Installation, callback: str, answer: Mapping[str, str], ke
 async def _with_userinfo(
     provider: "StarletteOAuth2App", token: Mapping[str, Any], claims: Mapping[str, Any]
 ) -> Mapping[str, Any]:
-    """In the code flow a provider may keep the address, or whether it is verified, out of the ID token."""
+    """Adds the provider's user info to the claims, since an ID token may lack the address or its verification."""
     is_settled = "email" in claims and any(name in claims for name in _VERIFIED_CLAIMS)
     with _explained():
         if is_settled or "userinfo_endpoint" not in await provider.load_server_metadata():
@@ -83,7 +83,7 @@ def _user(tx: Connection, settings: Settings, claims: Mapping[str, Any]) -> User
 
 
 def _first_login(tx: Connection, settings: Settings, claims: Mapping[str, Any], subject: str) -> User:
-    """From then on the subject counts, since an address can pass to another person."""
+    """Links a user to the provider's subject, which counts from then on. An address can pass to another person."""
     email = one_line(str(claims.get("email", "")), 200)
     stated = [str(claims[name]).lower() for name in _VERIFIED_CLAIMS if claims.get(name) is not None]
     if "@" not in email or not stated or not set(stated) <= {"true", "1"}:

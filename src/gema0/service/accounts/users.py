@@ -70,7 +70,7 @@ async def get(app: Installation, caller: User, user_id: str) -> User:
 
 
 async def find(app: Installation, name: str) -> User:
-    """For the command line."""
+    """Finds a user by name, for the command line."""
     if user := await app.db.read(accounts.named, name):
         return user
     raise NotFoundError(f'There is no user "{name}". `gema0 user list` shows them.')
@@ -79,7 +79,7 @@ async def find(app: Installation, name: str) -> User:
 async def change(
     app: Installation, caller: User, user_id: str, params: UserChange, *, cookie: str = ""
 ) -> User:
-    """A new password ends the user's logins, but for the one that asked."""
+    """Changes a user. A new password ends their other logins."""
     user, values = await get(app, caller, user_id), params.named(but=("password", "current_password"))
     if values or user_id != caller.id:
         access.require(caller, "administer", "change a user")
@@ -117,7 +117,7 @@ async def change(
 
 
 async def delete(app: Installation, caller: User, user_id: str) -> None:
-    """Their projects and sessions pass to the admin who deletes them."""
+    """Deletes a user. Their projects and sessions pass to the admin who does so."""
 
     def remove(tx: Connection) -> None:
         user = _seen(tx, caller, user_id)

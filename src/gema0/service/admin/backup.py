@@ -59,7 +59,7 @@ async def back_up(app: Installation, file: Path, *, with_key: bool) -> Manifest:
 
 
 async def restore(app: Installation, file: Path, *, replace: bool) -> Manifest:
-    """All of it or, if anything fails, none. The home folder's files are added where they are missing."""
+    """Restores a backup, wholly or not at all. The home folder's files are added where they are missing."""
     try:
         with ZipFile(file) as archive:
             manifest = Manifest.model_validate_json(archive.read(_MANIFEST))

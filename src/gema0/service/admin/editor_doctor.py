@@ -9,7 +9,7 @@ from gema0.notes.window_map import WINDOW_MAP, find_file, load_window_map
 
 
 async def examine(root: Path, notes: Path, home: Path, *, is_used: bool) -> AsyncIterator[tuple[bool, str]]:
-    """Findings, each with whether it is in order. `is_used` says that a desktop agent is configured."""
+    """Yields what is found of the editor, each with whether it is in order. `is_used`: a desktop agent is set."""
     folders = {root}
     if is_used or find_file(WINDOW_MAP, notes, home):
         try:

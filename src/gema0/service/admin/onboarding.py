@@ -68,7 +68,7 @@ async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected 
 
 
 def _for_venv(found: Detected, venvs: list[Path]) -> Detected:
-    """With no set-up, a linter is a check only if the user has installed it."""
+    """Keeps only the linters that the user has installed, for a project with no set-up."""
     path = os.pathsep.join([*(str(venv / platform.VENV_BIN) for venv in venvs), os.environ.get("PATH", "")])
     every = (*found.linters, *found.optional_linters)
     usable = tuple(line for line in every if shutil.which(line.split()[0], path=path))
@@ -108,7 +108,7 @@ def _remarks(found: Detected) -> tuple[str, ...]:
 
 
 async def find_checks(app: Installation, repo: Repository, configuration: Config) -> tuple[str, ...]:
-    """Those that are configured, or else those that a run would detect."""
+    """Returns the configured checks, or else those that a run would detect."""
     if configuration.checks or (head := await repo.find("HEAD")) is None:
         return configuration.checks
     async with scratch_git(app.home, repo) as private_git:

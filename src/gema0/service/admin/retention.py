@@ -18,7 +18,7 @@ class Removed:
 
 
 async def apply(app: Installation) -> Removed:
-    """A setting of 0 days keeps for ever."""
+    """Removes what is older than the retention settings allow. A setting of 0 days keeps for ever."""
     settings, now = app.settings, time.time()
     counts = []
     for days, remove in (

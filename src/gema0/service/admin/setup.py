@@ -64,7 +64,7 @@ async def ping(app: Installation) -> None:
 
 
 async def list_workers(app: Installation) -> Page[Worker]:
-    """Anyone may see them: they explain why a run waits."""
+    """Lists the workers. Anyone may see them, since they explain why a run waits."""
     return Page(items=await app.db.read(workers.listed))
 
 

@@ -29,7 +29,7 @@ MOST_OPEN = 500
 
 
 class NewTask(Frozen):
-    """A task names no agent and no check: each runner has its own."""
+    """A request for a task. It names no agent and no check, since each runner has its own."""
 
     project_id: Id
     goal: Prose

@@ -81,7 +81,7 @@ async def folder_of_repository(app: Installation, path: Path | None) -> WatchedF
 
 
 async def folder_of_project(app: Installation, project: Project, folder: Path) -> WatchedFolder:
-    """`folder` is its workspace, or one of its repositories."""
+    """Returns the notes folder to watch in `folder`, which is a project's workspace or one of its repositories."""
     known = await app.db.read(repos.all, repos.c.project_id == project.id)
     return _folder_in(project, folder, [repo.repo_path for repo in known])
 

@@ -33,7 +33,7 @@ class Supervisor:
     _problems: set[str] = field(default_factory=set)
 
     async def run(self) -> None:
-        """Until it is cancelled. Runs stay in the queue, and the next supervisor goes on with them."""
+        """Supervises until it is cancelled. Runs stay in the queue, and the next supervisor goes on with them."""
         registry = await self.source()
         jobs: list[Job] = [PushSender(self.app.runtime).run, self._wake_watchers]
         if self.bridge:

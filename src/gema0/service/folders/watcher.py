@@ -59,7 +59,7 @@ class FolderWatcher:
         self._store_changed.set()
 
     async def serve(self) -> None:
-        """Until it is cancelled. Whatever goes wrong is shown and tried again, and troubles no other project."""
+        """Watches the folder until it is cancelled. A failure is shown and retried, and troubles no other project."""
         while True:
             await self._guarded("project", self._serve_folder)
             await asyncio.sleep(self._retry_in())
@@ -107,7 +107,7 @@ class FolderWatcher:
         self.is_waiting_on_store = self._is_waiting
 
     async def _review(self, may_act: bool) -> None:
-        """A saved report triggers the handoff."""
+        """Starts a handoff if a report has been saved."""
         db, run = self._app.db, await self._latest()
         is_open = run is not None and run.phase is not Phase.DONE
         self._is_waiting |= is_open
@@ -170,7 +170,7 @@ class FolderWatcher:
         self._echo(f"Iteration {run.iteration} of {run.id}: {outcome}")
 
     def _refuse(self, report: str | None, problem: str) -> None:
-        """Trying the same report again would fail again. Saving it again is a new try."""
+        """Records a report as refused, so that it is tried again only when it is saved again."""
         self._refused_report, self._errors["handoff"] = report, problem
         self._say(f"error: {problem}")
 
@@ -189,7 +189,7 @@ class FolderWatcher:
         self._is_working |= bool(under_way and under_way.pending)
 
     async def _deliver(self, may_act: bool) -> None:
-        """A new cmd.md triggers its delivery."""
+        """Delivers cmd.md if it is new."""
         file = self.watched.notes_dir / CMD
         if may_act and self.watched.window and file.exists():
             if (age := abs(time.time() - file.lstat().st_mtime)) < 5 * _REST:
@@ -227,7 +227,7 @@ class FolderWatcher:
         self._say(message)
 
     async def _write_state(self, may_act: bool) -> None:
-        """It changes only when something has happened, so writing it does not keep the supervisor awake."""
+        """Writes the state file if it has changed. An unchanged write would wake the supervisor."""
         push, run = await self._app.db.read(pushes.last_automatic, self.watched.key), await self._latest()
         is_waiting = push is not None and push.status == "queued"
         self._is_waiting |= push is not None and push.status != "delivered"

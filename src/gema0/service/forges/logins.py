@@ -59,7 +59,7 @@ class NewForgeGrant(ForgeGrant):
 
 @dataclass(frozen=True)
 class Login:
-    """With no grant, it is the user's own."""
+    """A login at a forge. With no grant, it is the user's own."""
 
     grant: NewForgeGrant | None = field(default=None, repr=False)
 
@@ -93,7 +93,7 @@ class Login:
         return GitHub(Api("gh", env | {"GH_HOST": address.host, "GH_NO_UPDATE_NOTIFIER": "1"}), address)
 
     def git_variables(self) -> dict[str, str]:
-        """For a push over HTTPS with the token, which stays out of the command line."""
+        """Returns the variables for a push over HTTPS with the token, which stays out of the command line."""
         assert self.grant
         pair = base64.b64encode(f"x-access-token:{self.grant.token}".encode()).decode()
         return {
@@ -131,7 +131,7 @@ async def show(app: Installation, caller: User, project_id: str) -> ForgeGrant |
 
 
 async def grant(app: Installation, caller: User, project_id: str, new: NewForgeGrant | None) -> None:
-    """None takes the token away."""
+    """Stores a project's token for its forge. None takes the token away."""
 
     def save(tx: Connection) -> None:
         access.project(tx, caller, project_id, "manage")

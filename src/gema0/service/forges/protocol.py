@@ -79,7 +79,7 @@ class Forge(Protocol):
 
 @dataclass(frozen=True)
 class Api:
-    """`gh api` or `glab api`, which hold the user's login and know their proxies."""
+    """Calls `gh api` or `glab api`, which hold the user's login and know their proxies."""
 
     program: str
     env: Mapping[str, str] = field(repr=False)

@@ -94,6 +94,6 @@ async def read_issue(repo: Repository, login: Login, name: str) -> Issue:
 
 
 def goal_from(issue: Issue, more: str) -> str:
-    """Comments are left out, since a reader of the issue's page does not see them."""
+    """Makes a goal of an issue. HTML comments are left out, since a reader of its page does not see them."""
     body = re.sub(r"<!--.*?(?:-->|\Z)", "", printable(issue.body), flags=re.DOTALL).strip()
     return "\n\n".join(filter(None, [one_line(issue.title, 300), clip(body, _LONGEST_ISSUE), more.strip()]))

@@ -100,7 +100,7 @@ class Turn:
         return new if new.commit == sides[-1] else new._replace(sides=[*old.sides, *sides])
 
     async def first_baseline(self, present: str) -> Baseline:
-        """For a work tree that the agent has entered in this turn. Files last written before that are not its own."""
+        """Returns the baseline of a work tree that the agent has just entered. Older files are not its work."""
         private_git, start = self.private_git, await self._start_of_branch() or self.head
         changes = await private_git.changes(self.head, present)
         older = {change.path: change.after for change in changes if self._is_older(change)}
@@ -132,7 +132,7 @@ class Turn:
         return await self._start_of(entries[-1][0] if entries else self.head)
 
     async def _start_of(self, commit: str) -> str | None:
-        """The newest commit in its line that the agent has not made."""
+        """Returns the newest first-parent ancestor of a commit that the agent has not made."""
         asked = "".join(f"^{tip}\n" for tip in set(self.trusted.values())).encode()
         query = ("rev-list", "--first-parent", "--parents", "--ignore-missing", commit, "--stdin")
         own = (await self.private_git.git(*query, stdin=asked)).splitlines()
@@ -150,7 +150,7 @@ class Turn:
         return list(dict.fromkeys(self.trusted[ref] for ref in (upstream, *refs) if ref in self.trusted))
 
     def _is_older(self, change: Change) -> bool:
-        """A deletion shows in the nearest folder that is left."""
+        """True if a change was made before the turn opened. A deletion shows in the nearest folder that is left."""
         path = self.private_git.repo.root / change.path
         status = next(filter(os.path.lexists, (path, *Path(path).parents))).lstat()
         return max(status.st_mtime, status.st_ctime) < self.opening.at

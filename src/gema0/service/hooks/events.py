@@ -22,7 +22,7 @@ from gema0.workspace.repository import Repository
 
 
 async def answer(app: Installation, event: Event, folders: dict[Path, Path]) -> Answer:
-    """`folders` has the session's folder for each work tree to examine."""
+    """Answers a hook's event. `folders` has the session's folder for each work tree to examine."""
     repo = await Repository.open(event.folder)
     # An agent in an editor works for a run without getting its variables.
     unfinished = await app.db.read(runs.unfinished)

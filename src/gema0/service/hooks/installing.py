@@ -40,7 +40,7 @@ class HookChange(Frozen):
 
 
 class _Before(Frozen):
-    """What was there before `install`, and so must stay although it is empty. It holds no setting."""
+    """What a settings file held before `install`, and so must keep although it is empty."""
 
     has_folder: bool = False
     has_file: bool = False
@@ -143,7 +143,7 @@ def _without_hooks(text: str, file: Path, protocol: HookProtocol, before: _Befor
 
 
 def _ours(settings: dict[str, Any], protocol: HookProtocol) -> Iterator[Location]:
-    """Where Gema0's entries are. In a group that someone has added to, only its own."""
+    """Yields the places of Gema0's entries. In a group that someone has added to, they are only its own."""
 
     def is_ours(hook: object) -> bool:
         pattern = rf"""gema0(\.exe)?["']? hook (start|stop) {protocol.name}$"""
@@ -208,14 +208,14 @@ def _record_of(app: Installation, file: Path) -> Path:
 
 
 def _program() -> str:
-    """By its whole path, since the agent may be started where this environment is not active."""
+    """Returns the command that starts Gema0, by its whole path: the agent may run outside this environment."""
     script = shutil.which("gema0", path=Path(sys.executable).parent) or shutil.which("gema0")
     argv = [Path(script).absolute().as_posix()] if script else [sys.executable, "-P", "-m", "gema0"]
     return platform.shell_join(argv)
 
 
 def _set_ignored(repo: Repository, protocol: HookProtocol, *, is_ignored: bool) -> None:
-    """A file that Gema0 creates names a path of this machine, so `git add -A` should not take it."""
+    """Has git ignore a settings file that Gema0 created, since it names a path of this machine."""
     exclude = repo.git_dir / "info" / "exclude"
     lines = f"\n# gema0 hook\n/{protocol.file}\n".encode()
     old = exclude.read_bytes() if exclude.exists() else b""

@@ -24,12 +24,12 @@ class _Item(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Of the same length, so that positions hold for both."""
+    """Blanks the comments of a JSON text, so that positions stay the same."""
     return _STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else re.sub(r"[^\r\n]", " ", m[0]), text)
 
 
 def appended(text: str, container: Location, value: Any, key: str | None = None) -> str:
-    """With a last element in a list, or, given a key, a last member in an object."""
+    """Appends an element to a list in a JSON text or, given a key, a member to an object."""
     items, close = _items(without_comments(text), container)
     outer, inner = _line_start(text, len(container)), _line_start(text, len(container) + 1)
     lines = json.dumps(value, indent=_indent(text), ensure_ascii=False).split("\n")

@@ -35,7 +35,7 @@ async def judge(
     head: str,
     approved: Collection[str],
 ) -> Judgement:
-    """What was red before may stay red. Raises InputError if that leaves nothing to judge by."""
+    """Proves a session's work. Raises InputError if only checks that were red already are left to judge by."""
     purpose, lacking = Session(approved=approved), list[str]()
     async with private_git.closing:
         checker = await checker_for(app, private_git, purpose.adjusted(policy), lambda _: None)
@@ -58,7 +58,7 @@ async def judge(
 
 
 def with_packages(private_git: PrivateGitDir, policy: Policy) -> PrivateGitDir:
-    """For a second work tree that lacks them, the checks borrow the main one's packages and carried files."""
+    """Returns the git directory for the checks. A work tree that lacks packages borrows the main one's."""
 
     def has(root: Path) -> tuple[bool, bool]:
         folders = (

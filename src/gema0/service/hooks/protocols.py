@@ -56,7 +56,7 @@ class HookProtocol(NamedTuple):
         return {"hooks": [hook]}
 
     def event(self, command: Command, text: str) -> Event | None:
-        """None for a call that needs no answer."""
+        """Parses a hook's call. Returns None for one that needs no answer."""
         try:
             sent = json.loads(text)
         except ValueError:

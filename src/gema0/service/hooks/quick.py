@@ -73,7 +73,7 @@ def _branches(opening: Opening) -> tuple[str, dict[str, str]]:
 
 
 def may_take_baseline(state: SessionState, event: Event) -> bool:
-    """Not in a turn: an agent may announce a refusal as a prompt, and an interrupted turn has had no stop."""
+    """True between turns. An agent may announce a refusal as a prompt, and an interrupted turn has had no stop."""
     return state.turn == "ended" or (state.turn == "not_begun" and event.kind == "prompt")
 
 
@@ -89,7 +89,7 @@ def ended(state: SessionState) -> SessionState:
 
 
 def _home() -> Path:
-    """As `Settings.home`, whose module is slow to import."""
+    """Returns the home folder as `Settings.home` does, whose module is slow to import."""
     if given := os.environ.get("GEMA0_HOME"):
         return Path(given).expanduser().resolve()
     from platformdirs import user_data_path

@@ -96,7 +96,7 @@ class Session:
     async def _judged(
         self, state: SessionState, baseline: Baseline, tree: str
     ) -> tuple[SessionState, Answer]:
-        """A refusal leaves the state's baseline as it is, to be caught up again at the next stop."""
+        """Judges the checkout. A refusal leaves the baseline as it is, to be caught up again at the next stop."""
         base, has_moved = baseline.commit, baseline != state.baseline
         if tree == state.settled_tree:
             return state._replace(baseline=baseline), Answer()
@@ -134,7 +134,7 @@ class Session:
         return baseline if moved == baseline else await self._unverified.taken_out_of(moved)
 
     async def _take_over_open_turns(self, tree: str) -> None:
-        """What another session has changed here, in a turn that never came to a stop, is unverified."""
+        """Records as unverified what another session changed here in a turn that never came to a stop."""
         others = states.of_other_sessions(self.folder)
         for folder, other in others.items():
             mark, is_here = (
@@ -202,7 +202,7 @@ class Session:
         return await self.private_git.commit(tree, [base], "The agent's changes\n")
 
     async def _from(self, state: SessionState, tree: str) -> SessionState:
-        """Later work is judged from here, so a test that the agent has added or fixed is protected too."""
+        """Makes this tree the baseline, so that a test which the agent has added or fixed is protected too."""
         return state._replace(
             baseline=await baselines.of_tree(self.private_git, tree, self.head),
             good_trees=[*state.good_trees, tree][-_MOST_GOOD_TREES:],
@@ -215,7 +215,7 @@ class Session:
         return await snapshot_of_checkout(self.private_git, self.head, not_work)
 
     async def _huge_files(self, before: float = math.inf) -> list[str]:
-        """A data set that lies about untracked would be copied for every session."""
+        """Returns the huge untracked files, such as a data set, which would be copied for every session."""
         repo = self.private_git.repo
         untracked = await repo.git.fields("ls-files", "-z", "--others", "--exclude-standard")
         found = {path: (repo.root / path).lstat() for path in untracked}

@@ -69,7 +69,7 @@ def folder_of(home: Path, agent: str, session_id: str, root: Path) -> Path:
 
 
 def siblings(folder: Path) -> dict[Path, SessionState]:
-    """The same session in its other work trees."""
+    """Returns the states of the same session in its other work trees."""
     return _loaded(set(folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*")) - {folder})
 
 

@@ -32,7 +32,7 @@ def folder_of(home: Path, git_dir: Path) -> Path:
 
 @dataclass(frozen=True)
 class UnverifiedWork:
-    """Each record is a folder with two commits and their objects."""
+    """The work in a repository that no proof has passed. Each record is a folder with two commits."""
 
     folder: Path
     private_git: PrivateGitDir
@@ -74,7 +74,7 @@ class UnverifiedWork:
         return await private_git.edited(tree, {path: files.get(path) for path in conflicts})
 
     async def _records(self) -> AsyncIterator[tuple[Path, _Record]]:
-        """The newest first."""
+        """Yields the records, the newest first."""
         found = []
         for file in self.folder.glob(f"*/{_RECORD}"):
             with suppress(FileNotFoundError):  # Another session has just verified it.

@@ -101,7 +101,7 @@ class Candidate:
     warnings: list[str] = field(default_factory=list)
 
     async def is_proven(self) -> bool:
-        """Whether the tree is the very one that the work's own proof was about."""
+        """True if the tree is the very one that the work's own proof was about."""
         return await self.private_git.tree_of(self.merged) == await self.private_git.tree_of(self.work.head)
 
 
@@ -111,7 +111,7 @@ Prove = Callable[[list[Candidate]], Awaitable[None]]
 async def land(
     app: Installation, works: list[Work], options: AcceptOptions, prove: Prove, echo: Echo
 ) -> list[Landed]:
-    """`prove` raises NotProvenError unless the candidates may land."""
+    """Lands the works, all or none. `prove` raises NotProvenError unless the candidates may land."""
     try:
         async with locks.holding(landing_journal.lock_of(work.repo) for work in works):
             for work in works:
@@ -178,7 +178,7 @@ async def candidate_for(app: Installation, stack: AsyncExitStack, work: Work, in
 
 
 def _refuse_rebasing(repo: Repository, ref: str) -> None:
-    """In a rebase HEAD is detached, so the branch only seems to be checked out nowhere."""
+    """Raises if the branch is being rebased. HEAD is then detached, so it seems to be checked out nowhere."""
     for place in ("", "worktrees/*/"):
         if any(file.read_text().strip() == ref for file in repo.git_dir.glob(f"{place}rebase-*/head-name")):
             raise ConflictError(f"{ref.removeprefix('refs/heads/')} is being rebased. Finish that first.")
@@ -205,7 +205,7 @@ async def warn_of_unsigned(app: Installation, repo: Repository, echo: Echo) -> N
 
 
 async def unsquashed(private_git: PrivateGitDir, work: Work, known: Sequence[str]) -> str:
-    """The work's own commits, but for those that hold what no diff or receipt has shown."""
+    """Returns the work's own commits, without those that hold what no diff or receipt has shown."""
     shown = [step.commit for step in work.steps]
     return await history.as_shown(
         private_git, work.head, [*known, work.start], mask=without_secrets, shown=shown

@@ -38,7 +38,7 @@ class PullRequestOptions(Frozen):
     no_verify: bool = False
 
     def like(self, known: PullRequest | None) -> "PullRequestOptions":
-        """What is not chosen now stays as it was for the last push."""
+        """Returns these options, with each one that is not given as it was for the last push."""
         if known is None or self.squash is False or self.message:
             return self
         return self.replace(squash=self.squash or known.squash, message=known.message)
@@ -85,7 +85,7 @@ async def open_for_run(
 
 
 async def describe(app: Installation, run: RunState, message: str | None = None) -> tuple[str, str]:
-    """A request's title and body."""
+    """Returns the title and the body of a run's pull request."""
     receipt = content_of(await receipts.signed_receipt(app, run.id))
     if receipt.base != run.spec.start:  # Up to 0.2.0, a receipt left out the uncommitted changes.
         async with scratch_git(app.home, await open_any(Path(run.spec.repo))) as private_git:

@@ -26,7 +26,7 @@ class UpToDateError(ConflictError):
 
 
 async def request_for(app: Installation, into: str | None, by: str, run: RunState) -> Resumed:
-    """For the holder of the run. It is safe to repeat if the event is never recorded."""
+    """Merges the target into the run's branch, and returns the event for that. Only its holder may call it."""
     spec = (await app.db.read(runs.get, run.id)).spec  # With the folders of the machine that made it.
     await _refuse_unfit(app, run.replace(spec=spec))
     await remote_work.fetch_work(app, run.replace(spec=spec))
@@ -70,7 +70,7 @@ async def request_for(app: Installation, into: str | None, by: str, run: RunStat
 
 
 async def _clear_for_move(app: Installation, run: RunState, name: str, left_out: int) -> None:
-    """Moving the work replaces the history of its branch, so no tree may go on from the old one."""
+    """Discards the run's trees, since moving the work replaces the history that they go on from."""
     trees = None if run.spec.origin or run.spec.in_place else await Trees.open(app.runtime, run.spec)
     if trees:
         await trees.discard_if_saved(run.head)

@@ -29,7 +29,7 @@ async def signs_commits(repo: Repository) -> bool:
 
 @dataclass(frozen=True)
 class Committer:
-    """In managed mode, where a repository's editors are not the server's user, it runs and signs nothing."""
+    """Makes commits with the user's hook and signature. In managed mode it runs and signs nothing."""
 
     app: Installation
     private_git: PrivateGitDir
@@ -55,7 +55,7 @@ class Committer:
             raise ConflictError(f"The commit could not be signed, so nothing was changed. {error}") from None
 
     async def _through_hook(self, message: str) -> str:
-        """It runs in a fresh checkout of the target, so that it and all that it reads are as they stand there."""
+        """Passes a message through the commit-msg hook, in a fresh checkout of the target."""
         repo, scratch = self.private_git.repo, self.private_git.path.parent
         hook = await _hooks_folder(repo) / _HOOK
         real = hook.resolve()

@@ -150,7 +150,7 @@ def _entry(
 
 
 def _needs_a_person(entry: DigestEntry, digest: Digest) -> bool:
-    """Whether a blocked item needs a decision. One that is only paused with its plan needs none."""
+    """True if a blocked item needs a decision. One that is only paused with its plan needs none."""
     return not (entry.cause and entry.cause.is_pause and digest.halt_cause)
 
 

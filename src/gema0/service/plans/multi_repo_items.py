@@ -22,7 +22,7 @@ def folders_of(run: RunState) -> list[Path]:
 
 
 def root_of(run: RunState) -> str:
-    """Where its checks run."""
+    """Returns the folder in which a run's checks run."""
     return os.path.commonpath(folders_of(run))
 
 
@@ -36,7 +36,7 @@ async def for_start(app: Installation, targets: list[Target]) -> Target:
 
 
 async def for_landing(targets: list[Target], run: RunState) -> Target:
-    """Its tip is a commit, beside the run's own, that holds every integration branch as it is now."""
+    """Returns the targets as one. Its tip is a commit that holds every integration branch as it is now."""
     if len(targets) == 1:
         return targets[0]
     combined = Combined.load(Path(run.spec.repo))
@@ -51,7 +51,7 @@ async def for_landing(targets: list[Target], run: RunState) -> Target:
 
 
 async def parts(whole: Target, targets: list[Target], commit: str, run: RunState) -> list[str]:
-    """What each integration branch moves to, for a merge that is proven."""
+    """Returns the commit that each integration branch moves to, for a merge that is proven."""
     if not isinstance(combined := whole.repo, Combined):
         return [commit]
     return [
@@ -61,7 +61,7 @@ async def parts(whole: Target, targets: list[Target], commit: str, run: RunState
 
 
 def checks_from(whole: Target, attempt: Attempt) -> list[str]:
-    """Those of an item that has landed, as they are run from this place."""
+    """Returns the checks of an item that has landed, as they are run from the target's folder."""
     folder = Path(attempt.repo).relative_to(whole.repo.root).as_posix()
     return [check if folder == "." else multi_repo.inside(folder, check) for check in attempt.checks]
 
@@ -74,7 +74,7 @@ async def broken_checks(
     after: list[str],
     commit: str,
 ) -> Merged | None:
-    """An objection to `commit`, if it turns red a check of an item that also reaches into other repositories."""
+    """Returns an objection to `commit` if it turns red a check of an item that spans other repositories too."""
     async with scratch_folder(app.home) as folder:
         combined = await Combined.create(folder / "git", [p.repo for p in targets], [p.tip for p in targets])
         async with scratch_git(app.home, combined) as private_git:

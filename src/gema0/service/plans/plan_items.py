@@ -52,7 +52,7 @@ async def get(app: Installation, caller: User, project_id: str, item_id: str) ->
 
 
 async def find(app: Installation, project_id: str, name: str) -> PlanItem:
-    """For people and agents: an item by its title, or by the end of its id."""
+    """Finds an item by its title, or by the end of its id."""
     items = await app.db.read(plan_of, project_id)
     found = [
         i for i in items if i.title.casefold() == name.casefold() or (len(name) > 3 and i.id.endswith(name))

@@ -277,7 +277,7 @@ async def _with_integrations(app: Installation, project: Project, run: PlanRun) 
 
 
 def _carry_over(tx: Connection, last: PlanRun, run: PlanRun) -> None:
-    """Unfinished attempts go on in this run, and stuck ones get another try."""
+    """Moves the last plan run's unfinished attempts to this one. Stuck ones get another try."""
     unfinished = (attempts.c.plan_run_id == last.id, attempts.c.state.in_(("open", "stuck")))
     tx.execute(update(attempts.table).where(*unfinished), {"plan_run_id": run.id})
     blocked = {item.id for item in plan_of(tx, run.project_id) if item.status == "blocked"}

@@ -140,7 +140,7 @@ class _Result:
         )
 
     async def prove(self, candidates: list[Candidate]) -> None:
-        """As in the merge queue: the items' checks must be verified, and the project's must get no worse."""
+        """Raises unless the items' checks are verified on each candidate, and the project's are no worse."""
         by_repo = {str(each.work.repo.root): each for each in candidates}
         unproven = {repo for repo, each in by_repo.items() if not await self.is_proven(each)}
         for repo in sorted(unproven):
@@ -165,7 +165,7 @@ class _Result:
                 _refuse(parts[0], broken)
 
     async def is_proven(self, candidate: Candidate) -> bool:
-        """A person may have committed to the integration branch since the queue proved it."""
+        """True if the queue proved this very tree. A person may have committed to the integration branch since."""
         work = candidate.work
         integration = self.plan.integration_branches[str(work.repo.root)]
         is_ours = work.head == integration.tip or work.start != integration.base

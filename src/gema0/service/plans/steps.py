@@ -157,7 +157,7 @@ class PlanSteps:
         await self._write(pause_all)
 
     async def halt(self, cause: Cause | None) -> None:
-        """None lifts a pause. A person's stop that came meanwhile stands."""
+        """Halts the plan, or with None lifts a pause. A person's stop that came meanwhile stands."""
 
         def record(tx: Connection) -> None:
             run = plan_runs.plan_runs.get(tx, self.lease.key)
@@ -221,7 +221,7 @@ class PlanSteps:
     async def _move(
         self, now: PlanState, work: ActiveItem, targets: list[Target], moves: dict[str, str]
     ) -> None:
-        """If a branch has moved meanwhile, or a crash comes between two of them, the work is merged again."""
+        """Moves the integration branches. If one has moved meanwhile, or a crash comes between, all is merged again."""
         tips = [await branches.tip_of(target.repo, now.run, target.tip) for target in targets]
         if await self._is_still_open(work) and tips == [target.tip for target in targets]:
             for target in targets[1:]:
@@ -260,7 +260,7 @@ class PlanSteps:
         self._echo_about(item, f"sent back as {run.id}. {merged.problem}")
 
     async def _queued_dependency(self, now: PlanState, item: PlanItem, target: Target) -> bool:
-        """A dependency that was done by a run of its own goes through the merge queue first."""
+        """Queues the merge of a dependency that was done by a run of its own. True if there was one."""
         landed = {a.run_id for a in await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")}
         for other in now.items:
             if other.id not in item.depends_on or not other.run_id or other.run_id in landed:
@@ -333,7 +333,7 @@ class PlanSteps:
 
 
 def _is_unchanged(tx: Connection, item: PlanItem) -> bool:
-    """Whether nobody has taken the item away since it was read."""
+    """True if nobody has taken the item away since it was read."""
     now = plan.first(tx, plan.c.id == item.id)
     statuses = ("running", "blocked") if item.status in ("running", "blocked") else (item.status,)
     return now is not None and now.run_id == item.run_id and now.status in statuses

@@ -34,7 +34,7 @@ class History(EventFilter):
 
 
 async def opened(app: Installation, caller: User, event_filter: EventFilter) -> EventFilter:
-    """The interest with its cursor set. Raises for a project, run or session that the caller may not see."""
+    """Returns the filter with its cursor set. Raises for a project, run or session that the caller may not see."""
 
     def read(tx: Connection) -> EventFilter:
         for check, key in zip(
@@ -62,7 +62,7 @@ async def page(app: Installation, caller: User, query: History) -> Page[StreamEv
 async def follow(
     app: Installation, identify: Callable[[], Awaitable[User]], event_filter: EventFilter
 ) -> AsyncGenerator[list[StreamEvent], None]:
-    """Batches of events, and an empty one now and then. Rights are looked up again for each."""
+    """Yields batches of events, and an empty one now and then. Rights are looked up again for each."""
     async with app.db.pubsub.subscribe(events.TOPIC) as notified:
         while True:
             # Read before the rights, so that no event is judged by rights that are older than it.
@@ -80,7 +80,7 @@ async def follow(
 def _next(
     tx: Connection, caller: User, event_filter: EventFilter, newest: int
 ) -> tuple[list[StreamEvent], int]:
-    """Also the cursor to go on from, which passes what the caller may not see."""
+    """Returns the next events, and the cursor to go on from, which passes what the caller may not see."""
     up_to_newest = events.events.c.id <= newest
     found = events.after(tx, event_filter.cursor or 0, up_to_newest, *_matching(caller, event_filter))
     return found, found[-1].id if len(found) == events.PAGE else max(newest, event_filter.cursor or 0)

@@ -146,7 +146,7 @@ async def _change(app: Installation, what: str, change: Callable[[Connection], N
 
 
 async def _entry(app: Installation, caller: User, project_id: str, path: str) -> tuple[Path, str]:
-    """A name in a folder. If it is a link, this is the link itself."""
+    """Resolves a name in a folder. If it is a link, this is the link itself."""
     given = Path(path)
     folder, parent = await _locate(app, caller, project_id, str(given.parent), "edit")
     entry, name = folder / given.name, Path(parent, given.name).as_posix()

@@ -91,7 +91,7 @@ async def get(app: Installation, caller: User, project_id: str, need: MemberRole
 
 
 async def find(app: Installation, name: str | None) -> Project:
-    """For the command line: a project by its id or name, or the one around the current folder."""
+    """Finds a project by its id or name, or the one around the current folder."""
     if name is None:
         if project := await app.db.read(store.around, Path.cwd()):
             return project
@@ -136,7 +136,7 @@ async def change(app: Installation, caller: User, project_id: str, params: Proje
 
 
 async def delete_project(app: Installation, caller: User, project_id: str) -> None:
-    """Its files stay. So do its sessions: with who began each if they still see it, or else with the caller."""
+    """Deletes a project. Its files stay, and each session goes to whoever began it, or else to the caller."""
 
     def remove(tx: Connection) -> None:
         project = access.project(tx, caller, project_id, "manage")
@@ -179,7 +179,7 @@ async def set_member(
     role: MemberRole | None,
     condition: Conditional | None = None,
 ) -> Member:
-    """`who` is a user's id or name. No role ends the membership."""
+    """Sets a member's role, or with none ends the membership. `who` is a user's id or name."""
 
     def apply(tx: Connection) -> Member:
         project = access.project(

@@ -44,7 +44,7 @@ async def listed(app: Installation, caller: User, project_id: str, paging: Pagin
 
 
 async def get(app: Installation, caller: User, project_id: str, name: str, need: MemberRole = "view") -> Repo:
-    """By its id or its path."""
+    """Returns a repository by its id or its path."""
     project, here = await projects.get(app, caller, project_id, need), repos.c.project_id == project_id
     if found := await app.db.read(repos.first, here, repos.c.id == name):
         return found
@@ -76,7 +76,7 @@ async def init(app: Installation, caller: User, project_id: str, new: NewRepo) -
 
 
 async def rescan(app: Installation, caller: User, project_id: str) -> Page[Repo]:
-    """Answers with those that are there. One that is gone stays on the list, as missing, until it is removed."""
+    """Registers the workspace's repositories, and returns them. One that is gone stays listed, as missing."""
     project = await projects.get(app, caller, project_id, "edit")
     for folder in await asyncio.to_thread(_search, app, workspaces.folder_of(project).resolve()):
         await register(app, caller, project, folder)
@@ -98,7 +98,7 @@ async def change(app: Installation, caller: User, project_id: str, name: str, pa
 
 
 async def remove(app: Installation, caller: User, project_id: str, name: str) -> None:
-    """Only the record goes; the files stay."""
+    """Removes a repository's record. Its files stay."""
     repo = await get(app, caller, project_id, name, "edit")
 
     def apply(tx: Connection) -> None:

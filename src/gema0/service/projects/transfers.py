@@ -62,7 +62,7 @@ async def clone(
     params: Clone,
     echo: Callable[[str], None] = lambda _: None,
 ) -> Repo:
-    """It is made beside its place and moved in whole, so one that fails leaves nothing."""
+    """Clones a repository beside its place and then moves it in, so that a failure leaves nothing."""
     project, url = await projects.get(app, caller, project_id, "edit"), params.url.strip()
     root = workspaces.folder_of(project).resolve()
     named = repos.located(app, project, params.repo_path) if params.repo_path else None
@@ -100,7 +100,7 @@ async def push(app: Installation, caller: User, project_id: str, name: str, para
 
 
 async def send(app: Installation, spec: RunSpec, url: str, ref: str, last_key: str | None) -> str | None:
-    """`git push` for a run. `last_key` has reached this very URL before. Returns the key that the server took."""
+    """Pushes for a run, and returns the key that the server took. `last_key` has worked for this URL before."""
     exec_env = await _exec_env(app, Path(spec.repo), Path(spec.repo))
     use = KeyUse(spec.project_id, spec.executor.name, "last", last_key)
     return (await _with_a_key(app, exec_env, allowed_type(app, url), [*_PUSH, url, ref], use))[0]
@@ -138,7 +138,7 @@ async def _call(
 
 
 async def reach(app: Installation, folder: Path, url: str, use: KeyUse, arguments: list[str]) -> str:
-    """A call from a clone of Gema0's own. Returns what git said."""
+    """Makes a git call to a remote from a clone of Gema0's own, and returns its output."""
     return (
         await _with_a_key(app, await _exec_env(app, folder, folder), allowed_type(app, url), arguments, use)
     )[1]

@@ -58,7 +58,7 @@ def provide(
 
 
 def folder_of(project: Project) -> Path:
-    """The gate: every use of a project's files starts here."""
+    """Returns a project's workspace after checking it. Every use of a project's files starts here."""
     if project.workspace is None:
         raise InputError(
             f'The project "{project.name}" has no workspace. Give it one in its settings.',
@@ -68,14 +68,14 @@ def folder_of(project: Project) -> Path:
 
 
 def is_private(app: Installation, path: Path) -> bool:
-    """Whether the path is among Gema0's own data, which no workspace may reach."""
+    """True if the path is among Gema0's own data, which no workspace may reach."""
     root = app.settings.safe_root
     is_workspace = path.is_relative_to(root) and app.home.path in root.parents
     return path.is_relative_to(app.home.path) and not is_workspace
 
 
 async def exec_env_in(app: Installation, folder: Path, owner: str, pass_env: tuple[str, ...] = ()) -> ExecEnv:
-    """Where commands run for a session. In managed mode there is none without the sandbox."""
+    """Returns where commands run for a session. In managed mode that needs the sandbox."""
     exec_env = ExecEnv(folder, environment.inherited(pass_env), owner=owner)
     try:
         if await app.why_unconfined():

@@ -47,7 +47,7 @@ async def audit(
     verdict: Verdict,
     approved: Sequence[str],
 ) -> Verdict:
-    """A named auditor must approve. An automatic one blocks only with evidence."""
+    """Adds an audit to a branch's verdict. A named auditor must approve; an automatic one needs evidence."""
     tree, is_named = (
         await scratch_tree(app.runtime, private_git, configuration.policy(), None),
         not roles.is_automatic(configuration),

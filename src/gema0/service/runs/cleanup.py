@@ -74,7 +74,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
 
 
 async def remove_old_trees(app: Installation, before: float) -> int:
-    """Those of runs that were done by then, if a branch holds all that is in them."""
+    """Removes the trees of runs that were done by then, if a branch holds all that is in them."""
     cleaned = Cleaned()
     await asyncio.to_thread(remove_abandoned, app.home)
     for folder in app.home.runs.glob("*"):
@@ -160,7 +160,7 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
 
 
 async def _is_squashed_into(repo: Repository, run: RunState, into: str) -> bool:
-    """An item of a plan begins at a commit that no branch keeps after a squash, so only its trailer tells."""
+    """True if a branch has a commit with the run's trailer. After a squash nothing else tells of a plan's item."""
     query = (
         "log",
         "-1",
@@ -195,7 +195,7 @@ async def _landed_in(
 
 
 async def _tips_of(repo: Repository, names: list[str]) -> dict[str, str]:
-    """Those branches and the default one, with their namesakes on each remote."""
+    """Returns the tips of the named branches and the default one, with their namesakes on each remote."""
     listing = await repo.git(
         "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
     )

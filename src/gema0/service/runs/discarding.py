@@ -29,7 +29,7 @@ _PINS = "discarded"
 
 
 async def discard(app: Installation, name: str) -> str:
-    """Safe to repeat. Returns the run's id."""
+    """Discards a run, and returns its id. Safe to repeat."""
     run = await app.db.read(runs.find, name)
     has_repository = not missing_repository(run.spec)
     if has_repository:
@@ -43,7 +43,7 @@ async def discard(app: Installation, name: str) -> str:
 
 
 async def _discard_held(app: Installation, run: RunState, held: RunState, has_repository: bool) -> None:
-    """`held` is the run with this machine's folders. A tree that holds more than its branch stays for an undo."""
+    """Discards a run that is held here. A tree that holds more than its branch stays, for an undo."""
     folder = app.home.runs / run.id
     if has_repository:
         await _save_edits(app, run)
@@ -95,7 +95,7 @@ async def expire(app: Installation) -> None:
 
 
 async def _save_edits(app: Installation, run: RunState) -> None:
-    """What a person has edited in the run's tree comes back with an undo too."""
+    """Commits what a person has edited in the run's tree, so that an undo brings it back too."""
     if run.spec.origin:
         with suppress(Gema0Error):  # The remote keeps the work.
             await remote_work.fetch_work(app, run)

@@ -66,14 +66,14 @@ async def _prepared(app: Installation, request: RunRequest, echo: Echo) -> tuple
 
 
 def is_under_review(run: RunState) -> bool:
-    """Whether a report has been taken, and the instruction that answers it is still owed."""
+    """True if a report has been taken, and the instruction that answers it is still owed."""
     if run.action is Action.INSTRUCT:
         return run.iteration > 0 and (run.pending is not None or run.is_paused)
     return run.phase is not Phase.DONE and run.action in _REVIEWING
 
 
 def needs_a_person(run: RunState, notes: Notes) -> bool:
-    """Whether a run stays blocked however many reports are saved. Only `resume` or a new step lifts a limit."""
+    """True if a run stays blocked however many reports are saved. Only `resume` or a new step lifts a limit."""
     if run.phase is not Phase.BLOCKED or run.is_paused or not run.spec.executor.works_in_editor:
         return False
     return not run.spec.step_by_hand or step_text(notes) == run.spec.goal

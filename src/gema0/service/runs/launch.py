@@ -146,7 +146,7 @@ async def rules_for(app: Installation, request: RunRequest, repo: Repository) ->
 
 
 def _announce(app: Installation, spec: RunSpec, echo: Echo) -> None:
-    """What the person should know before any agent is paid."""
+    """Tells the person what they should know before any agent is paid."""
     auditor, unconfined = spec.auditor, spec.unconfined
     agents = list(spec.agents)
     if unconfined and app.settings.sandbox == "auto" and not app.delegates:

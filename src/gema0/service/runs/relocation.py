@@ -15,7 +15,7 @@ from gema0.workspace.repository import Repository
 
 
 async def locate(app: Installation, name: str, given: str | Path | None) -> None:
-    """Its new place is `given`, or else the repository around the current folder if that has the run's branch."""
+    """Follows a repository that has moved: to `given`, or to the current one if that has the run's branch."""
     run = await app.db.read(runs.find, name)
     if (missing := missing_repository(run.spec)) is None:
         if given and (await Repository.open(Path(given))).root not in map(

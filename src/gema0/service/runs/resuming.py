@@ -31,7 +31,7 @@ def valid_message(text: str | None) -> str | None:
 
 
 async def validated(app: Installation, request: Resumed, changes: Layer, run: RunState) -> Resumed:
-    """For the holder of the run. `changes` may set checks, setup, agent, agent_command and model."""
+    """Validates a resume for the run's holder. `changes` may set checks, setup, agent, agent_command and model."""
     await refuse_discarded(app, run.id)
     _check_approval(run, request)
     check_limits(run, request)

@@ -65,7 +65,7 @@ def adviser(name: str | None, configuration: Config) -> AgentSpec | None:
 
 
 def is_automatic(configuration: Config) -> bool:
-    """Whether nobody named an auditor. An agent that is configured as "auto" counts as named."""
+    """True if nobody named an auditor. An agent that is configured as "auto" counts as named."""
     return configuration.auditor is None or (
         configuration.auditor.lower() == "auto" and configuration.auditor not in configuration.agents
     )

@@ -13,7 +13,7 @@ from gema0.store import races, runs
 
 
 def of(tx: Connection, rivals: Sequence[RunState]) -> Race:
-    """`rivals` are all runs of one race."""
+    """Returns where a race stands. `rivals` are all its runs."""
     rivals = sorted(rivals, key=lambda run: run.spec.race.index(run.id))
     outcomes = {run.id: runs.outcome_of(tx, run.id) for run in rivals}
     accepted = next((key for key, outcome in outcomes.items() if outcome.accepted_into), None)

@@ -37,7 +37,7 @@ def repository_here() -> Path:
 
 
 async def named_or_newest(app: Installation, name: str | None) -> str:
-    """With no name, the newest run of the repository around the current folder."""
+    """Returns the name, or with none the newest run of the repository around the current folder."""
     if name is not None:
         return name
     root = repository_here()

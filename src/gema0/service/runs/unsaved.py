@@ -16,7 +16,7 @@ from gema0.workspace.tree import Tree
 
 
 async def in_folder(app: Installation, run: RunState, *, is_over: bool = False) -> str | None:
-    """For the run's holder. If the run `is_over`, a tree that has to stay loses its packages and caches."""
+    """Describes the unsaved work in a run's folder. If the run `is_over`, a tree that stays loses its packages."""
     folder, root = app.home.runs / run.id, Path(run.spec.repo)
     is_gone = bool(missing_repository(run.spec))
     if is_gone:
@@ -45,7 +45,7 @@ async def _is_on_branch(tree: Tree, run: RunState) -> bool:
 
 
 async def _is_as_committed(tree: Tree, head: str) -> bool:
-    """Without the repository's objects. A new file is not looked for, since it is among the leftovers."""
+    """True if no tracked file differs from the head. It needs none of the repository's objects."""
     if await tree.git("ls-files", "--modified"):
         return False
     recorded = await tree.git("write-tree", "--missing-ok")

@@ -34,7 +34,7 @@ def hourly(job: Job) -> Job:
 
 
 def described(error: Exception) -> str:
-    """For a failure that will be tried again. A bug is also logged with its traceback."""
+    """Words a failure that will be tried again. A bug is also logged with its traceback."""
     if not isinstance(error, Gema0Error | OSError):
         _log.error("A background job met a fault in Gema0, and will be tried again.", exc_info=error)
     return str(error) or repr(error)

@@ -87,7 +87,7 @@ async def _stop_unheld(app: Installation, run: RunState, cause: Cause) -> None:
 
 
 async def until_free_or_working(app: Installation, run_id: str) -> None:
-    """A run rests a moment before its holder releases it. If it is still held after this, its lease is refused."""
+    """Waits a moment for the holder of a resting run to release it."""
     await _wait_for_holder(app, run_id, _is_at_rest)
 
 

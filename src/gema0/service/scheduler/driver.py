@@ -26,7 +26,7 @@ async def drive(
     by_hand: bool = False,
     until: Callable[[RunState], bool] = lambda _: False,
 ) -> RunState:
-    """Any other error blocks the run before it is raised: trying again unasked could pay for turns without end."""
+    """Advances a run. An unexpected error blocks it first, since retrying unasked could pay for endless turns."""
     try:
         return await advance(leased, opening, by_hand=by_hand, until=until)
     except TRANSIENT:
@@ -40,7 +40,7 @@ async def drive(
 
 
 def is_handed_on(run: RunState, after: int) -> bool:
-    """Where a handoff ends: a later turn than `after` is reviewed, and the next instruction is written."""
+    """True once a later turn than `after` is reviewed, and the next instruction is written. A handoff ends there."""
     return run.iteration > after and run.action is Action.TURN
 
 

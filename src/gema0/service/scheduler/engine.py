@@ -35,7 +35,7 @@ _KEPT_SECONDS, _FORGOTTEN_AT_ONCE = 7 * 86400, 1000
 
 
 class _Queue:
-    """For the runs whose needs are among these labels."""
+    """A DBOS queue for the runs whose needs are among these labels."""
 
     def __init__(self, labels: Collection[str], capacity: int) -> None:
         self.labels = frozenset(labels)
@@ -43,7 +43,7 @@ class _Queue:
         self._offered: set[str] = set()
 
     async def offer(self, waiting: list[Waiting], *, stale_after: float | None) -> None:
-        """With `stale_after`, also again those whose workflow came to nothing: the sweep that DBOS leaves to us."""
+        """Enqueues waiting runs. With `stale_after`, those whose workflow came to nothing are enqueued again."""
         # A ticket is the same until somebody takes the lease, so offering a run twice makes one workflow.
         tickets = {f"{each.run_id}/{each.generation}/{self.name}": each.run_id for each in waiting}
         self._offered &= set() if stale_after else tickets.keys()
@@ -71,7 +71,7 @@ def _is_spent(flow: WorkflowStatus, stale_after: float) -> bool:
 
 
 def _queues_of(worker: LocalWorker) -> list[_Queue]:
-    """A run goes on the first that fits. The second is for runs that cannot leave this home."""
+    """Returns a worker's queues. A run goes on the first that fits; the second is for runs bound to this home."""
     labels, capacity = set(worker.about.labels), worker.about.capacity
     anywhere = _Queue(labels - {worker.app.home.label}, capacity)
     return [anywhere, _Queue(labels, capacity)] if worker.app.db.is_shared else [anywhere]
@@ -97,7 +97,7 @@ async def _dispatch(worker: LocalWorker, queues: list[_Queue]) -> None:
 
 
 async def _forget_old_workflows() -> None:
-    """Also those that dead workers left pending. One that is still at work loses nothing by it."""
+    """Deletes old workflows, also those that dead workers left pending. One still at work loses nothing."""
     until = datetime.fromtimestamp(time.time() - _KEPT_SECONDS, UTC).isoformat()
     while old := await DBOS.list_workflows_async(
         end_time=until, limit=_FORGOTTEN_AT_ONCE, load_input=False, load_output=False

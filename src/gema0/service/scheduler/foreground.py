@@ -24,7 +24,7 @@ from gema0.workspace.watch import woken
 
 
 async def start(app: Installation, run_id: str, observer: Observer | None = None) -> Run:
-    """A new run that is refused before any agent has started leaves nothing behind."""
+    """Drives a new run. One that is refused before any agent has started leaves nothing behind."""
     try:
         async with lease_run(app.runtime, run_id, observer) as leased:
             return await drive(leased, None)
@@ -49,7 +49,7 @@ async def resume(
     request: Callable[[RunState], Awaitable[events.Resumed]],
     observer: Observer | None = None,
 ) -> Run:
-    """`request` is asked once the run is held, so that it sees the run as it will be resumed."""
+    """Resumes a run. `request` is called once the run is held, so it sees the state that will be resumed."""
     await control.until_free_or_working(app, run_id)
     async with lease_run(app.runtime, run_id, observer) as leased:
         event = await request(leased.run)

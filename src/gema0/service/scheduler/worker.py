@@ -84,7 +84,7 @@ class LocalWorker:
             await asyncio.sleep(patience / 60)
 
     async def drain(self) -> None:
-        """Take no more. Each run may end its iteration; when time is up, or at a second signal, it is cut short."""
+        """Stops taking runs. Each may end its iteration, until time is up or a second signal comes."""
         self.is_leaving = True
         self._has_changed.set()
         tasks = list(self._working.values())

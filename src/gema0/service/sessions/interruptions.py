@@ -105,7 +105,7 @@ def close(
 
 
 async def close_orphans(app: Installation) -> None:
-    """A reply whose process died keeps what it had said. The next one is told the dialog in words."""
+    """Closes the replies whose process died. Each keeps what it had said."""
 
     def close_all(tx: Connection) -> list[str]:
         for session_id in (found := store.orphaned(tx)):

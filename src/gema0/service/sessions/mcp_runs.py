@@ -36,7 +36,7 @@ class RunTools:
 
     @property
     def source(self) -> str:
-        """The same at every start, so that a run goes on when its server is started again."""
+        """The `source` of this server's runs. It is the same at every start, so its runs go on after a restart."""
         if self.tools:
             return f"mcp/{self.tools.session.project_id}"
         return f"mcp/{hashlib.sha256(os.fsencode(status.repository_here())).hexdigest()[:16]}"

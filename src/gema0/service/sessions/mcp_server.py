@@ -55,7 +55,7 @@ async def _tools_of(app: Installation, caller: User, project: Project) -> Sessio
 
 
 def _explaining(function: Callable[..., Awaitable[str]]) -> Callable[..., Awaitable[str]]:
-    """The library shows an agent only the text of a ToolError."""
+    """Wraps a tool so that its errors are ToolErrors, the only kind whose text the library shows an agent."""
 
     @functools.wraps(function)
     async def call(**arguments: Any) -> str:

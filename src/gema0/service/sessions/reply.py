@@ -41,7 +41,7 @@ class Reply:
     lease: Lease
 
     async def given_by(self, dialog: Dialog) -> Outcome | None:
-        """None when it was ended from outside."""
+        """Has the dialog give this reply. Returns None if it was ended from outside."""
         transcript = Transcript(self.app.db, self.lease, self.session, await self.app.masker())
         answering = asyncio.create_task(dialog.reply(self.asked.text, await self._context(transcript)))
         tasks = [answering, asyncio.create_task(self._watch()), asyncio.create_task(self._stream(transcript))]
@@ -90,7 +90,7 @@ class Reply:
         return exec_env.with_env(self.spec.key_variables(key))
 
     def _is_in_place(self, tx: Connection) -> bool:
-        """Whether the session, its workspace and the user's rights are still those that the reply began with."""
+        """True if the session, its workspace and the user's rights are still those that the reply began with."""
         try:
             now = access.session(tx, self.caller, self.session.id, "edit")
             project = access.project(tx, self.caller, now.project_id) if now.project_id else None

@@ -62,7 +62,7 @@ async def create(app: Installation, caller: User, new: SessionChange) -> Session
 async def listed(
     app: Installation, caller: User, paging: Paging, project_id: str | None = None
 ) -> Page[Session]:
-    """The project "none" stands for the sessions that have no project."""
+    """Lists sessions. The project "none" stands for those that have no project."""
 
     def read(tx: Connection) -> Page[Session]:
         where = store.seen_by(caller)
@@ -80,7 +80,7 @@ async def get(app: Installation, caller: User, session_id: str) -> Session:
 
 
 async def find(app: Installation, name: str) -> Session:
-    """For the command line: a session by the end of its id."""
+    """Finds a session by the end of its id."""
     found = await app.db.read(sessions.all, sessions.c.id.endswith(name, autoescape=True), limit=2)
     if len(found) != 1:
         raise sessions.missing(name)
@@ -88,7 +88,7 @@ async def find(app: Installation, name: str) -> Session:
 
 
 async def change(app: Installation, caller: User, session_id: str, params: SessionChange) -> Session:
-    """A reply was begun for one project and one mode, so a change of either ends it."""
+    """Changes a session. A change of its project or mode ends a reply that is under way."""
     if params.agent:
         await agents.for_dialog(app, params.agent)
 
@@ -135,7 +135,7 @@ async def list_messages(
 
 
 def with_run(tx: Connection, session: Session, message: Message) -> Message:
-    """A run stays with its project, so a session that has moved away no longer shows it."""
+    """Returns the message with its run, unless the session has left that run's project."""
     run = runs.get(tx, message.run_id) if message.run_id else None
     return (
         message.replace(run=status.view(tx, run))
@@ -164,7 +164,7 @@ async def get_todo(app: Installation, caller: User, session_id: str, todo_id: st
 async def save_todo(
     app: Installation, caller: User, session_id: str, todo_id: str | None, params: TodoChange
 ) -> Todo:
-    """With no id, a new one."""
+    """Changes a todo, or with no id adds one."""
 
     def apply(tx: Connection) -> Todo:
         session, of_session = access.session(tx, caller, session_id, "edit"), todos.c.session_id == session_id
@@ -197,7 +197,7 @@ async def delete_todo(app: Installation, caller: User, session_id: str, todo_id:
 
 
 def _as_seen_from(tx: Connection, session: Session, found: list[Todo]) -> list[Todo]:
-    """A link into another project's plan is kept, but reads as null."""
+    """Returns the todos with each link into another project's plan shown as null."""
     links = plan.c.id.in_([todo.plan_item_id for todo in found if todo.plan_item_id])
     here = {item.id for item in plan.all(tx, links, plan.c.project_id == session.project_id)}
     return [todo if todo.plan_item_id in here else todo.replace(plan_item_id=None) for todo in found]

@@ -74,7 +74,7 @@ def _mount_options(mount: Mount, path: Path, *, keep: bool) -> list[str]:
 
 
 def overlays_work(folder: Path, *, to_keep: bool) -> bool:
-    """They need bubblewrap 0.11 and Linux 5.11, and not every file system can hold a layer."""
+    """True if overlays work here. They need bubblewrap 0.11, Linux 5.11 and a file system that holds layers."""
     device = (folder.stat().st_dev, to_keep)
     if device not in _overlays_by_device:
         trial = Path(tempfile.mkdtemp(dir=folder))

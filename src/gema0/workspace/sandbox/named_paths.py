@@ -12,7 +12,7 @@ _MOST_ENDS, _MOST_PATHS = 8, 2000
 
 
 def paths_in(text: str) -> Iterator[Path]:
-    """A path may hold spaces, so each is the longest reading that exists, or else the shortest."""
+    """Yields the paths in a text. One may hold spaces, so it is the longest reading that exists, or the shortest."""
     seen = set[str]()
     for start in _START.finditer(text):
         if len(seen) >= _MOST_PATHS:

@@ -19,7 +19,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class Sandbox:
-    """The system and the toolchains are shown without being listed. Of several rules, the deepest decides."""
+    """What a command may see and write, besides the system and the toolchains. The deepest rule decides."""
 
     # Out of sight, whatever else names them.
     hidden: tuple[Path, ...] = ()

@@ -64,7 +64,7 @@ class SettingsFile:
 
     @property
     def lines_with_paths(self) -> list[str]:
-        """Those that name a certificate, a local mirror or a toolchain. Another path may be a key's."""
+        """Returns the lines that name a certificate, a local mirror or a toolchain. Another path may be a key's."""
         return _NAMES_A_PATH.findall(self.text)
 
 
@@ -142,7 +142,7 @@ def _only_repositories(text: str) -> str:
 
 
 def _property_for(line: str, mirrors: set[str]) -> str:
-    """Any name may hold a login. It keeps a stand-in, since a build fails on a property that is not set."""
+    """Returns a line of properties with a stand-in for a possible login. A build fails on one that is not set."""
     name = re.match(r"[^=:\s#!]+", line.lstrip())
     if name is None or _OF_A_PROXY.search(line) or (mirrors and not _FOR_PUBLISHING.search(name[0])):
         return line if name else ""
@@ -165,7 +165,7 @@ def _xml_without_logins(text: str, mirrors: set[str]) -> str:
 
 
 def _plain_git(text: str, folder: Path) -> str:
-    """With the files that it always includes, where people keep their identity."""
+    """Returns git's settings with the files that they always include, where people keep their identity."""
     blocks = re.findall(r"(?is)\[include\]([^[]*)", text)
     names = [name.strip('" \r') for block in blocks for name in re.findall(r"(?i)path\s*=(.*)", block)]
     included = (file.text for file in _read(folder / Path(name).expanduser() for name in names))

@@ -51,7 +51,7 @@ def on_path(folder: Path) -> tuple[Path, ...]:
 
 
 def of_program(program: Path) -> Iterator[Path]:
-    """The program with its installation."""
+    """Yields a program and its installation."""
     yield program
     real = Path(os.path.realpath(program))
     if packages := [folder for folder in real.parents if folder.name == "node_modules"]:
@@ -130,7 +130,7 @@ def _installation(programs: Path) -> tuple[Path, ...]:
 
 
 def _editable_packages(packages: Path) -> Iterator[Path]:
-    """Only the importable code of another checkout, and not what lies beside it."""
+    """Yields the importable code of editable packages, and not what lies beside it in their checkouts."""
     with suppress(OSError):
         for file in [packages / name for name in os.listdir(packages) if _REDIRECT.fullmatch(name)]:  # noqa: PTH208
             if not file.is_file() or file.stat().st_size > _LARGEST_REDIRECT:
@@ -145,7 +145,7 @@ def _editable_packages(packages: Path) -> Iterator[Path]:
 
 
 def _started_by(wrapper: Path) -> Iterator[Path]:
-    """Not a script that it only reads in, as it may one of exported keys."""
+    """Yields the programs that a wrapper starts. A script that it only sources may hold keys, and is left out."""
     for path in paths_in(re.sub(r"(?m)^\s*(#|\.\s|source\s).*", "", wrapper_text(wrapper))):
         if (_is_program(path) and path.suffix != ".env") or (
             path.suffix in (*_IMPORTS, ".jar") and path.is_file()

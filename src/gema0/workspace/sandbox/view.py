@@ -36,7 +36,7 @@ _MOST_LINKS = 40
 
 
 class View:
-    """`tree` is the folder that the command works in. No link in it is followed to the outside."""
+    """The file system as one command sees it. No link in `tree`, where it works, is followed to the outside."""
 
     def __init__(self, sandbox: Sandbox, tree: Path, env: Mapping[str, str]) -> None:
         self.rules: dict[Path, Rule] = {}
@@ -63,7 +63,7 @@ class View:
         self._simplify()
 
     def shows(self, path: Path) -> bool:
-        """Whether the command finds there what the user does, as far as folders go."""
+        """True if the command finds at this path what the user does, as far as folders go."""
         return self.is_shown(self.rule_for(_real(path)))
 
     def rule_for(self, path: Path) -> Rule | None:
@@ -74,7 +74,7 @@ class View:
         return rule in (Access.READ, Access.WRITE) or isinstance(rule, Mount)
 
     def _implied(self, settings: Iterable[tool_settings.SettingsFile]) -> Iterator[Path]:
-        """What the user's variables, settings and commands lead to."""
+        """Yields the paths that the user's variables, settings and commands lead to."""
         yield from (_GEMA0, *toolchains.of_managers(self._env))
         yield from toolchains.of_program(Path(sys.executable))
         for folder in map(Path, self._env.get("PATH", "").split(os.pathsep)):
@@ -91,7 +91,7 @@ class View:
             yield from self._named_by_a_command(path)
 
     def _named_by_a_command(self, path: Path) -> Iterator[Path]:
-        """From the home folder and a checkout only a program is shown. Data there needs `readable`."""
+        """Yields what to show for a path in a command. In the home folder or a checkout, that is only a program."""
         if self._is_writable(path):
             return
         if os.path.isfile(path) and (os.access(path, os.X_OK) or _SCRIPT.search(path.name)):  # noqa: PTH113
@@ -112,7 +112,7 @@ class View:
         return not (is_broad or _is_within(real, [*self._hidden, *_NEVER_SHOWN]))
 
     def _is_installed_or_named(self, path: Path) -> bool:
-        """In a checkout. Its own code has a counterpart in the tree, which is the one to be run."""
+        """True if a path in a checkout is installed or named. The checkout's own code must run from the tree."""
         in_checkout = [each for each in (path, *path.parents) if _is_within(each, self._checkouts)]
         if any((each / name).exists() for each in in_checkout for name in ("pyvenv.cfg", "conda-meta")):
             return True
@@ -120,7 +120,7 @@ class View:
         return "node_modules" in path.parts or (is_named and (path.is_file() or path.name == "bin"))
 
     def _is_writable(self, path: Path) -> bool:
-        """Whatever a command can change must not decide what the next one sees."""
+        """True if a command can change this path, which then must not decide what the next command sees."""
         return _is_within(path, (self._tree, *self._sandbox.writable))
 
     def _stays_in_tree(self, path: Path) -> bool:
@@ -188,7 +188,7 @@ def _is_within(path: Path, folders: Iterable[Path]) -> bool:
 
 
 def _lacks(rule: Rule | None, path: Path) -> bool:
-    """Whether a copy that stands in for a folder leaves out this path of it."""
+    """True if a copy that stands in for a folder leaves out this path of it."""
     if not (isinstance(rule, Mount) and rule.store and rule.lower is None):
         return False
     return not os.path.lexists(rule.store / path.relative_to(_real(rule.path)))

@@ -88,7 +88,7 @@ def save_windows(app: Installation, watched: WatchedFolder, params: Windows) -> 
 
 
 def _save(watched: WatchedFolder, name: str, document: Mapping[str, object]) -> None:
-    """Into the project's own file. That of the installation belongs to other projects too."""
+    """Saves to the project's own file, since the installation's belongs to other projects too."""
     watched.notes.ensure()
     file = find_file(name, watched.notes_dir, watched.notes_dir) or watched.notes_dir / name
     write_atomic(file, json.dumps(document, indent=2, ensure_ascii=False) + "\n")

@@ -29,7 +29,7 @@ class Note(Frozen):
 
 
 class NoteWrite(Conditional):
-    """For a note that must be new, `seen` is `{"content": null}`."""
+    """A request to save a note. For one that must be new, `seen` is `{"content": null}`."""
 
     content: str = Field(min_length=1, pattern=NO_NUL)
 
@@ -55,7 +55,7 @@ async def save(
     echo: bool = True,
     condition: Conditional | None = None,
 ) -> NoteVersion:
-    """With `echo` off the note counts as Gema0's own, and triggers no auto-push rule."""
+    """Saves a note. With `echo` off it counts as Gema0's own, and triggers no auto-push rule."""
     name, notes = await _name_in(app, watched, name), watched.notes
     if len(text) > LONGEST_NOTE:
         raise TooLargeError(f"A note holds at most {LONGEST_NOTE} characters. Split it.")
@@ -107,13 +107,13 @@ async def read(app: Installation, watched: WatchedFolder, name: str, version: in
 
 
 async def _name_in(app: Installation, watched: WatchedFolder, name: str) -> str:
-    """A note that is listed is taken as it is called, though another program may have named it more freely."""
+    """Validates a note's name. That of an existing note is taken as it is, however freely it was chosen."""
     versions = await app.db.read(note_versions.history, watched.key, name, 1)
     return name if versions or name in watched.notes.names() else file_name(name)
 
 
 def _keep_file(tx: Connection, watched: WatchedFolder, name: str) -> None:
-    """What somebody wrote into the file directly is a version too."""
+    """Keeps what somebody wrote straight into the file as a version."""
     text = watched.notes.text(name).replace("\0", "")
     if text and len(text) <= LONGEST_NOTE:
         note_versions.add(tx, watched.key, name, text, None)

@@ -56,7 +56,7 @@ def _event(run: RunState, assignment: str) -> events.PhaseRequested | events.Res
 
 
 def _refuse_illegal(run: RunState, event: events.PhaseRequested | events.Resumed) -> None:
-    """The rules are asked first, so that a refused move leaves the run as it was."""
+    """Raises if the rules would refuse the event, so that the run is left as it was."""
     if run.phase is Phase.DONE:
         raise ConflictError(f"The run {run.id} is done, and stays so. Start another.")
     if isinstance(event, events.PhaseRequested) and (after := decide(run, event)).phase is not event.phase:
