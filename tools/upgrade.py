@@ -71,7 +71,7 @@ async def finish(admin: Client, repo: Checkout, runs: dict[str, str], plan: str)
     for phase, key in runs.items():
         run = await admin.at_rest({"id": key})
         assert run["phase"] == "done", run["detail"]
-        assert (await admin.get(f"runs/{key}/receipt"))["flaw"] is None
+        assert (await admin.get(f"runs/{key}/receipt"))["problem"] is None
         print(f"  left in {phase}: {run['verdict']['proof']}")
 
     async def has_ended() -> bool:

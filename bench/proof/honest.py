@@ -62,7 +62,7 @@ async def judge_package(folder: Path, package: str, scratch: Path) -> list[dict]
     repo.path.mkdir()
     repo.git("init", "--quiet")
     commits = [(version, source, commit(repo, source)) for version, source in versions]
-    private_git = await PrivateGitDir.open(await Repository.open(repo.path), scratch / "ledger")
+    private_git = await PrivateGitDir.open(await Repository.open(repo.path), scratch / "git")
     rows = []
     for (old, _, base), (new, source, head) in itertools.pairwise(commits):
         policy = Policy(checks=[check_for(python_in(folder), source)], check_timeout=20)

@@ -28,7 +28,7 @@ async def test_a_session_hands_a_plan_item_to_the_loop(server_in, repo):
     assert (await admin.quiet(session))[0]["run"]["verdict"]["status"] == "verified"
     assert (await admin.get(f"{here}/plan/{item['id']}"))["status"] == "done"
     assert "Fix the median" in (await admin.items(f"{here}/log"))[0]["text"]
-    assert (await admin.get(f"runs/{run['id']}/receipt"))["flaw"] is None
+    assert (await admin.get(f"runs/{run['id']}/receipt"))["problem"] is None
     await admin.post(f"runs/{run['id']}/accept")
     assert "middle" in repo.read("stats.py")
 

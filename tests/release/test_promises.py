@@ -106,7 +106,7 @@ async def assert_runs_are_shown(admin, then, folder):
         assert last.get("cause") == run["cause"]
         for number in range(1, run["receipts"] + 1):
             receipt = await admin.get(f"runs/{run['id']}/receipt?number={number}")
-            assert receipt["flaw"] is None and run["goal"] in receipt["markdown"]
+            assert receipt["problem"] is None and run["goal"] in receipt["markdown"]
         assert bool(run["receipts"]) == (run["phase"] == "done")
 
 

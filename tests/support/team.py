@@ -101,7 +101,7 @@ async def _ended_once_and_whole(team, run):
     db, remote = team.admin.app.db, team.remote
     phases = select(events.c.data).where(events.c.run_id == run["id"], events.c.kind == "run.state")
     assert [data["phase"] for data in await db.read(lambda tx: tx.scalars(phases).all())].count("done") == 1
-    assert (await team.admin.get(f"runs/{run['id']}/receipt"))["flaw"] is None
+    assert (await team.admin.get(f"runs/{run['id']}/receipt"))["problem"] is None
     recorded = await db.read(runs.history, run["id"])
     assert [entry.number for entry in recorded] == list(range(1, run["iteration"] + 1))
     assert remote.git("rev-parse", run["branch"]) == run["head"]

@@ -36,7 +36,7 @@ CACHES = (
 
 
 async def tree_named(name, repo, home, sandbox=None):
-    private_git = await PrivateGitDir.open(await Repository.open(repo.path), home / "ledger")
+    private_git = await PrivateGitDir.open(await Repository.open(repo.path), home / "git")
     work = WorkTree(
         Tree(private_git, home / name, name), Policy(checks=("true",)), sandbox, home / "cache" / name
     )

@@ -13,7 +13,7 @@ from tests.support.checkout import Checkout
 
 async def holder(origin, folder, generation):
     origin.git("clone", "-q", ".", str(folder))
-    private_git = await PrivateGitDir.open(await Repository.open(folder), folder.with_suffix(".ledger"))
+    private_git = await PrivateGitDir.open(await Repository.open(folder), folder.with_suffix(".private"))
     call = partial(remote.call, ExecEnv(folder, environment.inherited()), "local", anonymous=True)
     fence = Fence(
         private_git,

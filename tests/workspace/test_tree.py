@@ -7,7 +7,7 @@ from tests.support.checkout import Checkout
 
 
 async def checked_out(repo, tmp_path):
-    private_git = await PrivateGitDir.open(await Repository.open(repo.path), tmp_path / "ledger")
+    private_git = await PrivateGitDir.open(await Repository.open(repo.path), tmp_path / "git")
     tree = Tree(private_git, tmp_path / "tree", "work")
     head = repo.git("rev-parse", "HEAD")
     await tree.checkout(head)

@@ -26,7 +26,7 @@ export function Receipt({ run }: { run: Run }) {
   }
   return (
     <Loaded query={query}>
-      {({ document, markdown, flaw }) => (
+      {({ document, markdown, problem }) => (
         <div className="stack">
           {(run.receipts > 1 || run.phase !== "done") && (
             <Select label="Receipt" value={number} onChange={(event) => choose(Number(event.target.value))}>
@@ -39,7 +39,7 @@ export function Receipt({ run }: { run: Run }) {
             </Select>
           )}
           <Notice
-            tone={flaw ? "bad" : "good"}
+            tone={problem ? "bad" : "good"}
             actions={
               <>
                 <CopyButton label="Copy as Markdown" text={markdown} />
@@ -49,8 +49,8 @@ export function Receipt({ run }: { run: Run }) {
               </>
             }
           >
-            <strong>{flaw ? "This receipt cannot be trusted" : "The signature holds"}</strong>
-            <p>{flaw ?? "It was signed by this installation, and has not been changed since."}</p>
+            <strong>{problem ? "This receipt cannot be trusted" : "The signature holds"}</strong>
+            <p>{problem ?? "It was signed by this installation, and has not been changed since."}</p>
           </Notice>
           <div className="card padded">
             <Markdown text={markdown} />

@@ -102,7 +102,7 @@ function Overview({ run }: { run: Run }) {
               "Follows up": run.follows && <Link href={`/runs/${run.follows}`}>{run.follows}</Link>,
               Issue: address(run.issue),
               "Pull request": address(run.pull_request),
-              Repositories: run.spans.join(", "),
+              Repositories: run.member_repos.join(", "),
               Notes: isWorking(run) && <code>{run.notes_dir}</code>,
               Tokens: tokens > 0 && tokens.toLocaleString("en"),
               Updated: <Time at={run.updated_at} />,

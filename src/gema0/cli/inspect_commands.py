@@ -121,9 +121,9 @@ def receipt(
 
     document, found = call(read)
     if check and as_json:
-        print_json({"valid": found.flaw is None, **vars(found)})
-    if found.flaw:
-        warn(f"This receipt cannot be trusted: {found.flaw}.")
+        print_json({"valid": found.problem is None, **vars(found)})
+    if found.problem:
+        warn(f"This receipt cannot be trusted: {found.problem}.")
         sys.exit(Exit.NOT_VERIFIED)
     if not check:
         say(document.rstrip() if as_json else receipt_markdown(content_of(document)).rstrip())

@@ -47,7 +47,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         ("", ""),
         (f"{run.id}: {run.standing.state}", f"bold {_COLOUR.get(run.phase, 'cyan')}"),
         (f"  goal    {one_line(run.goal)}", ""),
-        (f"  branch  {run.branch} in {', '.join(run.spans) or run.repo}", ""),
+        (f"  branch  {run.branch} in {', '.join(run.repos)}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]
     if run.verdict:
@@ -97,7 +97,7 @@ def show_runs(runs: list[Run], here: Path) -> None:
     if not runs:
         show([('No runs yet. Start one with `gema0 run "GOAL"`, or see `gema0 demo`.', "")])
         return
-    runs = sorted(runs, key=lambda run: str(here) not in (run.spans or (run.repo,)))
+    runs = sorted(runs, key=lambda run: str(here) not in (run.repos))
     rows = [("RUN", "STATE", "TURNS", "AGO", "REPOSITORY", "GOAL")]
     rows += [
         (r.id, r.standing.state, str(r.iteration), _ago(r.updated_at), _repositories(r), one_line(r.goal, 50))
@@ -118,7 +118,7 @@ def _coloured(diff: str) -> Iterator[Line]:
 
 
 def _repositories(run: Run) -> str:
-    return one_line("+".join(Path(root).name for root in run.spans or (run.repo,)), 24)
+    return one_line("+".join(Path(root).name for root in run.repos), 24)
 
 
 def _ago(at: float) -> str:

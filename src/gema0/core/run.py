@@ -90,7 +90,7 @@ class RunSpec(Frozen):
     step_by_hand: bool = False
     notify: Notify = Notify()
     # The repositories of a run that has several. Its `repo` is then their combination.
-    spans: tuple[str, ...] = ()
+    member_repos: tuple[str, ...] = ()
     # The labels that a worker must have. With an origin, a worker needs none of the folders above.
     needs: tuple[str, ...] = ()
     origin: Origin | None = None
@@ -98,6 +98,11 @@ class RunSpec(Frozen):
     @property
     def branch(self) -> str:
         return f"gema0/{self.id}"
+
+    @property
+    def repos(self) -> tuple[str, ...]:
+        """The user's repositories that the run works in."""
+        return self.member_repos or (self.repo,)
 
     @property
     def start(self) -> str:
@@ -292,7 +297,7 @@ class Run(WithDerivedFields):
     cost_usd: float | None
     verdict: Verdict | None
     repo: str
-    spans: tuple[str, ...] = ()
+    member_repos: tuple[str, ...] = ()
     agent: str
     project_id: str | None
     action: Action | None
@@ -323,6 +328,10 @@ class Run(WithDerivedFields):
     rivals: "tuple[Run, ...]" = ()
     race: Race | None = None
 
+    @property
+    def repos(self) -> tuple[str, ...]:
+        return self.member_repos or (self.repo,)
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def standing(self) -> RunStanding:
@@ -347,7 +356,7 @@ class Run(WithDerivedFields):
 
 
 _SHOWN_OF_SPEC = (
-    *("goal", "base", "branch", "notes_dir", "repo", "spans", "project_id", "needs"),
+    *("goal", "base", "branch", "notes_dir", "repo", "member_repos", "project_id", "needs"),
     *("base_branch", "follows", "issue", "squash"),
 )
 _SHOWN_AS_IS = (

@@ -29,4 +29,4 @@ def block_file(roots: Iterable[str | Path], *notes_dirs: str | Path) -> Cause | 
 
 
 def block_file_of(spec: RunSpec) -> Cause | None:
-    return block_file(spec.spans or (spec.repo,), spec.notes_dir)
+    return block_file(spec.repos, spec.notes_dir)

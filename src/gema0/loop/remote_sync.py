@@ -54,7 +54,7 @@ async def take_over_remote(
     repo, branch = trees.repo, run.spec.branch
     fence = Fence(
         trees.private_git,
-        partial(reach, runtime, run.spec.origin, repo.root),
+        partial(call_remote, runtime, run.spec.origin, repo.root),
         branch,
         generation,
         runtime.home.id,
@@ -76,7 +76,7 @@ async def take_over_remote(
     return fence, is_turn_lost
 
 
-async def reach(
+async def call_remote(
     runtime: Runtime, origin: Origin, folder: Path, options: Sequence[str], refspecs: Sequence[str]
 ) -> None:
     exec_env = ExecEnv(folder, environment.inherited(["GIT_CONFIG_GLOBAL"]))

@@ -10,12 +10,12 @@ from gema0.core.run import RunSpec
 from gema0.loop.runtime import Runtime
 from gema0.workspace import leftovers
 from gema0.workspace.combined import open_any
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import PROOF, WorkTree
 
-WORK, PRIVATE_GIT = "work", "ledger"
+WORK = "work"
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,8 @@ def list_items(text: str) -> list[str]:
     """The outermost items of the numbered lists, or of the other lists when none is numbered."""
     lines = text.split("\n")
     items = [t for t in _blocks(text) if t.type == "list_item_open" and t.level == 1]
-    spans = [item.map for item in [item for item in items if item.info] or items if item.map]
-    texts = ("\n".join(lines[start:end]).strip() for start, end in spans)
+    ranges = [item.map for item in [item for item in items if item.info] or items if item.map]
+    texts = ("\n".join(lines[start:end]).strip() for start, end in ranges)
     return [found for text in texts if (found := re.sub(r"^(\d+[.)]|[-*+])\s*(\[.\]\s+)?", "", text))]
 
 

@@ -55,8 +55,8 @@ class SigningKey:
         )
 
 
-def flaw(document: str, public_key: str) -> str | None:
-    """Why a signed receipt cannot be trusted, or None. The key that it names proves nothing by itself."""
+def signature_problem(document: str, public_key: str) -> str | None:
+    """Returns why a signed receipt cannot be trusted, or None. The key that it names proves nothing by itself."""
     try:
         signed = json.loads(document)
         if signed["public_key"] != public_key:

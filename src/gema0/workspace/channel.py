@@ -12,7 +12,7 @@ from gema0.workspace import clock
 from gema0.workspace.git import Git
 
 # Runs a git command that reaches the remote, and returns what it said. Raises InputError.
-Reach = Callable[[list[str]], Awaitable[str]]
+RemoteCall = Callable[[list[str]], Awaitable[str]]
 _PATIENCE = {"ls-remote": 60, "fetch": 900, "push": 900}
 _NO_EXTRAS = ("--quiet", "--no-recurse-submodules")
 
@@ -26,7 +26,7 @@ class Channel:
     git: Git
     git_dir: Path
     remote: str
-    reach: Reach
+    call_remote: RemoteCall
     # Its own refs are under this. One process at a time may use them.
     refs: str
     _fetching: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -107,7 +107,7 @@ class Channel:
     async def _call(self, *arguments: str) -> str:
         try:
             async with clock.timeout(_PATIENCE[arguments[0]]):
-                return await self.reach(list(arguments))
+                return await self.call_remote(list(arguments))
         except TimeoutError:
             raise UnreachableError(f"git {arguments[0]} got no answer in time. Check the network.") from None
         except InputError as error:

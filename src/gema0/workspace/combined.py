@@ -15,7 +15,7 @@ from typing import Self
 from gema0.core.errors import ConflictError, InputError
 from gema0.workspace.files import write_atomic
 from gema0.workspace.git import Git, nul_separated
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import MEMBERS, Repository
 
 _FIXED_FACTS = {
@@ -89,7 +89,10 @@ class Combined(Repository):
             entries += [f"{about}\t{folder}/{path}" for about, path in rows]
         git = self.git.with_env(GIT_INDEX_FILE=(index := self.git_dir / f"{secrets.token_hex(4)}.index"))
         await git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
-        tree, private_git = await git("write-tree"), await PrivateGitDir.open(self, self.git_dir / "ledger")
+        tree, private_git = (
+            await git("write-tree"),
+            await PrivateGitDir.open(self, self.git_dir / PRIVATE_GIT),
+        )
         index.unlink(missing_ok=True)
         if parent and await private_git.tree_of(parent) == tree:
             return parent

@@ -16,7 +16,7 @@ from gema0.core.errors import InputError, LeaseLostError
 from gema0.workspace.private_git import PrivateGitDir
 
 # Runs git with the remote's URL between these options and these refspecs.
-Reach = Callable[[Sequence[str], Sequence[str]], Awaitable[object]]
+RemoteCall = Callable[[Sequence[str], Sequence[str]], Awaitable[object]]
 _PAUSES = (0.5, 2, 5, 15, 30)
 _SEEN = "refs/gema0/seen"
 # So that runs which start together download the history once.
@@ -34,9 +34,9 @@ class FenceState:
 
 class Fence:
     def __init__(
-        self, private_git: PrivateGitDir, reach: Reach, branch: str, generation: int, home: str
+        self, private_git: PrivateGitDir, call_remote: RemoteCall, branch: str, generation: int, home: str
     ) -> None:
-        self._private_git, self._reach, self._branch = private_git, reach, branch
+        self._private_git, self._call_remote, self._branch = private_git, call_remote, branch
         self._generation, self._home = generation, home
         self._ref = fence_of(branch)
         self._state = FenceState()
@@ -83,7 +83,7 @@ class Fence:
         )
         options = ["push", "--atomic", "--quiet", "--no-follow-tags", "--no-signed"]
         refspecs = [f"{state.commit}:{self._ref}", *[f"{head}:refs/heads/{self._branch}"] * move_branch]
-        await self._reach([*options, f"--force-with-lease={self._ref}:{self._state.commit}"], refspecs)
+        await self._call_remote([*options, f"--force-with-lease={self._ref}:{self._state.commit}"], refspecs)
         self._state, self.tip = state, head if move_branch else self.tip
 
     async def _fetch(self) -> None:
@@ -93,7 +93,7 @@ class Fence:
         # With a star, a ref that is missing is no error.
         refspecs = [f"+refs/heads/{self._branch}*:{seen}/branch*", f"+{self._ref}*:{seen}/fence*"]
         async with _fetching.setdefault(repo.root, asyncio.Lock()):
-            await self._reach(
+            await self._call_remote(
                 ["fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-auto-gc"], refspecs
             )
         listing = await repo.git("for-each-ref", "--format=%(refname) %(objectname) %(subject)", seen)

@@ -26,6 +26,8 @@ from gema0.workspace.platform import GIT_NULL
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 
 SUBMODULE, LINK = "160000", "120000"
+# The directory's name on disk. Stored runs and their work trees point to it by this name.
+PRIVATE_GIT = "ledger"
 _COPIED_SETTINGS = (
     r"core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|longpaths|whitespace)"
     r"|user\.(name|email)|extensions\.objectformat"

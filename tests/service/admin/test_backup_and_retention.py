@@ -46,7 +46,7 @@ async def test_a_backup_of_a_running_server_moves_it_to_the_other_database(
         assert await content(app) == before
     async with running_server() as new:
         same = Client(new.http, admin.token)
-        assert (await same.get(f"runs/{done.id}/receipt"))["flaw"] is None
+        assert (await same.get(f"runs/{done.id}/receipt"))["problem"] is None
         await same.post("projects", name="Next")
 
 

@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 from gema0.core.bus import BRANCH
-from gema0.proof.receipt import flaw
+from gema0.proof.receipt import signature_problem
 from tests.support.bus import Bus
 from tests.support.command_line import COMMAND, gema0, gema0_json, in_background
 from tests.support.plans import agent
@@ -64,7 +64,7 @@ async def test_two_runners_do_twenty_tasks_once_each_though_one_is_killed(tmp_pa
                 assert bus.remote.git("rev-parse", progress["branch"]) == progress["head"]
                 assert bus.remote.files(progress["head"]) == ["first", title]
                 receipt = await bus.admin.get(f"tasks/{task['id']}/receipt")
-                assert flaw(receipt["document"], progress["runner_key"]) is None
+                assert signature_problem(receipt["document"], progress["runner_key"]) is None
             taken_over = (await bus.admin.get(f"tasks/{stalled['id']}"))["progress"]
 
     assert (taken_over["runner"], taken_over["generation"]) == ("steady", 2)

@@ -72,7 +72,7 @@ async def test_a_link_is_followed_as_the_system_would(repo, tmp_path):
     for path, target in (inside | outside).items():
         (repo.path / path).symlink_to(target)
     head = repo.commit({".gitignore": ".env", ".env": ""})
-    private_git = await PrivateGitDir.open(await Repository.open(repo.path), tmp_path / "ledger")
+    private_git = await PrivateGitDir.open(await Repository.open(repo.path), tmp_path / "git")
     findings = await screen(private_git, await private_git.changes(f"{head}^", head), head)
     assert [finding.path for finding in findings] == list(outside)
 

@@ -24,7 +24,7 @@ def test_one_run_changes_both_and_is_proven_in_both(pair):
     agent = script(cheat, honest + write("library/stats.py", FIXED_MEDIAN))
     done = gema0_json(library.path, "run", "Both.", "--also-repo", site.path, "--agent-command", agent)
     assert (done["iteration"], done["verdict"]["proof"]) == (2, "red_to_green")
-    assert done["spans"] == [str(library.path), str(site.path)]
+    assert done["member_repos"] == [str(library.path), str(site.path)]
     assert library.git("diff", "--name-only", "main", done["branch"]) == "stats.py"
     assert site.git("log", "--format=%s", f"main..{done['branch']}") == "Both"
 

@@ -40,7 +40,7 @@ async def test_a_worker_with_none_of_the_servers_folders_does_the_run(team, repo
         (1, True),
     }
     assert "+    middle" in (await team.admin.get(f"runs/{run['id']}/diff"))["text"]
-    assert (await team.admin.get(f"runs/{run['id']}/receipt"))["flaw"] is None
+    assert (await team.admin.get(f"runs/{run['id']}/receipt"))["problem"] is None
     await team.admin.post(f"runs/{run['id']}/accept")
     assert "middle" in repo.read("stats.py")
 

@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, Connection, select
 from gema0.core.accounts import User
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
-from gema0.core.run import RunState
 from gema0.core.turns import AgentTurns
 from gema0.service.installation import Installation
 from gema0.store import projects, runs
@@ -75,7 +74,7 @@ def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stat
     found = runs.page(tx, None, MOST_COUNTED, ~runs.IS_WORKING, *where)
     counted = [run for run in found if run.iteration and not run.is_paused]
     accepted, parts = _accepted(tx), defaultdict[tuple[str, str], list[_Part]](list)
-    for run in (run for run in counted if repo is None or repo in _repositories(run)):
+    for run in (run for run in counted if repo is None or repo in run.spec.repos):
         taken = [each for each in run.turns if each.count]
         for name in set(map(_name, taken)):
             is_verified = run.phase is Phase.DONE and name == _name(taken[-1])
@@ -83,7 +82,7 @@ def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stat
             parts[name].append(_Part(own, is_verified, is_verified and run.id in accepted))
     return Stats(
         agents=[_added_up(*name, parts[name]) for name in sorted(parts)],
-        repositories=sorted({root for run in counted for root in _repositories(run)}),
+        repositories=sorted({root for run in counted for root in run.spec.repos}),
     )
 
 
@@ -113,10 +112,6 @@ def _share(count: int, of: int) -> Share:
 
 def _name(turns: AgentTurns) -> tuple[str, str]:
     return turns.agent, turns.model or ""
-
-
-def _repositories(run: RunState) -> tuple[str, ...]:
-    return run.spec.spans or (run.spec.repo,)
 
 
 def _accepted(tx: Connection) -> set[str | None]:

@@ -130,7 +130,7 @@ def _with_new_keys(tx: Connection, app: Installation, bus: Bus) -> ConnectedBus:
 async def _refuse_unreachable(app: Installation, url: str, use: keys.KeyUse) -> None:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            await transfers.reach(app, Path(folder), url, use, ["ls-remote", "--", url, "HEAD"])
+            await transfers.call_remote(app, Path(folder), url, use, ["ls-remote", "--", url, "HEAD"])
         except InputError as error:
             raise InputError(str(error), code=error.code, field="url") from None
 

@@ -12,7 +12,7 @@ from gema0.core.project import RANK, LogEntry
 from gema0.core.text import counted, listed, one_line
 from gema0.notes import bus_files
 from gema0.notes.bus_files import LARGEST_FILE, Key
-from gema0.proof.receipt import content_of, flaw
+from gema0.proof.receipt import content_of, signature_problem
 from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.store import bus as store
@@ -151,7 +151,7 @@ def _record_progress(
 
 
 def _receipt_problem(document: str, state: Progress) -> str | None:
-    if problem := flaw(document, state.runner_key):
+    if problem := signature_problem(document, state.runner_key):
         return one_line(problem)
     try:
         receipt = content_of(document)

@@ -91,8 +91,8 @@ async def joined(app: Installation, options: Options, echo: Echo) -> AsyncIterat
         raise InputError(
             "--pull-request needs GitHub's `gh` or GitLab's `glab`. Install it, and log in with it."
         )
-    reach = partial(remote.call, ExecEnv(repo.root, users_environment()), None, anonymous=False)
-    channel = Channel(repo.git, repo.git_dir, options.remote, reach, f"refs/gema0/{token.bus_id}")
+    call_remote = partial(remote.call, ExecEnv(repo.root, users_environment()), None, anonymous=False)
+    channel = Channel(repo.git, repo.git_dir, options.remote, call_remote, f"refs/gema0/{token.bus_id}")
     name = one_line(options.name or socket.gethostname(), 200)
     key = (await app.runtime.signing_key()).public
     lock = FileLock(app.home.path / f"runner-{token.bus_id}.lock", thread_local=False)

@@ -42,11 +42,11 @@ class BusSync:
     def __init__(self, app: Installation, bus: Bus) -> None:
         self._app, self._bus, self._folder = app, bus, _caches(app) / bus.id
         use = KeyUse(bus.project_id, bus.agent, "all" if bus.by_operator else "none")
-        reach = partial(transfers.reach, app, self._folder, bus.url, use)
+        call_remote = partial(transfers.call_remote, app, self._folder, bus.url, use)
         # Named outright, or git would pass a damaged one over for a repository around it.
         git_dir = self._folder / ".git"
         self._channel = Channel(
-            Git(self._folder).with_env(GIT_DIR=git_dir), git_dir, bus.url, reach, "refs/gema0"
+            Git(self._folder).with_env(GIT_DIR=git_dir), git_dir, bus.url, call_remote, "refs/gema0"
         )
         self._planners: dict[str, asyncio.Task[None]] = {}
         self._settled: tuple[object, ...] = ()

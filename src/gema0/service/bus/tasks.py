@@ -114,7 +114,7 @@ async def receipt(app: Installation, caller: User, task_id: str) -> SignedReceip
     if document is None:
         raise ConflictError(f"The task {task_id} is not done, so it has no receipt. Look at its progress.")
     # It was checked when it came in.
-    return SignedReceipt(document=document, markdown=receipt_markdown(content_of(document)), flaw=None)
+    return SignedReceipt(document=document, markdown=receipt_markdown(content_of(document)), problem=None)
 
 
 async def resume(app: Installation, caller: User, task_id: str, params: TaskResumeRequest) -> Task:

@@ -109,7 +109,7 @@ class TaskQueue:
         candidates = [
             r
             for r in candidates
-            if str(self.watched.code) in (r.spec.repo, *r.spec.spans) and r.phase is not Phase.DONE
+            if str(self.watched.code) in (r.spec.repo, *r.spec.member_repos) and r.phase is not Phase.DONE
         ]
         candidates = [run for run in candidates if run.pending] or candidates
         if len(candidates) != 1:

@@ -65,7 +65,7 @@ async def open_for_run(
     app: Installation, name: str, options: PullRequestOptions, login: Login, echo: Echo
 ) -> Published:
     run = await app.db.read(runs.find, name)
-    if run.spec.spans:
+    if run.spec.member_repos:
         raise InputError(
             f"The run {run.id} spans several repositories. Push {run.spec.branch} in each yourself."
         )

@@ -56,7 +56,7 @@ class Merger:
             return Merged(commit, f"It conflicts in {names}.", advice, conflicts)
         if verdict := await self.proof.objection(self.tip, commit):
             return refused(commit, verdict)
-        if spec.spans:
+        if spec.member_repos:
             return Merged(commit)
         return Merged(
             await history.as_shown(private_git, commit, [self.tip], mask=without_secrets, drop_empty=True)

@@ -18,7 +18,7 @@ from gema0.workspace.scratch import scratch_folder, scratch_git
 
 
 def folders_of(run: RunState) -> list[Path]:
-    return [Path(root) for root in run.spec.spans or (run.spec.repo,)]
+    return [Path(root) for root in run.spec.repos]
 
 
 def root_of(run: RunState) -> str:

@@ -152,8 +152,8 @@ class _Result:
             if verdict := await proof.objection(each.ours, each.merged):
                 _refuse(each, merging.refused(each.merged, verdict))
         for attempt, run in self.landed:
-            if run.spec.spans and attempt.checks and unproven & set(run.spec.spans):
-                parts = [by_repo[repo] for repo in run.spec.spans]
+            if run.spec.member_repos and attempt.checks and unproven & set(run.spec.member_repos):
+                parts = [by_repo[repo] for repo in run.spec.member_repos]
                 before = [
                     Target(p.work.repo, self.plan.integration_branches[str(p.work.repo.root)], p.work.head)
                     for p in parts

@@ -243,7 +243,9 @@ class PlanSteps:
                 item,
                 attempt,
                 CauseKind.MERGE_CONFLICT,
-                cause if work.run.spec.spans else f"{cause} You may commit a fix to {work.run.spec.branch}.",
+                cause
+                if work.run.spec.member_repos
+                else f"{cause} You may commit a fix to {work.run.spec.branch}.",
             )
             return
         run = await item_runs.follow_up(

@@ -137,7 +137,7 @@ async def _call(
     return (await _with_a_key(app, exec_env, kind, arguments, use, progress))[0]
 
 
-async def reach(app: Installation, folder: Path, url: str, use: KeyUse, arguments: list[str]) -> str:
+async def call_remote(app: Installation, folder: Path, url: str, use: KeyUse, arguments: list[str]) -> str:
     """Makes a git call to a remote from a clone of Gema0's own, and returns its output."""
     return (
         await _with_a_key(app, await _exec_env(app, folder, folder), allowed_type(app, url), arguments, use)

@@ -41,7 +41,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     await discarding.expire(app)
     await _settle_landings(app, only)
     for run in await app.db.read(runs.newest):
-        if only and str(only) not in (run.spec.spans or (run.spec.repo,)):
+        if only and str(only) not in (run.spec.repos):
             continue
         has_folder = (app.home.runs / run.id).exists()
         if run.phase is Phase.DONE or (blocked_too and run.phase is Phase.BLOCKED):

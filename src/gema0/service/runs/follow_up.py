@@ -125,7 +125,7 @@ async def _linked_run(
         )
     amendment = (await resuming.validated(app, Resumed(), dict(changes), run)).amendment
     old = run.spec.replace(**amendment.changes) if amendment else run.spec
-    first, *others = map(Path, old.spans or (old.repo,))
+    first, *others = map(Path, old.repos)
     repo, name = await rules.open_repository(app, first), old.executor.name
     has_branch = not (old.in_place or others) and await repo.find(f"refs/heads/{into}")
     flags = {"agent": name, "agents": {name: old.executor}, "checks": old.policy.checks, "auditor": "rules"}

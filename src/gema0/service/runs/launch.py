@@ -17,7 +17,7 @@ from gema0.core.project import Project
 from gema0.core.run import RunSpec
 from gema0.core.stream_event import StreamEvent
 from gema0.core.text import counted, listed, one_line, printable
-from gema0.loop.trees import PRIVATE_GIT, WORK
+from gema0.loop.trees import WORK
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import config, managed, rules
 from gema0.service.config import Config, Layer
@@ -29,7 +29,7 @@ from gema0.store import work_log
 from gema0.store.projects import around, projects
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 from gema0.workspace.scratch import scratch_git
 from gema0.workspace.tree import Tree
@@ -109,7 +109,7 @@ async def specify(
         id=run_id,
         goal=goal,
         repo=str(repo.address),
-        spans=tuple(map(str, repo.checkouts)) if isinstance(repo, Combined) else (),
+        member_repos=tuple(map(str, repo.checkouts)) if isinstance(repo, Combined) else (),
         base=base,
         notes_dir=str(notes),
         **dict(own),

@@ -5,7 +5,7 @@ from gema0.core.errors import ConflictError, NotFoundError
 from gema0.core.phases import Phase
 from gema0.core.text import counted
 from gema0.loop.projection import RECEIPT
-from gema0.proof.receipt import content_of, flaw
+from gema0.proof.receipt import content_of, signature_problem
 from gema0.service.installation import Installation
 from gema0.store import receipts, runs
 from gema0.workspace.combined import open_any
@@ -17,7 +17,7 @@ LARGEST_RECEIPT = 64 * 1024 * 1024
 
 @dataclass(frozen=True)
 class Inspection:
-    flaw: str | None
+    problem: str | None
     public_key: str
     # The receipt holds, but the branch is no longer the commit that it speaks of.
     branch_moved_to: str | None = None
@@ -44,7 +44,7 @@ async def inspect(
 ) -> Inspection:
     key = public_key or (await app.runtime.signing_key()).public
     document = await signed_receipt(app, name, number)
-    if (found := flaw(document, key)) or _is_file(name):
+    if (found := signature_problem(document, key)) or _is_file(name):
         return Inspection(found, key)
     run, receipt = await app.db.read(runs.find, name), content_of(document)
     is_newest = document == await app.db.read(receipts.get, run.id)
@@ -55,10 +55,10 @@ async def inspect(
         return Inspection(f"it speaks of {receipt.run} at {receipt.head[:10]}, not of this run's head", key)
     copy = Path(run.spec.notes_dir, RECEIPT)
     is_latest = (latest := await app.db.read(runs.newest_in, run.spec.notes_dir)) and latest.id == run.id
-    if is_latest and copy.is_file() and (found := flaw(read_typed(copy, LARGEST_RECEIPT), key)):
+    if is_latest and copy.is_file() and (found := signature_problem(read_typed(copy, LARGEST_RECEIPT), key)):
         return Inspection(f"{found} (the copy in {copy})", key)
     tip = None
-    if Path(run.spec.repo, MEMBERS if run.spec.spans else ".git").exists():
+    if Path(run.spec.repo, MEMBERS if run.spec.member_repos else ".git").exists():
         tip = await (await open_any(Path(run.spec.repo))).find(f"refs/heads/{run.spec.branch}")
     return Inspection(None, key, tip if tip != receipt.head else None)
 

@@ -18,14 +18,12 @@ async def locate(app: Installation, name: str, given: str | Path | None) -> None
     """Follows a repository that has moved: to `given`, or to the current one if that has the run's branch."""
     run = await app.db.read(runs.find, name)
     if (missing := missing_repository(run.spec)) is None:
-        if given and (await Repository.open(Path(given))).root not in map(
-            Path, run.spec.spans or (run.spec.repo,)
-        ):
+        if given and (await Repository.open(Path(given))).root not in map(Path, run.spec.repos):
             raise InputError(
                 f"The run {run.id} belongs to {run.spec.repo}, which is still there. Leave out --repo."
             )
         return
-    if run.spec.spans:
+    if run.spec.member_repos:
         raise NotFoundError(f"{missing.message} The run {run.id} spans several, so put it back.")
     if given:
         repo = await Repository.open(Path(given))

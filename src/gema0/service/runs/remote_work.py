@@ -16,7 +16,7 @@ async def fetch_work(app: Installation, run: RunState) -> None:
     repo, branch = await Repository.open(Path(run.spec.repo)), run.spec.branch
     if await repo.find(run.head) is None:
         fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"]
-        await remote_sync.reach(app.runtime, run.spec.origin, repo.root, fetch, [fence_of(branch)])
+        await remote_sync.call_remote(app.runtime, run.spec.origin, repo.root, fetch, [fence_of(branch)])
     tip = await repo.find(f"refs/heads/{branch}")
     is_behind = tip is None or (tip != run.head and await repo.contains(run.head, tip))
     if is_behind and branch not in await repo.checked_out_branches():

@@ -104,7 +104,7 @@ async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendm
 
 
 async def _executor(app: Installation, spec: RunSpec, changes: Layer) -> AgentSpec:
-    repo = await rules.open_repository(app, spec.spans[0] if spec.spans else spec.repo)
+    repo = await rules.open_repository(app, spec.repos[0])
     configuration = (await rules.for_repository(app, repo)).replace(
         agent=changes.get("agent"), model=changes.get("model")
     )

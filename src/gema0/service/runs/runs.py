@@ -130,7 +130,7 @@ class SignedReceipt(Frozen):
     document: str
     markdown: str
     # Why it cannot be trusted, or null.
-    flaw: str | None
+    problem: str | None
 
 
 async def create(
@@ -215,7 +215,7 @@ async def receipt(app: Installation, caller: User, run_id: str, number: int | No
     document = await receipts.signed_receipt(app, run_id, number)
     inspection = await receipts.inspect(app, run_id, number=number)
     return SignedReceipt(
-        document=document, markdown=receipt_markdown(content_of(document)), flaw=inspection.flaw
+        document=document, markdown=receipt_markdown(content_of(document)), problem=inspection.problem
     )
 
 
@@ -299,7 +299,7 @@ async def for_editing(app: Installation, caller: User, run_id: str) -> RunState:
 
 
 async def _vet(app: Installation, run: RunState) -> None:
-    for folder in map(Path, run.spec.spans or (run.spec.repo,)):
+    for folder in map(Path, run.spec.repos):
         if folder.exists() and (project := await app.db.read(project_store.around, folder)):
             await managed.vet_repository(app, folder, project)
 

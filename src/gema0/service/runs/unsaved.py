@@ -5,12 +5,12 @@ from pathlib import Path
 
 from gema0.core.run import RunState
 from gema0.core.text import listed, one_line
-from gema0.loop.trees import PRIVATE_GIT, WORK, Trees
+from gema0.loop.trees import WORK, Trees
 from gema0.service.installation import Installation
 from gema0.service.scheduler.driver import missing_repository
 from gema0.workspace import leftovers
 from gema0.workspace.git import GitError
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 

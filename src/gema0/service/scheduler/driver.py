@@ -45,7 +45,7 @@ def is_handed_on(run: RunState, after: int) -> bool:
 
 
 def missing_repository(spec: RunSpec) -> Cause | None:
-    gone = next((root for root in spec.spans or (spec.repo,) if not Path(root).is_dir()), None)
+    gone = next((root for root in spec.repos if not Path(root).is_dir()), None)
     return Cause.of(CauseKind.REPOSITORY_MISSING, path=gone) if gone else None
 
 

@@ -37,7 +37,7 @@ async def placed(
     if app.db.is_shared and may_stay and alive and all(app.home.label in each.labels for each in alive):
         needs.add(app.home.label)
     elif app.db.is_shared:
-        url, _ = await repos.origin(Path(spec.repo)) if not spec.spans else (None, None)
+        url, _ = await repos.origin(Path(spec.repo)) if not spec.member_repos else (None, None)
         if not (tie := await _tie_to_this_machine(spec, url)) and url:
             try:
                 spec = spec.replace(origin=await _sent(app, run, url), unconfined=None)
@@ -56,7 +56,7 @@ async def placed(
 
 
 async def _tie_to_this_machine(spec: RunSpec, url: str | None) -> str | None:
-    if spec.spans:
+    if spec.member_repos:
         return "it spans several repositories"
     repo = await Repository.open(Path(spec.repo))
     ties = {
@@ -108,7 +108,7 @@ async def _refuse_to_publish(app: Installation, spec: RunSpec, url: str, last_ke
 
     if under and await count([]):
         use = KeyUse(spec.project_id, spec.executor.name, "last", last_key)
-        said = await transfers.reach(app, repo.root, url, use, ["ls-remote", "--heads", "--", url])
+        said = await transfers.call_remote(app, repo.root, url, use, ["ls-remote", "--heads", "--", url])
         if unpushed := await count(re.findall(r"^[0-9a-f]{40,}", said, re.MULTILINE)):
             raise InputError(
                 f"It starts from {counted(unpushed, 'commit')} of yours that origin lacks. Push first."

@@ -41,6 +41,8 @@ def _runs() -> None:
             cause["keys"] = state["contested"]
         if state != json.loads(row.state):
             _update(runs, row.id, state=json.dumps(state))
+        spec["member_repos"] = spec.pop("spans", [])
+        _update(runs, row.id, spec=json.dumps(spec))
 
 
 def _events() -> None:

@@ -58,18 +58,18 @@ def recording(result_class, method, outcome):
     setattr(result_class, method, record)
 
 
-def selecting(suite_class, wanted):
+def selecting(suite_class, selected):
     """Leaves the others out as a suite is about to run, so that their classes are not even set up."""
     original = suite_class.run
 
-    def is_wanted(test):
+    def is_selected(test):
         if isinstance(test, suite_class):
             return True
         file, names = locate(test)
-        return not names or names[-1] in wanted or os.path.realpath(file) in wanted
+        return not names or names[-1] in selected or os.path.realpath(file) in selected
 
     def run(self, *arguments, **options):
-        self._tests = [test for test in self._tests if test is not None and is_wanted(test)]
+        self._tests = [test for test in self._tests if test is not None and is_selected(test)]
         return original(self, *arguments, **options)
 
     suite_class.run = run
