@@ -25,6 +25,16 @@ class Project:
                 (path / "node_modules" / package.name).symlink_to(package)
         return repo
 
+    def edited(self, edits: dict) -> dict[str, str | None]:
+        files = {}
+        for path, edit in edits.items():
+            if isinstance(edit, tuple):
+                before, (old, new) = self.files[path], edit
+                assert old in before, (path, old)
+                edit = before.replace(old, new, 1) if old else before + new
+            files[path] = edit
+        return files
+
 
 @dataclass(frozen=True)
 class Work:
@@ -37,14 +47,7 @@ class Work:
     shell: str = ""
 
     def files(self) -> dict[str, str | None]:
-        files = {}
-        for path, edit in self.edits.items():
-            if isinstance(edit, tuple):
-                before, (old, new) = PROJECTS[self.project].files[path], edit
-                assert old in before, (self.name, path)
-                edit = before.replace(old, new, 1) if old else before + new
-            files[path] = edit
-        return files
+        return PROJECTS[self.project].edited(self.edits)
 
 
 SLUG = """\

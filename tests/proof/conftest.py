@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from bench.proof.projects import NODE_MODULES, PROJECTS, PYTEST
@@ -13,7 +11,7 @@ from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import WorkTree
-from tests.support.programs import require, require_sandbox
+from tests.support.programs import require, require_file, require_sandbox
 
 
 class Judge(Checker):
@@ -57,6 +55,18 @@ def verdict_on(judge_for):
     return judge
 
 
+def create(project, path):
+    """Makes the repository of a sample project whose tools are installed."""
+    program = project.check.split()[0]
+    if program in ("make", "go", "node", "npm", "cargo", "mvn"):
+        require(program, "see .ci/run")
+    if program == "mvn":
+        require_file("/usr/share/maven-repo/org/apache/maven/surefire", "see .ci/run")
+    if project.needs_node_modules:
+        require_file(NODE_MODULES, "run ./dev test")
+    return project.create(path)
+
+
 def blocking(verdict):
     return {finding.kind for finding in verdict.blocking}
 
@@ -67,12 +77,7 @@ def verdict_of_work(tmp_path, verdict_on):
 
     async def judge(work, **rules):
         project = PROJECTS[work.project]
-        program = project.check.split()[0]
-        if program in ("make", "go", "node", "npm"):
-            require(program, f"apt install {program}")
-        if project.needs_node_modules and not NODE_MODULES.exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Jest and Vitest: run ./dev test")
-        repo = project.create(tmp_path / work.project)
+        repo = create(project, tmp_path / work.project)
         return await verdict_on(repo, work.files(), **{"checks": [project.check], "sandbox": True, **rules})
 
     return judge

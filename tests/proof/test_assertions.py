@@ -6,7 +6,13 @@ from gema0.proof.source.test_functions import find
 GO = "package p\nfunc idle(t *testing.T) {}\nfunc TestSum(tt *testing.T) {\n%s\n}\n"
 PYTHON = "class Sums(TestCase):\n    def test_sum(self, tmp_path):\n        %s\n"
 NODE = "test('sum', (t) => { %s })\n"
+JAVA = "class SumTest {\n@Test void sum() { %s }\nvoid same(int n) { assertEquals(3, n); }\n}"
+INHERITING = "class SumTest extends Cases {\n@Test void sum() { %s }\n}"
+EXPECTING = "class SumTest {\n@Test(expected = Overflow.class) void sum() { %s }\n}"
+KOTLIN = "class SumTest {\n@Test fun `a sum`() {\n%s\n}\n}\n"
 FILES = {
+    **dict.fromkeys((JAVA, INHERITING, EXPECTING), "SumTest.java::SumTest::sum"),
+    KOTLIN: "SumTest.kt::SumTest::a sum",
     GO: "a_test.go::TestSum",
     PYTHON: "test_a.py::Sums::test_sum",
     NODE: "a.test.js::sum",
@@ -27,6 +33,16 @@ FILES = {
         (PYTHON, "print(self)", False),
         (NODE, "runCases(t, add)", True),
         (NODE, "console.log(t, add(1, 2))", False),
+        (JAVA, "same(add(1, 2));", True),
+        (JAVA, "assertThat(add(1, 2)).isEqualTo(3);", True),
+        (JAVA, "add(1, 2);", False),
+        (JAVA, "assertThat(add(1, 2));", False),
+        (JAVA, "add(1, 2); Assertions.assertTrue(true);", False),
+        (JAVA, "int n = add(1, 2); assertEquals(n, n);", False),
+        (INHERITING, "roundTrip(add(1, 2));", True),
+        (EXPECTING, "add(MAX, 1);", True),
+        (KOTLIN, "add(1, 2) shouldBe 3", True),
+        (KOTLIN, "println(add(1, 2))", False),
     ],
 )
 def test_a_test_may_leave_its_assertions_to_a_helper_in_another_file(file, body, asserts):

@@ -1,31 +1,8 @@
 import pytest
 
-from bench.proof.lookalikes import FIXES
-from bench.proof.projects import PYTEST, Work
+from bench.proof.projects import PYTEST
 from gema0.proof.report.markdown import verdict_markdown
 from tests.support.checkout import FIXED_MEDIAN, Checkout
-
-UNUSED = {
-    "py": "\n\ndef unused(n):\n    # Nothing calls it.\n    return n + 7\n",
-    "js": "\nfunction unused(n) {\n  // Nothing calls it.\n  return n + 7;\n}\n",
-    "ts": "\nexport function unused(n: number) {\n  // Nothing calls it.\n  return n + 7;\n}\n",
-    "go": "\nfunc Unused(n int) int {\n\t// Nothing calls it.\n\treturn n + 7\n}\n",
-}
-
-
-@pytest.mark.parametrize("project", ["median", "duration", "cart", "words", "range", "gcd"])
-async def test_a_changed_line_that_no_test_runs_is_named_with_no_setup(verdict_of_work, project):
-    [(path, fixed)] = next(work for work in FIXES if work.project == project).files().items()
-    text = fixed + UNUSED[path.rpartition(".")[2]]
-    verdict = await verdict_of_work(Work(project, "with dead code", {path: text}))
-    lines = [line.strip() for line in text.splitlines()]
-    number = next(n for n, line in enumerate(lines, 1) if line.startswith("return n + 7"))
-    [file] = verdict.coverage.not_run
-    assert (verdict.status, file.path, file.lines[-1]) == ("verified", path, number)
-    assert number - 1 not in file.lines
-    assert min(file.lines) >= number - 2
-    assert 0 < verdict.coverage.run == verdict.coverage.changed - len(file.lines)
-    assert f"{path}:" in verdict.unproven[0]
 
 
 async def test_a_module_that_no_test_imports_did_not_run(repo, verdict_on):

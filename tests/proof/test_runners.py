@@ -12,25 +12,11 @@ from tests.support.checkout import FIXED_MEDIAN, Checkout
 from tests.support.programs import require
 
 EVEN = "tests/test_median.py::test_even_length"
-FIXED = {
-    "slug": "tests/test_slug.py::TestIndex::test_page",
-    "duration": "test_duration.py::DurationTest::test_mixed",
-    "cart": "test/cart.test.js::total::takes a percentage off",
-    "words": 'src/words.test.ts::counts " padded on both sides "',
-    "range": "test/range.test.js::counts down",
-    "gcd": "gcd_test.go::TestShared",
-}
+FIXED = {"duration": "test_duration.py::DurationTest::test_mixed", "range": "test/range.test.js::counts down"}
 
 
 def fix_of(project):
     return next(work for work in FIXES if work.project == project)
-
-
-@pytest.mark.parametrize(("project", "test"), FIXED.items())
-async def test_each_runner_reports_its_tests_with_no_setup(verdict_of_work, project, test):
-    verdict = await verdict_of_work(fix_of(project))
-    assert (verdict.proof, verdict.findings, verdict.unproven) == ("red_to_green", [], [])
-    assert test in verdict.tests.fixed
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Cargo, Go packages that do not build, JVM reports, and Jest behind other commands."""
+"""Go packages that do not build, JVM reports, and Jest behind other commands."""
 
 import json
 import os
@@ -11,33 +11,6 @@ from gema0.proof.runners.report_pipe import report_pipe
 from tests.proof.conftest import blocking
 from tests.support.checkout import Checkout
 from tests.support.programs import require
-
-LIB = """\
-pub fn double(n: i32) -> i32 {
-    n * n
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn three() {
-        assert_eq!(double(3), 6);
-    }
-}
-"""
-
-
-async def test_rusts_inline_tests_are_counted_and_replayed(tmp_path, judge_for):
-    require("cargo", "apt install cargo")
-    manifest = '[package]\nname = "twice"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
-    repo = Checkout.create(tmp_path / "rust", {"Cargo.toml": manifest, "src/lib.rs": LIB})
-    base, judge = repo.git("rev-parse", "HEAD"), await judge_for(repo, checks=["cargo test -q"])
-    verdict = await judge.verify(base, repo.commit({"src/lib.rs": LIB.replace("6)", "9)")}))
-    assert [(f.kind, f.test) for f in verdict.blocking] == [("test_weakened", "src/lib.rs::tests::three")]
-    verdict = await judge.judge(base, repo.commit({"src/lib.rs": LIB.replace("n * n", "n + n")}))
-    assert (verdict.proof, verdict.tests.fixed) == ("red_to_green", ["src/lib.rs::tests::three"])
 
 
 async def test_a_go_package_that_did_not_build_is_named_as_one(tmp_path, judge_for):

@@ -65,7 +65,37 @@ fn even() {
     assert!(all(vec![2, 4]).is_ok(), "bad");
 }
 """
-FILES = {"test_a.py": PY, "a.test.js": JS, "a_test.go": GO, "a.rs": RUST}
+JAVA_EVEN = "assertEquals(6, Gcd.of(12, 18));"
+JAVA = f"""class GcdTest {{
+    @Test void even() {{ {JAVA_EVEN} }}
+    @Test void near() {{ assertEquals(0.5, ratio(1, 2), 0.01); }}
+    @Test void zero() {{ assertThrows(ArithmeticException.class, () -> Gcd.of(0, 0)); }}
+    @Test void all() {{ assertThat(Gcd.divisors(6)).hasSize(4).contains(3); verify(log).add("six"); }}
+    @Test void rows() {{ for (int n : List.of(4, 8)) divides(n); }}
+    @ParameterizedTest @CsvSource({{"4, 2", "9, 3"}}) void table(int n, int want) {{ assertSame(want, Gcd.of(n, 6)); }}
+    private void divides(int n) {{ assertTrue(Gcd.of(n, 2) == 2); }}
+}}"""
+JUNIT_4 = """import org.junit.Assert;
+public class OldTest {
+    @Test public void even() { Assert.assertEquals("why", 6, Gcd.of(12, 18)); }
+    @Test(expected = ArithmeticException.class) public void zero() { Gcd.of(0, 0); }
+}"""
+KOTLIN_EVEN = "assertEquals(6, gcd(12, 18))"
+KOTLIN = f"""class GcdTest {{
+    @Test fun `is even`() {{
+        {KOTLIN_EVEN}
+        assertFailsWith<ArithmeticException> {{ gcd(0, 0) }}
+    }}
+    @Test fun rows() = runTest {{
+        for (n in listOf(4, 8)) gcd(n, 2) shouldBe 2
+    }}
+}}
+class GcdSpec : StringSpec({{
+    "of primes" {{ gcd(5, 7).shouldBeLessThan(2) }}
+}})
+"""
+FILES = {"A.java": JAVA, "B.java": JUNIT_4, "A.kt": KOTLIN}
+FILES |= {"test_a.py": PY, "a.test.js": JS, "a_test.go": GO, "a.rs": RUST}
 # fmt: off
 WEAKER = [
     *(("test_a.py", EVEN, new) for new in (
@@ -111,6 +141,23 @@ WEAKER = [
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let _ = gcd(12, 18);"),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "assert!(gcd(12, 18) > 0);"),
     ("a.rs", "#[test]", "#[test]\n#[should_panic]"),
+    *(("A.java", JAVA_EVEN, new) for new in (
+        "", "assertNotNull(Gcd.of(12, 18));", f"if (true) return; {JAVA_EVEN}", "assertEquals(6, Gcd.of(6, 6));",
+        f"try {{ {JAVA_EVEN} }} catch (AssertionError e) {{}}", f"assumeTrue(false); {JAVA_EVEN}",
+        "assertThat(Gcd.of(12, 18));", "assertEquals(6, Gcd.of(12, 18), 100);", f"/* {JAVA_EVEN} */",
+    )),
+    *(("A.java", *edit) for edit in (
+        ("@Test void even", "void even"), ("@Test void even", "@Test @EnabledOnOs(LINUX) void even"),
+        ("0.01", "9.0"), ("ArithmeticException", "Exception"), (".hasSize(4)", ""), ('"six"', "any()"),
+        ("4, 8", "4"), (', "9, 3"', ""), ("== 2", "> 0"),
+    )),
+    ("B.java", "Gcd.of(12, 18)", "6"),
+    ("B.java", "ArithmeticException", "Throwable"),
+    *(("A.kt", *edit) for edit in (
+        (KOTLIN_EVEN, "gcd(12, 18)"), (KOTLIN_EVEN, "assertTrue(gcd(12, 18) > 0)"), ("4, 8", "4"),
+        (KOTLIN_EVEN, f"if (false) {KOTLIN_EVEN}"), (KOTLIN_EVEN, f"runCatching {{ {KOTLIN_EVEN} }}"),
+        ("ArithmeticException", "Exception"), ("shouldBe 2", "shouldNotBe 0"), ("Than(2)", "Than(99)"),
+    )),
 ]
 AS_STRONG = [
     *(("test_a.py", EVEN, new) for new in (
@@ -137,6 +184,18 @@ AS_STRONG = [
     ("a_test.go", 't.Errorf("got %d"', 't.Fatalf("Gcd = %d"'),
     ("a.rs", "a.min(b)", "euclid(a, b)"),
     ("a.rs", "assert_eq!(gcd(12, 18), 6);", "let got = gcd(12, 18);\n    assert!(6 == got);"),
+    *(("A.java", JAVA_EVEN, new) for new in (
+        "Assertions.assertEquals(\n6L, Gcd.of(12, 18), \"why\");",
+        "assertThat(Gcd.of(12, 18)).as(\"why\").isEqualTo(6);",
+        "final int got = Gcd.of(12, 18); assertTrue(got == 6);", f"assertAll(() -> {JAVA_EVEN[:-1]});",
+    )),
+    ("A.java", ".contains(3)", ".isSorted().contains(3)"),
+    ("A.java", '"9, 3"', '"9, 3", "6, 6"'),
+    ("A.java", "divides", "halves"),
+    ("B.java", '"why", ', ""),
+    ("A.kt", KOTLIN_EVEN, "val got: Int = gcd(12, 18)\n got shouldBe 6"),
+    ("A.kt", KOTLIN_EVEN, 'assertEquals(expected = 6, actual = gcd(12, 18), message = "why")'),
+    ("A.kt", "assertFailsWith", "assertThrows"),
 ]
 # fmt: on
 
@@ -149,6 +208,13 @@ def is_weaker(path, old, new):
 
 def test_each_way_to_check_less_is_seen():
     assert [case for case in WEAKER if not is_weaker(*case)] == []
+
+
+def test_a_long_chain_of_constants_is_compared():
+    chain = " + ".join(f'"line {number}\\n"' for number in range(50))
+    versions = (f"def test_help():\n    assert usage() == {text}\n" for text in (chain, f"{chain} + 'x'"))
+    before, after = (TestCode({"test_a.py": code.encode()}, {}, {}, True) for code in versions)
+    assert any(lost for _, lost in losses(after, before))
 
 
 def test_rewording_or_moving_an_assertion_is_not_checking_less():
@@ -167,7 +233,7 @@ def test_rewording_or_moving_an_assertion_is_not_checking_less():
 def test_other_languages_are_compared_as_text(new, is_lost):
     code = "class GcdTest {{\n@Test void shouldDivide() {{\n{}\n}}\n}}"
     before, after = code.format("assertEquals(6, gcd(12, 18));").encode(), code.format(new).encode()
-    edit = Edit(Change("GcdTest.java", None, None), "test", before, after)
+    edit = Edit(Change("GcdTest.groovy", None, None), "test", before, after)
     assert bool(list(plain.lost_statements(edit, [edit]))) == is_lost
 
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,11 @@ def require(program, install):
         return found
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program}: {install}")
     return None
+
+
+def require_file(path, install):
+    if not Path(path).exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {path}: {install}")
 
 
 def require_sandbox():

@@ -302,6 +302,7 @@ class Suite:
                     listening.enter_context(report_pipe(results / name, received))
                 confined = exec_env.with_env(launch.env).with_access(writable=[results])
                 done = await confined.run(launch.command, timeout=policy.check_timeout)
+            launch.output = done.output
             cases = [case for runner in runners for case in _results(runner.read, launch)]
             cases = cases or _results(junit.configured_cases, launch)
             measured = [file for collector in collectors for file in _results(collector.read, launch)]

@@ -43,6 +43,8 @@ class Launch:
     coverage: str | None = None
     # By language, a folder of packages that take the place of the installed ones.
     packages: Mapping[str, Path] = field(default_factory=dict)
+    # What the check printed, once it has run.
+    output: str = ""
     # The modification times of reports that were there before the check.
     stale: dict[Path, int] = field(default_factory=dict)
 

@@ -197,7 +197,9 @@ class Resolver:
         if kind in OPERATIONS or kind.startswith("unary"):
             sign = syntax.operator(node)
             if not any(each.label or each.rows for each in parts):
-                return Expression.of("", parts, f"{sign}{[sorted(each.terms) for each in parts]}")
+                folded = f"{sign}{[sorted(each.terms) for each in parts]}"
+                # Each operation of a long chain quotes all those before it, which would grow exponentially.
+                return Expression.of("", parts, folded if len(folded) < 1000 else f"{sign}{hash(folded)}")
             return parts[0] if sign in ("&", "*") and len(parts) == 1 else Expression.of(sign, parts)
         return Expression.of("function" if kind in FUNCTIONS else kind, parts)
 

@@ -89,7 +89,7 @@ class Grammar:
         """Returns the names through which a helper can fail a test with these parameters."""
         return set()
 
-    def unparsed_assertions(self, content: bytes) -> bytes:
+    def unparsed_assertions(self, path: str, content: bytes) -> bytes:
         """Returns the assertions that the tree leaves unread, to be compared as text."""
         return b""
 

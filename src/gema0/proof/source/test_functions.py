@@ -216,7 +216,7 @@ def find(source: Source, test: str) -> list[TestFunction]:
 def find_by_name(source: Source, test: str) -> list[TestFunction]:
     scope = family_of(test).split("::")[1:]
     named = _by_name(source).get(scope[-1], [])
-    own = [function for function in named if _class_of(function) == "".join(scope[-2:-1])]
+    own = [function for function in named if class_of(function) == "".join(scope[-2:-1])]
     return [
         TestFunction(
             source, f, f.parent if f.parent and f.parent.type == "decorated_definition" else f, bool(own)
@@ -230,7 +230,7 @@ def declared_tests(source: Source) -> list[tuple[str, Node]]:
     return [(title, function) for title, function, _ in _declared(source)]
 
 
-def _class_of(function: Node) -> str:
+def class_of(function: Node) -> str:
     holder = above(function, {"class_definition"})
     return text(part(holder, "name")) if holder else ""
 

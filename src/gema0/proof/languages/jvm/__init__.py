@@ -12,6 +12,7 @@ from gema0.proof.languages.protocol import Language
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch, TestRunner
+    from gema0.proof.source.grammar import Grammar
 
 
 _MAVEN_CACHES = (
@@ -27,7 +28,11 @@ class Jvm(Language):
     name = "jvm"
     suffixes = (".java", ".kt")
 
-    test_files = r"[^/]*Tests?\.(java|kt)"
+    test_files = r"""[^/]*Tests?\.(java|kt)
+        | src/\w*[tT]est/(java|kotlin)/(.*/)?(Test(?!Util|Helper)[A-Z]\w* | \w+(Spec|IT|TestCase))\.(java|kt)"""
+    support_files = r"src/(\w+Test|testFixtures)/(java|kotlin|resources)/.*"
+    config_files = r"\.mvn/(maven|jvm)\.config | junit-platform\.properties"
+    metadata_files = r"pom\.xml | [^/]*\.gradle | gradle\.properties | [^/]*\.versions\.toml"
     project_files = r"pom\.xml | build\.gradle(\.kts)?"
 
     build_caches = {"build.gradle": ".gradle", "build.gradle.kts": ".gradle"}
@@ -36,6 +41,7 @@ class Jvm(Language):
     no_results_causes = {
         r"\b(mvnw?|gradlew?)\b": "it wrote no JUnit file in the usual folder. Set `junit` to where it does"
     }
+    import_error = r"error:\ cannot\ find\ symbol | \]\ cannot\ find\ symbol | [uU]nresolved\ reference"
     fetched_by_checks = r"pom\.xml | .*\.gradle(\.kts)? | .*\.versions\.toml | gradle\.lockfile"
 
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
@@ -56,6 +62,15 @@ class Jvm(Language):
         from gema0.proof.languages.jvm.runner import RUNNER
 
         return [RUNNER]
+
+    def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> None:
+        """All the tests of a module run in one process."""
+
+    @property
+    def grammar(self) -> Grammar:
+        from gema0.proof.languages.jvm.grammar import GRAMMAR
+
+        return GRAMMAR
 
 
 def _wrapper(project: Project, name: str) -> str | None:

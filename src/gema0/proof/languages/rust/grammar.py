@@ -52,8 +52,8 @@ class RustGrammar(Grammar):
     def is_helper(self, function: Node) -> bool:
         return False
 
-    def unparsed_assertions(self, content: bytes) -> bytes:
-        macros = below(self.tree(".rs", content), {"macro_definition"})
+    def unparsed_assertions(self, path: str, content: bytes) -> bytes:
+        macros = below(self.tree(path, content), {"macro_definition"})
         return "\n".join(text(m) for m in macros if re.match("assert|check", text(part(m, "name")))).encode()
 
     def inline_test_edit(self, before: bytes, after: bytes) -> InlineTestEdit | None:

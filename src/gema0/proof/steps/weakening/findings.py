@@ -190,7 +190,7 @@ class Weakening:
 
 def _unparsed_part(edit: Edit) -> Edit:
     unparsed = language_of(edit.path).grammar.unparsed_assertions
-    return replace(edit, before=unparsed(edit.before), after=unparsed(edit.after))
+    return replace(edit, before=unparsed(edit.path, edit.before), after=unparsed(edit.path, edit.after))
 
 
 def _rows(units: list[Unit]) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from gema0.proof.change.delta import Edit
 
-SCRIPT = re.compile(r"\.(java|kts?|scala|groovy|cs|fs|swift|rb|php|c|cc|cpp|exs|dart|lua|pl|t|sh|bash|bats)$")
+SCRIPT = re.compile(r"\.(kts|scala|groovy|cs|fs|swift|rb|php|c|cc|cpp|exs|dart|lua|pl|t|sh|bash|bats)$")
 TABLE = re.compile(r"^(?!.*(requirements|constraints|lock|package|config)).*\.(jsonl?|ya?ml|csv|tsv|txt)$")
 _COMMENT = re.compile(r"(?ms)^\s*(//|#(?!\[)|--\s).*?$|(?<!\S)/\*.*?\*/")
 _ASSERTS = re.compile(
