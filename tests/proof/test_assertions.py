@@ -42,6 +42,7 @@ FILES = {
         (INHERITING, "roundTrip(add(1, 2));", True),
         (EXPECTING, "add(MAX, 1);", True),
         (KOTLIN, "add(1, 2) shouldBe 3", True),
+        (KOTLIN, "assertEquals(3, 1.plusTwo())", True),
         (KOTLIN, "println(add(1, 2))", False),
     ],
 )

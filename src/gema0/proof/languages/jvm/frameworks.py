@@ -130,6 +130,8 @@ class TestAwareBuilder(Builder):
         given = [
             Item.at(n, "identifier") if n.type == "type_projection" else self.build(n) for n in arguments
         ]
+        if name in ("assertTrue", "assertFalse") and arguments and arguments[-1].type == "lambda_literal":
+            given = list(map(self.build, parts(arguments[-1])[-1:]))
         if (count := _COMPARED.get(name)) and len(given) > count:
             has_tolerance = count == 2 and _TOLERANCE.fullmatch(given[-1].text)
             if self._has_message_first and not (

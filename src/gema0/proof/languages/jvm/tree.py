@@ -166,7 +166,8 @@ class Builder:
     def call(self, call: Call) -> Item:
         name = Item.at(call.name, "identifier")
         if call.receiver:
-            name.type = "property_identifier"
+            # In `"1.0".toVersion()`, the method is all that belongs to the product.
+            name.type = "identifier" if call.receiver.type.endswith("_literal") else "property_identifier"
             name = Item.at(call.receiver, "member_expression").holding([self.build(call.receiver), name])
             name.end_byte = call.name.end_byte
             name.text = (call.node.text or b"")[: name.end_byte - name.start_byte]
