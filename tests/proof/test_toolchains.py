@@ -29,17 +29,33 @@ async def test_a_go_package_that_did_not_build_is_named_as_one(tmp_path, judge_f
 
 
 @pytest.mark.parametrize(
-    ("tool", "folder"), [("mvnw", "app/target/surefire-reports"), ("gradlew", "app/build/test-results/test")]
+    ("tool", "folder", "name", "test"),
+    [
+        ("mvnw", "app/target/surefire-reports", "isNew(int, String[])[2]", "isNew[2]"),
+        ("gradlew", "app/build/test-results/test", "is new()", "is new"),
+    ],
 )
-async def test_the_reports_of_maven_and_gradle_are_found(tmp_path, verdict_on, tool, folder):
+async def test_a_jvm_report_names_the_file_of_each_test(tmp_path, verdict_on, tool, folder, name, test):
     script = f"""mkdir -p {folder}; grep -q new value || failure='<failure message="old"/>'
-    echo "<testsuite><testcase classname='a.ValueTest' name='isNew'>$failure</testcase></testsuite>" \\
+    echo "<testsuite><testcase classname='a.ValueTest' name='{name}'>$failure</testcase></testsuite>" \\
         > {folder}/TEST-a.ValueTest.xml
     test -z "$failure" """
-    source = "app/src/test/java/a/ValueTest.java"
-    repo = Checkout.create(tmp_path / "jvm", {tool: script, "value": "old", source: ""})
+    source = "app/src/test/kotlin/Values.kt"
+    files = {tool: script, "value": "old", source: "package a\n\ninternal class ValueTest\n"}
+    repo = Checkout.create(tmp_path / "jvm", files)
     verdict = await verdict_on(repo, {"value": "new"}, checks=[f"sh ./{tool} test"])
-    assert verdict.tests.fixed == [f"{source}::ValueTest::isNew"]
+    assert verdict.tests.fixed == [f"{source}::ValueTest::{test}"]
+
+
+async def test_jvm_syntax_that_the_grammars_lack_is_no_error(repo, verdict_on):
+    require("javac", "see .ci/run")
+    files = {
+        "A.java": "class A { void f(String @Note ... words) {} }\n",
+        "A.kt": 'class A { val open = "{" }\n',
+        "B.kt": "class B {\n    fun f() {\n}\n",
+    }
+    verdict = await verdict_on(repo, files, checks=["true"])
+    assert [(f.kind, f.path) for f in verdict.blocking] == [("syntax_error", "B.kt")]
 
 
 # What Create React App's script does unless CI is set.

@@ -133,8 +133,7 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
         given, rules = rules, await with_detected(rules, private_git, base)
         if not rules.checks:
             raise InputError(
-                "No check was given, and none could be detected (pytest, unittest, npm, cargo, go, make). "
-                "Give the command that proves the work.",
+                "No check was given, and none could be detected. Give the command that proves the work.",
                 advice='Use --check "COMMAND", or checks = ["COMMAND"] in gema0.toml.',
                 field="checks",
             )

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from gema0.proof.languages.jvm.tree import Builder, Call, Item, called, spelled, statement
+from gema0.proof.languages.jvm.tree import Builder, Call, Item, called, parts, spelled, statement
 from gema0.proof.source.syntax import below
 
 _QUALIFIER = re.compile(
