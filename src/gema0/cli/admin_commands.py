@@ -1,63 +1,59 @@
 """Commands that look after an installation."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gema0.cli import options
-from gema0.cli.shell import call, print_json, say
+from gema0.cli.command import Output, command
 from gema0.core.text import counted
+
+if TYPE_CHECKING:
+    from gema0.service.installation import Installation
 
 app = typer.Typer()
 
 
-@app.command()
-def backup(
+@command(app)
+async def backup(
+    installation: "Installation",
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write.")],
     with_key: Annotated[
         bool,
         typer.Option("--with-key", help="Include the secret key. The file then opens every stored secret."),
     ] = False,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Save the database and the settings, also while Gema0 is running."""
     from gema0.service.admin.backup import back_up
 
-    made = call(lambda installation: back_up(installation, file, with_key=with_key))
+    made = await back_up(installation, file, with_key=with_key)
     key = "" if with_key else " It does not hold the secret key, so keep a copy of that too."
-    print_json(made) if as_json else say(f"Saved {_content(made.rows)} to {file}.{key}")
+    return Output(made, f"Saved {_content(made.rows)} to {file}.{key}")
 
 
-@app.command()
-def restore(
+@command(app)
+async def restore(
+    installation: "Installation",
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `gema0 backup` wrote.")],
     replace: Annotated[bool, typer.Option("--replace", help="Delete what the database holds now.")] = False,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Load a backup into the database, which may be of the other kind."""
     from gema0.service.admin import backup
 
-    made = call(lambda installation: backup.restore(installation, file, replace=replace))
-    print_json(made) if as_json else say(
-        f"Restored {_content(made.rows)} of {made.made_at:%Y-%m-%d %H:%M} UTC."
-    )
+    made = await backup.restore(installation, file, replace=replace)
+    return Output(made, f"Restored {_content(made.rows)} of {made.made_at:%Y-%m-%d %H:%M} UTC.")
 
 
-@app.command("rotate-key")
-def rotate_key(as_json: options.Json = False) -> None:
+@command(app, "rotate-key")
+async def rotate_key(installation: "Installation") -> Output:
     """Seal all stored secrets with a new key, or with the first in GEMA0_SECRET_KEY."""
     from gema0.service.admin import rotation
 
-    done = call(rotation.rotate)
-    if as_json:
-        print_json(done)
-    elif done.retired_key_file:
-        say(f"Sealed {counted(done.secrets, 'secret')} anew. Earlier backups need {done.retired_key_file}.")
-    else:
-        say(
-            f"Sealed {counted(done.secrets, 'secret')} with the first key. Only earlier backups need the others."
-        )
+    done = await rotation.rotate(installation)
+    sealed = f"Sealed {counted(done.secrets, 'secret')}"
+    if done.retired_key_file:
+        return Output(done, f"{sealed} anew. Earlier backups need {done.retired_key_file}.")
+    return Output(done, f"{sealed} with the first key. Only earlier backups need the others.")
 
 
 def _content(rows: dict[str, int]) -> str:

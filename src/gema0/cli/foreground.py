@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+import typer
+
 from gema0.cli import summary
 from gema0.cli.live import View
-from gema0.cli.shell import Exit, call, print_json
+from gema0.cli.shell import Exit, call, interruptible, print_json
 from gema0.core.causes import AWAITS_APPROVAL
 from gema0.core.events import Resumed
 from gema0.core.phases import Phase
@@ -25,6 +27,8 @@ from gema0.service.runs import handoff as handing_off
 from gema0.service.runs.diffs import disputed_diff
 from gema0.service.runs.launch import RunRequest
 from gema0.service.scheduler import foreground
+
+Work = Callable[[Installation, View], Awaitable[Run]]
 
 
 def run(
@@ -99,10 +103,12 @@ def follow_pull_request(name: str, by: str, as_json: bool) -> str:
     return name
 
 
-def start_recorded(run_id: str, as_json: bool) -> Exit:
-    return _drive(
-        lambda app, view: foreground.start(app, run_id, view.observe), as_json, is_quiet_when_done=True
-    )
+async def start_recorded(app: Installation, run_id: str, as_json: bool) -> None:
+    """Returns once the run is done. Otherwise it exits."""
+    if exit_status := await _shown(
+        app, lambda app, view: foreground.start(app, run_id, view.observe), as_json, is_quiet_when_done=True
+    ):
+        raise typer.Exit(exit_status)
 
 
 def handoff(request: RunRequest, as_json: bool) -> NoReturn:
@@ -131,48 +137,38 @@ async def _start(app: Installation, request: RunRequest, view: View, *, detach: 
 
 
 def _choose(names: Sequence[str]) -> str:
-    import signal
-
     from rich.console import Console
     from rich.prompt import Prompt
 
-    # The event loop cannot act on Ctrl-C while this waits for a line.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    if sys.platform != "win32":
-        signal.siginterrupt(signal.SIGINT, True)
-    try:
+    with interruptible():
         return Prompt.ask("Which agent?", choices=list(names), default=names[0], console=Console(stderr=True))
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
-def _drive(
-    work: Callable[[Installation, View], Awaitable[Run]],
-    as_json: bool,
-    *,
-    may_go_on: bool = False,
-    is_quiet_when_done: bool = False,
+def _drive(work: Work, as_json: bool, *, may_go_on: bool = False, is_quiet_when_done: bool = False) -> Exit:
+    return call(
+        lambda app: _shown(app, work, as_json, may_go_on=may_go_on, is_quiet_when_done=is_quiet_when_done)
+    )
+
+
+async def _shown(
+    app: Installation, work: Work, as_json: bool, *, may_go_on: bool = False, is_quiet_when_done: bool = False
 ) -> Exit:
     """Drives a run and shows its result. With `may_go_on`, a run that another process works on is a success."""
-
-    async def main(app: Installation) -> Exit:
-        view, interrupted = View(sys.stderr if as_json else sys.stdout), False
-        try:
-            with view:
-                outcome = await work(app, view)
-        except asyncio.CancelledError:
-            if view.run_id is None:
-                raise
-            outcome, interrupted = await status.get_run(app, view.run_id), True
-        is_ok = outcome.phase is Phase.DONE or (may_go_on and outcome.action is not None)
-        if is_ok and is_quiet_when_done:
-            return Exit.OK
-        if as_json:
-            print_json(outcome)
-        else:
-            is_disputed = outcome.cause and outcome.cause.kind in AWAITS_APPROVAL
-            disputed = await disputed_diff(app, outcome.id) if is_disputed else ""
-            summary.show_run(outcome, disputed)
-        return Exit.INTERRUPTED if interrupted else Exit.OK if is_ok else Exit.NOT_VERIFIED
-
-    return call(main)
+    view, interrupted = View(sys.stderr if as_json else sys.stdout), False
+    try:
+        with view:
+            outcome = await work(app, view)
+    except asyncio.CancelledError:
+        if view.run_id is None:
+            raise
+        outcome, interrupted = await status.get_run(app, view.run_id), True
+    is_ok = outcome.phase is Phase.DONE or (may_go_on and outcome.action is not None)
+    if is_ok and is_quiet_when_done:
+        return Exit.OK
+    if as_json:
+        print_json(outcome)
+    else:
+        is_disputed = outcome.cause and outcome.cause.kind in AWAITS_APPROVAL
+        disputed = await disputed_diff(app, outcome.id) if is_disputed else ""
+        summary.show_run(outcome, disputed)
+    return Exit.INTERRUPTED if interrupted else Exit.OK if is_ok else Exit.NOT_VERIFIED

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
+from gema0.cli.command import command
 from gema0.cli.pipes import has_reader
 from gema0.cli.shell import Exit, call, print_json, say
 from gema0.core.errors import InputError
@@ -21,8 +22,9 @@ app.add_typer(report, name="report")
 _RECENT = 30
 
 
-@app.command()
-def status(
+@command(app)
+async def status(
+    installation: "Installation",
     name: options.OptionalRunName = None,
     everything: Annotated[
         bool, typer.Option("--all", help=f"List more than the newest {_RECENT}, and discarded ones.")
@@ -34,23 +36,21 @@ def status(
     from gema0.core.causes import AWAITS_APPROVAL
     from gema0.service.runs import status as looking
 
-    async def show(installation: "Installation") -> None:
-        if name is None:
-            here, most = looking.repository_here(), None if everything or as_json else _RECENT
-            runs = await looking.list_runs(installation, most, discarded_too=everything)
-            return print_json(runs) if as_json else summary.show_runs(runs, here)
-        run = await looking.get_run(installation, name)
-        if as_json or not (run.cause and run.cause.kind in AWAITS_APPROVAL):
-            return print_json(run) if as_json else summary.show_run(run)
-        from gema0.service.runs.diffs import disputed_diff
+    if name is None:
+        here, most = looking.repository_here(), None if everything or as_json else _RECENT
+        runs = await looking.list_runs(installation, most, discarded_too=everything)
+        return print_json(runs) if as_json else summary.show_runs(runs, here)
+    run = await looking.get_run(installation, name)
+    if as_json or not (run.cause and run.cause.kind in AWAITS_APPROVAL):
+        return print_json(run) if as_json else summary.show_run(run)
+    from gema0.service.runs.diffs import disputed_diff
 
-        return summary.show_run(run, await disputed_diff(installation, run.id))
-
-    call(show)
+    return summary.show_run(run, await disputed_diff(installation, run.id))
 
 
-@app.command()
-def log(
+@command(app)
+async def log(
+    installation: "Installation",
     name: options.RunOrNewest = None,
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Keep printing until the run rests.")
@@ -62,31 +62,19 @@ def log(
     from gema0.cli.lines import lines_of
     from gema0.service.runs import status as looking
 
-    async def show(installation: "Installation") -> None:
-        run, mid_line = await looking.named_or_newest(installation, name), False
-        async for stream_event in looking.read_log(installation, run, follow=follow):
-            lines = [line for line, _ in lines_of(stream_event)]
-            if (
-                stream_event.kind == "run.state"
-                and stream_event.data["action"] is None
-                and stream_event.data["is_new"]
-            ):
-                lines.append(
-                    f"Blocked: {stream_event.data['detail']}" if stream_event.data["detail"] else "Done."
-                )
-            if stream_event.kind == "run.output":
-                print(stream_event.data["text"], end="", flush=True)
-                mid_line = not stream_event.data["text"].endswith("\n")
-            for line in lines:
-                say(
-                    "\n" * mid_line
-                    + f"{datetime.fromtimestamp(stream_event.at).astimezone():%H:%M:%S} {line}"
-                )
-                mid_line = False
-            if not has_reader():
-                return
-
-    call(show)
+    run, mid_line = await looking.named_or_newest(installation, name), False
+    async for event in looking.read_log(installation, run, follow=follow):
+        lines = [line for line, _ in lines_of(event)]
+        if event.kind == "run.state" and event.data["action"] is None and event.data["is_new"]:
+            lines.append(f"Blocked: {event.data['detail']}" if event.data["detail"] else "Done.")
+        if event.kind == "run.output":
+            print(event.data["text"], end="", flush=True)
+            mid_line = not event.data["text"].endswith("\n")
+        for line in lines:
+            say("\n" * mid_line + f"{datetime.fromtimestamp(event.at).astimezone():%H:%M:%S} {line}")
+            mid_line = False
+        if not has_reader():
+            return
 
 
 @app.command()

@@ -6,30 +6,30 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
+from gema0.cli.command import Output, command
 from gema0.cli.shell import call, print_json, say, warn
 
 if TYPE_CHECKING:
-    from gema0.core.run import Run
     from gema0.service.installation import Installation
-    from gema0.service.landing.landing import Landed
     from gema0.service.landing.pull_requests import Published
-    from gema0.service.runs.cleanup import Cleaned
 
 app = typer.Typer()
 
 
-@app.command()
-def diff(name: options.RunOrNewest = None, stat: options.Stat = False, as_json: options.Json = False) -> None:
+@command(app)
+async def diff(
+    installation: "Installation",
+    name: options.RunOrNewest = None,
+    stat: options.Stat = False,
+    as_json: options.Json = False,
+) -> None:
     """Show what a run has changed."""
     from gema0.cli import summary
     from gema0.service.runs import diffs, relocation, status
 
-    async def show(installation: "Installation") -> None:
-        await relocation.locate(installation, run := await status.named_or_newest(installation, name), None)
-        text = None if stat else await diffs.whole_diff(installation, run)
-        summary.show_changes(await diffs.stat(installation, run), text, as_json)
-
-    call(show)
+    await relocation.locate(installation, run := await status.named_or_newest(installation, name), None)
+    text = None if stat else await diffs.whole_diff(installation, run)
+    summary.show_changes(await diffs.stat(installation, run), text, as_json)
 
 
 @app.command()
@@ -40,16 +40,16 @@ def update(name: options.RunName, into: options.UpdateInto = None, as_json: opti
     foreground.update(name, into, getpass.getuser(), as_json)
 
 
-@app.command()
-def accept(
+@command(app)
+async def accept(
+    installation: "Installation",
     name: options.RunName,
     into: options.Into = None,
     squash: options.Squash = None,
     message: options.CommitMessage = None,
     no_verify: options.NoVerify = False,
     repo: options.MovedRepo = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Prove the merge, and land a finished run on your branch, overwriting nothing."""
     from gema0.cli import summary
     from gema0.cli.groups.as_admin import given
@@ -58,13 +58,9 @@ def accept(
     from gema0.service.runs import relocation
 
     choices = given(landing.AcceptOptions, into=into, squash=squash, message=message, no_verify=no_verify)
-
-    async def work(installation: "Installation") -> "Landed":
-        await relocation.locate(installation, name, repo)
-        return await accepting.accept(installation, name, choices, warn)
-
-    landed = call(work)
-    print_json(landed) if as_json else summary.show_landed(landed)
+    await relocation.locate(installation, name, repo)
+    landed = await accepting.accept(installation, name, choices, warn)
+    return Output(landed, summary.landed_text(landed))
 
 
 @app.command()
@@ -98,46 +94,38 @@ def pr(
         return await pull_requests.open_for_run(installation, name, choices, Login(), warn)
 
     published = call(work)
-    print_json(published) if as_json else summary.show_published(published)
+    print_json(published) if as_json else say(summary.published_text(published))
 
 
-@app.command()
-def discard(
+@command(app)
+async def discard(
+    installation: "Installation",
     name: options.RunName,
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back, within 30 days.")] = False,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Stop a run, and take it off every list, with its tree and branch."""
     from gema0.service.runs import discarding, status
 
-    async def work(installation: "Installation") -> "Run":
-        return await status.get_run(
-            installation, await (discarding.undo if undo else discarding.discard)(installation, name)
-        )
-
-    run = call(work)
-    kept = f"For {discarding.KEPT_DAYS} days, `gema0 discard {run.id} --undo` brings it back."
-    print_json(run) if as_json else say(
-        f"{run.id} is back, on {run.branch}." if undo else f"{run.id} is discarded. {kept}"
+    run = await status.get_run(
+        installation, await (discarding.undo if undo else discarding.discard)(installation, name)
     )
+    kept = f"For {discarding.KEPT_DAYS} days, `gema0 discard {run.id} --undo` brings it back."
+    return Output(run, f"{run.id} is back, on {run.branch}." if undo else f"{run.id} is discarded. {kept}")
 
 
-@app.command()
-def clean(
+@command(app)
+async def clean(
+    installation: "Installation",
     blocked: Annotated[bool, typer.Option("--blocked", help="Also the work trees of blocked runs.")] = False,
     repo: Annotated[
         str | None, typer.Option(metavar="DIR", help="Only the runs of this repository. Default: of all.")
     ] = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Remove work trees that are safe on a branch, and branches that have landed."""
     from gema0.service import rules
     from gema0.service.runs import cleanup
 
-    async def work(installation: "Installation") -> "Cleaned":
-        only = (await rules.open_repository(installation, repo)).root if repo else None
-        return await cleanup.clean(installation, blocked_too=blocked, only=only)
-
-    cleaned = call(work)
+    only = (await rules.open_repository(installation, repo)).root if repo else None
+    cleaned = await cleanup.clean(installation, blocked_too=blocked, only=only)
     lines = [*(f"Removed {thing}" for thing in cleaned.removed), *(f"Kept {thing}" for thing in cleaned.kept)]
-    print_json(cleaned) if as_json else say("\n".join(lines) or "Nothing to remove.")
+    return Output(cleaned, "\n".join(lines) or "Nothing to remove.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gema0.core.race import CrossCheck
 from gema0.core.run import Run
-from gema0.core.text import one_line
+from gema0.core.text import aligned, one_line
 
 
 def lines_of(run: Run) -> Iterator[tuple[str, str]]:
@@ -26,10 +26,9 @@ def lines_of(run: Run) -> Iterator[tuple[str, str]]:
                 *((standing.audit, str(standing.lines)) if standing else ("-", "-")),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield "", ""
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip(), "bold" if row[0] else ""
+    for row, line in zip(rows, aligned(rows), strict=True):
+        yield f"  {line}", "bold" if row[0] else ""
     if any(check.failures for check in race.matrix):
         yield "  They disagree here, so the goal was unclear or one of them missed it:", "yellow"
     for check in race.matrix:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
-from gema0.cli.shell import Exit, call, print_json, say
+from gema0.cli.command import command
+from gema0.cli.shell import Exit, call, print_json
 
 if TYPE_CHECKING:
     from gema0.service.installation import Installation
@@ -20,28 +21,25 @@ class Switch(StrEnum):
     OFF = "off"
 
 
-@app.command()
-def init(repo: options.Repo = None) -> None:
+@command(app)
+async def init(installation: "Installation", repo: options.Repo = None) -> str:
     """Write gema0.toml and the notes templates; detect checks and agents."""
     from gema0.service.admin import onboarding
 
-    done = call(lambda installation: onboarding.initialise(installation, repo))
-    say("\n".join(f"Wrote {path}" for path in done.written) or "Everything is in place; nothing was changed.")
-    say(
+    done = await onboarding.initialise(installation, repo)
+    lines = [f"Wrote {path}" for path in done.written] or ["Everything is in place; nothing was changed."]
+    lines += [
         f"Detected the check: {done.check}"
         if done.check
-        else "No check was detected. Set `checks` in gema0.toml."
-    )
-    for remark in done.remarks:
-        say(remark)
-    say(
+        else "No check was detected. Set `checks` in gema0.toml.",
+        *done.remarks,
         f"Found agents: {', '.join(done.agents)}"
         if done.agents
-        else "No agent was found. See `gema0 doctor`."
-    )
+        else "No agent was found. See `gema0 doctor`.",
+    ]
     if any(path.name == "gema0.toml" for path in done.written):
-        say("Commit gema0.toml: `gema0 verify` reads it from the base commit.")
-    say('Next: gema0 doctor, to try the checks. Then: gema0 run "YOUR GOAL"')
+        lines.append("Commit gema0.toml: `gema0 verify` reads it from the base commit.")
+    return "\n".join([*lines, 'Next: gema0 doctor, to try the checks. Then: gema0 run "YOUR GOAL"'])
 
 
 @app.command()
@@ -62,20 +60,18 @@ def doctor(
     sys.exit(Exit.USAGE if any(diagnosis.level == "error" for diagnosis in found) else Exit.OK)
 
 
-@app.command()
-def autonomy(
+@command(app)
+async def autonomy(
+    installation: "Installation",
     switch: Annotated[
         Switch | None, typer.Argument(metavar="on|off", case_sensitive=False, help="Default: only show it.")
     ] = None,
-) -> None:
+) -> str:
     """Switch autonomy on or off. While it is off, every run blocks before its next turn."""
     from gema0.service.runs import status
 
-    async def apply(installation: "Installation") -> str:
-        if switch:
-            await status.set_autonomy(installation, switch is Switch.ON)
-        if not installation.settings.autonomy:
-            return "off here, because GEMA0_AUTONOMY is off"
-        return "on" if await status.autonomy_is_on(installation) else "off"
-
-    say(f"Autonomy is {call(apply)}.")
+    if switch:
+        await status.set_autonomy(installation, switch is Switch.ON)
+    if not installation.settings.autonomy:
+        return "Autonomy is off here, because GEMA0_AUTONOMY is off."
+    return f"Autonomy is {'on' if await status.autonomy_is_on(installation) else 'off'}."

@@ -1,7 +1,8 @@
 """How commands meet the shell: exit statuses, signals and JSON."""
 
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -50,6 +51,20 @@ def call(use_case: Callable[["Installation"], Awaitable[T]], *, is_service: bool
         return asyncio.run(main())
     except (asyncio.CancelledError, KeyboardInterrupt):
         sys.exit(Exit.OK if is_service else Exit.INTERRUPTED)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Lets Ctrl-C end a wait for input, during which the event loop cannot act on it."""
+    import signal
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def print_json(document: Any) -> None:

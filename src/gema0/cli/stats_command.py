@@ -3,23 +3,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
-from gema0.cli.shell import call, print_json, say
+from gema0.cli.command import Output, command
 from gema0.core.errors import InputError
+from gema0.core.text import aligned, one_line
 
 if TYPE_CHECKING:
-    from gema0.service.admin.stats import AgentStats, Share, Stats
+    from gema0.service.admin.stats import AgentStats, Share
     from gema0.service.installation import Installation
 
 app = typer.Typer()
 _COLUMNS = "AGENT,MODEL,RUNS,VERIFIED,ACCEPTED,TURNS/RUN,TIME/RUN,COST/VERIFIED,FALSE CLAIMS"
 
 
-@app.command()
-def stats(
+@command(app)
+async def stats(
+    installation: "Installation",
     repo: options.Repo = None,
     everything: Annotated[bool, typer.Option("--all", help="Count the runs of all repositories.")] = False,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Show how each agent and model has done."""
     from gema0.service.admin import stats as counting
     from gema0.service.runs.status import repository_here
@@ -27,31 +28,24 @@ def stats(
 
     if repo and everything:
         raise InputError("Give only one of --repo and --all.")
-
-    async def read(installation: "Installation") -> tuple[str, "Stats"]:
-        is_all = everything or not (repo or (repository_here() / ".git").exists())
-        root = None if is_all else (await Repository.open(repo or repository_here())).root
-        return str(root or "all repositories"), await counting.for_repository(installation, root)
-
-    place, found = call(read)
-    if as_json:
-        return print_json(found.agents)
+    is_all = everything or not (repo or (repository_here() / ".git").exists())
+    root = None if is_all else (await Repository.open(repo or repository_here())).root
+    place, found = root or "all repositories", await counting.for_repository(installation, root)
     if not found.agents:
-        return say(
-            f"No run has ended yet in {place}." + " `--all` counts the others." * bool(found.repositories)
+        return Output(
+            [], f"No run has ended yet in {place}." + " `--all` counts the others." * bool(found.repositories)
         )
-    table = [_COLUMNS.split(","), *map(_cells, found.agents)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
-    say(f"\nRuns in {place}, by name. Each agent had other goals, so this is no ranking.")
+    lines = aligned([_COLUMNS.split(","), *map(_cells, found.agents)])
+    lines.append(f"\nRuns in {place}, by name. Each agent had other goals, so this is no ranking.")
     if any(row.verified.percent is None for row in found.agents):
-        say(f"Fewer than {counting.FEWEST_FOR_A_SHARE} are too few to compare, and get no percentage.")
-    return None
+        lines.append(
+            f"Fewer than {counting.FEWEST_FOR_A_SHARE} are too few to compare, and get no percentage."
+        )
+    return Output(found.agents, "\n".join(lines))
 
 
 def _cells(row: "AgentStats") -> list[str]:
     from gema0.core.limits import format_duration
-    from gema0.core.text import one_line
 
     price = row.cost_per_verified_usd
     cost = (

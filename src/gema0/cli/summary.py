@@ -13,7 +13,7 @@ from gema0.cli.shell import print_json, say, warn
 from gema0.core.limits import format_duration
 from gema0.core.phases import Phase
 from gema0.core.run import Run
-from gema0.core.text import counted, one_line, printable
+from gema0.core.text import aligned, counted, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal
@@ -75,21 +75,22 @@ def show_changes(files: list[ChangedFile], diff: str | None, as_json: bool) -> N
         say(diff.removesuffix("\n"))  # With its tabs, so that `git apply` takes it.
 
 
-def show_landed(landed: "Landed") -> None:
-    if landed.how == "already":
-        say(f"{landed.into} already has this work.")
-    else:
-        say(f"Merged into {landed.into} ({landed.how}), now at {landed.commit[:10]}.")
-    if landed.submodules:
-        say(
-            f"It also changed {', '.join(landed.submodules)}: run `git submodule update`, and push there too."
-        )
+def landed_text(landed: "Landed") -> str:
+    """Returns what a landing did, and prints its warnings."""
     for warning in landed.warnings:
         warn(warning)
+    if landed.how == "already":
+        return f"{landed.into} already has this work."
+    submodules = (
+        f"\nIt also changed {', '.join(landed.submodules)}: run `git submodule update`, and push there too."
+    )
+    return f"Merged into {landed.into} ({landed.how}), now at {landed.commit[:10]}." + submodules * bool(
+        landed.submodules
+    )
 
 
-def show_published(published: "Published") -> None:
-    say(f"{'Opened' if published.is_new else 'Updated'} {published.url}, at {published.commit[:10]}.")
+def published_text(published: "Published") -> str:
+    return f"{'Opened' if published.is_new else 'Updated'} {published.url}, at {published.commit[:10]}."
 
 
 def show_runs(runs: list[Run], here: Path) -> None:
@@ -103,12 +104,7 @@ def show_runs(runs: list[Run], here: Path) -> None:
         (r.id, r.standing.state, str(r.iteration), _ago(r.updated_at), _repositories(r), one_line(r.goal, 50))
         for r in runs
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    styles = ["bold", *(_COLOUR.get(run.phase, "") for run in runs)]
-    show(
-        ("  ".join(map(str.ljust, row, widths)).rstrip(), style)
-        for row, style in zip(rows, styles, strict=True)
-    )
+    show(zip(aligned(rows), ["bold", *(_COLOUR.get(run.phase, "") for run in runs)], strict=True))
 
 
 def _coloured(diff: str) -> Iterator[Line]:

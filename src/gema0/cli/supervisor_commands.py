@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
-from gema0.cli.shell import call, print_json, say
+from gema0.cli.command import Output, command
+from gema0.cli.shell import say
 from gema0.core.errors import InputError
 
 if TYPE_CHECKING:
-    from gema0.service.folders.console.push_queue import PushQueue
     from gema0.service.installation import Installation
 
 app = typer.Typer()
@@ -23,8 +23,9 @@ class QueueMove(StrEnum):
     CLEAR = "clear"
 
 
-@app.command()
-def supervise(
+@command(app)
+async def supervise(
+    installation: "Installation",
     registry: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A projects_registry.json. Default: the database's projects."),
@@ -49,42 +50,32 @@ def supervise(
     if clipboard_note and not clipboard:
         raise InputError("--clipboard-note needs --clipboard PROJECT.")
     bridge = ClipboardBridge(clipboard, clipboard_note) if clipboard else None
-
-    async def work(installation: "Installation") -> None:
-        source = await sources.chosen(installation, registry)
-        await daemons.supervise(Supervisor(installation, source, say, bridge), parallel)
-
-    call(work)
+    source = await sources.chosen(installation, registry)
+    await daemons.supervise(Supervisor(installation, source, say, bridge), parallel)
 
 
-@app.command()
-def queue(
+@command(app)
+async def queue(
+    installation: "Installation",
     move: Annotated[
         QueueMove | None,
         typer.Argument(metavar="pause|resume|clear", case_sensitive=False, help="Default: only show them."),
     ] = None,
     repo: options.Repo = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Output:
     """Show the pushes to editor windows, or pause, resume or clear them."""
     from gema0.core.text import one_line
     from gema0.service.folders import sources
     from gema0.service.folders.console import push_queue
 
-    async def work(installation: "Installation") -> "PushQueue":
-        watched = await sources.folder_of_repository(installation, repo)
-        if move in (QueueMove.PAUSE, QueueMove.RESUME):
-            return await push_queue.set_paused(installation, watched, move is QueueMove.PAUSE)
-        return await (push_queue.clear if move else push_queue.show)(installation, watched)
-
-    shown = call(work)
-    if as_json:
-        print_json(shown)
-        return
-    say(
-        "The queue is paused. `gema0 queue resume` lets it go on."
-        if shown.paused
-        else "The queue is running."
+    watched = await sources.folder_of_repository(installation, repo)
+    if move in (QueueMove.PAUSE, QueueMove.RESUME):
+        shown = await push_queue.set_paused(installation, watched, move is QueueMove.PAUSE)
+    else:
+        shown = await (push_queue.clear if move else push_queue.show)(installation, watched)
+    state = "paused. `gema0 queue resume` lets it go on" if shown.paused else "running"
+    rows = (
+        f"{p.status:<10}{p.target:<10} {one_line(p.text, 50)}  {p.last_error or ''}".rstrip()
+        for p in shown.items
     )
-    for push in shown.items:
-        say(f"{push.status:<10}{push.target:<10} {one_line(push.text, 50)}  {push.last_error or ''}".rstrip())
+    return Output(shown, "\n".join([f"The queue is {state}.", *rows]))

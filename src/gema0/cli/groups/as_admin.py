@@ -1,48 +1,71 @@
 """These commands use the database directly, as the first admin, so they need no server."""
 
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic import BaseModel, ValidationError
 
-from gema0.cli.shell import call, print_json, say
+from gema0.cli import command as commands
+from gema0.cli.command import Handler, Output
+from gema0.cli.shell import interruptible
 from gema0.core.accounts import User
 from gema0.core.errors import InputError
-from gema0.core.fields import Page, Paging
-from gema0.core.text import one_line
+from gema0.core.fields import Page, Paging, Record
+from gema0.core.text import aligned, one_line
 from gema0.service.accounts import login
 from gema0.service.installation import Installation
 from gema0.service.projects import projects
 
-T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 ALL = Paging(limit=2000)
 InProject = Annotated[
-    str | None, typer.Option("--project", "-p", metavar="NAME", help="Default: the one around this folder.")
+    str,
+    typer.Option(
+        "--project", "-p", metavar="NAME", help="Default: the one around this folder.", show_default=False
+    ),
 ]
 WhichRepo = Annotated[
     str | None, typer.Option(metavar="PATH", help="Which repository, if the project has several.")
 ]
 
 
-def act(use_case: Callable[[Installation, User], Awaitable[T]]) -> T:
-    async def as_operator(app: Installation) -> T:
-        return await use_case(app, await login.operator(app))
+@dataclass(frozen=True)
+class Admin:
+    app: Installation
+    user: User
+    values: Mapping[str, Any]  # The command's arguments and options.
 
-    return call(as_operator)
-
-
-def act_in(project: str | None, use_case: Callable[[Installation, User, str], Awaitable[T]]) -> T:
-    async def in_project(app: Installation, me: User) -> T:
-        return await use_case(app, me, (await projects.find(app, project)).id)
-
-    return act(in_project)
+    def request(self, model: type[M], /, *, cleared: Sequence[str] = (), **others: object) -> M:
+        """Builds a request from the values that have a field of their name, and from `others`."""
+        named = {name: value for name, value in self.values.items() if name in model.model_fields}
+        return given(model, cleared=cleared, **named | others)
 
 
-def given(model: type[M], *, cleared: Sequence[str] = (), **options: object) -> M:
-    """A request from the options that were given. `cleared` fields are set to nothing."""
+def command(
+    group: typer.Typer,
+    name: str | None = None,
+    /,
+    **lookups: Callable[[Installation, str], Awaitable[Record]],
+) -> Callable[[Handler], None]:
+    """Registers a handler that takes an `Admin`. It gets each value that `lookups` names as its record's id."""
+
+    async def prepare(app: Installation, values: dict[str, Any]) -> Admin:
+        user = await login.operator(app)
+        values |= {key: (await find(app, values[key])).id for key, find in lookups.items()}
+        return Admin(app, user, values)
+
+    return commands.command(group, name, prepare=prepare)
+
+
+def project_command(group: typer.Typer, name: str | None = None) -> Callable[[Handler], None]:
+    return command(group, name, project=lambda app, typed: projects.find(app, typed or None))
+
+
+def given(model: type[M], /, *, cleared: Sequence[str] = (), **options: object) -> M:
+    """Builds a request from the options that were given. `cleared` fields are set to nothing."""
     named = {name: value for name, value in options.items() if value is not None and value != []}
     try:
         return model.model_validate(named | dict.fromkeys(cleared))
@@ -53,24 +76,21 @@ def given(model: type[M], *, cleared: Sequence[str] = (), **options: object) -> 
 
 def secret(question: str) -> str:
     """Asks for a secret. It is never an argument, which other users of the machine could read."""
-    if sys.stdin.isatty():
-        return str(typer.prompt(question, hide_input=True, default="", show_default=False, err=True))
-    return sys.stdin.readline().rstrip("\r\n")
+    with interruptible():
+        if sys.stdin.isatty():
+            return str(typer.prompt(question, hide_input=True, default="", show_default=False, err=True))
+        return sys.stdin.readline().rstrip("\r\n")
 
 
-def show(found: BaseModel, as_json: bool, *columns: str) -> None:
-    """Prints a list as a table, and one record as a table of one row. Ids are shortened to their ends."""
+def table(found: BaseModel, *columns: str) -> Output:
+    """Shows a list as a table, and one record as a table of one row. Ids are shortened to their ends."""
     rows: Any = found.items if isinstance(found, Page) else [found]
-    if as_json:
-        print_json(rows if isinstance(found, Page) else found)
-        return
-    table = [
+    cells = [
         [name.upper() for name in columns],
-        *([_cell(name, getattr(row, name)) for name in columns] for row in rows),
+        *([_cell(n, getattr(row, n)) for n in columns] for row in rows),
     ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table if rows else [["There are none yet."]]:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)).rstrip())
+    text = "\n".join(aligned(cells)) if rows else "There are none yet."
+    return Output(rows if isinstance(found, Page) else found, text)
 
 
 def _cell(column: str, value: object) -> str:

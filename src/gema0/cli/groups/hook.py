@@ -1,54 +1,52 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gema0.cli.command import Output, command
 from gema0.cli.hook_call import respond
 from gema0.cli.options import Json, Repo
-from gema0.cli.shell import call, print_json, say
 from gema0.service.hooks.protocols import PROTOCOLS
+
+if TYPE_CHECKING:
+    from gema0.service.installation import Installation
 
 app = typer.Typer()
 Agent = Annotated[str, typer.Argument(metavar="AGENT", help=f"One of: {', '.join(PROTOCOLS)}.")]
 
 
-@app.command()
-def install(agent: Agent, repo: Repo = None, as_json: Json = False) -> None:
+@command(app)
+async def install(installation: "Installation", agent: Agent, repo: Repo = None) -> Output:
     """Have Gema0 judge this agent's work in this repository, whenever it wants to stop."""
     from gema0.service.hooks import installing
 
-    done = call(lambda app: installing.install(app, agent, repo))
-    if as_json:
-        return print_json(done)
-    say(f"{'Added the hook to' if done.changed else 'The hook is already in'} {done.file}")
-    if done.checks:
-        checks = " and ".join(f"`{check}`" for check in done.checks)
+    done = await installing.install(installation, agent, repo)
+    lines = [f"{'Added the hook to' if done.changed else 'The hook is already in'} {done.file}"]
+    if checks := " and ".join(f"`{check}`" for check in done.checks):
         title = PROTOCOLS[done.agent].title
-        say(f"From its next session, {title} is sent back if its work fails {checks} or fakes a pass.")
-    for note in done.notes:
-        say(note)
-    return say(f"To undo this: gema0 hook remove {done.agent}")
+        lines.append(
+            f"From its next session, {title} is sent back if its work fails {checks} or fakes a pass."
+        )
+    return Output(done, "\n".join([*lines, *done.notes, f"To undo this: gema0 hook remove {done.agent}"]))
 
 
-@app.command()
-def remove(agent: Agent, repo: Repo = None, as_json: Json = False) -> None:
+@command(app)
+async def remove(installation: "Installation", agent: Agent, repo: Repo = None) -> Output:
     """Undo `hook install`, and keep every other setting."""
     from gema0.service.hooks import installing
 
-    done = call(lambda app: installing.remove(app, agent, repo))
-    print_json(done) if as_json else say(
-        f"{'Removed the hook from' if done.changed else 'There is no hook of Gema0 in'} {done.file}"
+    done = await installing.remove(installation, agent, repo)
+    return Output(
+        done, f"{'Removed the hook from' if done.changed else 'There is no hook of Gema0 in'} {done.file}"
     )
 
 
-@app.command()
-def reset(repo: Repo = None, as_json: Json = False) -> None:
+@command(app)
+async def reset(installation: "Installation", repo: Repo = None) -> Output:
     """Take the checkout as it is for the baseline, with any work that was not verified."""
     from gema0.service.hooks import events
 
-    call(lambda app: events.reset(app, repo))
-    print_json({"reset": True}) if as_json else say(
-        "From the next prompt, work is judged from the checkout as it is."
-    )
+    await events.reset(installation, repo)
+    return Output({"reset": True}, "From the next prompt, work is judged from the checkout as it is.")
 
 
 @app.command()

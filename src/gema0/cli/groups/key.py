@@ -1,13 +1,19 @@
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gema0.cli.groups.as_admin import ALL, act, given, secret, show
-from gema0.cli.options import Json
-from gema0.cli.shell import call, print_json, say, warn
+from gema0.cli.command import Output
+from gema0.cli.groups.as_admin import (
+    ALL,
+    Admin,
+    command,
+    given,
+    secret,
+    table,
+)
+from gema0.cli.shell import interruptible, warn
 from gema0.core.errors import InputError
 from gema0.service.accounts import keys
 from gema0.service.projects.projects import find as find_project
@@ -18,8 +24,9 @@ _COLUMNS = ("name", "fingerprint", "agents")
 Named = Annotated[str, typer.Argument(metavar="NAME", help="The key's name.")]
 
 
-@app.command()
-def add(
+@command(app)
+async def add(
+    me: Admin,
     name: Named,
     file: Annotated[
         Path | None,
@@ -31,20 +38,13 @@ def add(
     passphrase: Annotated[
         bool, typer.Option("--passphrase", help="Ask for one, or read it from standard input.")
     ] = False,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Import or generate a key, and print its public half."""
     text = _private_key(file, passphrase) if file else None
-    new = given(
-        keys.NewKey,
-        name=name,
-        agents=agents,
-        private_key=text,
-        passphrase=secret("Passphrase") if passphrase else None,
-    )
-    key = act(lambda app, me: keys.create(app, me, new))
+    new = me.request(keys.NewKey, private_key=text, passphrase=secret("Passphrase") if passphrase else None)
+    key = await keys.create(me.app, me.user, new)
     warn(f'{"Imported" if file else "Generated"} the key "{key.name}". Add its public half at your git host:')
-    print_json(key) if as_json else say(key.public_key)
+    return Output(key, key.public_key)
 
 
 def _private_key(file: Path, has_passphrase: bool) -> str:
@@ -56,53 +56,57 @@ def _private_key(file: Path, has_passphrase: bool) -> str:
         raise InputError(
             "Standard input cannot hold both the key and its passphrase. Give the key as a file."
         )
-    return sys.stdin.buffer.read(keys.LARGEST_KEY + 1).decode("utf-8-sig", errors="replace")
+    with interruptible():
+        return sys.stdin.buffer.read(keys.LARGEST_KEY + 1).decode("utf-8-sig", errors="replace")
 
 
-@app.command("list")
-def list_keys(as_json: Json = False) -> None:
+@command(app, "list")
+async def list_keys(me: Admin) -> Output:
     """List the keys."""
-    show(act(lambda app, me: keys.listed(app, me, ALL)), as_json, *_COLUMNS)
+    return table(await keys.listed(me.app, me.user, ALL), *_COLUMNS)
 
 
-@app.command()
-def bind(
+@command(app)
+async def bind(
+    me: Admin,
     name: Named,
     agents: Annotated[
         list[str] | None, typer.Argument(metavar="AGENT", help="With none, no agent may.")
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Say which agents may use a key."""
-    params = given(keys.KeyChange, agents=tuple(agents or ()))
-    show(act(lambda app, me: keys.change(app, me, name, params)), as_json, *_COLUMNS)
+    return table(
+        await keys.change(me.app, me.user, name, given(keys.KeyChange, agents=tuple(agents or ()))), *_COLUMNS
+    )
 
 
-@app.command()
-def limit(
+@command(app)
+async def limit(
+    me: Admin,
     name: Named,
     projects: Annotated[
         list[str] | None, typer.Argument(metavar="PROJECT", help="With none, it is not limited.")
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Say which projects a key serves."""
-    ids = [call(partial(find_project, name=project)).id for project in projects or ()]
-    params = given(keys.KeyChange, projects=tuple(ids))
-    show(act(lambda app, me: keys.change(app, me, name, params)), as_json, *_COLUMNS, "projects")
+    ids = tuple([(await find_project(me.app, project)).id for project in projects or ()])
+    return table(
+        await keys.change(me.app, me.user, name, given(keys.KeyChange, projects=ids)), *_COLUMNS, "projects"
+    )
 
 
-@app.command()
-def remove(name: Named) -> None:
+@command(app)
+async def remove(me: Admin, name: Named) -> str:
     """Delete a key."""
-    act(lambda app, me: keys.delete(app, me, name))
-    say("The key is deleted.")
+    await keys.delete(me.app, me.user, name)
+    return "The key is deleted."
 
 
-@app.command()
-def forget_host(
+@command(app)
+async def forget_host(
+    me: Admin,
     host: Annotated[str, typer.Argument(metavar="HOST", help="Its name as in the URL, with no port.")],
-) -> None:
+) -> str:
     """Forget a host's key, after it has changed for a reason that you know."""
-    call(lambda app: keys.forget_host(app, host))
-    say(f"The next key that {host} shows will be trusted.")
+    await keys.forget_host(me.app, host)
+    return f"The next key that {host} shows will be trusted."

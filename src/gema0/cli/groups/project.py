@@ -3,17 +3,22 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli.groups.as_admin import ALL, InProject, act, act_in, given, show
-from gema0.cli.options import Json
-from gema0.cli.shell import say
-from gema0.core.accounts import User
-from gema0.core.project import Project
-from gema0.service.installation import Installation
+from gema0.cli.command import Output
+from gema0.cli.groups.as_admin import (
+    ALL,
+    Admin,
+    InProject,
+    command,
+    project_command,
+    table,
+)
 from gema0.service.projects import projects, repos
 
 app = typer.Typer()
 _COLUMNS = ("id", "name", "workspace")
-Named = Annotated[str | None, typer.Argument(metavar="PROJECT", help="Default: the one around this folder.")]
+Named = Annotated[
+    str, typer.Argument(metavar="PROJECT", help="Default: the one around this folder.", show_default=False)
+]
 Workspace = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Its folder. Default: a new one under the root.")
 ]
@@ -31,8 +36,9 @@ Invariants = Annotated[
 ]
 
 
-@app.command()
-def create(
+@command(app)
+async def create(
+    me: Admin,
     name: Annotated[str, typer.Argument(metavar="NAME", help="What to call it.")],
     workspace: Workspace = None,
     description: Description = None,
@@ -40,43 +46,32 @@ def create(
     color: Color = None,
     invariants: Invariants = None,
     confirm_outside_root: Confirm = False,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Create a project and its workspace, and register the repositories that are there."""
-    look = {"description": description, "icon": icon, "color": color, "invariants": invariants}
-    new = given(
-        projects.NewProject,
-        cleared=(),
-        name=name,
-        workspace=_absolute(workspace),
-        confirm_outside_root=confirm_outside_root,
-        **look,
+    project = await projects.create(
+        me.app, me.user, me.request(projects.NewProject, workspace=_absolute(workspace))
     )
-
-    async def work(app: Installation, me: User) -> Project:
-        project = await projects.create(app, me, new)
-        if workspace:
-            await repos.rescan(app, me, project.id)
-        return project
-
-    show(act(work), as_json, *_COLUMNS)
+    if workspace:
+        await repos.rescan(me.app, me.user, project.id)
+    return table(project, *_COLUMNS)
 
 
-@app.command("list")
-def list_projects(as_json: Json = False) -> None:
+@command(app, "list")
+async def list_projects(me: Admin) -> Output:
     """List the projects."""
-    show(act(lambda app, me: projects.listed(app, me, ALL)), as_json, *_COLUMNS)
+    return table(await projects.listed(me.app, me.user, ALL), *_COLUMNS)
 
 
-@app.command("show")
-def show_project(project: Named = None, as_json: Json = False) -> None:
+@project_command(app, "show")
+async def show_project(me: Admin, project: Named = "") -> Output:
     """Show one project."""
-    show(act_in(project, projects.get), as_json, *_COLUMNS, "description", "invariants")
+    return table(await projects.get(me.app, me.user, project), *_COLUMNS, "description", "invariants")
 
 
-@app.command("set")
-def change(
-    project: Named = None,
+@project_command(app, "set")
+async def change(
+    me: Admin,
+    project: Named = "",
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="A new name.")] = None,
     workspace: Workspace = None,
     no_workspace: Annotated[bool, typer.Option("--no-workspace", help="Clear it. The files stay.")] = False,
@@ -85,64 +80,51 @@ def change(
     color: Color = None,
     invariants: Invariants = None,
     confirm_outside_root: Confirm = False,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Change a project."""
-    look = {"name": name, "description": description, "icon": icon, "color": color, "invariants": invariants}
     cleared = ["workspace"] if no_workspace else []
-    params = given(
-        projects.ProjectChange,
-        cleared=cleared,
-        workspace=_absolute(workspace),
-        confirm_outside_root=confirm_outside_root,
-        **look,
-    )
-    show(act_in(project, lambda app, me, key: projects.change(app, me, key, params)), as_json, *_COLUMNS)
+    params = me.request(projects.ProjectChange, cleared=cleared, workspace=_absolute(workspace))
+    return table(await projects.change(me.app, me.user, project, params), *_COLUMNS)
 
 
-@app.command()
-def delete(project: Annotated[str, typer.Argument(metavar="PROJECT", help="Its name, or its id.")]) -> None:
+@command(app, project=projects.find)
+async def delete(
+    me: Admin, project: Annotated[str, typer.Argument(metavar="PROJECT", help="Its name, or its id.")]
+) -> str:
     """Delete a project. Its files stay."""
-    act_in(project, projects.delete_project)
-    say("The project is deleted. Its files stay where they are.")
+    await projects.delete_project(me.app, me.user, project)
+    return "The project is deleted. Its files stay where they are."
 
 
-@app.command()
-def members(project: InProject = None, as_json: Json = False) -> None:
+@project_command(app)
+async def members(me: Admin, project: InProject = "") -> Output:
     """List its members."""
-    show(act_in(project, projects.list_members), as_json, "name", "role")
+    return table(await projects.list_members(me.app, me.user, project), "name", "role")
 
 
-@app.command()
-def share(
+@project_command(app)
+async def share(
+    me: Admin,
     user: Annotated[str, typer.Argument(metavar="USER", help="The user's name.")],
     role: Annotated[str, typer.Argument(metavar="ROLE", help="manage, edit, view, or none.")],
-    project: InProject = None,
-) -> None:
+    project: InProject = "",
+) -> str:
     """Give a user a role in the project, or take it away."""
-    new_role = None if role.lower() == "none" else given(projects.Membership, role=role).role
-    member = act_in(project, lambda app, me, key: projects.set_member(app, me, key, user, new_role))
-    say(f"{member.name} may {new_role} it." if new_role else f"{member.name} is no member now.")
+    new_role = None if role.lower() == "none" else me.request(projects.Membership).role
+    member = await projects.set_member(me.app, me.user, project, user, new_role)
+    return f"{member.name} may {new_role} it." if new_role else f"{member.name} is no member now."
 
 
-@app.command()
-def log(
+@project_command(app)
+async def log(
+    me: Admin,
     text: Annotated[str | None, typer.Argument(metavar="TEXT", help="An entry to add.")] = None,
-    project: InProject = None,
-    as_json: Json = False,
-) -> None:
+    project: InProject = "",
+) -> Output:
     """Read the work log, or add to it."""
     if text is not None:
-        act_in(
-            project,
-            lambda app, me, key: projects.add_to_log(app, me, key, given(projects.NewLogEntry, text=text)),
-        )
-    show(
-        act_in(project, lambda app, me, key: projects.read_log(app, me, key, ALL.replace(limit=50))),
-        as_json,
-        "author",
-        "text",
-    )
+        await projects.add_to_log(me.app, me.user, project, me.request(projects.NewLogEntry))
+    return table(await projects.read_log(me.app, me.user, project, ALL.replace(limit=50)), "author", "text")
 
 
 def _absolute(folder: Path | None) -> str | None:

@@ -2,9 +2,15 @@ from typing import Annotated
 
 import typer
 
-from gema0.cli.groups.as_admin import ALL, InProject, act_in, given, show
-from gema0.cli.options import Json
-from gema0.cli.shell import say, warn
+from gema0.cli.command import Output
+from gema0.cli.groups.as_admin import (
+    ALL,
+    Admin,
+    InProject,
+    project_command,
+    table,
+)
+from gema0.cli.shell import warn
 from gema0.service.projects import repos, transfers
 
 app = typer.Typer()
@@ -14,73 +20,68 @@ Purpose = Annotated[str | None, typer.Option(metavar="TEXT", help="What it is fo
 Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Whose SSH key to use.")]
 
 
-@app.command("list")
-def list_repos(project: InProject = None, as_json: Json = False) -> None:
+@project_command(app, "list")
+async def list_repos(me: Admin, project: InProject = "") -> Output:
     """List the project's repositories."""
-    show(act_in(project, lambda app, me, key: repos.listed(app, me, key, ALL)), as_json, *_COLUMNS)
+    return table(await repos.listed(me.app, me.user, project, ALL), *_COLUMNS)
 
 
-@app.command()
-def clone(
+@project_command(app)
+async def clone(
+    me: Admin,
     url: Annotated[str, typer.Argument(metavar="URL", help="An HTTPS or SSH address.")],
     repo_path: Annotated[
         str | None, typer.Argument(metavar="PATH", help="Default: the repository's name.")
     ] = None,
-    project: InProject = None,
+    project: InProject = "",
     agent: Agent = None,
     branch: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: the remote's default branch.")
     ] = None,
     purpose: Purpose = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Clone a repository into the workspace."""
-    params = given(transfers.Clone, url=url, repo_path=repo_path, agent=agent, branch=branch, purpose=purpose)
-    show(
-        act_in(project, lambda app, me, key: transfers.clone(app, me, key, params, warn)), as_json, *_COLUMNS
+    return table(
+        await transfers.clone(me.app, me.user, project, me.request(transfers.Clone), warn), *_COLUMNS
     )
 
 
-@app.command()
-def init(
-    repo_path: RepoPath = ".", project: InProject = None, purpose: Purpose = None, as_json: Json = False
-) -> None:
+@project_command(app)
+async def init(
+    me: Admin, repo_path: RepoPath = ".", project: InProject = "", purpose: Purpose = None
+) -> Output:
     """Make a new repository in the workspace."""
-    new = given(repos.NewRepo, repo_path=repo_path, purpose=purpose)
-    show(act_in(project, lambda app, me, key: repos.init(app, me, key, new)), as_json, *_COLUMNS)
+    return table(await repos.init(me.app, me.user, project, me.request(repos.NewRepo)), *_COLUMNS)
 
 
-@app.command()
-def rescan(project: InProject = None, as_json: Json = False) -> None:
+@project_command(app)
+async def rescan(me: Admin, project: InProject = "") -> Output:
     """Register the repositories that are in the workspace."""
-    show(act_in(project, repos.rescan), as_json, *_COLUMNS)
+    return table(await repos.rescan(me.app, me.user, project), *_COLUMNS)
 
 
-@app.command()
-def fetch(repo_path: RepoPath = ".", project: InProject = None, agent: Agent = None) -> None:
+@project_command(app)
+async def fetch(me: Admin, repo_path: RepoPath = ".", project: InProject = "", agent: Agent = None) -> str:
     """Fetch from origin."""
-    act_in(
-        project,
-        lambda app, me, key: transfers.fetch(app, me, key, repo_path, given(transfers.Transfer, agent=agent)),
-    )
-    say("Fetched.")
+    await transfers.fetch(me.app, me.user, project, repo_path, me.request(transfers.Transfer))
+    return "Fetched."
 
 
-@app.command()
-def push(
+@project_command(app)
+async def push(
+    me: Admin,
     repo_path: RepoPath = ".",
-    project: InProject = None,
+    project: InProject = "",
     agent: Agent = None,
     branch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current one.")] = None,
-) -> None:
+) -> str:
     """`git push` a branch to origin."""
-    params = given(transfers.Transfer, agent=agent, branch=branch)
-    act_in(project, lambda app, me, key: transfers.push(app, me, key, repo_path, params))
-    say("Pushed.")
+    await transfers.push(me.app, me.user, project, repo_path, me.request(transfers.Transfer))
+    return "Pushed."
 
 
-@app.command()
-def remove(repo_path: RepoPath, project: InProject = None) -> None:
+@project_command(app)
+async def remove(me: Admin, repo_path: RepoPath, project: InProject = "") -> str:
     """Remove a repository's record. Its files stay."""
-    act_in(project, lambda app, me, key: repos.remove(app, me, key, repo_path))
-    say("The record is removed. The files stay where they are.")
+    await repos.remove(me.app, me.user, project, repo_path)
+    return "The record is removed. The files stay where they are."

@@ -1,17 +1,20 @@
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
-from gema0.cli.groups.as_admin import ALL, act, given, show
-from gema0.cli.options import Json
-from gema0.cli.shell import Exit, print_json, say, warn
+from gema0.cli.command import Output
+from gema0.cli.groups.as_admin import (
+    ALL,
+    Admin,
+    command,
+    given,
+    table,
+)
+from gema0.cli.shell import Exit, warn
 from gema0.core.accounts import User
-from gema0.core.fields import Page
-from gema0.core.session import Session
 from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
 from gema0.service.projects import feed, projects
@@ -19,7 +22,6 @@ from gema0.service.sessions import interruptions, sessions
 from gema0.service.sessions.replies import Prompt, replying
 
 app = typer.Typer()
-T = TypeVar("T")
 _COLUMNS = ("id", "title", "project_id", "agent", "mode")
 Named = Annotated[str, typer.Argument(metavar="SESSION", help="Its id, or the end of it.")]
 Project = Annotated[
@@ -31,135 +33,100 @@ Mode = Annotated[
 ]
 
 
-@app.command()
-def create(
+@command(app)
+async def create(
+    me: Admin,
     title: Annotated[str | None, typer.Argument(metavar="TITLE", help="What to call it.")] = None,
     project: Project = None,
     agent: Agent = None,
     mode: Mode = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Start a session, with a project or with none."""
-
-    async def work(app: Installation, me: User) -> Session:
-        new = given(
-            sessions.SessionChange,
-            title=title,
-            project_id=await _project_id(app, project),
-            agent=agent,
-            mode=mode,
-        )
-        return await sessions.create(app, me, new)
-
-    show(act(work), as_json, *_COLUMNS)
+    new = me.request(sessions.SessionChange, project_id=await _project_id(me.app, project))
+    return table(await sessions.create(me.app, me.user, new), *_COLUMNS)
 
 
-@app.command("list")
-def list_sessions(
+@command(app, "list")
+async def list_sessions(
+    me: Admin,
     project: Annotated[
         str | None, typer.Option("--project", "-p", metavar="NAME", help="Only this project's.")
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """List sessions, newest first."""
-
-    async def work(app: Installation, me: User) -> Page[Session]:
-        return await sessions.listed(app, me, ALL, await _project_id(app, project))
-
-    show(act(work), as_json, *_COLUMNS)
+    return table(await sessions.listed(me.app, me.user, ALL, await _project_id(me.app, project)), *_COLUMNS)
 
 
-@app.command("set")
-def change(
+@command(app, "set", session=sessions.find)
+async def change(
+    me: Admin,
     session: Named,
     project: Project = None,
     detach: Annotated[bool, typer.Option("--detach", help="Take it out of its project.")] = False,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="A new title.")] = None,
     agent: Agent = None,
     mode: Mode = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """Change a session, or move it to a project."""
-
-    async def work(app: Installation, me: User, key: str) -> Session:
-        target, cleared = await _project_id(app, project), ["project_id"] if detach else []
-        params = given(
-            sessions.SessionChange, cleared=cleared, title=title, project_id=target, agent=agent, mode=mode
-        )
-        return await sessions.change(app, me, key, params)
-
-    show(_act_on(session, work), as_json, *_COLUMNS)
+    target, cleared = await _project_id(me.app, project), ["project_id"] if detach else []
+    params = me.request(sessions.SessionChange, cleared=cleared, project_id=target)
+    return table(await sessions.change(me.app, me.user, session, params), *_COLUMNS)
 
 
-@app.command()
-def prompt(session: Named, text: Annotated[str, typer.Argument(metavar="TEXT", help="What to say.")]) -> None:
+@command(app, session=sessions.find)
+async def prompt(
+    me: Admin, session: Named, text: Annotated[str, typer.Argument(metavar="TEXT", help="What to say.")]
+) -> None:
     """Say something, and follow the reply. With no terminal, whatever needs permission is refused."""
 
-    async def work(app: Installation, me: User, key: str) -> bool:
-        async def identify() -> User:
-            return me
+    async def identify() -> User:
+        return me.user
 
-        event_filter = await feed.opened(app, me, feed.EventFilter(session_id=key))
-        async with replying(app) as replies, aclosing(feed.follow(app, identify, event_filter)) as batches:
-            await replies.prompt(me, key, given(Prompt, text=text))
-            async for batch in batches:
-                for stream_event in batch:
-                    if stream_event.kind == "session.replied":
-                        return bool(stream_event.data["status"] == "done")
-                    await _follow(app, me, key, stream_event)
-        return False
-
-    sys.exit(Exit.OK if _act_on(session, work) else Exit.NOT_VERIFIED)
+    event_filter = await feed.opened(me.app, me.user, feed.EventFilter(session_id=session))
+    async with replying(me.app) as replies, aclosing(feed.follow(me.app, identify, event_filter)) as batches:
+        await replies.prompt(me.user, session, me.request(Prompt))
+        async for batch in batches:
+            for stream_event in batch:
+                if stream_event.kind == "session.replied":
+                    raise typer.Exit(Exit.OK if stream_event.data["status"] == "done" else Exit.NOT_VERIFIED)
+                await _follow(me.app, me.user, session, stream_event)
+    raise typer.Exit(Exit.NOT_VERIFIED)
 
 
-@app.command()
-def abort(session: Named) -> None:
+@command(app, session=sessions.find)
+async def abort(me: Admin, session: Named) -> str:
     """End the reply that is under way."""
-    _act_on(session, interruptions.abort)
-    say("The session is quiet.")
+    await interruptions.abort(me.app, me.user, session)
+    return "The session is quiet."
 
 
-@app.command("show")
-def show_session(session: Named, as_json: Json = False) -> None:
+@command(app, "show", session=sessions.find)
+async def show_session(me: Admin, session: Named) -> Output:
     """Print its messages."""
-    messages = _act_on(
-        session, lambda app, me, key: sessions.list_messages(app, me, key, ALL, newest_first=True)
-    ).items[::-1]
-    if as_json:
-        print_json(messages)
-    for message in () if as_json else messages:
-        say(
-            f"{message.role}: {message.text.strip()}"
-            + (f" [{message.run.id}: {message.run.phase}]" if message.run else "")
-        )
+    messages = (await sessions.list_messages(me.app, me.user, session, ALL, newest_first=True)).items[::-1]
+    lines = [
+        f"{m.role}: {m.text.strip()}" + (f" [{m.run.id}: {m.run.phase}]" if m.run else "") for m in messages
+    ]
+    return Output(messages, "\n".join(lines))
 
 
-@app.command()
-def todos(
+@command(app, session=sessions.find)
+async def todos(
+    me: Admin,
     session: Named,
     add: Annotated[str | None, typer.Option(metavar="TEXT", help="A new todo.")] = None,
-    as_json: Json = False,
-) -> None:
+) -> Output:
     """List its todos, or add one."""
     if add is not None:
-        _act_on(
-            session,
-            lambda app, me, key: sessions.save_todo(app, me, key, None, given(sessions.NewTodo, content=add)),
-        )
-    show(
-        _act_on(session, lambda app, me, key: sessions.list_todos(app, me, key, ALL)),
-        as_json,
-        "id",
-        "status",
-        "content",
-    )
+        await sessions.save_todo(me.app, me.user, session, None, given(sessions.NewTodo, content=add))
+    return table(await sessions.list_todos(me.app, me.user, session, ALL), "id", "status", "content")
 
 
-@app.command()
-def delete(session: Named) -> None:
+@command(app, session=sessions.find)
+async def delete(me: Admin, session: Named) -> str:
     """Delete a session, with its messages and todos."""
-    _act_on(session, sessions.delete)
-    say("The session is deleted.")
+    await sessions.delete(me.app, me.user, session)
+    return "The session is deleted."
 
 
 async def _follow(app: Installation, me: User, session_id: str, stream_event: StreamEvent) -> None:
@@ -175,13 +142,6 @@ async def _follow(app: Installation, me: User, session_id: str, stream_event: St
             "text": text,
         }:
             warn(f"· {text}")
-
-
-def _act_on(session: str, use_case: Callable[[Installation, User, str], Awaitable[T]]) -> T:
-    async def on_session(app: Installation, me: User) -> T:
-        return await use_case(app, me, (await sessions.find(app, session)).id)
-
-    return act(on_session)
 
 
 async def _project_id(app: Installation, name: str | None) -> str | None:
