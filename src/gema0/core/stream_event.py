@@ -1,4 +1,7 @@
+import time
 from typing import Any
+
+from pydantic import Field
 
 from gema0.core.frozen import Frozen
 
@@ -7,7 +10,7 @@ class StreamEvent(Frozen):
     """One entry of the event stream that logs, live views and clients read. Its id is their cursor."""
 
     id: int = 0
-    at: float
+    at: float = Field(default_factory=time.time)
     kind: str
     project_id: str | None = None
     run_id: str | None = None

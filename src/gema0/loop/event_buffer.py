@@ -1,7 +1,6 @@
 """Collects what happens between two recorded steps, and keeps a flood of output from reaching the store."""
 
 import re
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -78,7 +77,7 @@ class EventBuffer:
 
     def _append(self, kind: str, data: dict[str, Any]) -> None:
         stream_event = StreamEvent(
-            at=time.time(), kind=kind, run_id=self._spec.id, project_id=self._spec.project_id, data=data
+            kind=kind, run_id=self._spec.id, project_id=self._spec.project_id, data=data
         )
         self._waiting.append(stream_event)
         if self._observer:

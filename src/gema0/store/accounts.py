@@ -4,61 +4,25 @@ import hashlib
 import secrets
 import time
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Double,
-    Index,
-    Table,
-    Text,
-    delete,
-    func,
-    insert,
-    select,
-)
+from sqlalchemy import Connection, Double, delete, func, insert, select
 
 from gema0.core.accounts import AuditEntry, Token, User
-from gema0.store.records import Records, part_of, record_table, required
-from gema0.store.schema import metadata
+from gema0.store.records import Records
+from gema0.store.schema import link, optional, required, table
 
 users = Records(
-    record_table(
-        "users",
-        required("name"),
-        Column("login", Text, nullable=False, unique=True),  # The name, case-folded.
-        required("role"),
-        required("disabled", Boolean),
-        Column("password_hash", Text),
-        Column("oidc_subject", Text, unique=True),
-    ),
+    "users",
     User,
     "user",
+    required("login", unique=True),  # The name, case-folded.
+    optional("password_hash"),
+    optional("oidc_subject", unique=True),
 )
 tokens = Records(
-    record_table(
-        "tokens",
-        part_of("users"),
-        required("name"),
-        required("kind"),
-        Column("expires_at", Double),
-        Column("digest", Text, nullable=False, unique=True),
-        Index(None, "user_id"),
-    ),
-    Token,
-    "token",
+    "tokens", Token, "token", link("user_id", "users", index=True), required("digest", unique=True)
 )
-audit = Records(
-    record_table(
-        "audit", required("user"), required("action"), Column("project_id", Text), required("data", JSON)
-    ),
-    AuditEntry,
-    "audit entry",
-)
-login_attempts = Table(
-    "login_attempts", metadata, required("source"), required("at", Double), Index(None, "source")
-)
+audit = Records("audit", AuditEntry, "audit entry")
+login_attempts = table("login_attempts", required("source", index=True), required("at", Double))
 
 
 def named(tx: Connection, name: str) -> User | None:

@@ -4,17 +4,13 @@ import hashlib
 import json
 from collections.abc import Iterable
 
-from sqlalchemy import Column, Connection, Double, Table, Text, delete, insert, select
+from sqlalchemy import Connection, Double, delete, select
 
 from gema0.core.agent import AgentSpec
-from gema0.store.schema import metadata
+from gema0.store import schema
+from gema0.store.schema import key, required, table
 
-agent_limits = Table(
-    "agent_limits",
-    metadata,
-    Column("agent", Text, primary_key=True),
-    Column("resets_at", Double, nullable=False),
-)
+agent_limits = table("agent_limits", key("agent"), required("resets_at", Double))
 _c = agent_limits.c
 
 
@@ -23,8 +19,7 @@ def resets_at(tx: Connection, home: str, agent: AgentSpec) -> float:
 
 
 def remember(tx: Connection, home: str, agent: AgentSpec, until: float) -> None:
-    forget(tx, home, [agent])
-    tx.execute(insert(agent_limits).values(agent=_key(home, agent), resets_at=until))
+    schema.put(tx, agent_limits, agent=_key(home, agent), resets_at=until)
 
 
 def forget(tx: Connection, home: str, agents: Iterable[AgentSpec]) -> None:

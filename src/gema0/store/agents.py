@@ -1,14 +1,13 @@
 """Agents that were set up through the API, beside those in configuration files."""
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Connection, delete, select
 
 from gema0.core.agent import AgentSpec
-from gema0.store.schema import metadata
+from gema0.store import schema
+from gema0.store.schema import key, required, table
 from gema0.store.vault import Vault
 
-agents = Table(
-    "agents", metadata, Column("name", Text, primary_key=True), Column("spec", Text, nullable=False)
-)
+agents = table("agents", key("name"), required("spec"))
 
 
 def stored(tx: Connection) -> dict[str, AgentSpec]:
@@ -17,8 +16,7 @@ def stored(tx: Connection) -> dict[str, AgentSpec]:
 
 
 def put(tx: Connection, spec: AgentSpec) -> None:
-    remove(tx, spec.name)
-    tx.execute(insert(agents).values(name=spec.name, spec=spec.model_dump_json()))
+    schema.put(tx, agents, name=spec.name, spec=spec.model_dump_json())
 
 
 def remove(tx: Connection, name: str) -> None:
@@ -32,9 +30,7 @@ def key_name(agent: str) -> str:
 def key_of(tx: Connection, vault: Vault, spec: AgentSpec) -> str | None:
     """Returns the key that was stored for this very agent, and not for another of the same name."""
     owner = stored(tx).get(spec.name)
-    is_same = owner and (owner.command, owner.base_url, owner.model) == (
-        spec.command,
-        spec.base_url,
-        spec.model,
+    is_same = owner and all(
+        getattr(owner, name) == getattr(spec, name) for name in ("command", "base_url", "model")
     )
     return vault.get(tx, key_name(spec.name)) if is_same else None

@@ -2,21 +2,16 @@
 
 import time
 
-from sqlalchemy import Column, Connection, Double, Table, Text, delete, insert, select, update
+from sqlalchemy import Connection, Double, delete, insert, select, update
 
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.schema import metadata
+from gema0.store.schema import key, optional, required, table
 
 TOPIC = "answers"
 _KEPT_SECONDS = 86400
 
-answers = Table(
-    "answers",
-    metadata,
-    Column("digest", Text, primary_key=True),
-    Column("at", Double, nullable=False, index=True),
-    Column("sealed", Text),  # Null while the request is carried out.
-)
+# `sealed` is null while the request is carried out.
+answers = table("answers", key("digest"), required("at", Double, index=True), optional("sealed"))
 
 
 def claim(tx: Connection, digest: str) -> bool:

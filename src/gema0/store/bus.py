@@ -6,13 +6,8 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
-    Column,
     Connection,
     Double,
-    ForeignKey,
-    Index,
-    Table,
-    Text,
     UniqueConstraint,
     delete,
     insert,
@@ -22,60 +17,43 @@ from sqlalchemy import (
 
 from gema0.core.bus import Bus, Task
 from gema0.core.errors import ConflictError
-from gema0.core.stream_event import StreamEvent
 from gema0.store import (
     events,
     leases,
     projects,  # noqa: F401 - the foreign keys need its tables
 )
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.records import Records, part_of, record_table, required
-from gema0.store.schema import metadata
+from gema0.store.records import Records
+from gema0.store.schema import index, key, link, optional, required, table
 from gema0.store.vault import Vault
 
 TOPIC = "bus"
 _REMEMBERED = 30 * 24 * 3600
 
 buses = Records(
-    record_table(
-        "buses",
-        part_of("projects"),
-        *map(required, ("url", "server_key", "runners_key")),
-        *(Column(name, Text) for name in ("agent", "architect", "error", "board")),
-        # Counts what gives cause for an exchange.
-        required("changes", BigInteger),
-        required("by_operator", Boolean),
-        UniqueConstraint("project_id", "url"),
-    ),
+    "buses",
     Bus,
     "git bus",
+    link("project_id", "projects"),
+    optional("board"),
+    required("changes", BigInteger),  # Counts what gives cause for an exchange.
+    UniqueConstraint("project_id", "url"),
 )
 tasks = Records(
-    record_table(
-        "tasks",
-        part_of("projects"),
-        Column("bus_id", Text, ForeignKey("buses.id", ondelete="CASCADE"), nullable=False),
-        *map(required, ("goal", "priority", "status", "advice")),
-        *(required(name, JSON) for name in ("steps", "order", "progress")),
-        *(Column(name, Text) for name in ("base", "runner", "architect", "idempotency_key", "detail")),
-        # As the runner signed them.
-        *(Column(name, Text) for name in ("signed_state", "receipt")),
-        required("is_open", Boolean),
-        Column("cause", JSON),
-        *leases.columns(),  # Held while it is planned.
-        UniqueConstraint("project_id", "idempotency_key"),
-        Index(None, "project_id", "id"),
-        Index(None, "bus_id", "is_open"),
-    ),
+    "tasks",
     Task,
     "task",
+    link("project_id", "projects"),
+    link("bus_id", "buses"),
+    required("progress", JSON),
+    *map(optional, ("signed_state", "receipt")),  # As the runner signed them.
+    required("is_open", Boolean),
+    *leases.columns(),  # Held while it is planned.
+    UniqueConstraint("project_id", "idempotency_key"),
+    index("project_id", "id"),
+    index("bus_id", "is_open"),
 )
-deliveries = Table(
-    "webhook_deliveries",
-    metadata,
-    Column("digest", Text, primary_key=True),
-    Column("at", Double, nullable=False, index=True),
-)
+deliveries = table("webhook_deliveries", key("digest"), required("at", Double, index=True))
 
 
 def secret_names(bus_id: str) -> tuple[str, str]:
@@ -104,10 +82,7 @@ def signed_states(tx: Connection, bus_id: str) -> dict[str, str | None]:
 
 def change_task(tx: Connection, task: Task, **values: object) -> Task:
     changed = tasks.change(tx, task.id, **values)
-    about = {"id": task.id, "status": changed.status}
-    events.append(
-        tx, StreamEvent(at=time.time(), kind="task.changed", project_id=task.project_id, data=about)
-    )
+    events.emit(tx, "task.changed", task.project_id, id=task.id, status=changed.status)
     return changed
 
 

@@ -1,45 +1,24 @@
 """The event stream."""
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    ColumnElement,
-    Connection,
-    Double,
-    Index,
-    Table,
-    Text,
-    func,
-    insert,
-    select,
-)
+from sqlalchemy import ColumnElement, Connection, func, insert, select
 
 from gema0.core.agent import Usage
 from gema0.core.run import RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.schema import Serial, metadata
+from gema0.store.schema import index, serial, table_of
 
 TOPIC = "events"
 # These kinds are topics too, for those whom an agent's output must not wake.
 RUN_STATE, RUN_USAGE = "run.state", "run.usage"
 PAGE = 500
 
-events = Table(
+events = table_of(
     "events",
-    metadata,
-    Column("id", Serial, primary_key=True),
-    Column("at", Double, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("project_id", Text),
-    Column("run_id", Text),
-    Column("session_id", Text),
-    Column("data", JSON, nullable=False),
-    Index(None, "project_id", "id"),
-    Index(None, "run_id", "id"),
-    Index(None, "session_id", "id"),
-    # An id is a client's cursor, so it is never used again.
-    sqlite_autoincrement=True,
+    StreamEvent,
+    serial(),
+    *(index(name, "id") for name in ("project_id", "run_id", "session_id")),
+    sqlite_autoincrement=True,  # An id is a client's cursor, so it is never used again.
 )
 
 
@@ -48,6 +27,10 @@ def append(tx: Connection, *entries: StreamEvent) -> None:
         tx.execute(insert(events), [item.model_dump(mode="json", exclude={"id"}) for item in entries])
         for topic in {TOPIC, *({RUN_STATE, RUN_USAGE} & {entry.kind for entry in entries})}:
             publish_on_commit(tx, topic)
+
+
+def emit(tx: Connection, kind: str, project_id: str | None, /, **data: object) -> None:
+    append(tx, StreamEvent(kind=kind, project_id=project_id, data=data))
 
 
 def newest_id(tx: Connection) -> int:

@@ -9,24 +9,13 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Connection,
-    Double,
-    Integer,
-    Row,
-    Table,
-    Text,
-    case,
-    select,
-    update,
-)
+from sqlalchemy import Column, ColumnElement, Connection, Double, Integer, Row, Table, case, select, update
 
 from gema0.core.errors import ConflictError, LeaseLostError, NotFoundError
 from gema0.store import clock
 from gema0.store.database import Database, DatabaseUnavailableError
 from gema0.store.pubsub import publish_on_commit
+from gema0.store.schema import optional, required
 from gema0.workspace import holder
 from gema0.workspace.cancelling import first_of
 from gema0.workspace.clock import recent_suspension
@@ -55,11 +44,7 @@ class Lease:
 
 
 def columns() -> list[Column[Any]]:
-    return [
-        Column("generation", Integer, nullable=False, default=0),
-        Column("holder", Text),
-        Column("lease_until", Double),
-    ]
+    return [required("generation", Integer, default=0), optional("holder"), optional("lease_until", Double)]
 
 
 def live_holder(tx: Connection, table: Table) -> ColumnElement[str]:

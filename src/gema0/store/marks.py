@@ -1,16 +1,10 @@
 """Small facts about a notes folder that must survive a restart, such as which cmd.md was delivered last."""
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
-from gema0.store.schema import metadata
+from gema0.store.schema import key, required, table
 
-marks = Table(
-    "marks",
-    metadata,
-    Column("notes_dir", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("value", Text, nullable=False),
-)
+marks = table("marks", key("notes_dir"), key("name"), required("value"))
 
 
 def of(tx: Connection, notes_dir: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Brings a database up to this program's schema. Revisions are numbered: 0001, 0002 and so on."""
+"""Brings a database up to this program's schema. Revisions are numbered, from the first release's 0008."""
 
 from pathlib import Path
 

@@ -2,20 +2,19 @@
 
 import time
 
-from sqlalchemy import Column, Connection, Double, Integer, Table, Text, func, insert, select
+from sqlalchemy import Connection, Double, Integer, func, insert, select
 
 from gema0.core.frozen import Frozen
-from gema0.store.schema import metadata
+from gema0.store.schema import key, optional, required, table
 
-note_versions = Table(
+note_versions = table(
     "note_versions",
-    metadata,
-    Column("notes_dir", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("version", Integer, primary_key=True),
-    Column("author", Text),
-    Column("saved_at", Double, nullable=False),
-    Column("content", Text, nullable=False),
+    key("notes_dir"),
+    key("name"),
+    key("version", Integer),
+    optional("author"),
+    required("saved_at", Double),
+    required("content"),
 )
 _c = note_versions.c
 

@@ -1,52 +1,29 @@
 """Notifications that are still to be sent. They are written with the change that they tell of, so none is lost."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Connection,
-    Double,
-    Integer,
-    Table,
-    Text,
-    delete,
-    func,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import Connection, delete, func, insert, select, update
 
+from gema0.core.frozen import Frozen
 from gema0.core.notify import Notify
 from gema0.store import clock
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.schema import Serial, metadata
+from gema0.store.schema import serial, table_of
 
 TOPIC = "outbox"
 
-outbox = Table(
-    "outbox",
-    metadata,
-    Column("id", Serial, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("target", Text, nullable=False),
-    Column("payload", JSON, nullable=False),
-    Column("attempts", Integer, nullable=False),
-    Column("next_at", Double, nullable=False),
-    # A receiver tells a repeat by the id, so it is never used again.
-    sqlite_autoincrement=True,
-)
 
-
-@dataclass(frozen=True)
-class Notification:
+class Notification(Frozen):
     id: int
     kind: str  # "webhook" or "command"
     target: str
     payload: dict[str, Any]
     attempts: int
     next_at: float
+
+
+# A receiver tells a repeat by the id, so it is never used again.
+outbox = table_of("outbox", Notification, serial(), sqlite_autoincrement=True)
 
 
 def add(tx: Connection, notify: Notify, payload: dict[str, Any]) -> None:
@@ -71,7 +48,7 @@ def claim(tx: Connection, first_backoff: float) -> Notification | None:
         return None
     later = {"attempts": row.attempts + 1, "next_at": clock.now(tx) + first_backoff * 2**row.attempts}
     tx.execute(update(outbox).where(outbox.c.id == row.id).values(later))
-    return Notification(*row)
+    return Notification(**row._mapping)
 
 
 def remove(tx: Connection, notification: Notification) -> None:

@@ -1,52 +1,28 @@
 """Plan runs and their attempts."""
 
-import time
-
-from sqlalchemy import JSON, Boolean, Column, Connection, Double, Index, Integer, Text
+from sqlalchemy import Connection
 
 from gema0.core.plan_run import Attempt, PlanRun
 from gema0.core.project import ItemStatus
-from gema0.core.stream_event import StreamEvent
 from gema0.store import events, leases, runs
 from gema0.store.projects import plan
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.records import Records, part_of, record_table, required
+from gema0.store.records import Records
+from gema0.store.schema import index, link
 
 TOPIC = leases.RELEASE_TOPIC  # A plan also goes on when somebody lets go of one of its runs.
 
 plan_runs = Records(
-    record_table(
-        "plan_runs",
-        part_of("projects"),
-        Column("status", Text, nullable=False, index=True),
-        required("parallel", Integer),
-        required("may_go_on", Boolean),
-        *(required(name, Double) for name in ("started_at", "cost_before")),
-        *(
-            required(name, JSON)
-            for name in ("flags", "notify", "integration_branches", "waiting_items", "pull_requests")
-        ),
-        *(Column(name, Double) for name in ("max_cost", "max_time", "ended_at")),
-        Column("halt_cause", JSON),
-        *leases.columns(),
-        Index(None, "project_id", "id"),
-    ),
+    "plan_runs",
     PlanRun,
     "plan run",
+    link("project_id", "projects"),
+    *leases.columns(),
+    index("status"),
+    index("project_id", "id"),
 )
 attempts = Records(
-    record_table(
-        "plan_attempts",
-        part_of("plan_runs"),
-        *map(required, ("item_id", "repo", "state")),
-        *(required(name, JSON) for name in ("checks", "conflicts", "landed_at")),
-        required("follow_up", Integer),
-        Column("run_id", Text),
-        Column("cause", JSON),
-        Index(None, "plan_run_id", "id"),
-    ),
-    Attempt,
-    "attempt",
+    "plan_attempts", Attempt, "attempt", link("plan_run_id", "plan_runs"), index("plan_run_id", "id")
 )
 _c = plan_runs.c
 
@@ -88,23 +64,16 @@ def may_go_on(tx: Connection) -> list[PlanRun]:
 def reopen(tx: Connection, plan_run_id: str) -> None:
     """Sets an ended plan running again, with its options and the budget of its last start by a person."""
     if run := plan_runs.first(tx, _c.id == plan_run_id, _c.status == "ended", _c.may_go_on):
-        save(
-            tx,
-            run.replace(status="running", halt_cause=None, ended_at=None),
-            "status",
-            "halt_cause",
-            "ended_at",
-        )
+        changes = {"status": "running", "halt_cause": None, "ended_at": None}
+        save(tx, run.replace(**changes), *changes)
 
 
 def follow_up(tx: Connection, run_id: str) -> None:
     """Reopens the item of a run that goes on after it has landed, so that it lands once more."""
     for landed in attempts.all(tx, attempts.c.run_id == run_id, attempts.c.state == "landed")[-1:]:
         if plan.first(tx, plan.c.id == landed.item_id, plan.c.run_id == run_id, plan.c.status == "done"):
-            attempts.add(
-                tx,
-                Attempt(**landed.model_dump(include={"plan_run_id", "item_id", "run_id", "repo", "checks"})),
-            )
+            kept = landed.model_dump(include={"plan_run_id", "item_id", "run_id", "repo", "checks"})
+            attempts.add(tx, Attempt(**kept))
             mark(tx, landed.item_id, "running", run_id)
             run = plan_runs.get(tx, landed.plan_run_id)
             save(tx, run.replace(may_go_on=run.halt_cause is None), "may_go_on")
@@ -127,8 +96,7 @@ def save(tx: Connection, run: PlanRun, *fields: str) -> None:
 
 
 def announce(tx: Connection, run: PlanRun) -> None:
-    about = {"id": run.id, "status": run.status}
-    events.append(tx, StreamEvent(at=time.time(), kind="plan.run", project_id=run.project_id, data=about))
+    events.emit(tx, "plan.run", run.project_id, id=run.id, status=run.status)
     publish_on_commit(tx, TOPIC)
 
 
@@ -136,9 +104,4 @@ def mark(tx: Connection, item_id: str, status: ItemStatus, run_id: str | None) -
     item = plan.first(tx, plan.c.id == item_id)
     if item and (item.status, item.run_id) != (status, run_id):
         plan.change(tx, item_id, status=status, run_id=run_id)
-        events.append(
-            tx,
-            StreamEvent(
-                at=time.time(), kind="plan.changed", project_id=item.project_id, data={"id": item_id}
-            ),
-        )
+        events.emit(tx, "plan.changed", item.project_id, id=item_id)

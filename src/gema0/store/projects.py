@@ -2,96 +2,48 @@
 
 from pathlib import Path
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Double,
-    ForeignKey,
-    Index,
-    Table,
-    Text,
-    UniqueConstraint,
-    select,
-    true,
-)
+from sqlalchemy import Column, Connection, UniqueConstraint, select, true
 
 from gema0.core.accounts import MemberRole, User
 from gema0.core.project import LogEntry, PlanItem, Project, Repo, SshKey
 from gema0.store import accounts  # noqa: F401 - the foreign keys need its tables
-from gema0.store.records import Records, Where, part_of, record_table, required
-from gema0.store.schema import metadata
+from gema0.store.records import Records, Where
+from gema0.store.schema import index, link, required, table
 
 projects = Records(
-    record_table(
-        "projects",
-        *map(required, ("name", "description", "icon", "color")),
-        required("invariants", JSON),
-        Column("workspace", Text, index=True),
-        Column("owner_id", Text, ForeignKey("users.id"), nullable=False, index=True),
-    ),
+    "projects",
     Project,
     "project",
+    link("owner_id", "users", None, index=True),
+    index("workspace"),
+    unstored=["role"],
 )
-members = Table(
+members = table(
     "members",
-    metadata,
-    part_of("projects", primary_key=True),
-    part_of("users", primary_key=True),
+    link("project_id", "projects", primary_key=True),
+    link("user_id", "users", primary_key=True, index=True),
     required("role"),
-    Index(None, "user_id"),
 )
 plan = Records(
-    record_table(
-        "plan_items",
-        part_of("projects"),
-        *map(required, ("title", "description", "priority", "status")),
-        required("depends_on", JSON),
-        required("checks", JSON),
-        required("repo_paths", JSON),
-        required("allow_test_edits", JSON),
-        *(Column(name, Text) for name in ("agent", "repo_path", "run_id")),
-        Index(None, "project_id", "id"),
-    ),
+    "plan_items",
     PlanItem,
     "plan item",
+    link("project_id", "projects"),
+    index("project_id", "id"),
+    unstored=["completion"],
 )
 work_log = Records(
-    record_table(
-        "work_log",
-        part_of("projects"),
-        required("author"),
-        required("text"),
-        Column("run_id", Text),
-        Index(None, "project_id", "id"),
-    ),
-    LogEntry,
-    "log entry",
+    "work_log", LogEntry, "log entry", link("project_id", "projects"), index("project_id", "id")
 )
-ssh_keys = Records(
-    record_table(
-        "ssh_keys",
-        *map(required, ("name", "public_key", "fingerprint")),
-        required("has_passphrase", Boolean),
-        required("agents", JSON),
-        required("projects", JSON),
-    ),
-    SshKey,
-    "SSH key",
-)
+ssh_keys = Records("ssh_keys", SshKey, "SSH key")
 repos = Records(
-    record_table(
-        "repos",
-        part_of("projects"),
-        *map(required, ("repo_path", "purpose", "type")),
-        Column("url", Text),
-        Column("ssh_key_id", Text, ForeignKey("ssh_keys.id", ondelete="SET NULL")),
-        required("updated_at", Double),
-        UniqueConstraint("project_id", "repo_path"),
-    ),
+    "repos",
     Repo,
     "repository record",
+    link("project_id", "projects"),
+    link("ssh_key_id", "ssh_keys", "SET NULL"),
+    UniqueConstraint("project_id", "repo_path"),
+    unstored=["is_missing"],
 )
 
 

@@ -4,24 +4,7 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    ColumnElement,
-    Connection,
-    Double,
-    Index,
-    Integer,
-    Table,
-    Text,
-    case,
-    exists,
-    func,
-    insert,
-    literal,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, case, exists, func, insert, literal, select, update
 
 from gema0.core.errors import TooLargeError
 from gema0.core.push import LONGEST_PUSH, Push
@@ -29,34 +12,21 @@ from gema0.core.stream_event import StreamEvent
 from gema0.store import events, switches
 from gema0.store.pubsub import publish_on_commit
 from gema0.store.runs import runs
-from gema0.store.schema import Serial, metadata
+from gema0.store.schema import index, serial, table_of
 
 TOPIC = switches.TOPIC  # Whatever flips a switch may free a push, so both share one topic.
 PANIC = "pushes"  # The switch for all pushes. That of one notes folder is this, a colon and the folder.
 MOST_QUEUED = 1000
 _OPEN = ("queued", "sending")
 
-pushes = Table(
+pushes = table_of(
     "pushes",
-    metadata,
-    Column("id", Serial, primary_key=True),
-    Column("notes_dir", Text, nullable=False),
-    Column("project_id", Text),
-    Column("run_id", Text, index=True),
-    Column("desktop", Text, nullable=False),
-    Column("target", Text, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("file", Text),
-    Column("priority", Text, nullable=False),
-    Column("automatic", Boolean, nullable=False),
-    Column("key", Text),
-    Column("status", Text, nullable=False, index=True),
-    Column("attempts", Integer, nullable=False),
-    Column("next_at", Double, nullable=False),
-    Column("last_error", Text),
-    Column("updated_at", Double, nullable=False),
-    Index(None, "notes_dir", "id"),
-    Index(None, "notes_dir", "key"),
+    Push,
+    serial(),
+    index("run_id"),
+    index("status"),
+    index("notes_dir", "id"),
+    index("notes_dir", "key"),
 )
 _IN_ORDER = (case({"high": 0, "medium": 1}, value=pushes.c.priority, else_=2), pushes.c.id)
 
@@ -183,7 +153,7 @@ def _announce(tx: Connection, push: Push) -> Push:
     data = push.model_dump(include={"id", "target", "status", "attempts", "last_error"})
     events.append(
         tx,
-        StreamEvent(at=time.time(), kind="push", project_id=push.project_id, run_id=push.run_id, data=data),
+        StreamEvent(kind="push", project_id=push.project_id, run_id=push.run_id, data=data),
     )
     publish_on_commit(tx, TOPIC)
     return push

@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select, update
+from sqlalchemy import Connection, select, update
 
 from gema0.core.race import CrossCheck
 from gema0.core.run import RunSpec, RunState
-from gema0.store import events, runs
-from gema0.store.records import part_of, required
-from gema0.store.schema import metadata
+from gema0.store import events, runs, schema
+from gema0.store.schema import key, link, required, table
 
-cross_checks = Table(
+cross_checks = table(
     "cross_checks",
-    metadata,
-    part_of("runs", primary_key=True),  # Whose code was tested.
-    Column("tests_of", Text, primary_key=True),
-    required("heads", Text),  # Of both. A follow-up of either makes the result stale.
-    required("result", Text),
+    link("run_id", "runs", primary_key=True),  # Whose code was tested.
+    key("tests_of"),
+    required("heads"),  # Of both. A follow-up of either makes the result stale.
+    required("result"),
 )
 _c = cross_checks.c
 
@@ -39,9 +37,8 @@ def cross_check(tx: Connection, author: RunState, other: RunState) -> CrossCheck
 
 
 def save(tx: Connection, author: RunState, other: RunState, result: CrossCheck) -> None:
-    tx.execute(delete(cross_checks).where(_c.run_id == other.id, _c.tests_of == author.id))
     row = {"run_id": other.id, "tests_of": author.id, "heads": _heads(author, other)}
-    tx.execute(insert(cross_checks).values(**row, result=result.model_dump_json()))
+    schema.put(tx, cross_checks, **row, result=result.model_dump_json())
 
 
 def picked(tx: Connection, race: Sequence[str]) -> str | None:

@@ -1,16 +1,11 @@
 """The signed receipts of runs. One that is followed up has several, numbered from 1."""
 
-from sqlalchemy import Column, Connection, Integer, Table, Text, func, insert, select
+from sqlalchemy import Connection, Integer, func, insert, select
 
-from gema0.store.records import part_of
-from gema0.store.schema import metadata
+from gema0.store.schema import key, link, required, table
 
-receipts = Table(
-    "run_receipts",
-    metadata,
-    part_of("runs", primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("document", Text, nullable=False),
+receipts = table(
+    "run_receipts", link("run_id", "runs", primary_key=True), key("number", Integer), required("document")
 )
 _c = receipts.c
 

@@ -1,54 +1,31 @@
 """A table whose rows are records of one type."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Connection,
-    Double,
-    ForeignKey,
-    Table,
-    Text,
-    delete,
-    func,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.sql.schema import SchemaItem
 
 from gema0.core.errors import NotFoundError, TooLargeError
 from gema0.core.fields import Page, Paging, Record
 from gema0.core.text import one_line
-from gema0.store.schema import metadata
+from gema0.store.schema import key, table_of
 
 R = TypeVar("R", bound=Record)
 Where = ColumnElement[bool]
 
 
-def record_table(name: str, *items: SchemaItem) -> Table:
-    return Table(name, metadata, Column("id", Text, primary_key=True), required("created_at", Double), *items)
-
-
-def required(name: str, kind: Any = Text) -> Column[Any]:
-    return Column(name, kind, nullable=False)
-
-
-def part_of(table: str, *, primary_key: bool = False) -> Column[str]:
-    """The column that names a row's owner, with whom it is deleted."""
-    owner = ForeignKey(f"{table}.id", ondelete="CASCADE")
-    return Column(f"{table.removesuffix('s')}_id", Text, owner, nullable=False, primary_key=primary_key)
-
-
-@dataclass(frozen=True)
 class Records(Generic[R]):
     """A table of records. A column that is no field of the record, such as a password's hash, is never read."""
 
-    table: Table
-    model: type[R]
-    noun: str
+    def __init__(
+        self, name: str, model: type[R], noun: str, *items: SchemaItem, unstored: Collection[str] = ()
+    ):
+        self.table, self.model, self.noun = (
+            table_of(name, model, key("id"), *items, unstored=unstored),
+            model,
+            noun,
+        )
 
     @property
     def c(self) -> Any:

@@ -1,9 +1,10 @@
 """Messages to a run that is at work. Its holder takes them before the next instruction."""
 
-from sqlalchemy import Connection, Index
+from sqlalchemy import Connection
 
 from gema0.core.fields import Record
-from gema0.store.records import Records, part_of, record_table, required
+from gema0.store.records import Records
+from gema0.store.schema import index, link
 
 MOST_WAITING = 100
 
@@ -14,9 +15,7 @@ class RunMessage(Record):
 
 
 run_messages = Records(
-    record_table("run_messages", part_of("runs"), required("text"), Index(None, "run_id", "id")),
-    RunMessage,
-    "waiting message",
+    "run_messages", RunMessage, "waiting message", link("run_id", "runs"), index("run_id", "id")
 )
 
 

@@ -5,27 +5,25 @@ A paused run stays here, and goes on once its cause is gone. A run that was aske
 
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Connection, Integer, Table, Text, delete, insert, select, update
+from sqlalchemy import Boolean, Connection, Integer, delete, select, update
 
 from gema0.core.causes import PAUSES, Cause
 from gema0.core.run import RunState
 from gema0.core.worker import DESKTOP
-from gema0.store import leases, stops
+from gema0.store import leases, schema, stops
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.records import part_of, required
 from gema0.store.runs import IS_WORKING, get, runs
-from gema0.store.schema import metadata
+from gema0.store.schema import link, optional, required, table
 
 TOPIC = leases.RELEASE_TOPIC  # A run can be taken as soon as it is both queued and released.
 
-run_queue = Table(
+run_queue = table(
     "run_queue",
-    metadata,
-    part_of("runs", primary_key=True),
-    required("label", Text),  # Those that a worker needs for the run, separated by spaces.
-    required("source", Text),  # The plan, bus or MCP server that submitted it, if any.
+    link("run_id", "runs", primary_key=True),
+    required("label"),  # Those that a worker needs for the run, separated by spaces.
+    required("source"),  # The plan, bus or MCP server that submitted it, if any.
     required("in_editor", Boolean),
-    Column("handoff_after", Integer),  # It leaves the queue once it has answered a later turn than this.
+    optional("handoff_after", Integer),  # It leaves the queue once it has answered a later turn than this.
 )
 _c = run_queue.c
 
@@ -47,10 +45,8 @@ def put(
     """Queues a run. Safe to repeat. With no `source`, the run keeps the one that it has."""
     if stops.cause_of(tx, run.id) and not stops.is_due(tx, run.id):
         stops.clear(tx, run.id)
-    old, executor = (
-        tx.execute(select(run_queue).where(_c.run_id == run.id)).mappings().first(),
-        run.spec.executor,
-    )
+    old = tx.execute(select(run_queue).where(_c.run_id == run.id)).mappings().first()
+    executor = run.spec.executor
     row = {
         "run_id": run.id,
         "label": " ".join(sorted({*run.spec.needs, *([DESKTOP] if executor.kind == "desktop" else [])})),
@@ -59,8 +55,7 @@ def put(
         "handoff_after": handoff_after,
     }
     if old is None or dict(old) != row:
-        remove(tx, run.id)
-        tx.execute(insert(run_queue).values(row))
+        schema.put(tx, run_queue, **row)
         wake(tx)
 
 

@@ -6,16 +6,11 @@ from typing import Any
 
 from sqlalchemy import (
     Boolean,
-    Column,
     ColumnElement,
     Connection,
     Double,
-    ForeignKey,
-    Index,
     Integer,
     Row,
-    Table,
-    Text,
     delete,
     func,
     insert,
@@ -24,40 +19,30 @@ from sqlalchemy import (
 )
 
 from gema0.core.errors import InputError, NotFoundError
-from gema0.core.run import Iteration, PullRequest, RunSpec, RunState
-from gema0.store import leases
+from gema0.core.run import Iteration, PullRequest, RunState
+from gema0.store import leases, schema
 from gema0.store.events import events
 from gema0.store.leases import Lease
-from gema0.store.schema import metadata
+from gema0.store.schema import index, key, link, optional, required, table
 
-runs = Table(
+runs = table(
     "runs",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("project_id", Text),
-    Column("notes_dir", Text, nullable=False, index=True),
-    Column("phase", Text, nullable=False),
-    Column("spec", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("created_at", Double, nullable=False, index=True),
-    Column("cause_kind", Text),
+    key("id"),
+    *map(required, ("notes_dir", "phase", "spec", "state")),
+    *map(optional, ("project_id", "cause_kind", "accepted_into", "pull_request")),
+    required("created_at", Double, index=True),
+    optional("discarded_at", Double),
+    optional("is_picked", Boolean),
     *leases.columns(),
     # A request to stop: its cause as JSON, and whether it cuts a turn short. See stops.py.
-    Column("stop_cause", Text),
-    Column("stop_requested", Boolean, nullable=False),
-    Column("accepted_into", Text),
-    Column("discarded_at", Double),
-    Column("pull_request", Text),
-    Column("is_picked", Boolean),
-    Index(None, "project_id", "created_at"),
-    Index(None, "phase", "created_at"),
+    optional("stop_cause"),
+    required("stop_requested", Boolean),
+    index("notes_dir"),
+    index("project_id", "created_at"),
+    index("phase", "created_at"),
 )
-iterations = Table(
-    "iterations",
-    metadata,
-    Column("run_id", Text, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("entry", Text, nullable=False),
+iterations = table(
+    "iterations", link("run_id", "runs", primary_key=True), key("number", Integer), required("entry")
 )
 IS_WORKING = runs.c.phase.in_(("planning", "executing", "review"))
 STATE = select(runs.c.spec, runs.c.state)
@@ -80,16 +65,10 @@ def columns_of(run: RunState) -> dict[str, str | None]:
 
 
 def create(tx: Connection, run: RunState) -> None:
-    spec: RunSpec = run.spec
-    fixed = {
-        "id": spec.id,
-        "project_id": spec.project_id,
-        "notes_dir": spec.notes_dir,
-        "created_at": run.clock,
+    fixed = run.spec.model_dump(include={"id", "project_id", "notes_dir"}) | {
+        "spec": run.spec.model_dump_json()
     }
-    tx.execute(
-        insert(runs).values(**fixed, **columns_of(run), spec=spec.model_dump_json(), stop_requested=False)
-    )
+    tx.execute(insert(runs).values(**fixed, **columns_of(run), created_at=run.clock, stop_requested=False))
 
 
 def get(tx: Connection, run_id: str) -> RunState:
@@ -194,8 +173,7 @@ def history(tx: Connection, run_id: str) -> list[Iteration]:
 
 
 def log_iteration(tx: Connection, run_id: str, entry: Iteration) -> None:
-    tx.execute(delete(iterations).where(iterations.c.run_id == run_id, iterations.c.number == entry.number))
-    tx.execute(insert(iterations).values(run_id=run_id, number=entry.number, entry=entry.model_dump_json()))
+    schema.put(tx, iterations, run_id=run_id, number=entry.number, entry=entry.model_dump_json())
 
 
 @dataclass(frozen=True)

@@ -1,55 +1,42 @@
 """Sessions, with their todos and messages. One process at a time holds a session to reply in it."""
 
-from sqlalchemy import Boolean, Column, Connection, ForeignKey, Index, Text, select, true, update
+from sqlalchemy import Boolean, Connection, select, true, update
 
 from gema0.core.accounts import User
 from gema0.core.session import Message, Session, Todo
 from gema0.store import leases, projects
-from gema0.store.records import Records, Where, part_of, record_table, required
+from gema0.store.records import Records, Where
+from gema0.store.schema import index, link, optional
 
 TOPIC = "sessions"
 
 sessions = Records(
-    record_table(
-        "sessions",
-        required("title"),
-        Column("project_id", Text, ForeignKey("projects.id", ondelete="SET NULL")),
-        Column("owner_id", Text, ForeignKey("users.id"), nullable=False),
-        Column("agent", Text),
-        required("mode"),
-        required("is_replying", Boolean),
-        *leases.columns(),
-        Column("abort_requested", Boolean),
-        Index(None, "project_id", "id"),
-        Index(None, "owner_id", "id"),
-        Index(None, "is_replying"),
-        Column("memory", Text),  # Last, because it is long and seldom read.
-    ),
+    "sessions",
     Session,
     "session",
+    link("project_id", "projects", "SET NULL"),
+    link("owner_id", "users", None),
+    *leases.columns(),
+    optional("abort_requested", Boolean),
+    optional("memory"),
+    *(index(name, "id") for name in ("project_id", "owner_id")),
+    index("is_replying"),
 )
 todos = Records(
-    record_table(
-        "todos",
-        part_of("sessions"),
-        required("content"),
-        required("status"),
-        Column("plan_item_id", Text, ForeignKey("plan_items.id", ondelete="SET NULL"), index=True),
-        Index(None, "session_id", "id"),
-    ),
+    "todos",
     Todo,
     "todo",
+    link("session_id", "sessions"),
+    link("plan_item_id", "plan_items", "SET NULL", index=True),
+    index("session_id", "id"),
 )
 messages = Records(
-    record_table(
-        "messages",
-        part_of("sessions"),
-        *map(required, ("role", "text", "status", "diff", "detail")),
-        Column("run_id", Text),
-        Index(None, "session_id", "id"),
-    ),
+    "messages",
     Message,
     "message",
+    link("session_id", "sessions"),
+    index("session_id", "id"),
+    unstored=["run"],
 )
 
 

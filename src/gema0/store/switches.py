@@ -1,16 +1,15 @@
 """Settings that a person flips while Gema0 runs."""
 
-from sqlalchemy import Boolean, Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Boolean, Connection, select
 
+from gema0.store import schema
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.schema import metadata
+from gema0.store.schema import key, required, table
 
 TOPIC = "switches"
 AUTONOMY = "autonomy"
 
-switches = Table(
-    "switches", metadata, Column("name", Text, primary_key=True), Column("enabled", Boolean, nullable=False)
-)
+switches = table("switches", key("name"), required("enabled", Boolean))
 
 
 def is_on(tx: Connection, name: str) -> bool:
@@ -19,6 +18,5 @@ def is_on(tx: Connection, name: str) -> bool:
 
 
 def turn(tx: Connection, name: str, enabled: bool) -> None:
-    tx.execute(delete(switches).where(switches.c.name == name))
-    tx.execute(insert(switches).values(name=name, enabled=enabled))
+    schema.put(tx, switches, name=name, enabled=enabled)
     publish_on_commit(tx, TOPIC)

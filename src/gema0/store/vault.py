@@ -8,19 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from gema0.core.errors import ConflictError
-from gema0.store.schema import metadata
+from gema0.store.schema import key, required, table
 from gema0.workspace import environment
 from gema0.workspace.files import write_atomic
 
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
 
-secrets = Table(
-    "secrets", metadata, Column("name", Text, primary_key=True), Column("sealed", Text, nullable=False)
-)
+secrets = table("secrets", key("name"), required("sealed"))
 _SHORTEST_LINE = 16
 
 

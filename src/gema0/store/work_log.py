@@ -1,13 +1,10 @@
 """A project's work log: finished runs add to it, and agents get its latest entries."""
 
-import time
-
 from sqlalchemy import Connection
 
 from gema0.core.phases import Phase
 from gema0.core.project import LogEntry
 from gema0.core.run import RunState
-from gema0.core.stream_event import StreamEvent
 from gema0.core.text import counted, one_line
 from gema0.store import events
 from gema0.store.projects import plan, projects, work_log
@@ -16,12 +13,7 @@ _RECENT_ENTRIES, _ENTRY_LENGTH = 20, 400
 
 
 def add(tx: Connection, entry: LogEntry) -> LogEntry:
-    events.append(
-        tx,
-        StreamEvent(
-            at=entry.created_at, kind="log.added", project_id=entry.project_id, data={"id": entry.id}
-        ),
-    )
+    events.emit(tx, "log.added", entry.project_id, id=entry.id)
     return work_log.add(tx, entry)
 
 
@@ -41,9 +33,7 @@ def follow(tx: Connection, before: RunState, after: RunState) -> None:
         return
     if item_id and plan.first(tx, plan.c.id == item_id, plan.c.run_id == after.id):
         plan.change(tx, item_id, status="running" if after.pending else after.phase.value)
-        events.append(
-            tx, StreamEvent(at=time.time(), kind="plan.changed", project_id=project_id, data={"id": item_id})
-        )
+        events.emit(tx, "plan.changed", project_id, id=item_id)
     if after.pending:
         return
     goal = one_line(after.spec.goal, 200)

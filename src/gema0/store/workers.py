@@ -1,22 +1,13 @@
 """The workers that have announced themselves, and their heartbeats."""
 
-from sqlalchemy import JSON, Connection, Double, Integer, case, select, update
+from sqlalchemy import Connection, Double, case, select, update
 
 from gema0.core.worker import AGENT, Worker
 from gema0.store import clock
-from gema0.store.records import Records, record_table, required
+from gema0.store.records import Records
+from gema0.store.schema import required
 
-workers = Records(
-    record_table(
-        "workers",
-        *map(required, ("name", "version", "health")),
-        required("labels", JSON),
-        *(required(name, Integer) for name in ("capacity", "running")),
-        *(required(name, Double) for name in ("seen_at", "expected_by")),
-    ),
-    Worker,
-    "worker",
-)
+workers = Records("workers", Worker, "worker", required("expected_by", Double))
 _REMEMBERED_SECONDS = 3600
 
 

@@ -15,15 +15,7 @@ from gema0.core.limits import format_duration
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, printable
-from gema0.workspace import (
-    carry,
-    environment,
-    filters,
-    local_secrets,
-    platform,
-    ports,
-    python_env,
-)
+from gema0.workspace import carry, environment, filters, local_secrets, platform, ports, python_env
 from gema0.workspace.confinement import Confinement
 from gema0.workspace.files import remove, write_atomic
 from gema0.workspace.git import GitError

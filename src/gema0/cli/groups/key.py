@@ -5,14 +5,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    command,
-    given,
-    secret,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, command, given, secret, table
 from gema0.cli.shell import interruptible, warn
 from gema0.core.errors import InputError
 from gema0.service.accounts import keys

@@ -4,14 +4,7 @@ import typer
 
 from gema0.cli import foreground, options, summary
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    InProject,
-    WhichRepo,
-    project_command,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, InProject, WhichRepo, project_command, table
 from gema0.cli.options import Json
 from gema0.cli.shell import Exit, warn
 from gema0.service.forges.logins import Login

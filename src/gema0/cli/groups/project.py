@@ -4,14 +4,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    InProject,
-    command,
-    project_command,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, InProject, command, project_command, table
 from gema0.service.projects import projects, repos
 
 app = typer.Typer()

@@ -3,13 +3,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    InProject,
-    project_command,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, InProject, project_command, table
 from gema0.cli.shell import warn
 from gema0.service.projects import repos, transfers
 

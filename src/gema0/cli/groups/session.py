@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    command,
-    given,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, command, given, table
 from gema0.cli.shell import Exit, warn
 from gema0.core.accounts import User
 from gema0.core.stream_event import StreamEvent

@@ -4,14 +4,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    InProject,
-    command,
-    project_command,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, InProject, command, project_command, table
 from gema0.cli.options import Architect, Priority
 from gema0.core.bus import Task
 from gema0.core.errors import InputError

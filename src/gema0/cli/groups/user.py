@@ -3,14 +3,7 @@ from typing import Annotated
 import typer
 
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import (
-    ALL,
-    Admin,
-    command,
-    given,
-    secret,
-    table,
-)
+from gema0.cli.groups.as_admin import ALL, Admin, command, given, secret, table
 from gema0.cli.server_commands import DEFAULT_PORT
 from gema0.service.accounts import login, users
 

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.proof.source.expressions import (
-    FUNCTIONS,
-    LOOPS,
-    holds,
-)
+from gema0.proof.source.expressions import FUNCTIONS, LOOPS, holds
 from gema0.proof.source.syntax import (
     ASSIGNMENTS,
     CALLS,

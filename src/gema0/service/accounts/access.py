@@ -1,6 +1,5 @@
 """Who may do what. What a caller may not see is not found; what they may see but not change is forbidden."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -101,7 +100,7 @@ def telling_who_loses(tx: Connection, caller: User, subject: Project | Session) 
 
 def tell(tx: Connection, user_id: str, kind: str, project_id: str | None = None, /, **data: object) -> None:
     about = {"user_id": user_id, **data}
-    events.append(tx, StreamEvent(at=time.time(), kind=kind, project_id=project_id, data=about))
+    events.append(tx, StreamEvent(kind=kind, project_id=project_id, data=about))
 
 
 def changed(params: Change, **instead: object) -> dict[str, object]:
@@ -131,6 +130,4 @@ def announce(
 ) -> None:
     """Put a change in the audit log and on the event stream. `data` holds no secret and no long text."""
     audit.add(tx, AuditEntry(user=caller.name, action=action, project_id=project_id, data=data))
-    events.append(
-        tx, StreamEvent(at=time.time(), kind=action, project_id=project_id, session_id=session_id, data=data)
-    )
+    events.append(tx, StreamEvent(kind=action, project_id=project_id, session_id=session_id, data=data))

@@ -6,7 +6,6 @@ Any number of servers may do so at once. Each has a clone of its own, which is o
 import asyncio
 import logging
 import random
-import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -127,7 +126,7 @@ class BusSync:
         bus = buses.change(tx, self._bus.id, error=error)
         events.append(
             tx,
-            StreamEvent(at=time.time(), kind="bus.changed", project_id=bus.project_id, data={"id": bus.id}),
+            StreamEvent(kind="bus.changed", project_id=bus.project_id, data={"id": bus.id}),
         )
 
 

@@ -1,6 +1,5 @@
 """The opt-in clipboard bridge: copied text becomes an event and, if asked, a version of a note."""
 
-import time
 from dataclasses import dataclass
 
 from gema0.agents.desktop.driver import DriverCommand
@@ -38,9 +37,7 @@ async def relay(app: Installation, bridge: ClipboardBridge, watched: WatchedFold
             if "error" in answer:
                 raise Gema0Error(f"The clipboard cannot be watched. {answer['error']}")
             text = masker.mask(printable(answer["copied"]))
-            stream_event = StreamEvent(
-                at=time.time(), kind="clipboard", project_id=watched.project_id, data={"text": text}
-            )
+            stream_event = StreamEvent(kind="clipboard", project_id=watched.project_id, data={"text": text})
             await app.db.write(events.append, stream_event)
             if bridge.note:
                 await saved_notes.save(app, watched, bridge.note, text, "clipboard")

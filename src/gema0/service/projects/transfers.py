@@ -3,7 +3,6 @@
 import asyncio
 import re
 import secrets
-import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -232,5 +231,5 @@ class _Progress:
             data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
             await self._app.db.write(
                 events.append,
-                StreamEvent(at=time.time(), kind="repo.progress", project_id=self._project_id, data=data),
+                StreamEvent(kind="repo.progress", project_id=self._project_id, data=data),
             )

@@ -136,4 +136,4 @@ def _mark(tx: Connection, run: RunState, at: float | None) -> None:
     for item in plan.all(tx, plan.c.run_id == run.id, plan.c.status != "done") if at else ():
         plan_runs.mark(tx, item.id, "blocked", None)
     kind = "run.discarded" if at else "run.restored"
-    events.append(tx, StreamEvent(at=time.time(), kind=kind, run_id=run.id, project_id=run.spec.project_id))
+    events.append(tx, StreamEvent(kind=kind, run_id=run.id, project_id=run.spec.project_id))

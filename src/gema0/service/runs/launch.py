@@ -2,7 +2,6 @@
 
 import re
 import secrets
-import time
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -171,9 +170,7 @@ async def pin_start(app: Installation, private_git: PrivateGitDir, run_id: str, 
 
 
 def notice(spec: RunSpec, text: str) -> StreamEvent:
-    return StreamEvent(
-        at=time.time(), kind="run.notice", run_id=spec.id, project_id=spec.project_id, data={"text": text}
-    )
+    return StreamEvent(kind="run.notice", run_id=spec.id, project_id=spec.project_id, data={"text": text})
 
 
 def notes_folder(repo: Repository, named: Path | None) -> Path:

@@ -1,7 +1,6 @@
 """Ending a reply, and answering its questions, from any process."""
 
 import asyncio
-import time
 from contextlib import suppress
 
 from sqlalchemy import Connection
@@ -30,9 +29,7 @@ class Answer(Frozen):
 def emit(tx: Connection, session: Session, kind: str, **data: object) -> None:
     events.append(
         tx,
-        StreamEvent(
-            at=time.time(), kind=kind, project_id=session.project_id, session_id=session.id, data=data
-        ),
+        StreamEvent(kind=kind, project_id=session.project_id, session_id=session.id, data=data),
     )
 
 

@@ -1,7 +1,6 @@
 """Notes that keep every version. The newest is also a file in the notes folder, for agents to read."""
 
 import re
-import time
 import unicodedata
 
 from pydantic import Field
@@ -71,9 +70,7 @@ async def save(
             condition.refuse_stale({"content": content})
         version = note_versions.add(tx, watched.key, name, text, author)
         about = {"name": name, "version": version}
-        events.append(
-            tx, StreamEvent(at=time.time(), kind="note.saved", project_id=watched.project_id, data=about)
-        )
+        events.append(tx, StreamEvent(kind="note.saved", project_id=watched.project_id, data=about))
         # Inside the transaction, so that of two saves the later version is the one on disk.
         write_atomic(notes.path / name, text) if echo else notes.restore(name, text)
         return note_versions.history(tx, watched.key, name, limit=1)[0]
