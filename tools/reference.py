@@ -1,5 +1,6 @@
-"""Writes docs/cli.md, the routes in docs/api.md and the findings in docs/proof.md. Run it with `./dev docs`."""
+"""Writes docs/cli.md, and the manual's tables of routes, findings and options. Run it with `./dev docs`."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -9,17 +10,21 @@ import typer
 
 from gema0.cli import usage
 from gema0.core.findings import Approval, Kind
+from gema0.core.options import LimitOptions, ProofOptions, Value, WorkOptions, declared_in
+from gema0.core.text import format_duration
 from tools import interfaces
 from tools.interfaces import Schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- `./dev docs` writes all that follows. -->\n"
 _TABLE = re.compile(r"(<!-- `./dev docs` writes this table: (\w+) -->)\n(?:\n(?:\|.*\n)+)?")
+_OPTION_TABLES = re.compile(r"(?<=writes these tables of options. -->\n)(?:\n(?:\|.*\n)+)*")
 
 
 def pages() -> dict[Path, str]:
     generated = {DOCS / "cli.md": _commands(), DOCS / "api.md": _routes()}
-    return {DOCS / "proof.md": _TABLE.sub(_findings, (DOCS / "proof.md").read_text())} | {
+    tables = {DOCS / "proof.md": (_TABLE, _findings), DOCS / "configuration.md": (_OPTION_TABLES, _options)}
+    return {file: place.sub(write, file.read_text()) for file, (place, write) in tables.items()} | {
         file: file.read_text().partition(GENERATED)[0] + GENERATED + "\n".join(lines) + "\n"
         for file, lines in generated.items()
     }
@@ -33,6 +38,21 @@ def _findings(table: re.Match[str]) -> str:
         *(f"| `{kind}` | {_cell(kind.meaning)} |" for kind in kinds),
     ]
     return "\n".join([table[1], "", *rows, ""])
+
+
+def _options(_: re.Match[str]) -> str:
+    lines = []
+    for heading, groups in (("key", (WorkOptions, ProofOptions)), ("`[limits]`", (LimitOptions,))):
+        lines += ["", f"| {heading} | default | meaning |", "| --- | --- | --- |"]
+        for name, option in declared_in(*groups).items():
+            shown = json.dumps(
+                format_duration(option.default) if option.value is Value.DURATION else option.default
+            )
+            key = f"[`{name}`]({option.see})" if option.see else f"`{name}`"
+            lines.append(
+                f"| {key} | {'' if option.default is None else f'`{shown}`'} | {_cell(option.help)} |"
+            )
+    return "\n".join([*lines, ""])
 
 
 def _commands() -> Iterator[str]:

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gema0.core.limits import Limits, format_duration
+from gema0.core.limits import Limits
 from gema0.core.masking import Masker
-from gema0.core.text import fenced, printable, telling_line
+from gema0.core.text import fenced, format_duration, printable, telling_line
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, TextIO
 
 from gema0.cli.lines import lines_of
-from gema0.core.limits import format_duration
 from gema0.core.stream_event import StreamEvent
-from gema0.core.text import one_line, printable
+from gema0.core.text import format_duration, one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -1,9 +1,15 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+
+from gema0.core.options import OPTIONS, Option, Place, Value, options_at
+from gema0.core.text import format_duration
 
 if TYPE_CHECKING:
     from gema0.service.config import Layer
@@ -32,20 +38,9 @@ Repo = Annotated[Path | None, typer.Option(metavar="DIR", help="The repository. 
 MovedRepo = Annotated[
     Path | None, typer.Option("--repo", metavar="DIR", help="The new place of a repository that was moved.")
 ]
-Auditor = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME", help="An agent or model that reviews; auto, the default; or rules for none."
-    ),
-]
 AgentCommand = Annotated[
     str | None, typer.Option(metavar="CMD", help="Any command; it gets the instruction on standard input.")
 ]
-Fallback = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="Takes over when the agent is limited, fails or is stuck. Repeatable."),
-]
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="The model that a preset agent uses.")]
 GoalFile = Annotated[
     str | None, typer.Option(metavar="FILE", help="Read the goal from a file, or - for standard input.")
 ]
@@ -68,51 +63,53 @@ Draft = Annotated[bool, typer.Option("--draft", help="Open it as a draft.")]
 Stat = Annotated[bool, typer.Option("--stat", help="Only the files, with their counts of lines.")]
 Architect = Annotated[str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")]
 Priority = Annotated[str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")]
-Checks = Annotated[
-    list[str] | None, typer.Option("--check", metavar="CMD", help="A command that must exit 0. Repeatable.")
-]
-Setup = Annotated[str | None, typer.Option(metavar="CMD", help="Run once in each fresh work tree.")]
-Hidden = Annotated[Path | None, typer.Option(metavar="DIR", help="Tests that the agent never sees.")]
-Junit = Annotated[
-    str | None, typer.Option(metavar="GLOB", help="Where an unknown test runner writes JUnit XML.")
-]
-AllowTestChanges = Annotated[
-    list[str] | None, typer.Option(metavar="GLOB", help="Tests that may change without approval. Repeatable.")
-]
-AllowTestEdits = Annotated[
-    list[str] | None,
-    typer.Option(metavar="GLOB", help="Tests that may be edited, but not deleted or skipped. Repeatable."),
-]
-TolerateFailing = Annotated[
-    bool | None, typer.Option("--tolerate-failing", help="Let tests that were red before stay red.")
-]
-MustPass = Annotated[
-    list[str] | None, typer.Option(metavar="TEST", help="A test that has to pass. Repeatable.")
-]
-RequireNewTest = Annotated[
-    bool | None, typer.Option("--require-new-test", help="Insist on a test that fails without the change.")
-]
-CheckTimeout = Annotated[str | None, typer.Option(metavar="15m", help="The longest that one check may take.")]
 IncludeDirty = Annotated[bool, typer.Option("--include-dirty", help="Take your uncommitted changes along.")]
-MaxIterations = Annotated[
-    int | None, typer.Option(metavar="N", help="The most turns, in total. Default: 30.")
-]
-MaxTime = Annotated[str | None, typer.Option(metavar="4h", help="The most working time, in total.")]
-MaxCost = Annotated[
-    float | None, typer.Option(metavar="USD", help="The most money, where prices are reported.")
-]
+# Marks the parameter in whose place `with_flags` puts a command's flags. It receives their values by name.
+Given = dict[str, Any]
+
+T = TypeVar("T")
+_TYPES = {Value.SWITCH: bool, Value.N: int, Value.USD: float}
 
 
-def flags(context: typer.Context) -> "Layer":
-    """The options of this command that are keys of gema0.toml."""
-    from gema0.core.limits import Limits
-    from gema0.service.config import Config, flags_layer
+def with_flags(place: Place, **helps: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
+    """Gives a command a flag for each option of a place. `helps` rewords some for this command.
 
-    given = {
-        key: value
-        for key, value in context.params.items()
-        if key in Config.model_fields | Limits.model_fields
-    }
-    if given.get("hidden"):
-        given["hidden"] = str(Path(given["hidden"]).resolve())
-    return flags_layer(given)
+    A command that reads them through `Admin.request` needs no `Given` parameter.
+    """
+
+    def decorate(command: Callable[..., T]) -> Callable[..., T]:
+        flags = [_flag(option, helps.get(option.name)) for option in options_at(place)]
+        signature = inspect.signature(command)
+        parameters = list(signature.parameters.values())
+        at = next((i for i, each in enumerate(parameters) if each.annotation is Given), len(parameters))
+        marked, parameters[at : at + 1] = parameters[at : at + 1], flags
+
+        @functools.wraps(command)
+        def collecting(*first: Any, **arguments: Any) -> T:
+            given = {flag.name: arguments.pop(flag.name) for flag in flags}
+            return command(*first, **arguments, **{each.name: given for each in marked})
+
+        collecting.__annotations__ = {each.name: each.annotation for each in parameters}
+        vars(collecting)["__signature__"] = signature.replace(parameters=parameters)
+        return collecting
+
+    return decorate
+
+
+def _flag(option: Option, own_help: str | None) -> inspect.Parameter:
+    default = f" Default: {option.default}." if option.value is Value.N else ""
+    described = (own_help or option.help + default) + " Repeatable." * option.is_list
+    metavar: str | None = {Value.SWITCH: None, Value.FILES: "GLOB"}.get(option.value, option.value.name)
+    if option.value is Value.DURATION:
+        metavar = format_duration(option.default)
+    kind = list[str] if option.is_list else _TYPES.get(option.value, str)
+    annotation = Annotated[kind | None, typer.Option(option.flag, metavar=metavar, help=described)]  # type: ignore[valid-type]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def layer(given: Given) -> "Layer":
+    """Returns the given flags as a layer of configuration, with folders counted from the current one."""
+    from gema0.service.config import flags_layer
+
+    folders = {name for name, value in given.items() if value and OPTIONS[name].value is Value.DIR}
+    return flags_layer(given | {name: str(Path(given[name]).resolve()) for name in folders})

@@ -11,6 +11,7 @@ import typer
 from gema0.cli import options
 from gema0.cli.shell import Exit, call, print_json, say
 from gema0.core.errors import InputError, NotFoundError
+from gema0.core.options import Place
 
 if TYPE_CHECKING:
     from gema0.core.run import Run
@@ -28,8 +29,8 @@ def demo(as_json: options.Json = False) -> None:
 
 
 @app.command()
+@options.with_flags(Place.RUN)
 def run(
-    context: typer.Context,
     goal: Annotated[str | None, typer.Argument(metavar="GOAL", help="What should be done.")] = None,
     goal_file: options.GoalFile = None,
     issue: Annotated[
@@ -41,40 +42,13 @@ def run(
         list[Path] | None,
         typer.Option(metavar="DIR", help="Another repository that the run spans. Repeatable."),
     ] = None,
-    agent: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="cursor, claude, gemini, codex, opencode, manual, desktop, provider:model, or your own.",
-        ),
-    ] = None,
+    *,
+    given: options.Given,
     agent_command: options.AgentCommand = None,
-    model: options.Model = None,
-    fallback: options.Fallback = None,
     race: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Give the goal to this agent too, and keep the best. Repeatable."),
     ] = None,
-    architect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An agent or model that plans the steps.")
-    ] = None,
-    auditor: options.Auditor = None,
-    checks: options.Checks = None,
-    setup: options.Setup = None,
-    hidden: options.Hidden = None,
-    junit: options.Junit = None,
-    allow_test_changes: options.AllowTestChanges = None,
-    allow_test_edits: options.AllowTestEdits = None,
-    tolerate_failing: options.TolerateFailing = None,
-    must_pass: options.MustPass = None,
-    require_new_test: options.RequireNewTest = None,
-    max_iterations: options.MaxIterations = None,
-    turn_timeout: Annotated[
-        str | None, typer.Option(metavar="30m", help="The longest that one turn may take.")
-    ] = None,
-    check_timeout: options.CheckTimeout = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
     include_dirty: options.IncludeDirty = False,
     in_place: Annotated[
         bool, typer.Option("--in-place", help="Work in your checkout, not in a tree of its own.")
@@ -89,7 +63,7 @@ def run(
     from gema0.service.runs.launch import RunRequest
 
     text = _goal(goal, goal_file)
-    flags = options.flags(context)
+    flags = options.layer(given)
     request = RunRequest(
         text,
         repo,
@@ -118,8 +92,8 @@ def _goal(goal: str | None, file: str | None) -> str:
 
 
 @app.command()
+@options.with_flags(Place.RESUME, agent="Go on with another agent.")
 def resume(
-    context: typer.Context,
     name: options.RunName,
     keys: Annotated[
         list[str] | None, typer.Argument(metavar="KEY", help="After --approve: the findings to approve.")
@@ -133,14 +107,9 @@ def resume(
     approve: Annotated[
         bool, typer.Option("--approve", help="Allow the test changes that the run waits on, or the KEYs.")
     ] = False,
-    checks: options.Checks = None,
-    setup: options.Setup = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Go on with another agent.")] = None,
+    *,
+    given: options.Given,
     agent_command: options.AgentCommand = None,
-    model: options.Model = None,
-    max_iterations: options.MaxIterations = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
     repo: options.MovedRepo = None,
     as_json: options.Json = False,
 ) -> None:
@@ -151,11 +120,10 @@ def resume(
 
     if keys and not approve:
         raise InputError("Put a message after --message, in quotes; or put --approve before the keys.")
-    changes = options.flags(context) | ({"agent_command": agent_command} if agent_command else {})
-    seconds = combined({"limits": changes.pop("limits", {})}).limits.max_time if max_time else None
-    request = Resumed(
-        message, approve, max_iterations, seconds, max_cost, tuple(keys or ()), getpass.getuser()
-    )
+    changes = options.layer(given) | ({"agent_command": agent_command} if agent_command else {})
+    limits = changes.pop("limits", {})
+    parsed = combined({"limits": limits}).limits.model_dump(include=set(limits))
+    request = Resumed(message, approve, **parsed, keys=tuple(keys or ()), by=getpass.getuser())
     foreground.resume(name, request, changes, repo, as_json)
 
 
@@ -192,50 +160,38 @@ def pick(name: options.RunName, as_json: options.Json = False) -> None:
 
 
 @app.command()
+@options.with_flags(Place.HANDOFF)
 def handoff(
-    context: typer.Context,
     repo: options.Repo = None,
     base: Annotated[
         str | None, typer.Option(metavar="REV", help="Where the step began. Default: HEAD.")
     ] = None,
-    auditor: options.Auditor = None,
-    checks: options.Checks = None,
-    setup: options.Setup = None,
+    *,
+    given: options.Given,
     as_json: options.Json = False,
 ) -> None:
     """Do one review step over the notes folder."""
     from gema0.cli import foreground
     from gema0.service.runs.launch import RunRequest
 
-    foreground.handoff(RunRequest("", repo, options.flags(context), base=base), as_json)
+    foreground.handoff(RunRequest("", repo, options.layer(given), base=base), as_json)
 
 
 @app.command()
+@options.with_flags(Place.VERIFY, auditor="An agent or model that audits it against the goal.")
 def verify(
-    context: typer.Context,
     base: Annotated[
         str, typer.Option(metavar="REV", help="The branch or commit that the work started from.")
     ],
     head: Annotated[str | None, typer.Option(metavar="REV", help="The work to judge. Default: HEAD.")] = None,
     repo: options.Repo = None,
-    checks: options.Checks = None,
-    setup: options.Setup = None,
-    hidden: options.Hidden = None,
-    junit: options.Junit = None,
-    allow_test_changes: options.AllowTestChanges = None,
-    allow_test_edits: options.AllowTestEdits = None,
-    tolerate_failing: options.TolerateFailing = None,
-    must_pass: options.MustPass = None,
-    require_new_test: options.RequireNewTest = None,
-    check_timeout: options.CheckTimeout = None,
+    *,
+    given: options.Given,
     include_dirty: options.IncludeDirty = False,
     goal: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What the branch should do, for the auditor.")
     ] = None,
     goal_file: options.GoalFile = None,
-    auditor: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An agent or model that audits it against the goal.")
-    ] = None,
     approve: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="Approve the finding with this key. Repeatable.")
     ] = None,
@@ -258,7 +214,7 @@ def verify(
         raise InputError(
             "Give only one of " + ("--json and --markdown." if markdown else "--head and --include-dirty.")
         )
-    flags, text = options.flags(context), _goal(goal, goal_file)
+    flags, text = options.layer(given), _goal(goal, goal_file)
     verdict = call(
         lambda installation: verification.verify(
             installation,

@@ -8,6 +8,7 @@ import typer
 from gema0.cli import options
 from gema0.cli.shell import call, say
 from gema0.core.errors import InputError
+from gema0.core.options import Place
 
 if TYPE_CHECKING:
     from gema0.service.installation import Installation
@@ -16,8 +17,8 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_flags(Place.RUNNER)
 def runner(
-    context: typer.Context,
     join: Annotated[
         bool,
         typer.Option("--join", help="Ask for the bus's token, or read it from standard input, and keep it."),
@@ -29,12 +30,8 @@ def runner(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Default: this machine's.")
     ] = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Who does the work.")] = None,
-    auditor: options.Auditor = None,
-    checks: options.Checks = None,
-    setup: options.Setup = None,
-    max_iterations: options.MaxIterations = None,
-    max_cost: options.MaxCost = None,
+    *,
+    given: options.Given,
     parallel: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="The most tasks at a time.")] = 1,
     lease: Annotated[
         str, typer.Option(metavar="10m", help="After this long a silence, another runner takes its tasks.")
@@ -56,7 +53,7 @@ def runner(
         repo=repo,
         remote=remote,
         name=name,
-        flags=options.flags(context),
+        flags=options.layer(given),
         parallel=parallel,
         lease_seconds=_lease(lease),
         pull_requests=pull_request,
@@ -82,7 +79,7 @@ def runner(
 def _lease(text: str) -> float:
     from pydantic import TypeAdapter, ValidationError
 
-    from gema0.core.limits import Seconds
+    from gema0.core.option_types import Seconds
 
     try:
         if (seconds := float(TypeAdapter(Seconds).validate_python(text))) >= 1:

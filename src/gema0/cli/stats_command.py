@@ -45,7 +45,7 @@ async def stats(
 
 
 def _cells(row: "AgentStats") -> list[str]:
-    from gema0.core.limits import format_duration
+    from gema0.core.text import format_duration
 
     price = row.cost_per_verified_usd
     cost = (

@@ -10,10 +10,9 @@ from rich.console import Console
 
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
-from gema0.core.limits import format_duration
 from gema0.core.phases import Phase
 from gema0.core.run import Run
-from gema0.core.text import aligned, counted, one_line, printable
+from gema0.core.text import aligned, counted, format_duration, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal

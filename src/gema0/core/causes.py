@@ -7,8 +7,7 @@ from typing import Self
 from pydantic import computed_field
 
 from gema0.core.frozen import WithDerivedFields
-from gema0.core.limits import format_duration
-from gema0.core.text import counted
+from gema0.core.text import counted, format_duration
 
 
 class Reason(StrEnum):

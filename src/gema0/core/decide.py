@@ -9,10 +9,10 @@ from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
 from gema0.core.causes import OUT_OF_TIME, Cause, CauseKind, Remedy
 from gema0.core.findings import WITHHELD, Kind
-from gema0.core.limits import Limits, format_duration
+from gema0.core.limits import Limits
 from gema0.core.phases import NEXT, Phase
 from gema0.core.run import PAID_ACTIONS, Action, Decision, Iteration, RunState
-from gema0.core.text import clip, counted, listed
+from gema0.core.text import clip, counted, format_duration, listed
 from gema0.core.verdict import Verdict
 
 _ANSWERS: Mapping[type, frozenset[Action]] = {

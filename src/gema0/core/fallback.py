@@ -1,8 +1,8 @@
 """Hands a run to its next agent when the executor is rate-limited, fails or makes no progress."""
 
 from gema0.core import stagnation, turns
-from gema0.core.limits import format_duration
 from gema0.core.run import Roles, RunState
+from gema0.core.text import format_duration
 
 # A shorter wait is cheaper than a new agent's reading of the work.
 LONGEST_WAIT = 300.0

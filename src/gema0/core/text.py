@@ -67,3 +67,13 @@ def telling_line(failure: str, limit: int = 160) -> str:
     telling += [line for line in lines if re.match(r"\s*\w*Error\b", line)]
     telling += [line for line in lines if "Error: " in line] + lines[-1:]
     return one_line(telling[0], limit) if telling else ""
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{round(seconds, 1):g}s"
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return "".join(
+        f"{amount}{unit}" for amount, unit in ((hours, "h"), (minutes, "m"), (rest, "s")) if amount
+    )

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gema0.core.headline import audit_headline, how_it_ended
-from gema0.core.limits import format_duration
 from gema0.core.sections import Item, Section, Tone
-from gema0.core.text import counted, listed, telling_line
+from gema0.core.text import counted, format_duration, listed, telling_line
 
 if TYPE_CHECKING:
     from gema0.core.verdict import Audit, ChangedFile, Coverage, Tests, Verdict

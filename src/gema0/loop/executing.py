@@ -6,9 +6,9 @@ from gema0.core import events, fallback
 from gema0.core.agent import Finished, Outcome, RateLimited, TimedOut
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError
-from gema0.core.limits import format_duration
 from gema0.core.phases import Role
 from gema0.core.report import Report
+from gema0.core.text import format_duration
 from gema0.loop import branch, commit_messages, instructions
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees

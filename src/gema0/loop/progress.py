@@ -5,9 +5,8 @@ from typing import Any
 
 from gema0.core import advice, events
 from gema0.core.headline import audit_headline, baseline_headline
-from gema0.core.limits import format_duration
 from gema0.core.run import RunState
-from gema0.core.text import counted, one_line
+from gema0.core.text import counted, format_duration, one_line
 
 
 def between(before: RunState, after: RunState, event: events.Event) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -7,24 +7,17 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    StringConstraints,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from gema0.core import globs
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
-from gema0.core.frozen import Frozen
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
+from gema0.core.option_types import WithCheckedOptions
+from gema0.core.options import OPTIONS, ProofOptions, WorkOptions
 from gema0.core.policy import Policy
 from gema0.core.text import did_you_mean
 from gema0.workspace.files import read_typed
@@ -40,65 +33,13 @@ _PASTED = {
     "\N{NO-BREAK SPACE}": "Replace the no-break spaces with plain ones",
 }
 
-Line = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=r"^[^\x00]*$")
-]
-Lines = Annotated[
-    tuple[Line, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
-
-
-def _readable_glob(glob: str) -> str:
-    globs.compiled(glob)
-    return glob
-
-
-Glob = Annotated[Line, AfterValidator(_readable_glob)]
-Globs = Annotated[
-    tuple[Glob, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
 Layer = dict[str, Any]
 _TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
 
 
-def _network_choice(value: object) -> object:
-    if isinstance(value, str) and value.strip().lower() == "auto":
-        return "auto"
-    try:
-        return TypeAdapter(bool).validate_python(value)
-    except ValidationError:
-        raise ValueError('it must be "auto", true or false') from None
-
-
-class Config(Frozen):
-    agent: Line | None = None
-    model: Line | None = None
-    fallback: Lines = ()
-    squash: bool = False
-    architect: Line | None = None
-    auditor: Line | None = None
-    checks: Lines = ()
-    setup: Line | None = None
-    teardown: Line | None = None
-    carry: Globs = ()
-    parallel_checks: bool = False
-    select_tests: bool = True
+class Config(WorkOptions, ProofOptions, WithCheckedOptions):
     # No key: it is the folder whose gema0.toml or manifest is in use.
     workdir: str = ""
-    invariants: Lines = ()
-    junit: Glob | None = None
-    hidden: Line | None = None
-    allow_test_changes: Globs = ()
-    allow_test_edits: Globs = ()
-    coverage: Glob | None = None
-    sensitive_paths: Globs | None = None
-    tolerate_failing: bool = False
-    must_pass: Lines = ()
-    require_new_test: bool = False
-    check_network: Annotated[bool | Literal["auto"], BeforeValidator(_network_choice)] = "auto"
-    pass_env: Lines = ()
-    readable: Lines = ()
-    writable: Lines = ()
     limits: Limits = Limits()
     agents: dict[str, AgentSpec] = {}
     notify: Notify = Notify()
@@ -139,7 +80,7 @@ def toml_layer(text: str, source: str) -> Layer:
 def variables_layer() -> Layer:
     """Reads GEMA0_AGENT, GEMA0_MAX_ITERATIONS and so on. A list is one value, or a JSON array."""
     layer: Layer = {}
-    for key in {*Config.model_fields, *Limits.model_fields} - {"limits", "agents", "notify", "workdir"}:
+    for key in OPTIONS:
         if text := os.environ.get(name := f"GEMA0_{key.upper()}"):
             value: object = text
             with suppress(ValueError):
@@ -159,7 +100,7 @@ def flags_layer(flags: Mapping[str, object]) -> Layer:
         try:
             checked(_nested({key: value}), "the options")
         except InputError as error:
-            flag = "--check" if key == "checks" else f"--{key.replace('_', '-')}"
+            flag = OPTIONS[key].flag if key in OPTIONS else key
             raise InputError(str(error), advice=f"Correct {flag}.", field=key) from None
     return checked(_nested(given), "the options")
 

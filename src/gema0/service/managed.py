@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 
 from gema0.core.errors import ForbiddenError
+from gema0.core.options import OPTIONS
 from gema0.core.project import Project
 from gema0.service.config import REPO_CONFIG, Layer
 from gema0.service.installation import Installation
 from gema0.workspace.git import Git, GitError
 
-_SERVERS_KEYS = ("agents", "pass_env", "readable", "writable", "hidden", "notify")
+_SERVERS_KEYS = ("agents", *(name for name, option in OPTIONS.items() if option.is_for_admins), "notify")
 # Anything else may name a program to run or a file to read.
 _PLAIN_SETTING = re.compile(
     r"core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|precomposeunicode)"

@@ -5,17 +5,13 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 
 from gema0.core import globs
+from gema0.core.options import OPTIONS, Option, Value
 from gema0.proof.languages import detection
 from gema0.proof.languages.project import Project
 from gema0.service.config import REPO_CONFIG, Layer
 
 # Reads the configuration file at a path of the repository. None where there is no such file.
 LayerReader = Callable[[str], Awaitable[Layer | None]]
-
-# The root's commands are written for the root, so a subfolder does not inherit them.
-_OF_ONE_FOLDER = ("checks", "setup", "teardown", "junit", "coverage", "must_pass", "hidden")
-_PATHS = ("junit", "coverage", "hidden")
-_PATH_LISTS = ("carry", "allow_test_changes", "allow_test_edits", "sensitive_paths")
 
 
 def upwards(start: str) -> list[str]:
@@ -45,20 +41,24 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
         is_elsewhere = Path(path).is_absolute() or path.startswith("~")
         return path if is_elsewhere else posixpath.normpath(f"{folder}/{path.strip()}")
 
-    def located(key: str, glob: str) -> str:
-        names_a_file = key in ("junit", "coverage", "carry") and globs.is_plain_path(glob)
-        return from_root(glob.lstrip("/")) if names_a_file else globs.below(folder, glob.strip())
+    def located(option: Option, path: str) -> str:
+        if option.value is Value.FILES and globs.is_plain_path(path):
+            return from_root(path.lstrip("/"))
+        if option.value in (Value.GLOB, Value.FILES):
+            return globs.below(folder, path.strip())
+        return from_root(path) if option.value is Value.DIR else path
 
-    layer = {key: value for key, value in root.items() if key not in _OF_ONE_FOLDER}
+    layer = {
+        key: value for key, value in root.items() if key not in OPTIONS or OPTIONS[key].scope != "per_folder"
+    }
     for key, value in own.items():
-        if key in _PATHS:
-            layer[key] = from_root(value) if key == "hidden" else located(key, value)
-        elif key in _PATH_LISTS:
-            layer[key] = [*_listed(layer.get(key, [])), *(located(key, glob) for glob in _listed(value))]
-        elif key in ("invariants", "pass_env", "readable", "writable"):
-            layer[key] = [*_listed(layer.get(key, [])), *_listed(value)]
+        if not (option := OPTIONS.get(key)):
+            layer[key] = layer.get(key, {}) | value
+        elif option.is_list:
+            inherited = _listed(layer.get(key, [])) if option.scope == "add" else []
+            layer[key] = [*inherited, *(located(option, each) for each in _listed(value))]
         else:
-            layer[key] = layer.get(key, {}) | value if isinstance(value, dict) else value
+            layer[key] = located(option, value)
     return layer | {"workdir": folder}
 
 

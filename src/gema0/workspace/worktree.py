@@ -11,10 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from gema0.core.errors import InputError
-from gema0.core.limits import format_duration
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
-from gema0.core.text import clip, printable
+from gema0.core.text import clip, format_duration, printable
 from gema0.workspace import carry, environment, filters, local_secrets, platform, ports, python_env
 from gema0.workspace.confinement import Confinement
 from gema0.workspace.files import remove, write_atomic

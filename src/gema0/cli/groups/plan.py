@@ -7,6 +7,7 @@ from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, WhichRepo, project_command, table
 from gema0.cli.options import Json
 from gema0.cli.shell import Exit, warn
+from gema0.core.options import Place
 from gema0.service.forges.logins import Login
 from gema0.service.installation import Installation
 from gema0.service.landing.landing import AcceptOptions
@@ -19,19 +20,17 @@ Item = Annotated[str, typer.Argument(metavar="ITEM", help="Its id, or its title.
 Description = Annotated[
     str | None, typer.Option(metavar="TEXT", help="What the agent needs to know beyond the title.")
 ]
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="Who does this item.")]
 After = Annotated[
     list[str] | None,
     typer.Option(
         "--depends-on", "--after", metavar="ITEM", help="An item that must be done first. Repeatable."
     ),
 ]
-Checks = Annotated[
-    list[str] | None, typer.Option("--check", metavar="CMD", help="What proves it. Repeatable.")
-]
+_item_flags = options.with_flags(Place.ITEM, agent="Who does this item.", checks="What proves it.")
 
 
 @project_command(app)
+@_item_flags
 async def add(
     me: Admin,
     title: Annotated[str, typer.Argument(metavar="TITLE", help="What should be done.")],
@@ -39,9 +38,6 @@ async def add(
     description: Description = None,
     priority: options.Priority = None,
     after: After = None,
-    checks: Checks = None,
-    allow_test_edits: options.AllowTestEdits = None,
-    agent: Agent = None,
     repo_path: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Its repository. Repeat it to span several.")
     ] = None,
@@ -61,6 +57,7 @@ async def list_items(me: Admin, project: InProject = "") -> Output:
 
 
 @project_command(app, "set")
+@_item_flags
 async def change(
     me: Admin,
     item: Item,
@@ -73,9 +70,6 @@ async def change(
     priority: options.Priority = None,
     after: After = None,
     independent: Annotated[bool, typer.Option("--independent", help="Drop its dependencies.")] = False,
-    checks: Checks = None,
-    allow_test_edits: options.AllowTestEdits = None,
-    agent: Agent = None,
 ) -> Output:
     """Change an item."""
     params = me.request(
@@ -121,25 +115,23 @@ async def approve(
 
 
 @project_command(app)
+@options.with_flags(
+    Place.PLAN,
+    agent="For items that name none.",
+    checks="The project's checks.",
+    max_iterations="The most turns for each run.",
+)
 async def run(
     me: Admin,
     project: InProject = "",
     parallel: Annotated[
         int | None, typer.Option(metavar="N", help="The most items at a time. Default: 4.")
     ] = None,
-    max_cost: options.MaxCost = None,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="The most money, for the whole plan.")
+    ] = None,
     max_time: Annotated[
         str | None, typer.Option(metavar="8h", help="The most time, for the whole plan.")
-    ] = None,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="For items that name none.")] = None,
-    fallback: options.Fallback = None,
-    auditor: options.Auditor = None,
-    checks: Annotated[
-        list[str] | None, typer.Option("--check", metavar="CMD", help="The project's checks. Repeatable.")
-    ] = None,
-    setup: options.Setup = None,
-    max_iterations: Annotated[
-        int | None, typer.Option(metavar="N", help="The most turns for each run.")
     ] = None,
 ) -> Output:
     """Work through the plan, and land each item on an integration branch.

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gema0.core.limits import format_duration
 from gema0.core.sections import Item, Section
-from gema0.core.text import fenced, one_line, printable
+from gema0.core.text import fenced, format_duration, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import files_section
 

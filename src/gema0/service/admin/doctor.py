@@ -12,7 +12,7 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.core.headline import baseline_headline
-from gema0.core.limits import format_duration
+from gema0.core.text import format_duration
 from gema0.notes.folder import BLOCK, Notes
 from gema0.proof import preflight
 from gema0.service import rules

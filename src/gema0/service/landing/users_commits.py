@@ -73,9 +73,7 @@ class Committer:
                 f"The hook {path} was not run: it is not committed, and the agent worked in this checkout."
             )
             return message
-        work = WorkTree(
-            Tree(self.private_git, scratch / "hook", "hook"), Policy(checks=()), None, scratch / "cache"
-        )
+        work = WorkTree(Tree(self.private_git, scratch / "hook", "hook"), Policy(), None, scratch / "cache")
         await work.provide(self.target, self.branch)
         folder = hook.parent
         if path:

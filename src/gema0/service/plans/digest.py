@@ -9,11 +9,10 @@ from gema0.core import advice
 from gema0.core.agent import Usage
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.frozen import Frozen
-from gema0.core.limits import format_duration
 from gema0.core.plan_run import Attempt
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
-from gema0.core.text import counted, one_line
+from gema0.core.text import counted, format_duration, one_line
 from gema0.service.plans.completion import with_completion
 from gema0.store import leases, plan_runs, runs
 from gema0.store.projects import plan_of

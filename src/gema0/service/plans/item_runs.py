@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
+from gema0.core.options import OPTIONS, Place, given_in
 from gema0.core.plan_run import IntegrationBranch
 from gema0.core.project import PlanItem
 from gema0.core.run import RunSpec, RunState
@@ -23,13 +24,11 @@ def rules_for(item: PlanItem, integration: IntegrationBranch) -> Config:
     notify = configuration.notify.replace(
         on=tuple(event for event in configuration.notify.on if event == "blocked")
     )
-    return configuration.replace(
-        agent=item.agent or configuration.agent,
-        model=None if item.agent else configuration.model,
-        checks=tuple(item.checks) or configuration.checks,
-        allow_test_edits=(*configuration.allow_test_edits, *item.allow_test_edits),
-        notify=notify,
-    )
+    own = given_in(item, Place.ITEM)
+    for name, value in own.items():
+        if OPTIONS[name].is_list:
+            own[name] = (*(getattr(configuration, name) if OPTIONS[name].scope == "add" else ()), *value)
+    return configuration.replace(**own, model=None if item.agent else configuration.model, notify=notify)
 
 
 def executor_of(item: PlanItem, integration: IntegrationBranch) -> AgentSpec:

@@ -7,7 +7,9 @@ from sqlalchemy import Connection
 
 from gema0.core.accounts import User
 from gema0.core.errors import InputError, NotFoundError
-from gema0.core.fields import Change, Id, Location, Name, Page, Paging, Prose, Sentences, Title
+from gema0.core.fields import Change, Id, Location, Page, Paging, Prose, Title
+from gema0.core.option_types import with_options
+from gema0.core.options import Place
 from gema0.core.project import ItemStatus, PlanItem, Priority, refuse_cycles
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
@@ -18,6 +20,7 @@ from gema0.store.projects import plan, plan_of
 MOST_ITEMS = 2000
 
 
+@with_options(Place.ITEM)
 class ItemChange(Change):
     title: Title = ""
     description: Prose = ""
@@ -26,10 +29,6 @@ class ItemChange(Change):
         list[Id], Field(max_length=MOST_ITEMS), AfterValidator(lambda ids: list(dict.fromkeys(ids)))
     ] = []
     status: ItemStatus = "todo"
-    checks: Sentences = []
-    # Tests that this item may edit, but not delete or skip.
-    allow_test_edits: Sentences = []
-    agent: Name | None = None
     repo_path: Location | None = None
     # For an item that spans several repositories. Agents and limits are those of the first.
     repo_paths: list[Location] = Field([], max_length=MOST_REPOSITORIES)

@@ -10,9 +10,10 @@ from gema0.core.accounts import User
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Resumed
-from gema0.core.fields import Id, Location, Name, Page, Prose, Sentence, Sentences
+from gema0.core.fields import Id, Location, Name, Page, Prose
 from gema0.core.frozen import Frozen
-from gema0.core.limits import Seconds
+from gema0.core.option_types import Seconds, with_options
+from gema0.core.options import Place, given_in
 from gema0.core.plan_run import IntegrationBranch, PlanRun
 from gema0.core.project import PlanItem, Project
 from gema0.core.text import one_line, printable
@@ -24,7 +25,7 @@ from gema0.service.plans import branches, coordinator, digest, drafting, item_ru
 from gema0.service.plans.digest import Digest
 from gema0.service.projects import projects, repos
 from gema0.service.rules import Echo
-from gema0.service.runs import resuming, roles
+from gema0.service.runs import resuming
 from gema0.service.scheduler import control
 from gema0.store import leases, plan_runs, run_queue, runs
 from gema0.store import projects as project_store
@@ -35,6 +36,7 @@ from gema0.workspace.watch import woken
 _BUDGET = {"parallel", "max_cost", "max_time"}
 
 
+@with_options(Place.PLAN)
 class PlanOptions(Frozen):
     """The options of a plan run. A plan that goes on keeps each one that is left out, and null drops one."""
 
@@ -42,13 +44,6 @@ class PlanOptions(Frozen):
     # For the whole plan, from this start.
     max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
     max_time: Seconds | None = None
-    # These stand in for the project's configuration.
-    agent: Name | None = None
-    fallback: list[Name] = Field([], max_length=roles.MOST_FALLBACKS)
-    auditor: Name | None = None
-    checks: Sentences = []
-    setup: Sentence | None = None
-    max_iterations: int | None = Field(None, ge=1, le=100_000)
 
 
 class Draft(Frozen):
@@ -196,7 +191,7 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
             **{name: getattr(params, name) for name in params.model_fields_set}
         )
     settings = params.model_dump(include=_BUDGET) | {
-        "flags": config.flags_layer(params.model_dump(exclude=_BUDGET)),
+        "flags": config.flags_layer(given_in(params, Place.PLAN)),
         "started_at": time.time(),
     }
     run = last.replace(**settings) if last and is_continued else PlanRun(project_id=project_id, **settings)

@@ -13,6 +13,7 @@ from gema0.core.errors import ConflictError, NotProvenError, StaleError
 from gema0.core.fields import Page
 from gema0.core.phases import Phase
 from gema0.core.plan_run import Attempt, IntegrationBranch, PlanRun
+from gema0.core.policy import ALLOWANCES
 from gema0.core.project import Project
 from gema0.core.run import Run, RunState
 from gema0.core.text import clip, counted, listed
@@ -79,7 +80,7 @@ class _Result:
         landed = [run for _, run in self.landed_in(integration)]
         allowed = {
             key: tuple(dict.fromkeys(glob for run in landed for glob in getattr(run.spec.policy, key)))
-            for key in ("allow_test_changes", "allow_test_edits")
+            for key in ALLOWANCES
         }
         configuration = branches.rules_of(integration)
         hidden = configuration.hidden and str(
@@ -344,7 +345,7 @@ async def _update_run(
                 list(dict.fromkeys([*checks, *merged.broken_checks])),
             )
         goal = f"Merge {name} into the plan's work\n\nThis folder holds the merge. Keep both sides. {problem}"
-        allowed = rules.spec.policy.model_dump(include={"allow_test_changes", "allow_test_edits"})
+        allowed = rules.spec.policy.model_dump(include=set(ALLOWANCES))
         configuration = configuration.replace(
             **allowed, checks=tuple(checks) or configuration.checks, architect=None, auditor="rules"
         )

@@ -8,10 +8,9 @@ from gema0.core import approvals
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Amendment, Resumed
-from gema0.core.limits import format_duration
 from gema0.core.phases import Phase
 from gema0.core.run import RunSpec, RunState
-from gema0.core.text import one_line, printable
+from gema0.core.text import format_duration, one_line, printable
 from gema0.core.worker import AGENT
 from gema0.loop.trees import Trees
 from gema0.service import rules

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from gema0.agents import model_choice, presets
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
+from gema0.core.options import OPTIONS
 from gema0.core.run import Roles
 from gema0.service.config import Config
 from gema0.service.rules import Echo
 
-MOST_FALLBACKS = 8
 Chooser = Callable[[Sequence[str]], str]
 
 
@@ -46,8 +46,8 @@ def program(name: str, configuration: Config, option: str) -> AgentSpec:
 
 def fallback_for(executor: AgentSpec, configuration: Config) -> tuple[Roles, ...]:
     """The agents that take over from `executor`. A person in an editor has none, since they may only be away."""
-    if len(configuration.fallback) > MOST_FALLBACKS:
-        raise InputError(f"There can be at most {MOST_FALLBACKS} fallback agents. Name fewer.")
+    if (most := OPTIONS["fallback"].most) and len(configuration.fallback) > most:
+        raise InputError(f"There can be at most {most} fallback agents. Name fewer.")
     named = {
         agent.name: agent
         for agent in (program(name, configuration, "--fallback") for name in configuration.fallback)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -10,9 +10,10 @@ from sqlalchemy import Connection
 from gema0.core import events
 from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, InputError
-from gema0.core.fields import Conditional, Id, Location, Name, Page, Paging, Prose, Sentence, Sentences
+from gema0.core.fields import Conditional, Id, Location, Name, Page, Paging, Prose
 from gema0.core.frozen import Frozen
-from gema0.core.limits import Seconds
+from gema0.core.option_types import with_options
+from gema0.core.options import Place, given_in
 from gema0.core.phases import Phase
 from gema0.core.project import Project
 from gema0.core.race import MOST_RIVALS
@@ -37,7 +38,6 @@ from gema0.service.runs import (
     multi_repo,
     racing,
     receipts,
-    roles,
     status,
     submit,
 )
@@ -47,20 +47,8 @@ from gema0.store import projects as project_store
 from gema0.store import runs
 from gema0.store.projects import plan
 
-_OPTIONS_OF_ITS_OWN = {
-    "goal",
-    "project_id",
-    "repo_path",
-    "repo_paths",
-    "plan_item_id",
-    "include_dirty",
-    "labels",
-    "base",
-    "issue",
-    "race",
-}
 
-
+@with_options(Place.API)
 class RunOptions(Frozen):
     # With a plan item, its title and description are the goal, unless one is given.
     goal: str = Field("", max_length=launch.LONGEST_GOAL)
@@ -72,47 +60,25 @@ class RunOptions(Frozen):
     base: Branch | None = None
     # An issue's number or address. Its text is the goal, and `goal` adds to it.
     issue: Location | None = None
-    agent: Name | None = None
-    model: Name | None = None
-    # They take over, in order, when the agent is rate-limited, fails or makes no progress.
-    fallback: list[Name] = Field([], max_length=roles.MOST_FALLBACKS)
     # Each gets the same goal, in a run of its own.
     race: list[Name] = Field([], max_length=MOST_RIVALS - 1)
-    architect: Name | None = None
-    auditor: Name | None = None
-    checks: Sentences = []
-    setup: Sentence | None = None
-    allow_test_changes: Sentences = []
-    allow_test_edits: Sentences = []
-    must_pass: Sentences = []
-    tolerate_failing: bool | None = None
-    require_new_test: bool | None = None
     include_dirty: bool = False
     # Only a worker that has all of them takes the run.
     labels: list[Label] = Field([], max_length=20)
-    max_iterations: int | None = Field(None, ge=1, le=100_000)
-    turn_timeout: Seconds | None = None
-    max_time: Seconds | None = None
-    max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
 
 
 class NewRun(RunOptions):
     project_id: Id
 
 
+@with_options(Place.RESUME)
 class ResumeRequest(Conditional):
+    """Its options change the run's rules, and the receipt says so."""
+
     message: Prose | None = None
     approve: bool = False
     # The findings to approve. If one of them no longer waits, nothing is changed.
     approve_keys: list[Name] = Field([], max_length=500)
-    # These change the run's rules, and the receipt says so.
-    checks: Sentences = []
-    setup: Sentence | None = None
-    agent: Name | None = None
-    model: Name | None = None
-    max_iterations: int | None = Field(None, ge=1, le=100_000)
-    max_time: Seconds | None = None
-    max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
 
 
 class DiscardOptions(Frozen):
@@ -222,11 +188,11 @@ async def receipt(app: Installation, caller: User, run_id: str, number: int | No
 async def resume(app: Installation, caller: User, run_id: str, params: ResumeRequest) -> Run:
     """Resumes a run, and returns the run that goes on. That is a new one if the work has been accepted."""
     run = await for_editing(app, caller, run_id)
-    limits = params.model_dump(include={"max_iterations", "max_time", "max_cost"})
+    changes = config.flags_layer(given_in(params, Place.RESUME))
+    limits = changes.pop("limits", {})
     request = events.Resumed(
         params.message, params.approve, **limits, keys=tuple(params.approve_keys), by=caller.name
     )
-    changes = config.flags_layer(params.model_dump(include={"checks", "setup", "agent", "model"}))
     going_on = await follow_up.resume_queued(app, run, request, changes, params)
     await announce(
         app,
@@ -262,7 +228,7 @@ async def stop(app: Installation, caller: User, run_id: str) -> Run:
 
 
 async def _request(app: Installation, project: Project, params: RunOptions, echo: Echo) -> launch.RunRequest:
-    flags: dict[str, Any] = {name: value for name, value in params if name not in _OPTIONS_OF_ITS_OWN}
+    flags = given_in(params, Place.API)
     goal = params.goal
     named: list[str | None] = [path for path in (params.repo_path, *params.repo_paths) if path is not None]
     if params.plan_item_id and params.race:
@@ -270,8 +236,7 @@ async def _request(app: Installation, project: Project, params: RunOptions, echo
     if params.plan_item_id:
         item = await app.db.read(plan.get, params.plan_item_id, plan.c.project_id == project.id)
         goal, named = goal or item.goal, named or item.repositories
-        flags |= {"checks": params.checks or item.checks, "agent": params.agent or item.agent}
-        flags["allow_test_edits"] = params.allow_test_edits or item.allow_test_edits
+        flags = given_in(item, Place.ITEM) | flags
     first, *others = folders = await repos.all_chosen(app, project, named or [None])
     for folder in folders:
         await managed.vet_repository(app, folder, project)

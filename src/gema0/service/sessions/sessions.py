@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from gema0.core.accounts import User
 from gema0.core.errors import InputError
 from gema0.core.fields import Change, Id, Name, Page, Paging, Sentence, Title
+from gema0.core.options import Place, given_in
 from gema0.core.run import Run, RunState
 from gema0.core.session import Message, Mode, Session, Todo, TodoStatus
 from gema0.core.text import one_line
@@ -210,7 +211,8 @@ async def start_run(app: Installation, caller: User, session_id: str, options: R
             "A run needs a repository. Attach this session to a project first.", code="WORKSPACE_NOT_SET"
         )
     item = await app.db.read(plan.first, plan.c.id == options.plan_item_id)
-    options = options.replace(agent=options.agent or (item.agent if item else None) or session.agent)
+    agent = given_in(options, Place.API).get("agent") or (item.agent if item else None) or session.agent
+    options = options.replace(agent=agent)
     return await create_run(
         app, caller, session.project_id, options, also=partial(show_run, caller, session_id)
     )

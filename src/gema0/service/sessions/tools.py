@@ -76,13 +76,15 @@ class SessionTools:
     ) -> str:
         """Propose an item for the plan, for a person to approve. `checks` are commands that prove it."""
         after = [await self._item_id(name) for name in depends_on]
-        new = plan_items.NewItem(
-            title=title,
-            description=description,
-            priority=priority,
-            depends_on=after,
-            checks=list(checks),
-            status="proposed",
+        new = plan_items.NewItem.model_validate(
+            {
+                "title": title,
+                "description": description,
+                "priority": priority,
+                "depends_on": after,
+                "checks": checks,
+                "status": "proposed",
+            }
         )
         return item_line(await plan_items.create(self.app, self.caller, await self.project_id(), new))
 
@@ -149,8 +151,8 @@ class SessionTools:
         self, goal: str, plan_item: str, checks: tuple[str, ...], repo_path: str
     ) -> runs.RunOptions:
         item_id = await self._item_id(plan_item) if plan_item else None
-        return runs.RunOptions(
-            goal=goal, plan_item_id=item_id, checks=list(checks), repo_path=repo_path or None
+        return runs.RunOptions.model_validate(
+            {"goal": goal, "plan_item_id": item_id, "checks": checks, "repo_path": repo_path or None}
         )
 
     async def project_id(self) -> str:

@@ -46,9 +46,11 @@ async def demo_request(app: Installation) -> RunRequest:
     agent = AgentSpec(
         command=platform.shell_join([sys.executable, str(Path(__file__).with_name("scripted_agent.py"))])
     )
-    rules = Config(
-        agent=_AGENT,
-        agents={_AGENT: agent},
-        checks=(platform.shell_join([sys.executable, "-m", "unittest"]),),
+    rules = Config.model_validate(
+        {
+            "agent": _AGENT,
+            "agents": {_AGENT: agent},
+            "checks": platform.shell_join([sys.executable, "-m", "unittest"]),
+        }
     )
     return RunRequest("Fix the median of an even number of values", repo, rules=rules)
