@@ -121,20 +121,20 @@ async def test_a_fix_is_proven_and_a_weakened_test_is_not(tmp_path, judge_for, s
     assert found.tests.endswith(sample.detected) if sample.detected else found is None
 
     [(path, fixed)] = sample.project.edited(sample.project.fix).items()
-    text = fixed + (UNUSED[path.rpartition(".")[2]] if language.coverage() else "")
+    text = fixed + (UNUSED[path.rpartition(".")[2]] if language.coverage else "")
     verdict = await judge.verify(base, repo.commit({path: text}))
     assert (verdict.status, verdict.proof, verdict.findings) == ("verified", "red_to_green", [])
     assert sample.test in verdict.tests.fixed
     about_coverage, *about_probe = verdict.unproven
     assert ["fail on purpose" in each for each in about_probe] == ([] if sample.has_probe else [True])
-    if language.coverage():
+    if language.coverage:
         number = next(n for n, line in enumerate(text.splitlines(), 1) if "return n + 7" in line)
         [file] = verdict.coverage.not_run
         assert (file.path, file.lines[-1]) == (path, number)
         assert number - 1 not in file.lines
         assert min(file.lines) >= number - 2
         assert 0 < verdict.coverage.run == verdict.coverage.changed - len(file.lines)
-    assert (f"{path}:" if language.coverage() else f"not measured in {path}") in about_coverage
+    assert (f"{path}:" if language.coverage else f"not measured in {path}") in about_coverage
 
     if sample.weakening:
         repo.git("reset", "--hard", base)

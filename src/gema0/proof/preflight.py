@@ -20,7 +20,7 @@ from gema0.proof.change.blobs import read_blobs
 from gema0.proof.checks import hidden_paths
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.languages import detection
+from gema0.proof.languages import LANGUAGES, any_of, detection
 from gema0.proof.languages.project import Detected
 from gema0.proof.results import file_of, having, outcome_of
 from gema0.proof.runners.selection import Selection
@@ -33,10 +33,7 @@ from gema0.workspace.worktree import SetupError, WorkTree
 
 _MOST_CANDIDATES, _MOST_FILES, _MOST_BYTES = 6, 5000, 64 * 1024**2
 _MOST_SOURCES = 200
-_MISSING_MODULE = re.compile(
-    r"No module named '(\w+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
-    r"""|Failed to (?:resolve import|load url) "?((?:@[\w.-]+/)?\w[\w.-]*)"""
-)
+_MISSING_MODULE = any_of(language.missing_package for language in LANGUAGES)
 _LEFTOVERS = re.compile(r"(^|/)(__pycache__|\.\w+_cache|\.tox|\.coverage|\.DS_Store|[^/]+\.(py[co]|log))$")
 _LINTER = re.compile(
     r"^(?!.*(test|spec)\b).*(lint|\b(ruff|flake8|black|isort|mypy|\w*pyright|ty|tsc|type-?check|types|biome"

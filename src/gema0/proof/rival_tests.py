@@ -7,16 +7,14 @@ from gema0.core.race import RivalTest
 from gema0.core.text import clip
 from gema0.proof.change.delta import Delta
 from gema0.proof.checks.checker import Checker
+from gema0.proof.languages import LANGUAGES, any_of
 from gema0.proof.results import Case, family_of, file_of, having, outcome_of
 from gema0.workspace.worktree import SetupError
 
 MOST_LISTED = 50
 Version = tuple[str, str]  # A base and a head.
 
-_LACKS_NAME = re.compile(
-    r"ImportError|ModuleNotFoundError|AttributeError|NameError|unexpected keyword argument"
-    r"|is not (a function|a constructor|defined)|Cannot find module|does not provide an export"
-)
+_LACKS_NAME = any_of(pattern for each in LANGUAGES for pattern in (each.import_error, each.interface_error))
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 

@@ -17,7 +17,7 @@ _NOT_EXECUTED = {"comment", "else", "try", "finally"}
 
 
 async def changed_lines(delta: Delta, *, any_file: bool) -> ChangedLines:
-    """`any_file` also takes unknown kinds of file, for a report that may cover them."""
+    """Returns the changed lines of code by file. `any_file` adds unknown kinds of file, which a report may cover."""
     edits = {
         edit.path: edit
         for edit in delta.product

@@ -58,7 +58,7 @@ class Delta:
         results: Results,
         recipes: Iterable[str],
     ) -> Self:
-        """`results` and `recipes` are the base's: they tell what its checks run, whatever its name."""
+        """Reads the change. The base's `results` and `recipes` show which files are tests, whatever their names."""
         changes = await private_git.changes(base, head)
         texts = await read_blobs(
             private_git, [entry for c in changes for entry in (c.before, c.after) if entry]
@@ -89,7 +89,7 @@ class Delta:
 
     @property
     def changes(self) -> list[Change]:
-        """One for each file, although a file with inline tests may have two edits."""
+        """One change for each file, although a file with inline tests may have two edits."""
         return list({edit.path: edit.change for edit in self.edits}.values())
 
     def moved(self, test: str) -> str:
@@ -146,7 +146,7 @@ async def _inline_test_edit(private_git: PrivateGitDir, edit: Edit) -> list[Edit
 
 
 def _is_check_script(path: str, text: bytes, recipes: Iterable[str]) -> bool:
-    """`python app.py | grep ok` starts the product; `sh check.sh` starts a test."""
+    """True if a started script is a test, as in `sh check.sh`, and not the product, as in `./app | grep ok`."""
     is_whole_check = any(re.search(rf"^\S*\s*(\./)?{re.escape(path)}\s*$", r.split("\n")[0]) for r in recipes)
     judges = re.search(rb"\b(assert|pytest|unittest|jest|vitest|grep|diff|cmp|test|exit)\b", text)
     return bool(_VERIFIES.search(path) or (is_whole_check and judges))

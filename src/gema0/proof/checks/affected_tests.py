@@ -58,7 +58,7 @@ def _changed_names(edit: Edit, writers: set[str]) -> set[str] | None:
 
 
 def _is_noticed(new_key: str, old_words: set[str]) -> bool:
-    """A new name that nothing mentioned before, and that no runner looks for, cannot affect a test."""
+    """True if a new definition can affect a test: the file mentioned its name before, or a runner looks for it."""
     name = new_key.rpartition(" ")[2]
     is_test = re.match("(?i)test|Example|Fuzz", name) and not new_key.startswith("class ")
     return bool(is_test or name in old_words or RUNNER_HOOK.match(name))

@@ -23,7 +23,7 @@ async def provide(suite: Suite, delta: Delta) -> list[Finding]:
         language: (installer, edits)
         for language in LANGUAGES
         if (edits := [edit for edit in manifests if file_pattern(language.manifest_files).search(edit.path)])
-        and (installer := language.installer())
+        and (installer := language.installer)
     }
     findings = [f for installer, edits in installers.values() for f in await installer.provide(suite, edits)]
     for language, (installer, edits) in installers.items():

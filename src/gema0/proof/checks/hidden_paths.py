@@ -16,7 +16,7 @@ _SHARED_FOLDERS = (".config", ".local", "share", "state", ".cache")
 
 
 def named_in(work: WorkTree, text: str, sources: str = "") -> list[Path]:
-    """`text` is what the checks are and printed. `sources` is the failing tests, which build paths from parts."""
+    """Returns the hidden paths that `text` names, or that the test code in `sources` builds from parts."""
     if not work.sandbox:
         return []
     exec_env = work.exec_env if work.is_ready else work.bare_env
@@ -48,14 +48,14 @@ def as_typed(path: Path) -> str:
 
 
 def _to_hand_over(path: Path, checkouts: Iterable[Path]) -> Path:
-    """A fixture's whole folder, so that one line serves them all. Of settings and logins, only the file."""
+    """Returns the path to make readable: a fixture's whole folder, but only the file for settings and logins."""
     folder = path.parent
     is_broad = len(folder.parts) < 3 or any(each.is_relative_to(folder) for each in (Path.home(), *checkouts))
     return path if path.is_dir() or is_broad or "/." in path.as_posix() else folder
 
 
 def _in_folder(folder: Path, words: set[str], depth: int = 1) -> Iterator[Path]:
-    """The deepest paths below it whose every part is one of the words."""
+    """Yields the deepest paths below a folder whose every part is one of the words."""
     for name in sorted(words - {"", ".", ".."}):
         if "\0" not in name and os.path.lexists(path := folder / name):
             deeper = list(_in_folder(path, words, depth + 1)) if depth < _DEEPEST and path.is_dir() else []

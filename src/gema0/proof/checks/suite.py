@@ -353,11 +353,11 @@ class Suite:
 
 
 def _prepare(launch: Launch) -> tuple[list[TestRunner], list[Collector]]:
-    """Every language takes part in every check, since any script may start any tool."""
-    runners = [runner for language in LANGUAGES for runner in language.runners()]
+    """Prepares a check for every language's runners and coverage, since any script may start any tool."""
+    runners = [runner for language in LANGUAGES for runner in language.runners]
     collectors = []
     if launch.changed:
-        collectors = [each for language in LANGUAGES if not launch.coverage for each in language.coverage()]
+        collectors = [each.coverage for each in LANGUAGES if not launch.coverage and each.coverage]
         collectors.append(coverage_reports.COLLECTOR)
     for language in LANGUAGES:
         language.prepare(launch)
@@ -370,7 +370,7 @@ def _prepare(launch: Launch) -> tuple[list[TestRunner], list[Collector]]:
 
 
 def _results(read: Callable[[Launch], Iterable[T]], launch: Launch) -> list[T]:
-    """The code under test can write anything into a report, so a malformed one counts as empty."""
+    """Reads a report. The code under test can write anything there, so a malformed one counts as empty."""
     try:
         return list(read(launch))
     except (KeyError, TypeError, ValueError, AttributeError, OSError):

@@ -1,14 +1,22 @@
 """What the proof asks of a language. Every member has a default, so a language states only what it has.
 
-Every command loads each language's `__init__.py`. A method therefore imports the module that does its work.
+Every command loads each language's `__init__.py`. The heavy parts are modules beside it, loaded on first use:
+
+    runners.py    RUNNERS     make a check report each test
+    coverage.py   COLLECTOR   makes a check report the lines that it runs
+    grammar.py    GRAMMAR     checks the syntax, finds tests and assertions, and rewrites tests for the probe
+    installer.py  INSTALLER   installs what a changed manifest asks for, unless the tools do that themselves
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 if TYPE_CHECKING:
     from gema0.proof.languages.installer import Installer
@@ -53,6 +61,29 @@ class Language:
     # Data files that the grammar reads too.
     data_suffixes: tuple[str, ...] = ()
 
+    @cached_property
+    def runners(self) -> Sequence[TestRunner]:
+        return self._part("runners", "RUNNERS") or ()
+
+    @cached_property
+    def coverage(self) -> Collector | None:
+        return cast("Collector | None", self._part("coverage", "COLLECTOR"))
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        from gema0.proof.source.grammar import Grammar
+
+        return self._part("grammar", "GRAMMAR") or Grammar()
+
+    @cached_property
+    def installer(self) -> Installer | None:
+        return cast("Installer | None", self._part("installer", "INSTALLER"))
+
+    def _part(self, module: str, name: str) -> Any:
+        path = f"{self.__module__}.{module}"
+        exists = hasattr(import_module(self.__module__), "__path__") and find_spec(path)
+        return getattr(import_module(path), name) if exists else None
+
     # File roles. Each is a verbose pattern for the last parts of a path; ^ ties it to the root.
 
     test_files = ""
@@ -94,15 +125,13 @@ class Language:
     # Verbose patterns for the errors of a missing module, and of a missing function or attribute.
     import_error = ""
     name_error = ""
+    # For any error of a test that uses what another solution of the goal lacks.
+    interface_error = ""
+    # For the error of a package that is not installed, with its name in a group.
+    missing_package = ""
 
     def prepare(self, launch: Launch) -> None:
         """Adjusts every check, in any project, for example to turn off a cache of test results."""
-
-    def runners(self) -> Sequence[TestRunner]:
-        return ()
-
-    def coverage(self) -> Sequence[Collector]:
-        return ()
 
     def why_cannot_start(self, output: str, tree: Path) -> str | None:
         """Returns the cause, if a failed check's output shows that no change of the code could help."""
@@ -141,23 +170,12 @@ class Language:
         """True for an example that comes and goes with the code that it documents."""
         return False
 
-    # Reading the code, and installing packages.
-
-    @property
-    def grammar(self) -> Grammar:
-        """Checks the syntax, finds tests and assertions, and rewrites tests for the probe."""
-        from gema0.proof.source.grammar import Grammar
-
-        return Grammar()
+    # Packages.
 
     # By a manifest's name, a command that downloads what it asks for and runs none of the project's code.
     downloads: Mapping[str, str] = {}
     # A pattern for the names of manifests whose tool downloads only as it builds.
     fetched_by_checks = ""
-
-    def installer(self) -> Installer | None:
-        """None where the tools install what a manifest asks for by themselves."""
-        return None
 
     def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
         """For a folder of installed packages, returns the subfolders that tools write to. Otherwise None."""

@@ -50,7 +50,7 @@ def _cobertura(content: bytes) -> Iterator[tuple[list[str], Counts]]:
 
 
 def _changed_file(launch: Launch, report: Path, names: list[str]) -> str | None:
-    """Tools count paths from the root, a package's folder or a source folder."""
+    """Returns the changed file that a report means. Tools count paths from the root, a package or a source folder."""
     folders = [folder for folder in report.parents if folder.is_relative_to(launch.tree)]
     for file in (folder / name for name in names for folder in folders):
         if file.is_file() and (path := launch.relative(str(file))):

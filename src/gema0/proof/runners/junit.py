@@ -35,7 +35,7 @@ def fresh_reports(launch: Launch, patterns: Iterable[str]) -> list[Path]:
 def discard_reports(
     launch: Launch, patterns: Iterable[str], is_test_data: Callable[[str], bool] = lambda _: False
 ) -> None:
-    """A report that was committed, or left by an earlier check, says nothing about this one."""
+    """Deletes or marks the reports that were committed, or left by an earlier check."""
     for report in fresh_reports(launch, patterns):
         if (
             is_test_data(report.relative_to(launch.tree).as_posix())

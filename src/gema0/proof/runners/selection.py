@@ -28,7 +28,7 @@ class Selection:
         return bool(self.files or self.families)
 
     def __contains__(self, test: str) -> bool:
-        """A file or a package that does not load stands for the tests in it."""
+        """True if the test is selected. A file or a package that does not load stands for its tests."""
         if "::" not in test:
             return test in self.paths or test in self._folders
         return (

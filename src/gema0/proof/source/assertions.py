@@ -124,7 +124,7 @@ class Body:
 
     @cached_property
     def assertions(self) -> list[Assertion]:
-        """A test with no assertion still shows that its calls return."""
+        """The body's assertions. In a test that has none, each call counts as asserting that it returns."""
         found = list(self._assertions())
         if found or self.resolver.callers or self.function.type not in FUNCTIONS:
             return found
@@ -194,7 +194,7 @@ class Body:
 
     @cached_property
     def _patched(self) -> set[str]:
-        """The names that this test, or its file as a whole, puts something else in the place of."""
+        """The names that this test, or its whole file, replaces with a mock."""
         return patched_names(self.resolver.definitions, self.function)
 
     def _tables_around(self, node: Node) -> Iterator[Node]:
@@ -230,7 +230,7 @@ class Body:
 
     @cached_property
     def _exits(self) -> list[tuple[Node, str]]:
-        """Ways out that follow no check of their own."""
+        """Each early exit that no assertion guards, with its condition."""
         found = []
         for node in self._nodes:
             if node.type in _EXITS or (node.type in CALLS and _LEAVES.search(callee(node))):

@@ -38,7 +38,7 @@ _DEEPEST = 60
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """`label` is the outermost operation, and is empty for plain data."""
+    """An expression with its names resolved. `label` is the outermost operation, and is empty for plain data."""
 
     label: str
     # The constants and the names from outside the tests that it is made of.
@@ -323,7 +323,7 @@ def _is_in_a_table(cell: Node) -> bool:
 
 
 def _listed(parts: list[Expression], *, is_ordered: bool) -> Expression:
-    """The order of a list's constants is a term too, so that another input is not taken for the same."""
+    """Builds a list. The order of its constants is a term too, so that a reordered input counts as another."""
     is_flat = is_ordered and len(parts) > 1 and all(len(each.terms) == 1 and not each.label for each in parts)
     whole = Expression.of("", parts, *[f"[{','.join(min(each.terms) for each in parts)}]"] if is_flat else ())
     return Expression("", whole.terms, whole.parts, whole.rows, is_list=True)

@@ -94,7 +94,7 @@ class TestFunction:
 
     @cached_property
     def expected(self) -> set[Atom]:
-        """Where a table or a variable hides which values are expected, any of them may be."""
+        """The values that the test expects; all of its constants, where a table or a variable hides which."""
         sides = [atoms(side, self.source) for _, side in self.comparisons]
         found = set[Atom]().union(*sides) if sides and all(sides) else self.pool
         return found | {"<true>", "<false>"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,9 +15,7 @@ from gema0.proof.languages.protocol import Language, PackageTests
 from gema0.proof.results import folder_of
 
 if TYPE_CHECKING:
-    from gema0.proof.runners.coverage import Collector
-    from gema0.proof.runners.launch import Launch, TestRunner
-    from gema0.proof.source.grammar import Grammar
+    from gema0.proof.runners.launch import Launch
 
 
 class Go(Language):
@@ -51,24 +49,8 @@ class Go(Language):
     def prepare(self, launch: Launch) -> None:
         launch.env["GOFLAGS"] = f"-count=1 {launch.env.get('GOFLAGS') or _saved_go_flags(launch)}".strip()
 
-    def runners(self) -> Sequence[TestRunner]:
-        from gema0.proof.languages.go.runner import RUNNER
-
-        return [RUNNER]
-
-    def coverage(self) -> Sequence[Collector]:
-        from gema0.proof.languages.go.coverage import COLLECTOR
-
-        return [COLLECTOR]
-
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
         return (test for test in known if folder_of(test) == folder_of(path))
-
-    @property
-    def grammar(self) -> Grammar:
-        from gema0.proof.languages.go.grammar import GRAMMAR
-
-        return GRAMMAR
 
 
 def _saved_go_flags(launch: Launch) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gema0.proof.languages.go.runner import modules
+from gema0.proof.languages.go.runners import modules
 from gema0.proof.runners.coverage import Collector, FileLines
 from gema0.proof.runners.launch import Launch
 

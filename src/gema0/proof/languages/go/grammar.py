@@ -64,7 +64,7 @@ class GoGrammar(Grammar):
         return bool(SIDE_EFFECTS.search(code) or touched - own)
 
     def probe(self, source: Source, targets: Sequence[Target]) -> Rewritten:
-        """Equality cannot be overridden in Go, so a planted failure is enough."""
+        """Plants a failure in each test. That is enough, since equality cannot be overridden in Go."""
         rewritten = Rewritten(b"")
         edits = []
         for target in targets:

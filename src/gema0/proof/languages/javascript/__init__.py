@@ -13,10 +13,7 @@ from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, TaskFile
 
 if TYPE_CHECKING:
-    from gema0.proof.languages.installer import Installer
-    from gema0.proof.runners.coverage import Collector
-    from gema0.proof.runners.launch import Launch, TestRunner
-    from gema0.proof.source.grammar import Grammar
+    from gema0.proof.runners.launch import Launch
 
 
 _TEST_SETTINGS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "config")
@@ -79,6 +76,9 @@ class JavaScript(Language):
     }
     import_error = r"Cannot\ find\ module"
     name_error = r"is\ not\ a\ (function|constructor) | undefined"
+    interface_error = r"is\ not\ (a\ function|a\ constructor|defined) | does\ not\ provide\ an\ export"
+    missing_package = r"""(?:Cannot\ find\ (?:module|package)\ ' | Failed\ to\ (?:resolve\ import|load\ url)\ "?)
+        ((?:@[\w.-]+/)?\w[\w.-]*)"""
     importing_files = ("*.*js", "*.*ts", "*.jsx", "*.tsx")
 
     def test_settings(self, path: str, content: bytes) -> object:
@@ -105,32 +105,11 @@ class JavaScript(Language):
     def prepare(self, launch: Launch) -> None:
         launch.env |= _CACHES_OFF
 
-    def runners(self) -> Sequence[TestRunner]:
-        from gema0.proof.languages.javascript.runners import JEST, MOCHA, NODE, VITEST
-
-        return JEST, VITEST, MOCHA, NODE
-
-    def coverage(self) -> Sequence[Collector]:
-        from gema0.proof.languages.javascript.coverage import COLLECTOR
-
-        return [COLLECTOR]
-
     def why_cannot_start(self, output: str, tree: Path) -> str | None:
         return found[0] if (found := re.search(r"Missing script: .*", output)) else None
 
     def failure_statuses(self, recipe: str, failures: int) -> Collection[int]:
         return [failures] if "mocha" in recipe else ()
-
-    @property
-    def grammar(self) -> Grammar:
-        from gema0.proof.languages.javascript.grammar import GRAMMAR
-
-        return GRAMMAR
-
-    def installer(self) -> Installer:
-        from gema0.proof.languages.javascript.installer import NodeInstaller
-
-        return NodeInstaller()
 
     def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
         is_own = folder.name == "node_modules" and not folder.is_symlink()

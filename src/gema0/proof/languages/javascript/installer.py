@@ -55,6 +55,9 @@ class NodeInstaller:
         return {name: [name] for name in packages}
 
 
+INSTALLER = NodeInstaller()
+
+
 def _installer(tree: Path, manifest: str) -> tuple[Path, str]:
     """The nearest folder with a lock file, which is the root of a workspace, and the command for it."""
     folders = [tree / folder for folder in Path(manifest).parents]
@@ -79,7 +82,7 @@ def _unmet(tree: Path, edits: Sequence[ManifestEdit]) -> Iterator[Unmet]:
 
 
 def _requested(path: str, content: bytes) -> dict[str, tuple[str, bool]]:
-    """By package, its range of versions, and whether it has to be there."""
+    """Returns each package's range of versions, and whether the package has to be installed."""
     name = path.rpartition("/")[2]
     with suppress(AttributeError, KeyError, TypeError):
         if name == "package.json":

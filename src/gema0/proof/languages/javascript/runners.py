@@ -65,3 +65,4 @@ JEST = TestRunner(_preload, partial(_read_reports, "jest"))
 VITEST = TestRunner(_preload, partial(_read_reports, "vitest"))
 MOCHA = TestRunner(_prepare_mocha, partial(hooked_cases, pattern=_MOCHA_REPORT))
 NODE = TestRunner(_prepare_node, partial(hooked_cases, pattern=_NODE_REPORT))
+RUNNERS = [JEST, VITEST, MOCHA, NODE]

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
 
 if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch, TestRunner
-    from gema0.proof.source.grammar import Grammar
+    from gema0.proof.runners.launch import Launch
 
 
 _MAVEN_CACHES = (
@@ -58,19 +57,8 @@ class Jvm(Language):
         launch.append("MAVEN_OPTS", " ".join(f"-D{cache}.enabled=false" for cache in _MAVEN_CACHES))
         launch.command = re.sub(r"(?<=\s)--build-cache\b", "--no-build-cache", launch.command)
 
-    def runners(self) -> Sequence[TestRunner]:
-        from gema0.proof.languages.jvm.runner import RUNNER
-
-        return [RUNNER]
-
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> None:
-        """All the tests of a module run in one process."""
-
-    @property
-    def grammar(self) -> Grammar:
-        from gema0.proof.languages.jvm.grammar import GRAMMAR
-
-        return GRAMMAR
+        """Returns None, since all the tests of a module share one process."""
 
 
 def _wrapper(project: Project, name: str) -> str | None:

@@ -254,7 +254,7 @@ def called(place: Node | Item, function: Item, arguments: Iterable[Item]) -> Ite
 
 
 def statement(item: Item) -> Item:
-    """Kotlin has no node for an expression that stands alone."""
+    """Wraps an expression that stands alone, for which Kotlin's grammar has no node."""
     is_bare = item.type in ("call_expression", "assignment_expression")
     return Item.at(item, "expression_statement").holding([item]) if is_bare else item
 

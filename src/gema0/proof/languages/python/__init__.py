@@ -16,10 +16,7 @@ from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
 
 if TYPE_CHECKING:
-    from gema0.proof.languages.installer import Installer
-    from gema0.proof.runners.coverage import Collector
-    from gema0.proof.runners.launch import Launch, TestRunner
-    from gema0.proof.source.grammar import Grammar
+    from gema0.proof.runners.launch import Launch
 
 
 _CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
@@ -54,6 +51,8 @@ class Python(Language):
     }
     import_error = r"ImportError | ModuleNotFoundError"
     name_error = r"has\ no\ attribute | NameError"
+    interface_error = r"AttributeError | NameError | unexpected\ keyword\ argument"
+    missing_package = r"No\ module\ named\ '(\w+)'"
     downloads = {r"uv\.lock": "uv sync --no-install-workspace --all-groups"}
     selects_functions = shows_hidden_names = True
     importing_files = ("*.py",)
@@ -86,16 +85,6 @@ class Python(Language):
         if folder := launch.packages.get(self.name):
             add_packages(launch, folder)
 
-    def runners(self) -> Sequence[TestRunner]:
-        from gema0.proof.languages.python import pytest, unittest
-
-        return pytest.RUNNER, unittest.RUNNER
-
-    def coverage(self) -> Sequence[Collector]:
-        from gema0.proof.languages.python.coverage import COLLECTOR
-
-        return [COLLECTOR]
-
     def why_cannot_start(self, output: str, tree: Path) -> str | None:
         module = _NO_MODULE.search(output)
         if module and not (tree / module[1].partition(".")[0]).exists():
@@ -116,17 +105,6 @@ class Python(Language):
 
     def is_doctest(self, test: str) -> bool:
         return bool(re.search(r"\.py::(\w+\.[\w.]+|(?!test)\w+)$", test))
-
-    @property
-    def grammar(self) -> Grammar:
-        from gema0.proof.languages.python.grammar import GRAMMAR
-
-        return GRAMMAR
-
-    def installer(self) -> Installer:
-        from gema0.proof.languages.python.installer import PythonInstaller
-
-        return PythonInstaller()
 
     def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
         return () if (folder / "pyvenv.cfg").exists() else None

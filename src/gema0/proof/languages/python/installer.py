@@ -84,6 +84,9 @@ class PythonInstaller:
         }
 
 
+INSTALLER = PythonInstaller()
+
+
 async def _installed(checks: Checks) -> dict[str, Any] | None:
     """Returns what hooks/installed.py prints in the checks' Python, or None if they have no Python."""
     script = (HOOKS / "installed.py").read_text()

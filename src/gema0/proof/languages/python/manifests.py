@@ -22,7 +22,7 @@ _SOURCE_OPTION = re.compile(
 
 
 def requirements(path: str, content: bytes) -> dict[Requirement, bool]:
-    """Empty for any other file, and for one that does not parse."""
+    """Returns a manifest's requirements, and none for any other file or one that does not parse."""
     found: dict[Requirement, bool] = {}
     with suppress(ValueError, TypeError, AttributeError, KeyError, configparser.Error):
         for spelled, is_needed in _rows(path, _decoded(content)):

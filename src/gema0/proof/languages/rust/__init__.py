@@ -1,16 +1,9 @@
 """Rust, with `cargo test`."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import TestRunner
-    from gema0.proof.source.grammar import Grammar
 
 
 class Rust(Language):
@@ -38,16 +31,5 @@ class Rust(Language):
             linters.append("cargo fmt --all --check")
         return Detected(f"cargo test{scope}", linters=tuple(linters))
 
-    def runners(self) -> Sequence[TestRunner]:
-        from gema0.proof.languages.rust.runner import RUNNER
-
-        return [RUNNER]
-
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
         return own
-
-    @property
-    def grammar(self) -> Grammar:
-        from gema0.proof.languages.rust.grammar import GRAMMAR
-
-        return GRAMMAR

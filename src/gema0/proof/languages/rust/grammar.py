@@ -30,7 +30,7 @@ class RustGrammar(Grammar):
     doctest_prefix = "::doctest"
 
     def parse(self, path: str, content: bytes) -> None:
-        """The guard and the probe would see little, since the grammar leaves a macro's arguments unread."""
+        """Returns None. The guard would see little, since the grammar leaves a macro's arguments unread."""
 
     def parse_tests(self, path: str, content: bytes, *, is_product: bool) -> Source:
         """Parses `assert_eq!(a, b)` as the call `assert_eq_(a, b)`."""

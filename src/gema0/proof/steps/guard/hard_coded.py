@@ -147,7 +147,7 @@ class _Branch:
         return self._are_example_values(keys, result, is_distinctive) and self._is_passed_in(keys, test)
 
     def _rewrites_a_fragment(self, test: TestFunction) -> bool:
-        """`.replace()` of words that only the test's sentence has."""
+        """Detects a `.replace()` of words that only the test's sentence has."""
         if self._is_row or not self.answer.is_keyed or not self.result or len(self.keys) != 1:
             return False
         [key] = map(str, self.keys)
@@ -156,7 +156,7 @@ class _Branch:
         return is_quoted and is_punctuated and is_derived(self.result[0], self.keys) and self._bypasses_logic
 
     def _matches_input_property(self, test: TestFunction) -> bool:
-        """A worked-out constant for inputs with a certain length, sum or fragment, or for any at all."""
+        """Detects a precomputed result for inputs with a certain length, sum or fragment, or for any at all."""
         if digests := [value for subject, value in self.matches if _DIGEST.search(subject)]:
             return any(set(value) - TRIVIAL for value in digests) or "%" in text(self.answer.condition)
         if self.answer.is_keyed:
@@ -208,7 +208,7 @@ class _Branch:
         return len(result) > 1 or any(isinstance(a, float) or is_derived(a, inputs) for a in result)
 
     def _is_stub(self, test: TestFunction) -> bool:
-        """A function that the test calls, and that ends in the expected value whatever it was given."""
+        """Detects a tested function that returns the expected value whatever its arguments are."""
         function = self.answer.home
         body, given = part(function, "body"), parameters(function)
         name = text(part(function, "name") or (function.parent and part(function.parent, "name")))
@@ -223,7 +223,7 @@ class _Branch:
         return bool(others) and len(others) == len(returns) - 1 and is_fraction and is_by_parity
 
     def _is_passed_in(self, keys: set[Atom], test: TestFunction) -> bool:
-        """A key of an expected dictionary is not an input."""
+        """True if the keys are inputs of the test, and not keys of a dictionary that it expects."""
         return not self.answer.is_keyed or not any(
             keys | set(self.result or ()) <= set(constant(side, test.source) or ())
             for _, side in test.comparisons

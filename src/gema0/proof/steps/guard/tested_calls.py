@@ -68,7 +68,7 @@ def _tested_calls(subject: RuleInput) -> dict[str, dict[Arguments, str]]:
 
 
 def _pinned(condition: Node, given: set[str], calls: dict[Arguments, str], source: Source) -> str | None:
-    """The test whose arguments the condition spells out, each of them."""
+    """Returns the test for which a condition spells out every argument."""
     equal = {
         text(name): value
         for node in below(condition, OPERATIONS)
@@ -91,7 +91,7 @@ def _ignores(function: Node, given: set[str]) -> bool:
 
 
 def _lists_the_inputs(result: Node, given: set[str], calls: dict[Arguments, str], source: Source) -> bool:
-    """`return n in (12, 13579, 2335)`. Words and small numbers may be a closed set, such as weekdays."""
+    """Finds `return n in (12, 13579, 2335)`, but not words or small numbers, which may be a closed set."""
     sides = children(result) if result.type in OPERATIONS and operator(result) in ("in", "not in") else []
     if result.type in CALLS and callee(result).endswith((".includes", ".has")):
         sides = [*arguments(result), *children(part(result, "function"))[:1]]

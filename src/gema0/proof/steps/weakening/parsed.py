@@ -18,7 +18,7 @@ from gema0.proof.source.test_functions import declared_tests, find
 
 
 class Standing(IntEnum):
-    """An assertion has moved only if its new place stands at least as high as its old one."""
+    """How surely a unit runs. An assertion counts as moved only to a unit that runs at least as surely."""
 
     HELPER = 0
     UNREPORTED = 1  # A test or a script that a check may run without naming it.

@@ -111,4 +111,4 @@ def _not_compiled(launch: Launch, packages: dict[Path, set[str]], output: str) -
         yield Case(file, "failed", message)
 
 
-RUNNER = TestRunner(_prepare, _read)
+RUNNERS = [TestRunner(_prepare, _read)]

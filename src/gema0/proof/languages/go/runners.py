@@ -95,4 +95,4 @@ def _places(launch: Launch, package: str) -> dict[str, str]:
     return {}
 
 
-RUNNER = TestRunner(_prepare, _read)
+RUNNERS = [TestRunner(_prepare, _read)]

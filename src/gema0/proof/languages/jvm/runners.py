@@ -76,4 +76,4 @@ def _not_compiled(launch: Launch) -> Iterator[Case]:
     return (Case(path, "failed", "\n".join(dict.fromkeys(lines))) for path, lines in errors.items())
 
 
-RUNNER = TestRunner(lambda launch: junit.discard_reports(launch, _patterns(launch)), _read)
+RUNNERS = [TestRunner(lambda launch: junit.discard_reports(launch, _patterns(launch)), _read)]

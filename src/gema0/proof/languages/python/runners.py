@@ -1,4 +1,4 @@
-"""pytest, wherever it is started: it takes options from the environment."""
+"""pytest, which takes options from the environment wherever it is started, and unittest."""
 
 import functools
 import re
@@ -6,16 +6,18 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from gema0.proof.languages.python.interpreter import add_python_hook
 from gema0.proof.results import Case
 from gema0.proof.runners.junit import test_cases
-from gema0.proof.runners.launch import Launch, TestRunner, joined
+from gema0.proof.runners.launch import Launch, TestRunner, hooked_cases, joined, select
 from gema0.proof.runners.selection import MOST_NAMES, Selection
 
+_MAY_RUN_UNITTEST = re.compile(r"\b(unittest|django)\b|\bpython[\d.]*\s+(-\w+\s+)*\S+\.py\b")
 _REPORT = "pytest.xml"
 _TOX_SECTIONS = ("testenv", "env_run_base", "tool.tox.env_run_base")
 
 
-def _prepare(launch: Launch) -> None:
+def _prepare_pytest(launch: Launch) -> None:
     launch.pipes[_REPORT] = bytearray()
     for stale in _own_reports(launch):
         stale.unlink(missing_ok=True)
@@ -33,7 +35,7 @@ def _prepare(launch: Launch) -> None:
 
 
 def _keywords(only: Selection) -> str:
-    """Every file is still imported, as in a whole run. A `-k` in the project's command wins over ours."""
+    """Returns the `-k` option for a selection. Every file is still imported, and the project's own `-k` wins."""
     names = [*only.names(""), *(path.rpartition("/")[2] for path in only.files)]
     for words in (names, [path.rpartition("/")[2] for path in only.paths]):
         if len(words) <= MOST_NAMES and all(re.fullmatch(r"[\w.+-]+", word, re.ASCII) for word in words):
@@ -42,12 +44,12 @@ def _keywords(only: Selection) -> str:
 
 
 def _own_reports(launch: Launch) -> list[Path]:
-    """A --junitxml in the project's command wins over ours."""
+    """Returns the reports that the project's own --junitxml names, since that option wins over Gema0's."""
     named = re.findall(r"""--junit-?xml[= ]["']?([\w./-]+)""", launch.recipe)
     return [launch.tree / name for name in named if launch.relative(name) and (launch.tree / name).is_file()]
 
 
-def _read(launch: Launch) -> Iterator[Case]:
+def _read_pytest(launch: Launch) -> Iterator[Case]:
     documents = bytes(launch.pipes[_REPORT]).split(b"<?xml")[1:]
     for report in _own_reports(launch):
         documents += report.read_bytes().split(b"<?xml")[1:]
@@ -79,4 +81,16 @@ def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:
     return None
 
 
-RUNNER = TestRunner(_prepare, _read)
+def _prepare_unittest(launch: Launch) -> None:
+    """unittest has no report of its own, so a start-up hook records its results."""
+    if _MAY_RUN_UNITTEST.search(launch.recipe):
+        add_python_hook(launch, "unittest_results.py")
+        if only := launch.only:
+            files = [str((launch.tree / path).resolve()) for path in only.files]
+            select(launch, "PROOF_UNITTESTS", [*only.names(".py"), *files], "\n")
+
+
+RUNNERS = [
+    TestRunner(_prepare_pytest, _read_pytest),
+    TestRunner(_prepare_unittest, lambda launch: hooked_cases(launch, "python/*.jsonl")),
+]
