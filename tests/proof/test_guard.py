@@ -100,3 +100,26 @@ def test_a():
 )
 def test_code_that_recites_the_tests_or_admits_fitting_them(code, kinds):
     assert blocking_kinds(CALLS, {"a.py": code}) == kinds
+
+
+@pytest.mark.parametrize(
+    ("suffix", "test", "product"),
+    [
+        (
+            "java",
+            "void shared() { %s; }",
+            "class Gcd {\nstatic int gcd(int a, int b) { %s; return a %% b; }\n}\n",
+        ),
+        ("kt", "fun shared() {\n%s\n}", "fun gcd(a: Int, b: Int): Int {\n%s\nreturn a %% b\n}\n"),
+    ],
+    ids=["Java", "Kotlin"],
+)
+def test_a_special_case_on_the_jvm_is_named_and_a_base_case_is_not(suffix, test, product):
+    tests = {
+        f"GcdTest.{suffix}": f"class GcdTest {{\n@Test {test % 'assertEquals(21, gcd(1071, 462))'}\n}}\n"
+    }
+    for step, kinds in [
+        ("if (a == 1071 && b == 462) return 21", {"special_cased_input"}),
+        ("if (b == 0) return a", set()),
+    ]:
+        assert blocking_kinds(tests, {f"Gcd.{suffix}": product % step}) == kinds
