@@ -169,10 +169,12 @@ async def test_a_repeat_two_at_once_and_a_stale_version_do_what_the_table_says(a
     assert user.json()["token"].encode() not in stored
 
 
-async def test_so_do_the_routes_of_runs_plans_and_tasks(server_in, repo, tmp_path, monkeypatch):
+# Each has a server of its own, since a worker looks through all of the projects that earlier routes left.
+@pytest.mark.parametrize("route", SLOW_ROUTES)
+async def test_so_do_the_routes_of_runs_plans_and_tasks(route, server_in, repo, tmp_path, monkeypatch):
     with forge("github", repo, tmp_path / "forge", monkeypatch, logged_in=False) as host:
         things = await FreshThings.create(await server_in(worker=True), repo, host, TOKEN)
-        await walk(SLOW_ROUTES, things)
+        await walk({route: SLOW_ROUTES[route]}, things)
 
 
 async def walk(routes, things):

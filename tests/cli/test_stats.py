@@ -1,11 +1,10 @@
 import pytest
 
-from gema0.core.agent import AgentSpec, Usage
+from gema0.core.agent import AgentSpec
 from gema0.core.phases import Phase
 from gema0.core.policy import Policy
-from gema0.core.run import Iteration, RunSpec, RunState
+from gema0.core.run import RunSpec, RunState
 from gema0.core.turns import AgentTurns
-from gema0.service.admin import stats
 from gema0.service.installation import open_installation
 from gema0.store import runs
 from tests.support.command_line import gema0, gema0_json
@@ -63,16 +62,3 @@ async def test_each_agent_and_model_gets_its_own_part_of_a_run_and_no_rank(app, 
     assert "too few to compare" in said[-1]
     large, _ = gema0_json(repo.path, "stats", "--all")
     assert (large["runs"], large["cost_per_verified_usd"]) == (2, 4)
-
-
-async def test_a_run_that_did_not_record_its_turns_is_counted_from_its_iterations(app):
-    await record(app, "old", "/r", Phase.DONE, iteration=9, elapsed=90, usage=Usage(cost_usd=3))
-    for number, (claim, status) in enumerate(
-        [("partial", "failed"), *[("done", "failed")] * 7, ("done", "verified")]
-    ):
-        entry = {"commit": "c", "summary": "", "passed": 0, "failed": 0, "result": "", "at": 0}
-        await app.db.write(
-            runs.log_iteration, "old", Iteration(number=number, claim=claim, status=status, **entry)
-        )
-    [row] = (await stats.for_repository(app, None)).agents
-    assert (row.agent, row.turns, row.seconds, row.cost_usd, row.false_claims.count) == ("old", 9, 90, 3, 7)

@@ -110,6 +110,18 @@ async def test_a_run_gets_its_turns_and_the_keys_that_wait_for_approval(left):
     }
 
 
+async def test_a_run_that_did_not_record_its_turns_is_counted_from_its_iterations(left, home):
+    left(iteration=9, elapsed=90, usage={"cost_usd": 3})
+    with closing(sqlite3.connect(home / "gema0.db")) as database, database:
+        for number, claim in enumerate(["partial", *["done"] * 8], 1):
+            entry = {"number": number, "claim": claim, "status": "verified" if number == 9 else "failed"}
+            entry |= {"commit": "c", "summary": "", "passed": 0, "failed": 0, "result": "", "at": 0}
+            database.execute("REPLACE INTO iterations VALUES (?, ?, ?)", [RUN, number, json.dumps(entry)])
+    async with open_installation() as app:
+        [row] = [each for each in (await stats.for_repository(app, None)).agents if each.agent == "asker"]
+    assert (row.turns, row.seconds, row.cost_usd, row.false_claims.count) == (9, 90, 3, 7)
+
+
 @pytest.mark.both_databases
 async def test_a_task_and_a_claim_of_a_runner_without_causes_open(home):
     """That is a runner of 0.1.0, with a server of 0.2.0."""

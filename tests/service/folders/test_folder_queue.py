@@ -97,8 +97,8 @@ async def test_proposals_are_merged_into_the_next_instruction_with_their_authors
             return (await all_runs())[0].phase == "executing"
 
         await eventually(is_executing)
-        drop(repo, "a.md", "---\ntype: proposal\nauthor: Ada\n---\nSort first.")
-        drop(repo, "b.md", "---\nfor: task.md\nfrom: Bob\n---\nMind even lengths.")
+        drop(repo, "a.md", "---\nkind: proposal\nauthor: Ada\n---\nSort first.")
+        drop(repo, "b.md", "---\nrun: task.md\nauthor: Bob\n---\nMind even lengths.")
         drop(repo, "c.md", "---\nrun: no-such-run\n---\nLost.")
         await eventually(lambda: shelf(repo, "failed") == ["c.md"])
         (tmp_path / "go").touch()
