@@ -16,7 +16,7 @@ async def test_a_module_that_no_test_imports_did_not_run(repo, verdict_on):
         ("stats.py", "modified"),
     ]
     shown = verdict_markdown(verdict)
-    assert "cli.py: added, +2 -0" in shown
+    assert "`cli.py`: added, +2 -0" in shown
     assert f"the checks ran {verdict.coverage.run} of" in shown
 
 
