@@ -89,6 +89,7 @@ async def upgrade(place: Path, released: Path, variables: dict[str, str]) -> Non
     repo = Checkout.create(place / "repo", MEDIAN_PROJECT)
     (hold := place / "hold").touch()
     env = variables | {"GEMA0_HOME": str(place / "home"), "GEMA0_SANDBOX": "off", "GEMA0_CAPACITY": "8"}
+    env["GEMA0_PARALLEL_CHECKS"] = "true"  # Or the check that is held in review would hold up all others.
     with server_process(place, env=env | {"PYTHONPATH": str(released / "src")}) as server:
         async with http_client(server.url) as http:
             admin = Client(http, TOKEN)
