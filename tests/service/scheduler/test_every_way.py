@@ -132,9 +132,7 @@ class Mcp(Way):
         self._send("tools/call", id=goal, params={"name": "run", "arguments": {"goal": goal}})
 
     def _send(self, method, **more):
-        self.processes[-1].stdin.write(
-            json.dumps({"jsonrpc": "2.0", "method": method, **more}).encode() + b"\n"
-        )
+        self.processes[-1].stdin.write(json.dumps({"jsonrpc": "2.0", "method": method, **more}) + "\n")
         self.processes[-1].stdin.flush()
 
 
@@ -176,7 +174,7 @@ async def test_the_kill_switch_a_restart_a_fault_and_a_stop_have_one_outcome(way
     await way.submit("first")
     await until_paid("1")
 
-    # The kill switch lets the turn end and be judged, and holds the next.
+    # Switching autonomy off lets the turn end and be judged, and holds the next.
     await status.set_autonomy(way.app, False)
     (tmp_path / "end-1").touch()
     run = await eventually(at_rest)
