@@ -1,5 +1,7 @@
 """Rivals get one goal, and each one's new tests judge the others' code."""
 
+import os
+
 import pytest
 
 import gema0
@@ -49,7 +51,8 @@ def assert_right_won(won):
 @pytest.mark.parametrize("last", ["narrow", "right"])
 def test_the_right_fix_wins_whichever_finishes_first(repo, home, monkeypatch, last):
     monkeypatch.setenv("GEMA0_SANDBOX", "off")
-    status = f"GEMA0_HOME='{home}' gema0 status"
+    url = os.environ.get("GEMA0_DATABASE_URL", "")
+    status = f"GEMA0_HOME='{home}' GEMA0_DATABASE_URL={url} gema0 status"
     other_is_done = f"while '  done' not in subprocess.getoutput({status!r}): time.sleep(1)\n"
     code = {"narrow": NARROW, "right": RIGHT}
     agents_file(home, **{name: script(other_is_done * (name == last) + code[name]) for name in code})
