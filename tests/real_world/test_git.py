@@ -55,6 +55,13 @@ async def test_the_agent_changes_neither_a_filter_nor_its_script(repo, tmp_path,
     assert repo.git("show", f"{done.branch}:tools/crypt.sh") == ROT13
 
 
+async def test_a_filters_script_may_be_named_like_one_of_the_trees(repo):
+    repo.commit({"tools/work.sh": ROT13})
+    encrypt(repo, "sh tools/work.sh")
+    done = await run(repo, NEW_SECRET + FIX)
+    assert outcome(done) == ("done", 1) and stored(repo, done.branch, "secrets/new") == "secret"
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 async def test_in_the_sandbox_a_filters_script_is_read_only(repo, in_place):
     require_sandbox()

@@ -24,7 +24,7 @@ _INSTRUCTION_FILES = (
     ".cursorignore",
     ".geminiignore",
 )
-# Not the whole of each folder: it may hold sessions, or other work trees.
+# Only these parts of an agent's folder are carried: the rest may hold sessions or other work trees.
 _AGENT_FOLDERS = {
     ".claude": ("CLAUDE.md", "settings.json", "settings.local.json", "rules", "commands", "skills", "agents"),
     ".cursor": ("rules", "commands", "skills"),

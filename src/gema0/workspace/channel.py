@@ -13,7 +13,7 @@ from gema0.workspace.git import Git
 
 # Runs a git command that reaches the remote, and returns what it said. Raises InputError.
 RemoteCall = Callable[[list[str]], Awaitable[str]]
-_PATIENCE = {"ls-remote": 60, "fetch": 900, "push": 900}
+_TIMEOUTS = {"ls-remote": 60, "fetch": 900, "push": 900}
 _NO_EXTRAS = ("--quiet", "--no-recurse-submodules")
 
 
@@ -27,7 +27,7 @@ class Channel:
     git_dir: Path
     remote: str
     call_remote: RemoteCall
-    # Its own refs are under this. One process at a time may use them.
+    # The prefix of the channel's local refs. One process at a time may use them.
     refs: str
     _fetching: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -55,23 +55,10 @@ class Channel:
         )
 
     async def read(self, tip: str | None, paths: Collection[str], limit: int) -> dict[str, str]:
-        """Reads those of the paths that are files of at most `limit` bytes."""
-        if not tip or not paths:
-            return {}
-        asked = "".join(f"{tip}:{path}\n" for path in paths).encode()
-        answers = map(str.split, (await self.git("cat-file", "--batch-check", stdin=asked)).splitlines())
-        blobs = {
-            path: (answer[0], int(answer[2]))
-            for path, answer in zip(paths, answers, strict=True)
-            if answer[1] == "blob" and int(answer[2]) <= limit
-        }
-        asked = "".join(f"{name}\n" for name, _ in blobs.values()).encode()
-        stream, files, at = await self.git.raw("cat-file", "--batch=", stdin=asked), {}, 0
-        for path, (_, size) in blobs.items():
-            # An empty header line comes before each, and a line end after it.
-            files[path] = stream[at + 1 : at + 1 + size].decode(errors="replace")
-            at += size + 2
-        return files
+        """Returns the text of each path that is a file of at most `limit` bytes in the commit `tip`."""
+        sizes = await self.git.blob_sizes([f"{tip}:{path}" for path in paths if tip])
+        blobs = await self.git.blobs({name: size for name, size in sizes.items() if size <= limit})
+        return {name.partition(":")[2]: content.decode(errors="replace") for name, content in blobs.items()}
 
     async def write(self, branch: str, tip: str | None, files: Mapping[str, str], message: str) -> bool:
         """Add one commit on top of `tip`. False if the branch has moved, so that it has to be read again."""
@@ -106,7 +93,7 @@ class Channel:
 
     async def _call(self, *arguments: str) -> str:
         try:
-            async with clock.timeout(_PATIENCE[arguments[0]]):
+            async with clock.timeout(_TIMEOUTS[arguments[0]]):
                 return await self.call_remote(list(arguments))
         except TimeoutError:
             raise UnreachableError(f"git {arguments[0]} got no answer in time. Check the network.") from None
@@ -114,7 +101,7 @@ class Channel:
             raise UnreachableError(one_line(str(error), 600)) from None
 
     def _mirror(self, branch: str | None) -> str:
-        # One level, so that a branch "a" that is gone is not in the way of a new "a/b".
+        # The name has no slashes, so that a deleted branch "a" is not in the way of a new "a/b".
         return f"{self.refs}/seen-{(branch or 'HEAD').replace('/', '%')}"
 
     def _unlocked(self, ref: str) -> str:

@@ -31,7 +31,7 @@ class Move:
     old: str
     new: str
     base: str  # Where the work began. The user's uncommitted changes may be in it.
-    command: str  # The one that asks for this.
+    command: str  # The user's command, for the reflog and for messages.
 
 
 async def check(move: Move) -> None:
@@ -132,7 +132,7 @@ async def _write_index(move: Move, present: Path, file: Path, skipped: set[str])
     await stage(
         git, {c.path: c.after for c in await move.private_git.changes(move.old, move.new)}, like=move.old
     )
-    if skipped:  # Or a file outside the sparse patterns would count as deleted.
+    if skipped:  # Unmarked, a file outside the sparse patterns would count as deleted.
         await git("update-index", "-z", "--skip-worktree", "--stdin", stdin=nul_separated(skipped))
 
 
@@ -158,7 +158,7 @@ def _steps(root: Path, folder: Path, gone: dict[str, list[int] | None], written:
 
 
 async def _examined(move: Move) -> tuple[str, str]:
-    """The trees of the checkout as it is, and as it is to be."""
+    """Returns the checkout's tree before and after the move. Raises ConflictError if the move would lose work."""
     private_git, repo = move.private_git, move.private_git.repo
     if any(marker.exists() for marker in await _git_paths(repo, *_UNFINISHED)):
         raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it, then accept again.")

@@ -14,18 +14,10 @@ from typing import Self
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.workspace.files import write_atomic
-from gema0.workspace.git import Git, nul_separated
+from gema0.workspace.git import Git, line_separated, nul_separated
+from gema0.workspace.history import read_commit
 from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import MEMBERS, Repository
-
-_FIXED_FACTS = {
-    "GIT_AUTHOR_NAME": "%an",
-    "GIT_AUTHOR_EMAIL": "%ae",
-    "GIT_AUTHOR_DATE": "%aI",
-    "GIT_COMMITTER_NAME": "%cn",
-    "GIT_COMMITTER_EMAIL": "%ce",
-    "GIT_COMMITTER_DATE": "%cI",
-}
 
 
 @dataclass(frozen=True)
@@ -89,10 +81,8 @@ class Combined(Repository):
             entries += [f"{about}\t{folder}/{path}" for about, path in rows]
         git = self.git.with_env(GIT_INDEX_FILE=(index := self.git_dir / f"{secrets.token_hex(4)}.index"))
         await git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
-        tree, private_git = (
-            await git("write-tree"),
-            await PrivateGitDir.open(self, self.git_dir / PRIVATE_GIT),
-        )
+        tree = await git("write-tree")
+        private_git = await PrivateGitDir.open(self, self.git_dir / PRIVATE_GIT)
         index.unlink(missing_ok=True)
         if parent and await private_git.tree_of(parent) == tree:
             return parent
@@ -133,7 +123,7 @@ class Combined(Repository):
             await member.set_branch(name, head, expected=found or "")
 
     async def part(self, folder: str, commit: str) -> str:
-        """The member's own commit for a combined one. It is the same whenever it is worked out."""
+        """Returns the member's own commit for a combined commit. The result is deterministic."""
         member, head = await self.member(folder), self.bases[folder]
         steps = await self.git(
             "rev-list", "--reverse", "--first-parent", "--min-parents=1", commit, "--", folder
@@ -153,12 +143,11 @@ class Combined(Repository):
     async def _commit_like(
         self, member: Repository, commit: str, tree: str, parents: list[str], message: str = ""
     ) -> str:
-        shown = await self.git("log", "-1", f"--format={'%x00'.join(_FIXED_FACTS.values())}%x00%B", commit)
-        *facts, its_own = shown.split("\0")
-        git = member.git.with_env(**dict(zip(_FIXED_FACTS, facts, strict=True)))
+        facts, own_message = await read_commit(self.git, commit)
+        git = member.git.with_env(**facts)
         options = [word for parent in parents for word in ("-p", parent)]
         return await git(
-            "commit-tree", "--no-gpg-sign", tree, *options, stdin=os.fsencode(message or its_own)
+            "commit-tree", "--no-gpg-sign", tree, *options, stdin=os.fsencode(message or own_message)
         )
 
     async def _subtree(self, commit: str, folder: str) -> str:
@@ -169,9 +158,7 @@ class Combined(Repository):
 
 
 async def _copy(source: Git, target: Git, *revisions: str) -> None:
-    pack = await source.raw(
-        "pack-objects", "-q", "--revs", "--stdout", stdin="\n".join([*revisions, ""]).encode()
-    )
+    pack = await source.raw("pack-objects", "-q", "--revs", "--stdout", stdin=line_separated(revisions))
     await target("index-pack", "--stdin", stdin=pack)
 
 

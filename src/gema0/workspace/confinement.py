@@ -1,4 +1,4 @@
-"""What the commands of one work tree are handed in the sandbox."""
+"""The sandbox rules for the commands of one work tree."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gema0.core.policy import Policy
 from gema0.workspace import carry, git_access, local_secrets, python_env
-from gema0.workspace.files import write_atomic
+from gema0.workspace.files import read_record, write_atomic
 from gema0.workspace.package_caches import PackageCaches, tool_folders
 from gema0.workspace.repository import Repository
 from gema0.workspace.sandbox import Sandbox
@@ -41,14 +41,12 @@ class Confinement:
         venvs = [*filter(python_env.is_venv, (repo.root / path for path in (*carry.VENVS, *self.tree.kept)))]
         if is_in_place := self.tree.path == repo.root:
             readable += [repo.git_dir, repo.root / ".git"]
-            covered = json.loads(self._covered.read_text()) if self._covered.exists() else []
-            hidden += [
-                repo.git_dir / "logs",
-                repo.git_dir / "FETCH_HEAD",
-            ]  # They name URLs as they were typed.
+            covered = read_record(self.tree.record("covered"), [])
+            # These two name URLs as they were typed, with any login.
+            hidden += [repo.git_dir / "logs", repo.git_dir / "FETCH_HEAD"]
             hidden += [repo.root / path for path in covered if repo.root / path not in readable]
             commands += [shlex.quote(str((venv / "bin" / "python").resolve())) for venv in venvs]
-        else:  # A thin environment reads its packages there.
+        else:  # A borrowed environment reads its packages in the checkout's.
             readable += [
                 p for p in venvs if sandbox.trusts_repository or p.resolve().is_relative_to(repo.root)
             ]
@@ -74,12 +72,8 @@ class Confinement:
         if found := await local_secrets.secret_files(self.tree.private_git):
             carried = await carry.needed(self._repo, tracked, self.policy.carry, self.policy.workdir)
             covered = [path for path in found if not any(f"{path}/".startswith(f"{c}/") for c in carried)]
-            write_atomic(self._covered, json.dumps(covered))
+            write_atomic(self.tree.record("covered"), json.dumps(covered))
 
     @property
     def _repo(self) -> Repository:
         return self.tree.private_git.repo
-
-    @property
-    def _covered(self) -> Path:
-        return self.tree.index.with_suffix(".covered")

@@ -19,13 +19,13 @@ from gema0.workspace.private_git import PrivateGitDir
 RemoteCall = Callable[[Sequence[str], Sequence[str]], Awaitable[object]]
 _PAUSES = (0.5, 2, 5, 15, 30)
 _SEEN = "refs/gema0/seen"
-# So that runs which start together download the history once.
+# Runs that start together take turns to fetch, so the history is downloaded once.
 _fetching: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class FenceState:
-    """What the fence says."""
+    """The fence's commit, and the holder that the commit's message names."""
 
     commit: str = ""
     generation: int = 0
@@ -40,7 +40,7 @@ class Fence:
         self._generation, self._home = generation, home
         self._ref = fence_of(branch)
         self._state = FenceState()
-        self.tip: str | None = None  # Of the remote's branch, when it was last seen.
+        self.tip: str | None = None  # The remote branch's commit, as last seen.
 
     @property
     def was_set_here(self) -> bool:

@@ -1,19 +1,29 @@
 """File operations that stay safe in a folder where an agent also writes."""
 
+import json
 import os
 import secrets
 import shutil
 import stat
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from gema0.core.errors import InputError, TooLargeError
 
+_parsed_path = lru_cache(maxsize=1024)(Path)
+
+
+def user_path(name: str) -> Path:
+    """As `Path(name).expanduser()`, but quick for the tables of paths that are consulted before every command."""
+    return _parsed_path(os.path.expanduser(name))  # noqa: PTH111
+
 
 def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666, durable: bool = False) -> None:
-    """Readers see the old content or the new, and a link at `path` is replaced, not followed."""
+    """Writes a file so that readers see the old content or the new. A link at `path` is replaced, not followed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    draft = path.with_name(f".{path.name[:32]}.{secrets.token_hex(4)}.tmp")  # A name holds 255 bytes.
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
@@ -25,8 +35,33 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666, durable
         draft.unlink(missing_ok=True)
 
 
+def create_once(path: Path, content: str, *, mode: int = 0o666) -> str:
+    """Writes a file unless it exists, and returns its text. Of several processes, the first one's content stands."""
+    if not path.exists():
+        from filelock import FileLock  # Slow to import.
+
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                write_atomic(path, content, mode=mode, durable=True)
+    return path.read_text()
+
+
+def read_record(path: Path, default: Any) -> Any:
+    """Returns the value in a JSON file that Gema0 wrote, or `default` if there is no such file."""
+    return json.loads(path.read_bytes()) if path.exists() else default
+
+
+def text_or_empty(path: Path, limit: int | None = None) -> str:
+    """Returns a file's text, or "" if it is missing, unreadable, no regular file, or larger than `limit` bytes."""
+    with suppress(OSError):
+        if path.is_file() and (limit is None or path.stat().st_size <= limit):
+            return path.read_bytes().decode(errors="surrogateescape")
+    return ""
+
+
 def read_typed(path: Path, limit: int) -> str:
-    """A text file as people save it: UTF-8, with or without a BOM, with any line ending."""
+    """Reads a text file as people save it: UTF-8, with or without a BOM, with any line ending."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -57,5 +92,5 @@ def remove(path: Path) -> None:
 
 
 def paths_inside(root: Path, *paths: str | None) -> list[str]:
-    """Those of the paths that lie under `root`, relative to it."""
+    """Returns the paths that lie under `root`, relative to `root`."""
     return [Path(path).relative_to(root).as_posix() for path in paths if path and root in Path(path).parents]

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gema0.workspace.files import remove, write_atomic
+from gema0.workspace.files import read_record, remove, text_or_empty, write_atomic
 from gema0.workspace.platform import link_or_copy
 from gema0.workspace.repository import Repository
 
@@ -62,13 +62,12 @@ async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -
 
 def frozen_scripts(git_dir: Path) -> list[str]:
     """The repository's own files that the filters run."""
-    return list(json.loads((git_dir / _SCRIPTS).read_bytes())) if (git_dir / _SCRIPTS).exists() else []
+    return list(read_record(git_dir / _SCRIPTS, []))
 
 
 def outside_scripts(git_dir: Path) -> list[Path]:
     """The files elsewhere that the filters run."""
-    record = git_dir / _OUTSIDE_SCRIPTS
-    return list(map(Path, json.loads(record.read_bytes()))) if record.exists() else []
+    return list(map(Path, read_record(git_dir / _OUTSIDE_SCRIPTS, [])))
 
 
 async def pinned_attributes(repo: Repository) -> list[str]:
@@ -79,7 +78,9 @@ async def pinned_attributes(repo: Repository) -> list[str]:
     )
     lines, macros = [], set()
     for file in files:
-        for pattern, attributes in _attribute_lines(repo.root / file):
+        text = text_or_empty(repo.root / file).removeprefix("\ufeff")
+        for found in filter(None, map(_ATTRIBUTE_LINE.fullmatch, text.splitlines())):
+            pattern, attributes = found[1], found[2].split()
             kept = [a for a in attributes if re.fullmatch(r"[-!]?filter(=.*)?", a) or a in macros]
             if kept and pattern.startswith("[attr]"):
                 macros.add(pattern.removeprefix("[attr]"))
@@ -87,13 +88,6 @@ async def pinned_attributes(repo: Repository) -> list[str]:
             elif kept:
                 lines.append(f"{_from_root(pattern, file.parent)} {' '.join(kept)}")
     return lines
-
-
-def _attribute_lines(file: Path) -> Iterator[tuple[str, list[str]]]:
-    with suppress(OSError):
-        for line in os.fsdecode(file.read_bytes()).removeprefix("\ufeff").splitlines():
-            if found := _ATTRIBUTE_LINE.fullmatch(line):
-                yield found[1], found[2].split()
 
 
 def _from_root(pattern: str, folder: Path) -> str:

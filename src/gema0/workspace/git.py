@@ -43,7 +43,7 @@ class Git:
     async def __call__(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> str:
         return os.fsdecode(await self.raw(*args, stdin=stdin, ok=ok)).removesuffix("\n")
 
-    def call(self, *args: str, stdin: bytes = b"") -> "Call":
+    def call(self, *args: str, stdin: bytes = b"") -> Call:
         """Describes a git call for `ref_update` to make."""
         return {
             "argv": ["git", *HARMLESS, *args],
@@ -53,8 +53,24 @@ class Git:
         }
 
     async def fields(self, *args: str, ok: Collection[int] = (0,)) -> list[str]:
-        """The output of a command that was given -z."""
+        """Returns the NUL-separated fields that a command with -z prints."""
         return os.fsdecode(await self.raw(*args, ok=ok)).split("\0")[:-1]
+
+    async def blob_sizes(self, names: Collection[str]) -> dict[str, int]:
+        """Returns the size of each named blob. A name that is missing, or is no blob, is left out."""
+        query = ("cat-file", "--batch-check=%(objecttype) %(objectsize)")
+        answers = (await self(*query, stdin=line_separated(names))).split("\n") if names else []
+        found = zip(names, (answer.rpartition(" ") for answer in answers), strict=True)
+        return {name: int(size) for name, (kind, _, size) in found if kind == "blob" and size.isdigit()}
+
+    async def blobs(self, sizes: Mapping[str, int]) -> dict[str, bytes]:
+        """Returns the content of the blobs that `blob_sizes` found."""
+        stream = await self.raw("cat-file", "--batch=", stdin=line_separated(sizes)) if sizes else b""
+        contents, start = {}, 1  # An empty header line comes before each blob, and a line end after it.
+        for name, size in sizes.items():
+            contents[name] = stream[start : start + size]
+            start += size + 2
+        return contents
 
     async def raw(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
         env = {name: value for name, value in os.environ.items() if name not in _LOCATION}
@@ -77,8 +93,7 @@ class Git:
             raise GitError(
                 f"git {args[0]} failed in {self.cwd}: {done.stderr.decode(errors='replace').strip()}"
             )
-        output: bytes = done.stdout
-        return output
+        return bytes(done.stdout)
 
 
 def users_environment() -> dict[str, str]:
@@ -90,3 +105,7 @@ def users_environment() -> dict[str, str]:
 
 def nul_separated(records: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(record) + b"\0" for record in records)
+
+
+def line_separated(records: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(record) + b"\n" for record in records)

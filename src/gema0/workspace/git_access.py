@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gema0.workspace import filters
 from gema0.workspace.credentials import without_url_logins
+from gema0.workspace.files import text_or_empty
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 
@@ -16,7 +17,7 @@ _DEEPEST_ALTERNATE = 6  # As in git.
 
 
 def checkouts(repo: Repository) -> list[Path]:
-    """The folders of the repository that stay out of sight, with the main work tree of a linked one."""
+    """Returns the checkouts that the sandbox hides. For a linked work tree, the main one is among them."""
     main = repo.git_dir.parent if repo.git_dir.name == ".git" else repo.git_dir
     return list(dict.fromkeys([*repo.checkouts, main]))
 
@@ -26,9 +27,8 @@ def readable(private_git: PrivateGitDir) -> list[Path]:
     git_dir = private_git.repo.git_dir
     paths = [*_object_folders(git_dir / "objects"), git_dir / "lfs", private_git.path / "attributes"]
     paths += [private_git.objects.published] * private_git.is_apart
-    if (
-        private_git.filters.exists()
-    ):  # A filter may ask git about the repository, and git-crypt has its key there.
+    # A filter may ask git about the repository, and git-crypt has its key there.
+    if private_git.filters.exists():
         paths += [private_git.filters, *filters.outside_scripts(private_git.path)]
         paths += [git_dir / name for name in ("HEAD", "refs", "packed-refs", "git-crypt", "worktrees")]
     return paths
@@ -51,8 +51,7 @@ def configuration(repo: Repository) -> Iterator[tuple[Path, bytes]]:
 
 def _object_folders(objects: Path, depth: int = 0) -> Iterator[Path]:
     yield objects
-    with suppress(OSError):
-        for line in os.fsdecode((objects / "info" / "alternates").read_bytes()).splitlines():
-            folder = objects / line
-            if depth < _DEEPEST_ALTERNATE and line[:1] not in ("", "#") and (folder / "pack").is_dir():
-                yield from _object_folders(folder, depth + 1)
+    for line in text_or_empty(objects / "info" / "alternates").splitlines():
+        folder = objects / line
+        if depth < _DEEPEST_ALTERNATE and line[:1] not in ("", "#") and os.path.isdir(folder / "pack"):  # noqa: PTH112
+            yield from _object_folders(folder, depth + 1)

@@ -24,8 +24,8 @@ def as_config(settings: Mapping[str, str]) -> bytes:
     for key, value in settings.items():
         group, _, name = key.rpartition(".")
         section, _, subsection = group.partition(".")
-        header = f"{section} {_quoted(subsection)}" if subsection else section
-        lines.append(f"[{header}]\n\t{name} = {_quoted(value)}\n")
+        header = f"{section} {quoted(subsection)}" if subsection else section
+        lines.append(f"[{header}]\n\t{name} = {quoted(value)}\n")
     return os.fsencode("".join(lines))
 
 
@@ -34,5 +34,5 @@ def path_pattern(path: str) -> str:
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

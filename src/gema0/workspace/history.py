@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from gema0.workspace.git import Git
 from gema0.workspace.private_git import Merge, PrivateGitDir
 
 _MARKER = r"^(<{7}|>{7}) "
@@ -18,7 +19,7 @@ _PATHS_AT_ONCE, _MOST_COMMITS = 200, 50
 
 
 async def with_markers(private_git: PrivateGitDir, commit: str, paths: Sequence[str]) -> set[str]:
-    """Returns those of the paths that hold a conflict marker in this commit."""
+    """Returns the paths, of those given, that hold a conflict marker in this commit."""
     found = set[str]()
     for start in range(0, len(paths), _PATHS_AT_ONCE):
         query = (
@@ -105,7 +106,7 @@ async def as_shown(
         if len(now) > 1 and now != parents:
             independent = (await private_git.git("merge-base", "--independent", *now)).split()
             now = [parent for parent in now if parent in independent]
-        own = await _read(private_git, commit, is_merge=len(parents) > 1)
+        own = _Commit(*await read_commit(private_git.git, commit), is_merge=len(parents) > 1)
         parts = [*(part for parent in parents for part in folded.get(parent, ())), own]
         changes = await private_git.changes(now[0] if now else await private_git.git("mktree"), commit)
         if commit != head and any(c.after and (c.path, c.after.object_id) not in seen for c in changes):
@@ -118,10 +119,11 @@ async def as_shown(
     return stand_ins.get(head, [head])[0]
 
 
-async def _read(private_git: PrivateGitDir, commit: str, *, is_merge: bool) -> _Commit:
-    shown = await private_git.git("log", "-1", f"--format={'%x00'.join(_FACTS.values())}%x00%B", commit)
+async def read_commit(git: Git, commit: str) -> tuple[dict[str, str], str]:
+    """Returns a commit's author and committer as git's variables, and its message."""
+    shown = await git("log", "-1", f"--format={'%x00'.join(_FACTS.values())}%x00%B", commit)
     *facts, message = shown.split("\0")
-    return _Commit(dict(zip(_FACTS, facts, strict=True)), message, is_merge)
+    return dict(zip(_FACTS, facts, strict=True)), message
 
 
 def _joined(parts: Sequence[_Commit]) -> str:

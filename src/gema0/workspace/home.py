@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gema0.core.worker import HOME
-from gema0.workspace.files import write_atomic
+from gema0.workspace.files import create_once
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,7 @@ class Home:
     @cached_property
     def id(self) -> str:
         """Tells this folder from those of other machines, where the path may be the same."""
-        file = self.path / "id"
-        if not file.exists():
-            from filelock import FileLock
-
-            with FileLock(self.path / "id.lock"):
-                if not file.exists():
-                    write_atomic(file, secrets.token_hex(6), durable=True)
-        return file.read_text().strip()
+        return create_once(self.path / "id", secrets.token_hex(6)).strip()
 
     @property
     def label(self) -> str:

@@ -86,7 +86,7 @@ def _records(home: Home, repo: Repository) -> Path:
 def _settle(record: Path) -> bool:
     about = json.loads(record.read_bytes())
     pid, started = about["owner"]
-    with suppress(psutil.Error):  # It outlives a Gema0 that was killed.
+    with suppress(psutil.Error):  # Waits for `ref_update`, which outlives a killed Gema0.
         process = psutil.Process(pid)
         while abs(process.create_time() - started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.05)

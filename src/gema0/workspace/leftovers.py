@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 from gema0.workspace import own_git
 from gema0.workspace.files import remove, write_atomic
-from gema0.workspace.private_git import SUBMODULE, PrivateGitDir
+from gema0.workspace.private_git import SUBMODULE, PrivateGitDir, index_entries
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.tree import Tree
 
-# Installed packages and caches. Others declare themselves with one of the two files.
+# Installed packages and caches. Any other cache is known by a file of _CACHE_MARKS in it.
 _CACHES = {
     "node_modules",
     "__pycache__",
@@ -34,7 +34,7 @@ class Leftovers:
     files: list[str] = field(default_factory=list)
     refs: dict[str, str] = field(default_factory=dict)
     has_commits: bool = False
-    # These can be made again.
+    # Paths that a new tree would get again, and so may be deleted.
     caches: list[str] = field(default_factory=list)
 
     @property
@@ -112,9 +112,9 @@ def bring_back(tree: Tree) -> None:
 async def _tracked(tree: Tree) -> set[str]:
     """Returns the tracked paths, also of submodules. Only the indexes are read, so the repository may be gone."""
     paths = set[str]()
-    for about, path in (row.split("\t", 1) for row in await tree.git.fields("ls-files", "-z", "--stage")):
+    for path, entry in await index_entries(tree.git):
         location = tree.private_git.path / "modules" / quote(path, safe="")
-        if not about.startswith(SUBMODULE):
+        if entry.mode != SUBMODULE:
             paths.add(path)
         elif location.exists() and (tree.path / path).is_dir():
             inner = Tree(PrivateGitDir(tree.private_git.repo, location), tree.path / path, tree.name)
@@ -124,14 +124,12 @@ async def _tracked(tree: Tree) -> set[str]:
 
 def _walk(tree: Tree, tracked: set[str], found: Leftovers) -> None:
     with_tracked = {parent.as_posix() for path in tracked for parent in Path(path).parents}
-    kept, made_at = tuple(f"{path}/" for path in tree.kept), tree.ready_record.stat().st_mtime_ns
+    kept, made_at = tuple(f"{path}/" for path in tree.kept), tree.record("ready").stat().st_mtime_ns
     folders = [tree.path]
     while folders:
         for entry in sorted(folders.pop().iterdir()):
-            path, is_folder = (
-                entry.relative_to(tree.path).as_posix(),
-                entry.is_dir() and not entry.is_symlink(),
-            )
+            path = entry.relative_to(tree.path).as_posix()
+            is_folder = entry.is_dir() and not entry.is_symlink()
             if path in (".git", NOTES_FOLDER) or path in tracked:
                 continue
             is_cache = is_folder and (

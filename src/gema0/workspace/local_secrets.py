@@ -17,6 +17,7 @@ from urllib.parse import quote, quote_plus, unquote
 from weakref import WeakKeyDictionary
 
 from gema0.workspace import credentials, environment
+from gema0.workspace.files import text_or_empty
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.sandbox import tool_settings
 
@@ -33,7 +34,7 @@ _GENERATED = re.compile(
 _PASSWORD_NAME = re.compile(
     r"(?i)passw(or)?d|passphrase|secret|token|(?<![a-z])(pass|pwd|pw|auth)(?![a-z])|(pass|pwd)$|(api|access|private)_?key"
 )
-# What people type where the password does not matter.
+# Passwords that people type where secrecy does not matter.
 _STOCK_PASSWORD = re.compile(
     r"(?i)(my|test|dev|local|demo|super|top|not)?[-_]?"
     r"(pass(word)?|secret([-_]?key)?|token|postgres(ql)?|mysql|mariadb|mongo|admin|guest|root|minioadmin|default"
@@ -49,7 +50,7 @@ _LARGEST_SETTINGS, _MOST_FILES, _MOST_VALUES, _SHORTEST_PASSWORD = 256 * 1024, 5
 class _Checkout:
     ignored: list[str]
     secret_files: list[str]
-    # By a short password, whether the project's committed files hold it too.
+    # For each short password, whether the project's committed files hold it too.
     is_committed: dict[str, bool] = field(default_factory=dict)
 
 
@@ -154,8 +155,7 @@ def _in_file(file: Path) -> list[tuple[str, str]]:
 
 def _in_git_settings(git_dir: Path) -> Iterator[str]:
     for file in (git_dir / "config", Path.home() / ".gitconfig"):
-        with suppress(OSError):
-            yield from map("".join, _LOGIN_IN_GIT.findall(file.read_text(encoding="utf-8", errors="replace")))
+        yield from map("".join, _LOGIN_IN_GIT.findall(text_or_empty(file)))
 
 
 def _may_be_a_password(name: str, value: str) -> bool:
@@ -184,11 +184,8 @@ def _spellings(values: Iterable[str]) -> set[str]:
     for value in values:
         raw = value.encode(errors="replace")
         found |= {value, value.encode("unicode_escape").decode(), repr(raw)[2:-1], json.dumps(value)[1:-1]}
-        found |= {
-            quote(raw, ""),
-            quote_plus(raw),
-            value.replace(" ", "_"),
-        }  # The last is Go's, in a test's name.
+        found |= {quote(raw, ""), quote_plus(raw)}
+        found.add(value.replace(" ", "_"))  # As Go spells a test's name.
         # In Base64 it has three forms, by where it begins in a group of three bytes.
         groups = (raw[skip : skip + (len(raw) - skip) // 3 * 3] for skip in range(3) if len(raw) >= 12)
         found |= {base64.b64encode(group).decode() for group in groups}

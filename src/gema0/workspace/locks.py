@@ -13,13 +13,17 @@ _RETRY_SECONDS = 0.05
 async def holding(files: Iterable[Path]) -> AsyncIterator[None]:
     with ExitStack() as held:
         for file in sorted(set(files)):  # In one order, so that two holders cannot wait for each other.
-            from filelock import FileLock, Timeout  # Slow to import.
-
-            file.parent.mkdir(parents=True, exist_ok=True)
-            while True:
-                try:
-                    held.enter_context(FileLock(file, blocking=False))
-                    break
-                except Timeout:
-                    await asyncio.sleep(_RETRY_SECONDS)
+            while not try_lock(file, held):
+                await asyncio.sleep(_RETRY_SECONDS)
         yield
+
+
+def try_lock(file: Path, held: ExitStack) -> bool:
+    """Locks the file until `held` is closed. Returns False at once if another holder has the lock."""
+    from filelock import FileLock, Timeout  # Slow to import.
+
+    try:
+        held.enter_context(FileLock(file, blocking=False))
+    except Timeout:
+        return False
+    return True

@@ -20,7 +20,7 @@ from gema0.workspace.files import write_atomic
 class ObjectStore:
     git_dir: Path
     users_objects: Path
-    # Its commits are only judged, so the user's repository gets nothing.
+    # True for commits that are only judged: nothing is written to the user's repository.
     is_apart: bool = False
 
     @property

@@ -18,9 +18,9 @@ import psutil
 
 TAG = "GEMA0_PROCESS_TAG"
 _serial = itertools.count()
-_PATIENCE = 5.0
+_KILL_SECONDS = 5.0
 
-# It sleeps on a pipe that closes however this process ends, `kill -9` included.
+# The reaper sleeps on a pipe that closes however this process ends, `kill -9` included.
 _REAPER = (
     "import sys; sys.stdin.read(); sys.path[:] = sys.argv[2:];"
     "from gema0.workspace.orphans import end_tagged; end_tagged(sys.argv[1])"
@@ -54,7 +54,7 @@ def end_owned_by(owner: str) -> None:
 
 
 def end_tagged(pattern: str, *, skip: Collection[int] = ()) -> None:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _KILL_SECONDS
     # A process may fork between the look and the kill, so look until none is left.
     while (found := _tagged(pattern, skip)) and time.monotonic() < deadline:
         for process in found:

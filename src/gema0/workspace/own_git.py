@@ -5,21 +5,21 @@ That folder is not trusted, so git never runs in it: its files are read here, an
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from gema0.workspace.files import write_atomic
-from gema0.workspace.git import GitError
-from gema0.workspace.private_git import SUBMODULE, PrivateGitDir
+from gema0.workspace.git import GitError, line_separated
+from gema0.workspace.git_config import quoted
+from gema0.workspace.private_git import OBJECT_ID, SUBMODULE, PrivateGitDir, index_entries
 
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REF = re.compile(r"refs(/[^/.\\\0][^/\\\0]*)+")
 # Copies of what a remote has.
 _FETCHED = ("refs/remotes/", "refs/prefetch/")
 
 
 def new_refs(dot_git: Path, given: Mapping[str, str], branch: str) -> dict[str, str]:
-    """The stash, branches and tags that are not as they were `given`, apart from the run's own `branch`."""
+    """Returns the stash, branches and tags that differ from `given`, apart from the run's own `branch`."""
     packed = (line.split(" ", 1) for line in _lines(dot_git / "packed-refs") if " " in line)
     found = {name: target for target, name in packed}
     for file in _files(dot_git / "refs"):
@@ -27,7 +27,7 @@ def new_refs(dot_git: Path, given: Mapping[str, str], branch: str) -> dict[str, 
     return {
         name: target
         for name, target in found.items()
-        if _REF.fullmatch(name) and _OBJECT_ID.fullmatch(target) and given.get(name) != target
+        if _REF.fullmatch(name) and OBJECT_ID.fullmatch(target) and given.get(name) != target
         if name != f"refs/heads/{branch}" and not name.startswith(_FETCHED)
     }
 
@@ -40,25 +40,21 @@ async def has_unsaved_content(private_git: PrivateGitDir, dot_git: Path, head: s
     logs = [*_files(dot_git / "logs"), *_files(dot_git / "refs" / "heads"), dot_git / "HEAD"]
     logs += [file for file in _files(dot_git / "worktrees") if file.name == "HEAD"]
     words = (word for file in logs for line in _lines(file) for word in line.split()[:2])
-    tips = "".join({f"{word}\n" for word in words if _OBJECT_ID.fullmatch(word) and word.strip("0")})
+    tips = {word for word in words if OBJECT_ID.fullmatch(word) and word.strip("0")}
     # Quoted, since the variable is a list.
-    quoted = '"' + str(objects).replace("\\", "\\\\").replace('"', '\\"') + '"'
-    git = private_git.git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted, GIT_INDEX_FILE=dot_git / "index")
+    git = private_git.git.with_env(
+        GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(str(objects)), GIT_INDEX_FILE=dot_git / "index"
+    )
     query = ("rev-list", "--objects", "--no-object-names", "--filter=object:type=blob", "--missing=allow-any")
     try:
-        found = (
-            await git(*query, "--filter-provided-objects", "--stdin", stdin=f"{tips}^{head}\n".encode())
-        ).split()
-        staged = [
-            row.split()[1] for row in await git.fields("ls-files", "-z", "--stage") if row[:6] != SUBMODULE
-        ]
+        committed = await git(
+            *query, "--filter-provided-objects", "--stdin", stdin=line_separated([*tips, f"^{head}"])
+        )
+        staged = [entry.object_id for _, entry in await index_entries(git) if entry.mode != SUBMODULE]
     except GitError:
         return True
-    asked = "".join(f"{blob}\n" for blob in {*found, *staged}).encode()
-    here, saved = [
-        (await each("cat-file", "--batch-check", stdin=asked)).splitlines() for each in (git, private_git.git)
-    ]
-    return here != saved
+    blobs = {*committed.split(), *staged}
+    return await git.blob_sizes(blobs) != await private_git.git.blob_sizes(blobs)
 
 
 def move(old: Path, new: Path, refs: Mapping[str, str]) -> None:
@@ -72,11 +68,9 @@ def move(old: Path, new: Path, refs: Mapping[str, str]) -> None:
                 file.replace(new / path)
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path) -> list[Path]:
     walked = () if folder.is_symlink() else os.walk(folder)
-    return iter(
-        [file for place, _, names in walked for name in names if _is_plain(file := Path(place, name))]
-    )
+    return [file for place, _, names in walked for name in names if _is_plain(file := Path(place, name))]
 
 
 def _lines(file: Path) -> list[str]:

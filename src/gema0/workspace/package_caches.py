@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.workspace import platform
+from gema0.workspace.files import text_or_empty, user_path
 from gema0.workspace.sandbox import Mount, overlays_work
 
 
@@ -28,7 +29,7 @@ class _Cache:
 
 def _users_caches() -> list[_Cache]:
     def folder(variable: str, default: str | Path) -> Path:
-        return Path(os.environ.get(variable, "").split(os.pathsep)[0] or default).expanduser()
+        return user_path(os.environ.get(variable, "").split(os.pathsep)[0] or str(default))
 
     def parts(name: str, root: Path, names: str, used_by: str) -> list[_Cache]:
         return [_Cache(f"{name}-{part}", root / part, used_by, root) for part in names.split()]
@@ -62,8 +63,7 @@ def _users_caches() -> list[_Cache]:
 def _pnpm_store(pnpm_home: Path) -> Path:
     settings = "".join(f"\n{name}={value}" for name, value in os.environ.items() if "STORE" in name.upper())
     for file in (Path.home() / ".config" / "pnpm" / "rc", Path.home() / ".npmrc"):
-        with suppress(OSError):
-            settings += "\n" + file.read_text(encoding="utf-8", errors="replace")
+        settings += "\n" + text_or_empty(file)
     chosen = re.search(r"(?im)^(?:p?npm_config_)?store[-_]dir *= *(.+)", settings)
     return Path(chosen[1].strip()).expanduser() if chosen else pnpm_home / "store"
 
@@ -80,7 +80,7 @@ def tool_folders() -> list[Path]:
 
 @dataclass(frozen=True)
 class PackageCaches:
-    layers: Path  # One tree's own.
+    layers: Path  # The folder of one tree's overlay layers.
     shared: Path  # The cache folder of all agents, or of all checks.
 
     @property
@@ -104,10 +104,10 @@ class PackageCaches:
                     (self.layers / cache.name).mkdir(exist_ok=True)
 
     def mounts(self) -> Iterator[Mount]:
-        has_overlays = (self.layers / "overlays").exists()
+        has_overlays, real_layers = (self.layers / "overlays").exists(), self.layers.resolve()
         for cache in _users_caches():
             layer, folder = self.layers / cache.name, cache.folder
-            if not folder.is_dir() or self.layers.resolve().is_relative_to(folder.resolve()):
+            if not folder.is_dir() or real_layers.is_relative_to(folder.resolve()):
                 continue
             # Unmounting a kept layer syncs the disk, so a toolchain that the project lacks gets none.
             if has_overlays:

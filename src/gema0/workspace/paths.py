@@ -30,7 +30,7 @@ def repository_inside(root: Path, repo_path: str) -> Path:
         code="REPO_PATH_INVALID",
         field="repo_path",
     )
-    parsed = PureWindowsPath(repo_path)  # It knows both separators, and drives.
+    parsed = PureWindowsPath(repo_path)  # This class knows both separators, and drives.
     if parsed.anchor or ".." in parsed.parts:
         raise invalid
     try:

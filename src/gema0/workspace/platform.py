@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 IS_WINDOWS = sys.platform == "win32"
@@ -33,15 +34,16 @@ def shell_join(argv: Sequence[str]) -> str:
 
 
 def end_process_group(pid: int, *, gently: bool) -> None:
-    """Windows has neither groups nor a gentle signal. There, `orphans` finds the children by their tag."""
-    if sys.platform == "win32":
-        os.kill(pid, signal.SIGTERM)
-    else:
-        os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
+    """Signals a process group, if it exists. Windows has no groups, so there `orphans` finds the children."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
 
 
 def link_or_copy(source: Path, target: Path) -> None:
-    """Windows lets an ordinary user make no symbolic link. A folder becomes a junction there."""
+    """Makes a symbolic link. Windows forbids that to an ordinary user, who gets a junction or a copy."""
     if sys.platform != "win32":
         target.symlink_to(source)
     elif source.is_dir():

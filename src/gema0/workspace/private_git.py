@@ -19,7 +19,7 @@ from urllib.parse import quote
 from gema0.core.errors import InputError
 from gema0.workspace import filters
 from gema0.workspace.files import write_atomic
-from gema0.workspace.git import Git, GitError, nul_separated
+from gema0.workspace.git import Git, GitError, line_separated, nul_separated
 from gema0.workspace.git_config import as_config, is_true, path_pattern, read_settings
 from gema0.workspace.objects import ObjectStore
 from gema0.workspace.platform import GIT_NULL
@@ -42,10 +42,10 @@ _ALWAYS_IGNORED = (
     *(f"/{NOTES_FOLDER}/", ".DS_Store", "node_modules/", ".venv/", "__pycache__/", "*.py[co]", "*.egg-info/"),
     *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", ".coverage"),
 )
-# A commit's id fixes its tree for good, and every call of git costs milliseconds.
+# Object ids fix these answers for good, and every call of git costs milliseconds.
 _trees: dict[str, str] = {}
-_MOST_TREES = 2000
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MOST_TREES, _MOST_LISTINGS = 2000, 8
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,13 @@ class Merge:
 class PrivateGitDir:
     repo: Repository
     path: Path
-    # Its commits are only judged, so nothing is written to the user's repository.
+    # True for commits that are only judged: nothing is written to the user's repository.
     is_apart: bool = False
     # What must happen before a scratch directory is removed.
     closing: AsyncExitStack = field(default_factory=AsyncExitStack, compare=False, repr=False)
-    # The folders that its trees hold until then, by their names.
+    # The folders of a scratch directory's trees, by the trees' names. `closing` releases them.
     folders: dict[str, Path] = field(default_factory=dict, compare=False, repr=False)
+    _listings: dict[tuple[str, ...], list[str]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     async def open(cls, repo: Repository, path: Path, *, is_apart: bool = False) -> Self:
@@ -126,14 +127,13 @@ class PrivateGitDir:
         """Has the user's git, which knows their credentials, fetch the files that a partial clone lacks."""
         if not self.is_partial:
             return
-        asked = "".join({f"{entry.object_id}\n" for entry in entries if entry and entry.mode != SUBMODULE})
-        answers = (await self.git("cat-file", "--batch-check", stdin=asked.encode())).splitlines()
-        if missing := "".join(f"{answer.split()[0]}\n" for answer in answers if answer.endswith("missing")):
+        needed = {entry.object_id for entry in entries if entry and entry.mode != SUBMODULE}
+        if missing := needed - (await self.git.blob_sizes(needed)).keys():
             options = "--no-tags --no-write-fetch-head --recurse-submodules=no --no-auto-maintenance"
             await self.repo.git(
                 *("-c", "fetch.negotiationAlgorithm=noop", "fetch", *options.split(), "--filter=blob:none"),
                 *("--stdin", "--", (self.path / "promisor").read_text(encoding="utf-8")),
-                stdin=missing.encode(),
+                stdin=line_separated(missing),
             )
 
     async def widen_sparse_checkout(self, tree: str, *, first: str) -> None:
@@ -194,7 +194,7 @@ class PrivateGitDir:
 
     async def files(self, tree: str) -> dict[str, Entry]:
         await self.fetch_trees(tree)
-        rows = (row.split("\t", 1) for row in await self.git.fields("ls-tree", "-r", "-z", tree))
+        rows = (row.split("\t", 1) for row in await self._listing("ls-tree -r -z", tree))
         return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in rows}
 
     async def read(self, tree: str, path: str) -> bytes | None:
@@ -207,7 +207,7 @@ class PrivateGitDir:
 
     async def changes(self, before: str, after: str) -> list[Change]:
         await self.fetch_trees(before, after)
-        fields = await self.git.fields("diff-tree", "-r", "-z", "--no-renames", before, after)
+        fields = await self._listing("diff-tree -r -z --no-renames", before, after)
         changes = []
         for about, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old, new, status = about[1:].split()
@@ -216,12 +216,10 @@ class PrivateGitDir:
         await self.fetch_blobs(entry for change in changes for entry in (change.before, change.after))
         return changes
 
-    async def diff(
-        self, before: str, after: str, paths: Iterable[str] = (), *, context: int = 3, prefix: str = ""
-    ) -> str:
+    async def diff(self, before: str, after: str, paths: Iterable[str] = (), *, prefix: str = "") -> str:
         if self.is_partial:
             await self.changes(before, after)
-        options = ("-r", "-p", "-M", f"-U{context}", f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
+        options = ("-r", "-p", "-M", "-U3", f"--src-prefix=a/{prefix}", f"--dst-prefix=b/{prefix}")
         patch = await self.git.raw("diff-tree", *options, before, after, "--", *paths)
         return patch.decode(errors="replace")
 
@@ -242,8 +240,8 @@ class PrivateGitDir:
             old, new = change.before.object_id, change.after.object_id
             if inner := await self.submodule(change.path):
                 remotes = (await inner.repo.git("rev-parse", "--remotes")).split()
-                asked = "".join(f"{line}\n" for line in (new, *(f"^{each}" for each in (old, *remotes))))
-                if await inner.git("rev-list", "-1", "--stdin", stdin=asked.encode(), ok=(0, 128)):
+                asked = line_separated([new, *(f"^{each}" for each in (old, *remotes))])
+                if await inner.git("rev-list", "-1", "--stdin", stdin=asked, ok=(0, 128)):
                     yield f"{change.path}/", inner, old, new
 
     async def edited(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
@@ -258,15 +256,24 @@ class PrivateGitDir:
         if self.is_partial and (fork := await self.git("merge-base", ours, theirs, ok=(0, 1))):
             for side in (ours, theirs):
                 await self.changes(fork, side)
-        if (
-            labels
-        ):  # Git labels a side as it was spelt, and reads the form of `git describe` with no such ref.
+        # Git labels a side as it was spelt, and reads the form of `git describe` with no such ref.
+        if labels:
             ours, theirs = f"{labels[0]}-0-g{ours}", f"{labels[1]}-0-g{theirs}"
         query = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
         fields = await self.git.fields(*query, ok=(0, 1, 129))
         if not fields:
             raise InputError("Merging needs git 2.38 or later. Upgrade git, or use `git merge` yourself.")
         return Merge(fields[0], [path for path in fields[1:] if path])
+
+    async def _listing(self, command: str, *revisions: str) -> list[str]:
+        """Returns the fields that a command prints about these revisions. The latest few answers are kept."""
+        if (fields := self._listings.get(query := (*command.split(), *revisions))) is None:
+            fields = await self.git.fields(*query)
+            if len(self._listings) >= _MOST_LISTINGS:
+                del self._listings[next(iter(self._listings))]
+            if all(map(OBJECT_ID.fullmatch, revisions)):
+                self._listings[query] = fields
+        return fields
 
     @contextmanager
     def _throwaway_index(self) -> Iterator[Git]:
@@ -324,6 +331,12 @@ def _content(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
 
 
+async def index_entries(git: Git) -> list[tuple[str, Entry]]:
+    """Returns an index's paths with their entries. A path with a conflict has several."""
+    rows = (row.split("\t", 1) for row in await git.fields("ls-files", "-z", "--stage"))
+    return [(path, Entry(*about.split()[:2])) for about, path in rows]
+
+
 async def stage(git: Git, entries: Mapping[str, Entry | None], *, like: str) -> None:
     """Set or remove paths in an index. `like` is any full object id, whose length tells the hash in use."""
     absent = Entry("0", "0" * len(like))
@@ -332,7 +345,7 @@ async def stage(git: Git, entries: Mapping[str, Entry | None], *, like: str) -> 
 
 
 def _remember(commit: str, tree: str) -> None:
-    if _OBJECT_ID.fullmatch(commit) and _OBJECT_ID.fullmatch(tree):
+    if OBJECT_ID.fullmatch(commit) and OBJECT_ID.fullmatch(tree):
         if len(_trees) >= _MOST_TREES:
             _trees.clear()
         _trees[commit] = tree

@@ -39,9 +39,9 @@ class Child:
 
 
 class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
-    def __init__(self, limit: int) -> None:
+    def __init__(self) -> None:
         loop = asyncio.get_running_loop()
-        super().__init__(limit, loop)
+        super().__init__(4 * KEPT_OUTPUT, loop)
         self.exit_code: asyncio.Future[int] = loop.create_future()
         self.drained: asyncio.Future[None] = loop.create_future()
 
@@ -80,10 +80,7 @@ class ExecEnv:
 
     @property
     def cwd(self) -> Path:
-        """The folder in which commands start.
-
-        It is the root if the work removed that folder, or linked it elsewhere.
-        """
+        """The folder in which commands start: `workdir`, or the root if the work has removed or linked that."""
         folder = self.path / self.workdir
         is_inside = self.workdir and folder.is_dir() and folder.resolve().is_relative_to(self.path.resolve())
         return folder if is_inside else self.path
@@ -98,7 +95,7 @@ class ExecEnv:
 
     @asynccontextmanager
     async def spawn(
-        self, command: str | Sequence[str], *, merge_stderr: bool = False, line_limit: int = 256 * 1024
+        self, command: str | Sequence[str], *, merge_stderr: bool = False
     ) -> AsyncIterator[Child]:
         """Start a shell command or an argv. When the block ends, so does all that it started."""
         if self.forbidden:
@@ -106,7 +103,7 @@ class ExecEnv:
         tag = orphans.new_tag(self.owner)
         older = frozenset(() if self.sandbox else psutil.pids())
         # Cancelled while it starts, asyncio would kill the shell alone, and then wait for the shell's children.
-        starting = asyncio.create_task(self._start(command, tag, merge_stderr, line_limit))
+        starting = asyncio.create_task(self._start(command, tag, merge_stderr))
         try:
             _, streams = await asyncio.shield(starting)
             assert streams.stdin is not None and streams.stdout is not None
@@ -136,26 +133,24 @@ class ExecEnv:
         return Completed(exit_code, await reading, clock.now() - started, timed_out=not exited)
 
     async def _start(
-        self, command: str | Sequence[str], tag: str, merge_stderr: bool, line_limit: int
+        self, command: str | Sequence[str], tag: str, merge_stderr: bool
     ) -> tuple[asyncio.SubprocessTransport, _Streams]:
         loop = asyncio.get_running_loop()
         env = {**self.env, "PWD": str(self.cwd), orphans.TAG: tag}
         stderr = asyncio.subprocess.STDOUT if merge_stderr else asyncio.subprocess.PIPE
         if platform.IS_WINDOWS and isinstance(command, str):  # cmd.exe does not take quoting as argv has it.
-            return await loop.subprocess_shell(
-                lambda: _Streams(line_limit), command, cwd=self.cwd, env=env, stderr=stderr
-            )
+            return await loop.subprocess_shell(_Streams, command, cwd=self.cwd, env=env, stderr=stderr)
         argv = platform.shell_argv(command) if isinstance(command, str) else list(command)
         confined = self.sandbox and command_line(self.sandbox, argv, self.path, self.cwd, env)
         with confined or nullcontext((argv, list[int]())) as (argv, descriptors):
             return await loop.subprocess_exec(
-                lambda: _Streams(line_limit),
+                _Streams,
                 *argv,
                 cwd=self.cwd,
                 env=env,
                 stderr=stderr,
                 pass_fds=descriptors,
-                start_new_session=True,  # It then has no terminal, so nothing in it can prompt.
+                start_new_session=True,  # The command then has no terminal, so it cannot prompt.
             )
 
     async def _end(
@@ -163,10 +158,10 @@ class ExecEnv:
     ) -> None:
         try:
             if transport.get_returncode() is None:
-                _signal_group(transport, gently=True)
+                platform.end_process_group(transport.get_pid(), gently=True)
                 await clock.wait([streams.exit_code], _GRACE)
         finally:
-            _signal_group(transport, gently=False)
+            platform.end_process_group(transport.get_pid(), gently=False)
             # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
             if self.sandbox is None:
                 await asyncio.to_thread(orphans.end_tagged, tag, skip=older)
@@ -186,8 +181,3 @@ async def read_tail(stream: asyncio.StreamReader, on_output: Callable[[str], Non
         if on_output and text:
             on_output(text)
     return tail
-
-
-def _signal_group(transport: asyncio.SubprocessTransport, *, gently: bool) -> None:
-    with suppress(OSError):
-        platform.end_process_group(transport.get_pid(), gently=gently)

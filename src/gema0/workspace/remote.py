@@ -31,7 +31,7 @@ _CAUSES = {
 
 
 def type_of(url: str) -> RepoType:
-    if re.match(r"https?://[^/]*@|[\w+]+://[^/@]*:[^/@]*@", url, re.IGNORECASE):
+    if without_login(url) != url:
         raise InputError("The URL holds a login, which would be stored and shown. Use the SSH URL and a key.")
     for kind, form in _FORMS.items():
         if form.fullmatch(url):
@@ -48,6 +48,7 @@ def local_path(url: str) -> Path:
 
 
 def without_login(url: str) -> str:
+    """Removes a password or a token from a URL. An SSH user stays, since the address needs it."""
     return re.sub(r"^(https?://)[^/]*@|^([\w+]+://)[^/@]*:[^/@]*@", r"\1\2", url, flags=re.IGNORECASE)
 
 

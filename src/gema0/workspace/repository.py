@@ -20,7 +20,7 @@ _STALE_LOCK = 2.0
 class Repository:
     root: Path
     git_dir: Path  # The common one, when `root` is a linked work tree.
-    # The folder under the root from which it was opened.
+    # The folder under the root from which the repository was opened.
     start: str = field(default="", compare=False, kw_only=True)
 
     @classmethod
@@ -45,7 +45,7 @@ class Repository:
 
     @property
     def address(self) -> Path:
-        """The path by which a run finds it again."""
+        """The path that a run stores to open the repository again."""
         return self.root
 
     @property

@@ -3,14 +3,15 @@ import hashlib
 import itertools
 import os
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 import psutil
 
 from gema0.workspace.files import remove
 from gema0.workspace.home import Home
+from gema0.workspace.locks import try_lock
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 
@@ -42,8 +43,8 @@ async def stable_folder(home: Home, repo: Repository) -> AsyncIterator[Path]:
     key = hashlib.sha256(os.fsencode(repo.root)).hexdigest()[:12]
     for number in itertools.count():
         folder = home.scratch / f"repo-{key}-{number}"
-        with _locked(home, folder) as is_ours:
-            if is_ours:
+        with ExitStack() as held:
+            if try_lock(home.cache / "locks" / folder.name, held):
                 await asyncio.to_thread(remove, folder)
                 try:
                     yield folder
@@ -58,19 +59,6 @@ def remove_abandoned(home: Home) -> None:
         if not psutil.pid_exists(int(folder.name.split("-")[0])):
             remove(folder)
     for folder in filter(Path.is_dir, home.scratch.glob("repo-*")):
-        with _locked(home, folder) as is_ours:
-            if is_ours:
+        with ExitStack() as held:
+            if try_lock(home.cache / "locks" / folder.name, held):
                 remove(folder)
-
-
-@contextmanager
-def _locked(home: Home, folder: Path) -> Iterator[bool]:
-    from filelock import FileLock, Timeout  # Slow to import.
-
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(home.cache / "locks" / folder.name, blocking=False))
-            is_ours = True
-        except Timeout:
-            is_ours = False
-        yield is_ours

@@ -20,10 +20,10 @@ _TICK_NS = 50_000_000
 
 
 class SetupInputs(Frozen):
-    """What the output of `setup` that is now in a tree was made from."""
+    """The inputs and outputs of the last `setup` that ran in a tree."""
 
     tree: str | None = None  # None after a failure.
-    # Files that it read and folders that it listed, the root being "". None where that could not be seen.
+    # The files that `setup` read and the folders that it listed ("" is the root). None if unknown.
     read: frozenset[str] | None = None
     made: tuple[str, ...] = ()
 
@@ -41,7 +41,7 @@ class SetupInputs(Frozen):
 class AccessTimes:
     root: Path
     before: dict[str, tuple[int, int]]
-    # Through these, git gives the content of any file without opening it.
+    # Git's own files. A command that read them may have got any file's content from git.
     of_git: Collection[str]
 
     @classmethod

@@ -19,7 +19,7 @@ from gema0.core.errors import Gema0Error, InputError
 from gema0.workspace import clock, environment
 from gema0.workspace.process import ExecEnv
 
-_PATIENCE = 30
+_TIMEOUT = 30
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,9 @@ class PrivateKey:
                 Path(folder), environment.inherited() | {"SSH_AUTH_SOCK": socket}, owner=exec_env.owner
             )
             async with keeper.spawn(["ssh-agent", "-D", "-a", socket]) as agent:
-                await clock.wait_for(agent.stdout.readline(), _PATIENCE)  # It speaks once it listens.
+                await clock.wait_for(agent.stdout.readline(), _TIMEOUT)  # ssh-agent prints once it listens.
                 added = await keeper.run(
-                    ["ssh-add", "-q", "-"], stdin=self._opened.decode(), timeout=_PATIENCE
+                    ["ssh-add", "-q", "-"], stdin=self._opened.decode(), timeout=_TIMEOUT
                 )
                 if added.exit_code:
                     raise Gema0Error(f"ssh-add did not take the key: {added.output.strip()}")
@@ -93,8 +93,8 @@ def _options(socket: str, known_hosts: Path) -> list[str]:
         "HashKnownHosts": "no",
         "UpdateHostKeys": "no",
         "StrictHostKeyChecking": "accept-new",
-        "ConnectTimeout": _PATIENCE,
-        "ServerAliveInterval": _PATIENCE,
+        "ConnectTimeout": _TIMEOUT,
+        "ServerAliveInterval": _TIMEOUT,
     }
     return [f"-o{name}={value}" for name, value in options.items()]
 

@@ -4,16 +4,16 @@ import asyncio
 import json
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from gema0.workspace import linked_trees
 from gema0.workspace.credentials import without_url_logins
-from gema0.workspace.files import remove, write_atomic
+from gema0.workspace.files import read_record, remove, write_atomic
 from gema0.workspace.git import Git, GitError, nul_separated
 from gema0.workspace.git_config import as_config, path_pattern, read_settings
-from gema0.workspace.private_git import SUBMODULE, PrivateGitDir
+from gema0.workspace.private_git import SUBMODULE, PrivateGitDir, index_entries
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 
 _MOST_NAMED = 100  # Paths on one command line.
@@ -25,46 +25,41 @@ class Tree:
     path: Path
     name: str  # Tells this tree's index from the others in the git directory.
 
-    @property
-    def index(self) -> Path:
-        return self.private_git.path / f"{self.name}.index"
+    def record(self, kind: str) -> Path:
+        """Returns the file in which one kind of fact about this tree is kept. `forget` deletes them all."""
+        return self.private_git.path / f"{self.name}.{kind}"
 
     @property
     def git(self) -> Git:
         return Git(self.path, self.private_git.git.env).with_env(
-            GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.index
+            GIT_WORK_TREE=self.path, GIT_INDEX_FILE=self.record("index")
         )
 
     @property
     def kept(self) -> list[str]:
         """Paths that belong to the folder and not to the work: never recorded, never cleaned."""
-        record = self.index.with_suffix(".kept")
-        return list(json.loads(record.read_text())) if record.exists() else []
-
-    @property
-    def ready_record(self) -> Path:
-        """The file that marks the folder as ready, once it has all that was carried or set up."""
-        return self.index.with_suffix(".ready")
+        return list(read_record(self.record("kept"), []))
 
     @property
     def is_ready(self) -> bool:
-        return self.ready_record.exists() and self.path.is_dir()
+        """True once the folder has all that is carried or set up."""
+        return self.record("ready").exists() and self.path.is_dir()
 
     def keep(self, paths: Iterable[str]) -> None:
-        write_atomic(self.index.with_suffix(".kept"), json.dumps(sorted({*self.kept, *paths})))
+        write_atomic(self.record("kept"), json.dumps(sorted({*self.kept, *paths})))
 
     def release(self, paths: Iterable[str]) -> None:
         """Lets the next checkout clean these kept paths away."""
-        write_atomic(self.index.with_suffix(".kept"), json.dumps(sorted({*self.kept} - {*paths})))
+        write_atomic(self.record("kept"), json.dumps(sorted({*self.kept} - {*paths})))
 
     def forget(self) -> None:
-        """Drop what is known of the folder, as when it has been deleted."""
-        for record in self.private_git.path.rglob(f"{self.name}.*"):
+        """Deletes the tree's index and other records, and leaves the folder as it is."""
+        for record in self._in_each_git_dir(f"{self.name}.*"):
             record.unlink()
 
     def break_locks(self) -> None:
-        """Removes the tree's git locks. Only its one holder may, to whom any lock is left from a crash."""
-        for lock in self.private_git.path.rglob(f"{self.name}.index.lock"):
+        """Removes the index locks that a crash has left. Only the tree's one holder may call this."""
+        for lock in self._in_each_git_dir(f"{self.name}.index.lock"):
             lock.unlink()
 
     async def checkout(self, tree: str, *, keep_bytecode: bool = False) -> None:
@@ -74,7 +69,7 @@ class Tree:
             await self.private_git.widen_sparse_checkout(tree, first=tree)
         await self.private_git.fetch_for_checkout(tree)
         exclusions = [*self._exclusions(), *["--exclude=__pycache__"] * keep_bytecode]
-        # Each walks the whole folder, so they go side by side. `clean` then checks what is listed once more.
+        # Both commands walk the folder, so they run together. `clean` then checks what is listed once more.
         strays, _ = await asyncio.gather(
             self.git.fields("ls-files", "-z", "--others", "--directory", *exclusions),
             self.git("read-tree", "--reset", "-u", tree),
@@ -83,7 +78,7 @@ class Tree:
             await self.git("clean", "-ffdxq", *exclusions)
         elif strays:
             await self.git("clean", "-ffdxq", *exclusions, "--", *(path.removesuffix("/") for path in strays))
-        if self._attached.exists():
+        if self.record("attached").exists():
             await self._move_head(tree)
         async for _, commit, submodule in self._submodules():
             await submodule.checkout(commit)
@@ -132,7 +127,7 @@ class Tree:
         for path, (commit, submodule) in submodules.items():
             tree = await submodule.snapshot(branch)
             if tree != await submodule.private_git.tree_of(commit):
-                # It replaces the run's earlier commit there, which may hold what the work no longer does.
+                # The new commit replaces the run's earlier one, which may hold files that are gone now.
                 subject = f"Work for {branch or 'Gema0'}"
                 last = await submodule.git("log", "-1", "--format=%s%n%P", commit)
                 parent = (
@@ -156,11 +151,8 @@ class Tree:
         blobs = {
             path: about.split()[2] for about, path in rows if about[0] != "S" and about[2:8] != SUBMODULE
         }
-        asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-        answers = (await self.git("cat-file", "--batch-check", stdin=asked)).splitlines()
-        lost = nul_separated(
-            path for path, answer in zip(blobs, answers, strict=True) if answer.endswith("missing")
-        )
+        present = await self.git.blob_sizes(blobs.values())
+        lost = nul_separated(path for path, blob in blobs.items() if blob not in present)
         await self.git("update-index", "-z", "--force-remove", "--stdin", stdin=lost)
         await self.git("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=lost)
         return await self.private_git.write_tree(self.git)
@@ -187,30 +179,26 @@ class Tree:
         refs = {name: (target, symbolic) for target, name, symbolic in (row.split(" ") for row in rows)}
         runs = (f"refs/heads/{branch}/", "refs/heads/gema0/")
         refs = {name: ref for name, ref in refs.items() if not f"{name}/".startswith(runs)}
-        write_atomic(self._attached, json.dumps({"branch": branch, "commit": commit, "refs": refs}))
+        write_atomic(self.record("attached"), json.dumps({"branch": branch, "commit": commit, "refs": refs}))
         await self._move_head(commit)
 
     async def is_git_behind(self, base: str) -> bool:
         """True if the tree's own git lacks a new base, whose work it would then show as stray edits."""
-        if not self._attached.exists():
+        if not self.record("attached").exists():
             return False
-        commit = json.loads(self._attached.read_bytes())["commit"]
+        commit = json.loads(self.record("attached").read_bytes())["commit"]
         return commit != base and not await self.private_git.repo.contains(commit, base)
 
     @property
     def given_refs(self) -> tuple[dict[str, str], str]:
-        """The refs that its git was given, and its own branch."""
-        attached = json.loads(self._attached.read_bytes())
+        """The refs that the folder's .git was given, and the branch that it has checked out."""
+        attached = json.loads(self.record("attached").read_bytes())
         return {name: target for name, (target, _) in attached["refs"].items()}, attached["branch"]
-
-    @property
-    def _attached(self) -> Path:
-        return self.index.with_suffix(".attached")
 
     async def _move_head(self, revision: str) -> None:
         """Makes the folder's own git show what is checked out as committed, as a check that runs git expects."""
-        attached, dot_git = json.loads(self._attached.read_bytes()), self.path / ".git"
-        if revision != attached["commit"] and await self.git("cat-file", "-t", revision) == "tree":
+        attached, dot_git = json.loads(self.record("attached").read_bytes()), self.path / ".git"
+        if revision != attached["commit"] and await self.private_git.tree_of(revision) == revision:
             revision = await self.private_git.commit(revision, [attached["commit"]], "Check these files\n")
         if dot_git.is_symlink() or not dot_git.is_dir():
             await self.attach_git(revision, attached["branch"])
@@ -218,7 +206,7 @@ class Tree:
         # Nothing below the top of .git is trusted: a link there could lead out of the tree.
         for name in ("refs", "index", "HEAD", "packed-refs"):
             remove(dot_git / name)
-        shutil.copy2(self.index, dot_git / "index")
+        shutil.copy2(self.record("index"), dot_git / "index")
         packed = (
             f"{target} {name}\n" for name, (target, symbolic) in attached["refs"].items() if not symbolic
         )
@@ -233,6 +221,13 @@ class Tree:
         """Points the folder's .git at the repository's objects, wherever they are now."""
         lenders = "".join(f"{folder}\n" for folder in self.private_git.objects.lenders)
         write_atomic(self.path / ".git" / "objects" / "info" / "alternates", os.fsencode(lenders))
+
+    def _in_each_git_dir(self, pattern: str) -> Iterator[Path]:
+        """Yields the matching files of the private git directory, and of those of the submodules."""
+        folders = [self.private_git.path]
+        for folder in folders:
+            folders += folder.glob("modules/*")
+            yield from folder.glob(pattern)
 
     def _exclusions(self) -> list[str]:
         return [f"--exclude={path_pattern(path)}" for path in self.kept]
@@ -261,15 +256,14 @@ class Tree:
         root = self.private_git.repo.root
         if not (root / ".gitmodules").exists():
             return
-        for row in await self.git.fields("ls-files", "-z", "--stage"):
-            if not row.startswith(SUBMODULE):
+        for path, entry in await index_entries(self.git):
+            if entry.mode != SUBMODULE:
                 continue
-            about, path = row.split("\t", 1)
             folder = self.path / path
             # A link in its place could lead anywhere.
             is_plain = folder.is_dir() and folder.resolve() == self.path.resolve() / path
             if is_plain and (private_git := await self.private_git.submodule(path)):
-                yield path, about.split()[1], Tree(private_git, folder, self.name)
+                yield path, entry.object_id, Tree(private_git, folder, self.name)
 
 
 async def _remotes(repo: Repository, branch: str) -> dict[str, str]:

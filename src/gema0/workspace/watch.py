@@ -38,7 +38,7 @@ class _Watcher:
             for folder in folders:
                 with suppress(OSError):
                     folder.mkdir(exist_ok=True)
-            # It runs once the new watcher is in place, and covers what changed while there was none.
+            # This call runs once the new watcher is in place, and covers what changed while there was none.
             asyncio.get_running_loop().call_soon(self._wake, folders)
             try:
                 async for batch in awatch(

@@ -16,7 +16,7 @@ from gema0.core.policy import Policy
 from gema0.core.text import clip, format_duration, printable
 from gema0.workspace import carry, environment, filters, local_secrets, platform, ports, python_env
 from gema0.workspace.confinement import Confinement
-from gema0.workspace.files import remove, write_atomic
+from gema0.workspace.files import read_record, remove, write_atomic
 from gema0.workspace.git import GitError
 from gema0.workspace.package_caches import PackageCaches, users_folders
 from gema0.workspace.process import Completed, ExecEnv
@@ -26,9 +26,9 @@ from gema0.workspace.setup_inputs import AccessTimes, SetupInputs
 from gema0.workspace.tree import Tree
 
 PROOF = "proof"  # The name of the tree in which checks run.
-# Without it, test runners watch for changes for ever, and installers ask questions.
+# Without this variable, test runners watch for changes for ever, and installers ask questions.
 _UNATTENDED = {"CI": "true"}
-# They would install the tree's code into whichever environment is active in the user's shell.
+# These commands would install the tree's code into whichever environment is active in the user's shell.
 _USES_ACTIVE_ENVIRONMENT = re.compile(r"\b(poetry|pdm|pipenv) (install|sync)\b")
 
 
@@ -40,7 +40,7 @@ class SetupError(InputError):
 class WorkTree:
     tree: Tree
     policy: Policy
-    sandbox: Sandbox | None  # What must stay out of sight; this class adds what must be in reach.
+    sandbox: Sandbox | None  # Has the hidden paths. This class adds the readable and writable ones.
     cache: Path  # For package managers and compilers, whose own cache is read-only in the sandbox.
     owner: str = "-"
     extra_env: Mapping[str, str] = field(default_factory=dict)
@@ -60,12 +60,12 @@ class WorkTree:
     @property
     def exec_env(self) -> ExecEnv:
         """The environment in which commands run. Only a tree that `is_ready` has one."""
-        return self._exec_env(json.loads(self._ready.read_text()))
+        return self._exec_env(self._variables)
 
     @property
     def installer_env(self) -> ExecEnv:
         """As `exec_env`, with the network and the logins of the user's package mirrors."""
-        return self._exec_env(json.loads(self._ready.read_text()), is_installer=True)
+        return self._exec_env(self._variables, is_installer=True)
 
     @property
     def bare_env(self) -> ExecEnv:
@@ -77,10 +77,7 @@ class WorkTree:
         return Confinement(self.tree, self.policy, self._package_caches)
 
     async def learn_secrets(self) -> None:
-        """Learns the secrets in carried and readable files.
-
-        It reads the user's too, since an agent may remove a copy.
-        """
+        """Learns the secrets in carried and readable files, also from the originals: an agent may remove a copy."""
         repo = self.tree.private_git.repo
         carried = await asyncio.to_thread(lambda: self._named_by_carry)
         kept = [root / path for path in self.tree.kept for root in (repo.root, self.path)]
@@ -97,7 +94,7 @@ class WorkTree:
         """Make the tree ready at this commit, unless it is ready already. Safe to repeat after a crash."""
         await self.learn_secrets()
         if self.is_ready:
-            if self.sandbox is None:  # An earlier holder of the run may have had one.
+            if self.sandbox is None:  # An earlier holder of the run may have had a sandbox.
                 await self.unshare_packages()
             if self._is_torn_down:
                 await self._set_up_again()
@@ -114,7 +111,7 @@ class WorkTree:
         if self.in_place:
             await self.tree.adopt(commit)
             await self.confinement.cover_uncarried(files.keys())
-            write_atomic(self._ready, json.dumps(variables))
+            write_atomic(self.tree.record("ready"), json.dumps(variables))
             return
         await self.tree.checkout(commit)
         await self._carry(set(files))
@@ -123,7 +120,7 @@ class WorkTree:
         if self.policy.teardown:
             write_atomic(self._owes_teardown, json.dumps(variables))
         if self.policy.setup:
-            await self._set_up_at(commit, variables | self._venv_variables())
+            await self._set_up_at(commit, variables)
         variables |= self._venv_variables()
         if "VIRTUAL_ENV" in variables and (not self.policy.setup or self._runs_checks):
             # `uv run` would take a borrowed environment for an empty one, and may not write to the checks' own.
@@ -131,7 +128,7 @@ class WorkTree:
         exec_env, checkout = self._for_finding_imports(variables), self.tree.private_git.repo.root
         if roots := await python_env.import_roots(exec_env, checkout, files, self.policy.checks):
             variables["PYTHONPATH"] = os.pathsep.join(map(str, roots))
-        write_atomic(self._ready, json.dumps(variables))
+        write_atomic(self.tree.record("ready"), json.dumps(variables))
 
     async def is_set_up_for(self, tree: str, *, is_new_work: bool = False) -> bool:
         """True if `setup` would make the same of this tree as it made of the last.
@@ -159,14 +156,16 @@ class WorkTree:
         self.tree.release(self._setup_inputs.made)
         await self.tree.checkout(tree)
         if self.policy.teardown:
-            write_atomic(self._owes_teardown, self._ready.read_text())
-        await self._set_up_at(tree, self._variables_for_setup)
+            write_atomic(self._owes_teardown, json.dumps(self._variables))
+        # The other recorded variables describe what the last `setup` made.
+        own = {name: value for name, value in self._variables.items() if name.startswith("GEMA0_")}
+        await self._set_up_at(tree, own)
 
     async def unshare_packages(self) -> None:
         """Replaces the hard links in node_modules with copies, before anything may write there."""
         for path in self._shared_paths:
             await asyncio.to_thread(carry.bring, self.tree.private_git.repo.root, self.path, path)
-        self._shared.unlink(missing_ok=True)
+        self.tree.record("shared").unlink(missing_ok=True)
 
     async def tear_down(self) -> str | None:
         """Runs `teardown`, once for each time that the tree was set up. Returns what went wrong, if anything."""
@@ -186,41 +185,26 @@ class WorkTree:
             await asyncio.to_thread(remove, self.path)
 
     @property
-    def _ready(self) -> Path:
-        return self.tree.ready_record
-
-    @property
-    def _shared(self) -> Path:
-        return self.tree.index.with_suffix(".shared")
+    def _variables(self) -> dict[str, str]:
+        """The variables that were recorded when the tree became ready."""
+        return dict(json.loads(self.tree.record("ready").read_text()))
 
     @property
     def _shared_paths(self) -> list[str]:
-        return list(json.loads(self._shared.read_text())) if self._shared.exists() else []
+        """The folders of the tree that are hard links into the user's checkout."""
+        return list(read_record(self.tree.record("shared"), []))
 
     @cached_property
     def _named_by_carry(self) -> list[Path]:
         return carry.matches(self.tree.private_git.repo.root, self.policy.carry)
 
     @property
-    def _setup_record(self) -> Path:
-        return self.tree.index.with_suffix(".setup")
-
-    @property
     def _setup_inputs(self) -> SetupInputs:
-        record = self._setup_record
-        return SetupInputs(**json.loads(record.read_text())) if record.exists() else SetupInputs()
-
-    @property
-    def _variables_for_setup(self) -> dict[str, str]:
-        """The variables of a ready tree, without those that describe what `setup` made."""
-        ready = json.loads(self._ready.read_text())
-        return {
-            name: value for name, value in ready.items() if name.startswith("GEMA0_")
-        } | self._venv_variables()
+        return SetupInputs(**read_record(self.tree.record("setup"), {}))
 
     @property
     def _owes_teardown(self) -> Path:
-        return self.tree.index.with_suffix(".teardown")
+        return self.tree.record("teardown")
 
     @property
     def _is_torn_down(self) -> bool:
@@ -237,14 +221,13 @@ class WorkTree:
 
     @property
     def _package_caches(self) -> PackageCaches:
-        # Not inside the git directory, which is searched for each tree's records.
         return PackageCaches(self.tree.private_git.path.parent / f"{self.tree.name}-packages", self.cache)
 
     async def _carry(self, tracked: set[str]) -> None:
         repo = self.tree.private_git.repo
         to_carry = await carry.needed(repo, tracked, self.policy.carry, self.policy.workdir)
         hidden = self.policy.hidden
-        if re.match(r"npm ci\b", self.policy.setup or ""):  # It begins by deleting them.
+        if re.match(r"npm ci\b", self.policy.setup or ""):  # That command begins by deleting node_modules.
             to_carry = [
                 path for path in to_carry if path != Path(self.policy.workdir, "node_modules").as_posix()
             ]
@@ -255,7 +238,7 @@ class WorkTree:
         ]
         may_link = self._runs_checks and self.sandbox is not None and not self.policy.setup
         shared = [path for path in paths if may_link and Path(path).name == "node_modules"]
-        write_atomic(self._shared, json.dumps(shared))
+        write_atomic(self.tree.record("shared"), json.dumps(shared))
         for path in paths:
             if not (path in shared and await asyncio.to_thread(carry.link, repo.root, self.path, path)):
                 await asyncio.to_thread(carry.bring, repo.root, self.path, path)
@@ -271,17 +254,17 @@ class WorkTree:
     async def _set_up_at(self, tree: str, variables: dict[str, str]) -> None:
         """Runs `setup` on the tree that is checked out, and keeps what it makes."""
         earlier, kept, times = self._setup_inputs, set(self.tree.kept), None
-        write_atomic(self._setup_record, "{}")
+        write_atomic(self.tree.record("setup"), "{}")
         if self._runs_checks:
             files = await self.tree.private_git.files(tree)
             times = await asyncio.to_thread(AccessTimes.start, self.path, files)
-        await self._set_up(self._exec_env(variables, is_installer=True))
+        await self._set_up(self._exec_env(variables | self._venv_variables(), is_installer=True))
         read = await asyncio.to_thread(times.read) if times else None
         made = [path for path in await self.tree.untracked() if path not in kept]
         self.tree.keep(made)
-        # A file that it read in another version of the tree may be missing from this one.
+        # A file that `setup` read in another version of the tree may be missing from this one.
         seen = None if read is None else sorted(read | (earlier.read or frozenset()))
-        write_atomic(self._setup_record, json.dumps({"tree": tree, "read": seen, "made": made}))
+        write_atomic(self.tree.record("setup"), json.dumps({"tree": tree, "read": seen, "made": made}))
         await self.learn_secrets()
         # An installer may have rewritten a lock file, which is not the agent's work.
         await self.tree.checkout(tree)
@@ -291,7 +274,7 @@ class WorkTree:
         # The checks cannot write to packages, so they would compile them anew for every run.
         compiled = {"UV_COMPILE_BYTECODE": "1"} if self._runs_checks else {}
         unattended = replace(exec_env, env=_UNATTENDED | compiled | dict(exec_env.env), locks=())
-        # What it installed in the home folder would be gone for the checks, with no error to say so.
+        # What `setup` installed in the home folder would be gone for the checks, with no error to say so.
         if unattended.sandbox:
             unattended = replace(unattended, sandbox=replace(unattended.sandbox, home_is_writable=False))
         done = await unattended.run(self.policy.setup, timeout=self.policy.check_timeout)
@@ -301,7 +284,7 @@ class WorkTree:
 
     async def _set_up_again(self) -> None:
         """Runs `setup` again, for a run that goes on after its teardown. The work in the tree stays as it is."""
-        write_atomic(self._owes_teardown, self._ready.read_text())
+        write_atomic(self._owes_teardown, json.dumps(self._variables))
         if self.policy.setup:
             before = await self.tree.snapshot()
             await self._set_up(self.installer_env)

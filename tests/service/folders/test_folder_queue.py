@@ -5,6 +5,8 @@ import random
 import pytest
 
 from gema0.core.errors import InputError
+from gema0.notes.folder import Notes
+from gema0.notes.queue import Queue
 from gema0.notes.task import Task, read_task
 from tests.support.command_line import in_background
 from tests.support.runs import all_runs, outcome
@@ -71,6 +73,14 @@ async def test_tasks_are_taken_by_priority_and_filed_with_their_outcome(repo, tm
     assert 'Unknown agent "nobody"' in repo.read(".gema0/queue/failed/odd.md")
     assert "Add the extra." in (filed := repo.read(".gema0/queue/done/same.md")) and "gema0 accept" in filed
     assert len(os.listdir(repo.path / ".gema0/queue/incoming")) == 5  # noqa: PTH208
+
+
+def test_a_task_with_the_longest_possible_name_is_filed(repo):
+    drop(repo, name := "x" * 252 + ".md", "Fix the median.")
+    (queue := Queue(Notes(repo.path / ".gema0"))).ensure()
+    [file], _ = queue.incoming()
+    queue.file_under("done", queue.claim(file), "Proven.")
+    assert "Proven." in repo.read(f".gema0/queue/done/{name}")
 
 
 async def test_a_file_that_is_still_open_is_not_taken(repo, tmp_path):

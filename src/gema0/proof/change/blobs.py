@@ -15,20 +15,11 @@ async def read_blobs(private_git: PrivateGitDir, entries: Iterable[Entry]) -> di
 
 
 async def blob_sizes(private_git: PrivateGitDir, entries: Iterable[Entry]) -> dict[Entry, int]:
-    if not (files := [entry for entry in set(entries) if entry.mode != SUBMODULE]):
-        return {}
-    sizes = await private_git.git("cat-file", "--batch-check=%(objectsize)", stdin=_request(files))
-    return {entry: int(size) for entry, size in zip(files, sizes.splitlines(), strict=True) if size.isdigit()}
+    files = [entry for entry in set(entries) if entry.mode != SUBMODULE]
+    sizes = await private_git.git.blob_sizes([entry.object_id for entry in files])
+    return {entry: sizes[entry.object_id] for entry in files if entry.object_id in sizes}
 
 
 async def read_sized(private_git: PrivateGitDir, sizes: Mapping[Entry, int]) -> dict[Entry, bytes]:
-    stream = await private_git.git.raw("cat-file", "--batch=", stdin=_request(sizes)) if sizes else b""
-    texts, start = {}, 1
-    for entry, length in sizes.items():
-        texts[entry] = stream[start : start + length]
-        start += length + 2
-    return texts
-
-
-def _request(entries: Iterable[Entry]) -> bytes:
-    return "".join(f"{entry.object_id}\n" for entry in entries).encode()
+    blobs = await private_git.git.blobs({entry.object_id: size for entry, size in sizes.items()})
+    return {entry: blobs[entry.object_id] for entry in sizes}

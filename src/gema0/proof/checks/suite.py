@@ -147,9 +147,7 @@ class Suite:
         write_atomic(self._record_of(fetch), "")
 
     def _record_of(self, fetch: Fetch) -> Path:
-        return self.work.tree.index.with_suffix(
-            f".fetched-{hashlib.sha256(repr(fetch).encode()).hexdigest()[:16]}"
-        )
+        return self.work.tree.record(f"fetched-{hashlib.sha256(repr(fetch).encode()).hexdigest()[:16]}")
 
     async def _fetch(self) -> None:
         for fetch in () if self.has_network else self.fetches:
@@ -160,17 +158,17 @@ class Suite:
 
     async def mark_changed(self) -> None:
         """Record that the tree's packages are about to differ from what `carry` and `setup` provide."""
-        write_atomic(self.work.tree.index.with_suffix(".changed"), "")
+        write_atomic(self.work.tree.record("changed"), "")
         await self.work.unshare_packages()
 
     @property
     def has_other_packages(self) -> bool:
-        return bool(self.extra_packages) or self.work.tree.index.with_suffix(".changed").exists()
+        return bool(self.extra_packages) or self.work.tree.record("changed").exists()
 
     async def forget_installed(self) -> None:
         """Drop the packages that were installed for one commit."""
         self.extra_packages = {}
-        if self.work.tree.index.with_suffix(".changed").exists():
+        if self.work.tree.record("changed").exists():
             await self.work.discard()
 
     async def run(
