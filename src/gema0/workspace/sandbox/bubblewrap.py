@@ -34,43 +34,39 @@ def command_line(
         for path, rule in view.rules.items():
             match rule:
                 case Access.READ | Access.WRITE:
-                    options += [
-                        "--ro-bind-try" if rule is Access.READ else "--bind-try",
-                        str(path),
-                        str(path),
-                    ]
+                    options += ["--ro-bind-try" if rule is Access.READ else "--bind-try", path, path]
                 case Access.EMPTY | Access.CLOSED:
-                    options += ["--tmpfs", str(path)]
-                    last += ["--remount-ro", str(path)] * (rule is Access.CLOSED)
+                    options += ["--tmpfs", path]
+                    last += ["--remount-ro", path] * (rule is Access.CLOSED)
                 case Mount():
                     options += _mount_options(rule, path, keep=rule.cache not in sandbox.hidden)
                 case str():
-                    options += ["--symlink", rule, str(path)]
+                    options += ["--symlink", rule, path]
                 case bytes():
                     # A file with no name, so that its content is neither in the arguments nor left behind.
                     file = stack.enter_context(tempfile.TemporaryFile())
                     file.write(rule)
                     file.seek(0)
                     descriptors.append(file.fileno())
-                    is_shown = view.is_shown(view.rule_for(path.parent))
-                    options += ["--ro-bind-data" if is_shown else "--file", str(file.fileno()), str(path)]
+                    is_shown = view.is_shown(view.rule_for(str(Path(path).parent)))
+                    options += ["--ro-bind-data" if is_shown else "--file", str(file.fileno()), path]
         last += ["--setenv", "TMPDIR", "/tmp", "--chdir", str(cwd)]
         yield [*_CONFINE, *options, *last, "--", *argv], descriptors
 
 
-def _mount_options(mount: Mount, path: Path, *, keep: bool) -> list[str]:
+def _mount_options(mount: Mount, path: str, *, keep: bool) -> list[str]:
     if mount.lower is None:
         return [
             "--bind-try" if keep and not mount.is_read_only else "--ro-bind-try",
             str(mount.store),
-            str(path),
+            path,
         ]
     lower = ["--overlay-src", str(mount.lower)]
     if mount.store is None:
-        return [*lower, "--tmp-overlay", str(path)]
+        return [*lower, "--tmp-overlay", path]
     upper, work = str(mount.store / "upper"), str(mount.store / "work")
     changes = ["--overlay", upper, work] if keep else ["--overlay-src", upper, "--tmp-overlay"]
-    return [*lower, *changes, str(path)]
+    return [*lower, *changes, path]
 
 
 def overlays_work(folder: Path, *, to_keep: bool) -> bool:
@@ -81,7 +77,7 @@ def overlays_work(folder: Path, *, to_keep: bool) -> bool:
         for name in ("lower", "upper", "work"):
             (trial / name).mkdir()
         mount = Mount(trial / "lower", trial / "lower", trial if to_keep else None)
-        options = _mount_options(mount, mount.path, keep=True)
+        options = _mount_options(mount, str(mount.path), keep=True)
         done = subprocess.run([*_TRIAL, *options, "--", "true"], capture_output=True)
         remove(trial)
         _overlays_by_device[device] = done.returncode == 0
@@ -96,7 +92,7 @@ async def obstacle() -> str | None:
         return "bubblewrap is not installed (apt install bubblewrap)"
     if program in _seen_to_work:
         return None
-    # With the newest options that Gema0 needs, which came with bubblewrap 0.3.1.
+    # The trial uses the newest option that Gema0 needs, which came with bubblewrap 0.3.1.
     trial = (*_TRIAL, "--ro-bind-try", "/usr", "/usr", "--", "true")
     probe = await asyncio.create_subprocess_exec(*trial, stderr=asyncio.subprocess.PIPE)
     _, complaint = await probe.communicate()

@@ -33,13 +33,13 @@ class Sandbox:
     emptied: tuple[Path, ...] = ()
     # The user's own commands. The programs that they name are shown.
     commands: tuple[str, ...] = ()
-    # False where others than the account's owner write the repository, whose commands then hand over nothing.
+    # False if others can write the repository. Paths in its commands are then not shown.
     trusts_repository: bool = True
     # Files that are shown with this content in place of their own.
     files: tuple[tuple[Path, bytes], ...] = ()
     # Whether the settings of package managers keep the logins of the user's mirrors.
     mirror_logins: bool = False
-    # What is written there is lost when the command ends.
+    # Whatever a command writes to the home folder is lost when the command ends.
     home_is_writable: bool = True
     # Where private copies may be kept; the system's temporary folder by default.
     scratch: Path | None = None

@@ -15,14 +15,15 @@ _FOLDERS = """/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /g
 _SERVICES = "/run/postgresql /run/mysqld /run/redis /var/run/postgresql /var/run/mysqld /run/systemd/resolve"
 
 
-def folders(*, network: bool) -> list[Path]:
-    return [Path(name) for name in (_FOLDERS + f" {_SERVICES}" * network).split()]
+@cache
+def folders(*, network: bool) -> tuple[Path, ...]:
+    return tuple(map(Path, (_FOLDERS + f" {_SERVICES}" * network).split()))
 
 
 @cache
-def private_settings() -> tuple[Path, ...]:
+def private_settings() -> tuple[str, ...]:
     """What this account can read in /etc and others cannot, such as root's host keys."""
-    return tuple(Path(path) for path in _not_for_everyone("/etc") if os.access(path, os.R_OK))
+    return tuple(path for path in _not_for_everyone("/etc") if os.access(path, os.R_OK))
 
 
 def _not_for_everyone(folder: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gema0.workspace import environment
 from gema0.workspace.credentials import URL_LOGIN, without_url_logins
+from gema0.workspace.files import user_path
 
 # A variable in front stands for its value, or else for the usual place that follows.
 _SETTINGS = """~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml ~/.pip/pip.conf ~/.condarc ~/.mambarc ~/.gemrc
@@ -182,7 +183,7 @@ def _named(env: Mapping[str, str]) -> list[Path]:
 def _located(names: str, env: Mapping[str, str]) -> list[Path]:
     folders = {short: env.get(variable) or usual for short, (variable, usual) in _FOLDERS.items()}
     parts = (name.partition("/") for name in names.split())
-    return [Path(folders.get(first, first), rest).expanduser() for first, _, rest in parts]
+    return [user_path(f"{folders.get(first, first)}/{rest}") for first, _, rest in parts]
 
 
 def _read(paths: Iterable[Path]) -> Iterator[SettingsFile]:

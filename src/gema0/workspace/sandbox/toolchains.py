@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from gema0.workspace.files import text_or_empty, user_path
 from gema0.workspace.sandbox.named_paths import paths_in
 
 # Version managers, whose shims lead to any of their installations. `$DATA` is XDG_DATA_HOME.
@@ -20,7 +21,7 @@ $DATA/mise $DATA/fnm $DATA/uv/python $DATA/uv/tools $DATA/pipx/shared $DATA/gem/
 ~/.local/pipx/shared ~/.local/lib"""
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _LIBRARY_FOLDERS = ("lib", "lib64", "libexec", "include")
-# With one of these, a folder holds a toolchain and nothing else.
+# A folder that has one of these paths holds a toolchain and nothing else.
 _INSTALLED = (
     "pyvenv.cfg",
     "conda-meta",
@@ -39,7 +40,7 @@ _LARGEST_REDIRECT = 256 * 1024
 
 def of_managers(env: Mapping[str, str]) -> list[Path]:
     data = env.get("XDG_DATA_HOME") or "~/.local/share"
-    return [Path(name.replace("$DATA", data)).expanduser() for name in _MANAGERS.split()]
+    return [user_path(name.replace("$DATA", data)) for name in _MANAGERS.split()]
 
 
 def on_path(folder: Path) -> tuple[Path, ...]:
@@ -67,11 +68,8 @@ def of_program(program: Path) -> Iterator[Path]:
 
 def wrapper_text(file: Path) -> str:
     """The text of a short shell script, or nothing."""
-    with suppress(OSError):
-        if file.is_file() and file.stat().st_size <= _LARGEST_WRAPPER:
-            text = os.fsdecode(file.read_bytes())
-            return text if re.match(r"#!.*sh\b", text) or file.suffix == ".sh" else ""
-    return ""
+    text = text_or_empty(file, _LARGEST_WRAPPER)
+    return text if re.match(r"#!.*sh\b", text) or file.suffix == ".sh" else ""
 
 
 def of_environment(venv: Path) -> Iterator[Path]:
@@ -133,9 +131,7 @@ def _editable_packages(packages: Path) -> Iterator[Path]:
     """Yields the importable code of editable packages, and not what lies beside it in their checkouts."""
     with suppress(OSError):
         for file in [packages / name for name in os.listdir(packages) if _REDIRECT.fullmatch(name)]:  # noqa: PTH208
-            if not file.is_file() or file.stat().st_size > _LARGEST_REDIRECT:
-                continue
-            for folder in paths_in(os.fsdecode(file.read_bytes())):
+            for folder in paths_in(text_or_empty(file, _LARGEST_REDIRECT)):
                 if (folder / "__init__.py").is_file() or folder.name == "site-packages":
                     yield folder
                 elif folder.is_dir() and folder != Path.home():

@@ -1,10 +1,14 @@
 """The file system as one confined command sees it. Whatever no rule shows does not exist there."""
 
+# A view is built for every command, from some 200 paths, so real paths are strings: pathlib is slow.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH115, PTH118, PTH120
+
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 
 from gema0.workspace.sandbox import system, tool_settings, toolchains
@@ -23,36 +27,38 @@ class Access(Enum):
 Rule = Access | Mount | bytes | str
 
 _GEMA0 = Path(__file__).parents[2]
-_TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
-_NEVER_SHOWN = (Path("/proc"), Path("/dev"))
+_TEMPORARY = ("/tmp", "/var/tmp")
+_NEVER_SHOWN = ("/proc", "/dev")
 # Sockets through which a confined process could start an unconfined one.
 _WAYS_OUT = ("/run/user", "/run/dbus", "/run/systemd/private", "/run/docker.sock", "/run/podman")
-# They name a place for a whole account, which is no way of handing it over.
+# These variables name a folder of the whole account, so their paths are not shown.
 _OF_AN_ACCOUNT = re.compile(
     r"HOME|XDG_\w+|TE?MP(DIR)?|(OLD)?PWD|GOPATH|PYTHONUSERBASE|PATH|SHELL|CLOUDSDK_CONFIG|AWS_\w+_FILE|GEMINI_CLI_HOME"
 )
 _SCRIPT = re.compile(r"\.(py|pyz|[cm]?[jt]s|sh|bash|rb|pl|jar)$")
-_MOST_LINKS = 40
 
 
 class View:
     """The file system as one command sees it. No link in `tree`, where it works, is followed to the outside."""
 
     def __init__(self, sandbox: Sandbox, tree: Path, env: Mapping[str, str]) -> None:
-        self.rules: dict[Path, Rule] = {}
-        self._sandbox, self._tree, self._env = sandbox, tree, env
-        self._links: dict[Path, str] = {}
-        self._home, self._checkouts = _real(Path.home()), [_real(path) for path in sandbox.checkouts]
-        self._hidden = [_real(path) for path in sandbox.hidden if self._stays_in_tree(path)]
-        self._private = [self._home, *self._checkouts, *map(_real, sandbox.emptied)]
-        self._given = {_real(p) for p in (*sandbox.readable, *sandbox.writable) if self._stays_in_tree(p)}
+        self.rules: dict[str, Rule] = {}
+        self._sandbox, self._tree, self._env = sandbox, str(tree), env
+        self._real: Callable[[Path | str], str] = cache(os.path.realpath)
+        self._links: dict[str, str] = {}
+        self._home, self._checkouts = self._real(Path.home()), list(map(self._real, sandbox.checkouts))
+        self._hidden = [self._real(path) for path in sandbox.hidden if self._stays_in_tree(path)]
+        self._private = [self._home, *self._checkouts, *map(self._real, sandbox.emptied)]
+        self._given = {
+            self._real(p) for p in (*sandbox.readable, *sandbox.writable) if self._stays_in_tree(p)
+        }
 
         settings = tool_settings.shown(env, sandbox.checkouts, mirror_logins=sandbox.mirror_logins)
         self._show(system.folders(network=sandbox.network), Access.READ)
         self._show(filter(self._may_be_implied, dict.fromkeys(self._implied(settings))), Access.READ)
         self._cover_private_folders()
         for file in settings:
-            if not _is_within(_real(file.path), self._given):
+            if not _is_within(self._real(file.path), self._given):
                 self._show([file.path], os.fsencode(file.text))
         self._show(sandbox.readable, Access.READ)
         for mount in sandbox.mounts:
@@ -64,10 +70,13 @@ class View:
 
     def shows(self, path: Path) -> bool:
         """True if the command finds at this path what the user does, as far as folders go."""
-        return self.is_shown(self.rule_for(_real(path)))
+        return self.is_shown(self.rule_for(self._real(path)))
 
-    def rule_for(self, path: Path) -> Rule | None:
-        return next((self.rules[each] for each in (path, *path.parents) if each in self.rules), None)
+    def rule_for(self, path: str) -> Rule | None:
+        """Returns the rule of a real path, or of the nearest folder above it that has one."""
+        while path not in self.rules and path != (parent := os.path.dirname(path)):
+            path = parent
+        return self.rules.get(path)
 
     @staticmethod
     def is_shown(rule: Rule | None) -> bool:
@@ -81,7 +90,7 @@ class View:
             if folder.is_absolute() and not self._is_writable(folder):
                 yield from toolchains.on_path(folder)
         for folder in self._sandbox.readable:
-            if not self._is_writable(folder) and os.path.isfile(folder / "pyvenv.cfg"):  # noqa: PTH113
+            if not self._is_writable(folder) and os.path.isfile(folder / "pyvenv.cfg"):
                 yield from toolchains.of_environment(folder)
         values = [value for name, value in self._env.items() if not _OF_AN_ACCOUNT.fullmatch(name)]
         yield from paths_in(
@@ -94,20 +103,20 @@ class View:
         """Yields what to show for a path in a command. In the home folder or a checkout, that is only a program."""
         if self._is_writable(path):
             return
-        if os.path.isfile(path) and (os.access(path, os.X_OK) or _SCRIPT.search(path.name)):  # noqa: PTH113
+        if os.path.isfile(path) and (os.access(path, os.X_OK) or _SCRIPT.search(path.name)):
             yield from toolchains.of_program(path)
-        if not _is_within(_real(path), self._private):
+        if not _is_within(self._real(path), self._private):
             is_temporary = _is_within(path, _TEMPORARY)
-            if is_temporary or os.path.exists(path):  # noqa: PTH110
+            if is_temporary or os.path.exists(path):
                 folder = next(filter(os.path.isdir, (path, *path.parents)))
-                yield folder if folder not in _TEMPORARY and len(folder.parts) > 2 else path
+                yield folder if str(folder) not in _TEMPORARY and len(folder.parts) > 2 else path
 
     def _may_be_implied(self, path: Path) -> bool:
-        if not os.path.exists(path) or self._is_writable(path):  # noqa: PTH110 - it never raises
+        if not os.path.exists(path) or self._is_writable(path):
             return False
-        real = _real(path)
-        is_broad = len(real.parts) < 2 or real in (*self._private, *_TEMPORARY, self._home.parent)
-        if _is_within(real, self._checkouts) and not self._is_installed_or_named(real):
+        real = self._real(path)
+        is_broad = real in ("/", *self._private, *_TEMPORARY, os.path.dirname(self._home))
+        if _is_within(real, self._checkouts) and not self._is_installed_or_named(Path(real)):
             return False
         return not (is_broad or _is_within(real, [*self._hidden, *_NEVER_SHOWN]))
 
@@ -124,33 +133,29 @@ class View:
         return _is_within(path, (self._tree, *self._sandbox.writable))
 
     def _stays_in_tree(self, path: Path) -> bool:
-        return not path.is_relative_to(self._tree) or _real(path).is_relative_to(_real(self._tree))
+        return not _is_within(path, [self._tree]) or _is_within(self._real(path), [self._real(self._tree)])
 
     def _cover_private_folders(self) -> None:
         self.rules |= dict.fromkeys(_TEMPORARY, Access.EMPTY)
         for path in (*self._sandbox.checkouts, *self._sandbox.emptied, Path.home()):
             real = self._resolved(path)
             is_closed = real in self._checkouts or (real == self._home and not self._sandbox.home_is_writable)
-            if len(real.parts) > 1 and not _is_within(real, self._given):
+            if real != "/" and not _is_within(real, self._given):
                 self.rules[real] = Access.CLOSED if is_closed else Access.EMPTY
 
     def _hide(self) -> None:
-        account = [
-            *(Path.home() / name for name in (".ssh", ".gnupg", ".gem/credentials")),
-            *map(Path, _WAYS_OUT),
-        ]
-        unless_given = (
-            path for path in (*map(_real, account), *system.private_settings()) if path not in self._given
-        )
+        logins = [self._real(Path.home() / name) for name in (".ssh", ".gnupg", ".gem/credentials")]
+        private = (*logins, *map(self._real, _WAYS_OUT), *system.private_settings())
+        unless_given = (path for path in private if path not in self._given)
         for path in (*self._hidden, *(path for path in unless_given if self.is_shown(self.rule_for(path)))):
-            if os.path.exists(path):  # noqa: PTH110
-                self.rules[path] = Access.EMPTY if path.is_dir() else b""
+            if os.path.exists(path):
+                self.rules[path] = Access.EMPTY if os.path.isdir(path) else b""
 
     def _simplify(self) -> None:
         """Orders the rules for mounting, drops those that add nothing, and adds the links that lead to the rest."""
         rules, self.rules = self.rules, {}
-        for path in sorted({*rules, *self._links}, key=lambda path: len(path.parts)):
-            above = self.rule_for(path.parent)
+        for path in sorted({*rules, *self._links}, key=lambda path: (path != "/", path.count("/"))):
+            above = self.rule_for(os.path.dirname(path))
             if path not in rules:
                 if not self.is_shown(above) or _lacks(above, path):
                     self.rules[path] = self._links[path]
@@ -159,36 +164,30 @@ class View:
 
     def _show(self, paths: Iterable[Path], rule: Rule) -> None:
         for path in paths:
-            if os.path.exists(path) and self._stays_in_tree(path):  # noqa: PTH110
+            if os.path.exists(path) and self._stays_in_tree(path):
                 self.rules[self._resolved(path)] = rule
 
-    def _resolved(self, path: Path) -> Path:
-        """The real path. The links on the way are noted, since their folders may not be shown."""
-        if (real := _real(path)) == path:
-            return real
-        done, parts = Path("/"), list(path.absolute().parts[1:])
-        for _ in range(_MOST_LINKS):
-            while parts and not (done / parts[0]).is_symlink():
-                done = Path(os.path.normpath(done / parts.pop(0)))
-            if not parts:
-                break
-            link = done / parts.pop(0)
-            self._links[link] = target = os.readlink(link)  # noqa: PTH115 - the text as it is
-            done, parts = Path("/"), [*(done / target).parts[1:], *parts]
-        return real
+    def _resolved(self, path: Path) -> str:
+        """Returns the real path. The links on the way are noted, since their folders may not be shown."""
+        pending = [str(path)] if self._real(path) != str(path) else []
+        while pending:
+            folder, name = os.path.split(pending.pop())
+            real_folder = self._real(folder)
+            if folder != real_folder and os.path.dirname(folder) != folder:
+                pending.append(folder)
+            if (link := os.path.join(real_folder, name)) not in self._links and os.path.islink(link):
+                self._links[link] = os.readlink(link)
+                pending.append(os.path.join(real_folder, self._links[link]))
+        return self._real(path)
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _is_within(path: Path, folders: Iterable[Path]) -> bool:
+def _is_within(path: Path | str, folders: Iterable[Path | str]) -> bool:
     text = f"{path}/"
     return any(text.startswith(f"{folder}/") for folder in folders)
 
 
-def _lacks(rule: Rule | None, path: Path) -> bool:
+def _lacks(rule: Rule | None, path: str) -> bool:
     """True if a copy that stands in for a folder leaves out this path of it."""
     if not (isinstance(rule, Mount) and rule.store and rule.lower is None):
         return False
-    return not os.path.lexists(rule.store / path.relative_to(_real(rule.path)))
+    return not os.path.lexists(rule.store / Path(path).relative_to(os.path.realpath(rule.path)))
