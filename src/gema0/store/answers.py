@@ -1,11 +1,9 @@
 """The answers to requests that carried an idempotency key."""
 
-import time
-
-from sqlalchemy import Connection, Double, delete, insert, select, update
+from sqlalchemy import Connection, Double, delete, select, update
 
 from gema0.store.pubsub import publish_on_commit
-from gema0.store.schema import key, optional, required, table
+from gema0.store.schema import add_digest, key, optional, required, table
 
 TOPIC = "answers"
 _KEPT_SECONDS = 86400
@@ -16,11 +14,7 @@ answers = table("answers", key("digest"), required("at", Double, index=True), op
 
 def claim(tx: Connection, digest: str) -> bool:
     """Claims a request's digest. Returns False if an earlier request has claimed it."""
-    tx.execute(delete(answers).where(answers.c.at < time.time() - _KEPT_SECONDS))
-    if tx.scalar(select(answers.c.at).where(answers.c.digest == digest)):
-        return False
-    tx.execute(insert(answers).values(digest=digest, at=time.time()))
-    return True
+    return add_digest(tx, answers, digest, _KEPT_SECONDS)
 
 
 def get(tx: Connection, digest: str) -> str | None:

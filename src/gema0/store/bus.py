@@ -1,19 +1,6 @@
 """Buses, their tasks, and the webhooks that have been seen."""
 
-import time
-
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Connection,
-    Double,
-    UniqueConstraint,
-    delete,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import JSON, BigInteger, Boolean, Connection, Double, UniqueConstraint, select, update
 
 from gema0.core.bus import Bus, Task
 from gema0.core.errors import ConflictError
@@ -24,11 +11,11 @@ from gema0.store import (
 )
 from gema0.store.pubsub import publish_on_commit
 from gema0.store.records import Records
-from gema0.store.schema import index, key, link, optional, required, table
+from gema0.store.schema import add_digest, index, key, link, optional, required, table
 from gema0.store.vault import Vault
 
 TOPIC = "bus"
-_REMEMBERED = 30 * 24 * 3600
+_REMEMBERED_SECONDS = 30 * 24 * 3600
 
 buses = Records(
     "buses",
@@ -36,7 +23,7 @@ buses = Records(
     "git bus",
     link("project_id", "projects"),
     optional("board"),
-    required("changes", BigInteger),  # Counts what gives cause for an exchange.
+    required("changes", BigInteger),  # Grows with each change that calls for an exchange.
     UniqueConstraint("project_id", "url"),
 )
 tasks = Records(
@@ -46,7 +33,7 @@ tasks = Records(
     link("project_id", "projects"),
     link("bus_id", "buses"),
     required("progress", JSON),
-    *map(optional, ("signed_state", "receipt")),  # As the runner signed them.
+    *map(optional, ("signed_state", "receipt")),  # The runner's signed texts, unchanged.
     required("is_open", Boolean),
     *leases.columns(),  # Held while it is planned.
     UniqueConstraint("project_id", "idempotency_key"),
@@ -94,11 +81,7 @@ def to_be_planned(tx: Connection, bus_id: str) -> list[str]:
 
 
 def is_first_delivery(tx: Connection, digest: str) -> bool:
-    tx.execute(delete(deliveries).where(deliveries.c.at < time.time() - _REMEMBERED))
-    if tx.scalar(select(deliveries.c.at).where(deliveries.c.digest == digest)):
-        return False
-    tx.execute(insert(deliveries).values(digest=digest, at=time.time()))
-    return True
+    return add_digest(tx, deliveries, digest, _REMEMBERED_SECONDS)
 
 
 def remove(tx: Connection, vault: Vault, bus_id: str) -> None:

@@ -6,11 +6,12 @@ events get their ids in the order in which they become visible.
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
@@ -22,7 +23,7 @@ from gema0.workspace.home import Home
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_retry_seconds = ContextVar("patience", default=0.0)
+_retry_seconds = ContextVar("retry_seconds", default=0.0)
 
 
 class DatabaseUnavailableError(Gema0Error):
@@ -30,7 +31,7 @@ class DatabaseUnavailableError(Gema0Error):
 
 
 class DisconnectedError(DatabaseUnavailableError):
-    """A database server is out of reach, which may pass by itself. A commit may or may not have happened."""
+    """The database server cannot be reached for now. A commit may or may not have happened."""
 
 
 @contextmanager
@@ -46,25 +47,13 @@ def retrying_disconnects(seconds: float) -> Iterator[None]:
         _retry_seconds.reset(token)
 
 
-class Backend(Protocol):
-    """What differs between the databases."""
+class Database(ABC):
+    """Runs transactions. The subclasses for SQLite and Postgres know how one begins."""
 
-    @property
-    def engine(self) -> Engine: ...
-
-    @property
-    def pubsub(self) -> PubSub: ...
-
-    def begin_writing(self, tx: Connection) -> None: ...
-
-    def begin_snapshot(self, tx: Connection) -> None: ...
-
-
-class Database:
-    def __init__(self, backend: Backend) -> None:
-        self.engine, self.pubsub, self._backend = backend.engine, backend.pubsub, backend
-        # Other machines may be using it.
-        self.is_shared = self.engine.dialect.name != "sqlite"
+    def __init__(self, engine: Engine, pubsub: PubSub) -> None:
+        self.engine, self.pubsub = engine, pubsub
+        # True if other machines may be using the database.
+        self.is_shared = engine.dialect.name != "sqlite"
         # Queueing here is fairer and quicker than waiting for the database's lock.
         self._writers = ThreadPoolExecutor(1, "gema0-write")
         self._readers = ThreadPoolExecutor(4, "gema0-read")
@@ -74,7 +63,7 @@ class Database:
 
     @property
     def place(self) -> str:
-        """Where the database is, for people to read, so with no user and no password."""
+        """The database's location for a message, with no user name or password."""
         url = self.engine.url
         return f"{url.database} on {url.host or 'this machine'}" if self.is_shared else str(url.database)
 
@@ -89,7 +78,7 @@ class Database:
         """Runs a read that sees one moment, however long it takes. It holds up no writer."""
 
         def transaction(tx: Connection) -> T:
-            self._backend.begin_snapshot(tx)
+            self._begin_snapshot(tx)
             return query(tx, *args, **kwargs)
 
         return await self._submit(self._readers, transaction)
@@ -101,7 +90,7 @@ class Database:
 
         def transaction(tx: Connection) -> T:
             nonlocal is_in_doubt
-            self._backend.begin_writing(tx)
+            self._begin_writing(tx)
             with topics_of(tx) as topics:
                 result = change(tx, *args, **kwargs)
             is_in_doubt = True
@@ -117,6 +106,12 @@ class Database:
         if not self.is_shared:
             return await self.write(statement, *args, **kwargs)
         return await self._submit(self._readers, lambda tx: statement(tx, *args, **kwargs))
+
+    @abstractmethod
+    def _begin_writing(self, tx: Connection) -> None: ...
+
+    @abstractmethod
+    def _begin_snapshot(self, tx: Connection) -> None: ...
 
     async def _retrying(
         self,
@@ -152,7 +147,6 @@ class Database:
             ) from error
 
     def close(self) -> None:
-        self.pubsub.close()
         self._writers.shutdown()
         self._readers.shutdown()
         self.engine.dispose()
@@ -162,7 +156,7 @@ class Database:
 async def open_database(
     home: Home, url: str | None = None, *, upgrade: bool = True
 ) -> AsyncIterator[Database]:
-    db = Database(_backend(home, url))
+    db = _database_at(home, url)
     try:
         if await db.read(migrate.is_behind) and upgrade:
             await db.write(migrate.upgrade)
@@ -171,7 +165,7 @@ async def open_database(
         db.close()
 
 
-def _backend(home: Home, given: str | None) -> Backend:
+def _database_at(home: Home, given: str | None) -> Database:
     try:
         url = make_url(given.strip()) if given else URL.create("sqlite", database=str(home.database))
     except (ArgumentError, ValueError):

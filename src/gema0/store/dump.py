@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 
 def tables() -> list[Table]:
-    """Owners before what they own."""
+    """Returns the tables of a backup, each after those that it refers to."""
     for module in pkgutil.iter_modules(gema0.store.__path__, "gema0.store."):
         importlib.import_module(module.name)
     return [table for table in metadata.sorted_tables if table.name not in _NOT_STORED_WITH]

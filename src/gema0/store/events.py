@@ -9,7 +9,7 @@ from gema0.store.pubsub import publish_on_commit
 from gema0.store.schema import index, serial, table_of
 
 TOPIC = "events"
-# These kinds are topics too, for those whom an agent's output must not wake.
+# These kinds are also topics, for subscribers that an agent's output must not wake.
 RUN_STATE, RUN_USAGE = "run.state", "run.usage"
 PAGE = 500
 

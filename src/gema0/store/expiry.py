@@ -1,4 +1,4 @@
-"""Deletes one portion of old rows at a time, and says how many."""
+"""Deletes old rows in batches. Each function returns how many it deleted."""
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -6,7 +6,7 @@ from gema0.store import accounts
 from gema0.store.events import events as event_table
 from gema0.store.runs import runs
 
-_PORTION = 5000
+_BATCH = 5000
 
 
 def events(tx: Connection, before: float) -> int:
@@ -17,10 +17,10 @@ def events(tx: Connection, before: float) -> int:
     bound = func.coalesce(first_young, select(func.max(column.id)).scalar_subquery())
     is_needed = select(runs.c.id).where(runs.c.id == column.run_id, runs.c.phase != "done").exists()
     old = select(column.id).where(column.id < tx.scalar(select(func.coalesce(bound, 0))), ~is_needed)
-    return tx.execute(delete(event_table).where(column.id.in_(old.limit(_PORTION)))).rowcount
+    return tx.execute(delete(event_table).where(column.id.in_(old.limit(_BATCH)))).rowcount
 
 
 def audit(tx: Connection, before: float) -> int:
     column = accounts.audit.c
-    old = select(column.id).where(column.created_at < before).limit(_PORTION)
+    old = select(column.id).where(column.created_at < before).limit(_BATCH)
     return tx.execute(delete(accounts.audit.table).where(column.id.in_(old))).rowcount

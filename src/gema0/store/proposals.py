@@ -7,7 +7,7 @@ from gema0.store.pubsub import publish_on_commit
 from gema0.store.schema import link, serial, table_of
 
 TOPIC = "proposals"
-# More than this wait for the instruction after, so that one stays readable.
+# Further proposals wait for the next instruction, so that each instruction stays readable.
 _PER_INSTRUCTION = 20
 
 
@@ -16,7 +16,7 @@ class Proposal(Frozen):
     run_id: str
     author: str
     text: str
-    iteration: int | None  # The one whose instruction holds it.
+    iteration: int | None  # The iteration whose instruction holds the proposal.
 
 
 proposals = table_of("proposals", Proposal, serial(), link("run_id", "runs", index=True))

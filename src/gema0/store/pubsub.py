@@ -4,9 +4,9 @@ A notification carries no data. The subscriber reads the database, so a spurious
 """
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
-from typing import Protocol
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from sqlalchemy import Connection
 
@@ -19,7 +19,7 @@ def publish_on_commit(tx: Connection, topic: str) -> None:
 
 @contextmanager
 def topics_of(tx: Connection) -> Iterator[set[str]]:
-    # Kept at hand, because a broken connection no longer gives it out.
+    # A broken connection raises when it is asked for `info`.
     info = tx.info
     info[_TOPICS] = set()
     try:
@@ -28,23 +28,18 @@ def topics_of(tx: Connection) -> Iterator[set[str]]:
         info.pop(_TOPICS, None)
 
 
-class PubSub(Protocol):
-    def commit_and_publish(self, tx: Connection, topics: Collection[str]) -> None: ...
-
-    def subscribe(self, *topics: str) -> AbstractAsyncContextManager[asyncio.Event]: ...
-
-    def close(self) -> None: ...
-
-
-class Subscribers:
-    """The subscribers in this process."""
+class PubSub(ABC):
+    """Wakes the subscribers in this process. A subclass carries notifications between processes."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._waiting: dict[str, set[asyncio.Event]] = {}
 
+    @abstractmethod
+    def commit_and_publish(self, tx: Connection, topics: Collection[str]) -> None: ...
+
     @asynccontextmanager
-    async def added(self, topics: Collection[str]) -> AsyncIterator[asyncio.Event]:
+    async def subscribe(self, *topics: str) -> AsyncIterator[asyncio.Event]:
         notified = asyncio.Event()
         for topic in topics:
             self._waiting.setdefault(topic, set()).add(notified)

@@ -81,7 +81,7 @@ def queue(tx: Connection, notes_dir: str, finished: int = 30) -> list[Push]:
 
 
 def next_for(tx: Connection, desktop: str, *, autonomy: bool) -> Push | None:
-    """The push to deliver now; or else the one that is due first. One left `sending` comes before all."""
+    """Returns a push left in `sending`; else the most urgent one that is due; else the next to come due."""
     if orphan := _first(tx, (pushes.c.desktop == desktop, _is("sending")), pushes.c.id):
         return orphan
     off = switches.switches

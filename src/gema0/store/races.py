@@ -13,7 +13,7 @@ cross_checks = table(
     "cross_checks",
     link("run_id", "runs", primary_key=True),  # Whose code was tested.
     key("tests_of"),
-    required("heads"),  # Of both. A follow-up of either makes the result stale.
+    required("heads"),  # The heads of both runs. A follow-up of either makes the result stale.
     required("result"),
 )
 _c = cross_checks.c

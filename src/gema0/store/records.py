@@ -21,22 +21,17 @@ class Records(Generic[R]):
     def __init__(
         self, name: str, model: type[R], noun: str, *items: SchemaItem, unstored: Collection[str] = ()
     ):
-        self.table, self.model, self.noun = (
-            table_of(name, model, key("id"), *items, unstored=unstored),
-            model,
-            noun,
-        )
-
-    @property
-    def c(self) -> Any:
-        return self.table.c
+        self.model, self.noun = model, noun
+        self.table = table_of(name, model, key("id"), *items, unstored=unstored)
+        self.c: Any = self.table.c
+        self._select = select(*(column for column in self.c if column.name in model.model_fields))
 
     def all(
         self, tx: Connection, *where: Where, newest_first: bool = False, limit: int | None = None
     ) -> list[R]:
-        fields = self.model.model_fields
-        query = select(*(column for column in self.table.c if column.name in fields)).where(*where)
-        query = query.order_by(self.c.id.desc() if newest_first else self.c.id).limit(limit)
+        query = (
+            self._select.where(*where).order_by(self.c.id.desc() if newest_first else self.c.id).limit(limit)
+        )
         return [self.model(**row) for row in tx.execute(query).mappings()]
 
     def first(self, tx: Connection, *where: Where) -> R | None:

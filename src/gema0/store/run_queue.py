@@ -20,10 +20,10 @@ TOPIC = leases.RELEASE_TOPIC  # A run can be taken as soon as it is both queued 
 run_queue = table(
     "run_queue",
     link("run_id", "runs", primary_key=True),
-    required("label"),  # Those that a worker needs for the run, separated by spaces.
+    required("label"),  # The labels that a worker needs for the run, separated by spaces.
     required("source"),  # The plan, bus or MCP server that submitted it, if any.
     required("in_editor", Boolean),
-    optional("handoff_after", Integer),  # It leaves the queue once it has answered a later turn than this.
+    optional("handoff_after", Integer),  # The run leaves the queue once a later turn has been answered.
 )
 _c = run_queue.c
 
@@ -60,7 +60,7 @@ def put(
 
 
 def adopt(tx: Connection, run_id: str, source: str) -> None:
-    """Offers a queued run that has no source to the worker of this one."""
+    """Gives a source to a queued run that has none, so that the source's worker takes the run."""
     if tx.execute(
         update(run_queue).where(_c.run_id == run_id, _c.source == "").values(source=source)
     ).rowcount:

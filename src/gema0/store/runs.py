@@ -47,7 +47,6 @@ iterations = table(
 IS_WORKING = runs.c.phase.in_(("planning", "executing", "review"))
 STATE = select(runs.c.spec, runs.c.state)
 IS_LISTED = runs.c.discarded_at.is_(None)
-_NEWEST_FIRST = STATE.where(IS_LISTED).order_by(runs.c.created_at.desc())
 
 
 class NotesHeldError(leases.HeldError):
@@ -65,10 +64,9 @@ def columns_of(run: RunState) -> dict[str, str | None]:
 
 
 def create(tx: Connection, run: RunState) -> None:
-    fixed = run.spec.model_dump(include={"id", "project_id", "notes_dir"}) | {
-        "spec": run.spec.model_dump_json()
-    }
-    tx.execute(insert(runs).values(**fixed, **columns_of(run), created_at=run.clock, stop_requested=False))
+    row = run.spec.model_dump(include={"id", "project_id", "notes_dir"}) | columns_of(run)
+    row |= {"spec": run.spec.model_dump_json(), "created_at": run.clock, "stop_requested": False}
+    tx.execute(insert(runs), row)
 
 
 def get(tx: Connection, run_id: str) -> RunState:
@@ -110,7 +108,7 @@ def missing(run_id: str) -> NotFoundError:
     )
 
 
-def page(tx: Connection, after: str | None, limit: int, *where: ColumnElement[bool]) -> list[RunState]:
+def page(tx: Connection, after: str | None, limit: int | None, *where: ColumnElement[bool]) -> list[RunState]:
     """Returns runs, newest first, after the run `after`. Discarded ones are left out only by IS_LISTED."""
     query = STATE.order_by(runs.c.created_at.desc(), runs.c.id.desc()).where(*where).limit(limit)
     if after:
@@ -147,24 +145,21 @@ def find(tx: Connection, name: str) -> RunState:
 
 
 def newest(tx: Connection, limit: int | None = None, *, discarded_too: bool = False) -> list[RunState]:
-    query = STATE.order_by(runs.c.created_at.desc()) if discarded_too else _NEWEST_FIRST
-    return [state_of(row) for row in tx.execute(query.limit(limit))]
+    return page(tx, None, limit) if discarded_too else page(tx, None, limit, IS_LISTED)
 
 
 def newest_in(tx: Connection, notes_dir: str) -> RunState | None:
-    row = tx.execute(_NEWEST_FIRST.where(runs.c.notes_dir == notes_dir).limit(1)).first()
-    return state_of(row) if row else None
+    return next(iter(page(tx, None, 1, IS_LISTED, runs.c.notes_dir == notes_dir)), None)
 
 
 def newest_of(tx: Connection, notes_dir: str, project_id: str | None) -> RunState | None:
     """The newest run that has these notes, or belongs to this project."""
     is_ours = (runs.c.notes_dir == notes_dir) | (runs.c.project_id == (project_id or ""))
-    row = tx.execute(_NEWEST_FIRST.where(is_ours).limit(1)).first()
-    return state_of(row) if row else None
+    return next(iter(page(tx, None, 1, IS_LISTED, is_ours)), None)
 
 
 def unfinished(tx: Connection) -> list[RunState]:
-    return [state_of(row) for row in tx.execute(_NEWEST_FIRST.where(runs.c.phase != "done"))]
+    return page(tx, None, None, IS_LISTED, runs.c.phase != "done")
 
 
 def history(tx: Connection, run_id: str) -> list[Iteration]:

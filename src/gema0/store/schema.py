@@ -1,5 +1,6 @@
 """What every table shares. A change of a table, or of its record, needs a migration; a test compares the two."""
 
+import time
 from collections.abc import Collection
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -58,7 +59,7 @@ def optional(name: str, kind: Any = sa.Text, **options: Any) -> sa.Column[Any]:
 
 
 def link(name: str, to: str, on_delete: str | None = "CASCADE", **options: Any) -> sa.Column[str]:
-    """Returns a column that names a row of another table. By default its own row is deleted with that."""
+    """Returns a column that names a row of another table. By default, deleting that row cascades."""
     owner = sa.ForeignKey(f"{to}.id", ondelete=on_delete)
     return sa.Column(name, sa.Text, owner, nullable=on_delete == "SET NULL", **options)
 
@@ -71,6 +72,15 @@ def put(tx: sa.Connection, into: sa.Table, /, **row: object) -> None:
     """Inserts a row, in place of one with the same key."""
     tx.execute(sa.delete(into).where(*(column == row[column.name] for column in into.primary_key)))
     tx.execute(sa.insert(into).values(row))
+
+
+def add_digest(tx: sa.Connection, into: sa.Table, digest: str, kept_seconds: float) -> bool:
+    """Records a digest in a table of recent ones, and deletes the expired. Returns False if it was there."""
+    tx.execute(sa.delete(into).where(into.c.at < time.time() - kept_seconds))
+    if tx.scalar(sa.select(into.c.at).where(into.c.digest == digest)):
+        return False
+    tx.execute(sa.insert(into).values(digest=digest, at=time.time()))
+    return True
 
 
 def _column(name: str, annotation: Any) -> sa.Column[Any]:

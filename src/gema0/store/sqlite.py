@@ -2,30 +2,32 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
+import psutil
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import OperationalError
 
-from gema0.store.database import DatabaseUnavailableError
-from gema0.store.pubsub import Subscribers
-from gema0.workspace import holder
+from gema0.store.database import Database, DatabaseUnavailableError
+from gema0.store.pubsub import PubSub
 from gema0.workspace.watch import watching
 
 _BUSY_SECONDS, _SILENT_SECONDS = 60, 3
 _log = logging.getLogger("gema0")
 
 
-class Sqlite:
+class Sqlite(Database):
     def __init__(self, url: URL, folder: Path) -> None:
-        self.engine = create_engine(url.set(drivername="sqlite"), hide_parameters=True)
-        self.pubsub = FilePubSub(folder)
+        super().__init__(
+            create_engine(url.set(drivername="sqlite"), hide_parameters=True), FilePubSub(folder)
+        )
         event.listen(self.engine, "connect", self._configure)
 
-    def begin_writing(self, tx: Connection) -> None:
+    def _begin_writing(self, tx: Connection) -> None:
         # A deferred transaction that reads first fails at once if another process has written.
         for waited in range(0, _BUSY_SECONDS, _SILENT_SECONDS):
             try:
@@ -42,13 +44,19 @@ class Sqlite:
 
     def _who_holds_it(self) -> str:
         file = Path(str(self.engine.url.database)).resolve()
-        others = holder.with_file_open(file)
-        if suspended := [each for each in others if each.is_suspended]:
-            names, pids = " or ".join(map(str, suspended)), " ".join(str(each.pid) for each in suspended)
+        others, suspended = {}, []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.pid != os.getpid() and str(file) in (each.path for each in process.open_files()):
+                    others[process.pid] = f"process {process.pid} ({process.name()})"
+                    if process.status() == psutil.STATUS_STOPPED:
+                        suspended.append(process.pid)
+        if suspended:
+            names, pids = " or ".join(others[pid] for pid in suspended), " ".join(map(str, suspended))
             return f"{file} is locked by {names}, which is suspended. Continue it with `kill -CONT {pids}`, or end it."
-        return f"{file} is locked by {' or '.join(map(str, others)) or 'another process'}. Let it finish, or end it."
+        return f"{file} is locked by {' or '.join(others.values()) or 'another process'}. Let it finish, or end it."
 
-    def begin_snapshot(self, tx: Connection) -> None:
+    def _begin_snapshot(self, tx: Connection) -> None:
         tx.exec_driver_sql("BEGIN")
 
     def _configure(self, connection: sqlite3.Connection, _: object) -> None:
@@ -64,11 +72,12 @@ class Sqlite:
                 connection.execute("PRAGMA journal_mode=WAL")
 
 
-class FilePubSub:
+class FilePubSub(PubSub):
     """Publishes by changing a file, which other processes watch."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._subscribers = folder, Subscribers()
+        super().__init__()
+        self._folder = folder
 
     def commit_and_publish(self, tx: Connection, topics: Collection[str]) -> None:
         tx.commit()
@@ -76,15 +85,12 @@ class FilePubSub:
             # The folder exists only where somebody has subscribed.
             with suppress(OSError):
                 (self._folder / topic / "ring").write_bytes(b".")
-            self._subscribers.wake(topic)
+            self.wake(topic)
 
     @asynccontextmanager
     async def subscribe(self, *topics: str) -> AsyncIterator[asyncio.Event]:
-        async with self._subscribers.added(topics) as notified, AsyncExitStack() as stack:
+        async with super().subscribe(*topics) as notified, AsyncExitStack() as stack:
             for topic in topics:
                 (self._folder / topic).mkdir(parents=True, exist_ok=True)
                 await stack.enter_async_context(watching(self._folder / topic, notified))
             yield notified
-
-    def close(self) -> None:
-        pass

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import secrets as randomness
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from sqlalchemy import Connection, delete, insert, select
 from gema0.core.errors import ConflictError
 from gema0.store.schema import key, required, table
 from gema0.workspace import environment
-from gema0.workspace.files import write_atomic
+from gema0.workspace.files import create_once, write_atomic
 
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
@@ -32,6 +31,8 @@ class Vault:
 
     key_file: Path
     given_keys: str | None = field(default=None, repr=False)  # GEMA0_SECRET_KEY
+    # The sealed values whose secrets are masked already.
+    _hidden: set[str] = field(default_factory=set, init=False, compare=False, repr=False)
 
     def put(self, tx: Connection, name: str, value: str | None) -> None:
         tx.execute(delete(secrets).where(secrets.c.name == name))
@@ -76,21 +77,10 @@ class Vault:
             # What was sealed before the variable was set must still open.
             earlier = self.key_file.read_text().split() if self.key_file.exists() else []
             return [*(key.strip() for key in self.given_keys.split(",") if key.strip()), *earlier]
-        if not self.key_file.exists():
-            from filelock import FileLock
-
-            self.key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self.key_file.with_suffix(".lock")):
-                if not self.key_file.exists():
-                    self.save_keys([new_key()])
-        return self.key_file.read_text().split()
+        return create_once(self.key_file, f"{new_key()}\n", mode=0o600).split()
 
     def save_keys(self, keys: list[str]) -> None:
         write_atomic(self.key_file, "\n".join(keys) + "\n", mode=0o600, durable=True)
-
-    @cached_property
-    def _hidden(self) -> set[str]:
-        return set()
 
     def _cipher(self) -> "MultiFernet":
         from cryptography.fernet import Fernet, MultiFernet  # Most commands never need it.

@@ -11,21 +11,21 @@ workers = Records("workers", Worker, "worker", required("expected_by", Double))
 _REMEMBERED_SECONDS = 3600
 
 
-def announce(tx: Connection, worker: Worker, patience: float) -> None:
+def announce(tx: Connection, worker: Worker, lost_after: float) -> None:
     is_forgotten = workers.c.expected_by < clock.now(tx) - _REMEMBERED_SECONDS
     workers.remove(tx, (workers.c.id == worker.id) | is_forgotten)
     workers.add(tx, worker, expected_by=0)
-    beat(tx, worker, patience)
+    beat(tx, worker, lost_after)
 
 
-def beat(tx: Connection, worker: Worker, patience: float) -> bool:
-    """False if the worker has been silent for so long that it is forgotten."""
+def beat(tx: Connection, worker: Worker, lost_after: float) -> bool:
+    """Records a heartbeat. Returns False if the worker was silent for so long that its row is gone."""
     now, mine = clock.now(tx), update(workers.table).where(workers.c.id == worker.id)
     state = {
         "running": worker.running,
         "health": worker.health,
         "seen_at": now,
-        "expected_by": now + patience,
+        "expected_by": now + lost_after,
     }
     return bool(tx.execute(mine.values(state)).rowcount)
 

@@ -3,7 +3,6 @@
 import os
 import socket
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -31,27 +30,6 @@ def is_dead(holder: str) -> bool:
         return True
     except psutil.AccessDenied:
         return False
-
-
-@dataclass(frozen=True)
-class OtherProcess:
-    pid: int
-    name: str
-    is_suspended: bool
-
-    def __str__(self) -> str:
-        return f"process {self.pid} ({self.name})"
-
-
-def with_file_open(file: Path) -> list[OtherProcess]:
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and any(each.path == str(file) for each in process.open_files()):
-                found.append(
-                    OtherProcess(process.pid, process.name(), process.status() == psutil.STATUS_STOPPED)
-                )
-    return found
 
 
 def _birth(process: psutil.Process) -> float:
