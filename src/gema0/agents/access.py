@@ -12,10 +12,10 @@ from gema0.workspace import local_secrets
 from gema0.workspace.process import ExecEnv
 
 _KEYCHAIN = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
-# What a missing file is created with, by the end of its path: content that changes nothing.
+# The neutral content with which a missing file is created, by the end of its path.
 # Any other path is a folder.
 _EMPTY_CONTENT = {
-    "/.env": None,  # Even an empty one would hide the next that its program looks for.
+    "/.env": None,  # Not created: even an empty .env hides the next one in the search path.
     ".json": "{}\n",
     ".toml": "",
     ".md": "",

@@ -63,7 +63,7 @@ class ClaudeUsage:
         grown = {name: n for name, n in _numbers(counts).items() if n > call.counts.get(name, 0)}
         if not grown:
             return
-        from gema0.agents.prices import claude_price  # Its table takes a while to load.
+        from gema0.agents.prices import claude_price  # The price table is slow to import.
 
         call.counts |= grown
         now = tokens_of(call.counts).replace(cost_usd=claude_price(call.model, call.counts))

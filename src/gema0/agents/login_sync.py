@@ -1,7 +1,7 @@
 """Keeps an agent's private login and the user's own in step.
 
-A renewal makes the old refresh token worthless. So it goes back at once, not when the turn ends, and one that
-another session makes comes in.
+Renewing a login voids the old refresh token. So a renewal on either side is copied to the other at once, and not
+when the turn ends.
 """
 
 import asyncio
@@ -13,7 +13,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from gema0.workspace import local_secrets
 from gema0.workspace.files import write_atomic
@@ -28,14 +27,8 @@ class Login:
     users: Path
     private: Path
     # What each file held when they were last in step.
-    _users_content: bytes
-    _private_content: bytes
-
-    @classmethod
-    def copied(cls, users: Path, private: Path) -> Self:
-        login = cls(users.resolve(), private, b"", b"")
-        login.sync()
-        return login
+    _users_content: bytes = b""
+    _private_content: bytes = b""
 
     def sync(self) -> None:
         # A file that is being written is no JSON yet, and its next change comes here again.
@@ -58,27 +51,30 @@ class Login:
 
 @asynccontextmanager
 async def synchronised(logins: Sequence[Login]) -> AsyncIterator[None]:
+    """Syncs the logins before the block, whenever one of their files changes, and after the block."""
     stop = asyncio.Event()
+    _sync_all(logins)
     watching = asyncio.create_task(_follow(logins, stop)) if logins else None
     try:
         yield
     finally:
         stop.set()
-        for login in logins:
-            login.sync()
+        _sync_all(logins)
         if watching:
             await asyncio.wait([watching])
+
+
+def _sync_all(logins: Sequence[Login]) -> None:
+    for login in logins:
+        login.sync()
 
 
 async def _follow(logins: Sequence[Login], stop: asyncio.Event) -> None:
     from watchfiles import awatch
 
-    def sync() -> None:
-        for login in logins:
-            login.sync()
-
     files = {str(file) for login in logins for file in (login.users, login.private)}
-    asyncio.get_running_loop().call_soon(sync)  # For what changed before the watcher was in place.
+    # Covers what changed before the watcher was in place.
+    asyncio.get_running_loop().call_soon(_sync_all, logins)
     with suppress(OSError, RuntimeError):  # Out of watches: the end of the turn still brings them in step.
         async for _ in awatch(
             *{Path(file).parent for file in files},
@@ -87,7 +83,7 @@ async def _follow(logins: Sequence[Login], stop: asyncio.Event) -> None:
             stop_event=stop,
             recursive=False,
         ):
-            sync()
+            _sync_all(logins)
 
 
 def _with_renewed(before: object, after: object, name: str = "") -> object:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gema0.core.agent import AgentSpec
+from gema0.workspace.files import text_or_empty
 
 # A usual location, the variable that moves it, and its place under that variable's folder.
 _RELOCATIONS = (
@@ -90,7 +91,4 @@ def keychain_problem(spec: AgentSpec) -> str | None:
 
 
 def _read(path: str) -> str:
-    try:
-        return Path(relocated(path)).expanduser().read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""
+    return text_or_empty(Path(relocated(path)).expanduser())

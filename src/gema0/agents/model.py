@@ -117,10 +117,8 @@ class Model:
                 message = str(error)
         match error:
             case errors.ModelQuotaExceededError():
-                cause, remedy = (
-                    f"The quota at {who} is used up",
-                    "Add credit, wait for it to renew, or use another model",
-                )
+                cause = f"The quota at {who} is used up"
+                remedy = "Add credit, wait for it to renew, or use another model"
             case errors.ModelRateLimitError() | errors.ModelOverloadedError():
                 return RateLimited(retry_after=retry_after, detail=self._safe(f"{who}: {message}"))
             case errors.ModelAuthenticationError() if not to.key:

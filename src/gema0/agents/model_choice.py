@@ -6,7 +6,7 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.workspace import platform
 
-# These read a variable, however they are started, and take any name of their provider's.
+# These agents take their model from a variable, however they are started.
 _VARIABLES = {"claude": "ANTHROPIC_MODEL", "gemini": "GEMINI_MODEL"}
 
 

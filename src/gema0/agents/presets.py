@@ -111,7 +111,7 @@ def installed() -> list[AgentSpec]:
 def reports_cost(spec: AgentSpec) -> bool:
     """True if every turn comes with a price, so that a cost limit can be relied on."""
     if spec.kind == "builtin":
-        from gema0.agents.prices import is_priced  # Its table takes a while to load.
+        from gema0.agents.prices import is_priced  # The price table is slow to import.
 
         return is_priced(*providers.split_model(spec))
     command = spec.command or ""

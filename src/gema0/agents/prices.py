@@ -6,12 +6,12 @@ import genai_prices
 
 from gema0.core.agent import Usage
 
-_PROVIDER_IDS = {"gemini": "google"}
+_PROVIDER_IDS: dict[str | None, str] = {"gemini": "google"}
 # A model that is newer than the table is priced like this one, which errs towards stopping early.
 _UNLISTED_CLAUDE = "claude-opus-4-5"
 
 
-def price(provider: str, model: str, usage: genai_prices.types.AbstractUsage) -> float | None:
+def price(provider: str | None, model: str, usage: genai_prices.types.AbstractUsage) -> float | None:
     try:
         found = genai_prices.calc_price(usage, model, provider_id=_PROVIDER_IDS.get(provider, provider))
     except LookupError:
@@ -36,9 +36,6 @@ def claude_price(model: str, counts: Mapping[str, int]) -> float:
 
 
 def list_price(model: str, usage: Usage) -> float | None:
-    """Prices the tokens of a program that names no cost. It does not say which were cached, so none is."""
+    """Prices the tokens of a program that names no cost. All count as uncached, since it does not tell."""
     counts = genai_prices.Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
-    try:
-        return float(genai_prices.calc_price(counts, model.rpartition("/")[2]).total_price)
-    except LookupError:
-        return None
+    return price(None, model.rpartition("/")[2], counts)

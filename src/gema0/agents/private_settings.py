@@ -28,7 +28,7 @@ _COMMAND = re.compile(r"""\b(?:apiKeyHelper|command|args)["']?\s*[:=]\s*(\[[^]]*
 
 @dataclass
 class _Copy:
-    """One of the agent's folders in its private form."""
+    """The private copy of one of the agent's folders."""
 
     own: OwnFolder
     store: Path
@@ -48,7 +48,7 @@ class _Copy:
                     self.commands += _COMMAND.findall(source.read_text(encoding="utf-8", errors="replace"))
                     local_secrets.learn_login(source)
         for source in filter(Path.is_file, self._matching(self.own.logins)):
-            self.logins.append(Login.copied(source, self.store / source.name))
+            self.logins.append(Login(source.resolve(), self.store / source.name))
 
     def save_history(self, cwd: Path) -> None:
         """Copies new session files back to the agent's own folder. An earlier session is never replaced."""

@@ -20,7 +20,7 @@ class OwnFolder:
     usual: str
     settings: str = ""
     logins: str = ""
-    # `{project}` is the folder that it works in, as Claude Code spells its path, and `{name}` as Gemini CLI does.
+    # `{project}` is the working folder as Claude Code spells it, and `{name}` as Gemini CLI does.
     history: str = ""
 
     @property
@@ -86,7 +86,7 @@ _PROFILES = (
         ("opencode", "opencode-ai"),
         (
             OwnFolder("~/.config/opencode", "*"),
-            # Its sessions are rows of one database, which also holds what the user has allowed.
+            # No history goes back: OpenCode's sessions share a database with what the user has allowed.
             OwnFolder("~/.local/share/opencode", "bin", logins="auth.json mcp-auth.json"),
             OwnFolder("~/.local/state/opencode", "model.json"),
             _SHARED_SKILLS,
@@ -113,7 +113,7 @@ def of(spec: AgentSpec) -> list[Profile]:
     with suppress(ValueError):
         words = shlex.split(spec.command or "")
     programs = {re.sub(r"(?<=.)@[\w.]+$", "", word).rpartition("/")[2] for word in words}
-    # Not a script of the repository, which an agent could edit to get another's login.
+    # The repository's scripts are not read: an agent could edit one to get another agent's login.
     scripts = (shutil.which(word) or word for word in words[:2] if word[:1] in "/~" or "/" not in word)
     for script in (path for name in scripts if (path := Path(os.path.expanduser(name))).is_absolute()):  # noqa: PTH111
         programs |= set(_STARTED.findall(toolchains.wrapper_text(script)))

@@ -14,11 +14,11 @@ class Activity:
 
     kind: Literal["text", "thought", "tool", "result"]
     text: str
-    # What a tool is about to change.
+    # The change that a tool is about to make.
     diff: str = ""
     # Ties a result to its tool, where several may be open at once.
     call: str = ""
-    status: Literal["done", "failed", "denied"] = "done"  # Of a result.
+    status: Literal["done", "failed", "denied"] = "done"  # Only a result has one.
     # The text since the last tool came from an answer that broke off, and is asked for again.
     retracts: bool = False
 

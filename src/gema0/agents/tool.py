@@ -22,12 +22,12 @@ class Tool:
     # An InputError that it raises goes back to the model, with its code.
     run: Callable[[dict[str, Any], ExecEnv | None], Awaitable[str]]
     needs_workspace: bool = False
-    # For one that replaces a whole file: what a path holds now, so that its diff shows what would be lost.
+    # Set if the tool replaces a whole file. Returns a path's content, so that the diff shows what is lost.
     replaces: Callable[[ExecEnv, str], Awaitable[str]] | None = None
 
 
 def tool(effect: Effect, function: Callable[..., Awaitable[str]]) -> Tool:
-    """A tool with a function's name, docstring and parameters. One named `exec_env` gets the workspace."""
+    """Makes a tool from a function's name, docstring and parameters. `exec_env` is given the workspace."""
     parameters = inspect.signature(function).parameters
     fields: dict[str, Any] = {
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)

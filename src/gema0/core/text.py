@@ -50,8 +50,9 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no known word is near."""
-    nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f' Did you mean "{nearest[0]}"?' if nearest else ""
+    spellings = {each.lower(): each for each in known}
+    nearest = difflib.get_close_matches(word.lower(), spellings, n=1)
+    return f' Did you mean "{spellings[nearest[0]]}"?' if nearest else ""
 
 
 def unified_diff(path: str, before: str, after: str) -> str:

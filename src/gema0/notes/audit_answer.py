@@ -34,9 +34,9 @@ _APPROVAL = re.compile(r"(?im)verdict\W{0,9}approve|^[\W\d_]{0,9}approved?[\W_]{
 
 @dataclass(frozen=True)
 class AuditAnswer:
-    approves: bool | None  # None when it did not clearly say.
+    approves: bool | None  # None if the auditor gave no clear verdict.
     advice: str
-    requirements: list[Requirement]  # With the tests as it named them.
+    requirements: list[Requirement]  # Their tests are spelt as the auditor named them.
     contradictions: dict[str, str]  # The reason, by test.
     test_changes: str
 

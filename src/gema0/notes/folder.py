@@ -45,6 +45,10 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
+def _digest_file(name: str) -> str:
+    return f"{STATE}/.{name}.own"
+
+
 @dataclass(frozen=True)
 class Notes:
     path: Path
@@ -89,17 +93,12 @@ class Notes:
         same_size = file.is_file() and not file.is_symlink() and file.stat().st_size == len(content)
         if not same_size or file.read_bytes() != content:
             if file.suffix == ".md":
-                write_atomic(self._digest_file(name), digest(text))
+                write_atomic(self.path / _digest_file(name), digest(text))
             write_atomic(file, content)
 
     def is_own(self, name: str, text: str) -> bool:
         """True if Gema0 wrote this text itself, so that watchers can ignore it."""
-        return name == SESSION_LOG or self.text(
-            self._digest_file(name).relative_to(self.path).as_posix()
-        ) == digest(text)
-
-    def _digest_file(self, name: str) -> Path:
-        return self.path / STATE / f".{name}.own"
+        return name == SESSION_LOG or self.text(_digest_file(name)) == digest(text)
 
     def names(self) -> list[str]:
         """The Markdown files, without an editor's temporary ones."""

@@ -54,7 +54,7 @@ class Queue:
         return self._files("active")
 
     def claim(self, file: Path) -> Path | None:
-        with suppress(FileNotFoundError):  # It was removed in the meantime.
+        with suppress(FileNotFoundError):  # The file was removed meanwhile.
             return file.rename(self._free_name("active", file))
         return None
 

@@ -23,7 +23,7 @@ _MOST_BRACKETS = 100  # The parser slows down with the square of the depth.
 _FRONT_MATTER = re.compile(
     r"\A\s*+(?P<title>#[^\n]*\n)?\s*+---++[ \t]*+\n(?P<yaml>\s*+[\w -]++:.*?\n)---+[ \t]*(?:\n|\Z)", re.DOTALL
 )
-_SYNONYMS = {"check": "checks"}  # As the flag is spelled.
+_SYNONYMS = {"check": "checks"}  # People copy the spelling of --check.
 _COMMENTARY = ("title", "date", "tags", "created")
 
 

@@ -59,14 +59,8 @@ class WindowMap:
         """The name in its plain spelling, and its window."""
         window_key = plain_key(name).upper()
         if window_key not in self.targets:
-            nearest = (
-                did_you_mean(name, map(str.lower, self.targets))
-                .upper()
-                .replace("DID YOU MEAN", "Did you mean")
-            )
-            raise InputError(
-                f'{self.path} has no window "{name}".{nearest} It names: {", ".join(self.targets)}.'
-            )
+            nearest, known = did_you_mean(name, self.targets), ", ".join(self.targets)
+            raise InputError(f'{self.path} has no window "{name}".{nearest} It names: {known}.')
         return window_key, self.targets[window_key]
 
 

@@ -169,7 +169,7 @@ class AcpDialog:
             options = own_sandbox.claude_options(self._spec, exec_env) | (
                 {"maxBudgetUsd": budget} if budget else {}
             )
-            # Its own updates name a cost only when the turn has ended.
+            # Claude's ACP updates name a cost only when the turn has ended.
             calls = [{"type": "stream_event"}, {"type": "assistant"}, {"type": "result"}]
             session_params["_meta"] = {"claudeCode": {"options": options, "emitRawSDKMessages": calls}}
         try:
@@ -225,7 +225,7 @@ class AcpDialog:
         return Finished(message=message, cut_short=reason in _CUT_SHORT or session.client.is_out_of_budget)
 
     async def _abort(self, session: _Session, request: asyncio.Task[dict[str, Any]]) -> None:
-        """Ask the agent to stop. One that does not is ended."""
+        """Asks the agent to stop. If it does not answer in time, its session is dropped, which ends its process."""
         session.client.abort()
         self._session = None
         with suppress(ConnectionError, TimeoutError, RequestError, AcpError):

@@ -14,9 +14,9 @@ _UNATTENDED_LOGINS = (
     ("codex-api-key", "CODEX_API_KEY"),
     ("openai-api-key", "OPENAI_API_KEY"),
 )
-# Claude Code's and Gemini CLI's, then Codex's, which asks for each write despite its name.
+# Modes that ask before each write: Claude Code's and Gemini CLI's, then Codex's, despite its name.
 _ASKING_MODES = ("default", "read-only")
-# Cursor's and OpenCode's, in which they do not edit.
+# The modes in which Cursor and OpenCode do not edit.
 _READING_MODES = ("plan", "ask")
 _WORKING_MODES = ("agent", "build", "default")
 # Codex without its own sandbox, which cannot always start inside Gema0's.

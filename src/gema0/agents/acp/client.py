@@ -37,7 +37,7 @@ _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 class Client:
     """Answers an agent's ACP messages. They are matched by shape, so a newer agent's fields do no harm."""
 
-    workspace: Path | None  # The one that the program was started in.
+    workspace: Path | None  # The workspace in which the agent's program was started.
     is_cursor: bool = False
     context: DialogContext | None = None  # Set during a reply.
     last_message: str = ""
@@ -45,7 +45,7 @@ class Client:
     limit_resets_in: float | None = None
     is_out_of_budget: bool = False
     usage: ClaudeUsage = field(default_factory=lambda: ClaudeUsage(lambda _: None))
-    _failed: bool = False  # If so, the last message is the program's error, and not the model's answer.
+    _failed: bool = False  # True if the last message is the program's error, not the model's answer.
     _last_chunk: str = ""
     _aborted: bool = False
     _asking: set[asyncio.Task[bool]] = field(default_factory=set)

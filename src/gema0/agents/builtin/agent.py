@@ -96,12 +96,10 @@ class BuiltinDialog:
             await self._use_tools(response, guard)
             idle = idle + 1 if len(guard.writes) == writes else 0
             if idle == self._spec.max_idle_calls:
+                why = f"{idle} model calls that wrote no file"
                 break
-        why = (
-            f"{idle} model calls that wrote no file"
-            if idle == self._spec.max_idle_calls
-            else f"{MOST_CALLS} model calls"
-        )
+        else:
+            why = f"{MOST_CALLS} model calls"
         context.emit(Activity("text", f"Stopped after {why}.\n"))
         return Finished(message=f"Stopped after {why}.", cut_short=True)
 

@@ -27,7 +27,7 @@ class History:
             try:
                 return cls(wire.ModelMessagesTypeAdapter.validate_json(past.memory))
             except ValidationError:
-                pass  # It was written by another version; fall back on the plain transcript.
+                pass  # Another version wrote the memory, so the plain transcript is used.
         return cls(
             [
                 wire.ModelRequest.user_text_prompt(said.text)

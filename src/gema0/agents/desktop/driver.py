@@ -9,7 +9,6 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from typing import Literal
 
 from gema0.agents.desktop.keystrokes import Keystroke
@@ -73,19 +72,19 @@ def _execute(command: DriverCommand) -> None:
         _emit(window=window.title)
         if command.task == "type":
             type_into(screen, window, command)
-    elif command.task == "hotkey":
-        _exit_with_parent()
+        return
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if command.task == "hotkey":
         for presses, _ in enumerate(screen.hotkey_presses(command.keys.panic)):
             _emit(presses=presses)
     else:
-        _exit_with_parent()
         for text in screen.copied_texts():
             _emit(copied=text)
 
 
 def _exit_with_parent() -> None:
-    wait_then_exit: Callable[[], object] = lambda: (sys.stdin.read(), os._exit(0))  # noqa: E731
-    threading.Thread(target=wait_then_exit, daemon=True).start()
+    sys.stdin.read()
+    os._exit(0)
 
 
 def _emit(**fields: object) -> None:

@@ -1,4 +1,4 @@
-"""What is typed for one push. A dry push shows this very list."""
+"""The keystrokes of one push. A dry push shows the same list."""
 
 from typing import Literal
 

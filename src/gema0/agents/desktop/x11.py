@@ -44,7 +44,7 @@ class X11Screen:
     def windows(self) -> list[Window]:
         found = []
         for number in self._property(self._root, "_NET_CLIENT_LIST") or ():
-            with suppress(error.XError):  # It has closed since.
+            with suppress(error.XError):  # The window has closed meanwhile.
                 window = self._x.create_resource_object("window", number)
                 title = self._property(window, "_NET_WM_NAME") or self._property(window, "WM_NAME") or b""
                 found.append(Window(number, bytes(title).decode(errors="replace"), self._process(window)))
@@ -94,7 +94,7 @@ class X11Screen:
         self.pause(_QUIET + 2 * (time.monotonic() - pressed))
 
     def pause(self, seconds: float) -> None:
-        # A window whose read goes unanswered freezes, so they are answered here too.
+        # A window freezes if its read of the clipboard goes unanswered, so a pause answers reads too.
         deadline = time.monotonic() + seconds + _PASTE_SECONDS
         while self._serve(seconds, until_taken=False) and time.monotonic() < deadline:
             pass
@@ -137,7 +137,7 @@ class X11Screen:
         while True:
             self._x.next_event()
             offered = _clipboard_as("TARGETS")
-            # Neither our own pushes, nor what a password manager has marked as secret.
+            # Skips Gema0's own pushes, and what a password manager has marked as secret.
             if b"GEMA0_PUSH" in offered or b"passwordManagerHint" in offered or b"UTF8_STRING" not in offered:
                 continue
             if (copied := _clipboard_as("UTF8_STRING")) not in (b"", last):
