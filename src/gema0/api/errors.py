@@ -13,9 +13,8 @@ from starlette.exceptions import HTTPException
 from gema0.api.validation import sentence_for
 from gema0.core.errors import Gema0Error, InputError, StaleError
 from gema0.core.frozen import Frozen
-from gema0.core.masking import Masker
 from gema0.core.text import one_line, printable
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 LARGEST_BODY = 8 * 1024 * 1024
 STATUS = {
@@ -66,7 +65,7 @@ class ErrorResponse(Frozen):
 def refusal(
     code: str, message: str, fields: dict[str, str] | None = None, current: dict[str, object] | None = None
 ) -> JSONResponse:
-    masker = Masker(secret_values())
+    masker = live_masker()
     problem = {
         "code": code,
         "message": masker.mask(printable(message)),

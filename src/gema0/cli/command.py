@@ -28,7 +28,7 @@ Prepare = Callable[["Installation", dict[str, Any]], Awaitable[object]]
 
 
 def command(
-    group: typer.Typer, name: str | None = None, *, is_service: bool = False, prepare: Prepare | None = None
+    group: typer.Typer, name: str | None = None, *, prepare: Prepare | None = None
 ) -> Callable[[Handler], None]:
     """Registers a handler. Its parameters after the first are the command's arguments and options."""
 
@@ -46,7 +46,7 @@ def command(
                 first = await prepare(app, values) if prepare else app
                 return await handler(first, **{name: values[name] for name in list(signature.parameters)[1:]})
 
-            result = call(handle, is_service=is_service)
+            result = call(handle)
             if isinstance(result, Output):
                 print_json(result.document) if values["as_json"] else say(result.text)
                 raise typer.Exit(result.status)

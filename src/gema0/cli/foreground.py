@@ -12,8 +12,7 @@ import typer
 
 from gema0.cli import summary
 from gema0.cli.live import View
-from gema0.cli.shell import Exit, call, interruptible, print_json
-from gema0.core.causes import AWAITS_APPROVAL
+from gema0.cli.shell import Exit, call, interruptible
 from gema0.core.events import Resumed
 from gema0.core.phases import Phase
 from gema0.core.run import Run
@@ -24,7 +23,6 @@ from gema0.service.installation import Installation
 from gema0.service.landing import updating
 from gema0.service.runs import follow_up, multi_repo, relocation, status, submit
 from gema0.service.runs import handoff as handing_off
-from gema0.service.runs.diffs import disputed_diff
 from gema0.service.runs.launch import RunRequest
 from gema0.service.scheduler import foreground
 
@@ -80,7 +78,7 @@ def update(name: str, into: str | None, by: str, as_json: bool) -> NoReturn:
 
 
 def follow_pull_request(name: str, by: str, as_json: bool) -> str:
-    """Returns the run once it is done again. Otherwise it exits."""
+    """Has a run address its pull request's feedback. Returns the run's id, or exits if it is not done."""
     from gema0.service.forges.logins import Login
     from gema0.service.landing import pull_requests
 
@@ -104,7 +102,7 @@ def follow_pull_request(name: str, by: str, as_json: bool) -> str:
 
 
 async def start_recorded(app: Installation, run_id: str, as_json: bool) -> None:
-    """Returns once the run is done. Otherwise it exits."""
+    """Drives a recorded run in this terminal. Exits unless the run ends as done."""
     if exit_status := await _shown(
         app, lambda app, view: foreground.start(app, run_id, view.observe), as_json, is_quiet_when_done=True
     ):
@@ -165,10 +163,5 @@ async def _shown(
     is_ok = outcome.phase is Phase.DONE or (may_go_on and outcome.action is not None)
     if is_ok and is_quiet_when_done:
         return Exit.OK
-    if as_json:
-        print_json(outcome)
-    else:
-        is_disputed = outcome.cause and outcome.cause.kind in AWAITS_APPROVAL
-        disputed = await disputed_diff(app, outcome.id) if is_disputed else ""
-        summary.show_run(outcome, disputed)
+    await summary.print_run(app, outcome, as_json)
     return Exit.INTERRUPTED if interrupted else Exit.OK if is_ok else Exit.NOT_VERIFIED

@@ -35,9 +35,8 @@ def _answer(protocol: HookProtocol, command: Command) -> Answer:
 
 
 def _described(error: Exception) -> str:
-    from gema0.core.masking import Masker
     from gema0.core.text import one_line
-    from gema0.workspace.environment import secret_values
+    from gema0.workspace.environment import live_masker
 
     text = str(error) if isinstance(error, Gema0Error | OSError) else f"It met a fault of its own: {error!r}"
-    return one_line(Masker(secret_values()).mask(text), 1000)
+    return one_line(live_masker().mask(text), 1000)

@@ -1,6 +1,5 @@
 """Commands that show runs, and change nothing."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 from gema0.cli import options
 from gema0.cli.command import command
 from gema0.cli.pipes import has_reader
-from gema0.cli.shell import Exit, call, print_json, say
+from gema0.cli.shell import Exit, print_json, say, warn
 from gema0.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,19 +32,13 @@ async def status(
 ) -> None:
     """Show one run, or list runs, newest first."""
     from gema0.cli import summary
-    from gema0.core.causes import AWAITS_APPROVAL
     from gema0.service.runs import status as looking
 
     if name is None:
         here, most = looking.repository_here(), None if everything or as_json else _RECENT
         runs = await looking.list_runs(installation, most, discarded_too=everything)
         return print_json(runs) if as_json else summary.show_runs(runs, here)
-    run = await looking.get_run(installation, name)
-    if as_json or not (run.cause and run.cause.kind in AWAITS_APPROVAL):
-        return print_json(run) if as_json else summary.show_run(run)
-    from gema0.service.runs.diffs import disputed_diff
-
-    return summary.show_run(run, await disputed_diff(installation, run.id))
+    return await summary.print_run(installation, await looking.get_run(installation, name), as_json)
 
 
 @command(app)
@@ -77,8 +70,9 @@ async def log(
             return
 
 
-@app.command()
-def receipt(
+@command(app)
+async def receipt(
+    installation: "Installation",
     name: Annotated[
         str | None,
         typer.Argument(
@@ -96,30 +90,26 @@ def receipt(
     as_json: Annotated[bool, typer.Option("--json", help="Print the signed document.")] = False,
 ) -> None:
     """Print the signed proof of a finished run."""
-    from gema0.cli.shell import warn
     from gema0.proof.receipt import content_of
     from gema0.proof.report.markdown import receipt_markdown
     from gema0.service.runs import receipts
     from gema0.service.runs.status import named_or_newest
 
-    async def read(installation: "Installation") -> tuple[str, receipts.Inspection]:
-        run = await named_or_newest(installation, name)
-        document = await receipts.signed_receipt(installation, run, number)
-        return document, await receipts.inspect(installation, run, key, number)
-
-    document, found = call(read)
+    run = await named_or_newest(installation, name)
+    document = await receipts.signed_receipt(installation, run, number)
+    found = await receipts.inspect(installation, run, key, number)
     if check and as_json:
         print_json({"valid": found.problem is None, **vars(found)})
     if found.problem:
         warn(f"This receipt cannot be trusted: {found.problem}.")
-        sys.exit(Exit.NOT_VERIFIED)
+        raise typer.Exit(Exit.NOT_VERIFIED)
     if not check:
         say(document.rstrip() if as_json else receipt_markdown(content_of(document)).rstrip())
     elif not as_json:
         say(f"The receipt is valid: unchanged, and signed by {found.public_key}")
     if found.branch_moved_to:
         warn(f"But the branch has moved to {found.branch_moved_to[:10]}, of which it proves nothing.")
-        sys.exit(Exit.NOT_VERIFIED if check else Exit.OK)
+        raise typer.Exit(Exit.NOT_VERIFIED if check else Exit.OK)
 
 
 @report.command("check")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gema0.cli import options
-from gema0.cli.shell import Exit, call, print_json, say
+from gema0.cli.command import Output, command
+from gema0.cli.shell import Exit, call, print_json, say, warn
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.options import Place
 
 if TYPE_CHECKING:
-    from gema0.core.run import Run
     from gema0.service.installation import Installation
 
 app = typer.Typer()
@@ -127,36 +127,27 @@ def resume(
     foreground.resume(name, request, changes, repo, as_json)
 
 
-@app.command()
-def stop(name: options.RunName, repo: options.MovedRepo = None, as_json: options.Json = False) -> None:
+@command(app)
+async def stop(installation: "Installation", name: options.RunName, repo: options.MovedRepo = None) -> Output:
     """End a run's agent, and save its work. It can be resumed."""
     from gema0.service.runs import relocation
     from gema0.service.scheduler import control
 
-    async def work(installation: "Installation") -> "Run":
-        with suppress(NotFoundError):  # A run can be stopped without its repository.
-            await relocation.locate(installation, name, repo)
-        return await control.stop_by_person(installation, name)
-
-    stopped = call(work)
-    print_json(stopped) if as_json else say(
-        stopped.detail or f"{stopped.id} was done before it could be stopped."
-    )
+    with suppress(NotFoundError):  # A run can be stopped without its repository.
+        await relocation.locate(installation, name, repo)
+    stopped = await control.stop_by_person(installation, name)
+    return Output(stopped, stopped.detail or f"{stopped.id} was done before it could be stopped.")
 
 
-@app.command()
-def pick(name: options.RunName, as_json: options.Json = False) -> None:
+@command(app)
+async def pick(installation: "Installation", name: options.RunName, as_json: options.Json = False) -> None:
     """Make this run the winner of its race."""
     from gema0.cli import summary
     from gema0.service.runs import racing, status
 
-    async def work(installation: "Installation") -> "Run":
-        run = await status.get_state(installation, name)
-        await installation.db.write(racing.pick, run.id)
-        return await status.get_run(installation, run.id)
-
-    picked = call(work)
-    print_json(picked) if as_json else summary.show_run(picked)
+    run = await status.get_state(installation, name)
+    await installation.db.write(racing.pick, run.id)
+    await summary.print_run(installation, await status.get_run(installation, run.id), as_json)
 
 
 @app.command()
@@ -205,7 +196,6 @@ def verify(
 ) -> None:
     """Judge a branch. It pays no model, unless you name an auditor."""
     from gema0.cli import summary
-    from gema0.cli.shell import warn
     from gema0.proof.report.annotations import annotations as verdict_annotations
     from gema0.proof.report.markdown import verdict_markdown
     from gema0.service.runs import verification

@@ -74,4 +74,4 @@ async def autonomy(
         await status.set_autonomy(installation, switch is Switch.ON)
     if not installation.settings.autonomy:
         return "Autonomy is off here, because GEMA0_AUTONOMY is off."
-    return f"Autonomy is {'on' if await status.autonomy_is_on(installation) else 'off'}."
+    return f"Autonomy is {'on' if await installation.runtime.autonomy_is_on() else 'off'}."

@@ -5,7 +5,7 @@ import typer
 from gema0.cli import options
 from gema0.cli.command import Output, command
 from gema0.core.errors import InputError
-from gema0.core.text import aligned, one_line
+from gema0.core.text import aligned, format_duration, one_line
 
 if TYPE_CHECKING:
     from gema0.service.admin.stats import AgentStats, Share
@@ -45,8 +45,6 @@ async def stats(
 
 
 def _cells(row: "AgentStats") -> list[str]:
-    from gema0.core.text import format_duration
-
     price = row.cost_per_verified_usd
     cost = (
         "no price"

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
+from gema0.core.causes import AWAITS_APPROVAL
 from gema0.core.phases import Phase
 from gema0.core.run import Run
 from gema0.core.text import aligned, counted, format_duration, one_line, printable
@@ -18,6 +19,7 @@ from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal
 
 if TYPE_CHECKING:
+    from gema0.service.installation import Installation
     from gema0.service.landing.landing import Landed
     from gema0.service.landing.pull_requests import Published
 
@@ -38,6 +40,18 @@ def show_verdict(verdict: Verdict) -> None:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:
         show([("A reviewer approves one finding with --approve KEY.", "")])
+
+
+async def print_run(app: "Installation", run: Run, as_json: bool) -> None:
+    """Prints a run. A person also sees the changed tests that wait for their approval."""
+    if as_json:
+        print_json(run)
+    elif run.cause and run.cause.kind in AWAITS_APPROVAL:
+        from gema0.service.runs.diffs import disputed_diff  # Slow to import.
+
+        show_run(run, await disputed_diff(app, run.id))
+    else:
+        show_run(run)
 
 
 def show_run(run: Run, disputed_diff: str = "") -> None:
@@ -97,7 +111,7 @@ def show_runs(runs: list[Run], here: Path) -> None:
     if not runs:
         show([('No runs yet. Start one with `gema0 run "GOAL"`, or see `gema0 demo`.', "")])
         return
-    runs = sorted(runs, key=lambda run: str(here) not in (run.repos))
+    runs = sorted(runs, key=lambda run: str(here) not in run.repos)
     rows = [("RUN", "STATE", "TURNS", "AGO", "REPOSITORY", "GOAL")]
     rows += [
         (r.id, r.standing.state, str(r.iteration), _ago(r.updated_at), _repositories(r), one_line(r.goal, 50))

@@ -10,6 +10,7 @@ from gema0.cli import options
 from gema0.cli.command import Output, command
 from gema0.cli.shell import say
 from gema0.core.errors import InputError
+from gema0.core.text import one_line
 
 if TYPE_CHECKING:
     from gema0.service.installation import Installation
@@ -64,7 +65,6 @@ async def queue(
     repo: options.Repo = None,
 ) -> Output:
     """Show the pushes to editor windows, or pause, resume or clear them."""
-    from gema0.core.text import one_line
     from gema0.service.folders import sources
     from gema0.service.folders.console import push_queue
 

@@ -44,7 +44,7 @@ async def advance(
     by_hand: bool = False,
     until: Callable[[RunState], bool] = lambda _: False,
 ) -> RunState:
-    """Take the run as far as it goes. If cancelled, it is left as a crash would leave it, but saved."""
+    """Takes a run as far as it goes. A cancelled run is left as after a crash, with its work saved."""
     with retrying_disconnects(leased.lease.seconds):
         working = asyncio.create_task(_work(leased, opening, by_hand, until))
     watching = asyncio.create_task(leased.watch())
@@ -60,7 +60,7 @@ async def advance(
 
 
 async def halt(leased: LeasedRun, cause: Cause) -> RunState:
-    """Block a run whose action was cut short, with any unfinished work saved to its branch."""
+    """Blocks a run whose action was cut short, and saves any unfinished work to its branch."""
     if (run := await leased.settled()).pending is None:
         return run
     run = await leased.record(events.Halted(cause, await _save_cut_short(leased)))
@@ -71,7 +71,7 @@ async def halt(leased: LeasedRun, cause: Cause) -> RunState:
 
 
 async def hand_over(leased: LeasedRun) -> None:
-    """Push what a turn that was cut short has done, because the next holder may be another machine."""
+    """Pushes the work of a turn that was cut short, because the next holder may be another machine."""
     if leased.run.pending is Action.TURN:
         leased.log.notice("The process that ran this turn was ended, so the turn will begin again.")
     if leased.fence and (head := await _save_cut_short(leased)):
@@ -147,7 +147,7 @@ async def _messages_before(action: Action, leased: LeasedRun) -> events.Messaged
 
 
 async def _take_over(leased: LeasedRun) -> Trees:
-    """Reconcile before acting: whatever an earlier holder left behind is put right first."""
+    """Opens the run's trees, and repairs whatever an earlier holder of the run left behind."""
     if leased.run.spec.origin:
         await remote_sync.provide_mirror(leased.run.spec)
         await _record_missing_sandbox(leased)

@@ -22,7 +22,7 @@ async def provide_work(trees: Trees, run: RunState) -> None:
 async def save(
     trees: Trees, run: RunState, fence: Fence | None, message: str, *, even_if_empty: bool
 ) -> tuple[str, str]:
-    """Commit what is in the work tree, and push it if the run has an origin. Returns the new head and its tree."""
+    """Commits the work tree, and pushes if the run has an origin. Returns the new head and its tree."""
     await provide_work(trees, run)
     private_git, branch = trees.private_git, run.spec.branch
     snapshot = await trees.work.tree.snapshot(branch)

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from gema0.core.run import RunState
 from gema0.core.text import clip, printable
 from gema0.proof.steps.hygiene.withheld import without_secrets
+from gema0.workspace.git import Git
 
 _LONGEST_SUBJECT, _LONGEST_BODY = 72, 2000
 _STAND_IN = "The agent left no message."
@@ -52,6 +53,13 @@ def for_squash(run: RunState, given: str | None = None) -> str:
         text = f"{title(run.spec.goal)}\n\n{also}".strip()
     closes = f"Closes: {run.spec.issue}\n" if run.spec.issue else ""
     return f"{without_secrets(text)}\n\n{closes}Gema0-Run: {run.id}\n"
+
+
+async def commit_naming(git: Git, run_id: str, revisions: str) -> str:
+    """Returns the newest commit of `revisions` that has a run's trailer, or "" if none has."""
+    return await git(
+        "log", "-1", "--format=%H", "--fixed-strings", f"--grep=Gema0-Run: {run_id}", revisions, "--"
+    )
 
 
 def agents_own(tree: Path) -> str:

@@ -99,7 +99,7 @@ async def save_unfinished(leased: LeasedRun, trees: Trees) -> str:
 
 
 def _report(leased: LeasedRun) -> tuple[Report | None, str | None]:
-    """The report that answers the present instruction, or why the saved one is invalid."""
+    """Returns the report that answers the present instruction, and why the saved one is invalid, if it is."""
     mask = leased.log.mask
     try:
         report = leased.notes.report(stale=leased.run.stale_report)

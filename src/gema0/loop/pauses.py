@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gema0.core.causes import Cause, CauseKind
-from gema0.core.masking import Masker
 from gema0.core.run import RunSpec
 from gema0.loop.runtime import Runtime
 from gema0.notes.folder import BLOCK, Notes
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 from gema0.workspace.repository import NOTES_FOLDER
 
 
@@ -22,9 +21,7 @@ def block_file(roots: Iterable[str | Path], *notes_dirs: str | Path) -> Cause | 
     """The pause for a block file in the notes folder of one of these repositories, or in one of these folders."""
     for folder in (*map(Path, notes_dirs), *(Path(root, NOTES_FOLDER) for root in roots)):
         if text := Notes(folder).block_reason():
-            return Cause.of(
-                CauseKind.HANDOFF_BLOCK, Masker(secret_values()).mask(text), path=str(folder / BLOCK)
-            )
+            return Cause.of(CauseKind.HANDOFF_BLOCK, live_masker().mask(text), path=str(folder / BLOCK))
     return None
 
 

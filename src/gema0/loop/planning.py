@@ -17,7 +17,7 @@ from gema0.workspace.private_git import Change, PrivateGitDir
 
 async def prepare(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
-    baseline = await _baseline(leased, trees, checker)
+    baseline = await _baseline(leased, checker)
     await branch.provide_work(trees, run)
     if (
         run.proof_base != run.spec.base and not run.iteration
@@ -27,7 +27,7 @@ async def prepare(leased: LeasedRun, trees: Trees, checker: Checker) -> events.E
     return events.Prepared(baseline, await trees.private_git.tree_of(run.head))
 
 
-async def _baseline(leased: LeasedRun, trees: Trees, checker: Checker) -> Verdict:
+async def _baseline(leased: LeasedRun, checker: Checker) -> Verdict:
     run = leased.run
     if run.baseline:  # The architect's tests may well fail for want of something.
         return await verdict_of_base(run.proof_base, checker)

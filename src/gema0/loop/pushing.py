@@ -14,7 +14,7 @@ from gema0.workspace.cancelling import first_of
 
 
 def addressed(push: Push, windows: WindowMap, root: Path, file: Path | None) -> Push:
-    """The push with its window and desktop settled, and its file named as that editor knows it."""
+    """Returns the push with its window and desktop filled in, and its file relative to the editor's folder."""
     name, target = windows.target(push.target)
     folder = Path(target.folder).expanduser() if target.folder else root
     mention = file and (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()

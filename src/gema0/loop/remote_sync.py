@@ -49,7 +49,7 @@ async def provide_mirror(spec: RunSpec) -> None:
 async def take_over_remote(
     runtime: Runtime, run: RunState, trees: Trees, generation: int
 ) -> tuple[Fence, bool]:
-    """Fetch the run's work, and shut out its earlier holders. Also tells whether the last turn's edits are lost."""
+    """Fetches the run's work, and fences off earlier holders. Also returns whether the last turn is lost."""
     assert run.spec.origin
     repo, branch = trees.repo, run.spec.branch
     fence = Fence(

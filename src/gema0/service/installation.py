@@ -2,6 +2,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.core.masking import Masker
@@ -11,6 +12,8 @@ from gema0.store.database import Database, open_database
 from gema0.store.vault import Vault
 from gema0.workspace.environment import live_masker
 from gema0.workspace.home import Home
+
+STATIC = Path(__file__).parents[1] / "api" / "static"  # The panel, if it was built.
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Installation:
     async def masker(self) -> Masker:
         await self.db.read(self.vault.hide_all)
         return live_masker()
+
+    async def mask(self, text: str) -> str:
+        return (await self.masker()).mask(text)
 
     async def why_unconfined(self) -> str | None:
         return await self.runtime.why_unconfined()

@@ -47,6 +47,11 @@ async def with_stored_agents(app: Installation, rules: Config) -> Config:
     return rules.replace(agents=theirs | rules.agents | await app.db.read(agents.stored))
 
 
+async def for_server(app: Installation) -> Config:
+    """Returns the rules that hold outside any repository."""
+    return await with_stored_agents(app, configured(app, {}))
+
+
 async def for_repository(app: Installation, repo: Repository, *overrides: Layer) -> Config:
     """The rules in the user's checkout, for the folder from which it was opened."""
 
@@ -112,6 +117,14 @@ async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) 
     return rules.replace(checks=found.checks[:1], setup=found.setup)
 
 
+async def with_detected_in(app: Installation, repo: Repository, rules: Config, revision: str) -> Config:
+    """Calls `with_detected` on a revision of the repository, if there is one by that name."""
+    if rules.checks or (commit := await repo.find(revision)) is None:
+        return rules
+    async with scratch_git(app.home, repo) as private_git:
+        return await with_detected(rules, private_git, commit)
+
+
 def _is_installed(root: Path, workdir: str, found: Detected) -> bool:
     if found.manager == platform.PYTHON:
         return True  # With pip, the packages may be in any environment that is on PATH.
@@ -140,23 +153,22 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
         echo(f"No check was given. Detected: {rules.checks[0]}")
         if rules.setup != given.setup:
             echo(f"Nothing is installed in your checkout, so each tree is set up with: {rules.setup}")
-    if rules.hidden:
-        hidden = hidden_folder(rules, private_git.repo)
+    if folder := hidden_folder(rules, private_git.repo.root):
+        hidden = Path(folder)
         if not hidden.is_dir() or not any(hidden.iterdir()):
             raise InputError(
                 f"There are no hidden tests in {hidden}. Give --hidden a folder that holds them."
             )
-        inside = paths_inside(private_git.repo.root, str(hidden))
+        inside = paths_inside(private_git.repo.root, folder)
         if private_git.repo.root.is_relative_to(hidden) or (
             inside and await private_git.git("ls-tree", base, "--", *inside)
         ):
             raise InputError(
                 f"{hidden} is part of the repository, so the agent would see it. Move it outside."
             )
-        rules = rules.replace(hidden=str(hidden))
+        rules = rules.replace(hidden=folder)
     return rules
 
 
-def hidden_folder(rules: Config, repo: Repository) -> Path:
-    assert rules.hidden
-    return (repo.root / Path(rules.hidden).expanduser()).resolve()
+def hidden_folder(rules: Config, root: Path) -> str | None:
+    return str((root / Path(rules.hidden).expanduser()).resolve()) if rules.hidden else None

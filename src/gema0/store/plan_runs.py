@@ -2,8 +2,9 @@
 
 from sqlalchemy import Connection
 
-from gema0.core.plan_run import Attempt, PlanRun
+from gema0.core.plan_run import Attempt, IntegrationBranch, PlanRun
 from gema0.core.project import ItemStatus
+from gema0.core.run import RunState
 from gema0.store import events, leases, runs
 from gema0.store.projects import plan
 from gema0.store.pubsub import publish_on_commit
@@ -36,10 +37,14 @@ def attempts_of(tx: Connection, plan_run_id: str, *states: str) -> list[Attempt]
     return attempts.all(tx, attempts.c.plan_run_id == plan_run_id, *in_states)
 
 
+def runs_of(tx: Connection, plan_run_id: str, *states: str) -> list[RunState]:
+    """Returns the runs of a plan run's attempts, or of those in one of `states`."""
+    return list(runs.by_id(tx, [each.run_id for each in attempts_of(tx, plan_run_id, *states)]).values())
+
+
 def cost_of(tx: Connection, run: PlanRun) -> float:
     """The cost of a plan run, including what turns under way have reported."""
-    states = runs.by_id(tx, [attempt.run_id for attempt in attempts_of(tx, run.id)])
-    return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in states.values())
+    return sum(events.usage_so_far(tx, each).cost_usd or 0 for each in runs_of(tx, run.id))
 
 
 def budget_for(tx: Connection, run_id: str) -> float | None:
@@ -48,8 +53,7 @@ def budget_for(tx: Connection, run_id: str) -> float | None:
     run = plan_runs.get(tx, attempt.plan_run_id) if attempt else None
     if not (run and run.max_cost and run.status == "running"):
         return None
-    states = runs.by_id(tx, [each.run_id for each in attempts_of(tx, run.id)])
-    at_work = sum(1 for each in states.values() if each.pending)
+    at_work = sum(1 for each in runs_of(tx, run.id) if each.pending)
     return (run.max_cost + run.cost_before - cost_of(tx, run)) / max(1, at_work)
 
 
@@ -63,9 +67,8 @@ def may_go_on(tx: Connection) -> list[PlanRun]:
 
 def reopen(tx: Connection, plan_run_id: str) -> None:
     """Sets an ended plan running again, with its options and the budget of its last start by a person."""
-    if run := plan_runs.first(tx, _c.id == plan_run_id, _c.status == "ended", _c.may_go_on):
-        changes = {"status": "running", "halt_cause": None, "ended_at": None}
-        save(tx, run.replace(**changes), *changes)
+    if plan_runs.first(tx, _c.id == plan_run_id, _c.status == "ended", _c.may_go_on):
+        change(tx, plan_run_id, status="running", halt_cause=None, ended_at=None)
 
 
 def follow_up(tx: Connection, run_id: str) -> None:
@@ -76,7 +79,7 @@ def follow_up(tx: Connection, run_id: str) -> None:
             attempts.add(tx, Attempt(**kept))
             mark(tx, landed.item_id, "running", run_id)
             run = plan_runs.get(tx, landed.plan_run_id)
-            save(tx, run.replace(may_go_on=run.halt_cause is None), "may_go_on")
+            change(tx, run.id, may_go_on=run.halt_cause is None)
 
 
 def acquire(tx: Connection, plan_run_id: str) -> leases.Lease:
@@ -88,16 +91,18 @@ def acquire(tx: Connection, plan_run_id: str) -> leases.Lease:
     return leases.acquire(tx, plan_runs.table, plan_run_id)
 
 
-def save(tx: Connection, run: PlanRun, *fields: str) -> None:
-    plan_runs.change(
-        tx, run.id, **run.model_dump(mode="json", include=set(fields), exclude_computed_fields=True)
-    )
-    announce(tx, run)
-
-
-def announce(tx: Connection, run: PlanRun) -> None:
+def change(tx: Connection, plan_run_id: str, /, **changes: object) -> None:
+    """Changes fields of a plan run, and announces that."""
+    run = plan_runs.get(tx, plan_run_id).replace(**changes)
+    values = run.model_dump(mode="json", include=set(changes), exclude_computed_fields=True)
+    plan_runs.change(tx, run.id, **values)
     events.emit(tx, "plan.run", run.project_id, id=run.id, status=run.status)
     publish_on_commit(tx, TOPIC)
+
+
+def save_integration(tx: Connection, plan_run_id: str, integration: IntegrationBranch) -> None:
+    known = plan_runs.get(tx, plan_run_id).integration_branches
+    change(tx, plan_run_id, integration_branches=known | {integration.repo: integration})
 
 
 def mark(tx: Connection, item_id: str, status: ItemStatus, run_id: str | None) -> None:

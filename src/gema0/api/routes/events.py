@@ -1,4 +1,3 @@
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from functools import partial
@@ -14,6 +13,7 @@ from gema0.core.stream_event import StreamEvent
 from gema0.service.accounts import login
 from gema0.service.projects import feed
 from gema0.service.projects.feed import EventFilter
+from gema0.workspace.cancelling import first_of
 
 router = APIRouter()
 _POLICY_VIOLATION = 1008
@@ -80,12 +80,7 @@ async def relay_events(app: App, socket: WebSocket, query: Annotated[EventFilter
         await socket.close(_POLICY_VIOLATION)
         return
     await socket.accept()
-    tasks = [asyncio.create_task(relay(event_filter)), asyncio.create_task(until_closed())]
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+    with suppress(Gema0Error, RuntimeError, WebSocketDisconnect):  # The login has ended, or the client left.
+        await first_of(relay(event_filter), until_closed())
     with suppress(RuntimeError, WebSocketDisconnect):  # The client may have closed it first.
         await socket.close(_POLICY_VIOLATION)

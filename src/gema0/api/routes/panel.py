@@ -11,7 +11,7 @@ from gema0.api.context import App, secret_of
 from gema0.api.security import POLICY
 from gema0.core.errors import Gema0Error, NotFoundError, UnauthorizedError
 from gema0.service.accounts import login
-from gema0.service.admin.panel_files import STATIC
+from gema0.service.installation import STATIC
 
 router = APIRouter(include_in_schema=False)
 _PLACES = ("install", "console", "settings", "projects", "sessions", "runs", "stats")

@@ -5,7 +5,7 @@ from gema0.core.fields import Page
 from gema0.core.project import PlanItem
 from gema0.core.run import Run
 from gema0.service.forges import logins
-from gema0.service.landing.landing import AcceptOptions, LandingPreview
+from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.landing.requests import UpdateOptions
 from gema0.service.plans import plan_runs, results
@@ -48,7 +48,7 @@ async def preview_plan_accept(app: App, caller: Caller, project_id: str) -> Land
 @router.post("/run/accept")
 async def accept_plan(
     app: App, caller: Caller, project_id: str, params: AcceptOptions | None = None
-) -> results.Merges:
+) -> Page[Landed]:
     """Proves the merge, and lands the integration branch on each repository's current one."""
     return await results.accept(app, caller, project_id, params or AcceptOptions(), lambda _: None)
 

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, select
 from gema0.core.accounts import ROLES_WITH, AuditEntry, MemberRole, Right, User, suffices
 from gema0.core.errors import ForbiddenError, NotFoundError
 from gema0.core.fields import Change
-from gema0.core.masking import Masker
 from gema0.core.project import Project
 from gema0.core.run import RunState
 from gema0.core.session import Session
@@ -18,7 +17,7 @@ from gema0.store import events, runs
 from gema0.store.accounts import audit, users
 from gema0.store.projects import members, memberships, projects
 from gema0.store.sessions import seen_by, sessions
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 # The kinds of event that reach the user whom they name, whatever that user may see.
 ACCESS_ENDED, ROLE_CHANGED = "access.ended", "access.changed"
@@ -95,17 +94,12 @@ def telling_who_loses(tx: Connection, caller: User, subject: Project | Session) 
     name = subject.name if isinstance(subject, Project) else subject.title or "New session"
     project_id = subject.id if isinstance(subject, Project) else subject.project_id
     for user_id in sorted(before - current_readers()):
-        tell(tx, user_id, ACCESS_ENDED, project_id, id=subject.id, name=name, by=caller.name)
-
-
-def tell(tx: Connection, user_id: str, kind: str, project_id: str | None = None, /, **data: object) -> None:
-    about = {"user_id": user_id, **data}
-    events.append(tx, StreamEvent(kind=kind, project_id=project_id, data=about))
+        events.emit(tx, ACCESS_ENDED, project_id, user_id=user_id, id=subject.id, name=name, by=caller.name)
 
 
 def changed(params: Change, **instead: object) -> dict[str, object]:
     """Returns, for `announce`, the fields that a request named and the start of each value that is no secret."""
-    fields, masker = type(params).model_fields, Masker(secret_values())
+    fields, masker = type(params).model_fields, live_masker()
 
     def short(value: object) -> object:
         if isinstance(value, dict | list):

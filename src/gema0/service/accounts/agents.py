@@ -13,7 +13,6 @@ from gema0.core.fields import Change, Location, Name, Names, Page, Sentence, exp
 from gema0.core.frozen import Frozen
 from gema0.service import rules
 from gema0.service.accounts import access
-from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.store import agents as store
 from gema0.store import workers
@@ -65,7 +64,7 @@ class Agent(Frozen):
 
 
 async def listed(app: Installation, caller: User) -> Page[Agent]:
-    config, stored = await configured(app), await app.db.read(store.stored)
+    config, stored = await rules.for_server(app), await app.db.read(store.stored)
     specs = {spec.name: spec for spec in (*presets.installed(), presets.resolve("manual", {}))}
     specs |= presets.installed_elsewhere(await app.db.read(workers.agents))
     specs |= {name: spec.replace(name=name) for name, spec in config.agents.items()}
@@ -100,7 +99,7 @@ async def get(app: Installation, caller: User, name: str) -> Agent:
 
 async def create(app: Installation, caller: User, new: NewAgent) -> Agent:
     access.require(caller, "operate", "add an agent")
-    known = (await configured(app)).agents
+    known = (await rules.for_server(app)).agents
 
     def add(tx: Connection) -> None:
         if new.name.casefold() in map(str.casefold, (*known, *store.stored(tx))):
@@ -143,13 +142,9 @@ async def delete(app: Installation, caller: User, name: str) -> None:
     await app.db.write(remove)
 
 
-async def configured(app: Installation) -> Config:
-    return await rules.with_stored_agents(app, rules.configured(app, {}))
-
-
 async def for_dialog(app: Installation, name: str | None) -> AgentSpec:
     """Returns the agent for a dialog. With no name, it is the default agent, or else the first that can hold one."""
-    config = await configured(app)
+    config = await rules.for_server(app)
     if name is None:
         specs = {**{spec.name: spec for spec in presets.installed()}, **config.agents}
         able = [key for key in (*config.agents, *specs) if specs[key].kind in _DIALOG_KINDS]

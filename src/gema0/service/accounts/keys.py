@@ -11,7 +11,8 @@ from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.fields import Change, Name, Names, Page, Paging
 from gema0.core.project import SshKey
-from gema0.service.accounts import access, agents
+from gema0.service import rules
+from gema0.service.accounts import access
 from gema0.service.installation import Installation
 from gema0.store import ssh_secrets
 from gema0.store.projects import projects, ssh_keys
@@ -37,7 +38,7 @@ class NewKey(KeyChange):
 
 @dataclass(frozen=True)
 class KeyUse:
-    """Who wants a key, and what for."""
+    """The project and the agent for which an SSH key is requested."""
 
     project_id: str | None
     agent: str | None
@@ -132,7 +133,7 @@ async def usable(app: Installation, use: KeyUse) -> list[SshKey]:
     if use.agent is None and keys and keys[0].id == use.last_key and keys[0].agents:
         bound = keys[:1]
     else:
-        agent = use.agent or (await agents.configured(app)).agent
+        agent = use.agent or (await rules.for_server(app)).agent
         bound = [key for key in keys if agent and agent.casefold() in map(str.casefold, key.agents)]
         if not bound:
             raise _key_required(

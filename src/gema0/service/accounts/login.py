@@ -35,7 +35,7 @@ async def operator(app: Installation) -> User:
 
 
 async def first_token(app: Installation) -> str | None:
-    """Make GEMA0_API_TOKEN the admin's. With none set, a token is made once, and returned to be shown."""
+    """Gives the admin GEMA0_API_TOKEN. If that is unset, the first call makes a token and returns it."""
     given = app.settings.api_token and app.settings.api_token.get_secret_value().strip()
 
     def provide(tx: Connection) -> str | None:

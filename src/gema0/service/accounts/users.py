@@ -11,7 +11,7 @@ from gema0.core.fields import Change, Name, Page, Paging
 from gema0.core.frozen import Frozen
 from gema0.service.accounts import access, login
 from gema0.service.installation import Installation
-from gema0.store import accounts
+from gema0.store import accounts, events
 from gema0.store.accounts import audit, tokens, users
 from gema0.store.projects import projects
 from gema0.store.sessions import sessions
@@ -110,7 +110,7 @@ async def change(
             tx, caller, "user.changed", name=changed.name, role=changed.role, **access.changed(params)
         )
         if changed.role != user.role:
-            access.tell(tx, user_id, access.ROLE_CHANGED, role=changed.role)
+            events.emit(tx, access.ROLE_CHANGED, None, user_id=user_id, role=changed.role)
         return changed
 
     return await app.db.write(apply)

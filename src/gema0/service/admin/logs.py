@@ -4,9 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from gema0.core.masking import Masker
 from gema0.core.text import printable
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 _FIELDS = ("run_id", "method", "route", "status", "ms", "address")
 
@@ -17,7 +16,7 @@ class _Formatter(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        message = Masker(secret_values()).mask(printable(super().format(record)))
+        message = live_masker().mask(printable(super().format(record)))
         at = datetime.fromtimestamp(record.created, UTC)
         if not self._as_json:
             return f"{at.astimezone():%H:%M:%S} {record.levelname.lower()}: {message}"

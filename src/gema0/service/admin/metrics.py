@@ -28,11 +28,8 @@ async def measured(app: Installation, caller: User) -> list[Metric]:
 
 
 def _counted(tx: Connection) -> list[Metric]:
-    phases, reconcile = runs.count_by_phase(tx), workers.listed(tx)
-    health, able = (
-        Counter(each.health for each in reconcile),
-        [each for each in reconcile if each.health == "healthy"],
-    )
+    phases, known = runs.count_by_phase(tx), workers.listed(tx)
+    health, able = Counter(each.health for each in known), [w for w in known if w.health == "healthy"]
     return [
         Metric("runs", "Runs in each phase.", {phase: phases.get(phase, 0) for phase in Phase}, "phase"),
         Metric(

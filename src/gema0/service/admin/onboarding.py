@@ -11,8 +11,7 @@ from gema0.agents import presets
 from gema0.notes.folder import Notes
 from gema0.proof.languages import detection
 from gema0.proof.languages.project import Detected
-from gema0.service import config, rules, subfolders
-from gema0.service.config import Config
+from gema0.service import config, subfolders
 from gema0.service.installation import Installation
 from gema0.service.runs import launch
 from gema0.workspace import carry, platform, python_env
@@ -57,7 +56,7 @@ async def initialise(
 
 
 async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected | None]:
-    """The folder that gets the file, and what is found there."""
+    """Returns the folder in which gema0.toml belongs, and the checks and set-up detected there."""
     configured = (f for f in subfolders.upwards(repo.start) if (repo.root / f / config.REPO_CONFIG).exists())
     if (head := await repo.find("HEAD")) is None:
         return next(configured, ""), None
@@ -105,11 +104,3 @@ def _remarks(found: Detected) -> tuple[str, ...]:
     if found.setup and found.manager and not shutil.which(found.manager):
         remarks.append(f"The project uses {found.manager}, which is not installed. Install it.")
     return tuple(remarks)
-
-
-async def find_checks(app: Installation, repo: Repository, configuration: Config) -> tuple[str, ...]:
-    """Returns the configured checks, or else those that a run would detect."""
-    if configuration.checks or (head := await repo.find("HEAD")) is None:
-        return configuration.checks
-    async with scratch_git(app.home, repo) as private_git:
-        return (await rules.with_detected(configuration, private_git, head)).checks

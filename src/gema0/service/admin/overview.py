@@ -9,7 +9,6 @@ from gema0.core.agent import Usage
 from gema0.core.fields import Page
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
-from gema0.core.run import RunState
 from gema0.service.installation import Installation
 from gema0.service.plans import digest
 from gema0.store import projects, runs
@@ -41,7 +40,12 @@ async def spending(app: Installation, caller: User) -> Spending:
         found = runs.page(tx, None, MOST_COUNTED, *where, runs.IS_LISTED)
         # What a discarded run cost is still spent.
         spent = [*found, *runs.page(tx, None, MOST_COUNTED, *where, ~runs.IS_LISTED)]
-        return _totals(found).replace(cost_usd=sum((run.usage for run in spent), Usage()).cost_usd)
+        return RunTotals(
+            runs=len(found),
+            verified=sum(run.phase is Phase.DONE for run in found),
+            cost_usd=sum((run.usage for run in spent), Usage()).cost_usd,
+            unmeasured=sum(run.usage.cost_usd is None for run in found),
+        )
 
     return Spending(day=await app.db.read(read, 1), week=await app.db.read(read, 7))
 
@@ -62,12 +66,3 @@ async def digests(app: Installation, caller: User) -> Page[digest.Digest]:
         return Page(items=[digest.read(tx, run.project_id) for run in found])
 
     return await app.db.read(read)
-
-
-def _totals(found: list[RunState]) -> RunTotals:
-    return RunTotals(
-        runs=len(found),
-        verified=sum(run.phase is Phase.DONE for run in found),
-        cost_usd=None,
-        unmeasured=sum(run.usage.cost_usd is None for run in found),
-    )

@@ -87,13 +87,12 @@ async def check_machine(app: Installation, caller: User) -> Page[Diagnosis]:
 async def survey(app: Installation, caller: User, project_id: str, choice: RepoChoice) -> RepoSurvey:
     repo = await _repository(app, caller, project_id, choice)
     configuration = await rules.for_repository(app, repo)
-    checks = await onboarding.find_checks(app, repo, configuration)
-    findings = [finding async for finding in doctor.diagnose_repository(app, repo)]
+    checks = (await rules.with_detected_in(app, repo, configuration, "HEAD")).checks
     return RepoSurvey(
         checks=list(checks),
         agent=configuration.agent,
         has_config=(repo.root / config.REPO_CONFIG).exists(),
-        findings=findings,
+        findings=await doctor.diagnose_repository(app, repo),
     )
 
 

@@ -37,7 +37,7 @@ class NewBus(Frozen):
 
 
 class ConnectedBus(Bus):
-    """Connects a project to a remote, and returns the secrets, which are shown only this once."""
+    """A bus with its secrets, which are shown only this once."""
 
     token: str
     webhook_secret: str

@@ -24,7 +24,7 @@ class Claim(Frozen):
     """A runner's own record of a task. It outlives the process."""
 
     task: str
-    # The report that won it. It names the work of the runner before, if there was one.
+    # The report that claimed the task. It names the work of the runner before, if there was one.
     opening: Progress
     obeyed: int
     base_branch: str | None = None
@@ -78,7 +78,7 @@ def forget(tx: Connection, context: RunnerContext, claim: Claim) -> None:
 
 
 def opening_report(context: RunnerContext, entry: TaskEntry, earlier: Progress | None) -> Progress:
-    """The report that claims a task."""
+    """Returns the first progress report on a task, by which a runner claims it."""
     inherited = {name: getattr(earlier, name) for name in ("branch", "base", "head", "cost_usd") if earlier}
     return Progress(
         runner=context.name,
@@ -102,7 +102,7 @@ async def begin(
         run = run.replace(messages=(command.message,) if command.message else ())
         claim = claim.replace(run_id=run.id, pull_request_due=0 if context.options.pull_requests else None)
     except InputError as error:
-        claim = claim.replace(problem=(await context.app.masker()).mask(str(error)))
+        claim = claim.replace(problem=await context.app.mask(str(error)))
     await context.app.db.write(save, context, claim, run)
     context.echo(f"{one_line(assignment.goal, 60)}: {f'started as {run.id}' if run else claim.problem}")
 

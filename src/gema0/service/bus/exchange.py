@@ -53,7 +53,7 @@ class Exchange:
     def _reconcile(
         self, tx: Connection, files: Mapping[str, str], read: set[str], notify: Notify
     ) -> tuple[dict[str, str], list[Task]]:
-        """The files to write, and the tasks for the task list."""
+        """Records the runners' reports. Returns the files to write to the branch, and the tasks to list."""
         bus, to_write = buses.get(tx, self.bus_id), dict[str, str]()
         key = Key(self.app.vault.get(tx, store.secret_names(bus.id)[0]) or "")
         kept = store.signed_states(tx, bus.id)

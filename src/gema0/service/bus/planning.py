@@ -2,7 +2,6 @@
 
 from sqlalchemy import Connection
 
-from gema0.agents import presets
 from gema0.core import advice
 from gema0.core.agent import AgentSpec
 from gema0.core.bus import Task
@@ -10,9 +9,9 @@ from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError, NotFoundError
 from gema0.notes.answers import MOST_STEPS, parse_roadmap
 from gema0.service import rules
-from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import drafting
+from gema0.service.runs import roles
 from gema0.store import bus as store
 from gema0.store import leases
 from gema0.store.bus import tasks
@@ -23,11 +22,10 @@ from gema0.workspace.repository import Repository
 
 
 async def architect_named(app: Installation, name: str | None) -> AgentSpec | None:
-    """The architect with that name, or else the server's own. None means that rules plan."""
-    configuration = await _servers_rules(app)
-    if (name := name or configuration.architect) is None or name.lower() == "rules":
-        return None
-    if (architect := presets.resolve(name, configuration.agents)).works_in_editor:
+    """Returns the named architect, or else the server's own. None means that rules plan."""
+    configuration = await rules.for_server(app)
+    architect = roles.adviser(name := name or configuration.architect, configuration)
+    if architect and architect.works_in_editor:
         raise InputError(f'"{name}" works in an editor. Name an architect that is a program or a model.')
     return architect
 
@@ -43,7 +41,7 @@ async def plan(app: Installation, channel: Channel, task_id: str) -> None:
             outcome = {"status": "pending", "steps": steps, "advice": notes}
         except InputError as error:
             kind = CauseKind.SETUP_FAILED if isinstance(error, NotFoundError) else CauseKind.AGENT_FAILED
-            cause = Cause.of(kind, (await app.masker()).mask(f"It could not be planned. {error}"))
+            cause = Cause.of(kind, await app.mask(f"It could not be planned. {error}"))
             outcome = {"status": "blocked", "cause": cause.model_dump(mode="json")}
             outcome["detail"] = advice.for_task(cause, task.id)
 
@@ -68,10 +66,6 @@ async def _planned(app: Installation, channel: Channel, task: Task) -> tuple[lis
         f"most {MOST_STEPS} steps, each with its acceptance criteria. You may add `## Advice`.\n",
     ]
     repo, base = Repository(channel.git.cwd, channel.git_dir), await channel.start_of(task.base)
-    async with drafting.consulting(app, project, repo, base, architect, await _servers_rules(app)) as ask:
+    async with drafting.consulting(app, project, repo, base, architect, await rules.for_server(app)) as ask:
         steps, notes = parse_roadmap(await ask("\n\n".join(filter(None, parts))))
     return list(steps) or [task.goal], notes
-
-
-async def _servers_rules(app: Installation) -> Config:
-    return await rules.with_stored_agents(app, rules.configured(app, {}))

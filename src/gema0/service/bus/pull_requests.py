@@ -18,7 +18,7 @@ _MOST_ATTEMPTS, _FIRST_BACKOFF = 5, 30.0
 
 
 async def attempt(context: RunnerContext, claim: Claim, run: RunState) -> Claim:
-    """The claim with its pull request, or with why there is none. The task is done either way."""
+    """Tries to open a pull request. Returns the claim with its link, or with the problem and the next try."""
     try:
         link = await _open(context, claim, run)
     except (Gema0Error, OSError) as error:
@@ -29,9 +29,7 @@ async def attempt(context: RunnerContext, claim: Claim, run: RunState) -> Claim:
             else None
         )
         remedy = "It will be tried again." if due else f"Open one for {run.spec.branch} by hand."
-        problem = (await context.app.masker()).mask(
-            f"No pull request was opened: {one_line(str(error), 500)} {remedy}"
-        )
+        problem = await context.app.mask(f"No pull request was opened: {one_line(str(error), 500)} {remedy}")
         return claim.replace(
             pull_request_attempts=attempts, pull_request_due=due, pull_request_problem=problem
         )

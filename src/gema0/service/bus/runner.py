@@ -182,7 +182,7 @@ class BusRunner:
                     claim = claim.replace(pushed=head, push_problem=None)
                 except UnreachableError as error:
                     problem = f"The work is on {self._context.name}, and could not be pushed. {error}"
-                    claim = claim.replace(push_problem=(await self._context.app.masker()).mask(problem))
+                    claim = claim.replace(push_problem=await self._context.app.mask(problem))
                 if claim != claimed.claim:
                     await self._db.write(claims.save, self._context, claim)
                     if claim.push_problem:

@@ -3,12 +3,10 @@
 import shutil
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import one_line
@@ -18,7 +16,7 @@ from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs import roles
-from gema0.workspace import remote
+from gema0.workspace import locks, remote
 from gema0.workspace.channel import Channel
 from gema0.workspace.git import users_environment
 from gema0.workspace.process import ExecEnv
@@ -35,7 +33,7 @@ class Options:
     parallel: int = 1
     lease_seconds: float = 600
     pull_requests: bool = False
-    # One that was typed just now, to be remembered.
+    # The bus's token if it was typed just now. It is stored for later starts.
     token: str | None = field(default=None, repr=False)
 
 
@@ -47,7 +45,7 @@ class RunnerContext:
     options: Options
     token: Token
     name: str
-    key: str  # The public one of its receipts.
+    key: str  # The public key that verifies its receipts.
     repo: Repository
     url: str
     channel: Channel
@@ -95,28 +93,13 @@ async def joined(app: Installation, options: Options, echo: Echo) -> AsyncIterat
     channel = Channel(repo.git, repo.git_dir, options.remote, call_remote, f"refs/gema0/{token.bus_id}")
     name = one_line(options.name or socket.gethostname(), 200)
     key = (await app.runtime.signing_key()).public
-    lock = FileLock(app.home.path / f"runner-{token.bus_id}.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise ConflictError(
-            "A runner for this bus is at work here already. For more at once, use --parallel."
-        ) from None
-    try:
-        yield RunnerContext(
-            app,
-            options,
-            token,
-            name,
-            key,
-            repo,
-            remote.without_login(url),
-            channel,
-            executor.works_in_editor,
-            echo,
-        )
-    finally:
-        lock.release()
+    address, in_editor = remote.without_login(url), executor.works_in_editor
+    with ExitStack() as held:
+        if not locks.try_lock(app.home.path / f"runner-{token.bus_id}.lock", held):
+            raise ConflictError(
+                "A runner for this bus is at work here already. For more at once, use --parallel."
+            )
+        yield RunnerContext(app, options, token, name, key, repo, address, channel, in_editor, echo)
 
 
 async def _token(app: Installation, repo: Repository, typed: str | None) -> Token:

@@ -15,7 +15,6 @@ from sqlalchemy import Connection
 
 from gema0.core.bus import BRANCH, Bus
 from gema0.core.errors import Gema0Error
-from gema0.core.stream_event import StreamEvent
 from gema0.core.text import one_line
 from gema0.service.accounts.keys import KeyUse
 from gema0.service.bus import planning
@@ -124,10 +123,7 @@ class BusSync:
 
     def _record(self, tx: Connection, error: str | None) -> None:
         bus = buses.change(tx, self._bus.id, error=error)
-        events.append(
-            tx,
-            StreamEvent(kind="bus.changed", project_id=bus.project_id, data={"id": bus.id}),
-        )
+        events.emit(tx, "bus.changed", bus.project_id, id=bus.id)
 
 
 async def sync_buses(app: Installation) -> None:

@@ -54,7 +54,7 @@ class TaskResumeRequest(Conditional):
 async def create(app: Installation, caller: User, new: NewTask) -> tuple[Task, bool]:
     """Returns the task, and whether it is new. A key names one task of the project, whoever sends it."""
     await projects.get(app, caller, new.project_id, "edit")
-    if not (goal := (await app.masker()).mask(printable(new.goal).strip())):
+    if not (goal := await app.mask(printable(new.goal).strip())):
         raise InputError("The goal is empty. Say what should be done.", field="goal")
     if new.base == BRANCH:
         raise InputError(f"{BRANCH} holds no code. Name a code branch as the base.", field="base")
@@ -118,7 +118,7 @@ async def receipt(app: Installation, caller: User, task_id: str) -> SignedReceip
 
 
 async def resume(app: Installation, caller: User, task_id: str, params: TaskResumeRequest) -> Task:
-    message = (await app.masker()).mask(printable(params.message or "")).strip() or None
+    message = (await app.mask(printable(params.message or ""))).strip() or None
 
     def apply(tx: Connection) -> Task:
         task = _for_change(tx, caller, task_id)

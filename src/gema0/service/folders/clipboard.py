@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from gema0.agents.desktop.driver import DriverCommand
 from gema0.agents.desktop.driver_client import run_driver
 from gema0.core.errors import Gema0Error, InputError
-from gema0.core.masking import Masker
-from gema0.core.stream_event import StreamEvent
 from gema0.core.text import did_you_mean, printable
 from gema0.service.folders.console import saved_notes
 from gema0.service.folders.watched_folder import WatchedFolder
 from gema0.service.installation import Installation
 from gema0.store import events
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 
 @dataclass(frozen=True)
@@ -31,13 +29,12 @@ class ClipboardBridge:
 
 
 async def relay(app: Installation, bridge: ClipboardBridge, watched: WatchedFolder) -> None:
-    masker = Masker(secret_values())
+    masker = live_masker()
     async with run_driver(DriverCommand(task="clipboard")) as answers:
         async for answer in answers:
             if "error" in answer:
                 raise Gema0Error(f"The clipboard cannot be watched. {answer['error']}")
             text = masker.mask(printable(answer["copied"]))
-            stream_event = StreamEvent(kind="clipboard", project_id=watched.project_id, data={"text": text})
-            await app.db.write(events.append, stream_event)
+            await app.db.write(events.emit, "clipboard", watched.project_id, text=text)
             if bridge.note:
                 await saved_notes.save(app, watched, bridge.note, text, "clipboard")

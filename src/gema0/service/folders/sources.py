@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from gema0.core.errors import InputError
@@ -23,7 +24,7 @@ Source = Callable[[], Awaitable[Registry]]
 
 
 async def chosen(app: Installation, registry: Path | None) -> Source:
-    """The named registry; or one in this folder or the home folder; or the database's projects; or this repository."""
+    """Picks the source of projects: a registry file if there is one, else the database, else this repository."""
     found = filter(Path.exists, (Path.cwd() / REGISTRY, app.home.path / REGISTRY))
     if file := registry or next(found, None):
         return _from_file(file)
@@ -38,7 +39,7 @@ async def chosen(app: Installation, registry: Path | None) -> Source:
 
 
 def from_database(app: Installation) -> Source:
-    """Each workspace that is a repository, and each workspace or repository that has a notes folder."""
+    """Returns a source of the workspaces that are repositories, and of all folders that have notes."""
     latest: dict[tuple[object, ...], Registry] = {}
 
     async def current() -> Registry:
@@ -97,12 +98,9 @@ def _folder_in(project: Project, folder: Path, repo_paths: list[str]) -> Watched
 
 
 def _from_file(file: Path) -> Source:
-    read: dict[str | None, Registry] = {}
+    read = lru_cache(maxsize=1)(lambda _stamp: read_registry(file))  # Again only once the file has changed.
 
     async def current() -> Registry:
-        if (saved := stamp(file.resolve())) not in read:
-            read.clear()
-            read[saved] = read_registry(file)
-        return read[saved]
+        return read(stamp(file.resolve()))
 
     return current

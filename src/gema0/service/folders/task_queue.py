@@ -38,7 +38,7 @@ class TaskQueue:
         return Queue(self.watched.notes)
 
     async def settle(self) -> RunState | None:
-        """File what has come to an end. Returns the run of the task that is still under way."""
+        """Moves finished tasks to done/ or failed/, and starts new ones. Returns the run that is under way."""
         active = {file.name: file for file in self.queue.active()}
         known = await self.app.db.read(marks.of, self.watched.key)
         for mark in known:
@@ -57,7 +57,7 @@ class TaskQueue:
         return under_way
 
     async def take(self, *, a_task_too: bool) -> bool:
-        """Claim every proposal and unreadable file, and the most urgent task. True if files still wait."""
+        """Claims every proposal and unreadable file, and the most urgent task. True if files still wait."""
         files, unfinished = self.queue.incoming()
         tasks: list[tuple[int, Path]] = []
         for file in files:

@@ -14,7 +14,7 @@ from gema0.store.projects import projects
 
 @dataclass(frozen=True)
 class WatchedFolder:
-    """A notes folder to serve, with the repository that it speaks of."""
+    """A notes folder that the supervisor watches, and the repository that its tasks work in."""
 
     name: str
     root: Path
@@ -32,7 +32,7 @@ class WatchedFolder:
 
     @property
     def key(self) -> str:
-        """How the store knows this folder."""
+        """The folder's key in the database."""
         return str(self.notes_dir)
 
     @property

@@ -3,11 +3,10 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
 from gema0.core import advice
@@ -25,6 +24,7 @@ from gema0.service.scheduler import control
 from gema0.service.scheduler.background import described
 from gema0.store import leases, pushes, run_queue, runs, stops
 from gema0.store.database import retrying_disconnects
+from gema0.workspace import locks
 from gema0.workspace.repository import Repository
 from gema0.workspace.watch import watching, woken
 
@@ -69,25 +69,19 @@ class FolderWatcher:
         if self.watched.project_id is None:
             await Repository.open(self.watched.root)
         self._tasks.queue.ensure()
-        lock = FileLock(self.watched.notes_dir / STATE / "supervisor.lock", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(
-                "Another supervisor serves this project. This one takes over when it ends."
-            ) from None
-        self._errors.clear()
-        try:
+        lock = self.watched.notes_dir / STATE / "supervisor.lock"
+        with ExitStack() as held:
+            if not locks.try_lock(lock, held):
+                raise InputError("Another supervisor serves this project. This one takes over when it ends.")
+            self._errors.clear()
             async with watching(self.watched.notes_dir) as self._changed:
                 # The lock means nothing once its file has been deleted with the folder.
-                while (self.watched.notes_dir / STATE / "supervisor.lock").exists():
+                while lock.exists():
                     with retrying_disconnects(self._app.settings.lease_seconds):
                         await self._cycle()
                     if self._is_working:
                         await woken(self._store_changed, _PACE)
                     await woken(self._changed, self._look_again)
-        finally:
-            lock.release()
 
     async def _cycle(self) -> None:
         self._look_again, self._is_working = None, False
@@ -231,15 +225,10 @@ class FolderWatcher:
         push, run = await self._app.db.read(pushes.last_automatic, self.watched.key), await self._latest()
         is_waiting = push is not None and push.status == "queued"
         self._is_waiting |= push is not None and push.status != "delivered"
+        activity = "working" if self._is_working else "idle" if may_act else "held"
         state = {
             "project": self.watched.name,
-            "status": "error"
-            if self._errors
-            else "working"
-            if self._is_working
-            else "idle"
-            if may_act
-            else "held",
+            "status": "error" if self._errors else activity,
             "cycles": self._cycles,
             "last_cycle_at": _timestamp(self._last_cycle_at),
             "last_event": self._last_event or None,

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from gema0.core.errors import ConflictError, InputError
-from gema0.core.masking import Masker
 from gema0.core.text import one_line
-from gema0.workspace.environment import secret_values
+from gema0.workspace.environment import live_masker
 
 _SECONDS, _PAGE, _MOST_PAGES = 60, 100, 10
 LONGEST_BODY = 60_000  # GitHub takes 65,536 characters.
@@ -120,7 +119,7 @@ class Api:
             except subprocess.TimeoutExpired:
                 raise ForgeError(f"{self.program} did not answer within {_SECONDS} s. Try again.") from None
         if done.returncode:
-            said = Masker(secret_values()).mask((done.stderr + b" " + done.stdout).decode(errors="replace"))
+            said = live_masker().mask((done.stderr + b" " + done.stdout).decode(errors="replace"))
             raise ForgeError(
                 f'{self.program} said "{one_line(said, 500)}". Check your login and your rights there.'
             )

@@ -49,11 +49,11 @@ class Remotes:
 
     @property
     def target(self) -> str:
-        """The remote that takes requests."""
+        """The name of the remote against which pull requests are opened."""
         return "origin" if self.upstream == self.origin else "upstream"
 
     async def target_tip(self, branch: str | None) -> str | None:
-        """Where the branch that takes the request is now, or the default one. Its commits are fetched."""
+        """Fetches a branch of the target remote, or its default branch, and returns the tip."""
         ref = f"refs/heads/{branch}" if branch else "HEAD"
         if (tip := await self._tip_of(ref, self.target)) and await self.repo.find(tip) is None:
             options = (

@@ -30,9 +30,9 @@ async def of_tree(private_git: PrivateGitDir, tree: str, head: str) -> Baseline:
 
 
 async def with_change(private_git: PrivateGitDir, onto: str, old: str, new: str) -> tuple[str, list[str]]:
-    """The tree of `onto` with the change from the commit `old` to `new`, and the files that it does not fit.
+    """Applies the change from `old` to `new` onto `onto`. Returns the tree, and the files that conflict.
 
-    Those stay as they are in `onto`.
+    Files that conflict stay as they are in `onto`.
     """
     ours, theirs = [
         await private_git.commit(await private_git.tree_of(side), [old], "A side\n") for side in (onto, new)
@@ -73,7 +73,7 @@ class Turn:
         return cls(private_git, opening, now, head, trusted)
 
     async def moved(self, old: Baseline, present: str) -> Baseline:
-        """The baseline after a switch or a pull. It is `old` if there was none."""
+        """Returns the baseline after the turn's switches and pulls, or `old` if there were none."""
         private_git, start, sides = self.private_git, old.head, [old.commit]
         if self.now.branch != self.opening.branch:
             found = await self._start_of_branch()
@@ -157,7 +157,7 @@ class Turn:
 
 
 async def _last_fetched(repo: Repository, ref: str, before: str | None) -> str | None:
-    """The newest value since `before` that no push from here has led to."""
+    """Returns the newest commit that a remote ref has fetched since `before`, and before any push from here."""
     fetched = None
     for commit, _, action in await _reflog(repo, ref):
         if commit == before:

@@ -1,4 +1,4 @@
-"""Answers a hook that the quick look could not, in each work tree of its session."""
+"""Answers a hook that `quick.py` could not answer, in each work tree of its session."""
 
 import asyncio
 import time
@@ -88,7 +88,7 @@ async def _answer_in(
 
 
 async def _share_untracked_files(private_git: PrivateGitDir, folder: Path) -> None:
-    """Takes the last session's copies of them, or every session would store its own."""
+    """Reuses the last session's copies of untracked files, so that each session need not store its own."""
     others = states.of_other_sessions(folder).items()
     earlier = [
         (state.opening.at, each, state) for each, state in others if Path(state.root) == private_git.repo.root

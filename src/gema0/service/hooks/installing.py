@@ -40,7 +40,7 @@ class HookChange(Frozen):
 
 
 class _Before(Frozen):
-    """What a settings file held before `install`, and so must keep although it is empty."""
+    """The parts of a settings file that existed before `install`. `remove` keeps them even if empty."""
 
     has_folder: bool = False
     has_file: bool = False

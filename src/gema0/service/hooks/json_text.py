@@ -62,7 +62,7 @@ def removed(text: str, location: Location) -> str:
 
 
 def _items(bare: str, container: Location) -> tuple[list[_Item], int]:
-    """What a list or an object holds, and where its closing bracket is."""
+    """Returns the items of a JSON list or object, and the position of its closing bracket."""
     items, close = _items_at(bare, bare.index("{"))
     for key in container:
         items, close = _items_at(bare, next(item.value for item in reversed(items) if item.key == key))

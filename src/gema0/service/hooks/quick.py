@@ -16,7 +16,7 @@ _OF_OUR_AGENTS = ("GEMA0_RUN", "GEMA0_ROLE", "GEMA0_PROCESS_TAG")
 
 
 def to_examine(agent: str, event: Event) -> dict[Path, Path]:
-    """The session's folder for each work tree in which the event has not been dealt with."""
+    """Answers the event for unchanged work trees. Returns the others, each with its session folder."""
     home, project = _home(), linked_trees.root_of(event.folder)
     if project is None or project.is_relative_to(home / "runs") or any(map(os.environ.get, _OF_OUR_AGENTS)):
         return {}
@@ -78,7 +78,7 @@ def may_take_baseline(state: SessionState, event: Event) -> bool:
 
 
 def after(state: SessionState, event: Event) -> SessionState:
-    """The state once an event has been let through."""
+    """Returns the session's state after an event that was not refused."""
     if event.kind == "stop":
         return ended(state)
     return state._replace(turn="open" if event.kind == "prompt" else "not_begun")

@@ -42,7 +42,7 @@ class Session:
     async def start(self, state: SessionState | None, event: Event) -> tuple[SessionState, Answer]:
         if state and not quick.may_take_baseline(state, event):
             return state, Answer()
-        fresh = await self._noted()
+        fresh = await self._fresh_state()
         if state and fresh.settled_tree == state.settled_tree:
             fresh = state._replace(is_index_settled=True, not_work=fresh.not_work, opening=self.now)
         notice = _INHERITED * (not state and fresh.settled_tree not in fresh.good_trees)
@@ -76,7 +76,7 @@ class Session:
 
     async def stop(self, state: SessionState | None) -> tuple[SessionState, Answer]:
         if state is None:
-            return await self._noted(), Answer(notice=_NO_BASELINE)
+            return await self._fresh_state(), Answer(notice=_NO_BASELINE)
         tree = await self._snapshot(state.not_work)
         baseline = await self._caught_up(state.baseline, state.opening, tree)
         try:
@@ -90,7 +90,7 @@ class Session:
         if found.refusal:
             return state._replace(turn="open", is_index_settled=False), found
         if state.policy is None:
-            return await self._noted(), found  # The agent may have been asked to write the rules.
+            return await self._fresh_state(), found  # The agent may have been asked to write the rules.
         return quick.ended(state)._replace(opening=self.now, settled_tree=tree, is_index_settled=True), found
 
     async def _judged(
@@ -103,7 +103,7 @@ class Session:
         if tree == state.disputed_tree:
             return stops.ask_person(state._replace(baseline=baseline))
         if tree in state.good_trees and not has_moved and not baseline.sides:
-            return await self._from(state, tree), Answer()
+            return await self._with_baseline(state, tree), Answer()
         if state.policy is None:
             raise InputError(state.problem)
         policy = Policy(**state.policy)
@@ -112,18 +112,18 @@ class Session:
         if baseline.sides and await judging.is_worse(self.app, judging_git, policy, work, baseline.sides):
             work = await self._commit(tree, base := baseline.sides[-1])
         elif tree == await self.private_git.tree_of(base):
-            return await self._noted(), Answer()
+            return await self._fresh_state(), Answer()
         judgement = await judging.judge(self.app, judging_git, policy, base, work, state.shown)
         state, found = stops.decide(state, tree, judgement)
         if judgement.verdict.status == "verified":
             await self._unverified.forget_what_is_in(work)
-            return await (self._noted() if has_moved else self._from(state, tree)), found
+            return await (self._fresh_state() if has_moved else self._with_baseline(state, tree)), found
         if not (found.refusal or judgement.verdict.needs_only_approval):
             await self._unverified.add(base, work)
         return state if found.refusal else state._replace(baseline=baseline), found
 
     async def _caught_up(self, baseline: Baseline, opening: Opening, tree: str) -> Baseline:
-        """The baseline after the turn's switches and pulls. Commits that it left on other branches stay unverified."""
+        """Returns the baseline after the turn's switches and pulls. Commits on other branches stay unverified."""
         repo = self.private_git.repo
         if (opening.branch, opening.tips, baseline.head) == (self.now.branch, self.now.tips, self.head):
             return baseline
@@ -161,15 +161,15 @@ class Session:
                 await self._unverified.add(base, await self._commit(tree, base))
             write_atomic(mark, "")
 
-    async def _noted(self) -> SessionState:
-        """A new baseline: the checkout without its unverified work, and the rules that it has then."""
+    async def _fresh_state(self) -> SessionState:
+        """Returns a fresh state, whose baseline is the checkout without its unverified work."""
         app, private_git, repo = self.app, self.private_git, self.private_git.repo
         configuration, policy, problem = Config(), None, ""
         try:
             configuration = await rules.for_repository(app, repo)
         except InputError as error:
             problem = str(error)
-        hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
+        hidden = rules.hidden_folder(configuration, repo.root)
         not_work = [*paths_inside(repo.root, hidden, str(app.home.path)), *await self._huge_files()]
         tree = await self._snapshot(not_work)
         await self._take_over_open_turns(tree)
@@ -201,7 +201,7 @@ class Session:
     async def _commit(self, tree: str, base: str) -> str:
         return await self.private_git.commit(tree, [base], "The agent's changes\n")
 
-    async def _from(self, state: SessionState, tree: str) -> SessionState:
+    async def _with_baseline(self, state: SessionState, tree: str) -> SessionState:
         """Makes this tree the baseline, so that a test which the agent has added or fixed is protected too."""
         return state._replace(
             baseline=await baselines.of_tree(self.private_git, tree, self.head),

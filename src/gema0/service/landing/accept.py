@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gema0.core.errors import ConflictError, Gema0Error, InputError, NotProvenError, StaleError
+from gema0.core.errors import ConflictError, Gema0Error, NotProvenError, StaleError
 from gema0.core.findings import Kind
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
@@ -14,7 +14,15 @@ from gema0.loop import commit_messages
 from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.service.landing import landing
-from gema0.service.landing.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.landing.landing import (
+    AcceptOptions,
+    Candidate,
+    CommitOptions,
+    Landed,
+    LandingPreview,
+    Step,
+    Work,
+)
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.rules import Echo
 from gema0.service.runs import cleanup, discarding, remote_work, resuming, status
@@ -32,7 +40,7 @@ async def accept(
 ) -> Landed:
     run = await app.db.read(runs.find, name)
     repo = await proven_repository(app, run, options.head)
-    works = await works_of(app, run, repo, wants_squash(options, default=run.spec.squash), options.message)
+    works = await works_of(app, run, repo, options)
     landed = await landing.land(app, works, options, partial(_prove, app, run, repo, echo), echo)
     told = next((each for each in landed if each.how != "already"), landed[0])
     told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
@@ -45,7 +53,7 @@ async def accept(
 
 async def preview(app: Installation, run: RunState) -> LandingPreview:
     repo = await proven_repository(app, run)
-    return await landing.preview(app, await works_of(app, run, repo, run.spec.squash, None))
+    return await landing.preview(app, await works_of(app, run, repo, _USUAL))
 
 
 async def settle(app: Installation, run_id: str, into: str) -> list[str]:
@@ -58,14 +66,8 @@ async def settle(app: Installation, run_id: str, into: str) -> list[str]:
     return [f"Kept {each}." for each in kept]
 
 
-def wants_squash(options: AcceptOptions, *, default: bool) -> bool:
-    if options.message and options.squash is False:
-        raise InputError("--message names the one commit of a squash. Leave out --no-squash.")
-    return default or bool(options.message) if options.squash is None else options.squash
-
-
 async def proven_repository(app: Installation, run: RunState, seen: str | None = None) -> Repository:
-    """The run's repository, once it is sure that its branch holds just what was proven."""
+    """Returns the run's repository. Raises unless the run is done, and its branch is the proven commit."""
     await resuming.refuse_discarded(app, run.id)
     if run.phase is not Phase.DONE:
         is_working = (await status.get_run(app, run.id)).is_held
@@ -99,10 +101,8 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
     return repo
 
 
-async def works_of(
-    app: Installation, run: RunState, repo: Repository, squash: bool, message: str | None
-) -> list[Work]:
-    spec, text = run.spec, commit_messages.for_squash(run, message)
+async def works_of(app: Installation, run: RunState, repo: Repository, options: CommitOptions) -> list[Work]:
+    spec, text = run.spec, commit_messages.for_squash(run, options.message)
     was_accepted = (await app.db.read(runs.outcome_of, run.id)).accepted_into is not None
 
     def work(member: Repository, base: str, head: str, start: str) -> Work:
@@ -113,12 +113,12 @@ async def works_of(
             spec.branch,
             spec.goal,
             [Step(head, text)],
-            squash,
+            options.wants_squash(default=spec.squash),
             f"gema0 {{}} {run.id}",
             start,
             spec.base_branch,
             spec.in_place,
-            f"Gema0-Run: {run.id}" if was_accepted else None,
+            run.id if was_accepted else None,
         )
 
     if not isinstance(repo, Combined):

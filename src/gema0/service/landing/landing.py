@@ -11,7 +11,7 @@ from gema0.core.errors import ConflictError, InputError
 from gema0.core.fields import Prose, Title
 from gema0.core.frozen import Frozen
 from gema0.core.text import counted, listed
-from gema0.loop.commit_messages import title
+from gema0.loop.commit_messages import commit_naming, title
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.landing.users_commits import Committer, signs_commits
@@ -28,14 +28,22 @@ from gema0.workspace.scratch import scratch_git
 _TRIES = 3
 
 
-class AcceptOptions(Frozen):
-    # Default: the branch that is checked out.
-    into: Title | None = None
+class CommitOptions(Frozen):
     # Default: `squash` in gema0.toml. A message implies it.
     squash: bool | None = None
     message: Prose | None = None
     # Skips the commit-msg hook, and never the proof.
     no_verify: bool = False
+
+    def wants_squash(self, *, default: bool) -> bool:
+        if self.message and self.squash is False:
+            raise InputError("--message names the one commit of a squash. Leave out --no-squash.")
+        return default or bool(self.message) if self.squash is None else self.squash
+
+
+class AcceptOptions(CommitOptions):
+    # Default: the branch that is checked out.
+    into: Title | None = None
     # The commit that the person looked at. If the work has gone on since, nothing lands.
     head: str | None = None
 
@@ -73,7 +81,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Work:
-    """What a run or a plan has to offer to one repository."""
+    """The proven commits of a run or a plan in one repository."""
 
     repo: Repository
     base: str
@@ -87,7 +95,7 @@ class Work:
     start: str
     start_branch: str | None = None
     is_in_place: bool = False
-    landed_marker: str | None = None  # A line of the commit, if it has been squashed before.
+    accepted_run: str | None = None  # If the work was accepted before, a run that its squash names.
 
 
 @dataclass(frozen=True)
@@ -137,7 +145,7 @@ async def preview(
     messages = tuple(dict.fromkeys(step.message for work in works for step in work.steps))
     async with AsyncExitStack() as stack:
         try:
-            candidates = [await candidate_for(app, stack, work, None) for work in works]
+            candidates = [await _candidate_for(app, stack, work, None) for work in works]
         except ConflictError as error:
             return LandingPreview(into, messages, problem=str(error))
         needs_proof = not all([each.merged == each.ours or await is_proven(each) for each in candidates])
@@ -145,7 +153,7 @@ async def preview(
     return LandingPreview(into, messages, needs_proof, warnings)
 
 
-async def candidate_for(app: Installation, stack: AsyncExitStack, work: Work, into: str | None) -> Candidate:
+async def _candidate_for(app: Installation, stack: AsyncExitStack, work: Work, into: str | None) -> Candidate:
     repo, ref, current = work.repo, "HEAD", await work.repo.current_branch()
     if into and into != current:
         if into not in (await repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split(
@@ -168,7 +176,7 @@ async def candidate_for(app: Installation, stack: AsyncExitStack, work: Work, in
         ours, work.start
     ):  # A merge would bring commits that no diff of the work shows.
         work = replace(work, squash=True)
-    if await has_landed(private_git, ours, work):
+    if await _has_landed(private_git, ours, work):
         merged, again = ours, await history.changes_onto(private_git, ours, work.start, work.head)
         if again.tree != await private_git.tree_of(ours):
             warnings.append(f"It landed earlier, and {name} has changed or reverted a part of it since.")
@@ -184,19 +192,11 @@ def _refuse_rebasing(repo: Repository, ref: str) -> None:
             raise ConflictError(f"{ref.removeprefix('refs/heads/')} is being rebased. Finish that first.")
 
 
-async def has_landed(private_git: PrivateGitDir, ours: str, work: Work) -> bool:
+async def _has_landed(private_git: PrivateGitDir, ours: str, work: Work) -> bool:
     if await private_git.repo.contains(ours, work.head):
         return True
-    query = (
-        "log",
-        "-1",
-        "--format=%H",
-        "--fixed-strings",
-        f"--grep={work.landed_marker}",
-        f"{work.start}..{ours}",
-        "--",
-    )
-    return bool(work.landed_marker and await private_git.git(*query))
+    since = f"{work.start}..{ours}"
+    return bool(work.accepted_run and await commit_naming(private_git.git, work.accepted_run, since))
 
 
 async def warn_of_unsigned(app: Installation, repo: Repository, echo: Echo) -> None:
@@ -233,7 +233,7 @@ async def _try(
     app: Installation, works: list[Work], options: AcceptOptions, prove: Prove, echo: Echo
 ) -> list[Landed]:
     async with AsyncExitStack() as stack:
-        candidates = [await candidate_for(app, stack, work, options.into) for work in works]
+        candidates = [await _candidate_for(app, stack, work, options.into) for work in works]
         new = [each for each in candidates if each.merged != each.ours]
         for each in new:
             echo(f"{'Squashing' if each.work.squash else 'Merging'} {each.work.branch} into {each.into}.")

@@ -21,19 +21,23 @@ class MergeProof:
     required: Sequence[str]  # The work's own checks, which must pass.
     watched: Sequence[str] = ()  # The project's checks, which must get no worse.
     echo: Echo = lambda _: None
+    compares_checks_only: bool = False  # Another proof has examined the change itself.
 
-    async def objection(self, tip: str, merged: str, *, compares_checks_only: bool = False) -> Verdict | None:
+    @property
+    def only_watched(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(check for check in self.watched if check not in self.required))
+
+    async def objection(self, tip: str, merged: str) -> Verdict | None:
         """Returns the verdict that keeps `merged` from following `tip`, or None if it may land."""
         run, policy = self.run, self.run.spec.policy
         is_proven = (run.spec.base, run.head) == (tip, merged) and set(self.required) <= set(policy.checks)
         required = () if is_proven else tuple(self.required)
-        is_empty = not await self.private_git.changes(tip, merged)
-        watched = () if is_empty else tuple(dict.fromkeys(c for c in self.watched if c not in self.required))
+        watched = self.only_watched if await self.private_git.changes(tip, merged) else ()
         if not (required or watched):
             return None
-        hidden = None if compares_checks_only or (is_proven and self.required) else policy.hidden
+        hidden = None if self.compares_checks_only or (is_proven and self.required) else policy.hidden
         purpose = Merge(
-            approved=run.approved, may_stay_red=watched, compares_checks_only=compares_checks_only
+            approved=run.approved, may_stay_red=watched, compares_checks_only=self.compares_checks_only
         )
         policy = purpose.adjusted(policy.replace(checks=(*required, *watched), hidden=hidden))
         checker = await checker_for(self.app, self.private_git, policy, self.echo, of=run.spec)

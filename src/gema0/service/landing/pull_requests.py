@@ -1,50 +1,38 @@
 """Pushes proven work, opens or updates its pull request, and reads what reviewers say there."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from gema0.core.errors import ConflictError, InputError
-from gema0.core.fields import Prose
 from gema0.core.frozen import Frozen
 from gema0.core.run import PullRequest, RunState
 from gema0.core.text import clip, counted, fenced, one_line, printable
 from gema0.loop import commit_messages
 from gema0.proof.receipt import content_of
 from gema0.proof.report.markdown import pull_request_markdown
-from gema0.proof.steps import whole_change
-from gema0.proof.verdict import with_files
 from gema0.service import rules
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark
 from gema0.service.forges.remotes import Remotes
 from gema0.service.installation import Installation
 from gema0.service.landing import accept, landing
-from gema0.service.landing.landing import AcceptOptions, Work
+from gema0.service.landing.landing import CommitOptions, Work
 from gema0.service.landing.users_commits import Committer
 from gema0.service.rules import Echo
 from gema0.service.runs import receipts
 from gema0.service.runs.resuming import LONGEST_MESSAGE
 from gema0.store import runs
 from gema0.workspace import landing_journal, locks
-from gema0.workspace.combined import open_any
 from gema0.workspace.scratch import scratch_git
 
 
-class PullRequestOptions(Frozen):
+class PullRequestOptions(CommitOptions):
     draft: bool = False
-    # As for accept.
-    squash: bool | None = None
-    message: Prose | None = None
-    no_verify: bool = False
 
     def like(self, known: PullRequest | None) -> "PullRequestOptions":
         """Returns these options, with each one that is not given as it was for the last push."""
         if known is None or self.squash is False or self.message:
             return self
         return self.replace(squash=self.squash or known.squash, message=known.message)
-
-    def wants_squash(self, *, default: bool) -> bool:
-        return accept.wants_squash(AcceptOptions(squash=self.squash, message=self.message), default=default)
 
 
 class Published(Frozen):
@@ -75,24 +63,16 @@ async def open_for_run(
     async with locks.holding([landing_journal.lock_of(repo)]):
         known = (await app.db.read(runs.outcome_of, run.id)).pull_request
         options = options.like(known)
-        squash = options.wants_squash(default=run.spec.squash)
-        [work] = await accept.works_of(app, run, repo, squash, options.message)
-        published = await publish(
-            app, work, branch, await describe(app, run, options.message), options, known, login, echo
-        )
-        await app.db.write(runs.save_pull_request, run.id, record_of(published, work, options, known))
+        [work] = await accept.works_of(app, run, repo, options)
+        description = await describe(app, run, options.message)
+        published, record = await publish(app, work, branch, description, options, known, login, echo)
+        await app.db.write(runs.save_pull_request, run.id, record)
     return published
 
 
 async def describe(app: Installation, run: RunState, message: str | None = None) -> tuple[str, str]:
     """Returns the title and the body of a run's pull request."""
-    receipt = content_of(await receipts.signed_receipt(app, run.id))
-    if receipt.base != run.spec.start:  # Up to 0.2.0, a receipt left out the uncommitted changes.
-        async with scratch_git(app.home, await open_any(Path(run.spec.repo))) as private_git:
-            whole = await whole_change.described(private_git, run.spec.start, run.spec.base, run.head)
-        verdict, not_proven = with_files(receipt.verdict, whole.files), [*whole.unproven, *receipt.not_proven]
-        receipt = receipt.replace(base=run.spec.start, verdict=verdict, not_proven=not_proven)
-    body = pull_request_markdown(receipt)
+    body = pull_request_markdown(content_of(await receipts.signed_receipt(app, run.id)))
     closes = f"\nCloses {run.spec.issue}\n" if run.spec.issue else ""
     return commit_messages.for_squash(run, message).partition("\n")[0], clip(body, LONGEST_BODY) + closes
 
@@ -106,7 +86,8 @@ async def publish(
     known: PullRequest | None,
     login: Login,
     echo: Echo,
-) -> Published:
+) -> tuple[Published, PullRequest]:
+    """Pushes the work and opens or updates its request. Also returns the record that replaces `known`."""
     remotes = await Remotes.of(work.repo, login)
     tip, base = await remotes.tip(branch), _without_remote(work.start_branch)
     pushed_here = await work.repo.find(f"refs/gema0/pushed/{branch}")
@@ -121,41 +102,30 @@ async def publish(
             f"`git fetch origin {force}{branch}:{work.branch}`, then `{work.command.format('update')}`."
         )
     await _refuse_unpushed(work, remotes, base)
-    commit = (
-        known.pushed
-        if known
-        and known.head == work.head
-        and known.pushed == tip
-        and (options.squash, options.message) == (known.squash, known.message)
-        else None
-    )
-    if commit is None:
+    unchanged = (work.head, tip, options.squash, options.message)
+    if known and (known.head, known.pushed, known.squash, known.message) == unchanged:
+        commit = known.pushed
+    else:
         commit = await _commit_for(app, work, branch, tip, options, echo)
         await remotes.push(commit, branch, replacing=tip)
         await work.repo.pin(branch, commit, "pushed")
     request = await remotes.forge.propose(Proposal(remotes.origin, branch, base, *description, options.draft))
-    return Published(
+    published = Published(
         url=request.url, number=request.number, branch=branch, commit=commit, is_new=request.is_new
     )
-
-
-def record_of(
-    published: Published, work: Work, options: PullRequestOptions, known: PullRequest | None
-) -> PullRequest:
-    seen = known.seen if known and known.number == published.number else ()
-    return PullRequest(
-        url=published.url,
-        number=published.number,
+    return published, PullRequest(
+        url=request.url,
+        number=request.number,
         head=work.head,
-        pushed=published.commit,
-        seen=seen,
+        pushed=commit,
+        seen=known.seen if known and known.number == request.number else (),
         squash=options.squash,
         message=options.message,
     )
 
 
 async def feedback_for(app: Installation, run: RunState, login: Login, echo: Echo) -> Feedback:
-    """The comments that no follow-up has taken yet, and the checks that failed."""
+    """Returns a message with the pull request's comments and failed checks that no follow-up has had yet."""
     if (request := (await app.db.read(runs.outcome_of, run.id)).pull_request) is None:
         raise ConflictError(
             f"The run {run.id} has no pull request. Open one first.", advice=f"Use `gema0 pr {run.id}`."

@@ -28,8 +28,8 @@ class UpToDateError(ConflictError):
 async def request_for(app: Installation, into: str | None, by: str, run: RunState) -> Resumed:
     """Merges the target into the run's branch, and returns the event for that. Only its holder may call it."""
     spec = (await app.db.read(runs.get, run.id)).spec  # With the folders of the machine that made it.
-    await _refuse_unfit(app, run.replace(spec=spec))
-    await remote_work.fetch_work(app, run.replace(spec=spec))
+    await _refuse_unfit(app, run := run.replace(spec=spec))
+    await remote_work.fetch_work(app, run)
     repo = await Repository.open(Path(spec.repo))
     known = spec.base_branch if spec.base_branch and await repo.find(spec.base_branch) else None
     name = into or known or await repo.current_branch() or "HEAD"
@@ -44,7 +44,7 @@ async def request_for(app: Installation, into: str | None, by: str, run: RunStat
         if has_all and not between:  # Only the run's own branch has moved.
             return Resumed(by=by, update=Update(name, spec.base, run.proof_base))
         if left_out := between or await history.commits_lacking(private_git, target, start):
-            await _clear_for_move(app, run.replace(spec=spec), name, left_out)
+            await _clear_for_move(app, run, name, left_out)
         proof_base, join = target, partial(_move if left_out else _merge, private_git, name)
         if run.proof_base != spec.base:  # The architect's tests stay the base's.
             proof_base, conflicts = await join(start, run.proof_base, target)

@@ -10,12 +10,11 @@ from gema0.service import managed, rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.workspace.repository import Repository
-from gema0.workspace.scratch import scratch_git
 
 
 @dataclass(frozen=True)
 class Target:
-    """Where an item starts and lands."""
+    """An integration branch and its present tip, from which an item starts and on which it lands."""
 
     repo: Repository
     integration: IntegrationBranch
@@ -28,16 +27,15 @@ async def repository(app: Installation, project: Project, folder: Path) -> Repos
 
 
 async def frozen(app: Installation, run: PlanRun, repo: Repository) -> IntegrationBranch:
-    """The plan's branch in a repository, with today's rules. A branch with no new work moves to the user's HEAD."""
+    """Returns the plan's branch in a repository, with its rules read anew. One with no work moves to HEAD."""
     head, known = await repo.commit("HEAD"), run.integration_branches.get(str(repo.root))
     tip = await repo.find(f"refs/heads/{run.branch}") or (known and await repo.find(known.tip)) or head
     if tip != head and await repo.contains(head, tip):
         await move(repo, run, await tip_of(repo, run, tip), head)
         tip = head
-    configuration = await rules.for_repository(app, repo, run.flags)
-    if not configuration.checks:
-        async with scratch_git(app.home, repo) as private_git:
-            configuration = await rules.with_detected(configuration, private_git, tip)
+    configuration = await rules.with_detected_in(
+        app, repo, await rules.for_repository(app, repo, run.flags), tip
+    )
     base = known.base if known and tip != head else tip
     branch = known.base_branch if known and tip != head else await repo.current_branch()
     return IntegrationBranch(

@@ -16,7 +16,7 @@ from gema0.service.installation import Installation
 from gema0.service.plans.steps import PlanState, PlanSteps
 from gema0.service.rules import Echo
 from gema0.service.scheduler import background, control
-from gema0.store import events, leases, plan_runs, runs, switches
+from gema0.store import events, leases, plan_runs, switches
 from gema0.store.database import retrying_disconnects
 from gema0.store.projects import plan_of, projects
 from gema0.workspace.cancelling import cancel_all
@@ -165,11 +165,10 @@ async def _pause_of(app: Installation, plan: PlanRun) -> Cause | None:
 async def _is_wait_over(app: Installation, plan: PlanRun) -> bool:
     if await _pause_of(app, plan):
         return False
-    attempts = await app.db.read(plan_runs.attempts_of, plan.id, "open")
+    open_runs = await app.db.read(plan_runs.runs_of, plan.id, "open")
     items = await app.db.read(plan_of, plan.project_id)
-    open_run_ids = {item.run_id for item in items if item.status in ("running", "blocked")}
-    states = await app.db.read(runs.by_id, [each.run_id for each in attempts if each.run_id in open_run_ids])
-    has_gone_on = any(run.phase is not Phase.BLOCKED for run in states.values())
+    of_items = {item.run_id for item in items if item.status in ("running", "blocked")}
+    has_gone_on = any(run.id in of_items and run.phase is not Phase.BLOCKED for run in open_runs)
     return (
         plan.halt_cause is not None
         or has_gone_on

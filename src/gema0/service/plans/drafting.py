@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 
-from gema0.agents import presets
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.phases import Role
@@ -14,6 +13,7 @@ from gema0.notes.plan_answer import FORM, MOST_PROPOSED, Proposed, parse_plan
 from gema0.service import rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
+from gema0.service.runs import roles
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
@@ -27,12 +27,8 @@ async def propose(
     known: Sequence[PlanItem],
 ) -> list[Proposed]:
     configuration = await rules.for_repository(app, repo)
-    name = (
-        name
-        or (configuration.architect if (configuration.architect or "").lower() != "rules" else None)
-        or configuration.agent
-    )
-    architect = presets.resolve(name, configuration.agents) if name else None
+    names = [name] if name else [configuration.architect, configuration.agent]
+    architect = next(filter(None, (roles.adviser(each, configuration) for each in names)), None)
     if architect is None or architect.works_in_editor:
         raise InputError(
             "Drafting needs an agent that is a program or a model. Choose one.",
@@ -61,7 +57,7 @@ async def consulting(
     configuration: Config,
 ) -> AsyncIterator[Callable[[str], Awaitable[str]]]:
     """Yields a function that asks the architect a question about `commit`."""
-    hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
+    hidden = rules.hidden_folder(configuration, repo.root)
     async with scratch_git(app.home, repo) as private_git:
         policy = configuration.policy().replace(setup=None, teardown=None, hidden=hidden)
         tree = await scratch_tree(app.runtime, private_git, policy, project.id)

@@ -8,7 +8,7 @@ from gema0.core.errors import InputError
 from gema0.core.options import OPTIONS, Place, given_in
 from gema0.core.plan_run import IntegrationBranch
 from gema0.core.project import PlanItem
-from gema0.core.run import RunSpec, RunState
+from gema0.core.run import RunState
 from gema0.core.text import clip
 from gema0.service.config import Config
 from gema0.service.installation import Installation
@@ -47,9 +47,7 @@ def executor_of(item: PlanItem, integration: IntegrationBranch) -> AgentSpec:
 
 
 async def first_run(app: Installation, item: PlanItem, target: Target) -> RunState:
-    spec = await _specified(app, item, item.goal, target, rules_for(item, target.integration))
-    await _ready_checkout(app, spec, target, target.tip)
-    return RunState.new(spec, time.time())
+    return await _new_run(app, item, item.goal, target, rules_for(item, target.integration), target.tip)
 
 
 async def follow_up(
@@ -69,9 +67,7 @@ async def follow_up(
     configuration = rules_for(item, target.integration).replace(
         checks=(*required, *merged.broken_checks), architect=None
     )
-    spec = await _specified(app, item, goal, target, configuration)
-    await _ready_checkout(app, spec, target, merged.commit)
-    return RunState.new(spec, time.time(), start=merged.commit).replace(
+    return (await _new_run(app, item, goal, target, configuration, merged.commit)).replace(
         approved=earlier.approved,
         decisions=earlier.decisions,
         commit_message=earlier.commit_message,
@@ -79,19 +75,16 @@ async def follow_up(
     )
 
 
-async def _specified(
-    app: Installation, item: PlanItem, goal: str, target: Target, configuration: Config
-) -> RunSpec:
+async def _new_run(
+    app: Installation, item: PlanItem, goal: str, target: Target, configuration: Config, start: str
+) -> RunState:
+    repo, base = target.repo, target.integration.base
     request = launch.RunRequest(
-        goal, target.repo.address, project_id=item.project_id, base=target.tip, rules=configuration
+        goal, repo.address, project_id=item.project_id, base=target.tip, rules=configuration
     )
-    return await launch.specify(app.for_queue, request, lambda _: None)
-
-
-async def _ready_checkout(app: Installation, spec: RunSpec, target: Target, start: str) -> None:
+    spec = await launch.specify(app.for_queue, request, lambda _: None)
     if spec.in_place:
-        repo, integration = target.repo, target.integration
-        saved = (await repo.git("log", "--format=%T", start, f"^{integration.base}")).split()
-        await launch.ready_checkout(
-            app, spec, repo, start, [*saved, await repo.git("rev-parse", f"{integration.base}^{{tree}}")]
-        )
+        saved = (await repo.git("log", "--format=%T", start, f"^{base}")).split()
+        saved.append(await repo.git("rev-parse", f"{base}^{{tree}}"))
+        await launch.ready_checkout(app, spec, repo, start, saved)
+    return RunState.new(spec, time.time(), start=start)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from gema0.core.run import RunState
 from gema0.core.text import one_line
-from gema0.core.verdict import Verdict
 from gema0.loop.commit_messages import title
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
@@ -19,69 +18,56 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 @dataclass(frozen=True)
 class Merged:
     commit: str
-    # Why it may not land, in a line, and at length for the agent.
+    # Why the merge may not land, in a line, and at length for the agent.
     problem: str | None = None
     evidence: str = ""
     conflicts: list[str] = field(default_factory=list)
-    # The checks that it turned red.
+    # The project's checks that the merge turned red, apart from the work's own.
     broken_checks: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Merger:
-    proof: MergeProof
-    tip: str
+async def merge(proof: MergeProof, tip: str, earlier_conflicts: Sequence[str]) -> Merged:
+    private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
+    # A person may have added a fix. It is proven here like the rest.
+    head = await repo.find(f"refs/heads/{run.spec.branch}") or run.head
+    if await repo.contains(tip, head):
+        return Merged(tip)
+    commit, conflicts = head, []
+    if not await repo.contains(head, tip):
+        result = await private_git.merge(tip, head, ("plan", "this-item"))
+        commit, conflicts = await private_git.commit(result.tree, [tip, head], message(run)), result.conflicts
 
-    async def merge(self, earlier_conflicts: Sequence[str]) -> Merged:
-        private_git, run = self.proof.private_git, self.proof.run
-        repo, spec = private_git.repo, run.spec
-        # A person may have added a fix. It is proven here like the rest.
-        head = await repo.find(f"refs/heads/{spec.branch}") or run.head
-        if await repo.contains(self.tip, head):
-            return Merged(self.tip)
-        commit, conflicts = head, []
-        if not await repo.contains(head, self.tip):
-            merge = await private_git.merge(self.tip, head, ("plan", "this-item"))
-            commit, conflicts = (
-                await private_git.commit(merge.tree, [self.tip, head], message(run)),
-                merge.conflicts,
-            )
-        # No check need read the file in which a marker was left.
-        conflicts += [
-            p for p in earlier_conflicts if p not in conflicts and await self._has_markers(commit, p)
-        ]
-        if conflicts:
-            names = one_line(", ".join(conflicts), 600)
-            advice = "Resolve each so that what both sides meant still works, and leave no conflict marker."
-            return Merged(commit, f"It conflicts in {names}.", advice, conflicts)
-        if verdict := await self.proof.objection(self.tip, commit):
-            return refused(commit, verdict)
-        if spec.member_repos:
-            return Merged(commit)
-        return Merged(
-            await history.as_shown(private_git, commit, [self.tip], mask=without_secrets, drop_empty=True)
-        )
+    async def markers(revision: str, path: str) -> int:
+        return len(_MARKER.findall(await private_git.read(revision, path) or b""))
 
-    async def _has_markers(self, commit: str, path: str) -> bool:
-        now, before = [
-            len(_MARKER.findall(await self.proof.private_git.read(c, path) or b""))
-            for c in (commit, self.tip)
-        ]
-        return now > before
+    # The checks may never read a file in which a conflict marker was left.
+    for path in earlier_conflicts:
+        if path not in conflicts and await markers(commit, path) > await markers(tip, path):
+            conflicts.append(path)
+    if conflicts:
+        advice = "Resolve each so that what both sides meant still works, and leave no conflict marker."
+        return Merged(commit, f"It conflicts in {one_line(', '.join(conflicts), 600)}.", advice, conflicts)
+    if refused := await refusal(proof, tip, commit):
+        return refused
+    if run.spec.member_repos:
+        return Merged(commit)
+    return Merged(await history.as_shown(private_git, commit, [tip], mask=without_secrets, drop_empty=True))
 
 
 def message(run: RunState) -> str:
     return f"Merge {run.spec.branch}\n\n{title(run.spec.goal)}\n"
 
 
-def refused(commit: str, verdict: Verdict) -> Merged:
+async def refusal(proof: MergeProof, tip: str, commit: str) -> Merged | None:
+    """Proves a merge. Returns why it may not land, or None if it may."""
+    if (verdict := await proof.objection(tip, commit)) is None:
+        return None
     broken = one_line(", ".join(verdict.tests.broken), 1000)
     evidence = [f"These tests passed before, and must pass again: {broken}"] if broken else []
+    red = [check.command for check in verdict.checks if check.exit_code and not check.failed_on_base]
     return Merged(
         commit,
         f"The merge is {verdict.headline}.".replace("is failed", "failed"),
         "\n\n".join([*evidence, *obstacles(verdict)]),
-        broken_checks=[
-            check.command for check in verdict.checks if check.exit_code and not check.failed_on_base
-        ],
+        broken_checks=red,
     )

@@ -14,6 +14,7 @@ from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
 from gema0.service.runs import multi_repo
 from gema0.workspace.combined import Combined
+from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_folder, scratch_git
 
 
@@ -67,26 +68,23 @@ def checks_from(whole: Target, attempt: Attempt) -> list[str]:
 
 
 async def broken_checks(
-    app: Installation,
-    landed: RunState,
-    checks: Sequence[str],
-    targets: list[Target],
-    after: list[str],
-    commit: str,
+    app: Installation, landed: RunState, checks: Sequence[str], moves: list[tuple[Repository, str, str]]
 ) -> Merged | None:
-    """Returns an objection to `commit` if it turns red a check of an item that spans other repositories too."""
+    """Returns an objection if the moves turn red a check of a landed item that spans several repositories.
+
+    Each move is one of those repositories, with its commit before and after.
+    """
+    repos, before, after = zip(*moves, strict=True)
     async with scratch_folder(app.home) as folder:
-        combined = await Combined.create(folder / "git", [p.repo for p in targets], [p.tip for p in targets])
+        combined = await Combined.create(folder / "git", list(repos), before)
         async with scratch_git(app.home, combined) as private_git:
-            start, proof = await combined.commit(), MergeProof(app, private_git, landed, (), checks)
-            verdict = await proof.objection(
-                start, await combined.holding(after, start), compares_checks_only=True
-            )
-    if verdict is None:
+            proof = MergeProof(app, private_git, landed, (), checks, compares_checks_only=True)
+            start = await combined.commit()
+            refused = await merging.refusal(proof, start, await combined.holding(list(after), start))
+    if refused is None:
         return None
-    where = f"The checks run in a folder that holds {', '.join(combined.bases)}."
-    evidence = f"{where}\n\n{merging.refused(commit, verdict).evidence}"
-    return Merged(commit, "It fails a check of an item that spans several repositories.", evidence)
+    evidence = f"The checks run in a folder that holds {', '.join(combined.bases)}.\n\n{refused.evidence}"
+    return Merged(refused.commit, "It fails a check of an item that spans several repositories.", evidence)
 
 
 def _as_one(combined: Combined, targets: list[Target], tip: str) -> Target:

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from pydantic import Field
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
 from gema0.core.accounts import User
 from gema0.core.causes import Cause, CauseKind
@@ -27,7 +27,7 @@ from gema0.service.projects import projects, repos
 from gema0.service.rules import Echo
 from gema0.service.runs import resuming
 from gema0.service.scheduler import control
-from gema0.store import leases, plan_runs, run_queue, runs
+from gema0.store import leases, plan_runs, run_queue
 from gema0.store import projects as project_store
 from gema0.store.plan_runs import attempts
 from gema0.store.projects import plan_of
@@ -156,12 +156,8 @@ async def approve(app: Installation, caller: User, project_id: str, params: Appr
 
 
 def _request_stop(tx: Connection, plan_run_id: str) -> None:
-    run = plan_runs.plan_runs.get(tx, plan_run_id)
-    stopped = run.replace(halt_cause=Cause.of(CauseKind.PLAN_STOPPED), may_go_on=False)
-    plan_runs.save(tx, stopped, "halt_cause", "may_go_on")
-    for each in runs.by_id(
-        tx, [attempt.run_id for attempt in plan_runs.attempts_of(tx, run.id, "open")]
-    ).values():
+    plan_runs.change(tx, plan_run_id, halt_cause=Cause.of(CauseKind.PLAN_STOPPED), may_go_on=False)
+    for each in plan_runs.runs_of(tx, plan_run_id, "open"):
         if each.is_paused:
             run_queue.remove(tx, each.id)
 
@@ -200,11 +196,6 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
     )
 
     def record(tx: Connection) -> PlanRun:
-        tx.execute(
-            select(project_store.projects.c.id)
-            .where(project_store.projects.c.id == project_id)
-            .with_for_update()
-        )
         if _refuse_running(plan_runs.newest(tx, project_id)) != last:
             raise ConflictError("The plan's run changed just now. Try again.")
         if not is_continued:
@@ -212,12 +203,11 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
         if last:
             _carry_over(tx, last, run)
         opened = run.replace(cost_before=plan_runs.cost_of(tx, run))
-        plan_runs.save(tx, opened, *PlanRun.model_fields)
+        plan_runs.change(tx, run.id, **dict(opened))
         access.announce(tx, caller, "plan.started", project_id, id=run.id)
         return opened
 
-    left = [attempt.run_id for attempt in await app.db.read(plan_runs.attempts_of, run.id, "open")]
-    for each in (await app.db.read(runs.by_id, left)).values():
+    for each in await app.db.read(plan_runs.runs_of, run.id, "open"):
         if each.cause and each.cause.kind is CauseKind.MERGE_CONFLICT:  # The person may have committed a fix.
             await resuming.refuse_checked_out(each.spec)
             await control.resume(app, each.id, Resumed(by=caller.name), run.source)

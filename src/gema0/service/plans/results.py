@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import defaultdict
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,23 +27,27 @@ from gema0.service.forges.protocol import LONGEST_BODY
 from gema0.service.installation import Installation
 from gema0.service.landing import accept as accepting
 from gema0.service.landing import landing, pull_requests
-from gema0.service.landing.landing import AcceptOptions, Candidate, Landed, LandingPreview, Step, Work
+from gema0.service.landing.landing import (
+    AcceptOptions,
+    Candidate,
+    CommitOptions,
+    Landed,
+    LandingPreview,
+    Step,
+    Work,
+)
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.plans import branches, merging, multi_repo_items
-from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
 from gema0.service.projects import projects
-from gema0.service.rules import Echo, gained_checks
+from gema0.service.rules import Echo, gained_checks, hidden_folder
 from gema0.service.runs import diffs, launch, remote_work, submit
 from gema0.service.scheduler import placement
 from gema0.store import plan_runs, runs
 from gema0.workspace import history
 from gema0.workspace.private_git import PrivateGitDir
-from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
-
-Merges = Page[Landed]
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,8 @@ class _Result:
     landed: list[tuple[Attempt, RunState]]  # In the order in which they began.
     sent_back: dict[str, list[str]]  # For a run that landed, the earlier runs whose work it went on from.
 
-    async def repository(self, integration: IntegrationBranch) -> Repository:
-        return await branches.repository(self.app, self.project, Path(integration.repo))
+    def integration_of(self, work: Work) -> IntegrationBranch:
+        return self.plan.integration_branches[str(work.repo.root)]
 
     def landed_in(self, integration: IntegrationBranch) -> list[tuple[Attempt, RunState]]:
         return [
@@ -76,16 +81,14 @@ class _Result:
         )
 
     def rules_of(self, integration: IntegrationBranch) -> RunState:
-        """A stand-in for the runs that landed there, with all that any of them was allowed."""
+        """Returns one run that stands for all that landed on a branch, with the allowances of each."""
         landed = [run for _, run in self.landed_in(integration)]
         allowed = {
             key: tuple(dict.fromkeys(glob for run in landed for glob in getattr(run.spec.policy, key)))
             for key in ALLOWANCES
         }
         configuration = branches.rules_of(integration)
-        hidden = configuration.hidden and str(
-            (Path(integration.repo) / Path(configuration.hidden).expanduser()).resolve()
-        )
+        hidden = hidden_folder(configuration, Path(integration.repo))
         policy = configuration.policy().replace(**allowed, hidden=hidden, require_new_test=False)
         # If any of them ran in the sandbox, their work together must too.
         unconfined = landed[-1].spec.unconfined if all(run.spec.unconfined for run in landed) else None
@@ -94,16 +97,15 @@ class _Result:
             approved=tuple(key for run in landed for key in run.approved),
         )
 
-    async def works(self, squash: bool | None = None, message: str | None = None) -> list[Work]:
-        integrations = [
-            integration
-            for integration in self.plan.integration_branches.values()
-            if self.landed_in(integration)
-        ]
-        return [await self._work(integration, squash, message) for integration in integrations]
+    async def works(self, options: CommitOptions) -> list[Work]:
+        integrations = filter(self.landed_in, self.plan.integration_branches.values())
+        return [await self._work(integration, options) for integration in integrations]
 
-    async def _work(self, integration: IntegrationBranch, squash: bool | None, message: str | None) -> Work:
-        repo, start = await self.repository(integration), integration.base
+    async def _work(self, integration: IntegrationBranch, options: CommitOptions) -> Work:
+        repo, start = (
+            await branches.repository(self.app, self.project, Path(integration.repo)),
+            integration.base,
+        )
         head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(integration.tip)
         for update in (await self.app.db.read(runs.by_id, [integration.update_run])).values():
             await remote_work.fetch_work(self.app, update)
@@ -113,87 +115,87 @@ class _Result:
                 and await repo.contains(update.head, head)
             ):
                 head, start = update.head, update.spec.base
-        order = (
-            await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{integration.base}")
-        ).split()
-        landed = self.landed_in(integration)
-        known = {attempt.landed_at.get(integration.repo): run for attempt, run in reversed(landed)}
-        earlier = [] if message else [commit for commit in order if commit in known][:-1]
-        steps = [Step(commit, self.message_for([known[commit]])) for commit in earlier]
-        # The last step ends at the head, and names each run that no other step does.
-        rest = [run for attempt, run in landed if attempt.landed_at.get(integration.repo) not in earlier]
-        rest.sort(key=lambda run: not any(known.get(commit) is run for commit in order))
-        steps.append(Step(head, self.message_for(rest, message)))
-        options = AcceptOptions(squash=squash, message=message)
+        order = await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{integration.base}")
         return Work(
             repo,
             start,
             head,
             self.plan.branch,
             f"The plan of {self.project.name}",
-            steps,
-            accepting.wants_squash(options, default=branches.rules_of(integration).squash),
+            self._steps(integration, order.split(), head, options.message),
+            options.wants_squash(default=branches.rules_of(integration).squash),
             "gema0 plan {}",
             start,
             integration.base_branch,
             any(run.spec.in_place for _, run in self.landed),
-            f"Gema0-Run: {self.landed_in(integration)[-1][1].id}" if self.plan.status == "accepted" else None,
+            self.landed_in(integration)[-1][1].id if self.plan.status == "accepted" else None,
+        )
+
+    def _steps(
+        self, integration: IntegrationBranch, commits: list[str], head: str, message: str | None
+    ) -> list[Step]:
+        """Returns a step for each commit at which runs landed, or with a message one step for them all."""
+        landed = defaultdict[str | None, list[RunState]](list)
+        for attempt, run in self.landed_in(integration):
+            landed[attempt.landed_at.get(integration.repo)].append(run)
+        commits = [commit for commit in commits if commit in landed]
+        steps = [Step(each, self.message_for(landed.pop(each))) for each in commits[:-1] if not message]
+        # The last step also names the runs that added no commit.
+        rest = [run for each in dict.fromkeys([*commits, *landed]) for run in landed[each]]
+        return [*steps, Step(head, self.message_for(rest, message))]
+
+    async def refusal(
+        self, private_git: PrivateGitDir, work: Work, target: str, merged: str
+    ) -> Merged | None:
+        """Returns why a merge may not land: the items' checks must pass, and the project's get no worse."""
+        integration = self.integration_of(work)
+        policy = branches.rules_of(integration).policy()
+        watched = (*policy.checks, *await gained_checks(private_git, policy, integration.base, target))
+        rules, required = self.rules_of(integration), self.checks_of(integration)
+        return await merging.refusal(
+            MergeProof(self.app, private_git, rules, required, watched), target, merged
         )
 
     async def prove(self, candidates: list[Candidate]) -> None:
-        """Raises unless the items' checks are verified on each candidate, and the project's are no worse."""
+        """Raises NotProvenError unless every candidate may land."""
         by_repo = {str(each.work.repo.root): each for each in candidates}
         unproven = {repo for repo, each in by_repo.items() if not await self.is_proven(each)}
-        for repo in sorted(unproven):
-            each, integration = by_repo[repo], self.plan.integration_branches[repo]
-            watched = await _watched(each.private_git, integration, each.ours)
-            proof = MergeProof(
-                self.app, each.private_git, self.rules_of(integration), self.checks_of(integration), watched
-            )
-            if verdict := await proof.objection(each.ours, each.merged):
-                _refuse(each, merging.refused(each.merged, verdict))
+        for each in (by_repo[repo] for repo in sorted(unproven)):
+            _refuse(each, await self.refusal(each.private_git, each.work, each.ours, each.merged))
         for attempt, run in self.landed:
-            if run.spec.member_repos and attempt.checks and unproven & set(run.spec.member_repos):
+            if attempt.checks and unproven & set(run.spec.member_repos):
                 parts = [by_repo[repo] for repo in run.spec.member_repos]
-                before = [
-                    Target(p.work.repo, self.plan.integration_branches[str(p.work.repo.root)], p.work.head)
-                    for p in parts
-                ]
-                after = [part.merged for part in parts]
-                broken = await multi_repo_items.broken_checks(
-                    self.app, run, attempt.checks, before, after, ""
-                )
-                _refuse(parts[0], broken)
+                moves = [(part.work.repo, part.work.head, part.merged) for part in parts]
+                _refuse(parts[0], await multi_repo_items.broken_checks(self.app, run, attempt.checks, moves))
 
     async def is_proven(self, candidate: Candidate) -> bool:
         """True if the queue proved this very tree. A person may have committed to the integration branch since."""
-        work = candidate.work
-        integration = self.plan.integration_branches[str(work.repo.root)]
+        work, integration = candidate.work, self.integration_of(candidate.work)
         is_ours = work.head == integration.tip or work.start != integration.base
         return candidate.merged == candidate.ours or (is_ours and await candidate.is_proven())
 
 
 async def diff(app: Installation, caller: User, project_id: str) -> str:
-    works = await (await _result(app, caller, project_id, for_reading=True)).works()
+    works = await (await _result(app, caller, project_id, for_reading=True)).works(CommitOptions())
     return "".join([await diffs.between(app, w.repo, w.start, w.head, [], diffs.LONGEST_DIFF) for w in works])
 
 
 async def files(app: Installation, caller: User, project_id: str) -> list[ChangedFile]:
-    works = await (await _result(app, caller, project_id, for_reading=True)).works()
+    works = await (await _result(app, caller, project_id, for_reading=True)).works(CommitOptions())
     return [file for w in works for file in await diffs.changed_files(app, w.repo, w.start, w.head)]
 
 
 async def preview(app: Installation, caller: User, project_id: str) -> LandingPreview:
     result = await _result(app, caller, project_id)
-    return await landing.preview(app, await result.works(), result.is_proven)
+    return await landing.preview(app, await result.works(CommitOptions()), result.is_proven)
 
 
 async def accept(
     app: Installation, caller: User, project_id: str, options: AcceptOptions, echo: Echo
-) -> Merges:
+) -> Page[Landed]:
     """Lands each integration branch on its repository's current one, or none."""
     result = await _result(app, caller, project_id)
-    works, plan = await result.works(options.squash, options.message), result.plan
+    works, plan = await result.works(options), result.plan
     tips = [integration.tip for integration in plan.integration_branches.values()]
     if options.head and options.head not in tips:
         raise StaleError(
@@ -203,7 +205,7 @@ async def accept(
 
     def record(tx: Connection) -> None:
         if plan_runs.plan_runs.get(tx, plan.id).status == "ended":
-            plan_runs.save(tx, plan.replace(status="accepted"), "status")
+            plan_runs.change(tx, plan.id, status="accepted")
         access.announce(tx, caller, "plan.accepted", project_id, into=[each.into for each in landed])
 
     await app.db.write(record)
@@ -219,29 +221,18 @@ async def accept(
 async def update(
     app: Installation, caller: User, project_id: str, into: str | None, echo: Echo, *, is_queued: bool
 ) -> list[Run]:
-    """A run for each repository in which the plan's work conflicts or fails with the target. Accept takes its work."""
+    """Starts a run in each repository where the plan's work conflicts or fails with the target branch."""
     result, started = await _result(app, caller, project_id), []
-    for work in await result.works(squash=False):
-        integration = result.plan.integration_branches[str(work.repo.root)]
-        if run := await _update_run(result, work, integration, into, echo):
+
+    def record(tx: Connection, run: RunState, integration: IntegrationBranch) -> None:
+        submit.enqueue(tx, run) if is_queued else runs.create(tx, run)
+        plan_runs.save_integration(tx, result.plan.id, integration.replace(update_run=run.id))
+        access.announce(tx, caller, "plan.updated", project_id, run=run.id)
+
+    for work in await result.works(CommitOptions(squash=False)):
+        if run := await _update_run(result, work, into, echo):
             run = await placement.placed(app, run, echo, may_stay=False) if is_queued else run
-
-            def record(
-                tx: Connection, run: RunState = run, integration: IntegrationBranch = integration
-            ) -> None:
-                submit.enqueue(tx, run) if is_queued else runs.create(tx, run)
-                plan = plan_runs.plan_runs.get(tx, result.plan.id)
-                plan_runs.save(
-                    tx,
-                    plan.replace(
-                        integration_branches=plan.integration_branches
-                        | {integration.repo: integration.replace(update_run=run.id)}
-                    ),
-                    "integration_branches",
-                )
-                access.announce(tx, caller, "plan.updated", project_id, run=run.id)
-
-            await app.db.write(record)
+            await app.db.write(record, run, result.integration_of(work))
             started.append(Run.of(run))
     return started
 
@@ -252,41 +243,34 @@ async def open_pull_requests(
     result, published = await _result(app, caller, project_id), []
     requests = dict(result.plan.pull_requests)
     options = options.like(next(iter(requests.values()), None))
-    works = await result.works(options.squash, options.message)
+    works = await result.works(options)
     async with AsyncExitStack() as stack:  # A person may have committed to the plan's branch.
         gits = [await stack.enter_async_context(scratch_git(app.home, work.repo)) for work in works]
         pairs = zip(works, gits, strict=True)
         await result.prove([Candidate(w, git, w.branch, w.branch, w.start, w.head) for w, git in pairs])
     for work in works:
-        files = await diffs.changed_files(app, work.repo, work.start, work.head)
-        integration = result.plan.integration_branches[key := str(work.repo.root)]
-        parts = [
-            (await pull_requests.describe(app, run))[1]
-            for run in {r.id: r for _, r in result.landed_in(integration)}.values()
-        ]
-        items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
-        body = clip(
-            "\n\n".join(
-                [
-                    f"Each item was proven, and proven again when merged.\n\n{items}",
-                    files_markdown(files),
-                    *parts,
-                ]
-            ),
-            LONGEST_BODY,
+        key, title = str(work.repo.root), commit_messages.title(options.message or work.goal)
+        description = title, await _request_body(result, work)
+        opened, requests[key] = await pull_requests.publish(
+            app, work, work.branch, description, options, requests.get(key), login, echo
         )
-        title = commit_messages.title(options.message or work.goal)
-        published.append(
-            await pull_requests.publish(
-                app, work, work.branch, (title, body), options, requests.get(key), login, echo
-            )
-        )
-        requests[key] = pull_requests.record_of(published[-1], work, options, requests.get(key))
-        await app.db.write(plan_runs.save, result.plan.replace(pull_requests=requests), "pull_requests")
+        published.append(opened)
+        await app.db.write(plan_runs.change, result.plan.id, pull_requests=requests)
     await app.db.write(
         access.announce, caller, "plan.published", project_id, urls=[each.url for each in published]
     )
     return Page(items=published)
+
+
+async def _request_body(result: _Result, work: Work) -> str:
+    items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
+    landed = {run.id: run for _, run in result.landed_in(result.integration_of(work))}
+    parts = [
+        f"Each item was proven, and proven again when merged.\n\n{items}",
+        files_markdown(await diffs.changed_files(result.app, work.repo, work.start, work.head)),
+        *[(await pull_requests.describe(result.app, run))[1] for run in landed.values()],
+    ]
+    return clip("\n\n".join(parts), LONGEST_BODY)
 
 
 async def _result(app: Installation, caller: User, project_id: str, *, for_reading: bool = False) -> _Result:
@@ -316,9 +300,8 @@ def _sent_back(attempts: list[Attempt]) -> dict[str, list[str]]:
     return found
 
 
-async def _update_run(
-    result: _Result, work: Work, integration: IntegrationBranch, into: str | None, echo: Echo
-) -> RunState | None:
+async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo) -> RunState | None:
+    integration = result.integration_of(work)
     app, repo, rules = result.app, work.repo, result.rules_of(integration)
     name = into or integration.base_branch or await repo.current_branch() or "HEAD"
     target, configuration = await repo.commit(name), branches.rules_of(integration)
@@ -334,16 +317,10 @@ async def _update_run(
         start = await private_git.commit(merge.tree, [work.head, target], f"Merge {name}\n")
         problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(integration)
         if not merge.conflicts:
-            watched = await _watched(private_git, integration, target)
-            if not (
-                verdict := await MergeProof(app, private_git, rules, checks, watched).objection(target, start)
-            ):
+            if (refused := await result.refusal(private_git, work, target, start)) is None:
                 return None
-            merged = merging.refused(start, verdict)
-            problem, checks = (
-                f"{merged.problem}\n\n{clip(merged.evidence, 20_000)}",
-                list(dict.fromkeys([*checks, *merged.broken_checks])),
-            )
+            problem = f"{refused.problem}\n\n{clip(refused.evidence, 20_000)}"
+            checks += refused.broken_checks
         goal = f"Merge {name} into the plan's work\n\nThis folder holds the merge. Keep both sides. {problem}"
         allowed = rules.spec.policy.model_dump(include=set(ALLOWANCES))
         configuration = configuration.replace(
@@ -360,13 +337,6 @@ async def _update_run(
         spec = await launch.specify(app.for_queue, request, echo)
         await launch.pin_start(app, private_git, spec.id, start)
     return RunState.new(spec, time.time(), start=start).replace(approved=rules.approved)
-
-
-async def _watched(
-    private_git: PrivateGitDir, integration: IntegrationBranch, target: str
-) -> tuple[str, ...]:
-    policy = branches.rules_of(integration).policy()
-    return (*policy.checks, *await gained_checks(private_git, policy, integration.base, target))
 
 
 def _refuse(candidate: Candidate, refused: Merged | None) -> None:

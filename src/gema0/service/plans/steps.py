@@ -1,11 +1,10 @@
-"""What the holder of a plan does to it. Each step ends in one write, and is safe to repeat after a crash."""
+"""The steps that take a plan run forward. Each ends in one write, and is safe to repeat after a crash."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
@@ -18,9 +17,9 @@ from gema0.core.run import RunState
 from gema0.core.text import one_line
 from gema0.service.installation import Installation
 from gema0.service.landing.merge_proof import MergeProof
-from gema0.service.plans import branches, digest, item_runs, multi_repo_items
+from gema0.service.plans import branches, digest, item_runs, merging, multi_repo_items
 from gema0.service.plans.branches import Target
-from gema0.service.plans.merging import Merged, Merger
+from gema0.service.plans.merging import Merged
 from gema0.service.projects import repos
 from gema0.service.rules import Echo
 from gema0.service.runs import remote_work
@@ -32,12 +31,13 @@ from gema0.store.projects import plan, plan_of, projects
 from gema0.workspace.git import GitError
 from gema0.workspace.scratch import scratch_git
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class ActiveItem:
-    """An open attempt."""
+    """A plan item whose attempt is open, with that attempt's run."""
 
     item: PlanItem
     attempt: Attempt
@@ -59,7 +59,7 @@ class PlanSteps:
     echo: Echo
 
     async def reconcile(self) -> PlanState:
-        """Items follow their runs. An item that a person has changed or removed loses its attempt."""
+        """Sets each item's status from its run, and closes the attempts of items that a person has changed."""
 
         def follow(tx: Connection) -> PlanState:
             run = plan_runs.plan_runs.get(tx, self.lease.key)
@@ -83,8 +83,7 @@ class PlanSteps:
         return await self._write(follow)
 
     async def start(self, now: PlanState, item: PlanItem) -> bool:
-        """False when the item has to wait, for the checkout or for a dependency to land."""
-        attempt = Attempt(plan_run_id=now.run.id, item_id=item.id)
+        """Starts an item's run, or first merges a dependency. False if another run occupies the checkout."""
         try:
             targets = await self._targets(
                 now, await repos.all_chosen(self.app, now.project, item.repositories)
@@ -104,13 +103,10 @@ class PlanSteps:
             )
             run = await placement.placed(self.app, run, self.echo, source=now.run.source)
         except (InputError, GitError) as error:
-            await self._stick(item, attempt, CauseKind.SETUP_FAILED, str(error))
+            attempt = Attempt(plan_run_id=now.run.id, item_id=item.id)
+            await self._block(item, attempt, CauseKind.SETUP_FAILED, str(error))
         else:
-            await self._begin(
-                item,
-                attempt.replace(repo=multi_repo_items.root_of(run), checks=list(run.spec.policy.checks)),
-                run,
-            )
+            await self._begin(item, _first_attempt(now.run, item, run), run)
             self._echo_about(item, f"started as {run.id}")
         return True
 
@@ -119,26 +115,26 @@ class PlanSteps:
             targets = await self._targets(now, multi_repo_items.folders_of(work.run))
             await remote_work.fetch_work(self.app, work.run)
             whole = await multi_repo_items.for_landing(targets, work.run)
-            within, reaching_out = await self._landed(now, work)
+            within, overlapping = await self._landed(now, work)
             theirs = (check for other in within for check in multi_repo_items.checks_from(whole, other))
             required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
             async with scratch_git(self.app.home, whole.repo) as private_git:
                 watched = branches.rules_of(whole.integration).checks
-                merger = Merger(MergeProof(self.app, private_git, work.run, required, watched), whole.tip)
-                merged = await merger.merge(work.attempt.conflicts)
+                proof = MergeProof(self.app, private_git, work.run, required, watched)
+                merged = await merging.merge(proof, whole.tip, work.attempt.conflicts)
                 private_git.objects.restore()  # The merge was on no branch while it was proven.
             if not merged.problem:
                 commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
                 moves = {
                     target.integration.repo: commit for target, commit in zip(targets, commits, strict=True)
                 }
-                merged = await self._broken_checks(now, reaching_out, moves, merged) or merged
+                merged = await self._broken_checks(now, overlapping, moves, merged) or merged
             if merged.problem:
                 await self._send_back(now, work, whole, merged, required)
             else:
                 await self._move(now, work, targets, moves)
         except (InputError, GitError) as error:
-            await self._stick(
+            await self._block(
                 work.item, work.attempt, CauseKind.SETUP_FAILED, f"It could not be merged. {error}"
             )
 
@@ -149,9 +145,9 @@ class PlanSteps:
 
         await self._write(put_all)
 
-    async def pause(self, run: PlanRun, unwanted: list[RunState], cause: Cause) -> None:
+    async def pause(self, run: PlanRun, to_pause: list[RunState], cause: Cause) -> None:
         def pause_all(tx: Connection) -> None:
-            for each in unwanted:
+            for each in to_pause:
                 run_queue.pause(tx, each.id, run.source, cause)
 
         await self._write(pause_all)
@@ -162,7 +158,7 @@ class PlanSteps:
         def record(tx: Connection) -> None:
             run = plan_runs.plan_runs.get(tx, self.lease.key)
             if run.halt_cause is None or run.halt_cause.is_pause:
-                plan_runs.save(tx, run.replace(halt_cause=cause), "halt_cause")
+                plan_runs.change(tx, run.id, halt_cause=cause)
 
         await self._write(record)
         self.echo(cause.message if cause else "The plan goes on.")
@@ -171,13 +167,14 @@ class PlanSteps:
         def close(tx: Connection) -> None:
             run = plan_runs.plan_runs.get(tx, self.lease.key)
             is_left = any(item.status not in ("done", "proposed") for item in now.items)
-            ending = {
-                "status": "ended",
-                "ended_at": time.time(),
-                "may_go_on": is_left and (run.halt_cause is None or run.halt_cause.is_pause),
-                "waiting_items": [item.id for item in now.items if item.status in ("todo", "blocked")],
-            }
-            plan_runs.save(tx, run.replace(**ending), *ending)
+            plan_runs.change(
+                tx,
+                run.id,
+                status="ended",
+                ended_at=time.time(),
+                may_go_on=is_left and (run.halt_cause is None or run.halt_cause.is_pause),
+                waiting_items=[item.id for item in now.items if item.status in ("todo", "blocked")],
+            )
             result = digest.read(tx, run.project_id)
             about = {"plan": result.model_dump(mode="json", exclude={"text"}), "project_id": run.project_id}
             outbox.add(tx, run.notify, {"event": result.status, "text": result.text, **about})
@@ -189,33 +186,31 @@ class PlanSteps:
     async def _landed(
         self, now: PlanState, work: ActiveItem
     ) -> tuple[list[Attempt], list[tuple[Attempt, RunState]]]:
-        """What has landed in this work's repositories: wholly within them, or also in others."""
+        """Returns the landed attempts that lie within this item's repositories, and those that only overlap them."""
         landed = await self.app.db.read(plan_runs.attempts_of, now.run.id, "landed")
         ours = set(multi_repo_items.folders_of(work.run))
         # Only an attempt over several repositories has a `repo` that has no integration branch.
         wide = await self.app.db.read(
             runs.by_id, [a.run_id for a in landed if a.repo not in now.run.integration_branches]
         )
-        within, reaching_out = [], []
+        within, overlapping = [], []
         for attempt in landed:
             run = wide.get(attempt.run_id or "")
             theirs = set(multi_repo_items.folders_of(run)) if run else {Path(attempt.repo)}
             if theirs <= ours:
                 within.append(attempt)
             elif run and theirs & ours and attempt.checks:
-                reaching_out.append((attempt, run))
-        return within, reaching_out
+                overlapping.append((attempt, run))
+        return within, overlapping
 
     async def _broken_checks(
         self, now: PlanState, landed: list[tuple[Attempt, RunState]], moves: dict[str, str], merged: Merged
     ) -> Merged | None:
         for attempt, run in landed:
             targets = await self._targets(now, multi_repo_items.folders_of(run))
-            after = [moves.get(target.integration.repo, target.tip) for target in targets]
-            if problem := await multi_repo_items.broken_checks(
-                self.app, run, attempt.checks, targets, after, merged.commit
-            ):
-                return problem
+            moved = [(each.repo, each.tip, moves.get(each.integration.repo, each.tip)) for each in targets]
+            if refused := await multi_repo_items.broken_checks(self.app, run, attempt.checks, moved):
+                return replace(refused, commit=merged.commit)
         return None
 
     async def _move(
@@ -223,13 +218,13 @@ class PlanSteps:
     ) -> None:
         """Moves the integration branches. If one has moved meanwhile, or a crash comes between, all is merged again."""
         tips = [await branches.tip_of(target.repo, now.run, target.tip) for target in targets]
-        if await self._is_still_open(work) and tips == [target.tip for target in targets]:
+        if await self._write(_is_unchanged, work.item) and tips == [target.tip for target in targets]:
             for target in targets[1:]:
                 await branches.refuse_checked_out(target.repo, now.run)
             for target in targets:
                 await branches.move(target.repo, now.run, target.tip, moves[target.integration.repo])
             moved = [target.integration.replace(tip=moves[target.integration.repo]) for target in targets]
-            await self._write(lambda tx: _record_landing(tx, work, moved))
+            await self._write(_record_landing, work, moved)
             self._echo_about(work.item, "landed")
 
     async def _send_back(
@@ -238,15 +233,9 @@ class PlanSteps:
         item, attempt = work.item, work.attempt
         number = attempt.follow_up + 1 if work.run.spec.base == target.tip else 1
         if number > MOST_FOLLOW_UPS:
-            cause = f"{merged.problem} {MOST_FOLLOW_UPS} runs did not mend that."
-            await self._stick(
-                item,
-                attempt,
-                CauseKind.MERGE_CONFLICT,
-                cause
-                if work.run.spec.member_repos
-                else f"{cause} You may commit a fix to {work.run.spec.branch}.",
-            )
+            remedy = "" if work.run.spec.member_repos else f" You may commit a fix to {work.run.spec.branch}."
+            text = f"{merged.problem} {MOST_FOLLOW_UPS} runs did not mend that.{remedy}"
+            await self._block(item, attempt, CauseKind.MERGE_CONFLICT, text)
             return
         run = await item_runs.follow_up(
             self.app, item, target, earlier=work.run, merged=merged, required=required
@@ -274,13 +263,7 @@ class PlanSteps:
                     await remote_work.fetch_work(self.app, run)
                 head = is_here and await target.repo.find(f"refs/heads/{run.spec.branch}")
                 if head and not await target.repo.contains(target.tip, head):
-                    attempt = Attempt(
-                        plan_run_id=now.run.id,
-                        item_id=other.id,
-                        repo=multi_repo_items.root_of(run),
-                        checks=list(run.spec.policy.checks),
-                    )
-                    await self._begin(other, attempt, run)
+                    await self._begin(other, _first_attempt(now.run, other, run), run)
                     return True
         return False
 
@@ -298,8 +281,8 @@ class PlanSteps:
 
         await self._write(add)
 
-    async def _stick(self, item: PlanItem, attempt: Attempt, kind: CauseKind, text: str) -> None:
-        cause = Cause.of(kind, (await self.app.masker()).mask(text)).replace(remedies=(Remedy.RUN_PLAN,))
+    async def _block(self, item: PlanItem, attempt: Attempt, kind: CauseKind, text: str) -> None:
+        cause = Cause.of(kind, await self.app.mask(text)).replace(remedies=(Remedy.RUN_PLAN,))
 
         def record(tx: Connection) -> None:
             if _is_unchanged(tx, item):
@@ -310,28 +293,32 @@ class PlanSteps:
         await self._write(record)
         self._echo_about(item, f"blocked ({cause.reason})")
 
-    async def _is_still_open(self, work: ActiveItem) -> bool:
-        return await self._write(lambda tx: _is_unchanged(tx, work.item))
-
     async def _targets(self, now: PlanState, folders: list[Path]) -> list[Target]:
         targets = []
         for folder in folders:
             repo = await branches.repository(self.app, now.project, folder)
             if (integration := now.run.integration_branches.get(str(repo.root))) is None:
                 integration = await branches.frozen(self.app, now.run, repo)
-                await self._write(partial(_save_integration, plan_run_id=now.run.id, integration=integration))
+                await self._write(plan_runs.save_integration, now.run.id, integration)
             targets.append(Target(repo, integration, await branches.tip_of(repo, now.run, integration.tip)))
         return targets
 
-    async def _write(self, change: Callable[[Connection], T]) -> T:
+    async def _write(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         def fenced(tx: Connection) -> T:
             leases.renew(tx, self.lease)
-            return change(tx)
+            return change(tx, *args, **kwargs)
 
         return await self.app.db.write(fenced)
 
     def _echo_about(self, item: PlanItem, message: str) -> None:
         self.echo(f"{one_line(item.title, 60)}: {message}")
+
+
+def _first_attempt(plan_run: PlanRun, item: PlanItem, run: RunState) -> Attempt:
+    repo, checks = multi_repo_items.root_of(run), list(run.spec.policy.checks)
+    return Attempt(plan_run_id=plan_run.id, item_id=item.id, repo=repo, checks=checks)
 
 
 def _is_unchanged(tx: Connection, item: PlanItem) -> bool:
@@ -350,13 +337,4 @@ def _record_landing(tx: Connection, work: ActiveItem, moved: list[IntegrationBra
     )
     plan_runs.mark(tx, work.item.id, "done", work.run.id)
     for integration in moved:
-        _save_integration(tx, work.attempt.plan_run_id, integration)
-
-
-def _save_integration(tx: Connection, plan_run_id: str, integration: IntegrationBranch) -> None:
-    run = plan_runs.plan_runs.get(tx, plan_run_id)
-    plan_runs.save(
-        tx,
-        run.replace(integration_branches=run.integration_branches | {integration.repo: integration}),
-        "integration_branches",
-    )
+        plan_runs.save_integration(tx, work.attempt.plan_run_id, integration)

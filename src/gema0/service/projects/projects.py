@@ -216,7 +216,7 @@ async def add_to_log(
     app: Installation, caller: User, project_id: str, new: NewLogEntry, author: str | None = None
 ) -> LogEntry:
     await get(app, caller, project_id, "edit")
-    text = (await app.masker()).mask(new.text)
+    text = await app.mask(new.text)
     return await app.db.write(
         work_log.add, LogEntry(project_id=project_id, author=author or caller.name, text=text)
     )

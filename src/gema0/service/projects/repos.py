@@ -111,7 +111,7 @@ async def remove(app: Installation, caller: User, project_id: str, name: str) ->
 async def register(
     app: Installation, caller: User, project: Project, folder: Path, **facts: str | None
 ) -> Repo:
-    """Add the record, or bring it up to date. `facts` are a purpose and the key that was used."""
+    """Adds or updates a repository's record. `facts` are its purpose and the SSH key that was used."""
     path = folder.relative_to(workspaces.folder_of(project).resolve()).as_posix()
     url, kind = await origin(folder)
     values = {"url": url, "type": kind, **{name: value for name, value in facts.items() if value}}

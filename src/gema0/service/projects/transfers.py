@@ -15,9 +15,8 @@ from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, ForbiddenError, InputError
 from gema0.core.fields import Location, Name, Prose, explained
 from gema0.core.frozen import Frozen
-from gema0.core.project import Project, Repo, RepoType
+from gema0.core.project import Repo, RepoType
 from gema0.core.run import RunSpec
-from gema0.core.stream_event import StreamEvent
 from gema0.service import managed
 from gema0.service.accounts import keys
 from gema0.service.accounts.keys import KeyUse
@@ -65,7 +64,7 @@ async def clone(
     project, url = await projects.get(app, caller, project_id, "edit"), params.url.strip()
     root = workspaces.folder_of(project).resolve()
     named = repos.located(app, project, params.repo_path) if params.repo_path else None
-    kind = allowed_type(app, url)
+    allowed_type(app, url)
     target = named or repos.located(app, project, remote.usual_folder(url) or "repository")
     _refuse_occupied(target, root)
     draft = root / f"{repos.DRAFT_PREFIX}{secrets.token_hex(4)}"
@@ -75,7 +74,7 @@ async def clone(
     reporting = asyncio.create_task(progress.report())
     try:
         use = KeyUse.by(caller, project_id, params.agent)
-        key_id = await _call(app, project, root, kind, arguments, use, progress.on_output)
+        key_id, _ = await _call(app, root, url, use, arguments, progress=progress.on_output)
         _refuse_occupied(target, root)
         _move_in(draft, target)
     finally:
@@ -100,9 +99,8 @@ async def push(app: Installation, caller: User, project_id: str, name: str, para
 
 async def send(app: Installation, spec: RunSpec, url: str, ref: str, last_key: str | None) -> str | None:
     """Pushes for a run, and returns the key that the server took. `last_key` has worked for this URL before."""
-    exec_env = await _exec_env(app, Path(spec.repo), Path(spec.repo))
     use = KeyUse(spec.project_id, spec.executor.name, "last", last_key)
-    return (await _with_a_key(app, exec_env, allowed_type(app, url), [*_PUSH, url, ref], use))[0]
+    return (await _call(app, Path(spec.repo), url, use, [*_PUSH, url, ref]))[0]
 
 
 async def _exchange(
@@ -118,47 +116,30 @@ async def _exchange(
     if url is None:
         raise ConflictError(f'"{repo.repo_path}" has no remote called origin. Add one with `git remote add`.')
     use = KeyUse.by(caller, project_id, agent, repo.ssh_key_id)
-    key_id = await _call(app, project, folder, allowed_type(app, url), arguments, use)
+    key_id, _ = await _call(app, folder, url, use, arguments, writable=workspaces.folder_of(project))
     return await repos.register(app, caller, project, folder, ssh_key_id=key_id)
-
-
-async def _call(
-    app: Installation,
-    project: Project,
-    folder: Path,
-    kind: RepoType,
-    arguments: list[str],
-    use: KeyUse,
-    progress: Callable[[str], None] | None = None,
-) -> str | None:
-    """Returns the key that the server took."""
-    exec_env = await _exec_env(app, folder, workspaces.folder_of(project))
-    return (await _with_a_key(app, exec_env, kind, arguments, use, progress))[0]
 
 
 async def call_remote(app: Installation, folder: Path, url: str, use: KeyUse, arguments: list[str]) -> str:
     """Makes a git call to a remote from a clone of Gema0's own, and returns its output."""
-    return (
-        await _with_a_key(app, await _exec_env(app, folder, folder), allowed_type(app, url), arguments, use)
-    )[1]
+    return (await _call(app, folder, url, use, arguments))[1]
 
 
-async def _exec_env(app: Installation, folder: Path, writable: Path) -> ExecEnv:
-    exec_env = ExecEnv(folder, environment.inherited(["GIT_CONFIG_GLOBAL"]))
-    if app.settings.is_managed and not await sandbox.obstacle():
-        return replace(exec_env, sandbox=app.runtime.sandbox.plus(writable=[writable]))
-    return exec_env
-
-
-async def _with_a_key(
+async def _call(
     app: Installation,
-    exec_env: ExecEnv,
-    kind: RepoType,
-    arguments: list[str],
+    folder: Path,
+    url: str,
     use: KeyUse,
+    arguments: list[str],
+    *,
+    writable: Path | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> tuple[str | None, str]:
-    anonymous = app.settings.is_managed
+    """Calls git in `folder` with each key that may be used. Returns the key that worked, and the output."""
+    kind, anonymous = allowed_type(app, url), app.settings.is_managed
+    exec_env = ExecEnv(folder, environment.inherited(["GIT_CONFIG_GLOBAL"]))
+    if app.settings.is_managed and not await sandbox.obstacle():
+        exec_env = replace(exec_env, sandbox=app.runtime.sandbox.plus(writable=[writable or folder]))
     candidates = await keys.usable(app, use) if kind == "ssh" else [None]
     for key in candidates:
         async with AsyncExitStack() as stack:
@@ -173,7 +154,7 @@ async def _with_a_key(
             except InputError as error:
                 # A deploy key opens one repository, so another of the agent's keys may be the right one.
                 if key is candidates[-1]:
-                    raise InputError((await app.masker()).mask(str(error)), advice=error.advice) from None
+                    raise InputError(await app.mask(str(error)), advice=error.advice) from None
     return key.id if key else None, said
 
 
@@ -229,7 +210,4 @@ class _Progress:
             (step, percent), self._latest = self._latest, None
             self._echo(f"{step}: {percent}%")
             data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
-            await self._app.db.write(
-                events.append,
-                StreamEvent(kind="repo.progress", project_id=self._project_id, data=data),
-            )
+            await self._app.db.write(events.emit, "repo.progress", self._project_id, **data)

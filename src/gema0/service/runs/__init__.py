@@ -1,1 +1,1 @@
-"""Use cases of one run: submitting, inspecting, accepting and cleaning up."""
+"""Use cases of one run: submitting, inspecting, following up and cleaning up."""

@@ -16,6 +16,7 @@ from gema0.proof.checks.checker import Checker
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.runs import roles
+from gema0.service.runs.launch import valid_goal
 from gema0.workspace.private_git import PrivateGitDir
 
 
@@ -29,47 +30,47 @@ def auditor_for(configuration: Config) -> AgentSpec | None:
     return auditor
 
 
-async def goal_from_commits(private_git: PrivateGitDir, base: str, head: str) -> str:
-    log = await private_git.git("log", "--reverse", "--no-merges", "--format=%B", f"{base}..{head}", "--")
-    return f"No goal was given. The author describes the change so:\n\n{fenced(clip(log, 20_000))}"
+async def subject_of(
+    private_git: PrivateGitDir,
+    configuration: Config,
+    base: str,
+    head: str,
+    verdict: Verdict,
+    goal: str | None,
+) -> Subject:
+    """Returns what the auditor is shown of a branch. With no goal, its commit messages stand for one."""
+    if goal:
+        goal = valid_goal(goal)
+    else:
+        log = await private_git.git("log", "--reverse", "--no-merges", "--format=%B", f"{base}..{head}", "--")
+        goal = f"No goal was given. The author describes the change so:\n\n{fenced(clip(log, 20_000))}"
+    invariants = "\n".join(f"- {line}" for line in configuration.invariants)
+    return Subject(base, head, verdict, [section("Goal", goal), section("Invariants", invariants)])
 
 
 async def audit(
     app: Installation,
-    private_git: PrivateGitDir,
     checker: Checker,
     configuration: Config,
     auditor: AgentSpec,
-    *,
-    base: str,
-    head: str,
-    goal: str,
-    verdict: Verdict,
+    subject: Subject,
     approved: Sequence[str],
 ) -> Verdict:
     """Adds an audit to a branch's verdict. A named auditor must approve; an automatic one needs evidence."""
-    tree, is_named = (
-        await scratch_tree(app.runtime, private_git, configuration.policy(), None),
-        not roles.is_automatic(configuration),
-    )
-    invariants = "\n".join(f"- {line}" for line in configuration.invariants)
-    subject = Subject(base, head, verdict, [section("Goal", goal), section("Invariants", invariants)])
+    tree = await scratch_tree(app.runtime, checker.private_git, configuration.policy(), None)
     mask = (await app.masker()).mask
     ask = Adviser(app.runtime, auditor, Role.AUDITOR, tree, configuration.limits.turn_timeout, mask).ask
     try:
         result, _ = await Auditing(auditor.name, tree, checker, mask).run(subject, ask)
     except ConflictError as error:
         result = AuditResult(problem=str(error))
-    if is_named and (result.audit is None or result.is_bare_veto):
-        said = (
-            f"The auditor vetoed this: {result.audit.advice}"
-            if result.audit
-            else f"No audit: {result.problem}"
-        )
+    if not roles.is_automatic(configuration) and (result.audit is None or result.is_bare_veto):
+        if result.audit:
+            kind, said = Kind.VETOED, f"The auditor vetoed this: {result.audit.advice}"
+        else:
+            kind, said = Kind.NOT_AUDITED, f"No audit: {result.problem}"
         finding = Finding.of(
-            Kind.VETOED if result.audit else Kind.NOT_AUDITED,
-            one_line(said, 1000),
-            change=await private_git.tree_of(head),
+            kind, one_line(said, 1000), change=await checker.private_git.tree_of(subject.head)
         )
         result = result.replace(findings=(finding,))
-    return audited(verdict, result, approved)
+    return audited(subject.verdict, result, approved)

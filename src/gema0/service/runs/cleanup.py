@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from gema0.core.errors import InputError
 from gema0.core.phases import Phase
+from gema0.core.plan_run import IntegrationBranch, PlanRun
 from gema0.core.run import RunState
+from gema0.loop.commit_messages import commit_naming
 from gema0.loop.leased_run import lease_run
 from gema0.loop.trees import Trees
 from gema0.service.installation import Installation
 from gema0.service.runs import discarding, unsaved
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import leases, runs
-from gema0.store.plan_runs import attempts_of, plan_runs
+from gema0.store.plan_runs import plan_runs, runs_of
 from gema0.workspace import history, landing_journal, locks
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import remove
@@ -41,7 +41,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     await discarding.expire(app)
     await _settle_landings(app, only)
     for run in await app.db.read(runs.newest):
-        if only and str(only) not in (run.spec.repos):
+        if only and str(only) not in run.spec.repos:
             continue
         has_folder = (app.home.runs / run.id).exists()
         if run.phase is Phase.DONE or (blocked_too and run.phase is Phase.BLOCKED):
@@ -56,20 +56,10 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
             way = ". `gema0 clean --blocked` removes its work tree" if run.phase is Phase.BLOCKED else ""
             cleaned.kept.append(f"{run.id}: it is {'blocked' if way else 'not finished'}, and can go on{way}")
     for plan in await app.db.read(plan_runs.all, plan_runs.c.status == "accepted"):
-        for integration in (
-            integration
-            for integration in plan.integration_branches.values()
-            if only in (None, Path(integration.repo))
-        ):
-            with suppress(InputError):  # The repository is gone.
-                repo, taken_by = (
-                    await open_any(Path(integration.repo)),
-                    await app.db.read(_targets_of_plan, plan.id),
-                )
-                if into := await _landed_in(
-                    app, repo, plan.branch, integration.base, [*taken_by, integration.base_branch]
-                ):
-                    await _remove_branch(repo, plan.branch, into[1], cleaned)
+        for integration in plan.integration_branches.values():
+            if only in (None, Path(integration.repo)):
+                with suppress(InputError):  # The repository is gone.
+                    await _clean_plan(app, plan, integration, cleaned)
     return cleaned
 
 
@@ -86,7 +76,7 @@ async def remove_old_trees(app: Installation, before: float) -> int:
 
 
 async def remove_tree(app: Installation, run_id: str) -> list[str]:
-    """Returns why it has to stay, if it does."""
+    """Removes a run's work tree. Returns the reasons for which the tree has to stay, if any."""
     cleaned = Cleaned()
     if (app.home.runs / run_id).exists():
         await _remove_tree(app, run_id, cleaned)
@@ -159,24 +149,28 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
         await _remove_branch(repo, branch, tip, cleaned)
 
 
+async def _clean_plan(
+    app: Installation, plan: PlanRun, integration: IntegrationBranch, cleaned: Cleaned
+) -> None:
+    repo, landed = await open_any(Path(integration.repo)), await app.db.read(runs_of, plan.id, "landed")
+    targets = [(await app.db.read(runs.outcome_of, run.id)).accepted_into for run in landed]
+    if found := await _landed_in(
+        app, repo, plan.branch, integration.base, [*targets, integration.base_branch]
+    ):
+        await _remove_branch(repo, plan.branch, found[1], cleaned)
+
+
 async def _is_squashed_into(repo: Repository, run: RunState, into: str) -> bool:
     """True if a branch has a commit with the run's trailer. After a squash nothing else tells of a plan's item."""
-    query = (
-        "log",
-        "-1",
-        "--format=%H",
-        "--fixed-strings",
-        f"--grep=Gema0-Run: {run.id}",
-        f"refs/heads/{into}",
-    )
     is_unmoved = await repo.find(f"refs/heads/{run.spec.branch}") == run.head
-    return is_unmoved and bool(await repo.git(*query, "--", ok=(0, 128)))
+    tip = await repo.find(f"refs/heads/{into}")
+    return bool(is_unmoved and tip and await commit_naming(repo.git, run.id, tip))
 
 
 async def _landed_in(
     app: Installation, repo: Repository, branch: str, start: str, targets: list[str | None]
 ) -> tuple[str, str] | None:
-    """The branch that has taken its work, and its own tip.
+    """Returns the name of the branch into which `branch` was merged or squashed, and the tip of `branch`.
 
     Only one of `targets` or the default branch counts, here or on a remote. Any other may be a copy to try it out.
     """
@@ -215,8 +209,3 @@ async def _remove_branch(repo: Repository, branch: str, tip: str, cleaned: Clean
     if branch not in await repo.checked_out_branches():
         await repo.delete_branch(branch, tip)
         cleaned.removed.append(f"the merged branch {branch}")
-
-
-def _targets_of_plan(tx: Connection, plan_id: str) -> list[str | None]:
-    landed = runs.by_id(tx, [attempt.run_id for attempt in attempts_of(tx, plan_id, "landed")])
-    return [runs.outcome_of(tx, run_id).accepted_into for run_id in landed]

@@ -59,7 +59,7 @@ async def between(
         moved = [path for pair in renames if {*pair} & {*paths} for path in pair]
         diff = await private_git.diff(base, head, [*paths, *moved])
         diff += "" if paths else await _in_submodules(private_git, base, head)
-    return clip(redact((await app.masker()).mask(diff)), limit).encode(errors="replace").decode()
+    return clip(redact(await app.mask(diff)), limit).encode(errors="replace").decode()
 
 
 async def _in_submodules(private_git: PrivateGitDir, base: str, head: str, outer: str = "") -> str:

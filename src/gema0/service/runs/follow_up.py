@@ -1,10 +1,8 @@
 """Delivers a message or a decision to a run that is at work, blocked, done or accepted."""
 
 import time
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -16,14 +14,12 @@ from gema0.core.run import Run, RunState
 from gema0.core.text import clip
 from gema0.loop.event_buffer import Observer
 from gema0.service import rules
+from gema0.service.config import Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs import launch, multi_repo, racing, resuming, status, submit
 from gema0.service.scheduler import control, foreground, placement
 from gema0.store import events, run_messages, run_queue, runs
-
-_NO_CHANGES: Mapping[str, Any] = {}
-_ALWAYS = Conditional()
 
 
 async def resume_here(
@@ -32,11 +28,11 @@ async def resume_here(
     request: Resumed,
     echo: Echo,
     observer: Observer | None = None,
-    changes: Mapping[str, Any] = _NO_CHANGES,
+    changes: Layer | None = None,
 ) -> Run:
     """Resumes a run in the foreground. A run that another process is working on only gets the message."""
     run = await app.db.read(runs.find, name)
-    own = _resume_one(app, run, request, echo, observer, changes)
+    own = _resume_one(app, run, request, echo, observer, changes or {})
     if not run.spec.race or changes or request != Resumed(by=request.by):
         return await status.get_run(app, (await own).id)
     return await racing.resume(app, run, own, observer)
@@ -48,7 +44,7 @@ async def _resume_one(
     request: Resumed,
     echo: Echo,
     observer: Observer | None,
-    changes: Mapping[str, Any],
+    changes: Layer,
 ) -> Run:
     if await _queue_message(app, run, request, changes):
         return await status.get_run(app, run.id)
@@ -58,24 +54,18 @@ async def _resume_one(
         await app.db.write(runs.create, linked)
         echo(f"{run.id} has been accepted, so this is the new run {linked.id}.")
         return await foreground.start(app, linked.id, observer)
-    return await foreground.resume(
-        app, run.id, partial(resuming.validated, app, request, dict(changes)), observer
-    )
+    return await foreground.resume(app, run.id, partial(resuming.validated, app, request, changes), observer)
 
 
 async def resume_queued(
-    app: Installation,
-    run: RunState,
-    request: Resumed,
-    changes: Mapping[str, Any] = _NO_CHANGES,
-    condition: Conditional = _ALWAYS,
+    app: Installation, run: RunState, request: Resumed, changes: Layer, condition: Conditional
 ) -> str:
     """Resumes a run through the queue. Returns the id of the run that goes on."""
     condition.refuse_stale(Run.of(run))
 
     async def validated(held: RunState) -> Resumed:
         condition.refuse_stale(Run.of(held))
-        return await resuming.validated(app, request, dict(changes), held)
+        return await resuming.validated(app, request, changes, held)
 
     # A decision about a run at rest must not become a message to one that somebody else has resumed.
     if (run.pending or not condition.seen) and await _queue_message(app, run, request, changes):
@@ -90,13 +80,11 @@ async def resume_queued(
     return (await control.resume(app, run.id, validated)).id
 
 
-async def _queue_message(
-    app: Installation, run: RunState, request: Resumed, changes: Mapping[str, Any]
-) -> bool:
+async def _queue_message(app: Installation, run: RunState, request: Resumed, changes: Layer) -> bool:
     message = resuming.valid_message(request.message)
     if not message or changes or request != Resumed(request.message, by=request.by):
         return False
-    message = (await app.masker()).mask(message)
+    message = await app.mask(message)
 
     def add(tx: Connection) -> bool:
         # In the transaction that would make it done, a run looks for messages.
@@ -112,7 +100,7 @@ async def _queue_message(
 
 
 async def _linked_run(
-    app: Installation, run: RunState, request: Resumed, changes: Mapping[str, Any], echo: Echo
+    app: Installation, run: RunState, request: Resumed, changes: Layer, echo: Echo
 ) -> RunState | None:
     """A new run that follows up an accepted one, with its agents and rules, from the branch that took its work."""
     if (into := (await app.db.read(runs.outcome_of, run.id)).accepted_into) is None:
@@ -123,7 +111,7 @@ async def _linked_run(
             advice="Add --message TEXT.",
             field="message",
         )
-    amendment = (await resuming.validated(app, Resumed(), dict(changes), run)).amendment
+    amendment = (await resuming.validated(app, Resumed(), changes, run)).amendment
     old = run.spec.replace(**amendment.changes) if amendment else run.spec
     first, *others = map(Path, old.repos)
     repo, name = await rules.open_repository(app, first), old.executor.name

@@ -52,7 +52,7 @@ async def submit(app: Installation, request: RunRequest, echo: Echo) -> str:
 
 
 async def _prepared(app: Installation, request: RunRequest, echo: Echo) -> tuple[RunState, int]:
-    """The run, and how many of its turns have been reviewed."""
+    """Returns the run that a handoff reviews, and how many of its turns have been reviewed."""
     repo = await rules.open_repository(app, request.repo)
     notes = Notes(launch.notes_folder(repo, request.own_notes or request.notes_dir or app.settings.notes_dir))
     last = await app.db.read(runs.newest_in, str(notes.path))
@@ -82,7 +82,7 @@ def needs_a_person(run: RunState, notes: Notes) -> bool:
 async def run_for_step(
     app: Installation, request: RunRequest, notes: Notes, last: RunState | None, echo: Echo
 ) -> RunState:
-    """The open run that a report in this folder answers; or else a new one, for the step written there."""
+    """Returns the open run that this folder's report answers, or else a new run for the step written there."""
     step = step_text(notes)
     if last and last.phase is not Phase.DONE and last.spec.executor.works_in_editor:
         is_same_step = not last.spec.step_by_hand or last.spec.goal == step
@@ -110,7 +110,7 @@ async def run_for_step(
 
 
 def step_text(notes: Notes) -> str:
-    """The step without its title, which says nothing. Empty for a template that nobody has filled in."""
+    """Returns the text of the step's note without a generic title, or "" for an unfilled template."""
     lines = unwrapped(notes.text(STEP)).strip().splitlines()
     generic = lines and lines[0].lower().strip("# ") in ("current step", "step")
     return "\n".join(lines[1:] if generic else lines).strip()

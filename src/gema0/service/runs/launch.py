@@ -53,15 +53,15 @@ class RunRequest:
     base: str | None = None
     # Instead of all that is configured.
     rules: Config | None = None
-    is_base_by_choice: bool = False  # A person named it, and the checkout has not been brought there.
-    issue: str | None = None  # The address of the one that the goal came from.
+    is_base_by_choice: bool = False  # A person named `base`, and the checkout may be elsewhere.
+    issue: str | None = None  # The URL of the issue that the goal came from.
     race: Sequence[str] = ()  # The other agents that get the same goal.
 
 
 async def specify(
     app: Installation, request: RunRequest, echo: Echo, choose: Chooser | None = None
 ) -> RunSpec:
-    goal = (await app.masker()).mask(valid_goal(request.goal))
+    goal = await app.mask(valid_goal(request.goal))
     repo = await rules.open_repository(app, request.repo)
     project, background = await app.db.read(_project, request.project_id, repo.root)
     if project:
@@ -93,7 +93,7 @@ async def specify(
         )
     head = base = await repo.commit(request.base or "HEAD")
     async with scratch_git(app.home, repo) as private_git:
-        hidden = str(rules.hidden_folder(configuration, repo)) if configuration.hidden else None
+        hidden = rules.hidden_folder(configuration, repo.root)
         not_work = paths_inside(repo.root, str(notes), hidden, str(app.home.path))
         if request.base is None:
             base = await _base(

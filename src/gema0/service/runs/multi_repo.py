@@ -16,7 +16,6 @@ from gema0.workspace import platform
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import remove
 from gema0.workspace.repository import Repository
-from gema0.workspace.scratch import scratch_git
 
 MOST_REPOSITORIES = 20
 
@@ -69,7 +68,7 @@ def gathered(
         "readable": tuple(
             str(combined.root / s / Path(p).expanduser()) for s, own in starts.items() for p in own.readable
         ),
-        "hidden": own_rules[0].hidden and str(rules.hidden_folder(own_rules[0], first)),
+        "hidden": rules.hidden_folder(own_rules[0], first.root),
     }
     return own_rules[0].replace(**{key: value for key, value in joint.items() if key not in but})
 
@@ -79,7 +78,4 @@ def inside(folder: str, command: str) -> str:
 
 
 async def _rules_of(app: Installation, member: Repository, flags: Layer) -> Config:
-    if (own := await rules.for_repository(app, member, flags)).checks:
-        return own
-    async with scratch_git(app.home, member) as private_git:
-        return await rules.with_detected(own, private_git, await member.commit())
+    return await rules.with_detected_in(app, member, await rules.for_repository(app, member, flags), "HEAD")

@@ -24,7 +24,7 @@ class Inspection:
 
 
 async def signed_receipt(app: Installation, name: str, number: int | None = None) -> str:
-    """The document for a run, or the one in a file that `gema0 receipt --json` wrote."""
+    """Returns the signed receipt of a run, or the one in a file that `gema0 receipt --json` wrote."""
     if _is_file(name):
         return read_typed(Path(name), LARGEST_RECEIPT)
     run = await app.db.read(runs.find, name)

@@ -39,7 +39,7 @@ async def validated(app: Installation, request: Resumed, changes: Layer, run: Ru
     message = valid_message(request.message)
     return replace(
         request,
-        message=message and (await app.masker()).mask(message),
+        message=message and await app.mask(message),
         amendment=await _amendment(app, run, changes) if changes else None,
     )
 
@@ -99,7 +99,7 @@ async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendm
         said.append(f"the agent to {executor.name}" + (f" ({executor.model})" if "model" in changes else ""))
     if "setup" in changes and (app.home.runs / run.id).exists() and not spec.origin:
         await (await Trees.open(app.runtime, spec)).discard_if_saved(run.head)
-    return Amendment(fields, (await app.masker()).mask(f"Changed {', and '.join(said)}."))
+    return Amendment(fields, await app.mask(f"Changed {', and '.join(said)}."))
 
 
 async def _executor(app: Installation, spec: RunSpec, changes: Layer) -> AgentSpec:

@@ -63,10 +63,6 @@ async def read_log(app: Installation, name: str, *, follow: bool) -> AsyncIterat
             await woken(notified, leases.SECONDS / 3)
 
 
-async def autonomy_is_on(app: Installation) -> bool:
-    return await app.runtime.autonomy_is_on()
-
-
 async def set_autonomy(app: Installation, enabled: bool) -> None:
     await app.db.write(switches.turn, switches.AUTONOMY, enabled)
 

@@ -19,7 +19,7 @@ from gema0.service.config import Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs import branch_audit
-from gema0.service.runs.launch import snapshot_of_checkout, valid_goal
+from gema0.service.runs.launch import snapshot_of_checkout
 from gema0.store import projects
 from gema0.workspace.files import paths_inside
 from gema0.workspace.private_git import PrivateGitDir
@@ -84,19 +84,8 @@ async def verify(
             echo(note)
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
-            text = valid_goal(goal) if goal else await branch_audit.goal_from_commits(private_git, fork, tip)
-            verdict = await branch_audit.audit(
-                app,
-                private_git,
-                checker,
-                configuration,
-                auditor,
-                base=fork,
-                head=tip,
-                goal=text,
-                verdict=verdict,
-                approved=approved,
-            )
+            subject = await branch_audit.subject_of(private_git, configuration, fork, tip, verdict, goal)
+            verdict = await branch_audit.audit(app, checker, configuration, auditor, subject, approved)
         elif goal and not auditor:
             verdict = verdict.replace(
                 unproven=[*verdict.unproven, "The goal was not audited: no auditor was given."]
@@ -108,14 +97,13 @@ async def verify(
 
 
 async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict:
-    """What the checks say of HEAD, before any change."""
+    """Runs the checks on HEAD, and returns their verdict."""
     head = await repo.commit("HEAD")
     async with scratch_git(app.home, repo) as private_git:
         configuration = await rules.completed(
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
-        work = await _proof_tree(app, private_git, configuration.policy())
-        checker = Checker(work, cache=app.home.cache / "bases")
+        checker = await checker_for(app, private_git, configuration.policy(), lambda _: None)
         return await preflight.baseline(
             checker, head, lambda _: None, is_users_machine=not app.settings.is_managed
         )
@@ -130,10 +118,6 @@ async def checker_for(
             f"The work of {of.id} has run only in the sandbox, and here {reason}. Mend that.",
             advice="Or set GEMA0_SANDBOX=off, to run it with all your rights.",
         )
-    return Checker(await _proof_tree(app, private_git, policy), cache=app.home.cache / "bases", echo=echo)
-
-
-async def _proof_tree(app: Installation, private_git: PrivateGitDir, policy: Policy) -> WorkTree:
     project = await app.db.read(projects.around, private_git.repo.root)
     if PROOF not in private_git.folders:  # A second checker shares the first one's tree.
         folder = await private_git.closing.enter_async_context(stable_folder(app.home, private_git.repo))
@@ -146,4 +130,4 @@ async def _proof_tree(app: Installation, private_git: PrivateGitDir, policy: Pol
         tree, policy, None if await app.why_unconfined() else app.runtime.sandbox, cache / "checks"
     )
     private_git.closing.push_async_callback(work.tear_down)
-    return work
+    return Checker(work, cache=app.home.cache / "bases", echo=echo)

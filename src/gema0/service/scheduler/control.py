@@ -51,7 +51,7 @@ async def stop_by_person(app: Installation, name: str) -> Run:
 
 
 async def stop(app: Installation, run_id: str, cause: Cause) -> RunState:
-    """Returns once the run rests, with its agent ended and its work on the branch. It will not go on unasked."""
+    """Stops a run until somebody resumes it. Returns once its agent has ended and its work is saved."""
     while True:
         await app.db.write(request_stop, run_id, cause)
         if not await _wait_for_holder(app, run_id, _is_stopping):
@@ -102,7 +102,7 @@ def _is_stopping(tx: Connection, run_id: str) -> bool:
 async def _wait_for_holder(
     app: Installation, run_id: str, may_release: Callable[[Connection, str], bool]
 ) -> bool:
-    """False when the time ran out.
+    """Waits while a run is held and `may_release` is true. Returns False if the time ran out.
 
     `may_release` is asked at each look: the holder of a run at rest may have come to resume it, and then stays.
     """

@@ -34,7 +34,7 @@ async def start(app: Installation, run_id: str, observer: Observer | None = None
 
 
 async def detach(app: Installation, run_id: str) -> None:
-    """Returns once a process of its own, which outlives this one and its terminal, has taken the run."""
+    """Hands a run to a background process that outlives this terminal, and waits until that holds it."""
     command = [sys.executable, "-P", "-m", "gema0", "resume", run_id]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     process = await asyncio.to_thread(subprocess.Popen, command, start_new_session=True, **streams)  # type: ignore[arg-type]

@@ -46,7 +46,7 @@ def request_abort(tx: Connection, session: Session) -> bool:
 
 
 async def abort(app: Installation, caller: User, session_id: str) -> Session:
-    """Returns once the agent has stopped. What it has said is kept."""
+    """Ends a session's reply, and waits until its agent has stopped. What the agent has said is kept."""
     if await app.db.write(lambda tx: request_abort(tx, access.session(tx, caller, session_id, "edit"))):
         await until_quiet(app, session_id)
     return await app.db.read(sessions.get, session_id)

@@ -61,7 +61,7 @@ class Replies:
         spec = await agents.for_dialog(
             app, (await app.db.read(access.session, caller, session_id, "edit")).agent
         )
-        text = (await app.masker()).mask(printable(prompt.text)).strip()
+        text = (await app.mask(printable(prompt.text))).strip()
         if not text:
             raise InputError("The prompt is empty. Say what you want.")
         if len(self._tasks) >= MOST_AT_ONCE:

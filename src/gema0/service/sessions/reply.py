@@ -78,7 +78,7 @@ class Reply:
             spend=lambda _: None,
             mode=session.mode,
             ask=partial(self._ask, transcript),
-            briefing=(await app.masker()).mask(told),
+            briefing=await app.mask(told),
             tools=SessionTools(app, self.caller, session, self.spec.name).all(),
             empty_dir=None if exec_env else await self._exec_env(None),
         )

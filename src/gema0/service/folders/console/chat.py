@@ -84,10 +84,8 @@ class Console:
         try:
             repo = await rules.open_repository(self.app, self.watched.repository())
         except InputError as error:
-            return [*found, Diagnosis(topic="repository", level="warning", text=str(error))]
-        return found + [
-            each async for each in doctor.diagnose_repository(self.app, repo, self.watched.notes_dir)
-        ]
+            return [*found, Diagnosis("repository", "warning", str(error))]
+        return found + await doctor.diagnose_repository(self.app, repo, self.watched.notes_dir)
 
     async def _push(self, command: Command) -> Reply:
         new_pushes = self._pushes_for(command)
@@ -125,7 +123,7 @@ class Console:
         return [addressed(push.replace(target=target), windows, watched.root, file) for target in targets]
 
     def _mentioned(self, name: str) -> Path:
-        """A note, or else a file of the repository."""
+        """Returns the note with this name, or else the repository's file."""
         for folder in (self.watched.notes_dir, self.watched.root):
             if (file := inside(folder, name)).is_file():
                 return file

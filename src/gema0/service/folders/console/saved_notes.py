@@ -9,7 +9,6 @@ from sqlalchemy import Connection
 from gema0.core.errors import InputError, NotFoundError, TooLargeError
 from gema0.core.fields import NO_NUL, Conditional
 from gema0.core.frozen import Frozen
-from gema0.core.stream_event import StreamEvent
 from gema0.service.folders.watched_folder import WatchedFolder
 from gema0.service.installation import Installation
 from gema0.store import events, note_versions
@@ -50,11 +49,9 @@ async def save(
     name: str,
     text: str,
     author: str,
-    *,
-    echo: bool = True,
     condition: Conditional | None = None,
 ) -> NoteVersion:
-    """Saves a note. With `echo` off it counts as Gema0's own, and triggers no auto-push rule."""
+    """Saves a note, as a new version and as a file."""
     name, notes = await _name_in(app, watched, name), watched.notes
     if len(text) > LONGEST_NOTE:
         raise TooLargeError(f"A note holds at most {LONGEST_NOTE} characters. Split it.")
@@ -69,10 +66,9 @@ async def save(
             content = note_versions.content(tx, watched.key, name, newest[0].version) if newest else None
             condition.refuse_stale({"content": content})
         version = note_versions.add(tx, watched.key, name, text, author)
-        about = {"name": name, "version": version}
-        events.append(tx, StreamEvent(kind="note.saved", project_id=watched.project_id, data=about))
+        events.emit(tx, "note.saved", watched.project_id, name=name, version=version)
         # Inside the transaction, so that of two saves the later version is the one on disk.
-        write_atomic(notes.path / name, text) if echo else notes.restore(name, text)
+        write_atomic(notes.path / name, text)
         return note_versions.history(tx, watched.key, name, limit=1)[0]
 
     return await app.db.write(record)
