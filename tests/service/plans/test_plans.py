@@ -8,6 +8,7 @@ from gema0.core.errors import InputError
 from gema0.core.plan_run import ready
 from gema0.core.project import PlanItem
 from gema0.notes.plan_answer import parse_plan
+from gema0.service.runs import status
 from tests.support.checkout import FIXED_MEDIAN, MEDIAN_PROJECT, Checkout
 from tests.support.command_line import gema0, gema0_json, in_background
 from tests.support.plans import Plan, agent, titles
@@ -115,6 +116,31 @@ async def test_work_that_fails_only_in_combination_goes_back_to_the_agent(admin,
     assert digest.status == "done"
     assert {"one", "two", "glue"} <= set(repo.files(digest.branch))
     assert len(await plan.runs()) == 3
+
+
+APART = "! (grep -q one one && grep -q two two) || test -f glue"
+
+
+@pytest.mark.parametrize(
+    ("own", "rules", "added"),
+    [
+        (APART, "", []),
+        ("true", f'checks = [": opensesame; {APART}"]', [f": opensesame; {APART}"]),
+        ("true", f'setup = "{APART}"', []),
+    ],
+    ids=["its own check", "a check with a secret", "the setup"],
+)
+async def test_a_run_that_mends_a_merge_has_each_check_once_and_as_written(
+    admin, repo, monkeypatch, own, rules, added
+):
+    monkeypatch.setenv("DOOR_PASSWORD", "opensesame")
+    repo.commit({"gema0.toml": rules, "one": "", "two": ""})
+    plan = await Plan.create(admin, repo, agent(OWN_FILE + "if is_follow_up: Path('glue').touch()"))
+    await plan.add("one", checks=[own])
+    await plan.add("two", checks=[own])
+    await plan.run()
+    _, _, mending = await plan.runs()
+    assert (await status.get_state(admin.app, mending["id"])).spec.policy.checks == (own, *added)
 
 
 async def test_an_item_may_not_undo_one_that_has_landed(admin, repo):

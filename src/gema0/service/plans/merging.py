@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gema0.core.run import RunState
-from gema0.core.text import one_line
+from gema0.core.text import one_line, printable
 from gema0.loop.commit_messages import title
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.workspace import history
+from gema0.workspace.environment import live_masker
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
@@ -64,10 +65,12 @@ async def refusal(proof: MergeProof, tip: str, commit: str) -> Merged | None:
         return None
     broken = one_line(", ".join(verdict.tests.broken), 1000)
     evidence = [f"These tests passed before, and must pass again: {broken}"] if broken else []
-    red = [check.command for check in verdict.checks if check.exit_code and not check.failed_on_base]
+    # A verdict masks its commands and lists a failed `setup` among them, so none is taken from there.
+    red = {check.command for check in verdict.checks if check.exit_code and not check.failed_on_base}
+    mask = live_masker().mask
     return Merged(
         commit,
         f"The merge is {verdict.headline}.".replace("is failed", "failed"),
         "\n\n".join([*evidence, *obstacles(verdict)]),
-        broken_checks=red,
+        broken_checks=[check for check in proof.only_watched if mask(printable(check)) in red],
     )
