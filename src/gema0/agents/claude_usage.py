@@ -11,7 +11,6 @@ _READ = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens
 
 @dataclass
 class _Call:
-    id: object
     model: str
     counts: dict[str, int] = field(default_factory=dict)
     counted: Usage = field(default_factory=Usage)
@@ -55,8 +54,8 @@ class ClaudeUsage:
         self.spend(correction)
 
     def _begin(self, speaker: str, message: dict[Any, Any]) -> _Call:
-        call = self._calls[speaker] = _Call(str(message.get("id")), str(message.get("model") or ""))
-        self._by_id[call.id] = call
+        call = _Call(str(message.get("model") or ""))
+        self._calls[speaker] = self._by_id[str(message.get("id"))] = call
         return call
 
     def _count(self, call: _Call, counts: object) -> None:

@@ -34,8 +34,7 @@ def add_user(tx: Connection, user: User, **unread: object) -> User:
 
 
 def password_hash(tx: Connection, user_id: str) -> str | None:
-    found: str | None = tx.scalar(select(users.c.password_hash).where(users.c.id == user_id))
-    return found
+    return tx.scalar(select(users.c.password_hash).where(users.c.id == user_id))
 
 
 def digest(secret: str) -> str:

@@ -63,8 +63,7 @@ def orphaned(tx: Connection) -> list[str]:
 
 
 def memory(tx: Connection, session_id: str) -> str | None:
-    found: str | None = tx.scalar(select(sessions.c.memory).where(sessions.c.id == session_id))
-    return found
+    return tx.scalar(select(sessions.c.memory).where(sessions.c.id == session_id))
 
 
 def extend(tx: Connection, message_id: str, text: str) -> None:
