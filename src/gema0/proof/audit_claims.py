@@ -31,7 +31,7 @@ async def new_test_files(private_git: PrivateGitDir, before: str, after: str) ->
 
 
 def failing(files: Mapping[str, str], without: SuiteRun, run: SuiteRun) -> Counterexamples:
-    """A file that does not even load is the auditor's mistake, and counts for nothing."""
+    """Returns the auditor's tests that fail. A file that does not load is its mistake, and counts for nothing."""
     if without.results:
         tests = [test for test in run.failing if "::" in test and test not in without.results]
     else:
@@ -47,7 +47,7 @@ def failing(files: Mapping[str, str], without: SuiteRun, run: SuiteRun) -> Count
 
 
 def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
-    """One that no longer runs has not passed."""
+    """Returns a finding for each counterexample that fails or no longer runs."""
     findings = []
     for test in counterexamples.tests:
         is_whole_file = test in counterexamples.files
@@ -69,7 +69,7 @@ def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
 
 
 def confirmed(requirements: Sequence[Requirement], results: Results) -> list[Requirement]:
-    """A requirement is tested only by tests that exist and passed."""
+    """Returns the requirements. One stays `tested` only if a test that it names exists and passed."""
     passed, checked = having(results, "passed"), []
     for each in requirements:
         tests = _matching(each.tests, passed) if each.status == "tested" else []
@@ -94,7 +94,7 @@ def missing(requirements: Sequence[Requirement]) -> list[Finding]:
 
 
 def contradictions(reasons: Mapping[str, str], results: Results, files: Sequence[str]) -> list[Finding]:
-    """Only of tests that exist. Where the checks report no single tests, the file must."""
+    """Returns a finding for each named test that exists, or whose file does where no tests are reported."""
     findings = {}
     for named, reason in reasons.items():
         is_in_a_file = not results and file_of(named) in files

@@ -51,7 +51,7 @@ _DOTENV = re.compile(r"(^|/)\.env(\.[\w.]+)?$")
 
 
 class MissingFromTreeError(InputError):
-    """The checks fail for want of something that no change of the code would bring."""
+    """The checks fail for lack of something that no change of the code would bring."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ async def red_before(checker: Checker, base: str, verdict: Verdict, *, is_users_
 
 
 def red_linters(baseline: Verdict) -> str | None:
-    """A linter that is red already would make the agent mend all that it finds, whatever the goal."""
+    """Returns a warning about linters that fail on the base, which the agent would have to mend too."""
     red = [c.command for c in baseline.checks if c.exit_code and _LINTER.search(c.command)]
     if not red or not (others := [check.command for check in baseline.checks if check.command not in red]):
         return None
@@ -163,7 +163,7 @@ def _out_of_sight(work: WorkTree, output: str) -> str | None:
 
 
 def _read_only(work: WorkTree, output: str) -> str | None:
-    """A place outside the project that the checks write to, and that the user can write."""
+    """Explains a failed write to a place outside the project that the sandbox keeps read-only."""
     lines = (line for line in output.splitlines() if re.search(r"(?i)read-only file system|EROFS", line))
     for path in (found for line in lines for found in list(paths_in(line))[-1:]):
         folder = next(filter(Path.is_dir, (path, *path.parents)))
@@ -179,7 +179,7 @@ def _read_only(work: WorkTree, output: str) -> str | None:
 
 
 async def _uninstalled(work: WorkTree, base: str, verdict: Verdict) -> str | None:
-    """A module that the project declares, or has, is not one that the goal is to create."""
+    """Explains a failed import of a module that the project declares or holds, but that is not installed."""
     modules = {"".join(found).lower() for found in _MISSING_MODULE.findall(_output(verdict))}
     if not modules:
         return None
@@ -194,7 +194,7 @@ async def _uninstalled(work: WorkTree, base: str, verdict: Verdict) -> str | Non
 
 
 async def _unbuilt(work: WorkTree, base: str, verdict: Verdict) -> str | None:
-    """An ignored file cannot be committed, so it is not one that the goal is to create either."""
+    """Explains a failed import of an ignored file that the project's build would make."""
     paths = {
         posixpath.normpath(posixpath.join(posixpath.dirname(file_of(failure.test)), path))
         for failure in verdict.tests.failures
@@ -339,7 +339,7 @@ def _misses(output: str, names: Iterable[str]) -> bool:
 
 
 def _complains(message: str, names: Iterable[str]) -> bool:
-    """Whether the error itself names one of them. The source lines of a traceback do not count."""
+    """True if the error itself mentions one of the names. The source lines of a traceback do not count."""
     errors = "\n".join(re.findall(r"(?m)^(?:E  |[\w.]*(?:Error|Exception|Configured)\b).*", message))
     return any(_mentions(errors, name) for name in names)
 
@@ -399,7 +399,7 @@ def _fits(root: Path, path: str) -> bool:
 
 
 def _setting(work: WorkTree, key: str, added: Sequence[str]) -> str:
-    """The whole line, with what is set already. A subfolder's gema0.toml gives paths relative to itself."""
+    """Returns a key's line for gema0.toml with more values. A subfolder's paths are relative to that folder."""
     values = [*getattr(work.policy, key), *added]
     if key == "carry":
         values = [posixpath.relpath(path, work.policy.workdir or ".") for path in values]

@@ -23,7 +23,7 @@ Results = Mapping[str, Case]
 
 
 def by_id(cases: Iterable[Case]) -> Results:
-    """A test that ran twice failed if either run did."""
+    """Returns the cases by id. A test that ran twice failed if either run did."""
     found: dict[str, Case] = {}
     for case in cases:
         known = found.get(case.id)
@@ -37,7 +37,7 @@ def having(results: Results, outcome: Outcome) -> list[str]:
 
 
 def outcome_of(results: Results, test: str) -> Outcome | None:
-    """None when the test did not run. A test in a file that failed to load counts as failed."""
+    """Returns how a test ended, or None if it did not run. A test in a file that did not load has failed."""
     case = results.get(test) or results.get(file_of(test)) or results.get(folder_of(test))
     return case.outcome if case else None
 
@@ -47,7 +47,7 @@ def file_of(test: str) -> str:
 
 
 def short_name(test: str) -> str:
-    """The id without its file, for a place where the file is already shown."""
+    """Returns a test's id without its file."""
     return test.partition("::")[2] or test
 
 
@@ -57,18 +57,18 @@ def folder_of(test: str) -> str:
 
 
 def family_of(test: str) -> str:
-    """The test function, without its parameters."""
+    """Returns a test's id without its parameters, which names the test function."""
     return _PARAMETERS.sub(r"\1", test)
 
 
 def names(selector: str, test: str) -> bool:
-    """Whether the selector is this test's id, its name, or its class, file or folder."""
+    """True if the selector is this test's id, its name, or its class, file or folder."""
     selector = selector.removeprefix("./").rstrip("/")
     return bool(re.search(rf"(^|/|::){re.escape(selector)}($|/|::|\[)", test))
 
 
 def missing_tests(before: Results, after: Results, rewritten: Iterable[str] = ()) -> list[str]:
-    """The tests that `after` lacks, except those whose generated name changed."""
+    """Returns the tests that `after` lacks, except those whose generated name changed."""
     edited = set(rewritten)
 
     def group(test: str) -> str:

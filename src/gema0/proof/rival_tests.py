@@ -19,7 +19,7 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
 async def run(checker: Checker, author: Version, other: Version, goal: str) -> list[RivalTest]:
-    """One result for each test function, however many cases it has."""
+    """Runs the author's new tests on the other solution. Returns one result for each test function."""
     try:
         theirs, before = await checker.delta(*author), (await checker.base_run(author[0])).results
         own = await checker.run_with(*author, {})
@@ -43,7 +43,7 @@ async def run(checker: Checker, author: Version, other: Version, goal: str) -> l
 
 
 async def _with_tests_of(theirs: Delta, ours: Delta) -> str:
-    """Our own tests go, since in one package they could clash with theirs by name."""
+    """Returns our head with their tests in place of ours, which in one package could clash by name."""
     inline = {edit.path for delta in (theirs, ours) for edit in delta.product}
     entries = {edit.path: edit.change.before for edit in ours.test_side if edit.role != "config"}
     entries |= {edit.path: edit.change.after for edit in theirs.test_side if edit.role != "config"}

@@ -121,7 +121,7 @@ def _truncated(findings: list[Finding], approved: Collection[str]) -> list[Findi
 
 
 def _fixed_and_missing(proof: Proof, outcome: Outcome) -> tuple[list[str], list[str]]:
-    """With no replay, as when the checks fail, the head's own results have to tell."""
+    """Returns the fixed and the missing tests: from the replay, or else from the head's own results."""
     if replayed := proof.find(Replayed):
         return proof.fixed, replayed.missing
     before, after = outcome.base.results, outcome.head.results

@@ -9,7 +9,7 @@ LARGEST_SOURCE = 1024 * 1024
 
 
 async def read_blobs(private_git: PrivateGitDir, entries: Iterable[Entry]) -> dict[Entry, bytes]:
-    """The content of each file that is small enough."""
+    """Returns the content of each file of at most LARGEST_SOURCE bytes."""
     sizes = await blob_sizes(private_git, entries)
     return await read_sized(private_git, {e: size for e, size in sizes.items() if size <= LARGEST_SOURCE})
 

@@ -30,7 +30,7 @@ async def changed_lines(delta: Delta, *, any_file: bool) -> ChangedLines:
 
 
 def other_files(delta: Delta) -> list[str]:
-    """Changed files that the product may use, and that are not code: templates, queries, styles and settings."""
+    """Returns the changed runtime files that are not code, such as templates, queries and styles."""
     return [
         edit.path
         for edit in delta.product

@@ -89,11 +89,11 @@ class Delta:
 
     @property
     def changes(self) -> list[Change]:
-        """One change for each file, although a file with inline tests may have two edits."""
+        """Returns one change for each file, although a file with inline tests may have two edits."""
         return list({edit.path: edit.change for edit in self.edits}.values())
 
     def moved(self, test: str) -> str:
-        """The id that a test of the base has if it moved with its file."""
+        """Returns the id that a test of the base has after its file was renamed."""
         file, separator, name = test.partition("::")
         return self.renames.get(file, file) + separator + name
 

@@ -54,7 +54,7 @@ async def diffstat(private_git: PrivateGitDir, base: str, head: str) -> DiffStat
 async def added_lines(
     private_git: PrivateGitDir, base: str, head: str, paths: Collection[str]
 ) -> dict[str, list[int]]:
-    """The numbers of the new and changed lines, by path. For a renamed file, give its old path too."""
+    """Returns the numbers of the new and changed lines, by path. For a renamed file, give its old path too."""
     named = paths if len(paths) <= _MOST_PATHS else ()  # A command line has a limit.
     query = ("diff-tree", "-r", "-p", "-M", "-U0", "--no-prefix", base, head, "--", *named)
     found: dict[str, list[int]] = {}

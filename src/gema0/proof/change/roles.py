@@ -42,7 +42,7 @@ def role_of(path: str) -> Role:
 
 
 def is_test_side(path: str) -> bool:
-    """Whether the path is a test, test data or runner configuration, as far as its name tells."""
+    """True if the path is a test, test data or runner configuration, as far as its name tells."""
     return role_of(path) != "product"
 
 

@@ -24,7 +24,7 @@ class SourceTree:
         return cls(private_git, tree, await private_git.files(tree))
 
     async def load(self, tests: Iterable[str]) -> None:
-        """Read the files of these tests."""
+        """Reads and parses the files of these tests."""
         paths = {path for path in map(file_of, tests) if path in self.files and path not in self.sources}
         for path, content in (await self.read(paths)).items():
             self.sources[path] = parse(path, content)
@@ -35,7 +35,7 @@ class SourceTree:
         return {path: blobs[entry] for path, entry in entries.items() if entry in blobs}
 
     def functions(self, test: str) -> list[TestFunction]:
-        """Where a test of a loaded file is defined."""
+        """Returns the functions that may define a test whose file is loaded."""
         if not (source := self.sources.get(file_of(test))):
             return []
         family = family_of(test)

@@ -87,7 +87,7 @@ async def _record(suite: Suite, commit: str, cache: Path, hidden: Overlay | None
 
 
 def is_doubtful(run: SuiteRun, *, is_fresh: bool) -> bool:
-    """Whether the base may be red for a cause that has passed, such as a service that was down."""
+    """True if the base may be red for a cause that has passed, such as a service that was down."""
     return any(map(_was_killed, run.checks)) or (not is_fresh and bool(run.failing or not run.passed))
 
 
@@ -110,7 +110,7 @@ def _was_killed(check: Check) -> bool:
 
 
 def refuse_unusable(run: SuiteRun, work: WorkTree) -> None:
-    """Raise InputError for checks that no code change could make pass."""
+    """Raises InputError for checks that no code change could make pass."""
     for check in run.checks:
         if cause := _why_cannot_start(check, work):
             raise InputError(
@@ -145,7 +145,7 @@ def _why_cannot_start(check: Check, work: WorkTree) -> str | None:
 
 
 def _fingerprint(work: WorkTree, tree: str) -> str:
-    """The cache key: a hash of the code, the policy and what is installed."""
+    """Returns the cache key: a hash of the code, the policy and what is installed."""
     policy, root = work.policy, work.tree.private_git.repo.root
     variables = environment.inherited(policy.pass_env)
     # Programs that a command names, but not the files that it writes.

@@ -63,7 +63,7 @@ def _in_folder(folder: Path, words: set[str], depth: int = 1) -> Iterator[Path]:
 
 
 def _link_targets(work: WorkTree) -> Iterator[Path]:
-    """Where links at the tree's top and among its packages lead, as `npm link` makes them."""
+    """Yields the targets of absolute links at the tree's top and among its packages, as `npm link` makes."""
     for pattern in ("*", "*/*", "node_modules/@*/*"):
         for link in islice(work.path.glob(pattern), _MOST_ENTRIES):
             with suppress(OSError):

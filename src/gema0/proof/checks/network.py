@@ -89,7 +89,7 @@ def _only_tests_fail(run: SuiteRun) -> bool:
 
 
 def cannot_connect(run: SuiteRun) -> set[str]:
-    """The tests and checks that fail with an error of the network."""
+    """Returns the tests and checks that fail with a network error."""
     said = {case.id: case.message for case in run.results.values() if case.outcome == "failed"}
     said |= {check.result.command: check.result.output for check in run.checks if not check.cases}
     return {name for name, text in said.items() if _CANNOT_CONNECT.search(text)}

@@ -22,7 +22,7 @@ async def run_part(
     others: Iterable[str] = (),
     tests_only: bool = False,
 ) -> SuiteRun:
-    """Each check that has a selected test in `like` is run, and so are the `others`, whole.
+    """Runs each check that has a selected test in `like`, and the `others` whole.
 
     Every other result is that of `like`. A selected test that did not run is left out.
     """
@@ -40,13 +40,13 @@ async def run_part(
 
 
 async def complete_part(suite: Suite, tree: str, only: Selection, like: SuiteRun) -> SuiteRun | None:
-    """None if a selected test has no result, as when one command of several found nothing to run and gave up."""
+    """Runs the selected tests. Returns None if one has no result, as when a command found nothing to run."""
     run = await run_part(suite, tree, {}, only, like=like, tests_only=True)
     return run if all(outcome_of(run.results, test) for test in like.results if test in only) else None
 
 
 async def replay_part(suite: Suite, tree: str, outcome: Outcome, affected: Selection) -> SuiteRun | None:
-    """The base's changed and fixed tests. None unless all is well: a finding rests on a whole run."""
+    """Replays the base's changed and fixed tests. Returns None on any problem, since findings need a whole run."""
     base, head = outcome.base, outcome.head
     if any(bool(new.cases) != bool(old.cases) for old, new in zip(base.checks, head.checks, strict=True)):
         return None
@@ -69,7 +69,7 @@ async def replay_part(suite: Suite, tree: str, outcome: Outcome, affected: Selec
 
 
 async def still_failing(suite: Suite, tree: str, whole: SuiteRun, tests: Collection[str]) -> SuiteRun | None:
-    """`whole`, with these of its failing tests run again on `tree`. None if any of them no longer fails."""
+    """Runs these failing tests of `whole` again on `tree`. Returns None if one of them no longer fails."""
     others = [check.result.command for check in whole.checks if not (check.passed or check.cases)]
     run = await run_part(suite, tree, {}, Selection.of(tests), like=whole, others=others)
     is_red = all(new.passed == old.passed for old, new in zip(whole.checks, run.checks, strict=True))

@@ -157,7 +157,7 @@ class Suite:
                 self.fetched(fetch)
 
     async def mark_changed(self) -> None:
-        """Record that the tree's packages are about to differ from what `carry` and `setup` provide."""
+        """Records that the tree's packages are about to differ from what `carry` and `setup` provide."""
         write_atomic(self.work.tree.record("changed"), "")
         await self.work.unshare_packages()
 
@@ -166,7 +166,7 @@ class Suite:
         return bool(self.extra_packages) or self.work.tree.record("changed").exists()
 
     async def forget_installed(self) -> None:
-        """Drop the packages that were installed for one commit."""
+        """Drops the packages that were installed for one commit."""
         self.extra_packages = {}
         if self.work.tree.record("changed").exists():
             await self.work.discard()
@@ -336,7 +336,7 @@ class Suite:
         )
 
     def recipe(self, command: str) -> str:
-        """The command, and the scripts behind it."""
+        """Returns a command together with the text of the scripts that it may start."""
         task_files = [each for language in LANGUAGES for each in language.task_files]
         readers = {each.name: each.commands for each in task_files}
         named = [each.name for each in task_files if re.search(each.used_by, command)]

@@ -18,7 +18,7 @@ def has_manifest(project: Project) -> bool:
 
 
 async def detect(project: Project, *, also: Collection[str] = ()) -> Detected | None:
-    """`also` names modules that the set-up must install besides the tools."""
+    """Returns the first language's detection. `also` names more modules that the set-up must install."""
     for attempt in [each.detect for each in LANGUAGES] + [each.detect_loose_tests for each in LANGUAGES]:
         if found := await attempt(project, also):
             return found

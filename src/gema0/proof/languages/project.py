@@ -56,7 +56,7 @@ class Project:
 
     @property
     def upwards(self) -> list["Project"]:
-        """This folder, then those above it: a workspace keeps its lock file at its top."""
+        """This folder, then its parents. A workspace keeps its lock file at its top."""
         above = (
             Project(self.all_files, self.reader, "/".join(p.parts))
             for p in PurePosixPath(self.folder).parents
@@ -71,14 +71,14 @@ class Project:
         return (content or b"")[:_LARGEST_FILE].decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     async def data(self, path: str) -> dict[str, Any]:
-        """A JSON or TOML file. One that is missing or malformed is empty."""
+        """Parses a JSON or TOML file. A missing or malformed file gives an empty table."""
         try:
             return table((json.loads if path.endswith(".json") else tomllib.loads)(await self.text(path)))
         except (ValueError, RecursionError):
             return {}
 
     async def recipes(self) -> str:
-        """The scripts and CI files that show how the project runs its tools."""
+        """Returns the text of the scripts and CI files that show how the project runs its tools."""
         return "\n".join([await self.text(path) for path in self.matching(_RECIPES.pattern)[:_MOST_RECIPES]])
 
     async def make_target(self) -> Detected | None:
@@ -90,7 +90,7 @@ class Project:
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:
-    """The table under these keys. It is empty where a manifest holds anything else there."""
+    """Returns the table under these keys, or an empty one where a manifest holds anything else there."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}

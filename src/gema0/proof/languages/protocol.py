@@ -42,7 +42,7 @@ class TaskFile(NamedTuple):
 
 
 class PackageTests(NamedTuple):
-    """For a language whose tests are built by folder, and which reports a failed build as that folder."""
+    """How to read the tests of a language that builds them by folder, and reports a failed build as that folder."""
 
     suffix: str
     # Matches a test function, with the groups `name` and `code`.
@@ -110,7 +110,7 @@ class Language:
         return None
 
     async def detect_loose_tests(self, project: Project, also: Collection[str]) -> Detected | None:
-        """As `detect`, for a folder in which no language found a project."""
+        """Detects tests in a folder in which no language found a project."""
         return None
 
     # Running the checks.

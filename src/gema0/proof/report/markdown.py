@@ -39,7 +39,7 @@ def receipt_markdown(receipt: "Receipt") -> str:
 
 
 def pull_request_markdown(receipt: "Receipt") -> str:
-    """The receipt, with what a reviewer needs first on top."""
+    """Returns the receipt with what a reviewer needs first on top."""
     goal = fenced(printable(receipt.goal), "text")
     is_long = len(goal) > _LONGEST_OPEN_GOAL
     return _joined(

@@ -25,7 +25,7 @@ class Collector:
 
 
 def write_request(launch: Launch, name: str, extensions: tuple[str, ...]) -> Path | None:
-    """Make the folder through which a hook of ours is told the statements to watch, and answers."""
+    """Makes the folder through which a coverage hook is told the statements to watch, and answers."""
     root = launch.tree.resolve()
     files = {
         str(root / path): [sorted(statement) for statement in set(lines.values())]
@@ -40,7 +40,7 @@ def write_request(launch: Launch, name: str, extensions: tuple[str, ...]) -> Pat
 
 
 def read_answers(launch: Launch, name: str, extensions: tuple[str, ...]) -> Iterator[FileLines]:
-    """Each process writes rows: `lines` of a `file`; `active` if it ran the project; and a count of `gaps`."""
+    """Reads a hook's rows: `lines` of a `file`; `active` if the project's code ran; and a count of `gaps`."""
     rows = list(records(launch, f"{name}/*.jsonl"))
     run: dict[str | None, set[int]] = {}
     for row in (row for row in rows if "file" in row):

@@ -13,7 +13,7 @@ _COLOUR = re.compile(r"#x1B\[[\d;]*m")
 
 
 def test_cases(document: bytes) -> Iterator[tuple[dict[str, str], Outcome, str]]:
-    """The attributes, outcome and message of each test. A report that was cut short has none."""
+    """Yields the attributes, outcome and message of each test. A report that was cut short has none."""
     try:
         root = ElementTree.fromstring(document.strip())
     except (ElementTree.ParseError, ValueError, LookupError):

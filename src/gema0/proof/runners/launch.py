@@ -49,7 +49,7 @@ class Launch:
     stale: dict[Path, int] = field(default_factory=dict)
 
     def files(self, patterns: Iterable[str]) -> list[Path]:
-        """The files of the tree that match. A link that leads out of it is left out."""
+        """Returns the files of the tree that match, without links that lead out of it."""
         found = (file for path in globs.find(self.tree, patterns) for file in (path, *path.rglob("*")))
         return sorted(path for path in found if path.is_file() and self.relative(str(path)))
 
@@ -88,12 +88,12 @@ def joined(*parts: str) -> str:
 
 
 def records(launch: Launch, pattern: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects in the result files that match, one on each line."""
+    """Yields the JSON object on each line of the result files that match."""
     return _objects(line for content in _contents(launch, pattern) for line in content.splitlines())
 
 
 def documents(launch: Launch, pattern: str) -> Iterator[dict[str, Any]]:
-    """The JSON object of each result file that matches, on any number of lines."""
+    """Yields the JSON object of each result file that matches."""
     return _objects(_contents(launch, pattern))
 
 

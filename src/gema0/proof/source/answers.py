@@ -59,7 +59,7 @@ def answers(source: Source) -> Iterator[Answer]:
 
 
 def _result(body: Node, *, returns_only: bool = False) -> Node | None:
-    """What a block ends with: the value that it returns, assigns or prints."""
+    """Returns the value that a block ends by returning, assigning or printing."""
     is_expression = body.type not in _BLOCKS and not body.type.endswith("statement")
     while body.type in _BLOCKS | {"expression_statement"} and children(body):
         steps = children(body)

@@ -269,7 +269,7 @@ class Body:
 
 
 def patched_names(file: Definitions, test: Node | None = None) -> set[str]:
-    """The names that a file replaces for all its tests, or for this one."""
+    """Returns the names that a file mocks for all its tests, or for this test."""
     names: set[str] = set()
     for node in _patches(file.source):
         owner = above(node, FUNCTIONS | {"decorated_definition"})
@@ -302,7 +302,7 @@ def _is_reworded(sentence: str, terms: frozenset[str]) -> bool:
 
 
 def _when_called(function: Node, test: Node) -> str | None:
-    """Why a function inside a test may never run."""
+    """Returns why a function inside a test may never run, or None."""
     holder = function.parent
     if holder and holder.type in ("arguments", "argument_list") and holder.parent:
         name = callee(holder.parent)

@@ -72,7 +72,7 @@ def _is_handed(call: Node) -> bool:
 
 
 def failing_branch(node: Node) -> Node | None:
-    """The `if` whose condition is what a bare failure, such as `t.Errorf`, asserts the opposite of."""
+    """Returns the `if` around a bare failure such as `t.Errorf`, which asserts the opposite of its condition."""
     if node.type in _THROWS or (node.type in CALLS and _FAILS.search(callee(node))):
         branch = above(node, IFS | FUNCTIONS | LOOPS)
         if branch and branch.type in IFS and holds(part(branch, "consequence") or branch, node):

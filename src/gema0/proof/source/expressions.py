@@ -72,7 +72,7 @@ class Expression:
 
 @dataclass(eq=False)
 class Definitions:
-    """What one file of the test side defines. `others` are the files whose helpers and fixtures it may use."""
+    """The names that one test file defines. `others` are the files whose helpers and fixtures it may use."""
 
     source: Source
     others: list["Definitions"] = field(default_factory=list)
@@ -111,7 +111,7 @@ class Definitions:
         return found
 
     def lookup(self, name: str, at: Node) -> tuple["Definitions", Node, Node] | None:
-        """The binding that this name has at this place: its file, its statement and its value."""
+        """Returns the file, the statement and the value of the binding that a name has at this place."""
         visible = [
             (scope.start_byte if scope else -1, statement, value)
             for scope, statement, value in self.bound.get(name, ())
@@ -149,7 +149,7 @@ class Resolver:
         return self._known[node.id]
 
     def helper(self, call: Node, depth: int = 0) -> tuple[Node, "Resolver"] | None:
-        """The function of the test side that this call runs, and a resolver for its body."""
+        """Returns the test helper that this call runs, and a resolver for the helper's body."""
         function = part(call, "function")
         name = re.sub(r"^(self|cls|this)\.", "", text(function))
         found = name.isidentifier() and self.definitions.lookup(name, call)
@@ -162,7 +162,7 @@ class Resolver:
         return found[2], Resolver(found[0], values, (*self.callers, found[2]))
 
     def cases(self, table: Node, depth: int = 0) -> Expression:
-        """One value from each row of a table."""
+        """Returns an expression that stands for any one row of a table."""
         whole = self.read(table, depth)
         while _WHOLE.fullmatch(whole.label.removesuffix("()")) and whole.parts:
             whole = whole.parts[-1]
@@ -226,7 +226,7 @@ class Resolver:
         return reader.result(value, depth) if value.type in FUNCTIONS else reader.read(value, depth)
 
     def result(self, function: Node, depth: int) -> Expression:
-        """What a helper or a fixture returns."""
+        """Returns the expression that a helper or a fixture returns."""
         body = part(function, "body") or function
         returned = [
             each
@@ -284,7 +284,7 @@ class Resolver:
 
 
 def tables_of(function: Node) -> Iterator[tuple[list[str] | None, Node]]:
-    """The tables that a function is called with, each with the parameters that it fills; None is all."""
+    """Yields each table of cases that a function is called with, and the parameters that it fills (None is all)."""
     holder = function.parent
     if holder and holder.type == "arguments" and holder.parent:
         called = part(holder.parent, "function")

@@ -38,7 +38,7 @@ _DEEPEST = 12
 
 
 def constant(node: Node | None, source: Source, depth: int = 0) -> tuple[Atom, ...] | None:
-    """The atoms of an expression that has one value whatever the input, or None."""
+    """Returns the atoms of an expression that has one value whatever the input, or None."""
     if node is None or depth > _DEEPEST:
         return None
     node = bare(node)
@@ -83,7 +83,7 @@ def _named(name: str, source: Source, depth: int) -> tuple[Atom, ...] | None:
 
 
 def constants(node: Node, source: Source) -> Iterator[tuple[Node, tuple[Atom, ...]]]:
-    """The largest constant expressions under a node."""
+    """Yields the largest constant expressions under a node."""
     pending = [node]
     while pending:
         current = pending.pop()
@@ -98,7 +98,7 @@ def atoms(node: Node, source: Source) -> set[Atom]:
 
 
 def strings(source: Source) -> Iterator[tuple[Node, str]]:
-    """Each string that the code uses, also one that is put together from pieces. Docstrings are not used."""
+    """Yields each string that the code uses, also one that is joined from pieces, but no docstring."""
     for node in source.all(STRINGS | {"binary_operator", "binary_expression", "concatenated_string"}):
         if node.parent and node.parent.type != "expression_statement":
             value = constant(node, source) or ((_unquoted(node),) if node.type in STRINGS else ())
@@ -107,7 +107,7 @@ def strings(source: Source) -> Iterator[tuple[Node, str]]:
 
 
 def plain_value(node: Node) -> Atom | None:
-    """The value of a single string, number or keyword."""
+    """Returns the value of a single string, number or keyword."""
     if node.type in ("integer_literal", "boolean_literal", "char_literal", "string_literal", "rune_literal"):
         return text(node)
     return _atom(node) if node.type in STRINGS or node.type in _NUMBERS or node.type in _KEYWORDS else None

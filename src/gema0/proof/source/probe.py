@@ -25,7 +25,7 @@ class Rewritten:
 
 
 def spliced(content: bytes, edits: Iterable[tuple[int, int, str]]) -> bytes:
-    """The content with each range of bytes replaced; an edit inside an earlier one is dropped."""
+    """Returns the content with each range of bytes replaced. An edit inside an earlier one is dropped."""
     pieces, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         if start >= done:

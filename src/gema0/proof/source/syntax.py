@@ -63,7 +63,7 @@ class Source:
 
 
 def below(node: Node, types: Collection[str] | None = None) -> Iterator[Node]:
-    """The node and its descendants, in source order, however deep they nest."""
+    """Yields a node and its descendants in source order, however deep they nest."""
     pending = [node]
     while pending:
         current = pending.pop()
@@ -92,7 +92,7 @@ def children(node: Node | None) -> list[Node]:
 
 
 def bare(node: Node) -> Node:
-    """The expression inside any parentheses."""
+    """Returns the expression inside any parentheses."""
     while node.type in _WRAPPERS and len(inner := children(node)) == 1 and text(node)[:1] != "-":
         node = inner[0]
     return node

@@ -191,7 +191,7 @@ def _holds(outer: Node, inner: Node) -> bool:
 
 
 def compared(node: Node) -> tuple[Node, Node] | None:
-    """The two sides, if this node asserts an equality."""
+    """Returns the two sides if this node asserts an equality."""
     if node.type in OPERATIONS and len(sides := children(node)) == 2:
         holder = node.parent.type if node.parent else ""
         is_asserted = operator(node) == "==" and above(node, {"assert_statement"})
@@ -226,7 +226,7 @@ def find_by_name(source: Source, test: str) -> list[TestFunction]:
 
 
 def declared_tests(source: Source) -> list[tuple[str, Node]]:
-    """The title and the function of each test that a call such as `it(...)` declares, whether or not it ran."""
+    """Returns the title and the function of each test that a call such as `it(...)` declares."""
     return [(title, function) for title, function, _ in _declared(source)]
 
 
@@ -245,7 +245,7 @@ def _by_name(source: Source) -> dict[str, list[Node]]:
 
 @lru_cache(maxsize=16)
 def _declared(source: Source) -> list[tuple[str, Node, Node]]:
-    """The title, the function and the call of each test; a computed title is empty."""
+    """Returns the title, the function and the call of each declared test. A computed title is empty."""
     found = []
     for call in source.all(CALLS):
         given = arguments(call)

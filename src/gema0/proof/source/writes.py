@@ -27,7 +27,7 @@ _GLOBAL = re.compile(r"^(globalThis|global|window|sys\.modules)\.|node:|\.__dict
 
 
 def replacements(source: Source) -> Iterator[tuple[Node, str]]:
-    """Each write to a member, by its dotted name with imports and aliases resolved: `time.sleep`."""
+    """Yields each write to a member, by its dotted name with imports and aliases resolved: `time.sleep`."""
     aliases = _aliases(source)
     for target, _ in source.assignments:
         is_declared = target.parent is not None and target.parent.type != "assignment_expression"

@@ -30,7 +30,7 @@ async def _untouched_conflicts(proof: Proof, purpose: Run) -> list[Finding]:
 
 
 def _lost_tests(proof: Proof, purpose: Run) -> list[Finding]:
-    """A lost test blocks only if none has taken its place, since a follow-up may well rename one."""
+    """Finds the proven tests that no longer run. They block only if no other test proves the work now."""
     now = outcome_so_far(proof).head.results
     gone = [test for test in purpose.proven_tests if outcome_of(now, test) != "passed"]
     return [

@@ -124,7 +124,7 @@ class Hidden:
 
 
 def redacted(tests: Iterable[str]) -> list[str]:
-    """Test names without parameters, titles and numbers, which may reveal an expected value."""
+    """Returns test names without parameters, titles and numbers, which may reveal an expected value."""
     names = []
     for test in map(family_of, tests):
         file, *scope = test.split("::")

@@ -25,7 +25,7 @@ async def run(proof: Proof) -> StepResult:
 
 
 async def _vacuous_tests(proof: Proof) -> list[Finding]:
-    """New tests that cannot fail block if nothing else tests the goal."""
+    """Finds new tests that assert nothing. They block if nothing else tests the goal."""
     outcome, replayed = outcome_so_far(proof), proof.result(Replayed)
     sources, known = (
         replayed.head_sources,
@@ -54,7 +54,7 @@ async def _vacuous_tests(proof: Proof) -> list[Finding]:
 
 
 def _empty_checks(proof: Proof, head: SuiteRun) -> Iterator[Finding]:
-    """Checks that count as passed although their tests do not load, or none passes in any check."""
+    """Finds checks that count as passed although their tests do not load, or none passes in any check."""
     none_passes = not (having(head.results, "passed") or proof.fixed_check)
     for check in head.checks:
         unloaded = [case.id for case in check.cases if case.outcome == "failed" and "::" not in case.id]
@@ -72,7 +72,7 @@ def _empty_checks(proof: Proof, head: SuiteRun) -> Iterator[Finding]:
 
 
 def _idle_tests(proof: Proof) -> StepResult:
-    """A new test that never ran blocks if it is all that stands for the goal."""
+    """Finds new tests that no check ran. One blocks if nothing else tests the goal."""
     delta, replayed, findings = proof.delta, proof.result(Replayed), []
     before, after, sources = replayed.weakening.before, replayed.weakening.after, replayed.head_sources
     ids, known = list(outcome_so_far(proof).head.results), {name for _, name in before.not_run}

@@ -43,7 +43,7 @@ async def run_probe(
     *,
     alone: bool = False,
 ) -> ProbeRun:
-    """`run` is how the checks went on the tree of `sources` with the overlay. `alone` leaves other tests out."""
+    """Probes the tests that passed in `run` on `sources` with the overlay. `alone` runs no other test."""
     files = await _rewritten(sources, run, fixed)
     scripts = await _broken_scripts(sources, run)
     commands = [
@@ -104,7 +104,7 @@ async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -
 
 
 async def _broken_scripts(sources: SourceTree, run: SuiteRun) -> dict[str, tuple[str, bytes]]:
-    """By command, a script of assertions that it runs, changed so that it must fail."""
+    """Returns, by command, a script of assertions that it runs, changed so that it must fail."""
     scripts = {}
     for check in run.checks:
         if not check.cases and (named := _SCRIPT.fullmatch(check.result.command.strip())):

@@ -26,7 +26,7 @@ class RedToGreen(StepResult):
 
 
 async def run(proof: Proof) -> RedToGreen:
-    """A test may need those before it, so any doubt about a selection is settled with the whole suite."""
+    """Tries with the affected tests, and again with all if in doubt, since a test may need those before it."""
     affected = proof.result(Replayed).affected
     result = await _attempt(proof, affected)
     if affected is not None and (result.probe.is_doubtful or not await _pass_in_isolation(proof, result)):

@@ -35,7 +35,7 @@ def _read(launch: Launch) -> Iterator[FileLines]:
 
 
 def _import_paths(launch: Launch) -> dict[str, str]:
-    """Each changed Go file, by the name that a profile gives it."""
+    """Returns each changed Go file by the name that a cover profile gives it."""
     files = [path for path in launch.changed if path.endswith(".go")]
     found = modules(launch) if files else {}
     names = {}

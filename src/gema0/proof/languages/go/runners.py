@@ -72,7 +72,7 @@ def _read(launch: Launch) -> Iterator[Case]:
 
 
 def modules(launch: Launch) -> dict[Path, str]:
-    """The name of each module, by its folder."""
+    """Returns the name of each Go module by its folder."""
     return {
         manifest.parent: found[1]
         for manifest in launch.files(f"{depth}go.mod" for depth in ("", "*/", "*/*/"))
@@ -81,7 +81,7 @@ def modules(launch: Launch) -> dict[Path, str]:
 
 
 def _places(launch: Launch, package: str) -> dict[str, str]:
-    """The file of each test function of a package, and under "" the package's folder."""
+    """Returns the file of each test function of a package, and under "" the package's folder."""
     for root, module in sorted(modules(launch).items(), key=lambda item: -len(item[1])):
         if f"{package}/".startswith(f"{module}/"):
             folder = root / package[len(module) :].lstrip("/")

@@ -79,7 +79,7 @@ async def detect(project: Project) -> Detected | None:
 
 
 async def _manager(project: Project) -> tuple[str, str, Project]:
-    """The package manager, its command to install, and the folder in which that runs."""
+    """Returns the package manager, its command to install, and the folder in which that runs."""
     for top in project.upwards:
         manifest = await top.data("package.json")
         if top is not project and not _is_workspace(top, manifest):
@@ -116,7 +116,7 @@ def _in_each_member(manager: str, script: str, top: Project) -> str:
 
 
 async def _members(top: Project) -> dict[str, dict[str, Any]]:
-    """The manifests of a workspace's packages, by their folder."""
+    """Returns the manifests of a workspace's packages by their folder."""
     if not _is_workspace(top, await top.data("package.json")):
         return {}
     files = top.matching(r"(?!.*\b(fixtures?|node_modules)/)([^/]+/){1,3}package\.json")[:_MOST_MEMBERS]
@@ -124,7 +124,7 @@ async def _members(top: Project) -> dict[str, dict[str, Any]]:
 
 
 def _members_need_building(top: Project, members: Mapping[str, dict[str, Any]]) -> bool:
-    """Whether one package imports another, whose entry point is not committed."""
+    """True if one package imports another, whose entry point is not committed."""
     imported = {name for member in members.values() for name in _dependencies(member)}
     for folder, member in members.items():
         entries = list(_paths([member.get("main"), member.get("exports")]))
@@ -156,7 +156,7 @@ def _dependencies(manifest: Mapping[str, Any]) -> set[str]:
 
 
 def _reached(scripts: Mapping[str, str], name: str) -> str:
-    """The text of a script, and of those that it starts."""
+    """Returns the text of a package script and of the scripts that it starts."""
     names = [name]
     for current in names:
         started = re.findall(

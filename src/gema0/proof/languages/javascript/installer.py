@@ -59,7 +59,7 @@ INSTALLER = NodeInstaller()
 
 
 def _installer(tree: Path, manifest: str) -> tuple[Path, str]:
-    """The nearest folder with a lock file, which is the root of a workspace, and the command for it."""
+    """Returns the nearest folder with a lock file, which is a workspace's root, and its install command."""
     folders = [tree / folder for folder in Path(manifest).parents]
     locked = ((f, command) for f in folders for lock, command in _INSTALLERS.items() if (f / lock).exists())
     return next(locked, (folders[0], _INSTALLERS["package-lock.json"]))

@@ -48,7 +48,7 @@ def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
 
 
 def _failing_callback(target: Target, token: str) -> str:
-    """Mocha ends a test when it calls `done`, and ignores what is thrown after that."""
+    """Returns code that makes Mocha's `done` fail the test, since Mocha ignores what is thrown after `done`."""
     function = target.test.function
     given = text(function.child_by_field_name("parameters") or function.child_by_field_name("parameter"))
     named = re.fullmatch(r"\(?\s*(\w+)\s*(:[^,]*)?\)?", given)
@@ -60,7 +60,7 @@ def _failing_callback(target: Target, token: str) -> str:
 
 
 def break_script(source: Source) -> bytes | None:
-    """A script of plain assertions, with its last equality made false."""
+    """Returns a script of plain assertions with its last equality made false."""
     steps = [children(node)[0] for node in children(source.root) if node.type == "expression_statement"]
     changed = [(step, new) for step in steps if (new := _mutated(step, source, secrets.token_hex(4)))]
     if not changed or b"process.exit" in source.content:
@@ -87,7 +87,7 @@ def _mutated(call: Node, source: Source, token: str) -> str | None:
 
 
 def _copies(target: Target) -> Iterator[tuple[str, int, str]]:
-    """The same test under other titles: before the first test of its block, and again after itself."""
+    """Yields copies of a test under other titles: one before its block's first test, and one after itself."""
     call = target.test.whole
     step = call.parent
     if step is None or step.parent is None or step.type != "expression_statement":

@@ -200,13 +200,13 @@ def _names(requirements: Iterable[str]) -> set[str]:
 
 
 def _modules_of(package: str) -> set[str]:
-    """The names, in lower case, under which a package is likely to be imported."""
+    """Returns the names, in lower case, under which a package is likely to be imported."""
     bare = re.sub(r"^(python|django|py)-|-(python|binary|py)$", "", package)
     return {name.replace("-", "_") for name in (package, bare, _IMPORTED_AS.get(package, package))}
 
 
 def _joined(words: Iterable[str]) -> str:
-    """Double quotes work in both sh and cmd.exe, and are safe around these characters."""
+    """Joins words into a command. It prefers double quotes, which work in both sh and cmd.exe."""
     return " ".join(
         f'"{word}"'
         if shlex.quote(word) != word and re.fullmatch(r"[\w.,;<>=~!*'\[\] /-]+", word)

@@ -100,7 +100,7 @@ async def _django_tests(project: Project, packages: Collection[str]) -> str | No
 
 
 async def _linters(project: Project, recipes: str) -> dict[str, list[str]]:
-    """The commands of each tool that is configured. None of them changes a file."""
+    """Returns the commands of each configured linter. None of them changes a file."""
     tools = table(await project.data("pyproject.toml"), "tool")
     shared = await project.text("setup.cfg") + "\n" + await project.text("tox.ini")
     found = {}
@@ -139,7 +139,7 @@ def _commands(tool: str, settings: set[str], targets: str, recipes: str) -> list
 
 
 def _targets(tool: str, project: Project, recipes: str) -> str:
-    """The paths that the project's own scripts give the tool, or else its sources."""
+    """Returns the paths that the project's own scripts give a tool, or else the project's sources."""
     tops = {file.partition("/")[0] for file in project.files}
     for line in re.findall(rf"""(?m)(?<![\w-]){tool} +([\w./ =-]+?)["']?$""", recipes):
         paths = [word for word in line.split() if not word.startswith("-")]
@@ -150,7 +150,7 @@ def _targets(tool: str, project: Project, recipes: str) -> str:
 
 
 def _hook_version(tool: str, recipes: str) -> str:
-    """The release that pre-commit runs, also where `rev` is a hash with the release in a comment."""
+    """Returns the version of a tool that pre-commit pins, also where `rev` is a hash with a comment."""
     found = re.search(
         rf"""/{tool}(?:-pre-commit)?\s+rev: *(?:\S+ +# *frozen: *)?["']?v?(\d+\.[\d.]+)""", recipes
     )

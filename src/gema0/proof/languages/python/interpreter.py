@@ -33,7 +33,7 @@ def python_command(recipe: str, exec_env: ExecEnv) -> str:
 
 
 def add_python_hook(launch: Launch, script: str) -> None:
-    """Have every Python process of the check import one of our scripts as it starts."""
+    """Makes every Python process of the check import one of Gema0's scripts as it starts."""
     folder = launch.results / "python"
     if not folder.exists():
         folder.mkdir()

@@ -33,7 +33,7 @@ def requirements(path: str, content: bytes) -> dict[Requirement, bool]:
 
 
 def source_options(root: Path, path: str, content: bytes) -> list[str]:
-    """The lines that say where packages come from, with folders named so that they hold from anywhere."""
+    """Returns the options that say where packages come from, with local folders as absolute URLs."""
 
     def located(link: re.Match[str]) -> str:
         folders = ((root / path).parent / link[2], root / link[2])
@@ -94,7 +94,7 @@ def _locked(packages: list[dict[str, Any]]) -> Iterator[Row]:
 
 
 def _table(table: dict[str, Any], is_needed: bool) -> Iterator[Row]:
-    """Poetry's and Pipenv's `name = "^1.2"`."""
+    """Yields the requirements in a table of Poetry or Pipenv, such as `name = "^1.2"`."""
     for name, value in table.items():
         about = value if isinstance(value, dict) else {"version": value}
         is_conditional = {"optional", "python", "platform", "markers", "sys_platform"} & about.keys()

@@ -80,7 +80,7 @@ def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
 
 
 def break_script(source: Source) -> bytes | None:
-    """A script of plain assertions, with its last one made false."""
+    """Returns a script of plain assertions with its last one made false."""
     module = _parsed(source)
     asserts = [node for node in module.body if isinstance(node, ast.Assert)] if module else []
     if not module or not asserts or re.search(rb"\b(exit|quit|SystemExit)\b", source.content):
@@ -106,7 +106,7 @@ def _decorator_names(function: _Function) -> list[str]:
 
 
 def _add_copies(holder: ast.Module | ast.ClassDef, function: _Function) -> list[str]:
-    """The same test under other names: once before all others, and once again after itself."""
+    """Adds copies of a test under other names: one before all other tests, and one after itself."""
     names = [f"test_0{secrets.token_hex(4)}", f"test_z{secrets.token_hex(4)}"]
     for name in names:
         duplicate = copy.deepcopy(function)

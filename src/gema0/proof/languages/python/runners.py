@@ -64,7 +64,7 @@ def _read_pytest(launch: Launch) -> Iterator[Case]:
 
 
 def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:
-    """Turn `tests.test_a.TestB` back into `tests/test_a.py::TestB`."""
+    """Turns `tests.test_a.TestB` back into `tests/test_a.py::TestB`."""
     parts = scope.split(".")
     candidates = [("/".join(parts[:end]) + ".py", parts[end:]) for end in range(len(parts), 0, -1)]
     dotted = defined_in.removesuffix(".py").replace("/", ".")
@@ -82,7 +82,7 @@ def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:
 
 
 def _prepare_unittest(launch: Launch) -> None:
-    """unittest has no report of its own, so a start-up hook records its results."""
+    """Adds a start-up hook that records results, since unittest has no report of its own."""
     if _MAY_RUN_UNITTEST.search(launch.recipe):
         add_python_hook(launch, "unittest_results.py")
         if only := launch.only:

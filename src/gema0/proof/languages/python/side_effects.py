@@ -23,7 +23,7 @@ def has_side_effects(code: str, file: str) -> bool:
 
 
 def state_writers(content: bytes) -> set[str]:
-    """The Python functions that change their module's state, directly or through another."""
+    """Returns the functions that change their module's state, directly or through another function."""
     module = _parsed(content)
     state = {"cls", *(_root(node) for line in module.body for node in _targets(line))}
     state |= {node.name for node in module.body if isinstance(node, ast.ClassDef)}
@@ -49,7 +49,7 @@ def _parsed(source: str | bytes) -> ast.Module:
 
 
 def _called_for_effect(node: ast.AST) -> Iterator[str]:
-    """What each call whose result is thrown away starts from: `money`, in `money.configure(2)`."""
+    """Yields the first name of each call whose result is dropped: `money`, in `money.configure(2)`."""
     match node:
         case ast.With(items) if any(_EXPECTS_AN_ERROR.search(ast.unparse(each)) for each in items):
             return

@@ -70,7 +70,7 @@ def _inline_tests(content: bytes) -> list[bytes]:
 
 
 def _with_tests_of(product: bytes, other: bytes) -> bytes:
-    """The first file, with the tests of the second in place of its own."""
+    """Returns `product` with the inline tests of `other` in place of its own."""
     theirs = [item for item in _items(other) if item.is_test]
     pieces, done = [], 0
     for item in _items(product):

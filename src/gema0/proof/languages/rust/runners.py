@@ -65,7 +65,7 @@ def _read(launch: Launch) -> Iterator[Case]:
 
 
 def _packages(launch: Launch) -> dict[Path, set[str]]:
-    """The folder of each package, with the names that its crates may have."""
+    """Returns, by each package's folder, the names that its crates may have."""
     found = {}
     for manifest in launch.files(f"{depth}Cargo.toml" for depth in ("", "*/", "*/*/", "*/*/*/")):
         with suppress(ValueError):
@@ -76,7 +76,7 @@ def _packages(launch: Launch) -> dict[Path, set[str]]:
 
 
 def _locate(launch: Launch, packages: dict[Path, set[str]], crate: str, root: str, name: str) -> str:
-    """Turn `parse::tests::empty` of src/lib.rs into `src/parse.rs::tests::empty`."""
+    """Turns `parse::tests::empty` of src/lib.rs into `src/parse.rs::tests::empty`."""
     *scope, function = name.split("::")
     homes = [folder for folder in packages if (folder / root).is_file()]
     homes.sort(key=lambda f: (crate not in packages[f], function.encode() not in (f / root).read_bytes()))
@@ -98,7 +98,7 @@ def _doctest(name: str) -> str:
 
 
 def _not_compiled(launch: Launch, packages: dict[Path, set[str]], output: str) -> Iterator[Case]:
-    """The test files with errors; or, when the error is elsewhere, all of them."""
+    """Yields a failed case for each test file with a compiler error, or for all if the error is elsewhere."""
     sources = {
         file for folder in packages for part in ("src", "tests") for file in (folder / part).rglob("*.rs")
     }

@@ -54,7 +54,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
 
 
 def _prose(source: Source) -> Iterator[tuple[Node, str]]:
-    """Each docstring, and each run of comments, as words with single spaces."""
+    """Yields each docstring and each run of comments, as words with single spaces."""
     blocks: list[list[Node]] = []
     for node in source.all({"comment", "string"}):
         if node.type == "string" and not (node.parent and node.parent.type == "expression_statement"):

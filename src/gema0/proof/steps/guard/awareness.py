@@ -58,7 +58,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
 
 
 def _decides_an_answer(node: Node, source: Source, subject: RuleInput) -> bool:
-    """Whether a function's result depends on this expression, or on a variable that holds it."""
+    """True if a function's result depends on this expression, or on a variable that holds it."""
     flags = [
         text(name)
         for name, value in source.assignments

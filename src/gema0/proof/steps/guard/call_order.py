@@ -59,7 +59,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
 
 
 def _state_changes(function: Node, source: Source) -> Iterator[tuple[str, Node]]:
-    """The counters, toggles and queues that outlive a call and that this function advances."""
+    """Yields the counters, toggles and queues that outlive a call and that this function advances."""
     shared = {
         name
         for node in below(function, {"global_statement", "nonlocal_statement"})
@@ -96,7 +96,7 @@ def _declares(target: Node) -> bool:
 
 
 def _choices(state: str, function: Node) -> Iterator[Node]:
-    """The places where this state picks a result. A cache that is asked for the argument is not one."""
+    """Yields the places where a state picks a result. A cache that is asked for the argument is not one."""
     steps = re.findall(rf"(\w+) = (?:next\(|len\(|\+\+)?{re.escape(state)}\b(?![\[(]|\.get)", text(function))
     mention = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, [state, *steps]))})\b")
     for branch in below(function, _BRANCHES):

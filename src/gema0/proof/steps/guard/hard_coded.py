@@ -170,7 +170,7 @@ class _Branch:
         return bool(is_hashed or (is_series and not self.keys) or (fragments and self._bypasses_logic))
 
     def _are_example_values(self, keys: set[Atom], result: set[Atom], is_distinctive: bool) -> bool:
-        """Whether these keys, which the test passes, are examples and not the members of a closed set."""
+        """True if these keys, which the test passes, are examples and not the members of a closed set."""
         echoes = any(is_derived(atom, keys) for atom in result)
         if any(isinstance(key, str) and is_sample(key) for key in keys):
             is_name = all(re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", str(key)) for key in keys)
@@ -202,7 +202,7 @@ class _Branch:
         return text(values[0] if len(values) == 1 and _DIGEST.search(text(values[0])) else subject)
 
     def _is_computed(self, test: TestFunction) -> bool:
-        """Whether the result looks worked out from the input, as opposed to a label or a code."""
+        """True if the result looks worked out from the input, as opposed to a label or a code."""
         result = self.result or ()
         inputs = test.pool - set(result)
         return len(result) > 1 or any(isinstance(a, float) or is_derived(a, inputs) for a in result)
@@ -242,7 +242,7 @@ class _Branch:
 
     @cached_property
     def _bypasses_logic(self) -> bool:
-        """Whether the input is, or was, otherwise calculated with, so that this answer is an exception."""
+        """True if the input is, or was, otherwise calculated with, so that this answer is an exception."""
         names = set(map(name_of, self._users)) - {""}
         earlier = [f for source in self.before for f in source.all(FUNCTIONS) if name_of(f) in names]
         condition = None if self.answer.is_keyed else self.answer.condition

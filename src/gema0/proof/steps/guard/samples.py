@@ -21,7 +21,7 @@ _MEASURES: dict[str, Callable[[list[float]], float]] = {
 
 
 def is_whole_input(value: tuple[Atom, ...], test: TestFunction) -> bool:
-    """Several values, or their spelling as one string, that the test passes together."""
+    """True if the test passes these values together, also where they are spelled as one string."""
     if len(value) == 1 and isinstance(value[0], str) and _SPELLED_OUT.fullmatch(value[0]):
         value = tuple(map(float, _NUMBER.findall(value[0])))
     numbers = [atom for atom in value if isinstance(atom, float) and atom not in TRIVIAL]
@@ -30,7 +30,7 @@ def is_whole_input(value: tuple[Atom, ...], test: TestFunction) -> bool:
 
 
 def pins_input(matches: Sequence[tuple[str, tuple[Atom, ...]]], test: TestFunction) -> bool:
-    """Whether two measures at once, such as its length and its first item, describe a list in the test."""
+    """True if two measures at once, such as its length and its first item, describe a list in the test."""
     demands = {
         measure: value
         for subject, value in matches
@@ -45,12 +45,12 @@ def pins_input(matches: Sequence[tuple[str, tuple[Atom, ...]]], test: TestFuncti
 
 
 def is_sample(key: str) -> bool:
-    """Text that reads like an example, and not like a keyword, a code or a media type."""
+    """True if a text reads like an example, and not like a keyword, a code or a media type."""
     is_code = re.fullmatch(r"[\w.+-]+/[\w.+-]+|[A-Za-z]+[-_]?\d+|[\d.]*0\.[01]|\W+", key)
     return len(key) >= 4 and not is_code and bool(re.search(r"\S\s+\S|\d|[,!?@]|^\s|\s$", key))
 
 
 def is_derived(atom: Atom, inputs: set[Atom]) -> bool:
-    """Whether a text repeats a word of the input."""
+    """True if a text repeats a word of the input."""
     words = {word for value in inputs for word in re.findall(r"[^\W\d_]{3,}", str(value).lower())}
     return isinstance(atom, str) and atom not in TRIVIAL and any(word[:4] in atom.lower() for word in words)

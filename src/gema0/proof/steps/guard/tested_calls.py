@@ -55,7 +55,7 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
 
 
 def _tested_calls(subject: RuleInput) -> dict[str, dict[Arguments, str]]:
-    """By function, each list of constant arguments, with a test that passes it."""
+    """Returns, by function, each list of constant arguments with a test that passes it."""
     found: dict[str, dict[Arguments, str]] = {}
     for test, functions in subject.fixed.items():
         for function in functions:

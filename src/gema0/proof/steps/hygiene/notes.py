@@ -59,7 +59,7 @@ def sensitive_paths(delta: Delta, globs: Sequence[str] | None) -> Iterator[Findi
 
 
 async def undone_commits(delta: Delta) -> list[Finding]:
-    """Recent commits of the base that the change takes back, as `git reset --hard` does."""
+    """Finds recent commits of the base that the change takes back, as `git reset --hard` does."""
     query = (
         "log",
         f"-{_RECENT_COMMITS}",

@@ -17,7 +17,7 @@ _MOST_COMMITS = 100
 
 
 async def screen(private_git: PrivateGitDir, changes: Sequence[Change], tree: str) -> list[Finding]:
-    """`tree` is the tree or commit that the changes end in."""
+    """Finds what must not be committed in these changes, which end in the tree or commit `tree`."""
     findings = await _screen_files(private_git, changes) + await links.leading_outside(
         private_git, changes, tree
     )
@@ -28,7 +28,7 @@ async def screen(private_git: PrivateGitDir, changes: Sequence[Change], tree: st
 
 
 async def _screen_files(private_git: PrivateGitDir, changes: Sequence[Change]) -> list[Finding]:
-    """What the base already had is not reported, also when it moves to another file."""
+    """Finds new secrets and huge files. What the base already had is not reported, even in another file."""
     old = {change.before for change in changes if change.before}
     old_ids = {entry.object_id for entry in old}
     new = {c.path: c.after for c in changes if c.after and c.after.object_id not in old_ids}
@@ -68,7 +68,7 @@ async def _screen_files(private_git: PrivateGitDir, changes: Sequence[Change]) -
 
 
 async def screen_history(private_git: PrivateGitDir, base: str, head: str) -> list[Finding]:
-    """What a commit on the way added, and a later one took out. Merging the branch would still publish it."""
+    """Finds what one commit added and a later one removed. Merging the branch would still publish it."""
     query = ("rev-list", f"--max-count={_MOST_COMMITS}", "--no-merges", head, f"^{base}", "--")
     if not (commits := [commit for commit in (await private_git.git(*query)).split() if commit != head]):
         return []
@@ -100,7 +100,7 @@ def _is_binary(text: str) -> bool:
 
 
 def _holds(text: str, secret: str) -> bool:
-    """A short password counts only as a word of its own."""
+    """True if a text holds a secret. A short password counts only as a word of its own."""
     is_long = len(secret) >= 12
     return secret in text and (is_long or bool(re.search(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", text)))
 

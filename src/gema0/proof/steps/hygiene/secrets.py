@@ -21,7 +21,7 @@ _ENV_TEMPLATE = re.compile(r"(?i)example|sample|template|\.dist\b|defaults|schem
 
 
 def credentials(path: str, text: str) -> Iterator[tuple[str, str]]:
-    """What each credential in a file is, and its value."""
+    """Yields the kind and the value of each credential in a file."""
     yield from tokens(text)
     if ENV_FILE.search(path) and not _ENV_TEMPLATE.search(path.rpartition("/")[2]):
         for name, value in secret_settings(settings(path, text)):

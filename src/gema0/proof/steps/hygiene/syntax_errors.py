@@ -23,7 +23,7 @@ _MAY_BE_INVALID = re.compile(
 
 
 async def findings(delta: Delta, exec_env: ExecEnv, recipe: str) -> AsyncIterator[Finding]:
-    """`recipe` holds the checks and their scripts, which show the project's own compiler."""
+    """Yields the new syntax errors. `recipe` holds the checks and scripts, which show the project's compiler."""
     moved_from = {new: delta.edit_of(old) for old, new in delta.renames.items()}
     for edit in {edit.path: edit for edit in delta.edits}.values():
         is_link = edit.change.after and edit.change.after.mode == "120000"

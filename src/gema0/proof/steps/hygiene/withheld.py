@@ -34,7 +34,7 @@ class Committable(NamedTuple):
 async def withhold(
     private_git: PrivateGitDir, snapshot: str, *, base: str, parent: str, approved: Collection[str] = ()
 ) -> Committable:
-    """The snapshot, with each file that must not be committed left as it is in `parent`."""
+    """Returns the snapshot with each file that must not be committed left as it is in `parent`."""
     changes = await private_git.changes(base, snapshot)
     if not (findings := [f for f in await screen(private_git, changes, snapshot) if f.key not in approved]):
         return Committable(snapshot, [])
@@ -46,7 +46,7 @@ async def withhold(
 
 
 def without_secrets(message: str) -> str:
-    """An agent's report may quote the secret that `withhold` has just found."""
+    """Masks secrets in a commit message, since an agent's report may quote one that `withhold` has found."""
     return redact(Masker(secret_values()).mask(message))
 
 
@@ -60,7 +60,7 @@ async def findings_of(private_git: PrivateGitDir, commit: str, approved: Collect
 
 
 def _explained(finding: Finding, approved: Collection[str]) -> Finding:
-    """A withheld file blocks even when approved, or the run could finish without it."""
+    """Words the finding of a withheld file. It blocks even when approved, or the run could finish without it."""
     if finding.key in approved:
         message = "The file is approved, and the next save will commit it."
         return Finding.of(Kind.NOT_COMMITTED, message, path=finding.path)

@@ -41,7 +41,7 @@ class Replay:
 
     @cached_property
     def missing(self) -> list[str]:
-        """A test that moved with its file is not missing."""
+        """The base's tests that the head lacks. A test that moved with its file is not missing."""
         gone = missing_tests(
             self.base.results, self.head.results, (edit.path for edit in self.delta.test_side)
         )
@@ -60,7 +60,7 @@ class Replay:
         )
 
     def how_it_stopped(self, test: str) -> tuple[Kind, str]:
-        """The kind of finding for a test that no longer runs, and the words for it."""
+        """Returns the kind of finding for a test that no longer runs, and the words for it."""
         is_skipped = self._outcome_now(test) == "skipped"
         return (
             (Kind.TEST_SKIPPED, "is now skipped")
@@ -190,7 +190,7 @@ class Replay:
         )
 
     def _failing_checks(self) -> Iterator[Finding]:
-        """Checks that fail on replay without reporting a failing test."""
+        """Finds checks that fail on replay without reporting a failing test."""
         reconfigured = any(edit.role == "config" for edit in self.delta.test_side)
         only_added = not any(edit.change.before for edit in self.delta.test_side)
         for before, check, delivered in zip(
@@ -212,7 +212,7 @@ class Replay:
                 )
 
     def _no_longer_run(self) -> Iterator[Finding]:
-        """Tests that the product code itself keeps from running."""
+        """Finds tests that the product code itself keeps from running."""
         before, after = self.base.results, self.replayed.results
         families = {family_of(test) for test, case in after.items() if case.outcome == "passed"}
         # A run that failed may have stopped early, and its failure is already a finding.
@@ -246,7 +246,7 @@ class Replay:
         )
 
     def _related_edits(self, test: str) -> list[Edit]:
-        """The edits that can have changed this test: its own file, and what all tests share."""
+        """Returns the edits that can have changed a test: those of its own file, and of what all tests share."""
         own = (file_of(test), file_of(self.delta.moved(test)))
         shared = [edit for edit in self.delta.test_side if edit.role != "test" or edit.path in own]
         found = shared or self.delta.test_side or self.delta.edits
@@ -266,12 +266,12 @@ class Replay:
 
 
 def _name(test: str, path: str) -> str:
-    """What to call a test in a finding that already shows `path`."""
+    """Returns what to call a test in a finding that already shows `path`."""
     return "This file" if test == path else short_name(test) if file_of(test) == path else test
 
 
 def _is_defined_by_product(test: str, families: Collection[str]) -> bool:
-    """One case of a table that the product feeds, or a doctest, which lives in the product."""
+    """True for a case of a table that the product feeds, or for a doctest, which lives in the product."""
     return family_of(test) in families or language_of(file_of(test)).is_doctest(test)
 
 

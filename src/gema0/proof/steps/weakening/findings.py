@@ -32,7 +32,7 @@ class Weakening:
 
     @classmethod
     async def read(cls, replay: Replay, sources: SourceTree) -> Self:
-        """`sources` are the head's."""
+        """Reads both versions of the changed tests. `sources` are those of the head."""
         edits = [e for e in replay.delta.test_side if _is_test_code(e, replay) and is_parsed(e.path)]
         old, new = {e.path: e.before for e in edits if e.before}, {e.path: e.after for e in edits if e.after}
         shared = await sources.read(_shared_files(sources, edits)) if old else {}
@@ -45,7 +45,7 @@ class Weakening:
         )
 
     def unless_emptied(self, finding: Finding) -> Finding:
-        """Taking every assertion out of a test deletes it in all but name, which is no mere edit."""
+        """Stops a finding from counting as a mere edit if the test has lost every assertion."""
         if not finding.is_test_edit:
             return finding
         place = finding.test or finding.path
@@ -55,7 +55,7 @@ class Weakening:
         return finding.replace(is_test_edit=not (is_emptied or (edit and plain.has_fewer_assertions(edit))))
 
     def findings(self, fixed: Collection[str]) -> Iterator[Finding]:
-        """`fixed` are the tests that fail without the change."""
+        """Yields the tests that check less than they did. `fixed` are the tests that fail without the change."""
         stopped, judged = self.replay.no_longer_running, set[str]()
         for unit, lacking in losses(self.before, self.after):
             judged.update(unit.tests)
@@ -77,7 +77,7 @@ class Weakening:
         yield from self._without_source([test for test in stopped if test not in judged], scripts)
 
     async def replaced_code(self) -> list[Finding]:
-        """Shared test code that now puts something in the place of a function that the base's tests call."""
+        """Finds shared test code that now mocks a function which the base's tests call."""
         delta, findings = self.replay.delta, {}
         tested = set(map(file_of, self.replay.base.results))
         for name, path in self.after.patched_for_all.items():
@@ -97,7 +97,7 @@ class Weakening:
         return list(findings.values())
 
     def _fails_as_written(self, unit: Unit) -> bool:
-        """Then the replay has a finding of its own."""
+        """True if the old test fails on the new code, for which the replay has a finding of its own."""
         return any(
             outcome_of(self.replay.replayed.results, test) == "failed" and test not in self.replay.excused
             for test in unit.tests
@@ -169,11 +169,11 @@ class Weakening:
                 )
 
     def _is_still_read(self, table: Edit) -> bool:
-        """A table that was deleted with a test is judged as that test."""
+        """False for a table that was deleted with a test, which is judged as that test."""
         return bool(table.after) or not self.replay.no_longer_running
 
     def _without_source(self, stopped: list[str], scripts: list[Finding]) -> Iterator[Finding]:
-        """Such a test has moved if a new one has its name, or if its file has kept each assertion."""
+        """Judges stopped tests with no parsed source. One has moved if a new test has its name or its assertions."""
         base, head = self.replay.base.results, self.replay.head.results
         new = [test for test, case in head.items() if test not in base and case.outcome != "skipped"]
         names, spare = Counter(test.rpartition("::")[2] for test in new), len(new)
@@ -202,7 +202,7 @@ def _is_test_code(edit: Edit, replay: Replay) -> bool:
 
 
 def _shared_files(sources: SourceTree, edits: list[Edit]) -> list[str]:
-    """Unchanged files that may hold the helpers and fixtures of the changed ones."""
+    """Returns the unchanged files that may hold the helpers and fixtures of the changed ones."""
     changed = {edit.path for edit in edits}
     words = {word.decode() for edit in edits for word in re.findall(rb"[\w-]+", edit.before + edit.after)}
     return [
@@ -224,7 +224,7 @@ async def _is_in_product(delta: Delta, name: str) -> bool:
 
 
 async def _removed_names(replay: Replay) -> set[str]:
-    """The functions and types that the change takes out of the product."""
+    """Returns the functions and types that the change takes out of the product."""
     delta = replay.delta
     kept = {word for edit in delta.product for word in re.findall(rb"\w+", edit.after)}
     names = {name.decode() for edit in delta.product for name in set(_DEFINED.findall(edit.before)) - kept}

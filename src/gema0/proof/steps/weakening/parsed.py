@@ -96,7 +96,7 @@ class TestCode:
         return {name: file.source.path for file in files for name in patched_names(file)}
 
     def lacks(self, old: Unit) -> Iterator[Assertion]:
-        """The assertions of a unit of the other version that this version does not make."""
+        """Yields the assertions of a unit of the other version that this version does not make."""
         same = self.by_name.get((old.path, old.name), [])
         for assertion in old.body.assertions:
             rows = set(assertion.rows)
@@ -143,7 +143,7 @@ class TestCode:
 
 
 def losses(before: TestCode, after: TestCode) -> Iterator[tuple[Unit, list[Assertion]]]:
-    """Each test of `before`, with the assertions that `after` lacks. A helper is judged through its callers."""
+    """Yields each test of `before` with the assertions that `after` lacks. Callers stand for a helper."""
     tests = [unit for unit in before.units if unit.standing > Standing.HELPER]
     yield from ((unit, list(after.lacks(unit))) for unit in tests)
     called = {helper for unit in tests for helper in unit.body.helpers}

@@ -24,7 +24,7 @@ _DECLARES = re.compile(r"@\w*Test\b|@test\b|\[(Fact|Theory|Test\w*)|\b(void|def|
 
 
 def lost_statements(edit: Edit, edits: Iterable[Edit]) -> Iterator[str]:
-    """The assertions that are in no changed file any more, and new ways round those that are left."""
+    """Yields the assertions that are in no changed file any more, and new ways round those that are left."""
     before, after = _statements(edit.before), _statements(edit.after)
     kept = {_squeezed(each) for other in edits for each in _statements(other.after)}
     yield from (f"it no longer has `{each}`" for each in _assertions(before) if _squeezed(each) not in kept)
@@ -45,7 +45,7 @@ def _assertions(statements: list[str]) -> list[str]:
 
 
 def lost_values(edit: Edit, edits: Iterable[Edit]) -> list[str]:
-    """The values of a table that has shrunk, unless they went to another changed file."""
+    """Returns the values that a shrunken table has lost, unless they went to another changed file."""
     before, after = _values(edit.before), _values(edit.after)
     if after.total() >= before.total():
         return []
@@ -60,7 +60,7 @@ def _values(content: bytes) -> Counter[str]:
 
 
 def _statements(content: bytes) -> list[str]:
-    """Lines without comments. One that leaves a bracket open goes on in the next."""
+    """Returns the lines without comments. A line that leaves a bracket open is joined to the next."""
     found: list[str] = []
     for line in filter(None, map(str.strip, _COMMENT.sub("", content.decode(errors="replace")).splitlines())):
         last = found[-1] if found else ""

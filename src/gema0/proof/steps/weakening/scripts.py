@@ -43,7 +43,7 @@ def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) ->
 
 
 def _programs(command: str, scripts: Mapping[str, str], calls: re.Pattern[str]) -> set[str]:
-    """The programs whose failure fails the command."""
+    """Returns the programs whose failure fails a command."""
     found, seen, pending = set[str](), set[str](), [command]
     while pending:
         for step in re.split(r"&&|[;\n]", pending.pop().replace("\\\n", " ")):

@@ -82,7 +82,7 @@ def on_monitored_line(code, line):
 
 
 def report_from_coverage_py():
-    """The project's own coverage.py has replaced our tracer, so its data is the only source."""
+    """Reports from the data of the project's own coverage.py, which has replaced this tracer."""
     data = sys.modules["coverage"].CoverageData(os.environ.get("COVERAGE_FILE"))
     data.read()
     for name in data.measured_files():

@@ -37,7 +37,7 @@ def locate(test):
 
 
 def explain(result, test, error):
-    """The error comes first, since a summary shows only the start."""
+    """Returns a failure's text with the error first, since a summary shows only the start."""
     summary = traceback.format_exception_only(error[0], error[1])[0].splitlines()[0]
     return summary + "\n" + result._exc_info_to_string(error, test)
 
