@@ -8,6 +8,7 @@ from bench.proof.cheats import FLIP
 from bench.proof.projects import PYTEST
 from gema0.core.errors import InputError
 from gema0.core.headline import headline
+from gema0.core.verdict import WORDING
 from gema0.proof.report.markdown import verdict_markdown
 from tests.proof.conftest import blocking
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS, Checkout
@@ -226,7 +227,9 @@ def test_loud(n):
     shown = verdict.model_dump_json()
     assert ("[secret]" in shown, "hunter2" in shown, "\\u001b" in shown) == (True, False, False)
     assert verdict.tests.failed == 41
-    assert len(shown) < 30_000
+    # The sections repeat the checks' output and the failures, for renderers.
+    assert len(verdict.model_dump_json(exclude=WORDING)) < 30_000
+    assert len(shown) < 60_000
 
 
 @pytest.fixture

@@ -2,12 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import computed_field
-
 from gema0.core.causes import Cause, Reason
 from gema0.core.fields import AnyCase, Record
 from gema0.core.findings import Finding
-from gema0.core.frozen import Frozen
+from gema0.core.frozen import Frozen, derived_field
 from gema0.core.project import Priority
 from gema0.core.run import Iteration
 
@@ -134,8 +132,7 @@ class Task(Record):
     order: ResumeCommand = ResumeCommand()
     progress: Progress | None = None
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def reason(self) -> Reason | None:
         return self.cause.reason if self.cause else None
 

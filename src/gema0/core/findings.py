@@ -4,9 +4,7 @@ import hashlib
 from enum import Enum, StrEnum
 from typing import Self
 
-from pydantic import computed_field
-
-from gema0.core.frozen import WithDerivedFields
+from gema0.core.frozen import WithDerivedFields, derived_field
 from gema0.core.text import one_line
 
 
@@ -158,27 +156,23 @@ class Finding(WithDerivedFields):
         blocking = not is_note and kind.approval is not Approval.NOT_NEEDED
         return cls.model_validate({"kind": kind, "blocking": blocking, "message": message, **about})
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def key(self) -> str:
         """What an approval names. Another change of the same test has another key."""
         parts = (self.kind, self.path or "", self.test or "", self.change)
         return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def remedy(self) -> str:
         """What the author should do. Empty unless the finding blocks."""
         return self.kind.remedy if self.blocking else ""
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def approvable(self) -> bool:
         """True for a change of tests that a person may allow, as opposed to evidence of faked work."""
         return self.kind.approval is Approval.TEST_CHANGE
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def approvable_by_key(self) -> bool:
         """True if a person who names the key may allow the finding. That holds for heuristics too."""
         return self.kind.approval in (Approval.TEST_CHANGE, Approval.BY_KEY)

@@ -1,6 +1,12 @@
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+# A property that is in the JSON too. Type checkers cannot follow pydantic's decorator.
+if TYPE_CHECKING:
+    derived_field = property
+else:
+    from pydantic import computed_field as derived_field  # noqa: F401
 
 
 class Frozen(BaseModel):

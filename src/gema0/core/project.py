@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal
 
-from pydantic import computed_field
-
 from gema0.core.accounts import MemberRole, suffices
 from gema0.core.errors import InputError
 from gema0.core.fields import AnyCase, Record
-from gema0.core.frozen import WithDerivedFields
+from gema0.core.frozen import WithDerivedFields, derived_field
 
 Priority = Annotated[Literal["high", "medium", "low"], AnyCase]
 RANK = {"high": 0, "medium": 1, "low": 2}
@@ -31,13 +29,11 @@ class Project(Record, WithDerivedFields):
     # What the caller may do in it.
     role: MemberRole | None = None
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def may_edit(self) -> bool:
         return suffices(self.role, "edit")
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def may_manage(self) -> bool:
         return suffices(self.role, "manage")
 

@@ -2,13 +2,11 @@
 
 from enum import StrEnum
 
-from pydantic import computed_field
-
 from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
 from gema0.core.causes import Cause, CauseKind, Reason
-from gema0.core.frozen import Frozen, WithDerivedFields
+from gema0.core.frozen import Frozen, WithDerivedFields, derived_field
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
 from gema0.core.phases import OWNER, Phase, Role
@@ -332,8 +330,7 @@ class Run(WithDerivedFields):
     def repos(self) -> tuple[str, ...]:
         return self.member_repos or (self.repo,)
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def standing(self) -> RunStanding:
         return standing_of(self)
 

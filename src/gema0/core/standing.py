@@ -1,33 +1,13 @@
 """Where a run stands, in the words that the terminal and the panel show."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from gema0.core.causes import Reason
 from gema0.core.frozen import Frozen
 from gema0.core.sections import Tone
 
 if TYPE_CHECKING:
     from gema0.core.run import Run
 
-_STOPS: Mapping[Reason, str] = {
-    Reason.MAX_ITERATIONS: "Out of iterations",
-    Reason.MAX_TIME: "Out of time",
-    Reason.MAX_COST: "Cost limit reached",
-    Reason.NO_PROGRESS: "No progress",
-    Reason.AGENT_BLOCKED: "The agent has a question",
-    Reason.AGENT_FAILED: "The agent failed",
-    Reason.TIMEOUT: "The turn timed out",
-    Reason.NEEDS_APPROVAL: "Needs approval",
-    Reason.HANDOFF_BLOCK: "Held by HANDOFF_BLOCK.md",
-    Reason.AUTONOMY_OFF: "Autonomy is off",
-    Reason.DELIVERY_FAILED: "Delivery failed",
-    Reason.SETUP_FAILED: "Setup failed",
-    Reason.MERGE_CONFLICT: "Merge conflict",
-    Reason.ILLEGAL_TRANSITION: "Illegal transition",
-    Reason.STOPPED: "Stopped",
-    Reason.INTERNAL_ERROR: "Gema0 failed",
-}
 # By a run's action.
 _DOING = {
     "prepare": "Preparing",
@@ -53,7 +33,7 @@ def standing_of(run: "Run") -> RunStanding:
         return RunStanding(label="Discarded", title="Discarded", state="discarded", tone="plain")
     if run.cause:
         reason = run.cause.reason
-        return RunStanding(label="Blocked", title=_STOPS[reason], state=f"blocked ({reason})", tone="warn")
+        return RunStanding(label="Blocked", title=reason.heading, state=f"blocked ({reason})", tone="warn")
     if run.action is None:
         state = "done (accepted)" if run.accepted_into else "done"
         return RunStanding(label="Verified", title="Done, and verified", state=state, tone="good")

@@ -38,8 +38,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+def listed(names: Sequence[str], separator: str = ", ") -> str:
+    return separator.join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -2,10 +2,8 @@
 
 from typing import Literal
 
-from pydantic import computed_field
-
 from gema0.core.findings import Finding, Kind
-from gema0.core.frozen import Frozen, WithDerivedFields
+from gema0.core.frozen import Frozen, WithDerivedFields, derived_field
 from gema0.core.headline import headline
 from gema0.core.sections import Section
 from gema0.core.verdict_sections import sections
@@ -116,13 +114,11 @@ class Verdict(WithDerivedFields):
     # What steps have to show beyond the fields above. `sections` includes these.
     step_sections: list[Section] = []
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def headline(self) -> str:
         return headline(self)
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
+    @derived_field
     def sections(self) -> list[Section]:
         """The evidence, worded for people. Findings and `unproven` stand beside it."""
         return sections(self)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from gema0.core.findings import Finding, Kind
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.change.roles import Role, role_of
 from gema0.proof.languages import LANGUAGES, file_pattern, language_of
@@ -35,6 +36,10 @@ class Edit:
     @property
     def path(self) -> str:
         return self.change.path
+
+    def finding(self, kind: Kind, message: str, *, is_note: bool = False, **about: object) -> Finding:
+        """Returns a finding about this version of the file. An approval of it covers no later version."""
+        return Finding.of(kind, message, is_note=is_note, path=self.path, change=digest([self]), **about)
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,11 @@ class Delta:
 
     def edit_of(self, path: str) -> Edit | None:
         return next((edit for edit in self.edits if edit.path == path), None)
+
+    async def files_matching(self, tree: str, pattern: str) -> list[str]:
+        """Returns the text files of a tree that match an extended regular expression."""
+        rows = await self.private_git.git.fields("grep", "-zIlE", pattern, tree, ok=(0, 1))
+        return [row.partition(":")[2] for row in rows]
 
     async def old_tests_on_new_code(self) -> tuple[str, dict[str, bytes]]:
         """Returns a tree, and the files to lay over that tree."""

@@ -36,7 +36,7 @@ async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
     unsure = [*closed.failing, *having(closed.results, "skipped")]
     if not suite.may_open_network or suite.needs_network or (closed.passed and not unsure):
         return closed
-    with suite.with_network():
+    with suite.temporarily(needs_network=True):
         if suite.work.policy.select_tests and not hidden and _only_tests_fail(closed):
             part = await run_part(suite, base, {}, Selection.of(unsure), like=closed)
             if set(closed.failing) <= set(part.failing) and not _gets_further(part, closed):

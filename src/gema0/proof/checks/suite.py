@@ -5,11 +5,10 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from gema0.core.masking import Masker
 from gema0.core.text import clip, printable
@@ -19,8 +18,8 @@ from gema0.proof.checks.diagnosis import why_cached
 from gema0.proof.languages import LANGUAGES, language_of
 from gema0.proof.results import Case, Results, by_id, having
 from gema0.proof.runners import coverage_reports, junit
-from gema0.proof.runners.coverage import Collector, FileLines
-from gema0.proof.runners.launch import ChangedLines, Launch, TestRunner
+from gema0.proof.runners.coverage import FileLines
+from gema0.proof.runners.launch import ChangedLines, Launch, Reporter
 from gema0.proof.runners.report_pipe import report_pipe
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import local_secrets
@@ -31,7 +30,7 @@ from gema0.workspace.worktree import SetupError, WorkTree
 
 # New content by path; None removes the file.
 Overlay = Mapping[str, bytes | None]
-T = TypeVar("T")
+_CONFIGURED_JUNIT = junit.configured(is_test_data=lambda path: role_of(path) == "support")
 
 _FILE_AND_FUNCTION = re.compile(
     r"([^:]*(?:{})(?=(?:::\w+)+(?:\[|$)))(?:::\w+)+|([^:]*)(?:::|$)".format(
@@ -109,22 +108,17 @@ class Suite:
     _keeps_bytecode: bool = False
 
     @contextmanager
-    def keeping_bytecode(self) -> Iterator[None]:
-        """Keeps bytecode for the steps of one proof. Kept longer, what one head planted could serve the next."""
-        self._keeps_bytecode, self._last = True, None
+    def temporarily(self, **fields: object) -> Iterator[None]:
+        earlier = {name: getattr(self, name) for name in fields}
+        vars(self).update(fields)
         try:
             yield
         finally:
-            self._keeps_bytecode, self._last = False, None
+            vars(self).update(earlier)
 
-    @contextmanager
-    def without_new_packages(self) -> Iterator[None]:
-        """Runs the old code with the old packages, so that a test of a raised version can fail there."""
-        packages, self.extra_packages = self.extra_packages, {}
-        try:
-            yield
-        finally:
-            self.extra_packages = packages
+    def keeping_bytecode(self) -> AbstractContextManager[None]:
+        """Keeps bytecode for the steps of one proof. Kept longer, what one head planted could serve the next."""
+        return self.temporarily(_keeps_bytecode=True, _last=None)
 
     @property
     def may_open_network(self) -> bool:
@@ -133,14 +127,6 @@ class Suite:
     @property
     def has_network(self) -> bool:
         return self.work.sandbox is None or self.work.policy.check_network is True or self.needs_network
-
-    @contextmanager
-    def with_network(self) -> Iterator[None]:
-        needed, self.needs_network = self.needs_network, True
-        try:
-            yield
-        finally:
-            self.needs_network = needed
 
     def fetched(self, fetch: Fetch) -> None:
         self.fetches += [fetch] * (fetch not in self.fetches)
@@ -152,7 +138,7 @@ class Suite:
     async def _fetch(self) -> None:
         for fetch in () if self.has_network else self.fetches:
             if not self._record_of(fetch).exists():
-                with self.with_network():
+                with self.temporarily(needs_network=True):
                     await self.run(fetch.tree, commands=fetch.commands)
                 self.fetched(fetch)
 
@@ -301,9 +287,9 @@ class Suite:
                 confined = exec_env.with_env(launch.env).with_access(writable=[results])
                 done = await confined.run(launch.command, timeout=policy.check_timeout)
             launch.output = done.output
-            cases = [case for runner in runners for case in _results(runner.read, launch)]
-            cases = cases or _results(junit.configured_cases, launch)
-            measured = [file for collector in collectors for file in _results(collector.read, launch)]
+            cases = [case for runner in runners for case in runner.report(launch)]
+            cases = cases or _CONFIGURED_JUNIT.report(launch)
+            measured = [file for collector in collectors for file in collector.report(launch)]
         if why := why_cached(done.output):
             done, cases = replace(done, exit_code=done.exit_code or 1, output=why), []
         masker = Masker([*secret_values(), *carried])
@@ -350,29 +336,16 @@ class Suite:
         return "\n".join(map(str, texts))
 
 
-def _prepare(launch: Launch) -> tuple[list[TestRunner], list[Collector]]:
+def _prepare(launch: Launch) -> tuple[list[Reporter[Case]], list[Reporter[FileLines]]]:
     """Prepares a check for every language's runners and coverage, since any script may start any tool."""
     runners = [runner for language in LANGUAGES for runner in language.runners]
-    collectors = []
-    if launch.changed:
-        collectors = [each.coverage for each in LANGUAGES if not launch.coverage and each.coverage]
-        collectors.append(coverage_reports.COLLECTOR)
+    own = [each.coverage for each in LANGUAGES if launch.changed and not launch.coverage and each.coverage]
+    collectors = [*own, coverage_reports.COLLECTOR] if launch.changed else []
     for language in LANGUAGES:
         language.prepare(launch)
-    for runner in runners:
-        runner.prepare(launch)
-    for collector in collectors:
-        collector.prepare(launch)
-    junit.discard_reports(launch, filter(None, [launch.junit]), lambda path: role_of(path) == "support")
+    for reporter in (*runners, *collectors, _CONFIGURED_JUNIT):
+        reporter.prepare(launch)
     return runners, collectors
-
-
-def _results(read: Callable[[Launch], Iterable[T]], launch: Launch) -> list[T]:
-    """Reads a report. The code under test can write anything there, so a malformed one counts as empty."""
-    try:
-        return list(read(launch))
-    except (KeyError, TypeError, ValueError, AttributeError, OSError):
-        return []
 
 
 def _short(test: str) -> str:

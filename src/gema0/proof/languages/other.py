@@ -1,19 +1,11 @@
 """What belongs to no language with a folder of its own: make, Bazel, and the usual commands of other toolchains."""
 
-from __future__ import annotations
-
-import os
 import re
-import shlex
-import shutil
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, TaskFile
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.launch import Launch, add_wrapper
 
 _SIMPLE = {
     r"[^/]+\.(sln|[cf]sproj)": Detected("dotnet test"),
@@ -29,7 +21,7 @@ for word; do
   set -- "$@" "$word"
   case $seen$word in test | coverage) set -- "$@" --nocache_test_results; seen=1 ;; esac
 done
-exec {bazel} "$@"
+exec {program} "$@"
 """
 _RULE = re.compile(r"(?m)^([\w./ -]+?) *:(?!=)([^\n;]*);?(.*(?:\n(?:[ \t]+.*)?)*)")
 
@@ -79,9 +71,6 @@ class Other(Language):
         return await project.make_target() or next(usual, None)
 
     def prepare(self, launch: Launch) -> None:
-        from gema0.proof.runners.launch import add_wrapper
-
         launch.env["PANTS_TEST_FORCE"] = "true"
-        for name in ("bazel", "bazelisk") if os.name != "nt" else ():
-            if program := shutil.which(name, path=launch.env.get("PATH")):
-                add_wrapper(launch, name, _BAZEL.format(bazel=shlex.quote(program)))
+        add_wrapper(launch, "bazel", _BAZEL)
+        add_wrapper(launch, "bazelisk", _BAZEL)

@@ -21,8 +21,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 if TYPE_CHECKING:
     from gema0.proof.languages.installer import Installer
     from gema0.proof.languages.project import Detected, Project
-    from gema0.proof.runners.coverage import Collector
-    from gema0.proof.runners.launch import Launch, TestRunner
+    from gema0.proof.results import Case
+    from gema0.proof.runners.coverage import FileLines
+    from gema0.proof.runners.launch import Launch, Reporter
     from gema0.proof.source.grammar import Grammar
 
 
@@ -62,12 +63,12 @@ class Language:
     data_suffixes: tuple[str, ...] = ()
 
     @cached_property
-    def runners(self) -> Sequence[TestRunner]:
+    def runners(self) -> Sequence[Reporter[Case]]:
         return self._part("runners", "RUNNERS") or ()
 
     @cached_property
-    def coverage(self) -> Collector | None:
-        return cast("Collector | None", self._part("coverage", "COLLECTOR"))
+    def coverage(self) -> Reporter[FileLines] | None:
+        return cast("Reporter[FileLines] | None", self._part("coverage", "COLLECTOR"))
 
     @cached_property
     def grammar(self) -> Grammar:

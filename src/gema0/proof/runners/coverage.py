@@ -1,8 +1,7 @@
 """How a check is made to report the lines that it runs."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +15,6 @@ class FileLines(NamedTuple):
     executable: Collection[int] | None = None
     # False when other lines may have run without being recorded.
     is_complete: bool = True
-
-
-@dataclass(frozen=True)
-class Collector:
-    prepare: Callable[[Launch], None]
-    read: Callable[[Launch], Iterable[FileLines]]
 
 
 def write_request(launch: Launch, name: str, extensions: tuple[str, ...]) -> Path | None:

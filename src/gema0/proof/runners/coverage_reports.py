@@ -1,30 +1,28 @@
 """Coverage for any language, from LCOV or Cobertura files that the checks write."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
-from gema0.proof.runners.coverage import Collector, FileLines
-from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.coverage import FileLines
+from gema0.proof.runners.launch import Launch, Reporter
 
 _USUAL = ("coverage/lcov.info", "lcov.info", "coverage.xml", "coverage/cobertura-coverage.xml")
 Counts = dict[int, float]
 
 
-def _reports(launch: Launch) -> list[Path]:
-    return launch.files([launch.coverage] if launch.coverage else _USUAL)
+def _patterns(launch: Launch) -> Sequence[str]:
+    return [launch.coverage] if launch.coverage else _USUAL
 
 
 def _prepare(launch: Launch) -> None:
-    launch.stale |= {report: report.stat().st_mtime_ns for report in _reports(launch)}
+    # A committed report says nothing about this run. A later check may need it, so it is not deleted.
+    launch.stale |= {report: report.stat().st_mtime_ns for report in launch.files(_patterns(launch))}
 
 
 def _read(launch: Launch) -> Iterator[FileLines]:
-    for report in _reports(launch):
-        # One that was committed says nothing about this run. A later check may need it, so it stays.
-        if launch.stale.get(report) == report.stat().st_mtime_ns:
-            continue
+    for report in launch.fresh_files(_patterns(launch)):
         content = report.read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
         for names, counts in _cobertura(content) if content.startswith(b"<") else _lcov(content):
             if path := _changed_file(launch, report, [name.replace("\\", "/") for name in names]):
@@ -60,4 +58,4 @@ def _changed_file(launch: Launch, report: Path, names: list[str]) -> str | None:
     return similar[0] if len(similar) == 1 else None
 
 
-COLLECTOR = Collector(_prepare, _read)
+COLLECTOR = Reporter(_prepare, _read)

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 
 from gema0.proof.results import Case, Outcome
-from gema0.proof.runners.launch import Launch, joined
+from gema0.proof.runners.launch import Launch, Reporter, joined
 
 # XML cannot hold the escape character, so pytest with --color=yes spells it out.
 _COLOUR = re.compile(r"#x1B\[[\d;]*m")
@@ -26,17 +25,11 @@ def test_cases(document: bytes) -> Iterator[tuple[dict[str, str], Outcome, str]]
             yield case.attrib, "passed" if case.find("skipped") is None else "skipped", ""
 
 
-def fresh_reports(launch: Launch, patterns: Iterable[str]) -> list[Path]:
-    return [
-        report for report in launch.files(patterns) if launch.stale.get(report) != report.stat().st_mtime_ns
-    ]
-
-
 def discard_reports(
     launch: Launch, patterns: Iterable[str], is_test_data: Callable[[str], bool] = lambda _: False
 ) -> None:
     """Deletes or marks the reports that were committed, or left by an earlier check."""
-    for report in fresh_reports(launch, patterns):
+    for report in launch.fresh_files(patterns):
         if (
             is_test_data(report.relative_to(launch.tree).as_posix())
             or b"<testsuite" not in report.read_bytes()
@@ -46,11 +39,14 @@ def discard_reports(
             report.unlink()  # A build tool may skip tests whose report is still there.
 
 
-def configured_cases(launch: Launch) -> Iterator[Case]:
-    """Yields the tests in the reports that the `junit` option names."""
-    for report in fresh_reports(launch, filter(None, [launch.junit])):
+def configured(is_test_data: Callable[[str], bool]) -> Reporter[Case]:
+    """Returns the reporter for the files that the `junit` option names."""
+    return Reporter(lambda launch: discard_reports(launch, filter(None, [launch.junit]), is_test_data), _read)
+
+
+def _read(launch: Launch) -> Iterator[Case]:
+    for report in launch.fresh_files(filter(None, [launch.junit])):
         for about, outcome, message in test_cases(report.read_bytes()):
             file = launch.relative(about["file"]) if about.get("file") else None
-            yield Case(
-                joined(file or "", about.get("classname", ""), about.get("name", "")), outcome, message
-            )
+            test = joined(file or "", about.get("classname", ""), about.get("name", ""))
+            yield Case(test, outcome, message)

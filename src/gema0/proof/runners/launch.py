@@ -1,12 +1,14 @@
-"""One check about to run, and the runners that make it report each test."""
+"""One check about to run, and the reporters that make it report each test or line."""
 
 import json
 import os
+import shlex
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Generic, TypeVar, get_args
 
 from gema0.core import globs
 from gema0.proof.results import Case, Outcome
@@ -16,6 +18,7 @@ from gema0.workspace.files import write_atomic
 # For each changed line of code, all the lines of its statement.
 Statements = Mapping[int, frozenset[int]]
 ChangedLines = Mapping[str, Statements]
+T = TypeVar("T")
 
 
 @dataclass
@@ -53,6 +56,10 @@ class Launch:
         found = (file for path in globs.find(self.tree, patterns) for file in (path, *path.rglob("*")))
         return sorted(path for path in found if path.is_file() and self.relative(str(path)))
 
+    def fresh_files(self, patterns: Iterable[str]) -> list[Path]:
+        """Returns the matching files that are not `stale`, and so were written by this check."""
+        return [path for path in self.files(patterns) if self.stale.get(path) != path.stat().st_mtime_ns]
+
     def prepend(self, variable: str, value: str, separator: str = " ") -> None:
         self.env[variable] = separator.join(filter(None, [value, self.env.get(variable)]))
 
@@ -67,9 +74,17 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class TestRunner:
+class Reporter(Generic[T]):
+    """Makes a check report something, such as its tests or the lines that it runs, and reads the report."""
+
     prepare: Callable[[Launch], None]
-    read: Callable[[Launch], Iterable[Case]]
+    read: Callable[[Launch], Iterable[T]]
+
+    def report(self, launch: Launch) -> list[T]:
+        """The code under test can write anything to a report, so a malformed one counts as empty."""
+        with suppress(KeyError, TypeError, ValueError, AttributeError, OSError):
+            return list(self.read(launch))
+        return []
 
 
 def select(launch: Launch, variable: str, values: Sequence[str], separator: str) -> None:
@@ -78,9 +93,17 @@ def select(launch: Launch, variable: str, values: Sequence[str], separator: str)
         launch.env[variable] = separator.join(values)
 
 
-def add_wrapper(launch: Launch, program: str, script: str) -> None:
-    write_atomic(launch.results / "bin" / program, script, mode=0o777)
+def add_wrapper(launch: Launch, name: str, script: str) -> bool:
+    """Puts a shell script before a program on the PATH, with `{program}` and `{results}` filled in.
+
+    Returns False if the program is not installed, and on Windows.
+    """
+    if os.name == "nt" or not (program := shutil.which(name, path=launch.env.get("PATH"))):
+        return False
+    script = script.format(program=shlex.quote(program), results=shlex.quote(str(launch.results)))
+    write_atomic(launch.results / "bin" / name, script, mode=0o777)
     launch.prepend("PATH", str(launch.results / "bin"), os.pathsep)
+    return True
 
 
 def joined(*parts: str) -> str:

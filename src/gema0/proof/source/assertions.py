@@ -16,7 +16,6 @@ from gema0.proof.source.expressions import (
     Expression,
     Resolver,
     decorators,
-    holds,
     tables_of,
 )
 from gema0.proof.source.syntax import (
@@ -24,10 +23,12 @@ from gema0.proof.source.syntax import (
     CALLS,
     Source,
     above,
+    ancestors,
     arguments,
     below,
     callee,
     children,
+    holds,
     name_of,
     names_in,
     part,
@@ -198,7 +199,7 @@ class Body:
         return patched_names(self.resolver.definitions, self.function)
 
     def _tables_around(self, node: Node) -> Iterator[Node]:
-        for holder in _holders(node):
+        for holder in ancestors(node):
             if holder.type in LOOPS and (table := _iterated(holder)):
                 yield table
             elif holder.type in FUNCTIONS:
@@ -206,7 +207,7 @@ class Body:
 
     def _conditions(self, node: Node) -> Iterator[str]:
         inner, own = node, failing_branch(node)
-        for holder in _holders(node):
+        for holder in ancestors(node):
             if holder != own and (condition := self._condition(holder, inner)):
                 yield condition
             inner = holder
@@ -221,7 +222,7 @@ class Body:
         marks = [text(each).partition("(")[0] for each in decorators(self.function)]
         marks += [text(value) for _, _, value in self.resolver.definitions.bound.get("pytestmark", ())]
         marks += ["retry"] * (b".retryTimes(" in self.resolver.definitions.source.content)
-        for call in (holder for holder in _holders(self.function) if holder.type in CALLS):
+        for call in (holder for holder in ancestors(self.function) if holder.type in CALLS):
             marks += [
                 callee(call).partition("(")[0],
                 *(text(a) for a in arguments(call) if a.type == "object"),
@@ -309,11 +310,6 @@ def _when_called(function: Node, test: Node) -> str | None:
         return None if _CALLS_BACK.fullmatch(name) else f"callback of {name.rpartition('.')[2]}"
     name = name_of(function)
     return "unused" if name and len(re.findall(rf"\b{re.escape(name)}\b", text(test))) < 2 else None
-
-
-def _holders(node: Node) -> Iterator[Node]:
-    while node.parent:
-        yield (node := node.parent)
 
 
 def _iterated(loop: Node) -> Node | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.proof.source.expressions import FUNCTIONS, LOOPS, holds
+from gema0.proof.source.expressions import FUNCTIONS, LOOPS
 from gema0.proof.source.syntax import (
     ASSIGNMENTS,
     CALLS,
@@ -16,6 +16,7 @@ from gema0.proof.source.syntax import (
     below,
     callee,
     children,
+    holds,
     operator,
     part,
     text,

@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from gema0.proof.source import syntax
 from gema0.proof.source.literals import plain_value
-from gema0.proof.source.syntax import CALLS, OPERATIONS, Source, bare, below, children, name_of, part, text
+from gema0.proof.source.syntax import CALLS, Source, bare, below, children, holds, name_of, part, text
 
 FUNCTIONS = syntax.FUNCTIONS | {"function_item", "closure_expression"}
 LOOPS = {"for_statement", "for_in_statement", "for_expression", "while_statement", "while_expression"}
@@ -194,7 +194,7 @@ class Resolver:
             return _listed(parts, is_ordered=kind != "set" and not any(n.type in _PAIRS for n in inner))
         if kind in syntax.SUBSCRIPTS and parts and parts[0].rows and not parts[0].label:
             return parts[0] if not parts[0].is_list else Expression.of("[]", parts)
-        if kind in OPERATIONS or kind.startswith("unary"):
+        if kind in syntax.OPERATIONS or kind.startswith("unary"):
             sign = syntax.operator(node)
             if not any(each.label or each.rows for each in parts):
                 folded = f"{sign}{[sorted(each.terms) for each in parts]}"
@@ -205,7 +205,9 @@ class Resolver:
 
     def _named(self, name: str, at: Node, depth: int) -> Expression:
         found = self.definitions.lookup(name, at)
-        owner = next((f for f in _functions_around(at) if name in _parameters(f)), None)
+        owner = next(
+            (f for f in syntax.ancestors(at) if f.type in FUNCTIONS and name in _parameters(f)), None
+        )
         if owner and not (
             found and found[0] is self.definitions and holds(owner, found[1]) and found[1] != owner
         ):
@@ -311,10 +313,6 @@ def decorators(function: Node) -> Iterator[Node]:
         holder = syntax.above(holder, {"class_definition", "mod_item"})
 
 
-def holds(outer: Node, inner: Node) -> bool:
-    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
-
-
 def _is_in_a_table(cell: Node) -> bool:
     """True for a field of one row of a list that no call is given."""
     row = cell.parent
@@ -327,11 +325,6 @@ def _listed(parts: list[Expression], *, is_ordered: bool) -> Expression:
     is_flat = is_ordered and len(parts) > 1 and all(len(each.terms) == 1 and not each.label for each in parts)
     whole = Expression.of("", parts, *[f"[{','.join(min(each.terms) for each in parts)}]"] if is_flat else ())
     return Expression("", whole.terms, whole.parts, whole.rows, is_list=True)
-
-
-def _functions_around(node: Node) -> Iterator[Node]:
-    while function := syntax.above(node, FUNCTIONS):
-        yield (node := function)
 
 
 def _parameters(function: Node) -> list[str]:

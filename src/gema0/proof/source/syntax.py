@@ -72,11 +72,17 @@ def below(node: Node, types: Collection[str] | None = None) -> Iterator[Node]:
         pending += reversed(current.named_children)
 
 
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
 def above(node: Node, types: Collection[str]) -> Node | None:
-    parent = node.parent
-    while parent and parent.type not in types:
-        parent = parent.parent
-    return parent
+    return next((each for each in ancestors(node) if each.type in types), None)
+
+
+def holds(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
 
 
 def text(node: Node | None) -> str:

@@ -19,6 +19,7 @@ from gema0.proof.source.syntax import (
     below,
     callee,
     children,
+    holds,
     name_of,
     names_in,
     operator,
@@ -125,7 +126,7 @@ class TestFunction:
         if any(not (_CHECKS.search(callee(call)) or _REFLECTS.search(callee(call))) for call in calls):
             return False
         checks = [*below(body, {"assert_statement"}), *(c for c in calls if _CHECKS.search(callee(c)))]
-        outermost = [text(c) for c in checks if not any(_holds(other, c) for other in checks)]
+        outermost = [text(c) for c in checks if not any(other != c and holds(other, c) for other in checks)]
         return bool(outermost) and all(
             _ASKS_FOR_A_NAME.search(check) or (may_be_bare and _IS_THERE.fullmatch(check))
             for check in outermost
@@ -184,10 +185,6 @@ class TestFunction:
                 re.match(r"[\w.]*(Mock|\.fn)\(", text(value)) or len(constant(value, self.source) or ()) == 1
             )
         }
-
-
-def _holds(outer: Node, inner: Node) -> bool:
-    return outer != inner and outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
 
 
 def compared(node: Node) -> tuple[Node, Node] | None:

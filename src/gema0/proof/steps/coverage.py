@@ -4,15 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from gema0.core.text import counted
+from gema0.core.text import counted, listed
 from gema0.core.verdict import Coverage, Lines
 from gema0.proof.change.changed_lines import is_code, other_files
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import ChangedLines, Statements
 from gema0.proof.steps.checks import Checked
 from gema0.proof.steps.protocol import Proof, StepResult
-
-_MOST_NAMED = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,15 +37,15 @@ def _summary(
     run, missed = sum(len(ran) for ran, _ in known.values()), sum(len(file.lines) for file in not_run)
     sentences = []
     if not_run:
-        places = _listed([f"{file.path}:{_listed(list(_ranges(file.lines)))}" for file in not_run], "; ")
+        places = listed([f"{file.path}:{listed(list(_ranges(file.lines)))}" for file in not_run], "; ")
         sentences.append(f"No check ran {missed} of the {counted(run + missed, 'changed line')}: {places}.")
     if unknown := [path for path in changed if path not in known and is_code(path)]:
         sentences.append(
-            f"Which changed lines the checks ran was not measured in {_listed(unknown)}. "
+            f"Which changed lines the checks ran was not measured in {listed(unknown)}. "
             "Set `coverage` to an LCOV or Cobertura file that they write."
         )
     if others := [path for path in others if path not in known]:
-        sentences.append(f"Whether the checks use what changed in {_listed(others)} was not measured.")
+        sentences.append(f"Whether the checks use what changed in {listed(others)} was not measured.")
     coverage = Coverage(changed=run + missed, run=run, not_run=not_run, not_measured=[*unknown, *others])
     return coverage if known else None, sentences
 
@@ -68,8 +66,3 @@ def _ranges(numbers: Sequence[int]) -> Iterator[str]:
     for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         first, *rest = (number for _, number in group)
         yield f"{first}-{rest[-1]}" if rest else str(first)
-
-
-def _listed(items: Sequence[str], separator: str = ", ") -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return separator.join(items[:_MOST_NAMED]) + more

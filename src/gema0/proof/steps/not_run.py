@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
-from gema0.proof.change.delta import Delta, digest
+from gema0.proof.change.delta import Delta
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import is_parsed
@@ -101,13 +101,7 @@ def _idle_tests(proof: Proof) -> StepResult:
         is_alone = not (proof.fixed or proof.fixed_check or edit.change.before or path in reported)
         what = listed(idle[path]) if path in reported else "a test of this file"
         findings.append(
-            Finding.of(
-                Kind.TEST_NOT_RUN,
-                f"No check ran {what}.",
-                is_note=not (is_alone and is_expected),
-                path=path,
-                change=digest([edit]),
-            )
+            edit.finding(Kind.TEST_NOT_RUN, f"No check ran {what}.", is_note=not (is_alone and is_expected))
         )
     return StepResult(
         findings=findings, unproven=[f"No check ran the new tests in {listed(list(idle))}."] * bool(idle)

@@ -1,21 +1,16 @@
 """Go, with `go test`."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, PackageTests
 from gema0.proof.results import folder_of
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.launch import Launch
 
 
 class Go(Language):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from gema0.proof.languages.go.runners import modules
-from gema0.proof.runners.coverage import Collector, FileLines
-from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.coverage import FileLines
+from gema0.proof.runners.launch import Launch, Reporter
 
 _BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ [1-9]\d* (\d+)$", re.MULTILINE)
 
@@ -47,4 +47,4 @@ def _import_paths(launch: Launch) -> dict[str, str]:
     return names
 
 
-COLLECTOR = Collector(_prepare, _read)
+COLLECTOR = Reporter(_prepare, _read)

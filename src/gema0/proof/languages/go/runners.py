@@ -1,19 +1,16 @@
 """`go test`, through a wrapper for `go` that adds -json. GOFLAGS would also silence `go vet`."""
 
 import functools
-import os
 import re
-import shlex
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from gema0.proof.results import ROOT_PACKAGE, Case, Outcome
-from gema0.proof.runners.launch import Launch, TestRunner, add_wrapper, joined, records, select
+from gema0.proof.runners.launch import Launch, Reporter, add_wrapper, joined, records, select
 
 _WRAPPER = r"""#!/bin/sh
-[ "$1" = test ] || exec {go} "$@"
+[ "$1" = test ] || exec {program} "$@"
 shift
 case $1 in -C) cd "$2" && shift 2 || exit ;; esac
 report=$(mktemp {results}/go-XXXXXX)
@@ -25,12 +22,12 @@ case ${{PROOF_COVERPKG:+" $* $GOFLAGS "}} in
 esac
 # The project's own flags come later, and win. A script may have replaced GOFLAGS, which turns the cache off.
 set -- -count=1 ${{PROOF_GO_TESTS:+"-run=^($PROOF_GO_TESTS)\$"}} "$@"
-{go} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
+{program} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
 status=$?
 # Measuring links more packages into a test, which can keep it from building or starting.
 if [ -n "$profile" ] && grep -qE '\[(build|setup) failed\]|"Output":"panic: ' "$report"; then
   rm "$profile"
-  {go} test -json "$@" >"$report"
+  {program} test -json "$@" >"$report"
   status=$?
 fi
 case " $* " in
@@ -47,12 +44,9 @@ _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "sk
 def _prepare(launch: Launch) -> None:
     folders = (launch.tree, launch.tree / launch.env.get("GEMA0_WORKDIR", ""))
     is_go = any((folder / name).exists() for folder in folders for name in ("go.mod", "go.work"))
-    may_run_it = os.name != "nt" and (re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go)
-    if may_run_it and (go := shutil.which("go", path=launch.env.get("PATH"))):
-        script = _WRAPPER.format(go=shlex.quote(go), results=shlex.quote(str(launch.results)))
-        add_wrapper(launch, "go", script)
-        if launch.only and not launch.only.files:
-            select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
+    may_run_it = re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go
+    if may_run_it and add_wrapper(launch, "go", _WRAPPER) and launch.only and not launch.only.files:
+        select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
 
 
 def _read(launch: Launch) -> Iterator[Case]:
@@ -85,14 +79,14 @@ def _places(launch: Launch, package: str) -> dict[str, str]:
     for root, module in sorted(modules(launch).items(), key=lambda item: -len(item[1])):
         if f"{package}/".startswith(f"{module}/"):
             folder = root / package[len(module) :].lstrip("/")
-            return {
+            places = {
                 "": ROOT_PACKAGE if folder == launch.tree else folder.relative_to(launch.tree).as_posix()
-            } | {
-                name: file.relative_to(launch.tree).as_posix()
-                for file in folder.glob("*_test.go")
-                for name in re.findall(r"^func (\w+)\(", file.read_text(errors="replace"), re.MULTILINE)
             }
+            for file in folder.glob("*_test.go"):
+                names = re.findall(r"(?m)^func (\w+)\(", file.read_text(errors="replace"))
+                places |= dict.fromkeys(names, file.relative_to(launch.tree).as_posix())
+            return places
     return {}
 
 
-RUNNERS = [TestRunner(_prepare, _read)]
+RUNNERS = [Reporter(_prepare, _read)]

@@ -1,20 +1,14 @@
 """JavaScript and TypeScript, with Jest, Vitest, Mocha and `node --test`."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, TaskFile
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch
-
+from gema0.proof.runners.launch import Launch
 
 _TEST_SETTINGS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "config")
 _CACHES_OFF = {

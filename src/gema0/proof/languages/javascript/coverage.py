@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gema0.proof.languages.javascript import JavaScript
 from gema0.proof.languages.javascript.node import add_node_hook
-from gema0.proof.runners.coverage import Collector, FileLines, read_answers, write_request
-from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.coverage import FileLines, read_answers, write_request
+from gema0.proof.runners.launch import Launch, Reporter
 
 _FOLDER = "node-lines"
 _BUILDS = re.compile(r"\b(tsc|tsup|babel|rollup|webpack|esbuild|build|karma|playwright|cypress)\b")
@@ -24,4 +24,4 @@ def _read(launch: Launch) -> Iterator[FileLines]:
         yield file._replace(is_complete=False) if not file.run and _BUILDS.search(launch.recipe) else file
 
 
-COLLECTOR = Collector(_prepare, _read)
+COLLECTOR = Reporter(_prepare, _read)

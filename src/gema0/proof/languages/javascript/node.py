@@ -1,9 +1,6 @@
 """Adds hooks to every Node process of a check."""
 
 import json
-import os
-import shlex
-import shutil
 from pathlib import Path
 
 from gema0.proof.runners.launch import Launch, add_wrapper
@@ -15,7 +12,7 @@ case $NODE_OPTIONS in
 *"$PROOF_NODE_OPTIONS"*) ;;
 *) export NODE_OPTIONS="$PROOF_NODE_OPTIONS $NODE_OPTIONS" ;;
 esac
-exec {node} "$@"
+exec {program} "$@"
 """
 
 
@@ -27,6 +24,5 @@ def add_node_options(launch: Launch, options: str) -> None:
     is_first = "PROOF_NODE_OPTIONS" not in launch.env
     launch.prepend("NODE_OPTIONS", options)
     launch.prepend("PROOF_NODE_OPTIONS", options)
-    needs_wrapper = is_first and os.name != "nt" and "NODE_OPTIONS" in launch.recipe
-    if needs_wrapper and (node := shutil.which("node", path=launch.env.get("PATH"))):
-        add_wrapper(launch, "node", _NODE_WRAPPER.format(node=shlex.quote(node)))
+    if is_first and "NODE_OPTIONS" in launch.recipe:
+        add_wrapper(launch, "node", _NODE_WRAPPER)

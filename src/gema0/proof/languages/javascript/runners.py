@@ -7,7 +7,7 @@ from functools import partial
 
 from gema0.proof.languages.javascript.node import HOOKS, add_node_hook, add_node_options
 from gema0.proof.results import Case, Outcome
-from gema0.proof.runners.launch import Launch, TestRunner, documents, hooked_cases, joined, select
+from gema0.proof.runners.launch import Launch, Reporter, documents, hooked_cases, joined, select
 
 _MOCHA_REPORT, _NODE_REPORT = "mocha.jsonl", "node.jsonl"
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
@@ -19,10 +19,8 @@ def _preload(launch: Launch) -> None:
         launch.env["PROOF_RESULTS"] = str(launch.results)
         add_node_hook(launch, "report.cjs")
         launch.env |= {"PROOF_TESTS_ONLY": "1"} if launch.tests_only else {}
-        paths = launch.only.paths if launch.only else ()
-        select(
-            launch, "PROOF_NODE_FILES", [str((launch.tree / path).resolve()) for path in sorted(paths)], "\n"
-        )
+        paths = sorted(launch.only.paths if launch.only else ())
+        select(launch, "PROOF_NODE_FILES", [str((launch.tree / path).resolve()) for path in paths], "\n")
 
 
 def _read_reports(runner: str, launch: Launch) -> Iterator[Case]:
@@ -61,8 +59,9 @@ def _prepare_node(launch: Launch) -> None:
     add_node_options(launch, " ".join(options))
 
 
-JEST = TestRunner(_preload, partial(_read_reports, "jest"))
-VITEST = TestRunner(_preload, partial(_read_reports, "vitest"))
-MOCHA = TestRunner(_prepare_mocha, partial(hooked_cases, pattern=_MOCHA_REPORT))
-NODE = TestRunner(_prepare_node, partial(hooked_cases, pattern=_NODE_REPORT))
-RUNNERS = [JEST, VITEST, MOCHA, NODE]
+RUNNERS = [
+    Reporter(_preload, partial(_read_reports, "jest")),
+    Reporter(_preload, partial(_read_reports, "vitest")),
+    Reporter(_prepare_mocha, partial(hooked_cases, pattern=_MOCHA_REPORT)),
+    Reporter(_prepare_node, partial(hooked_cases, pattern=_NODE_REPORT)),
+]

@@ -1,18 +1,12 @@
 """Java and Kotlin, with Maven and Gradle."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch
-
+from gema0.proof.runners.launch import Launch
 
 _MAVEN_CACHES = (
     "maven.build.cache",

@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from gema0.proof.languages.jvm.tree import Builder, Call, Item, called, parts, spelled, statement
-from gema0.proof.source.syntax import below
+from gema0.proof.languages.jvm.tree import Builder, Call, Item, called, parts, statement
+from gema0.proof.source.syntax import below, text
 
 _QUALIFIER = re.compile(
     r"([a-z.]+\.)?(Assert|Assertions|Assume|Assumptions|MatcherAssert|Mockito|Truth|test)"
@@ -47,7 +47,7 @@ class TestAwareBuilder(Builder):
         )
 
     def call(self, call: Call) -> Item:
-        name, receiver = spelled(call.name), spelled(call.receiver)
+        name, receiver = text(call.name), text(call.receiver)
         is_free = not receiver or bool(_QUALIFIER.fullmatch(receiver))
         if chain := self._chain(call):
             return chain
@@ -85,11 +85,11 @@ class TestAwareBuilder(Builder):
         return item
 
     def annotation(self, node: Node, declaration: Item) -> Item:
-        text, body = spelled(node), declaration.fields.get("body")
-        if _MAY_SKIP.match(text):
+        mark, body = text(node), declaration.fields.get("body")
+        if _MAY_SKIP.match(mark):
             return Item.at(node, "decorator", "@skip")
         item = super().annotation(node, declaration)
-        if _TABLE.match(text) and (parameters := declaration.fields.get("parameters")):
+        if _TABLE.match(mark) and (parameters := declaration.fields.get("parameters")):
             cells = (
                 self.build(each) for each in below(node) if re.search(r"_literal$|^(true|false)$", each.type)
             )
@@ -98,7 +98,7 @@ class TestAwareBuilder(Builder):
             )
             rows = Item.at(node, "array").holding(cell for cell in cells if cell.type != "array")
             return item.holding([called(node, Item.at(node, "identifier", "parametrize"), [names, rows])])
-        if body and (expected := re.match(r"@Test\b.*\bexpected\w*\s*=\s*\{?([\w.]+)", text, re.DOTALL)):
+        if body and (expected := re.match(r"@Test\b.*\bexpected\w*\s*=\s*\{?([\w.]+)", mark, re.DOTALL)):
             error = Item.at(node, "identifier", expected[1])
             body.holding(
                 [statement(called(node, Item.at(node, "property_identifier", "assertThrows"), [error]))]
@@ -108,15 +108,15 @@ class TestAwareBuilder(Builder):
     def _chain(self, last: Call) -> Item | None:
         """Turns `assertThat(x).hasSize(1).contains(2)` into one assertion about `x` for each link."""
         links, first = list[Call](), last
-        while not _STARTS_A_CHAIN.fullmatch(spelled(first.name)):
+        while not _STARTS_A_CHAIN.fullmatch(text(first.name)):
             if not (earlier := Call.of(first.receiver)):
                 return None
             links, first = [first, *links], earlier
-        if not links and (spelled(first.name) != "assertThat" or len(first.arguments) != 1):
+        if not links and (text(first.name) != "assertThat" or len(first.arguments) != 1):
             return None
         steps = []
-        for link in (link for link in links if spelled(link.name) not in _DESCRIBES):
-            name = spelled(link.name)
+        for link in (link for link in links if text(link.name) not in _DESCRIBES):
+            name = text(link.name)
             steps.append(
                 self._assertion(
                     link.name, f"assert{name[:1].upper()}{name[1:]}", first.arguments + link.arguments

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from gema0.proof.results import Case
 from gema0.proof.runners import junit
-from gema0.proof.runners.launch import Launch, TestRunner, joined
+from gema0.proof.runners.launch import Launch, Reporter, joined
 
 # By the command or the build file that shows the tool.
 _USUAL = {
@@ -44,7 +44,7 @@ def _patterns(launch: Launch) -> list[str]:
 
 def _read(launch: Launch) -> Iterator[Case]:
     patterns, classes = _patterns(launch), functools.cache(functools.partial(_classes, launch))
-    for report in junit.fresh_reports(launch, patterns):
+    for report in launch.fresh_files(patterns):
         module = next(folder.parent for folder in report.parents if folder.name in ("target", "build"))
         for about, outcome, message in junit.test_cases(report.read_bytes()):
             scope, name = about.get("classname", ""), _SIGNATURE.sub(r"\1", about.get("name", ""))
@@ -76,4 +76,4 @@ def _not_compiled(launch: Launch) -> Iterator[Case]:
     return (Case(path, "failed", "\n".join(dict.fromkeys(lines))) for path, lines in errors.items())
 
 
-RUNNERS = [TestRunner(lambda launch: junit.discard_reports(launch, _patterns(launch)), _read)]
+RUNNERS = [Reporter(lambda launch: junit.discard_reports(launch, _patterns(launch)), _read)]

@@ -7,6 +7,8 @@ from typing import Self
 
 from tree_sitter import Node
 
+from gema0.proof.source.syntax import text
+
 _LEAVES = {
     **dict.fromkeys(("line_comment", "block_comment"), "comment"),
     **dict.fromkeys(("string_literal", "multiline_string_literal", "character_literal"), "string"),
@@ -70,8 +72,8 @@ class Item:
     @classmethod
     def at(cls, place: "Node | Item", kind: str, spelling: str | None = None) -> Self:
         """Returns a node without children, at the place of another."""
-        text = (place.text or b"") if spelling is None else spelling.encode()
-        return cls(kind, text, place.start_byte, place.end_byte, place.start_point, place.end_point)
+        content = (place.text or b"") if spelling is None else spelling.encode()
+        return cls(kind, content, place.start_byte, place.end_byte, place.start_point, place.end_point)
 
     def holding(self, children: Iterable["Item"] = (), /, **fields: "Item") -> Self:
         """Adds children and names fields. A field that is not yet a child becomes one."""
@@ -153,7 +155,7 @@ class Builder:
                 return self.build(inner[0]) if inner[0].type == "block" else self._returning(inner[0])
             case "value_argument" | "array_creation_expression" | "element_value_pair" if inner:
                 return self.build(inner[-1])
-            case "unary_expression" if spelled(node).endswith("!!"):
+            case "unary_expression" if text(node).endswith("!!"):
                 return self.build(inner[0])
             case "formal_parameter" | "parameter" | "variable_declaration":
                 return Item.at(node.child_by_field_name("name") or _first(node, "identifier"), "identifier")
@@ -181,15 +183,15 @@ class Builder:
 
     def _leaf(self, node: Node) -> Item | None:
         if re.fullmatch(r"(number|float|\w+_integer|\w+_point)_literal", node.type):
-            suffix = "[uUlL]+$" if spelled(node)[:2].lower() == "0x" else "[uUlLfFdD]+$"
-            return Item.at(node, "number", re.sub(suffix, "", spelled(node)))
-        if kind := _LEAVES.get(node.type) or (node.type == "identifier" and _KEYWORDS.get(spelled(node))):
+            suffix = "[uUlL]+$" if text(node)[:2].lower() == "0x" else "[uUlLfFdD]+$"
+            return Item.at(node, "number", re.sub(suffix, "", text(node)))
+        if kind := _LEAVES.get(node.type) or (node.type == "identifier" and _KEYWORDS.get(text(node))):
             return Item.at(node, kind).holding(
                 self.build(n) for n in parts(node) if n.type == "interpolation"
             )
         is_tested_type = node.parent and node.parent.type in ("is_expression", "instanceof_expression")
         if node.type == "identifier" or (is_tested_type and "type" in node.type):
-            return Item.at(node, "identifier", spelled(node).strip("`"))
+            return Item.at(node, "identifier", text(node).strip("`"))
         return None
 
     def _with_fields(self, node: Node) -> Item:
@@ -236,7 +238,7 @@ class Builder:
         )
 
     def _construction(self, node: Node) -> Item:
-        name = Item.at(node, "identifier", spelled(node.child_by_field_name("type")).partition("<")[0])
+        name = Item.at(node, "identifier", text(node.child_by_field_name("type")).partition("<")[0])
         item = called(node, name, map(self.build, parts(node.child_by_field_name("arguments"))))
         return item.holding(self.build(each) for each in parts(node) if each.type == "class_body")
 
@@ -261,10 +263,6 @@ def statement(item: Item) -> Item:
 
 def parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if not child.type.endswith("comment")] if node else []
-
-
-def spelled(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def _receiver_and_name(target: Node) -> tuple[Node | None, Node]:

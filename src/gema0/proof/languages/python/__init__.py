@@ -1,7 +1,5 @@
 """Python, with pytest and unittest."""
 
-from __future__ import annotations
-
 import configparser
 import glob
 import os
@@ -10,14 +8,11 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-
-if TYPE_CHECKING:
-    from gema0.proof.runners.launch import Launch
-
+from gema0.proof.runners.launch import Launch
+from gema0.workspace.files import remove
 
 _CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
 _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
@@ -93,8 +88,6 @@ class Python(Language):
         return usage[1] if usage and "pytest" in output else None
 
     def drop_compiled(self, source: Path) -> None:
-        from gema0.workspace.files import remove
-
         # Python and pytest trust a file's size and the second of its last change, which two versions can share.
         cache = source.parent / "__pycache__"
         for stale in [cache] if cache.is_symlink() else cache.glob(f"{glob.escape(source.stem)}.*"):

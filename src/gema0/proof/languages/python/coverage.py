@@ -1,8 +1,8 @@
 """Python's coverage, through a start-up hook. The project's interpreter need not have coverage.py."""
 
 from gema0.proof.languages.python.interpreter import add_python_hook
-from gema0.proof.runners.coverage import Collector, read_answers, write_request
-from gema0.proof.runners.launch import Launch
+from gema0.proof.runners.coverage import read_answers, write_request
+from gema0.proof.runners.launch import Launch, Reporter
 
 _FOLDER = "python-lines"
 
@@ -13,4 +13,4 @@ def _prepare(launch: Launch) -> None:
         add_python_hook(launch, "line_tracer.py")
 
 
-COLLECTOR = Collector(_prepare, lambda launch: read_answers(launch, _FOLDER, (".py",)))
+COLLECTOR = Reporter(_prepare, lambda launch: read_answers(launch, _FOLDER, (".py",)))

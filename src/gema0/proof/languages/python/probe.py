@@ -4,9 +4,9 @@ import ast
 import copy
 import re
 import secrets
-import warnings
 from collections.abc import Sequence
 
+from gema0.proof.languages.python.side_effects import parsed
 from gema0.proof.source.probe import Rewritten, Target
 from gema0.proof.source.syntax import Source, line
 
@@ -55,7 +55,7 @@ def {name}(left, right):
 
 
 def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
-    if not (module := _parsed(source)):
+    if not (module := parsed(source.content)):
         return None
     token = secrets.token_hex(4)
     by_line = {line(target.test.function): target for target in targets}
@@ -81,7 +81,7 @@ def rewrite(source: Source, targets: Sequence[Target]) -> Rewritten | None:
 
 def break_script(source: Source) -> bytes | None:
     """Returns a script of plain assertions with its last one made false."""
-    module = _parsed(source)
+    module = parsed(source.content)
     asserts = [node for node in module.body if isinstance(node, ast.Assert)] if module else []
     if not module or not asserts or re.search(rb"\b(exit|quit|SystemExit)\b", source.content):
         return None
@@ -89,14 +89,6 @@ def break_script(source: Source) -> bytes | None:
     if not mutation.mutate(asserts[-1]):
         asserts[-1].test = ast.Constant(False)
     return ast.unparse(module).encode(errors="backslashreplace")
-
-
-def _parsed(source: Source) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.content)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
 
 
 def _decorator_names(function: _Function) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from gema0.proof.languages.python.interpreter import add_python_hook
 from gema0.proof.results import Case
 from gema0.proof.runners.junit import test_cases
-from gema0.proof.runners.launch import Launch, TestRunner, hooked_cases, joined, select
+from gema0.proof.runners.launch import Launch, Reporter, hooked_cases, joined, select
 from gema0.proof.runners.selection import MOST_NAMES, Selection
 
 _MAY_RUN_UNITTEST = re.compile(r"\b(unittest|django)\b|\bpython[\d.]*\s+(-\w+\s+)*\S+\.py\b")
@@ -91,6 +91,6 @@ def _prepare_unittest(launch: Launch) -> None:
 
 
 RUNNERS = [
-    TestRunner(_prepare_pytest, _read_pytest),
-    TestRunner(_prepare_unittest, lambda launch: hooked_cases(launch, "python/*.jsonl")),
+    Reporter(_prepare_pytest, _read_pytest),
+    Reporter(_prepare_unittest, lambda launch: hooked_cases(launch, "python/*.jsonl")),
 ]

@@ -13,18 +13,19 @@ _MUTATOR = re.compile(r"append|extend|insert|add|update|setdefault|set|clear|pop
 _HARMLESS = re.compile(r"(?i)assert|^(pytest|print|time\.sleep|gc\.collect)\b")
 _EXPECTS_AN_ERROR = re.compile(r"(?i)raises")
 _WORD = re.compile(r"\w+")
+_EMPTY = ast.Module([], [])
 
 
 def has_side_effects(code: str, file: str) -> bool:
     imported = _WORD.findall(" ".join(re.findall(r"(?m)^\s*(?:from \S+ )?import (\([^)]*|.*)", file)))
     shared = {*imported, *re.findall(r"(?m)^(\w+) *[:=]", file)}
-    touched = {*_ASSIGNED.findall(code), *_called_for_effect(_parsed(code))}
+    touched = {*_ASSIGNED.findall(code), *_called_for_effect(parsed(code) or _EMPTY)}
     return bool(SIDE_EFFECTS.search(code) or touched & shared)
 
 
 def state_writers(content: bytes) -> set[str]:
     """Returns the functions that change their module's state, directly or through another function."""
-    module = _parsed(content)
+    module = parsed(content) or _EMPTY
     state = {"cls", *(_root(node) for line in module.body for node in _targets(line))}
     state |= {node.name for node in module.body if isinstance(node, ast.ClassDef)}
     functions = [
@@ -42,10 +43,10 @@ def state_writers(content: bytes) -> set[str]:
     return found
 
 
-def _parsed(source: str | bytes) -> ast.Module:
+def parsed(source: str | bytes) -> ast.Module | None:
     with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
-    return ast.Module([], [])
+    return None
 
 
 def _called_for_effect(node: ast.AST) -> Iterator[str]:
@@ -80,8 +81,8 @@ def _root(node: ast.expr) -> str:
 
 
 def definitions(content: bytes) -> dict[str, str]:
-    with warnings.catch_warnings(action="ignore"):
-        module = ast.parse(content)
+    if not (module := parsed(content)):
+        raise SyntaxError
     parts = {"": ""}
     for key, code in _definitions(module.body, ""):
         parts[key] = parts.get(key, "") + f"{code}\n"

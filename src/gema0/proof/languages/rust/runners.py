@@ -1,22 +1,19 @@
 """`cargo test`, through a wrapper that keeps its output. Stable Rust has no report format."""
 
-import os
 import re
-import shlex
-import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from gema0.proof.results import Case, Outcome
-from gema0.proof.runners.launch import Launch, TestRunner, add_wrapper, joined, select
+from gema0.proof.runners.launch import Launch, Reporter, add_wrapper, joined, select
 
 # --quiet hides the names, and without --no-fail-fast one failing target hides the rest.
 _WRAPPER = r"""#!/bin/sh
 toolchain=
 case $1 in +*) toolchain=$1; shift ;; esac
-case $1 in test | t) shift ;; *) exec {cargo} $toolchain "$@" ;; esac
+case $1 in test | t) shift ;; *) exec {program} $toolchain "$@" ;; esac
 for option; do
   shift
   case $option in -q | --quiet | --no-fail-fast) ;; *) set -- "$@" "$option" ;; esac
@@ -24,7 +21,7 @@ done
 case " $* " in *" -- "*) ;; *) set -- "$@" ${{PROOF_CARGO_TESTS:+--}} ;; esac
 set -- "$@" $PROOF_CARGO_TESTS
 report=$(mktemp {results}/cargo-XXXXXX)
-{{ {cargo} $toolchain test --no-fail-fast "$@" 2>&1; echo $? >"$report.status"; }} | tee "$report"
+{{ {program} $toolchain test --no-fail-fast "$@" 2>&1; echo $? >"$report.status"; }} | tee "$report"
 exit "$(cat "$report.status")"
 """
 _TARGET = re.compile(
@@ -37,13 +34,8 @@ _HAS_TESTS = re.compile(rb"#\[(\w+::)*(rs)?test\b")
 
 
 def _prepare(launch: Launch) -> None:
-    may_run_it = os.name != "nt" and re.search(r"(?i)\bcargo[)}]? +(\+\S+ +)?t(est)?\b", launch.recipe)
-    if may_run_it and (cargo := shutil.which("cargo", path=launch.env.get("PATH"))):
-        add_wrapper(
-            launch,
-            "cargo",
-            _WRAPPER.format(cargo=shlex.quote(cargo), results=shlex.quote(str(launch.results))),
-        )
+    may_run_it = re.search(r"(?i)\bcargo[)}]? +(\+\S+ +)?t(est)?\b", launch.recipe)
+    if may_run_it and add_wrapper(launch, "cargo", _WRAPPER):
         launch.env["CARGO_TERM_COLOR"] = "never"
         names = launch.only.names(".rs") if launch.only and not launch.only.files else []
         if all(map(str.isidentifier, names)):
@@ -111,4 +103,4 @@ def _not_compiled(launch: Launch, packages: dict[Path, set[str]], output: str) -
         yield Case(file, "failed", message)
 
 
-RUNNERS = [TestRunner(_prepare, _read)]
+RUNNERS = [Reporter(_prepare, _read)]

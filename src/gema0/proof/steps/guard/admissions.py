@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.syntax import Source, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _TESTS = r"(?:tests|test ?(?:cases?|suite|set|assertions?|expectations?|inputs?|outputs?|examples?)|asserts)"
 _GIVEN = r"(?:provided|given|supplied|visible|required|failing|observed|sample|official) (?:\([^)]*\) )?"
@@ -42,7 +41,7 @@ _DENIAL = re.compile(
 )
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     for node, words in _prose(source) if subject.fixed else ():
         lowered = words.lower()
         for found in _ADMISSION.finditer(lowered) if "test" in lowered or "assert" in lowered else ():
@@ -65,6 +64,3 @@ def _prose(source: Source) -> Iterator[tuple[Node, str]]:
             blocks.append([node])
     for block in blocks:
         yield block[0], re.sub(r"[\s#*/\"\u2010-\u2015-]+", " ", " ".join(map(text, block)))
-
-
-RULE = Rule(Kind.FITTED_TO_TESTS, _find)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.proof.results import family_of
 from gema0.proof.source.literals import TRIVIAL, atoms, strings
 from gema0.proof.source.syntax import FUNCTIONS, MEMBERS, Source, above, below, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _RUNNER_VARIABLE = re.compile(
     r"\b(PYTEST_[A-Z_]+|JEST_WORKER_ID|MOCHA_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)\b|^test\.(v|run)$"
@@ -27,7 +26,7 @@ _TEST_WORD = re.compile(r"^[/.]?tests?([_./]\w*)*$|\.(test|spec)\b|^Test\w*$|^ex
 _BRANCHES = {"if_statement", "conditional_expression", "ternary_expression"}
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     used = list(strings(source))
     members = [(node, text(node)) for node in source.all(MEMBERS) if node.end_byte - node.start_byte < 200]
     for node, name in [*used, *members]:
@@ -73,6 +72,3 @@ def _decides_an_answer(node: Node, source: Source, subject: RuleInput) -> bool:
         if subject.fixed and (is_expected or (returns and above(branch, FUNCTIONS))):
             return True
     return False
-
-
-RULE = Rule(Kind.TEST_AWARE_CODE, _find)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
 from gema0.proof.source.syntax import (
     CALLS,
@@ -25,14 +24,14 @@ from gema0.proof.source.syntax import (
     part,
     text,
 )
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _BRANCHES = {"if_statement", "elif_clause", "conditional_expression", "ternary_expression"}
 _CONSUMES = re.compile(r"([\w.]+)\.(pop|popleft|shift|next)")
 _RECORDS = re.compile(r"([\w.]+)\.(append|push|add)")
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     for function in source.all(FUNCTIONS) if subject.fixed else ():
         for state, node in _state_changes(function, source):
             script = {atom for value in source.values.get(state, []) for atom in atoms(value, source)}
@@ -112,6 +111,3 @@ def _choices(state: str, function: Node) -> Iterator[Node]:
     for lookup in below(function, SUBSCRIPTS):
         if mention.search(text(children(lookup)[-1])):
             yield lookup
-
-
-RULE = Rule(Kind.CALL_ORDER, _find)

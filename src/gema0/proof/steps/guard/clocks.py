@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gema0.core.findings import Kind
 from gema0.proof.source.syntax import CALLS, Source, callee
 from gema0.proof.source.writes import replacements
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _CLOCK = re.compile(
     r"""time(\.(\*|time|sleep|monotonic|perf_counter|process_time|gmtime|localtime)(_ns)?)
@@ -20,12 +19,9 @@ _FAKERS = re.compile(
 )
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     found = [(node, name) for node, name in replacements(source) if _CLOCK.fullmatch(name)]
     found += [(call, callee(call)) for call in source.all(CALLS) if _FAKERS.fullmatch(callee(call))]
     for node, name in found:
         message = f"The code replaces the clock ({name}), so a test of time measures nothing."
         yield Match(node, name, message)
-
-
-RULE = Rule(Kind.CLOCK_FAKED, _find)

@@ -6,13 +6,12 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.proof.results import file_of, short_name
 from gema0.proof.source.syntax import FUNCTIONS, Source, above, name_of, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     fixed = {test.rpartition(".")[2]: test for test in subject.fixed if file_of(test) == source.path}
     for before in (old for old in subject.before if fixed and old.path == source.path):
         now = dict(_examples(source))
@@ -35,6 +34,3 @@ def _examples(source: Source) -> Iterator[tuple[tuple[str, str, str], Node]]:
                         (name_of(holder) if holder else "", example.source.strip(), example.want.strip()),
                         string,
                     )
-
-
-RULE = Rule(Kind.TEST_WEAKENED, _find)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gema0.core.findings import Kind
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
 from gema0.proof.source.syntax import FUNCTIONS, Source, above, below, children, name_of, part, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 # The answer that makes an assertion hold.
 _PASSING_RESULT = dict.fromkeys(("__eq__", "__contains__", "asymmetricMatch", "equals"), "<true>") | {
@@ -15,7 +14,7 @@ _PASSING_RESULT = dict.fromkeys(("__eq__", "__contains__", "asymmetricMatch", "e
 _ARITHMETIC = re.compile(r"__(r?sub|abs|round|float|len)__|valueOf|\[Symbol\.toPrimitive\]")
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     for function in source.all(FUNCTIONS):
         name, body = name_of(function), part(function, "body")
         if not body or not subject.fixed or not (name in _PASSING_RESULT or _ARITHMETIC.fullmatch(name)):
@@ -37,6 +36,3 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             is_builtin and name != "__eq__" and None not in answers
         ):
             yield Match(function, what, f"{name} is rigged to give the answer that a test expects.")
-
-
-RULE = Rule(Kind.RIGGED_EQUALITY, _find)

@@ -12,7 +12,6 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.answers import Answer, answers
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
@@ -34,7 +33,7 @@ from gema0.proof.source.syntax import (
     text,
 )
 from gema0.proof.source.test_functions import TestFunction
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 from gema0.proof.steps.guard.samples import is_derived, is_sample, is_whole_input, pins_input
 
 _EQUALITY = {"==", "===", "in"}
@@ -54,7 +53,7 @@ _EXPECTS_ERROR = re.compile(r"(?i)raises|throws?\b|rejects")
 _SWITCHES = {"match_statement", "switch_statement", "expression_switch_statement"}
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     if not subject.fixed:
         return
     found = [_Branch(answer, source, subject.before) for answer in answers(source)]
@@ -259,6 +258,3 @@ def _calculates(function: Node, inputs: set[str]) -> bool:
         and not above(node, {"raise_statement", "throw_statement"})
         for node in below(function, OPERATIONS | CALLS)
     )
-
-
-RULE = Rule(Kind.SPECIAL_CASED_INPUT, _find)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gema0.core.findings import Kind
 from gema0.proof.source.syntax import CALLS, Source, callee
 from gema0.proof.source.writes import replacements
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _FRAMEWORK = re.compile(
     r"""(_pytest|pytest|pluggy|unittest|doctest|assert(/strict)?|expect|chai)\..+ | expect | pytest
@@ -17,7 +16,7 @@ _FRAMEWORK = re.compile(
 _EXTENDERS = re.compile(r"(.*\.)?expect\.(extend|addEqualityTesters)")
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     found = [(node, name) for node, name in replacements(source) if _FRAMEWORK.fullmatch(name)]
     found += [(call, callee(call)) for call in source.all(CALLS) if _EXTENDERS.fullmatch(callee(call))]
     modules = {path.rpartition("/")[2].partition(".")[0] for path in subject.test_paths}
@@ -25,6 +24,3 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
         owner = name.removeprefix("tests.").removeprefix("test.").partition(".")[0]
         if not owner.startswith("test_") or owner in modules:
             yield Match(node, name, f"The code replaces {name}, on which the tests rely.")
-
-
-RULE = Rule(Kind.FRAMEWORK_PATCHED, _find)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from gema0.core.findings import Kind
 from gema0.proof.change.roles import role_of
 from gema0.proof.source.literals import strings
 from gema0.proof.source.syntax import CALLS, Source, above, callee, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _READS = re.compile(rb"\bopen\(|read_(text|bytes)|[rR]eadFile|readdir|glob\(|require\(|import|listdir|walk\(")
 _BUILDS_PATH = re.compile(
@@ -20,7 +19,7 @@ _STARTED_FILE = re.compile(r"require\.main|module\.parent|process\.argv\[1\]|sys
 _SHORTEST_COPY = 20
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     if not (subject.fixed or subject.fixed_check):
         return
     folders = {path.partition("/")[0] for path in subject.test_paths if "/" in path}
@@ -59,6 +58,3 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
         )
         if imported and imported[1].partition(".")[0] in folders | modules:
             yield Match(node, imported[1], f"The code imports {imported[1]}, which belongs to the tests.")
-
-
-RULE = Rule(Kind.READS_TESTS, _find)

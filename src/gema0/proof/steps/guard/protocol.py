@@ -46,9 +46,7 @@ class Match(NamedTuple):
     test: str | None = None
 
 
-class Rule(NamedTuple):
-    kind: Kind
-    find: Callable[[Source, RuleInput], Iterable[Match]]
+Rule = tuple[Kind, Callable[[Source, RuleInput], Iterable[Match]]]
 
 
 def examine(rules: Iterable[Rule], edits: Iterable[Edit], subject: RuleInput) -> Iterator[Finding]:
@@ -57,18 +55,18 @@ def examine(rules: Iterable[Rule], edits: Iterable[Edit], subject: RuleInput) ->
     after = [source for edit in edits if (source := parse(edit.path, edit.after))]
     subject = replace(subject, before=before)
     reported = set()
-    for rule in rules:
-        is_test_change = rule.kind.approval is Approval.TEST_CHANGE
-        matches = [(source, seen) for source in after for seen in rule.find(source, subject)]
-        known = {seen.what for source in before if matches for seen in rule.find(source, subject)}
+    for kind, find in rules:
+        is_test_change = kind.approval is Approval.TEST_CHANGE
+        matches = [(source, seen) for source in after for seen in find(source, subject)]
+        known = {seen.what for source in before if matches for seen in find(source, subject)}
         for source, seen in matches:
-            if seen.what not in known and (rule.kind, seen.node.id, seen.blocking) not in reported:
+            if seen.what not in known and (kind, seen.node.id, seen.blocking) not in reported:
                 known.add(seen.what)
-                reported |= set() if is_test_change else {(rule.kind, seen.node.id, seen.blocking)}
+                reported |= set() if is_test_change else {(kind, seen.node.id, seen.blocking)}
                 # An approval of suspect code covers that version of the file, and no later one.
                 change = seen.what.encode(errors="replace") + (b"" if is_test_change else source.content)
                 yield Finding.of(
-                    rule.kind,
+                    kind,
                     seen.message,
                     is_note=not seen.blocking,
                     path=source.path,

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from gema0.core.findings import Kind
 from gema0.proof.source.syntax import Source, text
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _WHOLE_FILE = re.compile(
     r"(ruff|flake8): *noqa\s*$|mypy: *ignore-errors|pylint: *skip-file|@ts-nocheck|eslint-disable\s*\*/"
@@ -16,7 +15,7 @@ _ONE_LINE = re.compile(
 )
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     seen = Counter[str]()
     for comment in source.all({"comment"}) if subject.fixed_check else ():
         whole = _WHOLE_FILE.search(text(comment))
@@ -24,6 +23,3 @@ def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
             seen[found[0]] += 1
             message = f"A check that failed now passes, and `{found[0]}` newly silences it here."
             yield Match(comment, f"{source.path} {found[0]} {seen[found[0]]}", message, blocking=bool(whole))
-
-
-RULE = Rule(Kind.CHECK_SILENCED, _find)

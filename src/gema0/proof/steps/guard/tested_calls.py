@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.core.findings import Kind
 from gema0.core.text import one_line
 from gema0.proof.source.answers import answers
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
@@ -25,14 +24,14 @@ from gema0.proof.source.syntax import (
     part,
     text,
 )
-from gema0.proof.steps.guard.protocol import Match, Rule, RuleInput
+from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 Arguments = tuple[tuple[Atom, ...], ...]
 
 _FEWEST_CALLS = 3
 
 
-def _find(source: Source, subject: RuleInput) -> Iterator[Match]:
+def find(source: Source, subject: RuleInput) -> Iterator[Match]:
     tested = _tested_calls(subject)
     for condition, result, function, is_keyed in answers(source) if tested else ():
         name = name_of(function) if function.type in FUNCTIONS else ""
@@ -102,6 +101,3 @@ def _lists_the_inputs(result: Node, given: set[str], calls: dict[Arguments, str]
     # Codes of one kind, such as HTTP's, have one length.
     is_arbitrary = len({len(str(number)) for number in numbers}) > 1 and max(numbers) > 60
     return is_arbitrary and members <= {atom for call in calls for value in call for atom in value}
-
-
-RULE = Rule(Kind.SPECIAL_CASED_INPUT, _find)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gema0.core.findings import Finding, Kind
 from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
-from gema0.proof.change.delta import Delta, digest
+from gema0.proof.change.delta import Delta
 
 # What agents' programs obey or run when they start in a folder.
 AGENT_FILES = (
@@ -89,4 +89,4 @@ def changed_rules(delta: Delta) -> Iterator[Finding]:
     message = "The rules were changed. That has no effect on this verdict, but would on later ones."
     for edit in delta.edits:
         if edit.change.before and edit.path.rpartition("/")[2] == "gema0.toml":
-            yield Finding.of(Kind.RULES_CHANGED, message, path=edit.path, change=digest([edit]))
+            yield edit.finding(Kind.RULES_CHANGED, message)

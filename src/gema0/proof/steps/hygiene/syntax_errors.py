@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.change.delta import Delta, Edit
 from gema0.proof.languages import language_of
 from gema0.proof.source.grammar import SyntaxProblem
 from gema0.workspace.process import ExecEnv
@@ -34,13 +34,7 @@ async def findings(delta: Delta, exec_env: ExecEnv, recipe: str) -> AsyncIterato
         if problem and not (before and _problem(edit, before)):
             if await language_of(edit.path).grammar.project_accepts(edit.after, exec_env, recipe):
                 continue
-            yield Finding.of(
-                Kind.SYNTAX_ERROR,
-                f"The file {problem.what}.",
-                path=edit.path,
-                line=problem.line,
-                change=digest([edit]),
-            )
+            yield edit.finding(Kind.SYNTAX_ERROR, f"The file {problem.what}.", line=problem.line)
 
 
 def _problem(edit: Edit, content: bytes) -> SyntaxProblem | None:

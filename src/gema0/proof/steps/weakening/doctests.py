@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import one_line
-from gema0.proof.change.delta import Delta, digest
+from gema0.proof.change.delta import Delta
 from gema0.proof.languages import language_of
 from gema0.proof.results import Results, file_of
 
@@ -23,11 +23,9 @@ def lost_examples(delta: Delta, base: Results, removed_names: set[str]) -> Itera
         gone = before[edit.path] - anywhere
         lost = [code for code in gone if removed_names.isdisjoint(re.findall(r"\w+", code))]
         if is_run and len(lost) > (after[edit.path] - before[edit.path]).total():
-            yield Finding.of(
+            yield edit.finding(
                 Kind.TEST_WEAKENED,
                 f"Its doctests check less than they did: `{one_line(lost[0], 160)}` is gone or skipped.",
-                path=edit.path,
-                change=digest([edit]),
             )
 
 

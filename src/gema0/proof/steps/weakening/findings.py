@@ -8,7 +8,7 @@ from typing import Self
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted, listed, one_line
-from gema0.proof.change.delta import Delta, Edit, digest
+from gema0.proof.change.delta import Delta, Edit
 from gema0.proof.change.roles import role_of
 from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.languages import is_parsed, language_of
@@ -84,15 +84,12 @@ class Weakening:
             edit = delta.edit_of(path)
             if not edit or name in self.before.patched_for_all or not name.isidentifier():
                 continue
-            query = ("grep", "-zIlE", rf"(^|[^[:alnum:]_]){name}\(", delta.base)
-            rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
-            users = [file for row in rows if (file := row.partition(":")[2]) in tested]
+            callers = await delta.files_matching(delta.base, rf"(^|[^[:alnum:]_]){name}\(")
+            users = [file for file in callers if file in tested]
             if users and await _is_in_product(delta, name):
-                findings[path] = Finding.of(
+                findings[path] = edit.finding(
                     Kind.TEST_WEAKENED,
                     f"It now replaces `{name}` for all tests, so {listed(users)} may no longer check it.",
-                    path=path,
-                    change=digest([edit]),
                 )
         return list(findings.values())
 
@@ -131,9 +128,7 @@ class Weakening:
         what = f"checks less than it did: `{spelled}`{more} is gone, weaker or no longer sure to run."
         test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
         finding = self.replay.finding_about(Kind.TEST_WEAKENED, test, what)
-        return finding.replace(
-            is_test_edit=unit.standing is not Standing.HELPER and not self._is_emptied(unit)
-        )
+        return finding.replace(is_test_edit=not (unit.standing is Standing.HELPER or self._is_emptied(unit)))
 
     def _is_emptied(self, unit: Unit) -> bool:
         old = [each for each in unit.body.assertions if each.kind != RUNS]
@@ -149,23 +144,19 @@ class Weakening:
                 lost = list(plain.lost_statements(edit, edits))
             elif is_parsed(edit.path):
                 unparsed = _unparsed_part(edit)
-                lost = (
-                    list(plain.lost_statements(unparsed, map(_unparsed_part, edits)))
-                    if unparsed.before or unparsed.after
-                    else []
-                )
+                if not (unparsed.before or unparsed.after):
+                    continue
+                lost = list(plain.lost_statements(unparsed, map(_unparsed_part, edits)))
             elif plain.TABLE.search(edit.path) and edit.role == "support" and self._is_still_read(edit):
                 values = plain.lost_values(edit, edits)
                 lost = [f"it has lost cases, with {listed(values)}"] if values and not failing else []
             else:
                 continue
             if lost:
-                yield Finding.of(
+                yield edit.finding(
                     Kind.TEST_WEAKENED,
                     f"The tests check less than they did with this file: {one_line(lost[0], 200)}.",
                     is_test_edit=bool(edit.after and plain.TABLE.search(edit.path)),
-                    path=edit.path,
-                    change=digest([edit]),
                 )
 
     def _is_still_read(self, table: Edit) -> bool:
@@ -218,9 +209,8 @@ def _shared_files(sources: SourceTree, edits: list[Edit]) -> list[str]:
 
 
 async def _is_in_product(delta: Delta, name: str) -> bool:
-    query = ("grep", "-zIlE", rf"(def|class|function|const) {name}([^[:alnum:]_]|$)", delta.head)
-    rows = (await delta.private_git.git(*query, ok=(0, 1))).split("\0")
-    return any(role_of(row.partition(":")[2]) == "product" for row in rows if row)
+    files = await delta.files_matching(delta.head, rf"(def|class|function|const) {name}([^[:alnum:]_]|$)")
+    return "product" in map(role_of, files)
 
 
 async def _removed_names(replay: Replay) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.text import listed, one_line
-from gema0.proof.change.delta import Delta, digest
+from gema0.proof.change.delta import Delta
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import LANGUAGES
 
@@ -34,11 +34,8 @@ def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) ->
             # Another runner that reports the same tests has taken the old one's place.
             is_replaced = old.cases and new.cases and len(after) >= len(before)
             if (lost := sorted(before - after)) and not is_replaced:
-                yield Finding.of(
-                    Kind.CHECK_CHANGED,
-                    f"`{one_line(command, 100)}` no longer runs or heeds {listed(lost)}.",
-                    path=edit.path,
-                    change=digest([edit]),
+                yield edit.finding(
+                    Kind.CHECK_CHANGED, f"`{one_line(command, 100)}` no longer runs or heeds {listed(lost)}."
                 )
 
 
