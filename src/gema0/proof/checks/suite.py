@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from gema0.core.masking import Masker
 from gema0.core.text import clip, printable
@@ -343,7 +344,8 @@ def _prepare(launch: Launch) -> tuple[list[Reporter[Case]], list[Reporter[FileLi
     collectors = [*own, coverage_reports.COLLECTOR] if launch.changed else []
     for language in LANGUAGES:
         language.prepare(launch)
-    for reporter in (*runners, *collectors, _CONFIGURED_JUNIT):
+    reporters: list[Reporter[Any]] = [*runners, *collectors, _CONFIGURED_JUNIT]
+    for reporter in reporters:
         reporter.prepare(launch)
     return runners, collectors
 
