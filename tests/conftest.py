@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support import quick_pytest
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
 from tests.support.databases import migrated_home
 from tests.support.postgres import postgres_server
@@ -71,9 +72,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(identity))
     folder = tmp_path / "Application Süpport"  # A Mac's has a space, and many people's an accent.
     monkeypatch.setenv("GEMA0_HOME", str(folder))
-    monkeypatch.setenv(
-        "PATH", os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], str(TOOLS)])
-    )
+    programs = [quick_pytest.folder(), Path(sys.executable).parent, os.environ["PATH"], TOOLS]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, programs)))
     return folder
 
 

@@ -76,8 +76,11 @@ def test_the_commands_of_a_page_work_in_order(lines, readers_repo):
                 key = re.search(r"[\w+/]{43}=", gema0(folder, "receipt", run, "--check").stdout)[0]
                 line = line.replace("PUBLIC_KEY", key)
             line = re.sub(r"\bRUN\b", run, line)
-        done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True, input="")
-        assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+        if line.startswith("gema0 ") and not re.search(r"[|&;<>$`*~]", line):
+            gema0(folder, *shlex.split(line, comments=True)[1:])
+        else:
+            done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True, input="")
+            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
 
 
 @pytest.mark.parametrize("blocks", examples("python"))

@@ -80,7 +80,7 @@ async def clone(
     finally:
         reporting.cancel()
         await asyncio.shield(asyncio.to_thread(remove, draft))
-    await progress.publish()
+    await progress.publish("Cloned", "100")
     return await repos.register(app, caller, project, target, purpose=params.purpose, ssh_key_id=key_id)
 
 
@@ -202,12 +202,12 @@ class _Progress:
 
     async def report(self) -> None:
         while True:
-            await self.publish()
+            latest, self._latest = self._latest, None
+            if latest:
+                await self.publish(*latest)
             await asyncio.sleep(_PROGRESS_SECONDS)
 
-    async def publish(self) -> None:
-        if self._latest:
-            (step, percent), self._latest = self._latest, None
-            self._echo(f"{step}: {percent}%")
-            data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
-            await self._app.db.write(events.emit, "repo.progress", self._project_id, **data)
+    async def publish(self, step: str, percent: str) -> None:
+        self._echo(f"{step}: {percent}%")
+        data = {"repo_path": self._repo_path, "step": step, "percent": int(percent)}
+        await self._app.db.write(events.emit, "repo.progress", self._project_id, **data)
