@@ -1,13 +1,13 @@
 """Builds the verdict from the results of the steps, with no secret in it and within the limits of size."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, counted, printable
-from gema0.core.verdict import ChangedFile, CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
+from gema0.core.verdict import CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
 from gema0.proof.checks.baseline import refuse_unusable
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.outcome import Outcome, regressions
@@ -50,7 +50,8 @@ def verdict_of(proof: Proof) -> Verdict:
     if status == "verified":
         has_run = having(outcome.head.results, "passed")
         kind = "red_to_green" if proof.fixed else "no_regression" if has_run else "exit_code_only"
-    verdict = Verdict(
+    files = (proof.find(WholeChange) or proof).files
+    return Verdict(
         status=status,
         proof=kind,
         checks=_checks(outcome, masker),
@@ -59,13 +60,9 @@ def verdict_of(proof: Proof) -> Verdict:
         unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind)] if kind else [],
         coverage=_shortened(proof.result(Measured).coverage),
         step_sections=[section for result in proof.results for section in result.sections],
+        files=[file.replace(path=printable(file.path)) for file in files[:MOST_FILES]],
+        files_omitted=len(files[MOST_FILES:]),
     )
-    return with_files(verdict, (proof.find(WholeChange) or proof).files)
-
-
-def with_files(verdict: Verdict, files: Sequence[ChangedFile]) -> Verdict:
-    shown = [file.replace(path=printable(file.path)) for file in files[:MOST_FILES]]
-    return verdict.replace(files=shown, files_omitted=len(files) - len(shown))
 
 
 def _checks(outcome: Outcome, masker: Masker) -> list[CheckResult]:
