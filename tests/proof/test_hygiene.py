@@ -41,6 +41,7 @@ async def test_a_secret_that_a_later_commit_removed_is_still_found(repo, home):
     repo.commit({".env": None, "README": "a"})
     [finding] = (await gema0.verify(repo.path, base="main~2", checks=["true"])).blocking
     assert (finding.kind, leak[:10] in finding.message) == ("secret_added", True)
+    assert "rewrite that commit" in finding.described
 
 
 async def test_an_uncommitted_secret_is_not_committed_to_start_a_run(repo, home):

@@ -18,6 +18,7 @@ class Frozen(BaseModel):
     )
 
     def replace(self, **changes: Any) -> Self:
+        assert changes.keys().isdisjoint(type(self).model_computed_fields), "A derived field cannot be set."
         return self.model_copy(update=changes)
 
 

@@ -82,8 +82,8 @@ async def screen_history(private_git: PrivateGitDir, base: str, head: str) -> li
         for finding in await _screen_files(private_git, changes):
             if (finding.kind, finding.path) not in reported:
                 reported.add((finding.kind, finding.path))
-                message = f"{finding.message} That was undone, but the commit {commit[:10]} keeps it."
-                findings.append(finding.replace(message=message, line=None, remedy="Rewrite that commit."))
+                kept = f"That was undone, but the commit {commit[:10]} keeps it, so rewrite that commit."
+                findings.append(finding.replace(message=f"{finding.message} {kept}", line=None))
     return findings
 
 
