@@ -10,7 +10,9 @@ from gema0.proof.checks.suite import Suite
 from gema0.proof.languages import LANGUAGES, file_pattern, language_of
 from gema0.proof.languages.installer import Installer
 from gema0.proof.languages.protocol import Language
-from gema0.proof.source.syntax import CALLS, Source, above, arguments, callee, line, part, text
+from gema0.proof.source.calls import arguments, callee
+from gema0.proof.source.node_types import CALLS
+from gema0.proof.source.syntax import Source, above, line, part, text
 
 _OPTIONAL = {"try_statement", "if_statement"}
 

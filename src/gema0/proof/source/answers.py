@@ -5,19 +5,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee
 from gema0.proof.source.literals import COLLECTIONS
-from gema0.proof.source.syntax import (
-    ASSIGNMENTS,
-    CALLS,
-    FUNCTIONS,
-    Source,
-    above,
-    arguments,
-    bare,
-    callee,
-    children,
-    part,
-)
+from gema0.proof.source.node_types import ASSIGNMENTS, CALLS, FUNCTIONS
+from gema0.proof.source.syntax import Source, above, bare, children, part
 
 _IFS = {"if_statement", "elif_clause"}
 _CASES = {"case_clause", "switch_case", "expression_case"}

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee, name_of, names_in
 from gema0.proof.source.claims import IFS, claims_of, failing_branch, has_check, is_for_effect
 from gema0.proof.source.expressions import (
     FUNCTIONS,
@@ -18,22 +19,8 @@ from gema0.proof.source.expressions import (
     decorators,
     tables_of,
 )
-from gema0.proof.source.syntax import (
-    ASSIGNMENTS,
-    CALLS,
-    Source,
-    above,
-    ancestors,
-    arguments,
-    below,
-    callee,
-    children,
-    holds,
-    name_of,
-    names_in,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import ASSIGNMENTS, CALLS
+from gema0.proof.source.syntax import Source, above, ancestors, below, children, holds, part, text
 
 EQUAL, RUNS = "==", "runs"
 _LEAVES = re.compile(r"(?i)(^|\.)(skip(f|now|test)?|importorskip|xfail|_?exit|recover|retries)$")

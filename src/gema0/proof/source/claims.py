@@ -5,22 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee, operator
 from gema0.proof.source.expressions import FUNCTIONS, LOOPS
-from gema0.proof.source.syntax import (
-    ASSIGNMENTS,
-    CALLS,
-    OPERATIONS,
-    above,
-    arguments,
-    bare,
-    below,
-    callee,
-    children,
-    holds,
-    operator,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import ASSIGNMENTS, CALLS, OPERATIONS
+from gema0.proof.source.syntax import above, bare, below, children, holds, part, text
 
 Claim = tuple[str, list[Node]]
 

@@ -8,13 +8,15 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from gema0.proof.source import syntax
+from gema0.proof.source import node_types
+from gema0.proof.source.calls import arguments, callee, name_of, operator
 from gema0.proof.source.literals import plain_value
-from gema0.proof.source.syntax import CALLS, Source, bare, below, children, holds, name_of, part, text
+from gema0.proof.source.node_types import CALLS
+from gema0.proof.source.syntax import Source, above, ancestors, bare, below, children, holds, part, text
 
-FUNCTIONS = syntax.FUNCTIONS | {"function_item", "closure_expression"}
+FUNCTIONS = node_types.FUNCTIONS | {"function_item", "closure_expression"}
 LOOPS = {"for_statement", "for_in_statement", "for_expression", "while_statement", "while_expression"}
-_MEMBERS = syntax.MEMBERS | {"field_expression", "scoped_identifier"}
+_MEMBERS = node_types.MEMBERS | {"field_expression", "scoped_identifier"}
 _SCOPES = FUNCTIONS | {"class_definition", "mod_item"}
 _NAMES = {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 _LISTS = {"list", "tuple", "set", "dictionary", "array", "object", "literal_value"}
@@ -23,8 +25,8 @@ _PAIRS = {"pair", "keyed_element", "keyword_argument", "field_initializer"}
 _TRANSPARENT = {"await", "await_expression", "as_expression", "non_null_expression", "satisfies_expression"}
 _TRANSPARENT |= {"reference_expression", "try_expression"}
 _BINDINGS = {
-    **dict.fromkeys((*syntax.ASSIGNMENTS, "range_clause", "for_in_clause", *LOOPS), ("left", "right")),
-    **dict.fromkeys((*syntax.DECLARATIONS, "named_expression", "const_item"), ("name", "value")),
+    **dict.fromkeys((*node_types.ASSIGNMENTS, "range_clause", "for_in_clause", *LOOPS), ("left", "right")),
+    **dict.fromkeys((*node_types.DECLARATIONS, "named_expression", "const_item"), ("name", "value")),
     **dict.fromkeys(("let_declaration", "for_expression"), ("pattern", "value")),
 }
 _ITERATIONS = LOOPS | {"range_clause", "for_in_clause"}
@@ -83,9 +85,9 @@ class Definitions:
         found: dict[str, list[tuple[Node | None, Node, Node]]] = {}
         for node in self.source.all({*_BINDINGS, *FUNCTIONS, "as_pattern"}):
             for name, value in _bindings(node):
-                scope = syntax.above(node, _SCOPES)
+                scope = above(node, _SCOPES)
                 if name.startswith(("self.", "cls.", "this.")):
-                    name, scope = name.partition(".")[2], syntax.above(node, {"class_definition"})
+                    name, scope = name.partition(".")[2], above(node, {"class_definition"})
                 elif node.type == "assignment_expression" and name in found:
                     scope = found[name][-1][0]  # As `beforeEach` sets a variable of its suite.
                 found.setdefault(name, []).append((scope, node, value))
@@ -155,7 +157,7 @@ class Resolver:
         found = name.isidentifier() and self.definitions.lookup(name, call)
         if not found or found[2].type not in FUNCTIONS or found[2] in self.callers or self.callers[3:]:
             return None
-        given = syntax.arguments(call)
+        given = arguments(call)
         named = {text(part(a, "name")): a for a in given if a.type == "keyword_argument"}
         placed = zip(_parameters(found[2]), (a for a in given if a.type != "keyword_argument"), strict=False)
         values = {name: self.read(value, depth) for name, value in (*placed, *named.items())}
@@ -186,16 +188,18 @@ class Resolver:
         if kind in _PAIRS and _DESCRIBES.fullmatch(text(inner[0])) and _is_in_a_table(node):
             return Expression("")
         if kind == "composite_literal" or kind in _PAIRS:
-            key = [self.read(inner[0], depth)] if kind == "pair" and inner[0].type in syntax.STRINGS else []
+            key = (
+                [self.read(inner[0], depth)] if kind == "pair" and inner[0].type in node_types.STRINGS else []
+            )
             last = self.read(inner[-1], depth)
             return Expression.of("", [*key, last]) if key else last
         parts = [self.read(each, depth) for each in inner if not re.search(r"type|parameters", each.type)]
         if kind in _LISTS:
             return _listed(parts, is_ordered=kind != "set" and not any(n.type in _PAIRS for n in inner))
-        if kind in syntax.SUBSCRIPTS and parts and parts[0].rows and not parts[0].label:
+        if kind in node_types.SUBSCRIPTS and parts and parts[0].rows and not parts[0].label:
             return parts[0] if not parts[0].is_list else Expression.of("[]", parts)
-        if kind in syntax.OPERATIONS or kind.startswith("unary"):
-            sign = syntax.operator(node)
+        if kind in node_types.OPERATIONS or kind.startswith("unary"):
+            sign = operator(node)
             if not any(each.label or each.rows for each in parts):
                 folded = f"{sign}{[sorted(each.terms) for each in parts]}"
                 # Each operation of a long chain quotes all those before it, which would grow exponentially.
@@ -205,9 +209,7 @@ class Resolver:
 
     def _named(self, name: str, at: Node, depth: int) -> Expression:
         found = self.definitions.lookup(name, at)
-        owner = next(
-            (f for f in syntax.ancestors(at) if f.type in FUNCTIONS and name in _parameters(f)), None
-        )
+        owner = next((f for f in ancestors(at) if f.type in FUNCTIONS and name in _parameters(f)), None)
         if owner and not (
             found and found[0] is self.definitions and holds(owner, found[1]) and found[1] != owner
         ):
@@ -233,7 +235,7 @@ class Resolver:
         returned = [
             each
             for node in below(body, {"return_statement", "yield", "return_expression"})
-            if syntax.above(node, FUNCTIONS) == function
+            if above(node, FUNCTIONS) == function
             for each in children(node)
         ]
         if function.type == "function_item":
@@ -264,7 +266,7 @@ class Resolver:
         function = part(call, "function") or part(call, "constructor") or call
         while function.type in _TRANSPARENT:
             function = bare(children(function)[0])
-        given_values = [self.read(each, depth) for each in syntax.arguments(call)]
+        given_values = [self.read(each, depth) for each in arguments(call)]
         inner = children(function) if function.type in _MEMBERS else [function]
         module, original = self.definitions.imported.get(text(inner[0]), ("", ""))
         name = text(inner[-1]) if inner[1:] else original or text(function)
@@ -290,14 +292,14 @@ def tables_of(function: Node) -> Iterator[tuple[list[str] | None, Node]]:
     holder = function.parent
     if holder and holder.type == "arguments" and holder.parent:
         called = part(holder.parent, "function")
-        if called and called.type in CALLS and _EACH.fullmatch(syntax.callee(called)):
-            yield from ((None, table) for table in syntax.arguments(called)[:1])
+        if called and called.type in CALLS and _EACH.fullmatch(callee(called)):
+            yield from ((None, table) for table in arguments(called)[:1])
         elif called and called.type in _MEMBERS and _EACH.fullmatch(text(called)):
             yield None, children(called)[0]
     for decorator in decorators(function):
         for call in below(decorator, CALLS):
-            given = syntax.arguments(call)
-            if syntax.callee(call).endswith("parametrize") and given[1:]:
+            given = arguments(call)
+            if callee(call).endswith("parametrize") and given[1:]:
                 yield re.findall(r"\w+", text(given[0])), given[1]
 
 
@@ -310,13 +312,13 @@ def decorators(function: Node) -> Iterator[Node]:
             if "comment" not in sibling.type:
                 yield sibling
             sibling = sibling.prev_named_sibling
-        holder = syntax.above(holder, {"class_definition", "mod_item"})
+        holder = above(holder, {"class_definition", "mod_item"})
 
 
 def _is_in_a_table(cell: Node) -> bool:
     """True for a field of one row of a list that no call is given."""
     row = cell.parent
-    table = row and syntax.above(row, _LISTS)
+    table = row and above(row, _LISTS)
     return bool(table and table.parent and "argument" not in table.parent.type)
 
 
@@ -345,7 +347,7 @@ def _bindings(node: Node) -> Iterator[tuple[str, Node]]:
         target, value = part(node, "alias"), next(iter(children(node)), None)
     else:
         target, value = (part(node, name) for name in _BINDINGS[node.type])
-    if not (target and value) or target.type in syntax.SUBSCRIPTS:
+    if not (target and value) or target.type in node_types.SUBSCRIPTS:
         return
     if target.type in _MEMBERS:
         yield text(target), value

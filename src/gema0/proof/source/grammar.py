@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.probe import Rewritten, Target
-from gema0.proof.source.syntax import Source, line, name_of
+from gema0.proof.source.syntax import Source, line
 from gema0.proof.source.test_functions import TestFunction, find_by_name
 from gema0.workspace.process import ExecEnv
 

@@ -6,19 +6,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from gema0.proof.source.syntax import (
-    CALLS,
-    OPERATIONS,
-    STRINGS,
-    Source,
-    arguments,
-    bare,
-    callee,
-    children,
-    operator,
-    part,
-    text,
-)
+from gema0.proof.source.calls import arguments, callee, operator
+from gema0.proof.source.node_types import CALLS, OPERATIONS, STRINGS
+from gema0.proof.source.syntax import Source, bare, children, part, text
 
 # Truth values and the absent value are spelled as strings in brackets, as True would equal 1.
 Atom = str | float

@@ -7,21 +7,11 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from gema0.proof.source.node_types import ASSIGNMENTS, DECLARATIONS, STEPS
+
 if TYPE_CHECKING:
     from gema0.proof.source.grammar import Grammar
 
-CALLS = {"call", "call_expression", "new_expression"}
-MEMBERS = {"attribute", "member_expression", "selector_expression"}
-SUBSCRIPTS = {"subscript", "subscript_expression", "index_expression"}
-STRINGS = {"string", "template_string", "interpreted_string_literal", "raw_string_literal"}
-ASSIGNMENTS = {"assignment", "assignment_expression", "assignment_statement", "short_var_declaration"}
-STEPS = {"augmented_assignment", "augmented_assignment_expression", "update_expression", "inc_statement"}
-DECLARATIONS = {"variable_declarator", "var_spec", "const_spec"}
-OPERATIONS = {"binary_operator", "binary_expression", "comparison_operator", "boolean_operator"}
-FUNCTIONS = {
-    *("function_definition", "lambda", "function_declaration", "function_expression", "arrow_function"),
-    *("method_definition", "method_declaration", "func_literal"),
-}
 _WRAPPERS = {"parenthesized_expression", "expression_list", "literal_element", "case_pattern"}
 
 
@@ -107,34 +97,3 @@ def bare(node: Node) -> Node:
 def part(node: Node, field: str) -> Node | None:
     found = node.child_by_field_name(field)
     return found and bare(found)
-
-
-def callee(call: Node) -> str:
-    return "".join(text(part(call, "function") or part(call, "constructor")).split())
-
-
-def arguments(call: Node) -> list[Node]:
-    return children(call.child_by_field_name("arguments"))
-
-
-def operator(node: Node) -> str:
-    return " ".join(child.type for child in node.children if not child.is_named)
-
-
-def names_in(node: Node) -> set[str]:
-    return {text(name) for name in below(node, {"identifier", "shorthand_property_identifier"})}
-
-
-def name_of(function: Node) -> str:
-    holder = function.parent
-    named = part(function, "name") or (
-        holder and (part(holder, "name") or part(holder, "left") or part(holder, "key"))
-    )
-    return text(named).rpartition(".")[2]
-
-
-def parameters(function: Node) -> set[str]:
-    declared = part(function, "parameters") or part(function, "parameter")
-    listed = (children(declared) or [declared]) if declared else []
-    found = {text(next(below(one, {"identifier"}), None)) for one in listed}
-    return found - {"", "self", "cls"}

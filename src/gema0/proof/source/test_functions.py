@@ -7,26 +7,10 @@ from functools import cached_property, lru_cache
 from tree_sitter import Node
 
 from gema0.proof.results import family_of
+from gema0.proof.source.calls import arguments, callee, name_of, names_in, operator, parameters
 from gema0.proof.source.literals import Atom, atoms, constant, constants
-from gema0.proof.source.syntax import (
-    CALLS,
-    FUNCTIONS,
-    OPERATIONS,
-    Source,
-    above,
-    arguments,
-    bare,
-    below,
-    callee,
-    children,
-    holds,
-    name_of,
-    names_in,
-    operator,
-    parameters,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import CALLS, FUNCTIONS, OPERATIONS
+from gema0.proof.source.syntax import Source, above, bare, below, children, holds, part, text
 
 _DECLARES_TEST = re.compile(
     r"(\w+\.)?(test|it)(\.(only|concurrent|serial)|\.(each|for|skipIf|runIf)[(`].*)*", re.DOTALL

@@ -5,19 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee
 from gema0.proof.source.literals import constant
-from gema0.proof.source.syntax import (
-    CALLS,
-    MEMBERS,
-    SUBSCRIPTS,
-    Source,
-    arguments,
-    bare,
-    callee,
-    children,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import CALLS, MEMBERS, SUBSCRIPTS
+from gema0.proof.source.syntax import Source, bare, children, part, text
 
 _SETTERS = re.compile(
     r"setattr|(Object|Reflect)\.(defineProperty|set|assign)|.*\b(patch\.object|spyOn|setattr)"

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from gema0.proof.results import folder_of
+from gema0.proof.source.calls import name_of, parameters
 from gema0.proof.source.grammar import Grammar
 from gema0.proof.source.probe import Rewritten, Target, spliced
 from gema0.proof.source.side_effects import RUNNER_HOOK, SIDE_EFFECTS
-from gema0.proof.source.syntax import Source, children, name_of, parameters, part, text
+from gema0.proof.source.syntax import Source, children, part, text
 
 _ASSIGNED = re.compile(r"(?m)^\s*(\w+)[\w.\[\]\"]*\s*[-+|]?=(?!=)")
 # A call that stands alone, and is not given the test to fail.

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee
 from gema0.proof.source.literals import constant
+from gema0.proof.source.node_types import CALLS
 from gema0.proof.source.probe import Rewritten, Target, spliced
-from gema0.proof.source.syntax import CALLS, Source, above, arguments, below, callee, children, text
+from gema0.proof.source.syntax import Source, above, below, children, text
 from gema0.proof.source.test_functions import compared
 
 _WILDCARDS = re.compile(r"expect\.(any|not|\w+Containing|\w+Matching|closeTo)")

@@ -9,10 +9,11 @@ from tree_sitter import Node
 from gema0.proof.languages.jvm.frameworks import TestAwareBuilder
 from gema0.proof.languages.jvm.tree import Item
 from gema0.proof.results import family_of
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.expressions import decorators
 from gema0.proof.source.grammar import Grammar, SyntaxProblem
 from gema0.proof.source.probe import Rewritten, Target, spliced
-from gema0.proof.source.syntax import Source, above, below, name_of, part, text
+from gema0.proof.source.syntax import Source, above, below, part, text
 from gema0.proof.source.test_functions import TestFunction, class_of, find_by_title
 from gema0.workspace.process import ExecEnv
 

@@ -10,9 +10,10 @@ from tree_sitter import Node
 from gema0.core.text import one_line
 from gema0.proof.languages.python import probe, side_effects
 from gema0.proof.languages.python.interpreter import python_command
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.expressions import decorators
 from gema0.proof.source.grammar import Grammar, SyntaxProblem, module_name
-from gema0.proof.source.syntax import children, name_of, text
+from gema0.proof.source.syntax import children, text
 from gema0.workspace.process import ExecEnv
 
 _COMPILE = "import sys; compile(sys.stdin.buffer.read(), 'file', 'exec', dont_inherit=True)"

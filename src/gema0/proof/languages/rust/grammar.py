@@ -7,9 +7,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from gema0.proof.results import family_of
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.expressions import decorators
 from gema0.proof.source.grammar import Grammar, InlineTestEdit
-from gema0.proof.source.syntax import Source, below, name_of, part, text
+from gema0.proof.source.syntax import Source, below, part, text
 from gema0.proof.source.test_functions import TestFunction
 
 _TEST_ATTRIBUTE = re.compile(r"#\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(rs)?test(_case)?\b)")

@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from gema0.proof.results import family_of
 from gema0.proof.source.literals import TRIVIAL, atoms, strings
-from gema0.proof.source.syntax import FUNCTIONS, MEMBERS, Source, above, below, text
+from gema0.proof.source.node_types import FUNCTIONS, MEMBERS
+from gema0.proof.source.syntax import Source, above, below, text
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _RUNNER_VARIABLE = re.compile(

@@ -5,25 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from gema0.proof.source.calls import arguments, callee, name_of, names_in, operator, parameters
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
-from gema0.proof.source.syntax import (
-    CALLS,
-    FUNCTIONS,
-    STEPS,
-    SUBSCRIPTS,
-    Source,
-    above,
-    arguments,
-    below,
-    callee,
-    children,
-    name_of,
-    names_in,
-    operator,
-    parameters,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import CALLS, FUNCTIONS, STEPS, SUBSCRIPTS
+from gema0.proof.source.syntax import Source, above, below, children, part, text
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _BRANCHES = {"if_statement", "elif_clause", "conditional_expression", "ternary_expression"}

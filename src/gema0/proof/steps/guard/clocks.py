@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gema0.proof.source.syntax import CALLS, Source, callee
+from gema0.proof.source.calls import callee
+from gema0.proof.source.node_types import CALLS
+from gema0.proof.source.syntax import Source
 from gema0.proof.source.writes import replacements
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 

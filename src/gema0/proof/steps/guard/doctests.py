@@ -7,7 +7,9 @@ from contextlib import suppress
 from tree_sitter import Node
 
 from gema0.proof.results import file_of, short_name
-from gema0.proof.source.syntax import FUNCTIONS, Source, above, name_of, text
+from gema0.proof.source.calls import name_of
+from gema0.proof.source.node_types import FUNCTIONS
+from gema0.proof.source.syntax import Source, above, text
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 

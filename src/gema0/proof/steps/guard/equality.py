@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.literals import TRIVIAL, atoms, constant
-from gema0.proof.source.syntax import FUNCTIONS, Source, above, below, children, name_of, part, text
+from gema0.proof.source.node_types import FUNCTIONS
+from gema0.proof.source.syntax import Source, above, below, children, part, text
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 # The answer that makes an assertion hold.

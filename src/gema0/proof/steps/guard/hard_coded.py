@@ -14,24 +14,10 @@ from tree_sitter import Node
 
 from gema0.core.text import one_line
 from gema0.proof.source.answers import Answer, answers
+from gema0.proof.source.calls import arguments, callee, name_of, names_in, operator, parameters
 from gema0.proof.source.literals import TRIVIAL, Atom, constant
-from gema0.proof.source.syntax import (
-    CALLS,
-    FUNCTIONS,
-    OPERATIONS,
-    Source,
-    above,
-    arguments,
-    below,
-    callee,
-    children,
-    name_of,
-    names_in,
-    operator,
-    parameters,
-    part,
-    text,
-)
+from gema0.proof.source.node_types import CALLS, FUNCTIONS, OPERATIONS
+from gema0.proof.source.syntax import Source, above, below, children, part, text
 from gema0.proof.source.test_functions import TestFunction
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 from gema0.proof.steps.guard.samples import is_derived, is_sample, is_whole_input, pins_input

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from gema0.proof.change.roles import role_of
+from gema0.proof.source.calls import callee
 from gema0.proof.source.literals import strings
-from gema0.proof.source.syntax import CALLS, Source, above, callee, text
+from gema0.proof.source.node_types import CALLS
+from gema0.proof.source.syntax import Source, above, text
 from gema0.proof.steps.guard.protocol import Match, RuleInput
 
 _READS = re.compile(rb"\bopen\(|read_(text|bytes)|[rR]eadFile|readdir|glob\(|require\(|import|listdir|walk\(")

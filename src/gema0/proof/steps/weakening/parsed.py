@@ -12,8 +12,9 @@ from gema0.proof.change.roles import role_of
 from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.results import Results, family_of, file_of
 from gema0.proof.source.assertions import RUNS, Assertion, Body, patched_names
+from gema0.proof.source.calls import name_of
 from gema0.proof.source.expressions import FUNCTIONS, Definitions, Resolver
-from gema0.proof.source.syntax import Source, above, name_of
+from gema0.proof.source.syntax import Source, above
 from gema0.proof.source.test_functions import declared_tests, find
 
 
