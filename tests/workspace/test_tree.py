@@ -27,6 +27,15 @@ async def trees(repo, tmp_path):
     return await checked_out(repo, tmp_path)
 
 
+async def test_a_commit_that_is_made_again_brings_back_what_git_gc_took(repo, trees):
+    tree, agent = trees
+    agent.write({"new.txt": "new"})
+    snapshot = await recorded(tree)
+    repo.git("gc", "-q", "--prune=now")
+    assert await recorded(tree) == snapshot
+    assert repo.git("show", f"{snapshot}:new.txt") == "new"
+
+
 async def test_a_snapshot_holds_edits_whether_or_not_the_agent_committed_them(repo, trees):
     tree, agent = trees
     agent.commit({"committed.py": "1", "pytest.ini": None})

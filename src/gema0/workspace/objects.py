@@ -46,16 +46,15 @@ class ObjectStore:
         return list(self.git_dir.glob("objects/pack/pack-*.idx"))
 
     def publish(self, ids: Iterable[str], packs: Iterable[Path]) -> None:
-        """Adds these objects and packs to the user's repository, where they are new."""
+        """Adds these objects and packs to the user's repository, also those that a `git gc` has taken from it."""
         new = self.git_dir / "objects"
-        names = [name for each in ids if (new / (name := Path(each[:2], each[2:]))).exists()]
+        names = [Path(each[:2], each[2:]) for each in ids]
         names += [Path("pack", pack.stem + suffix) for pack in packs for suffix in (".pack", ".idx")]
         for name in names:
-            with suppress(FileNotFoundError):  # Another task was quicker.
-                if not self.is_apart:
-                    _link(new / name, self.users_objects / name)
-                _link(new / name, self.published / name)
-                (new / name).unlink()
+            _link(new / name, self.published / name)
+            (new / name).unlink(missing_ok=True)
+            if not self.is_apart:
+                _link(self.published / name, self.users_objects / name)
 
     def restore(self) -> None:
         """Publishes again whatever a `git gc` may have deleted."""
