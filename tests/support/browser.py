@@ -1,12 +1,14 @@
 """Real Chromium on the built panel."""
 
 import asyncio
+import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from playwright.async_api import async_playwright, expect
@@ -51,14 +53,15 @@ def chromium_process():
         log = Path(profile, "log")
         with log.open("w") as stream:
             command = [program, *_FLAGS, f"--user-data-dir={profile}", "about:blank"]
-            process = subprocess.Popen(command, stdout=stream, stderr=stream)
+            process = subprocess.Popen(command, stdout=stream, stderr=stream, start_new_session=True)
         try:
             while not (address := re.search(r"listening on (ws:\S+)\n", log.read_text())):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.05)
             yield address[1]
         finally:
-            process.terminate()
+            with suppress(ProcessLookupError):  # Debian's program is a script, and the browser is its child.
+                os.killpg(process.pid, signal.SIGTERM)
             process.wait()
 
 
