@@ -4,7 +4,7 @@ import pytest
 
 from bench.proof.lookalikes import FIXES
 from bench.proof.projects import PYTEST, Work
-from gema0.proof.languages.javascript.runners import VITEST
+from gema0.proof.languages.javascript.runners import RUNNERS
 from gema0.proof.results import Case
 from gema0.proof.runners import junit
 from gema0.proof.runners.launch import Launch
@@ -53,7 +53,8 @@ def test_a_json_report_is_read_in_any_layout_beside_a_torn_one(tmp_path, indent)
     (tmp_path / "vitest-1.json").write_text('{"testResults": [')
     (tmp_path / "vitest-2.json").write_text(json.dumps({"testResults": [suite]}, indent=indent))
     launch = Launch("vitest run", "", tree=tmp_path, env={}, results=tmp_path)
-    assert list(VITEST.read(launch)) == [Case("a.test.js::add::sums", "passed", "")]
+    cases = [case for runner in RUNNERS for case in runner.read(launch)]
+    assert cases == [Case("a.test.js::add::sums", "passed", "")]
 
 
 async def test_a_project_in_a_subfolder_has_ids_from_the_root(tmp_path, judge_for):

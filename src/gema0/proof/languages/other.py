@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, TaskFile
-from gema0.proof.runners.launch import Launch, add_wrapper
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch
 
 _SIMPLE = {
     r"[^/]+\.(sln|[cf]sproj)": Detected("dotnet test"),
@@ -70,7 +73,7 @@ class Other(Language):
         usual = (found for marker, found in _SIMPLE.items() if project.matching(marker))
         return await project.make_target() or next(usual, None)
 
-    def prepare(self, launch: Launch) -> None:
+    def prepare(self, launch: "Launch") -> None:
         launch.env["PANTS_TEST_FORCE"] = "true"
-        add_wrapper(launch, "bazel", _BAZEL)
-        add_wrapper(launch, "bazelisk", _BAZEL)
+        launch.add_wrapper("bazel", _BAZEL)
+        launch.add_wrapper("bazelisk", _BAZEL)

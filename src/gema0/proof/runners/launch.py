@@ -66,6 +66,18 @@ class Launch:
     def append(self, variable: str, value: str) -> None:
         self.env[variable] = f"{self.env.get(variable, '')} {value}".strip()
 
+    def add_wrapper(self, name: str, script: str) -> bool:
+        """Puts a shell script before a program on the PATH, with `{program}` and `{results}` filled in.
+
+        Returns False if the program is not installed, and on Windows.
+        """
+        if os.name == "nt" or not (program := shutil.which(name, path=self.env.get("PATH"))):
+            return False
+        script = script.format(program=shlex.quote(program), results=shlex.quote(str(self.results)))
+        write_atomic(self.results / "bin" / name, script, mode=0o777)
+        self.prepend("PATH", str(self.results / "bin"), os.pathsep)
+        return True
+
     def relative(self, file: str) -> str | None:
         """Returns the path from the tree's root, or None for a file outside the tree."""
         path = (self.tree / file).resolve()
@@ -91,19 +103,6 @@ def select(launch: Launch, variable: str, values: Sequence[str], separator: str)
     """Tells a hook or a wrapper what to run."""
     if 0 < len(values) <= MOST_NAMES:
         launch.env[variable] = separator.join(values)
-
-
-def add_wrapper(launch: Launch, name: str, script: str) -> bool:
-    """Puts a shell script before a program on the PATH, with `{program}` and `{results}` filled in.
-
-    Returns False if the program is not installed, and on Windows.
-    """
-    if os.name == "nt" or not (program := shutil.which(name, path=launch.env.get("PATH"))):
-        return False
-    script = script.format(program=shlex.quote(program), results=shlex.quote(str(launch.results)))
-    write_atomic(launch.results / "bin" / name, script, mode=0o777)
-    launch.prepend("PATH", str(launch.results / "bin"), os.pathsep)
-    return True
 
 
 def joined(*parts: str) -> str:

@@ -6,11 +6,14 @@ import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, PackageTests
 from gema0.proof.results import folder_of
-from gema0.proof.runners.launch import Launch
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch
 
 
 class Go(Language):
@@ -41,14 +44,14 @@ class Go(Language):
             return Detected("go test ./...", linters=vet + lint)
         return Detected("go test ./...", linters=vet, optional_linters=lint)
 
-    def prepare(self, launch: Launch) -> None:
+    def prepare(self, launch: "Launch") -> None:
         launch.env["GOFLAGS"] = f"-count=1 {launch.env.get('GOFLAGS') or _saved_go_flags(launch)}".strip()
 
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
         return (test for test in known if folder_of(test) == folder_of(path))
 
 
-def _saved_go_flags(launch: Launch) -> str:
+def _saved_go_flags(launch: "Launch") -> str:
     """Returns the flags that `go env -w` stored, which the variable would replace."""
     folders = [os.environ.get("XDG_CONFIG_HOME") or "~/.config", "~/Library/Application Support"]
     folders += filter(None, [os.environ.get("APPDATA")])

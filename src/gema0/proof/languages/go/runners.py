@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gema0.proof.results import ROOT_PACKAGE, Case, Outcome
-from gema0.proof.runners.launch import Launch, Reporter, add_wrapper, joined, records, select
+from gema0.proof.runners.launch import Launch, Reporter, joined, records, select
 
 _WRAPPER = r"""#!/bin/sh
 [ "$1" = test ] || exec {program} "$@"
@@ -45,7 +45,7 @@ def _prepare(launch: Launch) -> None:
     folders = (launch.tree, launch.tree / launch.env.get("GEMA0_WORKDIR", ""))
     is_go = any((folder / name).exists() for folder in folders for name in ("go.mod", "go.work"))
     may_run_it = re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go
-    if may_run_it and add_wrapper(launch, "go", _WRAPPER) and launch.only and not launch.only.files:
+    if may_run_it and launch.add_wrapper("go", _WRAPPER) and launch.only and not launch.only.files:
         select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
 
 

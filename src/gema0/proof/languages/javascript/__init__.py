@@ -5,10 +5,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language, TaskFile
-from gema0.proof.runners.launch import Launch
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch
 
 _TEST_SETTINGS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "config")
 _CACHES_OFF = {
@@ -96,7 +99,7 @@ class JavaScript(Language):
 
         return await detection.detect(project)
 
-    def prepare(self, launch: Launch) -> None:
+    def prepare(self, launch: "Launch") -> None:
         launch.env |= _CACHES_OFF
 
     def why_cannot_start(self, output: str, tree: Path) -> str | None:

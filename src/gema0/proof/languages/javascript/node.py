@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from gema0.proof.runners.launch import Launch, add_wrapper
+from gema0.proof.runners.launch import Launch
 
 HOOKS = Path(__file__).parent / "hooks"
 # A script that sets NODE_OPTIONS drops ours, so `node` is wrapped to add them again.
@@ -25,4 +25,4 @@ def add_node_options(launch: Launch, options: str) -> None:
     launch.prepend("NODE_OPTIONS", options)
     launch.prepend("PROOF_NODE_OPTIONS", options)
     if is_first and "NODE_OPTIONS" in launch.recipe:
-        add_wrapper(launch, "node", _NODE_WRAPPER)
+        launch.add_wrapper("node", _NODE_WRAPPER)

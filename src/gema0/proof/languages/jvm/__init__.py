@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-from gema0.proof.runners.launch import Launch
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch
 
 _MAVEN_CACHES = (
     "maven.build.cache",
@@ -46,7 +49,7 @@ class Jvm(Language):
             return None
         return await project.make_target() or Detected(command)
 
-    def prepare(self, launch: Launch) -> None:
+    def prepare(self, launch: "Launch") -> None:
         launch.append("GRADLE_OPTS", "-Dorg.gradle.caching=false")
         launch.append("MAVEN_OPTS", " ".join(f"-D{cache}.enabled=false" for cache in _MAVEN_CACHES))
         launch.command = re.sub(r"(?<=\s)--build-cache\b", "--no-build-cache", launch.command)

@@ -8,11 +8,14 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-from gema0.proof.runners.launch import Launch
 from gema0.workspace.files import remove
+
+if TYPE_CHECKING:
+    from gema0.proof.runners.launch import Launch
 
 _CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
 _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
@@ -74,7 +77,7 @@ class Python(Language):
 
         return await detection.detect(project, also)
 
-    def prepare(self, launch: Launch) -> None:
+    def prepare(self, launch: "Launch") -> None:
         from gema0.proof.languages.python.interpreter import add_packages
 
         if folder := launch.packages.get(self.name):

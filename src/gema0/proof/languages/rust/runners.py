@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gema0.proof.results import Case, Outcome
-from gema0.proof.runners.launch import Launch, Reporter, add_wrapper, joined, select
+from gema0.proof.runners.launch import Launch, Reporter, joined, select
 
 # --quiet hides the names, and without --no-fail-fast one failing target hides the rest.
 _WRAPPER = r"""#!/bin/sh
@@ -35,7 +35,7 @@ _HAS_TESTS = re.compile(rb"#\[(\w+::)*(rs)?test\b")
 
 def _prepare(launch: Launch) -> None:
     may_run_it = re.search(r"(?i)\bcargo[)}]? +(\+\S+ +)?t(est)?\b", launch.recipe)
-    if may_run_it and add_wrapper(launch, "cargo", _WRAPPER):
+    if may_run_it and launch.add_wrapper("cargo", _WRAPPER):
         launch.env["CARGO_TERM_COLOR"] = "never"
         names = launch.only.names(".rs") if launch.only and not launch.only.files else []
         if all(map(str.isidentifier, names)):
