@@ -80,7 +80,7 @@ async def test_handoff_block_holds_back_the_next_instruction(repo):
     assert outcome(await resumed(stopped)) == ("done", 2)
 
 
-async def test_the_kill_switch_blocks_even_the_first_turn(repo, monkeypatch):
+async def test_autonomy_that_is_off_blocks_even_the_first_turn(repo, monkeypatch):
     monkeypatch.setenv("GEMA0_AUTONOMY", "OFF")
     stopped = await run(repo, FIX)
     assert outcome(stopped) == ("autonomy_off", 0) and not Path(stopped.notes_dir, "cmd.md").exists()

@@ -63,7 +63,7 @@ async def test_what_a_user_may_no_longer_see_leaves_their_panel(admin, panel, pa
     anns.forgive("401", "404")
 
 
-async def test_on_a_phone_the_kill_switch_fits_a_thumb_and_asks_first(admin, panel_of):
+async def test_on_a_phone_the_autonomy_switch_fits_a_thumb_and_asks_first(admin, panel_of):
     panel = await panel_of(admin, viewport=PHONE)
     await panel.visit("/")
     switch = panel.page.get_by_role("switch")

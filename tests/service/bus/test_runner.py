@@ -171,7 +171,7 @@ async def test_a_runner_that_was_cut_off_loses_the_task_and_keeps_its_work(bus):
 
 
 @pytest.mark.parametrize("side", ["server", "laptop"])
-async def test_the_kill_switch_works_on_either_side(bus, side):
+async def test_autonomy_is_switched_off_from_either_side(bus, side):
     laptop = bus.laptop("laptop", agent(one=f"{WAITS}if turn == 1: {report('partial')}"))
     async with bus.running(laptop, parallel=2):
         app = bus.admin.app if side == "server" else laptop.app

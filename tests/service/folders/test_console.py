@@ -86,7 +86,7 @@ async def test_a_note_keeps_every_version_also_one_written_by_hand(console, repo
         await saved_notes.read(console.app, console.watched, "plan", 4)
 
 
-async def test_the_queue_goes_by_priority_and_obeys_pause_clear_and_the_kill_switch(console, repo):
+async def test_the_queue_goes_by_priority_and_obeys_pause_clear_and_autonomy(console, repo):
     app, watched = console.app, console.watched
     repo.write(WINDOWS)
     first, second = (await say(console, "BROADCAST hi")).pushes

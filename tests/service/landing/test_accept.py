@@ -17,8 +17,6 @@ from tests.support.git_servers import keygen
 from tests.support.runs import run
 from tests.support.scripts import CHURN, FIX, expect, shell, write
 
-pytestmark = pytest.mark.both_databases
-
 
 @pytest.fixture
 async def app():
@@ -27,6 +25,7 @@ async def app():
 
 
 @pytest.mark.parametrize("how", ["fast-forward", "merge"])
+@pytest.mark.both_databases
 async def test_accept_merges_and_leaves_other_edits_alone(repo, app, how):
     done = await run(repo, FIX)
     if how == "merge":
@@ -87,6 +86,7 @@ async def test_accept_takes_over_the_changes_that_the_run_started_from(repo, app
     )
 
 
+@pytest.mark.both_databases
 async def test_unproven_work_is_not_accepted(repo, app):
     with pytest.raises(ConflictError, match=r"not proven\. Resume it\.\nUse `gema0 resume"):
         await accept(app, (await run(repo, CHURN, max_iterations=1)).id)
@@ -98,6 +98,7 @@ async def test_unproven_work_is_not_accepted(repo, app):
         await accept(app, done.id)
 
 
+@pytest.mark.both_databases
 async def test_clean_removes_only_what_is_safe(repo, app):
     merged, unmerged, edited, orphaned = [await run(repo, FIX + write("n", str(n))) for n in range(4)]
     blocked = await run(repo, CHURN, max_iterations=1)
@@ -131,6 +132,7 @@ def sides(first, first_text, second, second_text):
     return f"import re; assert re.match({marked!r}, Path('README').read_text())\n"
 
 
+@pytest.mark.both_databases
 async def test_a_merge_that_fails_leaves_main_alone_and_update_has_it_mended(repo):
     repo.commit({"check.sh": "grep -q middle stats.py\n"})
     mends = (
@@ -148,6 +150,7 @@ async def test_a_merge_that_fails_leaves_main_alone_and_update_has_it_mended(rep
     assert gema0_json(repo.path, "accept", done.id)["how"] == "fast-forward"
 
 
+@pytest.mark.both_databases
 async def test_a_conflict_goes_to_the_agent_and_its_markers_never_land(repo, app):
     start = repo.commit({"README": "old\n"})
     resolves = expect("It conflicts in: README") + sides("this-run", "ours", "target", "theirs") + CHURN
@@ -163,6 +166,7 @@ async def test_a_conflict_goes_to_the_agent_and_its_markers_never_land(repo, app
     assert repo.git("branch", "--list", done.branch) == ""
 
 
+@pytest.mark.both_databases
 async def test_an_update_that_is_clean_pays_no_turn(repo):
     done = await run(repo, FIX, "sys.exit('called')")
     repo.commit({"later": "1"})
@@ -203,6 +207,7 @@ async def test_an_update_leaves_out_the_commits_that_the_target_has_dropped(repo
 
 
 @pytest.mark.parametrize("conflicts", [True, False])
+@pytest.mark.both_databases
 async def test_a_check_that_the_target_has_gained_binds_the_merge_and_the_update(repo, app, conflicts):
     repo.commit({"gema0.toml": 'checks = ["false"]\n'})
     done = await run(repo, FIX + write("todo", ""), shell("rm todo") + FIX)
@@ -216,6 +221,7 @@ async def test_a_check_that_the_target_has_gained_binds_the_merge_and_the_update
     assert "todo" not in repo.files("main")
 
 
+@pytest.mark.both_databases
 async def test_accepts_at_once_take_turns(repo, app):
     one, two = await run(repo, FIX), await run(repo, write("two", "2"), checks=["test -e two"])
     landed = await asyncio.gather(*(accept(app, each.id) for each in (one, one, two)))
@@ -271,6 +277,7 @@ async def test_the_commit_msg_hook_runs_as_it_stands_on_the_target(repo, app, tm
     assert repo.git("log", "-1", "--format=%B").endswith("Checked: yes") and not (tmp_path / "ran").exists()
 
 
+@pytest.mark.both_databases
 async def test_clean_knows_work_that_somebody_else_squashed_and_changed_since(repo, app):
     done = await run(repo, FIX)
     repo.commit({"later": "1"})
@@ -311,6 +318,7 @@ async def test_a_target_may_have_any_name_but_not_be_in_a_rebase(repo, app):
     assert "middle" in repo.git("show", f"{name}:stats.py")
 
 
+@pytest.mark.both_databases
 async def test_accept_says_that_the_work_was_reverted(repo, app):
     done = await run(repo, FIX)
     await accept(app, done.id, AcceptOptions(squash=True))

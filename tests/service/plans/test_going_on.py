@@ -59,7 +59,7 @@ async def test_plan_run_has_as_many_agents_at_once_as_it_is_told(repo, tmp_path,
         assert (await plan.run(parallel=5)).status == "done"
 
 
-async def test_an_ended_plan_goes_on_after_an_answer_and_after_the_kill_switch_with_its_options(repo):
+async def test_an_ended_plan_goes_on_after_an_answer_and_after_autonomy_was_off_with_its_options(repo):
     options = {"agent": "worker", "parallel": 2, "max_cost": 7.0}
     async with running_server(worker=True) as admin:
         plan = await Plan.create(admin, repo, agent(asks=ASKS))

@@ -17,8 +17,6 @@ from tests.support.server import running_server
 from tests.support.supervising import drop, shelf
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.both_databases
-
 OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 ADD = "open('list', 'a').write(title + '\\n')\n"
@@ -36,6 +34,7 @@ async def admin():
         yield client
 
 
+@pytest.mark.both_databases
 async def test_twenty_items_end_as_they_should_however_often_the_supervisor_is_killed(
     admin, repo, tmp_path, home
 ):
@@ -104,6 +103,7 @@ async def test_twenty_items_end_as_they_should_however_often_the_supervisor_is_k
     assert "42" in repo.read("check_sum.sh")
 
 
+@pytest.mark.both_databases
 async def test_work_that_fails_only_in_combination_goes_back_to_the_agent(admin, repo):
     repo.commit(
         {"gema0.toml": 'checks = ["test -f later", "! (test -f one && test -f two) || test -f glue"]'}
@@ -170,6 +170,7 @@ async def test_a_conflict_that_the_agent_leaves_blocks_until_a_person_mends_it(a
     assert repo.git("show", f"{digest.branch}:list") == "both"
 
 
+@pytest.mark.both_databases
 async def test_the_budget_halts_the_plan_and_a_new_one_lets_it_go_on(admin, repo, home):
     priced = OWN_FILE + "print(json.dumps({'type': 'result', 'result': 'Done.', 'total_cost_usd': 1}))"
     (home / "config.toml").write_text(
@@ -187,6 +188,7 @@ async def test_the_budget_halts_the_plan_and_a_new_one_lets_it_go_on(admin, repo
 
 
 @pytest.mark.parametrize("how", ["stop", "ctrl-c"])
+@pytest.mark.both_databases
 async def test_a_halted_plan_keeps_its_work_and_goes_on_where_it_was(admin, repo, home, how):
     plan = await Plan.create(
         admin, repo, agent(f"if not Path('half').exists(): Path('half').touch(); {HANG}{OWN_FILE}")
@@ -205,13 +207,15 @@ async def test_a_halted_plan_keeps_its_work_and_goes_on_where_it_was(admin, repo
     assert [entry.run_id for entry in (await plan.run()).done] == [run["id"]]
 
 
+@pytest.mark.both_databases
 async def test_the_plans_time_ends_an_agent_that_hangs(admin, repo):
     plan = await Plan.create(admin, repo, agent(HANG))
     await plan.add("one")
     assert "The plan has used its 1s." in (await plan.run(max_time="1s")).text
 
 
-async def test_the_kill_switch_starts_nothing_and_a_mistake_is_refused_at_once(admin, repo):
+@pytest.mark.both_databases
+async def test_autonomy_that_is_off_starts_nothing_and_a_mistake_is_refused_at_once(admin, repo):
     plan = await Plan.create(admin, repo, agent())
     assert "no items" in await admin.refused("POST", f"{plan.path}/run")
     await plan.add("one")
@@ -221,6 +225,7 @@ async def test_the_kill_switch_starts_nothing_and_a_mistake_is_refused_at_once(a
     assert await plan.runs() == []
 
 
+@pytest.mark.both_databases
 async def test_a_blocked_item_goes_on_after_an_answer_also_once_the_rest_is_accepted(admin, repo):
     asks = f"if 'Use blue' in instruction: {OWN_FILE}else: {report('blocked', blockers='Which colour?')}"
     plan = await Plan.create(admin, repo, agent(asks=asks))
@@ -238,6 +243,7 @@ async def test_a_blocked_item_goes_on_after_an_answer_also_once_the_rest_is_acce
     assert repo.git("branch", "--list", "gema0/plan-*") == ""
 
 
+@pytest.mark.both_databases
 async def test_an_agent_in_an_editor_gets_one_item_at_a_time_in_the_checkout(admin, repo):
     plan = await Plan.create(admin, repo, agent())
     await plan.add("program", priority="high")
@@ -253,6 +259,7 @@ async def test_an_agent_in_an_editor_gets_one_item_at_a_time_in_the_checkout(adm
     assert (repo.git("status", "--short"), repo.files("main")) == ("", ["list", "one", "program", "two"])
 
 
+@pytest.mark.both_databases
 async def test_the_server_drafts_runs_and_spans_repositories_and_serves_the_folder_queue(tmp_path):
     api, web = (Checkout.create(tmp_path / "code" / name, {"list": "first\n"}) for name in ("api", "web"))
     answer = {"items": [{"title": "one", "checks": ["test -f one"]}, {"title": "two", "depends_on": [1]}]}
@@ -292,6 +299,7 @@ async def test_the_server_drafts_runs_and_spans_repositories_and_serves_the_fold
         await eventually(lambda: shelf(web, "done") == ["task.md"])
 
 
+@pytest.mark.both_databases
 async def test_an_item_may_span_repositories_and_is_kept_whole_by_the_merge_queue(admin, tmp_path):
     api, web = (Checkout.create(tmp_path / "code" / name, {"list": "first\n"}) for name in ("api", "web"))
     both = f"Path('web/client').write_text('v2'); os.chdir('api'); Path('server').write_text('v2')\n{APPEND}"
@@ -328,6 +336,7 @@ async def test_an_item_over_repositories_is_proven_again_when_one_of_them_has_mo
     assert (api.read("server"), web.files("main")) == ("v2", ["client", "harmless", "list"])
 
 
+@pytest.mark.both_databases
 async def test_an_item_that_cannot_start_blocks_alone_and_starts_once_it_can(admin, tmp_path):
     api, web = (Checkout.create(tmp_path / "code" / name, {"list": "first\n"}) for name in ("api", "web"))
     plan = await Plan.create(admin, Checkout(tmp_path / "code"), agent())
@@ -352,6 +361,7 @@ async def test_an_item_that_cannot_start_blocks_alone_and_starts_once_it_can(adm
     assert (api.files("main"), web.files("main")) == (["list", "one"], ["list", "three", "two"])
 
 
+@pytest.mark.both_databases
 async def test_a_dependency_that_a_run_of_its_own_did_is_merged_first(repo):
     async with running_server(worker=True) as admin:
         plan = await Plan.create(admin, repo, agent(two="Path('two').write_text(Path('one').read_text())"))

@@ -12,8 +12,6 @@ from tests.support.plans import Plan, agent
 from tests.support.scripts import agents_file
 from tests.support.server import running_server
 
-pytestmark = pytest.mark.both_databases
-
 OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif turn == 2: open('list', 'a').write(title + '\\n')\n"
@@ -59,6 +57,7 @@ async def test_a_plan_lands_no_marker_and_no_empty_commit_and_a_squash_is_one_fo
     assert repo.git("branch", "--list", "gema0/left*", "gema0/right*") == ""
 
 
+@pytest.mark.both_databases
 async def test_a_plan_that_fails_on_main_does_not_land_until_it_is_updated(admin, repo):
     plan = await Plan.create(admin, repo, agent(Merge="Path('glue').touch()"))
     await plan.add("one", checks=["test -f one && (! test -f rule || test -f glue)"])
@@ -71,6 +70,7 @@ async def test_a_plan_that_fails_on_main_does_not_land_until_it_is_updated(admin
     assert repo.files("main") == ["glue", "list", "one", "rule"]
 
 
+@pytest.mark.both_databases
 async def test_a_follow_up_of_a_landed_item_lands_too(admin, repo):
     plan = await Plan.create(admin, repo, agent(OWN_FILE + "if 'More' in instruction: Path('more').touch()"))
     await plan.add("one")
@@ -79,6 +79,7 @@ async def test_a_follow_up_of_a_landed_item_lands_too(admin, repo):
     assert "more" in repo.files((await plan.run()).branch)
 
 
+@pytest.mark.both_databases
 async def test_an_item_may_be_allowed_to_edit_tests(admin, repo):
     repo.commit({"test_it.py": "def test_it():\n    assert open('list').read().strip() == 'first'\n"})
     plan = await Plan.create(

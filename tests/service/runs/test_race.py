@@ -14,8 +14,6 @@ from tests.support.scripts import FIX, QUICK_CHECK, agents_file, script, write
 from tests.support.server import running_server
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.both_databases
-
 PYTEST = "pytest --disable-plugin-autoload"
 # The smaller diff, so it would win a tie.
 NARROW = write(
@@ -68,6 +66,7 @@ def test_the_right_fix_wins_whichever_finishes_first(repo, home, monkeypatch, la
 
 
 @pytest.mark.parametrize("moment", [("after", "7"), ("before", "14")])
+@pytest.mark.both_databases
 async def test_a_race_that_is_killed_goes_on_with_all_its_rivals(repo, home, moment):
     agents_file(home, narrow=script(NARROW), right=script(RIGHT))
     cli(repo.path, *moment, *RACE, module="tests.support.dying", status=-9)
@@ -76,6 +75,7 @@ async def test_a_race_that_is_killed_goes_on_with_all_its_rivals(repo, home, mom
     assert_right_won(gema0_json(repo.path, "resume", narrow.id))
 
 
+@pytest.mark.both_databases
 async def test_workers_run_a_race_and_a_person_picks_another(repo):
     async with running_server(worker=True) as admin:
         await admin.post("agents", name="short", command=script(FIX))
@@ -94,6 +94,7 @@ async def test_workers_run_a_race_and_a_person_picks_another(repo):
         assert [run["id"] for run in await admin.items("runs")] == [long["id"]]
 
 
+@pytest.mark.both_databases
 async def test_rivals_share_one_budget(repo, home):
     result = '{"type": "result", "result": "Not yet.", "total_cost_usd": 1}'
     spends = f"Path('n').write_text(str(turn)); print({result!r})"

@@ -162,7 +162,7 @@ async def way(request, repo, home, tmp_path, monkeypatch):
         yield chosen
 
 
-async def test_the_kill_switch_a_restart_a_fault_and_a_stop_have_one_outcome(way, tmp_path):
+async def test_autonomy_off_a_restart_a_fault_and_a_stop_have_one_outcome(way, tmp_path):
     def until_paid(turns):
         return eventually(lambda: (tmp_path / "paid").read_text() == turns)
 
