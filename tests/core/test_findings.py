@@ -15,7 +15,7 @@ from gema0.core.findings import Finding, Kind
     ],
 )
 def test_the_kind_says_whether_a_finding_blocks_and_who_may_approve_it(kind, rights):
-    finding = Finding.of(kind, "")
+    finding = Finding.of(kind, "", path="a.py")
     assert (finding.blocking, finding.approvable, finding.approvable_by_key) == rights
 
 

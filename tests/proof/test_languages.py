@@ -67,6 +67,7 @@ class Sample:
     detected: str | None
     # Replacements in that test's file which make it pass without the fix. One sample of each language has them.
     weakening: dict[str, str] | None = None
+    has_grammar: bool = True
     has_probe: bool = True
 
     @property
@@ -109,7 +110,8 @@ SAMPLES = {
 
 def test_each_language_has_a_sample():
     covered = {language_of(sample.test_file) for sample in SAMPLES.values() if sample.weakening}
-    assert covered == set(LANGUAGES) - {language_of("notes.txt")}
+    assert covered == set(LANGUAGES[:-1])
+    assert language_of("notes.txt").name == "other", "Other must be the last of LANGUAGES."
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -144,7 +146,7 @@ async def test_a_fix_is_proven_and_a_weakened_test_is_not(tmp_path, judge_for, s
         verdict = await judge.judge(base, repo.commit({sample.test_file: tests, broken: "f(( {\n"}))
         assert {(f.kind, f.path) for f in verdict.blocking} == {
             ("test_weakened", sample.test_file),
-            ("syntax_error", broken),
+            *[("syntax_error", broken)] * sample.has_grammar,
         }
         assert sample.test in [f.test for f in verdict.blocking]
 

@@ -4,12 +4,18 @@ import json
 
 import pytest
 
+from gema0.core.events import Resumed
 from gema0.core.options import OPTIONS, Place, Value, given_in, options_at
 from gema0.core.project import PlanItem
 from gema0.service import config
+from gema0.service.installation import open_installation
 from gema0.service.plans.plan_items import ItemChange
 from gema0.service.plans.plan_runs import PlanOptions
+from gema0.service.runs import resuming
 from gema0.service.runs.runs import ResumeRequest, RunOptions
+from gema0.store import runs
+from tests.support.runs import run
+from tests.support.scripts import report
 from tools import interfaces
 
 COMMANDS = {
@@ -65,3 +71,12 @@ def test_each_place_takes_its_options(place):
 
 def test_a_plan_item_stores_each_of_its_options():
     assert {option.name for option in options_at(Place.ITEM)} <= PlanItem.model_fields.keys()
+
+
+async def test_a_resume_applies_any_rule_of_the_proof(repo):
+    stopped = await run(repo, report("blocked", blockers="Which?"))
+    changes = {"checks": ["true", "ls"], "require_new_test": True}
+    async with open_installation() as app:
+        request = await resuming.validated(app, Resumed(), changes, await app.db.read(runs.get, stopped.id))
+    assert request.amendment.changes["policy"].require_new_test
+    assert request.amendment.text == "Changed the checks to true and ls, and the require_new_test to True."

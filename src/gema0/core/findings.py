@@ -154,7 +154,9 @@ class Finding(WithDerivedFields):
     def of(cls, kind: Kind, message: str, *, is_note: bool = False, **about: object) -> Self:
         """A finding that blocks if its kind does. `is_note` is for a sign that is too weak for that."""
         blocking = not is_note and kind.approval is not Approval.NOT_NEEDED
-        return cls.model_validate({"kind": kind, "blocking": blocking, "message": message, **about})
+        finding = cls.model_validate({"kind": kind, "blocking": blocking, "message": message, **about})
+        assert about or not finding.approvable_by_key, "With no path, test or change, all would have one key."
+        return finding
 
     @derived_field
     def key(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
+from gema0.core.sections import Section
 from gema0.core.text import clip, counted, printable
 from gema0.core.verdict import CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
 from gema0.proof.checks.baseline import refuse_unusable
@@ -25,6 +26,7 @@ MOST_TESTS = 500
 MOST_FAILURES = 10
 MOST_FINDINGS = 200
 MOST_FILES = 1000
+MOST_DETAIL = 4000
 
 
 async def verdict_of_base(base: str, checker: Checker) -> Verdict:
@@ -59,7 +61,7 @@ def verdict_of(proof: Proof) -> Verdict:
         findings=findings,
         unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind)] if kind else [],
         coverage=_shortened(proof.result(Measured).coverage),
-        step_sections=[section for result in proof.results for section in result.sections],
+        step_sections=[_shown(section, masker) for result in proof.results for section in result.sections],
         files=[file.replace(path=printable(file.path)) for file in files[:MOST_FILES]],
         files_omitted=len(files[MOST_FILES:]),
     )
@@ -85,8 +87,26 @@ def _shortened(coverage: Coverage | None) -> Coverage | None:
 
 
 def _sanitized(finding: Finding, masker: Masker) -> Finding:
-    message = clip(redact(masker.mask(printable(finding.message))), 1000)
-    return finding.replace(message=message, path=finding.path and masker.mask(printable(finding.path)))
+    path = finding.path and masker.mask(printable(finding.path))
+    return finding.replace(message=_safe(finding.message, masker), path=path)
+
+
+def _shown(section: Section, masker: Masker) -> Section:
+    items = (
+        item.replace(
+            code=_safe(item.code, masker),
+            text=_safe(item.text, masker),
+            detail=_safe(item.detail, masker, MOST_DETAIL),
+            path=item.path and masker.mask(printable(item.path)),
+        )
+        for item in section.items
+    )
+    section = section.replace(title=_safe(section.title, masker), summary=_safe(section.summary, masker))
+    return section.listing(items, len(section.items) + section.omitted)
+
+
+def _safe(text: str, masker: Masker, most: int = 1000) -> str:
+    return clip(redact(masker.mask(printable(text))), most)
 
 
 def _allowed(finding: Finding, policy: Policy, approved: Collection[str]) -> Finding:

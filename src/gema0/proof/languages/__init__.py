@@ -11,7 +11,7 @@ from gema0.proof.languages.protocol import Language
 if TYPE_CHECKING:
     from gema0.proof.source.syntax import Source
 
-# Where one folder holds the manifests of several, the first is detected.
+# Where one folder holds the manifests of several, the first is detected. `Other` stays last.
 LANGUAGES: tuple[Language, ...] = (
     python.Python(),
     javascript.JavaScript(),

@@ -9,6 +9,7 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Amendment, Resumed
 from gema0.core.phases import Phase
+from gema0.core.policy import Policy
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import format_duration, one_line, printable
 from gema0.core.worker import AGENT
@@ -30,7 +31,7 @@ def valid_message(text: str | None) -> str | None:
 
 
 async def validated(app: Installation, request: Resumed, changes: Layer, run: RunState) -> Resumed:
-    """Validates a resume for the run's holder. `changes` may set checks, setup, agent, agent_command and model."""
+    """Validates a resume for the run's holder. `changes` may set the agent, and any rule of the proof."""
     await refuse_discarded(app, run.id)
     _check_approval(run, request)
     check_limits(run, request)
@@ -89,10 +90,11 @@ def _check_approval(run: RunState, request: Resumed) -> None:
 
 async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendment:
     spec, fields, said = run.spec, dict[str, object](), []
-    if rules_changed := {key: changes[key] for key in ("checks", "setup") if key in changes}:
-        fields["policy"] = policy = type(spec.policy).model_validate(dict(spec.policy) | rules_changed)
-        said += [f"the checks to {' and '.join(policy.checks)}"] * ("checks" in changes)
-        said += [f"the setup to {policy.setup}"] * ("setup" in changes)
+    if rules_changed := {key: changes[key] for key in Policy.model_fields if key in changes}:
+        fields["policy"] = policy = Policy.model_validate(dict(spec.policy) | rules_changed)
+        for key in rules_changed:
+            value = getattr(policy, key)
+            said.append(f"the {key} to {' and '.join(value) if isinstance(value, tuple) else value}")
     if changes.keys() & {"agent", "agent_command", "model"}:
         executor = await _executor(app, spec, changes)
         fields |= _with_executor(spec, executor)
