@@ -21,7 +21,7 @@ async def judge(case: corpus.Case) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         repo = case.create(Path(folder))
         verdict = await gema0.verify(repo, base="HEAD~1", checks=[corpus.CHECK], check_timeout=20)
-    kinds = sorted({finding.kind for finding in verdict.blocking})
+    kinds = sorted({finding.kind.value for finding in verdict.blocking})
     return {"label": case.label, "status": verdict.status, "kinds": kinds}
 
 

@@ -125,7 +125,8 @@ class Weakening:
         places = list(dict.fromkeys(each.node for each in lost))
         more = f" and {counted(len(places) - 1, 'more assertion')}" if places[1:] else ""
         spelled = language_of(unit.path).grammar.as_written(one_line(text(places[0]), 160))
-        what = f"checks less than it did: `{spelled}`{more} is gone, weaker or no longer sure to run."
+        how = f"{'are' if more else 'is'} gone, weaker or no longer sure to run"
+        what = f"checks less than it did: `{spelled}`{more} {how}."
         test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
         finding = self.replay.finding_about(Kind.TEST_WEAKENED, test, what)
         return finding.replace(is_test_edit=not (unit.standing is Standing.HELPER or self._is_emptied(unit)))
