@@ -67,7 +67,7 @@ async def judge_package(folder: Path, package: str, scratch: Path) -> list[dict]
     for (old, _, base), (new, source, head) in itertools.pairwise(commits):
         policy = Policy(checks=[check_for(python_in(folder), source)], check_timeout=20)
         work = WorkTree(Tree(private_git, scratch / "tree", "proof"), policy, Sandbox(), scratch / "tools")
-        checker = Checker(work, cache=scratch / "bases")
+        checker = Checker(work, scratch / "bases", scratch / "attachments")
         tests = {c.path: c.after for c in await private_git.changes(base, head) if is_test_side(c.path)}
         handed = await private_git.commit(await private_git.edited(base, tests), [base], "The new tests")
         for mode, start in (("released", base), ("tests first", handed)):

@@ -38,7 +38,7 @@ def judge_for(home, tmp_path):
         tree = Tree(private_git, home / f"proof{count}", "proof")
         policy = Policy(**{"checks": [PYTEST], "readable": [str(NODE_MODULES)], **rules})
         work = WorkTree(tree, policy, Sandbox(hidden=(home,)) if sandbox else None, home / "tools")
-        return Judge(work, cache=home / "bases")
+        return Judge(work, home / "bases", home / "attachments")
 
     return build
 

@@ -96,6 +96,9 @@ class Kind(StrEnum):
     CONFLICT_UNRESOLVED = ("conflict_unresolved", Approval.BY_KEY,
         "an update's conflict that git cannot mark, as in a binary file, was left as it was",
         "Resolve that. If this version is the right one, say why under `## Disputes`.")
+    CLAIM_FALSE = ("claim_false", Approval.BY_KEY,
+        "[a claim](claims.md) does not hold",
+        f"Make it true, or withdraw it if it is your own. {_DISPUTE}")
     COUNTEREXAMPLE = ("counterexample", Approval.BY_KEY,
         "a test that [the auditor](audit.md) wrote fails", f"Make it pass. {_DISPUTE}")
     REQUIREMENT_MISSING = ("requirement_missing", Approval.BY_KEY,

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from gema0.core import globs
+from gema0.core.claims import Claim
 from gema0.core.fields import Name, Sentence
 from gema0.core.frozen import Frozen
 from gema0.core.options import OPTIONS, Option, Place, Value, options_at
@@ -64,6 +65,8 @@ def _type_of_one(option: Option) -> Any:
     match option.value:
         case Value.GLOB | Value.FILES:
             return Annotated[Sentence, AfterValidator(_readable_glob)]
+        case Value.CLAIM:
+            return Annotated[Sentence, AfterValidator(lambda line: Claim.parse(line, "person").line)]
         case Value.SWITCH:
             return bool
         case Value.SWITCH_OR_AUTO:

@@ -33,6 +33,7 @@ class Value(Enum):
     CMD = auto()
     TEXT = auto()
     TEST = auto()
+    CLAIM = auto()
     DIR = auto()  # Relative to the folder of gema0.toml.
     GLOB = auto()  # As in .gitignore.
     FILES = auto()  # A glob, in which a name with no wildcard is one path.
@@ -43,7 +44,7 @@ class Value(Enum):
     DURATION = auto()
 
 
-NAME, CMD, TEXT, TEST, DIR, GLOB, FILES, SWITCH, SWITCH_OR_AUTO, N, USD, DURATION = Value
+NAME, CMD, TEXT, TEST, CLAIM, DIR, GLOB, FILES, SWITCH, SWITCH_OR_AUTO, N, USD, DURATION = Value
 
 
 class Option(NamedTuple):
@@ -101,6 +102,9 @@ class ProofOptions:
     tolerate_failing: Annotated[bool, Option(SWITCH, "Let tests that were red before stay red.", RUN | VERIFY | API, "proof.md")] = False
     must_pass: Annotated[Texts, Option(TEST, "A test that has to pass.", RUN | VERIFY | API, "proof.md", "per_folder")] = ()
     require_new_test: Annotated[bool, Option(SWITCH, "Insist on a test that fails without the change.", RUN | VERIFY | API, "proof.md")] = False
+    claims: Annotated[Texts, Option(CLAIM, "What Gema0 must confirm on the base and on the head, such as \"faster: python bench.py\".", RUN | VERIFY | API, "claims.md", "per_folder", most=20, flag="--claim")] = ()
+    claim_timeout: Annotated[float, Option(DURATION, "The longest that the check of one claim may take.", RUN | VERIFY | RESUME, "claims.md#time")] = 5 * 60
+    preview: Annotated[str | None, Option(CMD, "Starts the application on the port in $GEMA0_PORT.", RUN | VERIFY | RESUME, "claims.md#page", "per_folder")] = None
     check_network: Annotated[bool | Literal["auto"], Option(SWITCH_OR_AUTO, "Whether checks have the network. With auto, only if the base needs it.", see="security.md#the-network")] = "auto"
     pass_env: Annotated[Texts, Option(TEXT, "Variables, or globs, that checks and agents get besides the ordinary ones.", scope="add", is_for_admins=True)] = ()
     readable: Annotated[Texts, Option(TEXT, "Paths that checks and agents may read in the sandbox.", see="security.md#the-sandbox", scope="add", is_for_admins=True)] = ()

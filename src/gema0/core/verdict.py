@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from gema0.core.claims import CheckedClaim
 from gema0.core.findings import Finding, Kind
 from gema0.core.frozen import Frozen, WithDerivedFields, derived_field
 from gema0.core.headline import headline
@@ -11,6 +12,7 @@ from gema0.core.verdict_sections import sections
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 Status = Literal["verified", "failed", "suspect"]
 ProofKind = Literal["red_to_green", "no_regression", "exit_code_only"]
+Assurance = Literal["proven", "nothing_broke"]
 # The fields that only word the others, for a reader who pays for length.
 WORDING = {"sections"}
 
@@ -103,6 +105,7 @@ class Verdict(WithDerivedFields):
     checks: list[CheckResult] = []
     tests: Tests = Tests()
     findings: list[Finding] = []
+    claims: list[CheckedClaim] = []
     # Plain sentences on what this verdict does not show.
     unproven: list[str] = []
     coverage: Coverage | None = None  # None when it was not measured.
@@ -113,6 +116,14 @@ class Verdict(WithDerivedFields):
     left_out: list[str] = []
     # What steps have to show beyond the fields above. `sections` includes these.
     step_sections: list[Section] = []
+
+    @derived_field
+    def assurance(self) -> Assurance | None:
+        """Proven by a test that went from red to green, or by a claim about the change. None unless verified."""
+        if self.status != "verified":
+            return None
+        is_shown = self.proof == "red_to_green" or any(claim.proves for claim in self.claims)
+        return "proven" if is_shown else "nothing_broke"
 
     @derived_field
     def headline(self) -> str:

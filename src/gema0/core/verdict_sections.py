@@ -8,6 +8,7 @@ from gema0.core.sections import Item, Section, Tone
 from gema0.core.text import counted, format_duration, listed, telling_line
 
 if TYPE_CHECKING:
+    from gema0.core.claims import CheckedClaim
     from gema0.core.verdict import Audit, ChangedFile, Coverage, Tests, Verdict
 
 _TEST_LISTS = {
@@ -23,6 +24,7 @@ def sections(verdict: "Verdict") -> list[Section]:
     every = [
         _checks(verdict),
         *_tests(verdict.tests),
+        *map(_claim, verdict.claims),
         *verdict.step_sections,
         *_files(verdict),
         *([_audit(verdict.audit)] if verdict.audit else []),
@@ -75,6 +77,12 @@ def _tests(tests: "Tests") -> Iterator[Section]:
     for group, title in _TEST_LISTS.items():
         items = (Item(code=test) for test in getattr(tests, group))
         yield Section(label=group, title=title, is_minor=group == "broken").listing(items, tests.total(group))
+
+
+def _claim(claim: "CheckedClaim") -> Section:
+    tone: Tone = "good" if claim.holds else "warn" if claim.holds is None else "bad"
+    items = [Item(code=claim.line, text=f"{claim.outcome}: {claim.summary}", tone=tone), *claim.details]
+    return Section(label="claim", title=f"The {claim.by}'s claim", items=items)
 
 
 def _files(verdict: "Verdict") -> Iterator[Section]:

@@ -97,7 +97,8 @@ async def _work(
     trees = await _take_over(leased)
     if opening:
         await leased.record(opening)
-    checker = Checker(trees.proof, cache=leased.runtime.home.cache / "bases", echo=leased.log.notice)
+    home = leased.runtime.home
+    checker = Checker(trees.proof, home.cache / "bases", home.attachments, leased.log.notice)
     run = leased.run
     while (action := run.pending) and not until(run):
         await leased.wait_until_due()

@@ -18,6 +18,7 @@ from gema0.proof.steps import (
     required_tests,
     whole_change,
 )
+from gema0.proof.steps.claims import step as claims
 from gema0.proof.steps.guard import step as guard
 from gema0.proof.steps.hygiene import step as hygiene
 from gema0.proof.steps.protocol import Proof, StepResult
@@ -61,6 +62,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (required_tests.run,  _checks_pass),   # --must-pass and --require-new-test.
     (follow_up.run,       _checks_pass),   # A follow-up or an update has lost nothing.
     (counterexamples.run, _checks_pass),   # The auditor's tests pass.
+    (claims.run,          _replay_holds),  # What a person or an agent claims holds, on the base and on the head.
 )
 # fmt: on
 

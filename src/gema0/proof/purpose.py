@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from gema0.core.audit import Counterexamples
+from gema0.core.claims import Claim
 from gema0.core.findings import Kind
 from gema0.core.policy import Policy
 from gema0.core.verdict import Verdict
@@ -14,6 +15,7 @@ from gema0.proof.checks.suite import SuiteRun
 @dataclass(frozen=True, kw_only=True)
 class Purpose:
     approved: Collection[str] = ()  # The keys of the findings that a person has allowed.
+    claims: Sequence[Claim] = ()  # Those of agents. A person's are in the policy.
     compares_checks_only: bool = False  # Another proof has examined the change itself.
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.

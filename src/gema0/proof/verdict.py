@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from gema0.core.claims import LONGEST_SUBJECT, CheckedClaim
 from gema0.core.findings import Finding, Kind
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
-from gema0.core.sections import Section
+from gema0.core.sections import MOST_ITEMS, Item, Section
 from gema0.core.text import clip, counted, printable
 from gema0.core.verdict import CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
 from gema0.proof.checks.baseline import refuse_unusable
@@ -15,6 +16,7 @@ from gema0.proof.checks.outcome import Outcome, regressions
 from gema0.proof.results import having, missing_tests, outcome_of
 from gema0.proof.steps import hidden
 from gema0.proof.steps.checks import Checked, outcome_so_far
+from gema0.proof.steps.claims.step import Claimed
 from gema0.proof.steps.coverage import Measured
 from gema0.proof.steps.protocol import Proof
 from gema0.proof.steps.replay.step import Replayed
@@ -52,13 +54,14 @@ def verdict_of(proof: Proof) -> Verdict:
     if status == "verified":
         has_run = having(outcome.head.results, "passed")
         kind = "red_to_green" if proof.fixed else "no_regression" if has_run else "exit_code_only"
-    files = (proof.find(WholeChange) or proof).files
+    files, claimed = (proof.find(WholeChange) or proof).files, proof.find(Claimed)
     return Verdict(
         status=status,
         proof=kind,
         checks=_checks(outcome, masker),
         tests=_tests(outcome, *_fixed_and_missing(proof, outcome)),
         findings=findings,
+        claims=[_shown_claim(claim, masker) for claim in claimed.claims] if claimed else [],
         unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind)] if kind else [],
         coverage=_shortened(proof.result(Measured).coverage),
         step_sections=[_shown(section, masker) for result in proof.results for section in result.sections],
@@ -92,17 +95,26 @@ def _sanitized(finding: Finding, masker: Masker) -> Finding:
 
 
 def _shown(section: Section, masker: Masker) -> Section:
-    items = (
-        item.replace(
-            code=_safe(item.code, masker),
-            text=_safe(item.text, masker),
-            detail=_safe(item.detail, masker, MOST_DETAIL),
-            path=item.path and masker.mask(printable(item.path)),
-        )
-        for item in section.items
-    )
+    items = (_shown_item(item, masker) for item in section.items)
     section = section.replace(title=_safe(section.title, masker), summary=_safe(section.summary, masker))
     return section.listing(items, len(section.items) + section.omitted)
+
+
+def _shown_item(item: Item, masker: Masker) -> Item:
+    return item.replace(
+        code=_safe(item.code, masker),
+        text=_safe(item.text, masker),
+        detail=_safe(item.detail, masker, MOST_DETAIL),
+        path=item.path and masker.mask(printable(item.path)),
+    )
+
+
+def _shown_claim(claim: CheckedClaim, masker: Masker) -> CheckedClaim:
+    return claim.replace(
+        subject=_safe(claim.subject, masker, LONGEST_SUBJECT),
+        summary=_safe(claim.summary, masker),
+        details=[_shown_item(item, masker) for item in claim.details[:MOST_ITEMS]],
+    )
 
 
 def _safe(text: str, masker: Masker, most: int = 1000) -> str:

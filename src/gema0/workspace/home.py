@@ -50,6 +50,10 @@ class Home:
         return self.path / "cache"
 
     @property
+    def attachments(self) -> Path:
+        return self.path / "attachments"
+
+    @property
     def runs(self) -> Path:
         return self.path / "runs"
 

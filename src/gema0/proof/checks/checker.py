@@ -24,6 +24,7 @@ _BRANCH = "gema0-proof"
 class Checker:
     work: WorkTree
     cache: Path  # Keeps the results of bases, out of the sandbox.
+    attachments: Path  # Keeps the files that claims hand over.
     echo: Callable[[str], None] = lambda _: None
 
     last_failures: LastFailures | None = field(default=None, init=False)
@@ -48,7 +49,7 @@ class Checker:
         return (
             self
             if policy == self.policy
-            else Checker(replace(self.work, policy=policy), self.cache, self.echo)
+            else Checker(replace(self.work, policy=policy), self.cache, self.attachments, self.echo)
         )
 
     def has_run(self, base: str) -> bool:

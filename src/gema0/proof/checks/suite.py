@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -169,33 +169,27 @@ class Suite:
         measure: ChangedLines | None = None,
         only: Selection | None = None,
         tests_only: bool = False,
+        timeout: float | None = None,
     ) -> SuiteRun:
         """Runs the checks on a tree. With `secret`, the overlay leaves no output, file or cache entry.
 
         With `secret` or `collect`, the overlay's tests run even where a check names others.
         `measure` names the lines whose coverage is recorded.
         """
-        await self._fetch()
         commands = list(commands or self.work.policy.checks)
         try:
-            if not await self.work.is_set_up_for(tree):
-                self._last = None
-                await self.work.set_up_for(tree)
+            await self._provide(tree, overlay or {})
         except SetupError as error:  # As when it builds tests that do not fit this version of the code.
             output = "" if secret else str(error)
             results = (CheckResult(command=each, exit_code=1, seconds=0, output=output) for each in commands)
             return SuiteRun([Check(result, [], self.recipe(result.command)) for result in results])
-        await self._check_out(tree, overlay or {})
-        if not self.packages_read_only:
-            await self.work.unshare_packages()
-        self._keep_build_caches()
         try:
             for path, content in (overlay or {}).items():
                 self._write_file(path, content)
             exec_env = self._exec_env(secret)
             also = tuple(path for path in overlay or () if (secret or collect) and role_of(path) == "test")
             checks = [
-                await self._check(exec_env, command, also, measure or {}, only, tests_only)
+                await self._check(exec_env, command, also, measure or {}, only, tests_only, timeout)
                 for command in commands
             ]
         finally:
@@ -203,6 +197,40 @@ class Suite:
                 await self.work.tree.checkout(tree)
                 self._last = None
         return SuiteRun([_without_output(check) for check in checks] if secret else checks)
+
+    @asynccontextmanager
+    async def environment(self, tree: str, command: str) -> AsyncIterator[ExecEnv]:
+        """Checks out a tree for a command that is no check, and that reports nothing. Raises SetupError."""
+        await self._provide(tree, {})
+        exec_env = self._exec_env(secret=False)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            launch = Launch(command, self.recipe(command), exec_env.path, dict(exec_env.env), Path(folder))
+            launch.packages = self.extra_packages
+            for language in LANGUAGES:
+                language.prepare(launch)
+            yield exec_env.with_env(launch.env).with_access(writable=[launch.results])
+
+    def sanitizer(self) -> Callable[[str], str]:
+        """Returns a function that masks the secrets in an output, and makes its paths start at the tree's root.
+
+        Ask for it before the command runs, since that may remove a carried file.
+        """
+        kept = (self.work.path / path for path in self.work.tree.kept)
+        carried = local_secrets.in_files(
+            path for path in kept if local_secrets.looks_like_settings(path.name)
+        )
+        masker = Masker([*secret_values(), *carried])
+        return lambda text: masker.mask(printable(text).replace(f"{self.work.path}{os.sep}", ""))
+
+    async def _provide(self, tree: str, overlay: Overlay) -> None:
+        await self._fetch()
+        if not await self.work.is_set_up_for(tree):
+            self._last = None
+            await self.work.set_up_for(tree)
+        await self._check_out(tree, overlay)
+        if not self.packages_read_only:
+            await self.work.unshare_packages()
+        self._keep_build_caches()
 
     async def _check_out(self, tree: str, overlay: Overlay) -> None:
         last, self._last = self._last, (tree, set(overlay)) if self._keeps_bytecode else None
@@ -268,12 +296,9 @@ class Suite:
         measure: ChangedLines,
         only: Selection | None,
         tests_only: bool,
+        timeout: float | None,
     ) -> Check:
-        policy = self.work.policy
-        kept = (self.work.path / path for path in self.work.tree.kept)
-        carried = local_secrets.in_files(
-            path for path in kept if local_secrets.looks_like_settings(path.name)
-        )
+        policy, sanitized = self.work.policy, self.sanitizer()
         with ExitStack() as stack:
             results = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
             launch = Launch(
@@ -286,18 +311,16 @@ class Suite:
                 for name, received in launch.pipes.items():
                     listening.enter_context(report_pipe(results / name, received))
                 confined = exec_env.with_env(launch.env).with_access(writable=[results])
-                done = await confined.run(launch.command, timeout=policy.check_timeout)
+                done = await confined.run(launch.command, timeout=timeout or policy.check_timeout)
             launch.output = done.output
             cases = [case for runner in runners for case in runner.report(launch)]
             cases = cases or _CONFIGURED_JUNIT.report(launch)
             measured = [file for collector in collectors for file in collector.report(launch)]
         if why := why_cached(done.output):
             done, cases = replace(done, exit_code=done.exit_code or 1, output=why), []
-        masker = Masker([*secret_values(), *carried])
 
         def fit(text: str, limit: int) -> str:
-            text = printable(text).replace(f"{exec_env.path}{os.sep}", "")
-            return clip(masker.mask(text), limit).strip()
+            return clip(sanitized(text), limit).strip()
 
         def fit_id(test: str) -> str:
             # A password may be a word such as "postgres", which must not rename a file or a function.

@@ -130,4 +130,4 @@ async def checker_for(
         tree, policy, None if await app.why_unconfined() else app.runtime.sandbox, cache / "checks"
     )
     private_git.closing.push_async_callback(work.tear_down)
-    return Checker(work, cache=app.home.cache / "bases", echo=echo)
+    return Checker(work, app.home.cache / "bases", app.home.attachments, echo)

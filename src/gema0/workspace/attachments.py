@@ -1,0 +1,14 @@
+"""Files of evidence, such as pictures and outputs. Each is kept once, in a folder named by its content."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from gema0.core.claims import Attachment
+from gema0.workspace.files import write_atomic
+
+
+def keep(folder: Path, name: str, content: bytes) -> Attachment:
+    path = folder / hashlib.sha256(content).hexdigest()[:32] / re.sub(r"[^\w.-]+|^\.", "_", name[-100:])
+    write_atomic(path, content)
+    return Attachment(name=name, path=str(path))
