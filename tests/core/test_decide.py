@@ -133,7 +133,7 @@ def test_whatever_happens_done_needs_a_verified_verdict_on_the_head(run, data):
         assert (run.reason is not None) == (run.phase is Phase.BLOCKED)
         if run.phase is Phase.DONE:
             assert run.verdict.status == "verified" and trees.get(run.head, run.head) in verified
-            assert run.claim == "done" and not run.vetoed and not run.messages
+            assert run.reported == "done" and not run.vetoed and not run.messages
             break
 
 

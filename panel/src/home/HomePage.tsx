@@ -68,7 +68,7 @@ function Runs() {
       </Section>
       <Spending />
       <Section title="Finished">
-        <RunList filter={{ phase: "done" }} empty={<p className="quiet-row">Verified runs appear here.</p>} />
+        <RunList filter={{ phase: "done" }} empty={<p className="quiet-row">Finished runs appear here.</p>} />
       </Section>
       <Discarded />
     </div>

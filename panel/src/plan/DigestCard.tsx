@@ -22,9 +22,9 @@ type Entry = Digest["done"][number];
 const TONES = { idle: "plain", running: "info", done: "good", blocked: "warn", accepted: "plain" } as const;
 const COUNTED = ["done", "unmerged", "running", "blocked", "waiting", "proposed"] as const;
 const LEFT = ["running", "blocked", "waiting", "unmerged"] as const;
-const MOST_LISTED = 5;
+const MOST_LISTED = 12;
 
-/** Away from the plan's board, it also names the project and what is done. */
+/** Away from the plan's board, it also names the project. */
 export function DigestCard({
   project,
   digest,
@@ -112,8 +112,33 @@ export function DigestCard({
         tone="warn"
         about="It ran alone, and is not merged. Accept it on its run's page."
       />
-      {isAway && <Entries entries={digest.done} icon={CircleCheck} tone="good" />}
+      {(isAway || status !== "accepted") && <Entries entries={digest.done} icon={CircleCheck} tone="good" />}
     </ul>
+  );
+}
+
+function Result({ summary, needs_person, headline, size }: Partial<Entry>) {
+  const said = [{ title: "The agent says", quote: summary }, ...(needs_person ?? [])];
+  return (
+    <div className="stack tight">
+      {said.map(
+        ({ title, quote }) =>
+          quote && (
+            <p key={title} className="digest-word">
+              <span className="muted">{title}: </span>
+              {quote}
+            </p>
+          ),
+      )}
+      {needs_person
+        ?.flatMap(({ items }) => items)
+        .map(({ code, text }) => (
+          <small key={code + text}>
+            <code>{code}</code> {text}
+          </small>
+        ))}
+      <small className="headline">{[headline, size].filter(Boolean).join(" · ")}</small>
+    </div>
   );
 }
 
@@ -130,9 +155,9 @@ function Entries({
 }) {
   return (
     <>
-      {entries.slice(0, MOST_LISTED).map(({ item_id, title, run_id, cause, cost_usd }) => (
+      {entries.slice(0, MOST_LISTED).map(({ item_id, title, run_id, cause, cost_usd, ...result }) => (
         <li key={item_id} className="top">
-          <Icon className={tone} />
+          <Icon className={tone === "good" && result.assurance !== "proven" ? "info" : tone} />
           <div className="grow">
             {run_id ? (
               <Link href={`/runs/${run_id}`} className="plain">
@@ -142,6 +167,7 @@ function Entries({
               title
             )}
             {(cause ?? about) && <p className="run-cause">{cause ? explained(cause) : about}</p>}
+            {result.headline && <Result {...result} />}
           </div>
           {cost_usd !== null && <small>{dollars(cost_usd)}</small>}
         </li>

@@ -1,7 +1,7 @@
 import { api, inProject, type Schemas } from "../api/client";
 import { canEdit } from "../api/rights";
 import type { Project } from "../projects/ProjectMark";
-import { AgentOptions, FallbackList, FurtherRepos, RepoSelect } from "../runs/NewRunDialog";
+import { AgentOptions, ClaimsField, FallbackList, FurtherRepos, RepoSelect } from "../runs/NewRunDialog";
 import { FormDialog } from "../ui/dialogs";
 import { saveChanges } from "../ui/editing";
 import { Checkbox, Checkboxes, type Entries, Input, Options, Select, TextArea } from "../ui/Form";
@@ -20,6 +20,7 @@ export function ItemDialog({ project, item }: { project: Project; item?: Item })
       repo_path: form.optional("repo_path"),
       repo_paths: form.all("repo_paths"),
       checks: form.lines("checks"),
+      claims: form.lines("claims"),
       allow_test_edits: form.lines("allow_test_edits"),
       depends_on: form.all("depends_on"),
     };
@@ -58,6 +59,7 @@ export function ItemDialog({ project, item }: { project: Project; item?: Item })
           defaultValue={item?.checks.join("\n")}
           hint="One command a line. They replace the project's."
         />
+        <ClaimsField chosen={item?.claims} />
         <TextArea
           label="Tests that may be edited, but not deleted"
           name="allow_test_edits"

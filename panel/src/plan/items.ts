@@ -13,8 +13,8 @@ export const STATUSES: Record<Item["status"], { label: string; tone: Tone }> = {
 };
 const COMPLETIONS: Record<NonNullable<Item["completion"]>, { label: string; tone: Tone }> = {
   merged: { label: "Merged", tone: "good" },
-  on_plan_branch: { label: "Verified, on the plan's branch", tone: "good" },
-  not_merged: { label: "Verified, not merged", tone: "warn" },
+  on_plan_branch: { label: "Done, on the plan's branch", tone: "good" },
+  not_merged: { label: "Done, not merged", tone: "warn" },
   discarded: { label: "Its work was discarded", tone: "warn" },
   by_hand: { label: "Marked by hand, not verified", tone: "plain" },
 };

@@ -71,7 +71,11 @@ function Entry({
       <div className="grow stack tight">
         <div className="row">
           <strong>Iteration {number}</strong>
-          {status && <Badge tone={VERDICT_TONES[status]}>{spoken(status)}</Badge>}
+          {status && (
+            <Badge tone={result.startsWith("nothing broke") ? "info" : VERDICT_TONES[status]}>
+              {spoken(result.split(":")[0] ?? status)}
+            </Badge>
+          )}
           <span className="grow" />
           <code className="muted wide-only">{commit.slice(0, 7)}</code>
           <small>
@@ -83,7 +87,7 @@ function Entry({
           {summary}
         </p>
         <p>
-          <span className="muted">Gema0 finds </span>
+          <span className="muted">Gema0 finds: </span>
           {result}
         </p>
       </div>

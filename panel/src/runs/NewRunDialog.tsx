@@ -13,6 +13,20 @@ interface AgentOptionsProps {
   only?(agent: Schemas["Agent"]): boolean;
 }
 
+export function ClaimsField({ chosen }: { chosen?: string[] }) {
+  return (
+    <TextArea
+      label="Claims"
+      name="claims"
+      className="mono"
+      rows={1}
+      defaultValue={chosen?.join("\n")}
+      placeholder="faster: python bench.py"
+      hint="One a line: same, changes or faster with a command; steady with a test; tests or refactor with a path; page with a URL path."
+    />
+  );
+}
+
 export function AgentOptions({ none, chosen, only = Boolean }: AgentOptionsProps) {
   const names = new Set([
     ...(useAgents().data ?? []).filter(only).map(({ name }) => name),
@@ -116,6 +130,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
       architect: form.optional("architect"),
       auditor: form.optional("auditor"),
       checks: form.lines("checks"),
+      claims: form.lines("claims"),
       setup: form.optional("setup"),
       allow_test_changes: form.lines("allow_test_changes"),
       allow_test_edits: form.lines("allow_test_edits"),
@@ -185,6 +200,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
         rows={2}
         hint="One command a line. Leave it empty for those that are configured or detected."
       />
+      <ClaimsField />
       <details>
         <summary className="muted">Limits, roles and proof</summary>
         <div className="stack">

@@ -19,8 +19,8 @@ export function Receipt({ run }: { run: Run }) {
   });
   if (!number) {
     return (
-      <Empty icon={Stamp} title="No receipt yet">
-        Gema0 signs one when the run is verified.
+      <Empty icon={Stamp} title={run.is_answered ? "No receipt" : "No receipt yet"}>
+        Gema0 signs one when a change has passed its proof.
       </Empty>
     );
   }

@@ -2,7 +2,7 @@ import { navigate } from "wouter/use-browser-location";
 import { api, body, inRun, type Schemas } from "../api/client";
 import { FormDialog } from "../ui/dialogs";
 import { type Entries, Input, Select, TextArea } from "../ui/Form";
-import { AgentOptions } from "./NewRunDialog";
+import { AgentOptions, ClaimsField } from "./NewRunDialog";
 import { isWorking, type Run } from "./phases";
 import { explained, isBroken } from "./remedies";
 
@@ -21,7 +21,9 @@ export function MessageDialog({ run }: { run: Run }) {
     ? "The agent gets this in its next turn. The run does not finish before that."
     : run.accepted_into
       ? `This starts a linked run from ${run.accepted_into}.`
-      : "The run goes on, on the same branch, and is proven again.";
+      : run.is_answered
+        ? "Ask more, or say what to change. The agent has its answer before it."
+        : "The run goes on, on the same branch, and is proven again.";
   return (
     <FormDialog
       title={isWorking(run) ? "Steer the run" : "Follow up"}
@@ -43,6 +45,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
       max_cost: form.number("max_cost"),
       max_time: minutes && minutes * 60,
       checks: form.lines("checks"),
+      claims: form.lines("claims"),
       setup: form.optional("setup"),
       agent: form.optional("agent"),
     });
@@ -89,6 +92,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
             rows={2}
             hint="What is left empty stays as it is. The receipt records each change."
           />
+          <ClaimsField />
           <Input label="Setup command" name="setup" className="mono" />
           <Select label="Agent" name="agent">
             <AgentOptions none={`Still ${run.agent}`} />

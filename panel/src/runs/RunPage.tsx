@@ -15,9 +15,9 @@ import { NoWorker } from "./NoWorker";
 import { Output } from "./Output";
 import { isWorking, type Run, RunBadge } from "./phases";
 import { Receipt } from "./Receipt";
+import { Result } from "./Result";
 import { RaceNotice, Rivals } from "./Rivals";
 import { explained } from "./remedies";
-import { Verdict } from "./Verdict";
 
 const TABS = { overview: "Overview", output: "Output", changes: "Changes", receipt: "Receipt" };
 
@@ -74,11 +74,7 @@ function Overview({ run }: { run: Run }) {
             <Output runId={run.id} />
           </Section>
         )}
-        {run.verdict && (
-          <Section title="Verdict">
-            <Verdict verdict={run.verdict} runId={run.id} />
-          </Section>
-        )}
+        <Result run={run} />
         <Iterations runId={run.id} />
       </div>
       <div className="stack loose">

@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, CircleX } from "lucide-react";
+import { CircleAlert, CircleCheck, CircleMinus, CircleX } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { spoken } from "../ui/format";
@@ -8,20 +8,31 @@ import { VERDICT_TONES } from "./phases";
 const ICONS = { good: CircleCheck, warn: CircleAlert, bad: CircleX, plain: null, info: null };
 
 /** The server words the evidence. With a run's id, each finding links to its line among the changes. */
-export function Verdict({ verdict, runId }: { verdict: Schemas["Verdict"]; runId?: string }) {
-  const { status, headline, sections, findings, unproven } = verdict;
-  const Icon = ICONS[VERDICT_TONES[status]];
+export function Verdict({
+  verdict,
+  runId,
+  without = [],
+}: {
+  verdict: Schemas["Verdict"];
+  runId?: string;
+  /** The titles of sections that stand elsewhere on the page. */
+  without?: string[];
+}) {
+  const { status, assurance, headline, findings, unproven } = verdict;
+  const sections = verdict.sections.filter(({ title }) => !without.includes(title));
+  const tone = assurance === "nothing_broke" ? "info" : VERDICT_TONES[status];
+  const Icon = ICONS[tone] ?? CircleMinus;
   return (
     <>
       <ul className="card list">
         <li>
-          <Icon className={VERDICT_TONES[status]} />
+          <Icon className={tone} />
           <span className="section-title headline">{headline}</span>
         </li>
         <Sections of={sections} />
         {unproven.length > 0 && (
           <li>
-            <details className="grow">
+            <details className="grow" open>
               <summary>
                 What this does not show <span className="muted">{unproven.length}</span>
               </summary>
@@ -65,7 +76,7 @@ export function Sections({ of }: { of: Schemas["Section"][] }) {
   ));
 }
 
-function Item({ item: { code, text, detail, tone } }: { item: Schemas["Item"] }) {
+export function Item({ item: { code, text, detail, tone } }: { item: Schemas["Item"] }) {
   const Icon = ICONS[tone];
   return (
     <div className="row evidence">

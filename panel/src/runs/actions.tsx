@@ -74,7 +74,7 @@ export function RunActions({ run }: { run: Run }) {
       </Button>
     );
   }
-  const isOpen = run.phase === "done" && !run.accepted_into;
+  const isOpen = run.phase === "done" && !run.accepted_into && !run.is_answered;
   return (
     <>
       {accepted}
@@ -107,7 +107,7 @@ export function RunActions({ run }: { run: Run }) {
             Take its review as a follow-up
           </MenuItem>
         )}
-        {!isWorking(run) && !run.accepted_into && run.iteration > 0 && (
+        {!isWorking(run) && !run.accepted_into && !run.is_answered && run.iteration > 0 && (
           <MenuItem icon={RefreshCw} onSelect={update.mutate}>
             Bring in {run.base_branch ?? "the current branch"}
           </MenuItem>
@@ -125,9 +125,9 @@ export function RunActions({ run }: { run: Run }) {
   );
 }
 
-function summaryOf({ verdict, head }: Run): string {
-  const files = verdict?.sections.find(({ label }) => label === "file")?.summary ?? "The work";
-  return `${files}, as proven at ${head.slice(0, 7)}.`;
+function summaryOf({ verdict, head, standing }: Run): string {
+  const files = verdict?.sections.find(({ label }) => label === "file")?.summary ?? "the work";
+  return `${standing.label} at ${head.slice(0, 7)}: ${files}.`;
 }
 
 const discard = (run: Run) =>

@@ -17,5 +17,9 @@ export function RunBadge({ run }: { run: Run }) {
 
 export function RunIcon({ run }: { run: Run }) {
   if (isWorking(run)) return <LoaderCircle className={run.is_held ? "info spin" : "muted"} />;
-  return run.phase === "done" ? <CircleCheck className="good" /> : <CirclePause className="warn" />;
+  return run.phase === "done" ? (
+    <CircleCheck className={run.standing.tone} />
+  ) : (
+    <CirclePause className="warn" />
+  );
 }

@@ -61,5 +61,5 @@ export function linesOf({ kind, data }: StreamEvent): Line[] {
   if (data.action === "plan" || data.action === "audit")
     return [{ text: `Asking the ${data.owner}`, look: "muted" }];
   if (data.phase === "blocked") return [{ text: `Blocked: ${(data.cause as Cause).message}`, look: "warn" }];
-  return data.phase === "done" ? [{ text: "Done, and verified.", look: "good" }] : [];
+  return data.phase === "done" ? [{ text: `${data.title ?? "Done"}.`, look: "good" }] : [];
 }

@@ -24,4 +24,4 @@ def lines_of(stream_event: StreamEvent) -> Iterator[tuple[str, str]]:
             yield f"Asking the {data['owner']}", "dim"
         case "run.iteration":
             yield f"  The agent says ({data['claim']}): {one_line(data['summary'], 160)}", ""
-            yield f"  Gema0 finds {data['result']}", _STYLE.get(data["status"], "red")
+            yield f"  Gema0 finds: {data['result']}", _STYLE.get(data["status"], "")

@@ -11,6 +11,7 @@ from rich.console import Console
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
 from gema0.core.causes import AWAITS_APPROVAL
+from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
 from gema0.core.run import Run
 from gema0.core.text import aligned, counted, format_duration, one_line, printable
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 Line = tuple[str, str]
 _COLOUR = {"verified": "green", "done": "green", "failed": "red", "suspect": "yellow", "blocked": "yellow"}
-_STYLES = {"bad": "red", "warn": "yellow"}
+_STYLES = {"bad": "red", "warn": "yellow", "good": "green", "heading": "bold", "quote": "italic"}
 
 
 def show(lines: Iterable[Line]) -> None:
@@ -35,7 +36,8 @@ def show(lines: Iterable[Line]) -> None:
 
 
 def show_verdict(verdict: Verdict) -> None:
-    show([(verdict.headline, f"bold {_COLOUR[verdict.status]}"), *_evidence(verdict)])
+    colour = "cyan" if verdict.assurance == "nothing_broke" else _COLOUR[verdict.status]
+    show([(verdict.headline, f"bold {colour}"), *_result(overview(None, verdict), verdict, False)])
     if verdict.needs_only_approval:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:
@@ -63,13 +65,8 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         (f"  branch  {run.branch} in {', '.join(run.repos)}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]
-    if run.verdict:
-        lines += [
-            (f"  result  {run.verdict.headline}", _COLOUR[run.verdict.status]),
-            *_evidence(run.verdict),
-        ]
     lines += [(f"  agent   {one_line(each.line, 300)}", "") for each in run.turns if len(run.turns) > 1]
-    lines += race_table.lines_of(run)
+    lines += [*_result(run.overview, run.verdict), *race_table.lines_of(run)]
     lines += [(f"  waiting {one_line(message)}", "") for message in run.waiting_messages]
     if disputed_diff:
         lines += [("", ""), *_coloured(disputed_diff)]
@@ -137,8 +134,9 @@ def _ago(at: float) -> str:
     )
 
 
-def _evidence(verdict: Verdict) -> Iterator[Line]:
-    return ((text, _STYLES.get(tone, "dim")) for text, tone in terminal.evidence(verdict))
+def _result(about: Overview, verdict: Verdict | None, with_headline: bool = True) -> Iterator[Line]:
+    lines = terminal.result(about, verdict, with_headline=with_headline)
+    return ((text, _STYLES.get(tone, "dim")) for text, tone in lines)
 
 
 def _next_steps(run: Run) -> Iterator[Line]:
@@ -148,6 +146,8 @@ def _next_steps(run: Run) -> Iterator[Line]:
         yield run.detail, "bold"
     elif run.accepted_into:
         yield f'It is in {run.accepted_into}. For more: gema0 resume {run.id} -m "..."', "bold"
+    elif run.is_answered:
+        yield f'Nothing was changed or checked. To turn it into work: gema0 resume {run.id} -m "..."', "bold"
     elif run.phase is Phase.DONE:
         yield f"Look:   gema0 diff {run.id}", ""
         if run.race and len(run.race.standings) > 1:

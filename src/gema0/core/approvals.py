@@ -46,9 +46,9 @@ def covered(run: RunState, *, test_changes: bool, keys: tuple[str, ...]) -> list
 
 def _is_defended(finding: Finding, run: RunState) -> bool:
     assert run.report
-    if run.claim == "blocked":
+    if run.reported == "blocked":
         return finding.approvable or finding.kind is Kind.COUNTEREXAMPLE or bool(run.report.disputes)
     if finding.approvable:
         # Delivering the same change again, after being told of it, also stands by it.
-        return run.claim == "done" and (bool(run.report.test_changes) or finding.key in run.contested)
-    return run.claim == "done" and bool(run.report.disputes)
+        return run.reported == "done" and (bool(run.report.test_changes) or finding.key in run.contested)
+    return run.reported == "done" and bool(run.report.disputes)

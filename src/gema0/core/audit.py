@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from gema0.core.claims import CheckedClaim, distinct
 from gema0.core.findings import Finding, Kind
 from gema0.core.frozen import Frozen
 from gema0.core.text import one_line
-from gema0.core.verdict import Audit, Verdict
+from gema0.core.verdict import GOAL_NOT_TESTED, Audit, Verdict
 
 
 class Counterexamples(Frozen):
@@ -20,6 +21,7 @@ class AuditResult(Frozen):
     problem: str = ""  # Why there is no audit.
     # What stands behind a veto. A person can overrule each by its key.
     findings: tuple[Finding, ...] = ()
+    claims: tuple[CheckedClaim, ...] = ()  # The auditor's own.
     # The advice of a veto with no evidence, which no audit has lifted since.
     earlier_veto: str | None = None
 
@@ -31,11 +33,11 @@ class AuditResult(Frozen):
         """Returns this result with an earlier audit's findings, unless this one approves or lists the requirements."""
         if earlier is None or (self.audit and (self.audit.approved or self.audit.requirements)):
             return self
-        # Counterexamples are run again with each proof.
+        # Counterexamples and claims are run again with each proof.
         kept = [
             each
             for each in earlier.findings
-            if each.kind is not Kind.COUNTEREXAMPLE and each not in self.findings
+            if each.kind not in (Kind.COUNTEREXAMPLE, Kind.CLAIM_FALSE) and each not in self.findings
         ]
         vetoed = earlier.audit.advice if earlier.is_bare_veto and earlier.audit else earlier.earlier_veto
         return self.replace(findings=(*self.findings, *kept), earlier_veto=None if self.audit else vetoed)
@@ -55,7 +57,10 @@ def with_findings(verdict: Verdict, findings: Iterable[Finding], approved: Colle
 
 def audited(verdict: Verdict, result: AuditResult, approved: Collection[str]) -> Verdict:
     verdict = with_findings(verdict, result.findings, approved)
-    return verdict.replace(audit=result.audit, unproven=[*verdict.unproven, *_unproven(result)])
+    claims = distinct([*verdict.claims, *result.claims])
+    is_shown = any(claim.proves for claim in claims)
+    unproven = [text for text in verdict.unproven if not (is_shown and text.startswith(GOAL_NOT_TESTED))]
+    return verdict.replace(audit=result.audit, claims=claims, unproven=[*unproven, *_unproven(result)])
 
 
 def _unproven(result: AuditResult) -> Iterator[str]:

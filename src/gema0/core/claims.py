@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal, Self, TypeVar
 
 from gema0.core.frozen import Frozen
-from gema0.core.sections import Item
+from gema0.core.sections import Attachment, Item
 from gema0.core.text import did_you_mean, one_line, printable
 
 MOST_CLAIMS = 20  # Of one author.
@@ -68,27 +68,20 @@ class Claim(Frozen):
             near = did_you_mean(found["kind"] if found else line.partition(" ")[0], kinds) if line else ""
             raise ValueError(
                 f'"{one_line(line, 60)}" is not a claim. Write KIND: SUBJECT, '
-                f"where KIND is one of {', '.join(kinds)}.{near}".rstrip(".")
+                f"where KIND is one of {', '.join(kinds)}.{near}"
             )
         kind, subject = ClaimKind(found["kind"].lower()), found["subject"].strip()
         is_line_quoted = found["open"] and "`" not in line[found.end("kind") : found.start("subject")]
         if quoted := _QUOTED.match(found["open"] + subject if is_line_quoted else subject):
             subject = quoted["code"].strip()  # What follows the code explains it.
         if not subject or subject == kind.subject:
-            raise ValueError(f'The claim "{kind}" has no subject. Write it as "{kind}: {kind.subject}"')
+            raise ValueError(f'The claim "{kind}" has no subject. Write it as "{kind}: {kind.subject}".')
         if len(subject) > LONGEST_SUBJECT or "\n" in subject:
             raise ValueError(
                 f'The claim "{one_line(line, 60)}" is not one line of at most {LONGEST_SUBJECT} characters. '
-                "Put the rest in a script"
+                "Put the rest in a script."
             )
         return cls(kind=kind, subject=subject, by=by)
-
-
-class Attachment(Frozen):
-    """A file that outlives the run's trees."""
-
-    name: str
-    path: str
 
 
 class CheckedClaim(Claim):
@@ -96,6 +89,7 @@ class CheckedClaim(Claim):
     summary: str
     # Whether it holds and is evidence about the change itself. That makes a verified verdict `proven`.
     proves: bool = False
+    ran: dict[str, list[int]] = {}  # By file, the changed lines that its command ran.
     # What a reader should see, such as the difference of two outputs or a fault that no test noticed.
     details: list[Item] = []
     attachments: list[Attachment] = []

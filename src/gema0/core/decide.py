@@ -1,10 +1,9 @@
 """Every rule about phases, owners and limits. Nothing else assigns a phase."""
 
-import re
 from collections.abc import Mapping
 from typing import assert_never
 
-from gema0.core import approvals, events, fallback, stagnation, turns
+from gema0.core import approvals, events, fallback, reporting, stagnation, turns
 from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
 from gema0.core.causes import OUT_OF_TIME, Cause, CauseKind, Remedy
@@ -38,7 +37,6 @@ _APPROVAL_COULD_END = frozenset(
         CauseKind.AGENT_QUESTION,
     }
 )
-_EXPLAINS_NO_TEST = re.compile(r"\bno test applies\W+\w", re.IGNORECASE)
 
 
 def decide(run: RunState, event: events.Event) -> RunState:
@@ -102,7 +100,7 @@ def _apply(run: RunState, event: events.Event) -> RunState:  # noqa: C901 - one 
 def _prepared(run: RunState, event: events.Prepared) -> RunState:
     run = run.replace(baseline=event.baseline, stagnation=stagnation.with_tree(run.stagnation, event.tree))
     if run.iteration:  # A person has changed the rules.
-        return _go(run, Action.VERIFY if run.claim == "done" else Action.INSTRUCT)
+        return _go(run, Action.VERIFY if run.reported == "done" else Action.INSTRUCT)
     if run.spec.architect and not run.steps:
         return _go(run, Action.PLAN)
     return _go(run.replace(steps=run.steps or (run.spec.goal,)), Action.INSTRUCT)
@@ -120,7 +118,7 @@ def _turn_ended(run: RunState, event: events.TurnEnded) -> RunState:
         why = event.outcome.detail if isinstance(event.outcome, Failed) else _ran_over(run)
         if handed := fallback.after_failure(run, why):
             return _when_free(handed, Action.TURN)  # The same turn, with the edits so far.
-    run = run.replace(
+    run = reporting.with_report(run, event.report).replace(
         iteration=run.iteration + 1,
         rate_limits=0,
         messages=(),
@@ -148,9 +146,20 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
     )
     if isinstance(run.outcome, Failed) and run.report is None:
         return _block(
-            _logged(run, None), Cause.of(CauseKind.AGENT_FAILED, run.outcome.detail), then=Action.INSTRUCT
+            _logged(run, None, "the agent failed"),
+            Cause.of(CauseKind.AGENT_FAILED, run.outcome.detail),
+            then=Action.INSTRUCT,
         )
     run = _go(run, Action.VERIFY)
+    if (
+        event.is_unchanged
+        and run.report
+        and run.report.status == "answered"
+        and reporting.may_end_in_answer(run)
+    ):
+        return _go(_logged(run.replace(verdict=None, judged_tree=None), None, "answered"), Action.SEAL)
+    if event.is_unchanged and not run.messages and (question := reporting.question_with_no_change(run)):
+        return _block(_logged(run, None, "nothing was changed"), question, then=Action.INSTRUCT)
     # Deleting a file that was left out of the commit changes the verdict, and not the tree.
     was_withheld = run.verdict and any(finding.kind in WITHHELD for finding in run.verdict.blocking)
     return _checked(run) if event.tree == run.judged_tree and not was_withheld else run
@@ -171,12 +180,12 @@ def _wants_audit(run: RunState) -> bool:
     assert run.verdict
     if not run.spec.auditor_is_automatic:
         # No model is paid to review a turn that has no valid report, or that gave up.
-        return run.spec.auditor is not None and run.claim in ("done", "partial")
+        return run.spec.auditor is not None and run.reported in ("done", "partial")
     if run.messages or not run.on_last_step:
         return False
     if run.verdict.needs_only_approval:
         return approvals.question(run) is not None
-    return run.claim == "done" and run.verdict.status == "verified" and not _owes_test(run)
+    return run.reported == "done" and run.verdict.status == "verified" and not _owes_evidence(run)
 
 
 def _audited(run: RunState, event: events.Audited) -> RunState:
@@ -184,7 +193,7 @@ def _audited(run: RunState, event: events.Audited) -> RunState:
     if not (has_answered or run.spec.auditor_is_automatic):
         assert run.verdict
         return _go(run, Action.AUDIT) if run.verdict.status == "verified" else _reviewed(run)
-    result = event.result.after(run.audit)
+    result, run = event.result.after(run.audit), reporting.with_auditors_claims(run, event.result.claims)
     is_first_failure = not has_answered and run.audit is not None and run.audit.audit is not None
     if is_first_failure and result.findings and not _limit_before(run, Action.AUDIT):
         return _go(run.replace(audit=result, audited_tree=None), Action.AUDIT)  # Only it can lift them.
@@ -226,15 +235,17 @@ def _reviewed(run: RunState) -> RunState:
         return _block(run, _over_budget(run) or late, then=Action.INSTRUCT)
     if question:
         return _block(run, question, then=Action.INSTRUCT)
-    if report and run.claim == "blocked" and not run.messages:
+    if report and run.reported == "blocked" and not run.messages:
         return _block(run, Cause.of(CauseKind.AGENT_QUESTION, report.blockers), then=Action.INSTRUCT)
 
-    if run.claim == "done" and not (run.vetoed or run.messages):
+    if run.reported == "done" and not (run.vetoed or run.messages):
         # A step before the last need not make the checks pass, but it may break nothing.
         if not run.on_last_step and verdict.is_no_worse:
             return _again(run.replace(step=run.step + 1, stagnation=stagnation.forgiven(run.stagnation)))
         if run.on_last_step and verdict.status == "verified":
-            return _again(run.replace(asked_for_test=True)) if _owes_test(run) else _go(run, Action.SEAL)
+            return (
+                _again(run.replace(asked_for_evidence=True)) if _owes_evidence(run) else _go(run, Action.SEAL)
+            )
     return _again(run.replace(stagnation=stagnation.with_review(run.stagnation, report, verdict, run.advice)))
 
 
@@ -253,12 +264,11 @@ def _is_false_claim(run: RunState, verdict: Verdict) -> bool:
     return not (holds or is_declared)
 
 
-def _owes_test(run: RunState) -> bool:
-    """True if the agent should be asked, once, for a test that fails without its change."""
-    assert run.verdict and run.report
-    explained = _EXPLAINS_NO_TEST.search(f"{run.report.summary}\n{run.report.checks}")
-    untested = run.verdict.proof == "no_regression" and not explained
-    return untested and not run.asked_for_test and not _limit_before(run, Action.INSTRUCT)
+def _owes_evidence(run: RunState) -> bool:
+    """True if the agent should be asked, once, which claims or tests show its work."""
+    return reporting.lacks_evidence(run) and not (
+        run.asked_for_evidence or _limit_before(run, Action.INSTRUCT)
+    )
 
 
 def _again(run: RunState) -> RunState:
@@ -351,33 +361,19 @@ def _approved(run: RunState, event: events.Resumed) -> RunState:
         approved=(*run.approved, *keys),
         contested=tuple(key for key in run.contested if key not in keys),
         decisions=(*run.decisions, Decision(by=event.by, at=run.clock, text=f"Approved {names}.", keys=keys)),
-        is_block_lifted=run.claim == "blocked" or run.is_block_lifted,
+        is_block_lifted=run.reported == "blocked" or run.is_block_lifted,
         # A file that was left out of the commit has to be saved first.
         action=Action.SAVE if any(finding.kind in WITHHELD for finding in findings) else Action.VERIFY,
     )
 
 
 def _updated(run: RunState, update: events.Update) -> RunState:
-    note = f"{update.branch} has moved on, and was merged into this work."
     if update.moved_to:
-        commits = counted(update.left_out, "commit")
-        note = f"This work was moved onto {update.branch}, without {commits} that {update.branch} lacks."
         run = run.replace(head=update.moved_to, tree=None, judged_tree=None, audited_tree=None)
-    if update.conflicts:
-        note += (
-            f" It conflicts in: {', '.join(update.conflicts)}. "
-            "Resolve each so that what both sides meant still works, and leave no conflict marker. "
-            f"The markers call your side `this-run`, and that of {update.branch} `target`."
-        )
-    if update.unmarked:
-        note += (
-            f" Git cannot mark the conflict in {', '.join(update.unmarked)}: a binary file, or one that a side "
-            f"deleted. `git show {update.base[:12]}:PATH` gives the version of {update.branch}."
-        )
     run = run.replace(
         spec=run.spec.replace(base=update.base, base_branch=update.branch, dirty_on=None),
         proof_base=update.proof_base,
-        update_note=note,
+        update_note=update.note,
         conflicts=update.conflicts,
         unmarked_conflicts=dict(update.unmarked),
         contested=(),
@@ -385,7 +381,7 @@ def _updated(run: RunState, update: events.Update) -> RunState:
     if run.action is Action.SAVE:
         return run
     return run.replace(
-        action=Action.VERIFY if run.claim == "done" and not update.conflicts else Action.INSTRUCT
+        action=Action.VERIFY if run.reported == "done" and not update.conflicts else Action.INSTRUCT
     )
 
 
@@ -515,7 +511,7 @@ def _called_model(run: RunState) -> RunState:
     return run.replace(stagnation=run.stagnation.replace(model_calls=calls), rate_limits=0)
 
 
-def _logged(run: RunState, verdict: Verdict | None) -> RunState:
+def _logged(run: RunState, verdict: Verdict | None, otherwise: str = "") -> RunState:
     entry = Iteration(
         number=run.iteration,
         commit=run.head,
@@ -524,7 +520,7 @@ def _logged(run: RunState, verdict: Verdict | None) -> RunState:
         status=verdict.status if verdict else None,
         passed=verdict.tests.passed if verdict else 0,
         failed=verdict.tests.failed if verdict else 0,
-        result=(verdict.headline + ("; vetoed" if run.vetoed else "")) if verdict else "the agent failed",
+        result=(verdict.headline + ("; vetoed" if run.vetoed else "")) if verdict else otherwise,
         at=run.clock,
     )
     earlier = [old for old in run.history if old.number != entry.number]

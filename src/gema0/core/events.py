@@ -8,6 +8,7 @@ from gema0.core.audit import AuditResult, Counterexamples
 from gema0.core.causes import Cause
 from gema0.core.phases import Phase
 from gema0.core.report import Report
+from gema0.core.text import counted
 from gema0.core.verdict import Verdict
 
 
@@ -52,6 +53,7 @@ class Saved(BaseEvent):
     head: str
     tree: str
     commit_message: str = ""  # Of a commit that the agent made itself.
+    is_unchanged: bool = False  # The tree is the base's.
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Audited(BaseEvent):
 
 @dataclass(frozen=True)
 class Sealed(BaseEvent):
-    receipt: str
+    receipt: str | None  # An answer has none.
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,26 @@ class Update:
     # The work was moved onto that branch instead, and so left commits behind that were not its own.
     moved_to: str | None = None
     left_out: int = 0
+
+    @property
+    def note(self) -> str:
+        """What the executor is told of it."""
+        branch = self.branch
+        note = f"{branch} has moved on, and was merged into this work."
+        if self.moved_to:
+            note = f"This work was moved onto {branch}, without {counted(self.left_out, 'commit')} that {branch} lacks."
+        if self.conflicts:
+            note += (
+                f" It conflicts in: {', '.join(self.conflicts)}. "
+                "Resolve each so that what both sides meant still works, and leave no conflict marker. "
+                f"The markers call your side `this-run`, and that of {branch} `target`."
+            )
+        if self.unmarked:
+            note += (
+                f" Git cannot mark the conflict in {', '.join(self.unmarked)}: a binary file, or one that a side "
+                f"deleted. `git show {self.base[:12]}:PATH` gives the version of {branch}."
+            )
+        return note
 
 
 @dataclass(frozen=True)

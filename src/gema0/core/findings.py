@@ -129,7 +129,7 @@ class Kind(StrEnum):
         "CI, a hook or an agent's instructions changed; `sensitive_paths = [\"db/\"]` replaces that list")
     COMMIT_UNDONE = ("commit_undone", Approval.NOT_NEEDED, "the change takes back one of the base's last 10 commits")
     DEPENDENCIES_INSTALLED = ("dependencies_installed", Approval.NOT_NEEDED,
-        "a package of another version was installed for the proof")
+        "the checks ran with the new version of a package")
     PARTIAL_RUN = ("partial_run", Approval.NOT_NEEDED, "only the tests that failed last time were run")
 # fmt: on
 

@@ -2,27 +2,51 @@
 
 from typing import TYPE_CHECKING
 
+from gema0.core.findings import Kind
 from gema0.core.text import counted, one_line
 
 if TYPE_CHECKING:
     from gema0.core.verdict import Audit, CheckResult, Verdict
 
+ASSURANCES = {"proven": "proven", "nothing_broke": "nothing broke"}
+
 
 def headline(verdict: "Verdict") -> str:
-    tests = verdict.tests
-    match verdict.proof:
-        case "red_to_green":
-            return f"verified: {counted(tests.total('fixed'), 'test')} went from red to green, {tests.passed} pass"
-        case "no_regression":
-            return f"verified: {passing(verdict)}, but the goal itself was not tested"
-        case "exit_code_only":
-            return "verified by exit code only: the checks gave no per-test results"
+    if verdict.assurance:
+        undecided = sum(claim.holds is None for claim in verdict.claims)
+        open_claims = f"; {counted(undecided, 'claim')} undecided" if undecided else ""
+        shown = _proof(verdict) if verdict.assurance == "proven" else _no_proof(verdict)
+        return f"{ASSURANCES[verdict.assurance]}: {shown}{open_claims}"
     failing = _failing(verdict) if verdict.status == "failed" else ""
     why = failing or next((one_line(finding.located, 200) for finding in verdict.blocking), "")
     return f"{verdict.status}: {why}" if why else verdict.status
 
 
+def _proof(verdict: "Verdict") -> str:
+    tests, proving = verdict.tests, [claim for claim in verdict.claims if claim.proves]
+    if verdict.proof == "red_to_green":
+        claims = f"; {counted(len(proving), 'claim')} {'holds' if len(proving) == 1 else 'hold'}"
+        fixed = counted(tests.total("fixed"), "test")
+        return f"{fixed} went from red to green, {tests.passed} pass{claims if proving else ''}"
+    more = f" and {counted(len(proving) - 1, 'more claim')} hold" if proving[1:] else " holds"
+    return f"`{one_line(proving[0].line, 80)}`{more}, and {passing(verdict)}"
+
+
+def _no_proof(verdict: "Verdict") -> str:
+    if verdict.changes_only == "prose":
+        return f"only prose changed, and {passing(verdict)}"
+    installed = any(finding.kind is Kind.DEPENDENCIES_INSTALLED for finding in verdict.findings)
+    passed = passing(verdict) + " with the new versions of the packages installed" * installed
+    if installed and verdict.changes_only == "dependencies":
+        return passed
+    if verdict.proof == "exit_code_only":
+        return f"{passed}, by exit code only"
+    return f"{passed}, but the goal itself was not tested"
+
+
 def passing(verdict: "Verdict") -> str:
+    if not verdict.tests.passed:
+        return "the checks pass"
     return f"{counted(verdict.tests.passed, 'test')} {'passes' if verdict.tests.passed == 1 else 'pass'}"
 
 

@@ -62,6 +62,8 @@ class Option(NamedTuple):
     least: int = 1
     most: int | None = None
     flag: str = ""
+    # A flag, a request or a plan item adds to the configured list, and cannot replace it.
+    accumulates: bool = False
     # These come from the declaration.
     name: str = ""
     default: Any = None
@@ -102,7 +104,7 @@ class ProofOptions:
     tolerate_failing: Annotated[bool, Option(SWITCH, "Let tests that were red before stay red.", RUN | VERIFY | API, "proof.md")] = False
     must_pass: Annotated[Texts, Option(TEST, "A test that has to pass.", RUN | VERIFY | API, "proof.md", "per_folder")] = ()
     require_new_test: Annotated[bool, Option(SWITCH, "Insist on a test that fails without the change.", RUN | VERIFY | API, "proof.md")] = False
-    claims: Annotated[Texts, Option(CLAIM, "What Gema0 must confirm on the base and on the head, such as \"faster: python bench.py\".", RUN | VERIFY | API, "claims.md", "per_folder", most=20, flag="--claim")] = ()
+    claims: Annotated[Texts, Option(CLAIM, "What Gema0 must confirm on the base and on the head, such as \"faster: python bench.py\".", RUN | VERIFY | API | RESUME | ITEM, "claims.md", "per_folder", most=20, flag="--claim", accumulates=True)] = ()
     claim_timeout: Annotated[float, Option(DURATION, "The longest that the check of one claim may take.", RUN | VERIFY | RESUME, "claims.md#time")] = 5 * 60
     preview: Annotated[str | None, Option(CMD, "Starts the application on the port in $GEMA0_PORT.", RUN | VERIFY | RESUME, "claims.md#page", "per_folder")] = None
     check_network: Annotated[bool | Literal["auto"], Option(SWITCH_OR_AUTO, "Whether checks have the network. With auto, only if the base needs it.", see="security.md#the-network")] = "auto"

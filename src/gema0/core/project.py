@@ -46,6 +46,7 @@ class PlanItem(Record):
     depends_on: list[str] = []
     status: ItemStatus = "todo"
     checks: list[str] = []
+    claims: list[str] = []
     allow_test_edits: list[str] = []  # Globs, besides the project's.
     agent: str | None = None
     repo_path: str | None = None

@@ -6,13 +6,15 @@ from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
 from gema0.core.causes import Cause, CauseKind, Reason
+from gema0.core.claims import Claim
 from gema0.core.frozen import Frozen, WithDerivedFields, derived_field
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
+from gema0.core.overview import Overview, overview
 from gema0.core.phases import OWNER, Phase, Role
 from gema0.core.policy import Policy
 from gema0.core.race import Race
-from gema0.core.report import Report, ReportStatus
+from gema0.core.report import Report, ReportStatus, RunReport
 from gema0.core.standing import RunStanding, standing_of
 from gema0.core.turns import Turns
 from gema0.core.verdict import Status, Verdict
@@ -86,6 +88,7 @@ class RunSpec(Frozen):
     plan_item_id: str | None = None
     # The goal is the text of 10_step_current.md, so that file is the person's and is left alone.
     step_by_hand: bool = False
+    needs_change: bool = False  # Whoever started it cannot take an answer for the result.
     notify: Notify = Notify()
     # The repositories of a run that has several. Its `repo` is then their combination.
     member_repos: tuple[str, ...] = ()
@@ -190,6 +193,9 @@ class RunState(Frozen):
     outcome: Outcome | None = None
     report: Report | None = None
     report_problem: str | None = None
+    whole_report: RunReport | None = None
+    claims: tuple[Claim, ...] = ()  # The agents' own. A person's are in the policy.
+    withdrawn: dict[str, str] = {}  # By claim, the sentence that says so.
     tree: str | None = None
     judged_tree: str | None = None
     verdict: Verdict | None = None
@@ -202,7 +208,7 @@ class RunState(Frozen):
     unaudited: Verdict | None = None
     counterexamples: Counterexamples = Counterexamples()
     has_used_bare_veto: bool = False
-    asked_for_test: bool = False
+    asked_for_evidence: bool = False
     contested: tuple[str, ...] = ()  # Keys of the findings that a person could approve.
     approved: tuple[str, ...] = ()
     # A person has approved what the last report was `blocked` on.
@@ -240,9 +246,15 @@ class RunState(Frozen):
         return None if self.phase in (Phase.BLOCKED, Phase.DONE) else self.action
 
     @property
-    def claim(self) -> ReportStatus | None:
-        """The status that counts for the loop. It is "done" once a person has lifted a block."""
-        return "done" if self.is_block_lifted else self.report.status if self.report else None
+    def reported(self) -> ReportStatus | None:
+        """The status that counts once work is judged. A lifted block is "done", and so is an answer with a change."""
+        status = self.report.status if self.report else None
+        return "done" if self.is_block_lifted or status == "answered" else status
+
+    @property
+    def is_answered(self) -> bool:
+        """True if the run ends in an answer, with no change and no verdict."""
+        return self.action is Action.SEAL and self.verdict is None
 
     @property
     def asked_agent(self) -> AgentSpec | None:
@@ -294,6 +306,7 @@ class Run(WithDerivedFields):
     notes_dir: str
     cost_usd: float | None
     verdict: Verdict | None
+    report: RunReport | None = None  # The agent's word.
     repo: str
     member_repos: tuple[str, ...] = ()
     agent: str
@@ -331,6 +344,16 @@ class Run(WithDerivedFields):
         return self.member_repos or (self.repo,)
 
     @derived_field
+    def is_answered(self) -> bool:
+        """True if it is done with no change and no verdict. The summary of its report is the answer."""
+        return self.phase is Phase.DONE and self.verdict is None
+
+    @derived_field
+    def overview(self) -> Overview:
+        """What stands before and after the verdict's evidence, worded for people."""
+        return overview(self.report, self.verdict, is_answer=self.is_answered)
+
+    @derived_field
     def standing(self) -> RunStanding:
         return standing_of(self)
 
@@ -342,6 +365,7 @@ class Run(WithDerivedFields):
             **{name: getattr(state, name) for name in _SHOWN_AS_IS},
             detail=advice.for_run(state.cause, state.id) if state.cause else None,
             cost_usd=state.usage.cost_usd,
+            report=state.whole_report,
             agent=spec.executor.name,
             fallback=tuple(each.executor.name for each in spec.fallback),
             agent_reason=(state.report and state.report.reason) or None,

@@ -27,14 +27,29 @@ class Item(Frozen):
         return ": ".join(filter(None, [self.code, self.text]))
 
 
+class Attachment(Frozen):
+    """A file that outlives the run's trees."""
+
+    name: str
+    path: str
+
+
 class Section(Frozen):
     label: str  # One word, for the terminal's first column.
     title: str
     summary: str = ""
+    quote: str = ""  # An agent's own words, which Gema0 has not checked.
     items: list[Item] = []
     omitted: int = 0
     # Where room is short, the summary stands for the items.
     is_minor: bool = False
+    # The first item is the subject, and the others, with their details, are the evidence for it.
+    is_one_thing: bool = False
+    attachments: list[Attachment] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.summary or self.quote or self.items or self.attachments)
 
     def listing(self, items: Iterable[Item], total: int) -> "Section":
         shown = list(islice(items, MOST_ITEMS))

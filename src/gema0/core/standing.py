@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gema0.core.frozen import Frozen
+from gema0.core.headline import ASSURANCES
 from gema0.core.sections import Tone
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _DOING = {
 
 
 class RunStanding(Frozen):
-    label: str  # One word, for a badge.
+    label: str  # A word or two, for a badge.
     title: str  # For a heading or a notification. Of a blocked run, it says why.
     state: str  # The phase and what qualifies it, for the terminal.
     tone: Tone
@@ -35,8 +36,16 @@ def standing_of(run: "Run") -> RunStanding:
         reason = run.cause.reason
         return RunStanding(label="Blocked", title=reason.heading, state=f"blocked ({reason})", tone="warn")
     if run.action is None:
-        state = "done (accepted)" if run.accepted_into else "done"
-        return RunStanding(label="Verified", title="Done, and verified", state=state, tone="good")
+        assurance = run.verdict and run.verdict.assurance
+        word = ASSURANCES[assurance] if assurance else "answered"
+        title = f"Done, and {word}" if assurance else "Answered, with no change"
+        state = f"done ({'accepted' if run.accepted_into else word})"
+        return RunStanding(
+            label=word.capitalize(),
+            title=title,
+            state=state,
+            tone="good" if assurance == "proven" else "info",
+        )
     if run.is_held:
         return RunStanding(label=_DOING[run.action], title=_DOING[run.action], state=run.phase, tone="info")
     return RunStanding(label="Queued", title="Queued", state=f"{run.phase} (unattended)", tone="plain")

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?")
 _OVERWRITES = re.compile(r"\r(?=[^\x00-\x1f])")  # As a progress bar does. Each of its states gets a line.
@@ -40,6 +41,18 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Sequence[str], separator: str = ", ") -> str:
     return separator.join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def line_ranges(numbers: Sequence[int]) -> str:
+    """Returns sorted numbers as in "3-5, 9"."""
+    groups = (
+        [number for _, number in group] for _, group in groupby(enumerate(numbers), lambda at: at[1] - at[0])
+    )
+    return listed([f"{first}-{rest[-1]}" if rest else str(first) for first, *rest in groups])
+
+
+def asks_question(text: str) -> bool:
+    return re.search(r"[\w)`\"'*_] ?[?？][*_\"')]*(\s|$)", text) is not None
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

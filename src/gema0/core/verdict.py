@@ -15,6 +15,7 @@ ProofKind = Literal["red_to_green", "no_regression", "exit_code_only"]
 Assurance = Literal["proven", "nothing_broke"]
 # The fields that only word the others, for a reader who pays for length.
 WORDING = {"sections"}
+GOAL_NOT_TESTED = "The goal itself was not tested"
 
 
 class CheckResult(Frozen):
@@ -111,6 +112,8 @@ class Verdict(WithDerivedFields):
     coverage: Coverage | None = None  # None when it was not measured.
     files: list[ChangedFile] = []
     files_omitted: int = 0
+    # Set if the change is all of a sort for which no test can be asked.
+    changes_only: Literal["prose", "dependencies"] | None = None
     audit: Audit | None = None  # None when no auditor has answered.
     # Checks that fail on the base too, and that the proof's purpose lets stay red.
     left_out: list[str] = []

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gema0.core.claims import CheckedClaim
     from gema0.core.verdict import Audit, ChangedFile, Coverage, Tests, Verdict
 
+CHANGES = "Changes"
 _TEST_LISTS = {
     "fixed": "Tests fixed",
     "broken": "Tests that passed on the base",
@@ -29,13 +30,13 @@ def sections(verdict: "Verdict") -> list[Section]:
         *_files(verdict),
         *([_audit(verdict.audit)] if verdict.audit else []),
     ]
-    return [section for section in every if section.summary or section.items]
+    return [section for section in every if not section.is_empty]
 
 
 def files_section(files: Sequence["ChangedFile"], omitted: int = 0) -> Section:
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     summary = f"{counted(len(files) + omitted, 'file')} changed" + f", +{added} -{removed}" * (not omitted)
-    section = Section(label="file", title="Changes", summary=summary)
+    section = Section(label="file", title=CHANGES, summary=summary)
     return section.listing(map(file_item, files), len(files) + omitted)
 
 
@@ -81,8 +82,12 @@ def _tests(tests: "Tests") -> Iterator[Section]:
 
 def _claim(claim: "CheckedClaim") -> Section:
     tone: Tone = "good" if claim.holds else "warn" if claim.holds is None else "bad"
-    items = [Item(code=claim.line, text=f"{claim.outcome}: {claim.summary}", tone=tone), *claim.details]
-    return Section(label="claim", title=f"The {claim.by}'s claim", items=items)
+    items = [
+        Item(code=claim.line, text=f"{claim.outcome} ({claim.by}'s claim): {claim.summary}", tone=tone),
+        *claim.details,
+    ]
+    title = f"The {claim.by}'s claim"
+    return Section(label="claim", title=title, items=items, is_one_thing=True, attachments=claim.attachments)
 
 
 def _files(verdict: "Verdict") -> Iterator[Section]:

@@ -12,7 +12,7 @@ from gema0.core.text import clip, fenced
 from gema0.core.verdict import Audit, Verdict
 from gema0.loop.instructions import document, section
 from gema0.notes.audit_answer import AuditAnswer, could_pass_for_approval, parse_audit
-from gema0.proof import audit_claims
+from gema0.proof import audit_claims, check_claims
 from gema0.proof.checks.checker import Checker
 from gema0.proof.report.brief import for_auditor
 from gema0.proof.results import Case, file_of
@@ -42,6 +42,8 @@ Veto work that misses the goal or the step, breaks an invariant, or only satisfi
 - missing: WHAT THE CODE DOES NOT DO
 ## Contradicts goal
 - `file::name`: WHY NO CORRECT CODE CAN PASS THIS EXISTING TEST{test_changes}
+## Claims
+- same: A COMMAND WHOSE OUTPUT THIS CHANGE MUST NOT ALTER, WHICH GEMA0 THEN RUNS BEFORE AND AFTER
 ## Advice
 WHAT THE OTHER AGENT SHOULD DO NEXT
 ```
@@ -108,6 +110,16 @@ class Auditing:
             paths = list(await self.tree.tree.private_git.files(subject.head))
             findings[:0] = audit_claims.contradictions(answer.contradictions, plain.results, paths)
             findings += audit_claims.missing(requirements) if subject.is_whole_goal else []
+        made = {claim.line for claim in subject.verdict.claims}
+        own = [
+            claim.replace(subject=self.mask(claim.subject))
+            for claim in answer.claims
+            if claim.line not in made
+        ]
+        claims, refuted = (
+            await check_claims(subject.base, subject.head, own, self.checker) if own else ([], [])
+        )
+        findings += refuted
         if answer.approves is None and not findings:
             return AuditResult(problem="The auditor gave no clear verdict."), known
         audit = Audit(
@@ -118,7 +130,7 @@ class Auditing:
             test_changes=answer.test_changes,
         )
         earlier = [test for test in known.tests if file_of(test) not in failing.files]
-        return AuditResult(audit=audit, findings=tuple(findings)), Counterexamples(
+        return AuditResult(audit=audit, findings=tuple(findings), claims=tuple(claims)), Counterexamples(
             files=known.files | failing.files, tests=(*earlier, *failing.tests)
         )
 

@@ -2,12 +2,13 @@
 
 from gema0.core.audit import Counterexamples
 from gema0.core.findings import Kind
+from gema0.core.reporting import lacks_evidence
 from gema0.core.run import RunState
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
 from gema0.proof.report.brief import obstacles
 
-_TEST_FILES, _TEST_FILE_SIZE = 3, 6000
+_TEST_FILES, _TEST_FILE_SIZE, _SAID_SIZE = 3, 6000, 4000
 
 
 def document(run: RunState) -> str:
@@ -23,11 +24,14 @@ def brief(run: RunState) -> str:
         parts.append(f"### Your report was not accepted\n\n{run.report_problem}")
     if run.advice:
         parts.append(f"### The auditor {'vetoed this work' if run.vetoed else 'advises'}\n\n{run.advice}")
-    if run.asked_for_test and run.verdict and run.verdict.proof == "no_regression":
+    if run.report and run.report.unread_claims:
         parts.append(
-            "### A test is missing\n\nThe checks passed before your change too, so they say nothing about the goal. "
-            "Add a test that fails without your change. If none can apply, as for a refactor or for docs, "
-            'write "No test applies: <reason>" in your summary.'
+            "### Claims that were not read\n\n" + "\n".join(f"- {why}" for why in run.report.unread_claims)
+        )
+    elif run.asked_for_evidence and run.verdict and run.report and lacks_evidence(run):
+        parts.append(
+            "### Which claims fit?\n\nNothing broke, but nothing shows yet that the goal is met. See `## Evidence` "
+            'below. If neither a test nor a claim fits, change nothing more, and write "None" under `## Claims`.'
         )
     if len(run.history) > 1:
         tried = [
@@ -36,6 +40,21 @@ def brief(run: RunState) -> str:
         ]
         parts.append("### What has been tried\n\n" + "\n".join(tried))
     return "\n\n".join(parts)
+
+
+def last_report(run: RunState) -> str:
+    """Returns what has been said of the whole change, which the next report brings up to date."""
+    said = dict(run.whole_report or ()) | {
+        "claims": "\n".join(claim.line for claim in run.claims if claim.by == "executor"),
+        "blockers": run.report.blockers if run.report and run.report.status == "blocked" else "",
+    }
+    text = "\n".join(
+        f"## {name.capitalize()}\n{clip(each, _SAID_SIZE)}" for name, each in said.items() if each
+    )
+    withdrawing = (
+        "\n\nTo withdraw a claim, leave it out of `## Claims`. The receipt says so." if said["claims"] else ""
+    )
+    return text and fenced(text, "markdown") + withdrawing
 
 
 def _counterexamples(verdict: Verdict, known: Counterexamples) -> list[str]:

@@ -88,7 +88,9 @@ async def save_iteration(leased: LeasedRun, trees: Trees) -> events.Saved:
     run = leased.run
     own = "" if run.spec.in_place else leased.log.mask(commit_messages.agents_own(trees.work.path))
     message = commit_messages.for_iteration(run, own)
-    return events.Saved(*await branch.save(trees, run, leased.fence, message, even_if_empty=True), own)
+    is_answer = run.report is not None and run.report.status == "answered"
+    head, tree = await branch.save(trees, run, leased.fence, message, even_if_empty=not is_answer)
+    return events.Saved(head, tree, own, is_unchanged=tree == await trees.private_git.tree_of(run.spec.base))
 
 
 async def save_unfinished(leased: LeasedRun, trees: Trees) -> str:
@@ -107,4 +109,6 @@ def _report(leased: LeasedRun) -> tuple[Report | None, str | None]:
         return None, mask(str(error))
     if report is None:
         return None, None
-    return report.replace(**{part: mask(text) for part, text in report if part != "status"}), None
+    texts = {part: mask(text) for part, text in report if isinstance(text, str) and part != "status"}
+    claims = report.claims and tuple(claim.replace(subject=mask(claim.subject)) for claim in report.claims)
+    return report.replace(**texts, claims=claims, unread_claims=tuple(map(mask, report.unread_claims))), None

@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from gema0.core.claims import Claim, ClaimKind
 from gema0.core.headline import baseline_headline
 from gema0.core.run import RunState
 from gema0.core.text import fenced, one_line
+from gema0.core.verdict_sections import file_item
 from gema0.loop import briefs
 from gema0.notes.answers import MOST_STEPS
 from gema0.notes.folder import REPORT
 from gema0.proof.report.brief import obstacles
 from gema0.workspace.repository import NOTES_FOLDER
 
-FINISHED = "# Nothing to do\n\nThe work is verified and the run has ended.\n"
+FINISHED = "# Nothing to do\n\nThe run has ended.\n"
+_MOST_FILES = 40
 
 _RULES = """\
 - Work only in this folder. You need not commit.
@@ -25,22 +28,39 @@ outcome. A false `done` is not."""
 _REPORT = """\
 ```markdown
 ## Status
-done, partial or blocked (just one)
+done, partial, blocked or answered (just one)
 ## Summary
-What changed and why.
+What the whole change does, and why. With `answered`, the answer itself.
+## Claims
+One on each line, or "None".
+## Assumptions
+What you decided where the goal was open.
+## Questions
+What the person should decide. If you cannot go on without it, report `blocked`.
+## Notes
+What the person must do or know, such as a migration to run on deploy.
 ## Commit message
 For the whole change, in the style of this project's history.
 ## Test changes
 Only if existing tests had to change: which, and why.
+## Disputes
+Only if a finding, a claim or an auditor's test is wrong about the goal: which, and why.
 ## Blockers
 Only when blocked: what is in the way.
-```"""
-_WANTS_TEST = (
-    "The checks pass already, so they say nothing of the goal. Add a test that fails without your change."
-)
-_MAY_EXPLAIN = (
-    ' If none can apply, as for a refactor or for docs, write "No test applies: <reason>" in your summary.'
-)
+```
+
+Leave out a section that has nothing in it. The person reads the summary, assumptions, questions and notes first, \
+so keep them short. Report `answered` if the goal asks only for an answer, and leave every file as it was. \
+A picture or a log that they should see goes into the folder `attachments` beside the report."""
+_EVIDENCE = """\
+Passing checks show only that nothing broke. For a fix or new behaviour, the best evidence is a test that fails \
+without your change. For other work, do not invent one: say under `## Claims` which of these fit.
+
+{claims}
+
+Gema0 checks each by itself on the old code and on the new, and sends a false one back. A command has to run the \
+changed code, and should print what it computes. Write it inline, or commit its script: both sides run \
+the same bytes."""
 
 
 def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> str:
@@ -51,12 +71,13 @@ def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> st
         *context(run),
         section("From the person who set the goal", "\n\n".join(run.messages)),
         section("Since your last turn", run.update_note),
-        section("Review of the last turn", briefs.brief(run)) if run.history else _opening(run),
+        *(_last_turn(run) if run.history else [_opening(run)]),
         section(
             "Proposals from other agents",
             suggested and f"Weigh these. The goal and the rules come first.\n\n{suggested}",
         ),
         section("Done when", _criteria(run)),
+        section("Evidence", _evidence(run) if run.on_last_step else ""),
         section("Rules", _RULES),
         section(
             "Report",
@@ -116,9 +137,35 @@ def context(run: RunState) -> list[str]:
 def _opening(run: RunState) -> str:
     if run.baseline is None:
         return ""
-    state = [f"Before any change, {baseline_headline(run.baseline)}.", *obstacles(run.baseline)]
+    # A run that mends a merge starts from that merge, and not from its base.
+    where = (
+        "Before any change"
+        if run.head == run.proof_base
+        else "Without the work that this folder already holds"
+    )
+    state = [f"{where}, {baseline_headline(run.baseline)}.", *obstacles(run.baseline)]
     return document(
         section("Where things stand", "\n\n".join(state)), section("The architect advises", run.advice)
+    )
+
+
+def _last_turn(run: RunState) -> list[str]:
+    files = run.verdict.files if run.verdict else []
+    more = [f"and {len(files) - _MOST_FILES} more"] if files[_MOST_FILES:] else []
+    changed = _bullets([*(one_line(file_item(file).sentence, 300) for file in files[:_MOST_FILES]), *more])
+    # After a merge that conflicts, the last result is that of other code.
+    review = "" if run.update_note and run.conflicts else briefs.brief(run)
+    return [
+        section("The last report", briefs.last_report(run)),
+        section("Changed so far", changed),
+        section("Review of the last turn", review),
+    ]
+
+
+def _evidence(run: RunState) -> str:
+    kinds = [kind for kind in ClaimKind if kind is not ClaimKind.PAGE or run.spec.policy.preview]
+    return _EVIDENCE.format(
+        claims=_bullets(f"`{kind}: {kind.subject}`, for {kind.suits}: {kind.meaning}" for kind in kinds)
     )
 
 
@@ -142,8 +189,10 @@ def _criteria(run: RunState) -> str:
         lines.append(
             "Later steps may still be needed for that. For now: finish this step, and break nothing."
         )
-    elif run.baseline and run.baseline.status == "verified" and not (run.verdict and run.verdict.tests.fixed):
-        lines.append(_WANTS_TEST + ("" if policy.require_new_test else _MAY_EXPLAIN))
+    else:
+        lines += ["A new test fails without your change, and passes with it."] * policy.require_new_test
+        claims = (Claim.parse(line, "person") for line in policy.claims)
+        lines += [f"The person's claim holds: `{claim.line}` ({claim.kind.meaning})" for claim in claims]
     return _bullets(lines)
 
 

@@ -203,7 +203,7 @@ def _commit(
         plan_runs.follow_up(tx, after.id)
     if after.history != before.history:
         runs.log_iteration(tx, after.id, after.history[-1])
-    if isinstance(event, events.Sealed) and is_sealed:
+    if isinstance(event, events.Sealed) and is_sealed and event.receipt:
         receipts.add(tx, after.id, event.receipt)
     if isinstance(event, events.Messaged):
         run_messages.remove(tx, event.ids)

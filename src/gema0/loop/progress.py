@@ -5,7 +5,8 @@ from typing import Any
 
 from gema0.core import advice, events
 from gema0.core.headline import audit_headline, baseline_headline
-from gema0.core.run import RunState
+from gema0.core.phases import Phase
+from gema0.core.run import Run, RunState
 from gema0.core.text import counted, format_duration, one_line
 
 
@@ -30,6 +31,7 @@ def between(before: RunState, after: RunState, event: events.Event) -> Iterator[
             "iteration": after.iteration,
             "max_iterations": after.limits.max_iterations,
             "reason": after.reason,
+            "title": Run.of(after).standing.title if after.phase is Phase.DONE else None,
             "detail": after.cause and advice.for_run(after.cause, after.id),
             "cause": after.cause and after.cause.model_dump(mode="json"),
             "seconds": round(after.elapsed, 1),
@@ -40,7 +42,13 @@ def between(before: RunState, after: RunState, event: events.Event) -> Iterator[
 
 def notification(run: RunState) -> dict[str, Any]:
     """What a webhook or a command is told of a run that has come to rest."""
-    outcome = advice.for_run(run.cause, run.id) if run.cause else f"Take it with `gema0 accept {run.id}`."
+    if run.cause:
+        outcome = advice.for_run(run.cause, run.id)
+    elif run.verdict:
+        headline = run.verdict.headline
+        outcome = f"{headline[0].upper()}{headline[1:]}. Take it with `gema0 accept {run.id}`."
+    else:
+        outcome = f"The agent answers: {one_line(run.report.summary if run.report else '', 600)}"
     return {
         "event": run.phase.value,
         "text": f"{run.id} is {run.phase}: {one_line(run.spec.goal)}. {outcome}",
@@ -48,6 +56,7 @@ def notification(run: RunState) -> dict[str, Any]:
         "project_id": run.spec.project_id,
         "branch": run.spec.branch,
         "reason": run.reason,
+        "assurance": None if run.cause else run.verdict and run.verdict.assurance,
         "cost_usd": run.usage.cost_usd,
     }
 

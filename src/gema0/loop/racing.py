@@ -11,7 +11,11 @@ async def compare(leased: LeasedRun, checker: Checker) -> None:
     """Swaps tests with verified rivals. A run is recorded as verified first, so of two, one sees the other."""
     run, db = leased.run, leased.runtime.db
     for rival in await db.read(races.rivals_of, run.spec) if run.spec.race else ():
-        if rival.action is not Action.SEAL or (await db.read(runs.outcome_of, rival.id)).discarded_at:
+        if (
+            rival.action is not Action.SEAL
+            or rival.is_answered
+            or (await db.read(runs.outcome_of, rival.id)).discarded_at
+        ):
             continue
         for author, other in ((rival, run), (run, rival)):
             if await db.read(races.cross_check, author, other) is None:

@@ -23,6 +23,7 @@ from gema0.store import runs
 
 async def verify(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
+    unread = run.report.unread_claims if run.report else ()
     purpose = Run(
         approved=run.approved,
         # An earlier step must be seen to break nothing, and a run that ends should end on the whole truth.
@@ -33,6 +34,9 @@ async def verify(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Ev
         unmarked_conflicts=run.unmarked_conflicts,
         target_branch=run.spec.base_branch,
         counterexamples=run.counterexamples,
+        claims=run.claims,
+        remarks=[*run.withdrawn.values(), *(f"A claim was not read. {why}" for why in unread)],
+        is_last_step=run.on_last_step,
     )
     return events.Checked(await prove(run.proof_base, run.head, run.spec.policy, purpose, checker))
 
@@ -62,6 +66,16 @@ async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Eve
 
 
 async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
+    receipt = None if leased.run.is_answered else await _signed_receipt(leased, checker)
+    await asyncio.to_thread(trees.private_git.objects.restore)
+    await trees.repo.pin(leased.run.id, None)
+    await trees.tear_down(leased.log.notice)
+    await trees.proof.discard()
+    await trees.advice.discard()
+    return events.Sealed(receipt)
+
+
+async def _signed_receipt(leased: LeasedRun, checker: Checker) -> str:
     from gema0.proof.receipt import Receipt  # Slow to import, and needed once.
 
     run, spec = leased.run, leased.run.spec
@@ -77,6 +91,7 @@ async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
         head=run.head,
         acceptance_tests=run.proof_base if run.proof_base != spec.base else None,
         commits=[entry.commit for entry in await leased.runtime.db.read(runs.history, run.id)],
+        report=run.whole_report,
         verdict=run.verdict,
         approvals=[_approval(run, finding) for finding in run.verdict.findings if finding.approved],
         decisions=[f"{each.text} ({_signature(each)})" for each in run.decisions],
@@ -87,12 +102,7 @@ async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
         not_proven=[*run.verdict.unproven, *_caveats(run)],
         finished_at=datetime.now(UTC),
     )
-    await asyncio.to_thread(trees.private_git.objects.restore)
-    await trees.repo.pin(run.id, None)
-    await trees.tear_down(leased.log.notice)
-    await trees.proof.discard()
-    await trees.advice.discard()
-    return events.Sealed((await leased.runtime.signing_key()).sign(receipt))
+    return (await leased.runtime.signing_key()).sign(receipt)
 
 
 def _caveats(run: RunState) -> Iterator[str]:

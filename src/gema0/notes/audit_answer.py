@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from gema0.core.claims import Claim
 from gema0.core.text import clip, one_line, printable
 from gema0.core.verdict import Requirement
+from gema0.notes.claim_lines import read_claims
 from gema0.notes.sections import first_word, list_items, sections, unwrapped
 
 MOST_REQUIREMENTS = 50
@@ -21,6 +23,7 @@ _NAMES = {
     "contradicts the goal": "contradictions",
     "contradictions": "contradictions",
     "test changes": "test_changes",
+    "claims": "claims",
 }
 _STATUS = r"(?P<status>untested|tested|missing)"
 _STATUS_FIRST = re.compile(
@@ -39,6 +42,7 @@ class AuditAnswer:
     requirements: list[Requirement]  # Their tests are spelt as the auditor named them.
     contradictions: dict[str, str]  # The reason, by test.
     test_changes: str
+    claims: tuple[Claim, ...]
 
 
 def could_pass_for_approval(material: str) -> bool:
@@ -62,10 +66,23 @@ def parse_audit(text: str, code: str = "") -> AuditAnswer:
     requirements = filter(None, map(_requirement, _items(part("requirements"))))
     return AuditAnswer(
         False if "veto" in said else True if said == {"approve"} else None,
-        clip(part("advice") or ("" if part("requirements") else text.strip()), _KEPT),
+        clip(part("advice") or ("" if part("requirements") else _beyond_verdict(text, said)), _KEPT),
         list(requirements)[:MOST_REQUIREMENTS],
         dict(filter(None, map(_contradiction, _items(part("contradictions"))))),
         clip(part("test_changes"), _KEPT),
+        read_claims(part("claims"), "auditor")[0],
+    )
+
+
+def _beyond_verdict(text: str, said: set[str | None]) -> str:
+    """Returns an answer that has no sections. Of an approval, the word itself is no advice."""
+    lines = text.strip().split("\n")
+    return "\n".join(line for line in lines if not (said == {"approve"} and _is_bare_approval(line))).strip()
+
+
+def _is_bare_approval(line: str) -> bool:
+    return bool(
+        re.fullmatch(r"(?i)[\W_]*(verdict)?[\W_]*(approved?)?[\W_]*(\([0-9a-f]{6}\))?[\W_]*", line) and line
     )
 
 

@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gema0.core.claims import CheckedClaim, Claim
+    from gema0.core.findings import Finding
     from gema0.core.policy import Policy
     from gema0.core.verdict import Verdict
     from gema0.proof.checks.checker import Checker
@@ -25,3 +29,15 @@ async def prove(base: str, head: str, policy: "Policy", purpose: "Purpose", chec
     else:
         verdict = purpose.with_no_check_left(verdict)
     return verdict.replace(left_out=left_out)
+
+
+async def check_claims(
+    base: str, head: str, claims: "Sequence[Claim]", checker: "Checker"
+) -> "tuple[list[CheckedClaim], list[Finding]]":
+    """Checks further claims about a head that has been judged. The findings are about the false ones."""
+    from gema0.proof.steps.claims import step
+    from gema0.proof.verdict import presentable_claims
+
+    run, delta = await checker.run_with(base, head, {}), await checker.delta(base, head)
+    await checker.provide_head(delta)
+    return presentable_claims(await step.check(claims, checker, delta, run))

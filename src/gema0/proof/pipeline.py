@@ -52,6 +52,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (checks.run,          _always),        # The checks pass on the head.
     (coverage.run,        _always),        # Which changed lines they ran.
     (whole_change.run,    _always),        # What lands with a run besides the agent's work.
+    (claims.run_steady,   _checks_pass),   # A test that was flaky no longer is.
     (replay.run,          _checks_pass),   # The base's tests pass, unedited, on the new code.
     (hygiene.inspect,     _checks_pass),   # What no test sees: syntax, sensitive paths, the rules.
     (red_to_green.run,    _replay_holds),  # The new tests fail on the old code, and fail the probe.
@@ -62,7 +63,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (required_tests.run,  _checks_pass),   # --must-pass and --require-new-test.
     (follow_up.run,       _checks_pass),   # A follow-up or an update has lost nothing.
     (counterexamples.run, _checks_pass),   # The auditor's tests pass.
-    (claims.run,          _replay_holds),  # What a person or an agent claims holds, on the base and on the head.
+    (claims.run,          _replay_holds),  # Every other claim holds, on the base and on the head.
 )
 # fmt: on
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from gema0.core.audit import Counterexamples
-from gema0.core.claims import Claim
+from gema0.core.claims import Claim, ClaimKind
 from gema0.core.findings import Kind
 from gema0.core.policy import Policy
 from gema0.core.verdict import Verdict
@@ -16,6 +16,7 @@ from gema0.proof.checks.suite import SuiteRun
 class Purpose:
     approved: Collection[str] = ()  # The keys of the findings that a person has allowed.
     claims: Sequence[Claim] = ()  # Those of agents. A person's are in the policy.
+    remarks: Sequence[str] = ()  # For `unproven`, such as that a claim was withdrawn.
     compares_checks_only: bool = False  # Another proof has examined the change itself.
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.
@@ -23,6 +24,9 @@ class Purpose:
 
     def adjusted(self, policy: Policy) -> Policy:
         return policy
+
+    def takes(self, claim: Claim) -> bool:
+        return True
 
     def checks_to_leave_out(self, verdict: Verdict, base: SuiteRun) -> list[str]:
         """Returns the commands that may stay red. The proof is made again without them."""
@@ -47,6 +51,11 @@ class Run(Purpose):
     unmarked_conflicts: Mapping[str, str] = field(default_factory=dict)
     target_branch: str | None = None
     counterexamples: Counterexamples = field(default_factory=Counterexamples)
+    is_last_step: bool = True
+
+    def takes(self, claim: Claim) -> bool:
+        """A claim is about the whole change."""
+        return self.is_last_step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +73,9 @@ class Session(Purpose):
 
     def adjusted(self, policy: Policy) -> Policy:
         return policy.replace(tolerate_failing=True)
+
+    def takes(self, claim: Claim) -> bool:
+        return claim.kind is ClaimKind.SAME
 
     def checks_to_leave_out(self, verdict: Verdict, base: SuiteRun) -> list[str]:
         """Returns the checks that stay red and had no single test to tolerate."""
@@ -88,6 +100,10 @@ class Merge(Purpose):
     def adjusted(self, policy: Policy) -> Policy:
         is_any_required = any(command not in self.may_stay_red for command in policy.checks)
         return policy.replace(require_new_test=False, must_pass=policy.must_pass if is_any_required else ())
+
+    def takes(self, claim: Claim) -> bool:
+        """What must not change is checked again. What the work achieves has been shown."""
+        return claim.kind is ClaimKind.SAME
 
     def checks_to_leave_out(self, verdict: Verdict, base: SuiteRun) -> list[str]:
         if verdict.status != "failed" or not verdict.is_no_worse:

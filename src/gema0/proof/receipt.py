@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from gema0.core.agent import Usage
 from gema0.core.frozen import Frozen
+from gema0.core.report import RunReport
 from gema0.core.turns import Turns
 from gema0.core.verdict import WORDING, Verdict
 
@@ -26,6 +27,7 @@ class Receipt(Frozen):
     head: str
     acceptance_tests: str | None  # The commit with the tests that an architect wrote first.
     commits: list[str]
+    report: RunReport | None = None  # The agent's word.
     verdict: Verdict
     approvals: list[str]
     # What people approved or changed, with who and when; and their messages, which add to the goal.

@@ -1,7 +1,10 @@
 """Builds the verdict from the results of the steps, with no secret in it and within the limits of size."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Literal
 
 from gema0.core.claims import LONGEST_SUBJECT, CheckedClaim
 from gema0.core.findings import Finding, Kind
@@ -9,14 +12,27 @@ from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.sections import MOST_ITEMS, Item, Section
 from gema0.core.text import clip, counted, printable
-from gema0.core.verdict import CheckResult, Coverage, Failure, ProofKind, Status, Tests, Verdict
+from gema0.core.verdict import (
+    GOAL_NOT_TESTED,
+    CheckResult,
+    Coverage,
+    Failure,
+    ProofKind,
+    Status,
+    Tests,
+    Verdict,
+)
+from gema0.proof.change.changed_lines import other_files
+from gema0.proof.change.delta import Delta
+from gema0.proof.change.roles import is_manifest, is_prose
 from gema0.proof.checks.baseline import refuse_unusable
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.outcome import Outcome, regressions
+from gema0.proof.languages import LANGUAGES
 from gema0.proof.results import having, missing_tests, outcome_of
 from gema0.proof.steps import hidden
 from gema0.proof.steps.checks import Checked, outcome_so_far
-from gema0.proof.steps.claims.step import Claimed
+from gema0.proof.steps.claims.step import Claimed, results_of
 from gema0.proof.steps.coverage import Measured
 from gema0.proof.steps.protocol import Proof
 from gema0.proof.steps.replay.step import Replayed
@@ -46,6 +62,9 @@ async def verdict_of_base(base: str, checker: Checker) -> Verdict:
 
 def verdict_of(proof: Proof) -> Verdict:
     masker, outcome, approved = Masker(secret_values()), outcome_so_far(proof), proof.purpose.approved
+    # A test that a claim has shown to be steady was flaky only as the base had it.
+    steadied = frozenset().union(*(each.flaky for each in proof.results if isinstance(each, Claimed)))
+    outcome, claims = replace(outcome, flaky=outcome.flaky - steadied), results_of(proof)
     findings = [_allowed(_sanitized(finding, masker), proof.policy, approved) for finding in proof.findings]
     findings = _truncated(findings, approved)
     is_blocked = any(finding.blocking for finding in findings)
@@ -54,19 +73,45 @@ def verdict_of(proof: Proof) -> Verdict:
     if status == "verified":
         has_run = having(outcome.head.results, "passed")
         kind = "red_to_green" if proof.fixed else "no_regression" if has_run else "exit_code_only"
-    files, claimed = (proof.find(WholeChange) or proof).files, proof.find(Claimed)
+    files = (proof.find(WholeChange) or proof).files
     return Verdict(
         status=status,
         proof=kind,
         checks=_checks(outcome, masker),
         tests=_tests(outcome, *_fixed_and_missing(proof, outcome)),
         findings=findings,
-        claims=[_shown_claim(claim, masker) for claim in claimed.claims] if claimed else [],
-        unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind)] if kind else [],
+        claims=[_shown_claim(claim, masker) for claim in claims],
+        unproven=[masker.mask(printable(text)) for text in _unproven(proof, kind, outcome, claims)]
+        if kind
+        else [],
         coverage=_shortened(proof.result(Measured).coverage),
         step_sections=[_shown(section, masker) for result in proof.results for section in result.sections],
         files=[file.replace(path=printable(file.path)) for file in files[:MOST_FILES]],
+        changes_only=_changes_only(proof.delta),
         files_omitted=len(files[MOST_FILES:]),
+    )
+
+
+def presentable_claims(result: Claimed) -> tuple[list[CheckedClaim], list[Finding]]:
+    masker = Masker(secret_values())
+    return [_shown_claim(each, masker) for each in result.claims], [
+        _sanitized(f, masker) for f in result.findings
+    ]
+
+
+def _changes_only(delta: Delta) -> Literal["prose", "dependencies"] | None:
+    others = [edit.path for edit in delta.edits if not (edit.role == "product" and is_prose(edit.path))]
+    if delta.test_side:
+        return None
+    if not others:
+        return "prose" if delta.edits and not other_files(delta) else None
+    return "dependencies" if all(_lists_packages(path) for path in others) else None
+
+
+def _lists_packages(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return is_manifest(path) or any(
+        re.fullmatch(each, name) for language in LANGUAGES for each in language.downloads
     )
 
 
@@ -178,15 +223,19 @@ def _tests(outcome: Outcome, fixed: list[str], missing: list[str]) -> Tests:
     ).replace(**{name: tests[:MOST_TESTS] for name, tests in groups.items()})
 
 
-def _unproven(proof: Proof, kind: ProofKind) -> Iterator[str]:
-    if kind == "no_regression":
-        but = ", although a check does" if proof.fixed_check else ""
-        yield f"The goal itself was not tested: no test fails without this change{but}."
+def _unproven(proof: Proof, kind: ProofKind, outcome: Outcome, claims: list[CheckedClaim]) -> Iterator[str]:
     if kind == "exit_code_only":
         yield "The checks report no single tests, so only their exit codes are known."
-        if not proof.fixed_check:
-            yield "The goal itself was not tested: the checks also pass without this change."
-    if proof.flaky:
-        yield f"{counted(len(proof.flaky), 'test')} both passed and failed on the same code."
+    if _changes_only(proof.delta) == "prose" and kind != "red_to_green":
+        yield "Nothing checked that the new text is right."
+    elif not any(claim.proves for claim in claims):
+        if kind == "no_regression":
+            but = ", although a check does" if proof.fixed_check else ""
+            yield f"{GOAL_NOT_TESTED}: no test fails without this change{but}."
+        if kind == "exit_code_only" and not proof.fixed_check:
+            yield f"{GOAL_NOT_TESTED}: the checks also pass without this change."
+    if outcome.flaky:
+        yield f"{counted(len(outcome.flaky), 'test')} both passed and failed on the same code."
     for result in proof.results:
         yield from result.unproven
+    yield from proof.purpose.remarks

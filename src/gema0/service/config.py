@@ -54,10 +54,21 @@ def combined(*layers: Layer) -> Config:
     merged: Layer = {}
     for layer in layers:
         merged |= {
-            key: {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+            key: {**merged.get(key, {}), **value}
+            if isinstance(value, dict)
+            else added_to(merged.get(key), key, value)
             for key, value in layer.items()
         }
     return Config.model_validate(merged)
+
+
+def added_to(earlier: Any, key: str, value: Any) -> Any:
+    """Returns the value of a key that is given again. That is the new one, unless the option accumulates."""
+    if not (earlier and key in OPTIONS and OPTIONS[key].accumulates):
+        return value
+    return tuple(
+        dict.fromkeys(one for each in (earlier, value) for one in ([each] if isinstance(each, str) else each))
+    )
 
 
 def file_layer(path: Path) -> Layer:
@@ -160,7 +171,8 @@ def _explained(error: ErrorDetails) -> str:
     name = ".".join([*table, key])
     if error["type"] != "extra_forbidden":
         message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
-        return f'"{name}": {"it cannot be empty" if error["type"] == "string_too_short" else message}.'
+        message = "it cannot be empty" if error["type"] == "string_too_short" else message
+        return f'"{name}": {message}' + "." * (not message.endswith((".", "?")))
     model: type[BaseModel] = Config if not table else _TABLES.get(table[0], AgentSpec)
     if model is Config and key in Limits.model_fields:
         return f'unknown key "{name}". Put it under [limits].'

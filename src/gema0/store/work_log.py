@@ -41,4 +41,6 @@ def follow(tx: Connection, before: RunState, after: RunState) -> None:
     if after.phase is Phase.DONE and after.verdict:
         turns = counted(after.iteration, "iteration")
         text = f"Done: {goal}. On {after.spec.branch} after {turns}; {after.verdict.headline}."
+    elif after.phase is Phase.DONE and after.report:
+        text = f"Answered: {goal}. {one_line(after.report.summary, 2000)}"
     add(tx, LogEntry(project_id=project_id, author=after.spec.executor.name, text=text, run_id=after.id))

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from gema0.core.claims import Attachment
+from gema0.core.sections import Attachment
 from gema0.workspace.files import write_atomic
 
 

@@ -1,11 +1,11 @@
 """Makes sure that the checks run against the packages that a changed manifest asks for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from gema0.core.findings import Finding, Kind
-from gema0.core.text import one_line
+from gema0.core.text import listed, one_line
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.worktree import WorkTree
 
@@ -63,6 +63,17 @@ class Unmet(NamedTuple):
     def note(self) -> Finding:
         message = f"{self.requirement} was installed for this proof, and not in your checkout."
         return Finding.of(Kind.DEPENDENCIES_INSTALLED, message, path=self.path)
+
+
+def in_use(versions: Iterable[tuple[str, str]]) -> list[Finding]:
+    """Returns a note for each manifest on its changed packages that are in place, each given with its version."""
+    by_manifest: dict[str, list[str]] = {}
+    for path, package in sorted(set(versions)):
+        by_manifest.setdefault(path, []).append(package)
+    return [
+        Finding.of(Kind.DEPENDENCIES_INSTALLED, f"The checks ran with {listed(packages)}.", path=path)
+        for path, packages in by_manifest.items()
+    ]
 
 
 async def install(work: WorkTree, exec_env: ExecEnv, command: str) -> str | None:

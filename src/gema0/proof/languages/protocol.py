@@ -178,6 +178,9 @@ class Language:
     # A pattern for the names of manifests whose tool downloads only as it builds.
     fetched_by_checks = ""
 
+    # By a manifest's name, a pattern for the `name` and `version` of each package that the tool always builds with.
+    pinned_packages: Mapping[str, str] = {}
+
     def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
         """For a folder of installed packages, returns the subfolders that tools write to. Otherwise None."""
         return None

@@ -1,24 +1,25 @@
 """Verdicts and receipts as Markdown, for a pull request or a person."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from gema0.core import overview
 from gema0.core.sections import Item, Section
-from gema0.core.text import fenced, format_duration, one_line, printable
+from gema0.core.text import clip, fenced, format_duration, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import files_section
 
 if TYPE_CHECKING:
     from gema0.proof.receipt import Receipt
 
-_LISTED, _LONGEST_OPEN_GOAL = 25, 600
+_LISTED, _LONGEST_OPEN_GOAL, _LONGEST_QUOTE = 25, 600, 8000
 
 
 def verdict_markdown(verdict: Verdict) -> str:
-    return _joined(
-        [f"## Gema0: {_text(verdict.headline)}", *_evidence(verdict), *_list("Not proven", verdict.unproven)]
-    )
+    parts = _result(overview.overview(None, verdict), verdict, verdict.unproven)
+    return _joined([f"## Gema0: {_text(verdict.headline)}", *parts])
 
 
 def files_markdown(files: list[ChangedFile]) -> str:
@@ -26,29 +27,15 @@ def files_markdown(files: list[ChangedFile]) -> str:
 
 
 def receipt_markdown(receipt: "Receipt") -> str:
-    return _joined(
-        [
-            f"# Receipt for {receipt.run}",
-            fenced(printable(receipt.goal), "text"),
-            f"{_result(receipt)}\n{_facts(receipt)}",
-            *_evidence(receipt.verdict),
-            *_decisions(receipt),
-            *_list("Not proven", receipt.not_proven),
-        ]
-    )
-
-
-def pull_request_markdown(receipt: "Receipt") -> str:
-    """Returns the receipt with what a reviewer needs first on top."""
+    """Returns the receipt with what a reviewer needs first on top. It is the text of a pull request too."""
     goal = fenced(printable(receipt.goal), "text")
     is_long = len(goal) > _LONGEST_OPEN_GOAL
     return _joined(
         [
             f"# Receipt for {receipt.run}",
-            _result(receipt),
+            f"- **Result:** {_text(receipt.verdict.headline)}",
             *([] if is_long else [goal]),
-            *_list("Not proven", receipt.not_proven),
-            *_evidence(receipt.verdict),
+            *_result(overview.overview(receipt.report, receipt.verdict), receipt.verdict, receipt.not_proven),
             *_decisions(receipt),
             *("### Record", _facts(receipt)),
             *(["### Goal", goal] if is_long else []),
@@ -56,8 +43,21 @@ def pull_request_markdown(receipt: "Receipt") -> str:
     )
 
 
-def _result(receipt: "Receipt") -> str:
-    return f"- **Result:** {_text(receipt.verdict.headline)}"
+def _result(about: overview.Overview, verdict: Verdict, unproven: Sequence[str]) -> list[str]:
+    findings = [Item(text=f"[{each.weight}] {each.described}") for each in overview.shown_findings(verdict)]
+    shown = [*overview.shown_sections(verdict), Section(label="", title="Findings", items=findings)]
+    return [
+        *_part(overview.DONE, about.done),
+        *_part(overview.NEEDS_PERSON, about.needs_person),
+        *_part(overview.SHOWN, shown),
+        *_list(overview.NOT_SHOWN, unproven),
+        *_bullets(overview.READ_FIRST, about.read_first),
+    ]
+
+
+def _part(title: str, sections: Sequence[Section]) -> list[str]:
+    blocks = [block for section in sections for block in _section(section)]
+    return [f"### {title}", *blocks] if blocks else []
 
 
 def _facts(receipt: "Receipt") -> str:
@@ -92,33 +92,42 @@ def _decisions(receipt: "Receipt") -> list[str]:
     ]
 
 
-def _evidence(verdict: Verdict) -> list[str]:
-    findings = [f"[{finding.weight}] {finding.described}" for finding in verdict.findings]
-    return [
-        *(block for section in verdict.sections for block in _section(section)),
-        *_list("Findings", findings),
-    ]
-
-
 def _section(section: Section) -> list[str]:
-    if section.is_minor or not section.items:
-        return [f"**{_text(section.title)}:** {_text(section.summary)}"] if section.summary else []
+    if section.is_empty:
+        return []
+    title = _text(section.title) + ", in its own words" * bool(section.quote)
+    quoted = ("> " + _text(line, _LONGEST_QUOTE) for line in clip(section.quote, _LONGEST_QUOTE).splitlines())
+    names = ", ".join(_code(each.name) for each in section.attachments[:_LISTED])
+    blocks = [
+        f"**{title}:** {_text(section.summary)}".rstrip(),
+        "\n".join(line.rstrip() for line in quoted),
+        "" if section.is_minor else _items(section),
+        names and f"Attached to the run: {names}",
+    ]
+    return list(filter(None, blocks))
+
+
+def _items(section: Section) -> str:
     items, more = section.first(_LISTED)
-    lines = [*map(_item, items), *([f"- and {more} more"] if more else [])]
-    return [f"### {_text(': '.join(filter(None, [section.title, section.summary])))}", "\n".join(lines)]
+    lines = []
+    for item in items:
+        lines.append("- " + ": ".join(filter(None, [item.code and _code(item.code), _text(item.text)])))
+        if item.detail and section.is_one_thing:
+            lines.append(textwrap.indent(fenced(printable(item.detail)), "  ", lambda _: True))
+    return "\n".join([*lines, *([f"- and {more} more"] if more else [])])
 
 
-def _item(item: Item) -> str:
-    return "- " + ": ".join(filter(None, [item.code and _code(item.code), _text(item.text)]))
+def _bullets(title: str, items: list[Item]) -> list[str]:
+    return [f"### {title}", _items(Section(label="", title=title, items=items))] if items else []
 
 
 def _list(title: str, lines: Sequence[str]) -> list[str]:
-    return _section(Section(label="", title=title, items=[Item(text=line) for line in lines]))
+    return _bullets(title, [Item(text=line) for line in lines])
 
 
-def _text(text: str) -> str:
+def _text(text: str, most: int = 800) -> str:
     # An underscore inside a word is never emphasis, and test names are full of them.
-    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, 800))
+    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, most))
 
 
 def _code(text: str) -> str:

@@ -137,6 +137,9 @@ class Grammar:
     # The types of nodes that never run.
     declarations: Collection[str] = ()
 
+    # A statement that ends the program with the text of {0} and {1}, joined, and that can stand before any other.
+    crash = ""
+
     def is_executed(self, node: Node) -> bool:
         return node.type not in self.declarations
 

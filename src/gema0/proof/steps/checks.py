@@ -8,12 +8,15 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.text import counted, listed, one_line
 from gema0.core.verdict import CheckResult
 from gema0.proof.change.changed_lines import changed_lines
+from gema0.proof.change.delta import Delta
 from gema0.proof.checks import network
 from gema0.proof.checks.baseline import is_doubtful
 from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.outcome import Outcome, compare
 from gema0.proof.checks.partial_runs import still_failing
 from gema0.proof.checks.suite import Check, SuiteRun
+from gema0.proof.languages import LANGUAGES
+from gema0.proof.languages.installer import in_use
 from gema0.proof.purpose import Run
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import ChangedLines
@@ -51,12 +54,27 @@ async def run(proof: Proof) -> Checked:
         )
     try:
         findings += await proof.checker.provide_head(proof.delta)
+        findings += _pinned_packages(proof.delta)
         checked = await _last_failures(proof, base) or await _whole_suite(proof, base)
     except SetupError as error:
         # It worked on the base, so this is the change's failure and goes back to its author.
         result = CheckResult(command=proof.policy.setup or "", exit_code=1, seconds=0, output=str(error))
         checked = Checked(outcome=Outcome(base, SuiteRun([Check(result, [], "")]), failed=True))
     return replace(checked, findings=[*findings, *checked.findings])
+
+
+def _pinned_packages(delta: Delta) -> list[Finding]:
+    """Names the new versions in a manifest whose tool cannot build with any other."""
+    return in_use(
+        (edit.path, " ".join(package))
+        for edit in delta.product
+        for language in LANGUAGES
+        if (pattern := language.pinned_packages.get(edit.path.rpartition("/")[2]))
+        for old, new in [
+            (set(re.findall(pattern, t.decode(errors="replace"))) for t in (edit.before, edit.after))
+        ]
+        for package in new - old
+    )
 
 
 async def _last_failures(proof: Proof, base: SuiteRun) -> Checked | None:

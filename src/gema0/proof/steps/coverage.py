@@ -1,10 +1,9 @@
 """Counts the changed lines that the checks ran. A line that did not run never blocks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
-from gema0.core.text import counted, listed
+from gema0.core.text import counted, line_ranges, listed
 from gema0.core.verdict import Coverage, Lines
 from gema0.proof.change.changed_lines import is_code, other_files
 from gema0.proof.runners.coverage import FileLines
@@ -31,13 +30,13 @@ def _summary(
     by_path: dict[str, list[FileLines]] = {}
     for file in measured:
         by_path.setdefault(file.path, []).append(file)
-    results = {path: _split(lines, by_path.get(path, [])) for path, lines in changed.items()}
+    results = {path: split_lines(lines, by_path.get(path, [])) for path, lines in changed.items()}
     known = {path: result for path, result in results.items() if result}
     not_run = [Lines(path=path, lines=missed) for path, (_, missed) in known.items() if missed]
     run, missed = sum(len(ran) for ran, _ in known.values()), sum(len(file.lines) for file in not_run)
     sentences = []
     if not_run:
-        places = listed([f"{file.path}:{listed(list(_ranges(file.lines)))}" for file in not_run], "; ")
+        places = listed([f"{file.path}:{line_ranges(file.lines)}" for file in not_run], "; ")
         sentences.append(f"No check ran {missed} of the {counted(run + missed, 'changed line')}: {places}.")
     if unknown := [path for path in changed if path not in known and is_code(path)]:
         sentences.append(
@@ -50,7 +49,7 @@ def _summary(
     return coverage if known else None, sentences
 
 
-def _split(lines: Statements, measured: Sequence[FileLines]) -> tuple[list[int], list[int]] | None:
+def split_lines(lines: Statements, measured: Sequence[FileLines]) -> tuple[list[int], list[int]] | None:
     """Returns the lines that ran and those that did not, or None when that is not known."""
     hit = {number for file in measured for number in file.run}
     reports = [file.executable for file in measured if file.executable is not None]
@@ -60,9 +59,3 @@ def _split(lines: Statements, measured: Sequence[FileLines]) -> tuple[list[int],
     if not measured or (missed and not reports and not all(file.is_complete for file in measured)):
         return None
     return [number for number in code if lines[number] & hit], missed
-
-
-def _ranges(numbers: Sequence[int]) -> Iterator[str]:
-    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in group)
-        yield f"{first}-{rest[-1]}" if rest else str(first)

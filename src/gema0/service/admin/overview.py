@@ -42,7 +42,7 @@ async def spending(app: Installation, caller: User) -> Spending:
         spent = [*found, *runs.page(tx, None, MOST_COUNTED, *where, ~runs.IS_LISTED)]
         return RunTotals(
             runs=len(found),
-            verified=sum(run.phase is Phase.DONE for run in found),
+            verified=sum(run.phase is Phase.DONE and not run.is_answered for run in found),
             cost_usd=sum((run.usage for run in spent), Usage()).cost_usd,
             unmeasured=sum(run.usage.cost_usd is None for run in found),
         )

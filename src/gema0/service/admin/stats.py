@@ -72,7 +72,7 @@ async def for_repository(app: Installation, root: Path | None) -> Stats:
 
 def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stats:
     found = runs.page(tx, None, MOST_COUNTED, ~runs.IS_WORKING, *where)
-    counted = [run for run in found if run.iteration and not run.is_paused]
+    counted = [run for run in found if run.iteration and not (run.is_paused or run.is_answered)]
     accepted, parts = _accepted(tx), defaultdict[tuple[str, str], list[_Part]](list)
     for run in (run for run in counted if repo is None or repo in run.spec.repos):
         taken = [each for each in run.turns if each.count]

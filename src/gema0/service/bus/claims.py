@@ -184,7 +184,8 @@ async def _new_run(context: RunnerContext, opening: Progress, assignment: Assign
             await context.repo.git("rev-parse", "HEAD^{tree}"),
         ]
         await launch.ready_checkout(context.app, spec, context.repo, start, saved)
-    return RunState.new(spec, time.time(), start=start)
+    # A task is done only with a receipt, so an answer goes to the person as a stop.
+    return RunState.new(spec.replace(needs_change=True), time.time(), start=start)
 
 
 def _namespace(context: RunnerContext) -> str:

@@ -148,6 +148,8 @@ def _outcome(run: RunState) -> str:
     ]
     if run.verdict:
         lines.append(f"- Result: {run.verdict.headline}")
+    if run.is_answered and run.report:
+        return "\n".join([lines[0], "- The agent's answer:", "", run.report.summary])
     lines.append(
         f"- {run.reason}: {advice.for_run(run.cause, run.id)}"
         if run.cause

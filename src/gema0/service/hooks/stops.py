@@ -59,8 +59,13 @@ def ask_person(state: SessionState) -> tuple[SessionState, Answer]:
 def _passed(judgement: Judgement) -> str:
     verdict = judgement.verdict
     # A session has no goal, of which the usual headline speaks.
-    untested = f"verified: {passing(verdict)}, but none fails without this change"
-    lines = [f"Gema0: {untested if verdict.proof == 'no_regression' else verdict.headline}."]
+    untested = f"nothing broke: {passing(verdict)}, but none fails without this change"
+    is_untested = (verdict.proof, verdict.assurance, verdict.changes_only) == (
+        "no_regression",
+        "nothing_broke",
+        None,
+    )
+    lines = [f"Gema0: {untested if is_untested else verdict.headline}."]
     if judgement.lacking:
         lines = [
             "Gema0 judged only a part of this work: some tests cannot run in its tree.",

@@ -78,6 +78,11 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
             f"The run {run.id} is {run.phase}, so its work is not proven. {remedy}.",
             advice=f"Use `gema0 {command}`, or take the work as it is with `git merge {run.spec.branch}`.",
         )
+    if run.is_answered:
+        raise ConflictError(
+            f"The run {run.id} only answered, so it has no work to land. Follow it up to get some.",
+            advice=f'Use `gema0 resume {run.id} -m "..."`.',
+        )
     if seen and seen != run.head:
         raise StaleError(
             f"The run {run.id} has gone on since you looked at it. Look at its changes again.",
@@ -147,6 +152,6 @@ async def _prove(
         into = candidates[0].into
         option = f" --into {into}" * (into not in (run.spec.base_branch, "HEAD"))
         raise NotProvenError(
-            f"The merge with {into} is not proven, so nothing was changed.\nGema0 finds {verdict.headline}",
+            f"The merge with {into} is not proven, so nothing was changed.\nGema0 finds: {verdict.headline}",
             advice=f"Have the agent mend that with `gema0 update {run.id}{option}`.",
         )

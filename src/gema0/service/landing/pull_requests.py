@@ -8,7 +8,7 @@ from gema0.core.run import PullRequest, RunState
 from gema0.core.text import clip, counted, fenced, one_line, printable
 from gema0.loop import commit_messages
 from gema0.proof.receipt import content_of
-from gema0.proof.report.markdown import pull_request_markdown
+from gema0.proof.report.markdown import receipt_markdown
 from gema0.service import rules
 from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark
@@ -72,7 +72,7 @@ async def open_for_run(
 
 async def describe(app: Installation, run: RunState, message: str | None = None) -> tuple[str, str]:
     """Returns the title and the body of a run's pull request."""
-    body = pull_request_markdown(content_of(await receipts.signed_receipt(app, run.id)))
+    body = receipt_markdown(content_of(await receipts.signed_receipt(app, run.id)))
     closes = f"\nCloses {run.spec.issue}\n" if run.spec.issue else ""
     return commit_messages.for_squash(run, message).partition("\n")[0], clip(body, LONGEST_BODY) + closes
 

@@ -9,10 +9,15 @@ from gema0.core import advice
 from gema0.core.agent import Usage
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.frozen import Frozen
+from gema0.core.overview import overview
+from gema0.core.phases import Phase
 from gema0.core.plan_run import Attempt
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
+from gema0.core.sections import Section
 from gema0.core.text import counted, format_duration, one_line
+from gema0.core.verdict import Assurance
+from gema0.core.verdict_sections import files_section
 from gema0.service.plans.completion import with_completion
 from gema0.store import leases, plan_runs, runs
 from gema0.store.projects import plan_of
@@ -28,6 +33,12 @@ class DigestEntry(Frozen):
     detail: str | None = None
     cause: Cause | None = None
     cost_usd: float | None = None
+    # Of finished work. The summary is the agent's word, and with no assurance it is an answer.
+    summary: str | None = None
+    assurance: Assurance | None = None
+    headline: str | None = None
+    size: str | None = None
+    needs_person: list[Section] = []
 
 
 class Digest(Frozen):
@@ -71,6 +82,8 @@ def read(tx: Connection, project_id: str) -> Digest:
     items = {item.id: item for item in with_completion(tx, plan_of(tx, project_id))}
     attempts = plan_runs.attempts_of(tx, run.id) if run else []
     states, tried = runs.by_id(tx, [a.run_id for a in attempts]), dict[str, list[Attempt]]()
+    cost = sum((each.usage for each in states.values()), Usage()).cost_usd
+    states |= runs.by_id(tx, [item.run_id for item in items.values() if item.completion == "not_merged"])
     for attempt in attempts:
         tried.setdefault(attempt.item_id, []).append(attempt)
 
@@ -82,7 +95,7 @@ def read(tx: Connection, project_id: str) -> Digest:
         project_id=project_id,
         status="idle",
         done=[_landed(items.get(key), own, states) for key, own in sorted(tried.items()) if _has_landed(own)],
-        unmerged=[entry for entry in entries("done") if items[entry.item_id].completion == "not_merged"],
+        unmerged=[e for e in entries("done") if items[e.item_id].completion == "not_merged" and e.assurance],
         running=entries("running"),
         blocked=entries("blocked"),
         waiting=entries("todo"),
@@ -105,7 +118,7 @@ def read(tx: Connection, project_id: str) -> Digest:
             pull_requests=[request.url for request in run.pull_requests.values()],
             repos=list(run.integration_branches),
             seconds=round((run.ended_at or time.time()) - run.started_at, 1),
-            cost_usd=sum((each.usage for each in states.values()), Usage()).cost_usd,
+            cost_usd=cost,
         )
     digest = digest.replace(decisions=_decisions(digest))
     return digest.replace(text=_text(digest))
@@ -119,7 +132,21 @@ def _landed(item: PlanItem | None, tried: list[Attempt], states: dict[str, RunSt
     last = next(attempt for attempt in reversed(tried) if attempt.state == "landed")
     goal = run.spec.goal if (run := states.get(last.run_id or "")) else ""
     title = item.title if item else goal.partition("\n")[0]
-    return DigestEntry(item_id=last.item_id, title=title, run_id=last.run_id, cost_usd=_cost(tried, states))
+    entry = DigestEntry(item_id=last.item_id, title=title, run_id=last.run_id, cost_usd=_cost(tried, states))
+    return _with_result(entry, run)
+
+
+def _with_result(entry: DigestEntry, run: RunState | None) -> DigestEntry:
+    if run is None or run.phase is not Phase.DONE:
+        return entry
+    verdict = run.verdict
+    return entry.replace(
+        summary=run.whole_report and run.whole_report.summary,
+        assurance=verdict and verdict.assurance,
+        headline=verdict.headline if verdict else "answered, with no change",
+        size=verdict and files_section(verdict.files, verdict.files_omitted).summary,
+        needs_person=overview(run.whole_report, verdict).needs_person,
+    )
 
 
 def _cost(tried: list[Attempt], states: dict[str, RunState]) -> float | None:
@@ -135,7 +162,7 @@ def _entry(
         first = [f'"{one_line(items[k].title, 60)}"' for k in item.depends_on if items[k].status != "done"]
         return entry.replace(detail=f"After {', '.join(first[:5])}." if first else None)
     if item.status != "blocked":
-        return entry
+        return _with_result(entry, states.get(item.run_id or ""))
     run, stuck = (
         states.get(item.run_id or ""),
         tried[-1].cause if tried and tried[-1].state == "stuck" else None,
@@ -191,4 +218,10 @@ def _text(digest: Digest) -> str:
 
 def _line(entry: DigestEntry) -> str:
     facts = ", ".join(filter(None, (entry.reason, entry.run_id))) or entry.detail
-    return one_line(entry.title, 80) + (f" ({facts.removesuffix('.')})" if facts else "")
+    lines = [one_line(entry.title, 80) + (f" ({facts.removesuffix('.')})" if facts else "")]
+    lines += [f"The agent says: {one_line(entry.summary, 300)}"] if entry.summary else []
+    for section in entry.needs_person:
+        lines += [f"{section.title}: {one_line(section.quote, 300)}"] if section.quote else []
+        lines += [one_line(item.sentence, 300) for item in section.items[:3]]
+    lines += ["; ".join(filter(None, [entry.headline, entry.size]))] if entry.headline else []
+    return "\n  ".join(lines)

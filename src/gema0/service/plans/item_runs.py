@@ -26,8 +26,9 @@ def rules_for(item: PlanItem, integration: IntegrationBranch) -> Config:
     )
     own = given_in(item, Place.ITEM)
     for name, value in own.items():
-        if OPTIONS[name].is_list:
-            own[name] = (*(getattr(configuration, name) if OPTIONS[name].scope == "add" else ()), *value)
+        if (option := OPTIONS[name]).is_list:
+            adds = option.scope == "add" or option.accumulates
+            own[name] = (*(getattr(configuration, name) if adds else ()), *value)
     return configuration.replace(**own, model=None if item.agent else configuration.model, notify=notify)
 
 
@@ -71,6 +72,9 @@ async def follow_up(
         approved=earlier.approved,
         decisions=earlier.decisions,
         commit_message=earlier.commit_message,
+        whole_report=earlier.whole_report,
+        claims=earlier.claims,
+        withdrawn=earlier.withdrawn,
         conflicts=tuple(merged.conflicts),
     )
 

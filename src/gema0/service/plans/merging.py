@@ -70,7 +70,7 @@ async def refusal(proof: MergeProof, tip: str, commit: str) -> Merged | None:
     mask = live_masker().mask
     return Merged(
         commit,
-        f"The merge is {verdict.headline}.".replace("is failed", "failed"),
+        f"The merge {'is ' * (verdict.status != 'failed')}{verdict.headline}.",
         "\n\n".join([*evidence, *obstacles(verdict)]),
         broken_checks=[check for check in proof.only_watched if mask(printable(check)) in red],
     )

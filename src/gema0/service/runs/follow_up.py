@@ -117,6 +117,7 @@ async def _linked_run(
     repo, name = await rules.open_repository(app, first), old.executor.name
     has_branch = not (old.in_place or others) and await repo.find(f"refs/heads/{into}")
     flags = {"agent": name, "agents": {name: old.executor}, "checks": old.policy.checks, "auditor": "rules"}
+    flags |= {"claims": changes["claims"]} if "claims" in changes else {}
     linked_request = launch.RunRequest(
         goal,
         first,
@@ -131,7 +132,7 @@ async def _linked_run(
     spec = spec.replace(
         **{field: getattr(old, field) for field in kept},
         architect=None,
-        policy=old.policy.replace(must_pass=()),
+        policy=old.policy.replace(must_pass=(), claims=spec.policy.claims),
         follows=run.id,
         background=f"{earlier}\n\n{spec.background}".strip(),
     )

@@ -92,7 +92,7 @@ def pick(tx: Connection, run_id: str) -> None:
         raise ConflictError(
             f"The run {run.id} has no rivals. Start a race first.", advice="Use --race AGENT."
         )
-    if run.phase is not Phase.DONE or runs.outcome_of(tx, run.id).discarded_at:
+    if run.phase is not Phase.DONE or run.is_answered or runs.outcome_of(tx, run.id).discarded_at:
         raise ConflictError(f"The run {run.id} is not verified, or was discarded. Pick one that is done.")
     if landed := [
         each for each in run.spec.rivals if runs.by_id(tx, [each]) and runs.outcome_of(tx, each).accepted_into

@@ -35,7 +35,8 @@ async def signed_receipt(app: Installation, name: str, number: int | None = None
             f"The run {run.id} has {counted(count, 'receipt')}. Give a number from 1 to {count}."
         )
     raise ConflictError(
-        f"The run {run.id} is not done, so it has no receipt.", advice=f"See `gema0 status {run.id}`."
+        f"The run {run.id} {'only answered' if run.is_answered else 'is not done'}, so it has no receipt.",
+        advice=f"See `gema0 status {run.id}`.",
     )
 
 

@@ -15,7 +15,7 @@ from gema0.core.text import format_duration, one_line, printable
 from gema0.core.worker import AGENT
 from gema0.loop.trees import Trees
 from gema0.service import rules
-from gema0.service.config import Layer
+from gema0.service.config import Layer, added_to
 from gema0.service.installation import Installation
 from gema0.service.runs import roles
 from gema0.store import runs
@@ -90,7 +90,7 @@ def _check_approval(run: RunState, request: Resumed) -> None:
 
 async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendment:
     spec, fields, said = run.spec, dict[str, object](), []
-    if rules_changed := {key: changes[key] for key in Policy.model_fields if key in changes}:
+    if rules_changed := {key: added_to(old, key, changes[key]) for key, old in spec.policy if key in changes}:
         fields["policy"] = policy = Policy.model_validate(dict(spec.policy) | rules_changed)
         for key in rules_changed:
             value = getattr(policy, key)

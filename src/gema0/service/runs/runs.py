@@ -236,7 +236,8 @@ async def _request(app: Installation, project: Project, params: RunOptions, echo
     if params.plan_item_id:
         item = await app.db.read(plan.get, params.plan_item_id, plan.c.project_id == project.id)
         goal, named = goal or item.goal, named or item.repositories
-        flags = given_in(item, Place.ITEM) | flags
+        own = given_in(item, Place.ITEM)
+        flags = own | {name: config.added_to(own.get(name), name, value) for name, value in flags.items()}
     first, *others = folders = await repos.all_chosen(app, project, named or [None])
     for folder in folders:
         await managed.vet_repository(app, folder, project)

@@ -18,7 +18,11 @@ def of(tx: Connection, rivals: Sequence[RunState]) -> Race:
     outcomes = {run.id: runs.outcome_of(tx, run.id) for run in rivals}
     accepted = next((key for key, outcome in outcomes.items() if outcome.accepted_into), None)
     # Once the race is over, its losers are discarded, and the table stays as it was.
-    done = [r for r in rivals if r.phase is Phase.DONE and (accepted or not outcomes[r.id].discarded_at)]
+    done = [
+        r
+        for r in rivals
+        if r.phase is Phase.DONE and r.verdict and (accepted or not outcomes[r.id].discarded_at)
+    ]
     matrix = [check for pair in permutations(done, 2) if (check := races.cross_check(tx, *pair))]
     standings = ranked([standing(r.id, r.verdict, _lines(r), matrix) for r in done if r.verdict])
     picked = races.picked(tx, list(outcomes))

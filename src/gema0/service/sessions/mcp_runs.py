@@ -22,7 +22,7 @@ from gema0.service.sessions.tools import SessionTools
 from gema0.store import run_queue
 from gema0.workspace import clock
 
-_UNSAID = {"verdict": WORDING}
+_UNSAID = {"verdict": WORDING, "overview": {"done", "needs_person"}}
 _LONGEST_WATCH = 3600
 _log = logging.getLogger(__name__)
 

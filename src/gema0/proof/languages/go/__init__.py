@@ -28,6 +28,7 @@ class Go(Language):
     cached_result = r"ok\s+\S+\s+\(cached\).*"
     name_error = "undefined"
     downloads = {r"go\.(mod|sum)": "go mod download"}
+    pinned_packages = {"go.mod": r"(?m)^(?:require |\s+)(?P<name>\S+) (?P<version>v\S+)\s*(?://.*)?$"}
     selects_functions = shows_hidden_names = True
     package_tests = PackageTests(
         "_test.go",

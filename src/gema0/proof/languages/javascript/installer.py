@@ -10,7 +10,7 @@ from typing import Any
 from semantic_version import NpmSpec, Version
 
 from gema0.core.findings import Finding
-from gema0.proof.languages.installer import Checks, ManifestEdit, Unmet, install
+from gema0.proof.languages.installer import Checks, ManifestEdit, Unmet, in_use, install
 
 _INSTALLERS = {
     "pnpm-lock.yaml": "pnpm install --no-frozen-lockfile --config.confirm-modules-purge=false",
@@ -30,8 +30,9 @@ class NodeInstaller:
         work = checks.work
         # With the network closed, a check can install only what is in the cache.
         commands = (*(work.policy.checks if checks.has_network else ()), work.policy.setup or "")
-        if any(map(_INSTALLS_ITSELF.search, commands)) or not (unmet := list(_unmet(work.path, edits))):
-            return []
+        unmet = list(_unmet(work.path, edits))
+        if any(map(_INSTALLS_ITSELF.search, commands)) or not unmet:
+            return [] if unmet else _in_use(work.path, edits)
         await checks.mark_changed()
         causes = []
         for folder, command in dict(_installer(work.path, each.path) for each in unmet).items():
@@ -41,7 +42,11 @@ class NodeInstaller:
         work.tree.keep(path for path in await work.tree.untracked() if path.endswith("node_modules"))
         cause = next(filter(None, causes), "The package manager did not install it.")
         left = [each.finding(cause) for each in _unmet(work.path, edits)]
-        return left or [each.note() for each in unmet if each.path.endswith("package.json")]
+        return (
+            left
+            or [each.note() for each in unmet if each.path.endswith("package.json")]
+            or _in_use(work.path, edits)
+        )
 
     def declared(self, path: str, content: bytes) -> set[str]:
         package = _json(content) if path.endswith("package.json") else {}
@@ -65,13 +70,34 @@ def _installer(tree: Path, manifest: str) -> tuple[Path, str]:
     return next(locked, (folders[0], _INSTALLERS["package-lock.json"]))
 
 
+def _in_use(tree: Path, edits: Sequence[ManifestEdit]) -> list[Finding]:
+    direct = [edit for edit in edits if edit.path.endswith("package.json") and _changed(edit)]
+    return in_use(
+        (edit.path, f"{name} {version}")
+        for edit in direct or edits
+        for name in _changed(edit)
+        if (version := _installed(_places(tree, edit), name))
+    )
+
+
+def _changed(edit: ManifestEdit) -> dict[str, tuple[str, bool]]:
+    return dict(_requested(edit.path, edit.after).items() - _requested(edit.path, edit.before).items())
+
+
+def _places(tree: Path, edit: ManifestEdit) -> list[Path]:
+    return [tree / folder / "node_modules" for folder in Path(edit.path).parents]
+
+
+def _installed(places: list[Path], name: str) -> str | None:
+    manifests = (place / name / "package.json" for place in places)
+    return next((_json(m.read_bytes()).get("version") for m in manifests if m.is_file()), None)
+
+
 def _unmet(tree: Path, edits: Sequence[ManifestEdit]) -> Iterator[Unmet]:
     for edit in edits:
-        before = _requested(edit.path, edit.before)
-        places = [tree / folder / "node_modules" for folder in Path(edit.path).parents]
-        for name, (versions, is_needed) in _requested(edit.path, edit.after).items() - before.items():
-            manifests = (place / name / "package.json" for place in places)
-            installed = next((_json(m.read_bytes()).get("version") for m in manifests if m.is_file()), None)
+        places = _places(tree, edit)
+        for name, (versions, is_needed) in _changed(edit).items():
+            installed = _installed(places, name)
             # With no node_modules above it, the checks do not use this package's dependencies.
             is_missing = not installed and is_needed and any(map(Path.is_dir, places))
             # Links, tags and URLs name no version.

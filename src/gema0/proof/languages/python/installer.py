@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gema0.core.findings import Finding
-from gema0.proof.languages.installer import Checks, ManifestEdit, Unmet, install
+from gema0.proof.languages.installer import Checks, ManifestEdit, Unmet, in_use, install
 from gema0.proof.languages.python.interpreter import HOOKS, python_command
 from gema0.proof.languages.python.manifests import requirements, source_options
 from gema0.workspace.files import remove, write_atomic
@@ -43,7 +43,7 @@ class PythonInstaller:
         commands = "\n".join(policy.checks)
         syncs = "uv run" in commands and "UV_NO_SYNC" not in exec_env.env and "--no-sync" not in commands
         installs = checks.has_network and _INSTALLS_ITSELF.search(commands)
-        if not changed or syncs or installs or _SYNCS.search(policy.setup or ""):
+        if not changed or syncs or installs:
             return []
         if not (answer := await _installed(checks)):
             return []
@@ -57,8 +57,13 @@ class PythonInstaller:
             if (not requirement.marker or requirement.marker.evaluate(markers))
             and (not _satisfies(version, requirement) if version else is_needed)
         }
-        if not unmet:
-            return []
+        if not unmet or _SYNCS.search(policy.setup or ""):
+            return in_use(
+                (edit.path, f"{requirement.name} {version}")
+                for edit, requirement, _ in changed
+                if (version := present.get(canonicalize_name(requirement.name)))
+                and _satisfies(version, requirement)
+            )
         options = [line for edit in edits for line in source_options(checks.work.path, edit.path, edit.after)]
         lines = [*options, *(each.requirement for each in unmet.values())]
         # What the new versions depend on stays as it is installed, if they allow that.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gema0.core.sections import Item
+from gema0.core.text import format_duration
 from gema0.proof.change.delta import Delta
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
@@ -31,6 +32,14 @@ class Trial:
     def time_left(self) -> float:
         return self.deadline - clock.now()
 
+    @property
+    def more_time(self) -> str:
+        return f"Make it quicker, or raise `claim_timeout` from {format_duration(self.checker.policy.claim_timeout)}"
+
+
+class UndecidedError(Exception):
+    """Ends the check of a claim from deep within. The message says why it cannot be decided."""
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -40,3 +49,5 @@ class Ruling:
     details: Sequence[Item] = ()  # One with a path and a line is among the lines to read first.
     files: Mapping[str, bytes] = field(default_factory=dict)  # They become attachments, by name.
     unproven: Sequence[str] = ()  # Sentences on what a claim that holds leaves open.
+    ran: Mapping[str, list[int]] = field(default_factory=dict)  # The changed lines that it ran, by file.
+    flaky: frozenset[str] = frozenset()  # Tests of the base that, as they were written, fail at random.

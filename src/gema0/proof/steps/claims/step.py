@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from gema0.core.claims import CheckedClaim, Claim, ClaimKind, distinct
@@ -11,10 +11,13 @@ from gema0.core.text import one_line
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
+from gema0.proof.results import names
 from gema0.proof.steps.checks import outcome_so_far
-from gema0.proof.steps.claims.protocol import Ruling, Trial
+from gema0.proof.steps.claims.protocol import Ruling, Trial, UndecidedError
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.workspace import attachments, clock
+
+_CHECKS_LESS = {Kind.TEST_WEAKENED, Kind.TEST_SKIPPED, Kind.TEST_REMOVED, Kind.VACUOUS_TEST}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,34 +25,65 @@ class Claimed(StepResult):
     claims: Sequence[CheckedClaim]
 
 
+async def run_steady(proof: Proof) -> Claimed:
+    """Checks the claims about flaky tests, which the replay has to know of."""
+    claims = [claim for claim in claims_of(proof) if claim.kind is ClaimKind.STEADY]
+    return await check(claims, proof.checker, proof.delta, outcome_so_far(proof).head)
+
+
 async def run(proof: Proof) -> Claimed:
-    return await check(claims_of(proof), proof.checker, proof.delta, outcome_so_far(proof).head)
+    claims = [claim for claim in claims_of(proof) if claim.kind is not ClaimKind.STEADY]
+    return await check(claims, proof.checker, proof.delta, outcome_so_far(proof).head)
 
 
 def claims_of(proof: Proof) -> list[Claim]:
     """Returns a person's claims first, so that nobody else's copy of one can take its place."""
-    return distinct([*(Claim.parse(line, "person") for line in proof.policy.claims), *proof.purpose.claims])
+    made = [*(Claim.parse(line, "person") for line in proof.policy.claims), *proof.purpose.claims]
+    return distinct(filter(proof.purpose.takes, made))
+
+
+def results_of(proof: Proof) -> list[CheckedClaim]:
+    """Returns every claim in the order in which it was made, also one that the proof did not get to."""
+    results = (result for result in proof.results if isinstance(result, Claimed))
+    checked = {claim.line: claim for result in results for claim in result.claims}
+    why = "it is checked once the rest of the proof holds"
+    return [
+        _unless_gutted(checked[claim.line], proof.findings)
+        if claim.line in checked
+        else CheckedClaim(**dict(claim), holds=None, summary=why)
+        for claim in claims_of(proof)
+    ]
 
 
 async def check(claims: Iterable[Claim], checker: Checker, delta: Delta, head: SuiteRun) -> Claimed:
-    checked, findings, unproven = list[CheckedClaim](), list[Finding](), list[str]()
+    result = Claimed(claims=[])
     for claim in claims:
+        ruling = await _rule(claim, checker, delta, head)
+        message = f"The {claim.by}'s claim `{one_line(claim.line, 200)}` is false: {ruling.summary}."
+        finding = Finding.of(Kind.CLAIM_FALSE, message, change=f"{claim.line} {digest(delta.edits)}")
+        result = replace(
+            result,
+            claims=[*result.claims, await asyncio.to_thread(_checked, claim, ruling, checker)],
+            findings=[*result.findings, *[finding] * (ruling.holds is False)],
+            unproven=[*result.unproven, *ruling.unproven],
+            flaky=result.flaky | ruling.flaky,
+        )
+    return result
+
+
+async def _rule(claim: Claim, checker: Checker, delta: Delta, head: SuiteRun) -> Ruling:
+    """Checks a claim once for each version of the code, so that asking again is no second chance."""
+    key = (claim.line, delta.base, digest(delta.edits))
+    if not isinstance(ruling := checker.rulings.get(key), Ruling):
         checker.echo(f"Checking the claim {one_line(claim.line)}")
-        deadline = clock.now() + checker.policy.claim_timeout
-        trial = Trial(claim.subject, checker, delta, await checker.base_run(delta.base), head, deadline)
-        ruling = await _rule(claim.kind, trial)
-        checked.append(await asyncio.to_thread(_checked, claim, ruling, checker))
-        unproven += ruling.unproven
-        if ruling.holds is False:
-            message = f"The {claim.by}'s claim `{one_line(claim.line, 200)}` is false: {ruling.summary}."
-            findings.append(
-                Finding.of(Kind.CLAIM_FALSE, message, change=f"{claim.line} {digest(delta.edits)}")
-            )
-    return Claimed(claims=checked, findings=findings, unproven=unproven)
-
-
-async def _rule(kind: ClaimKind, trial: Trial) -> Ruling:
-    ruling: Ruling = await import_module(f"{__package__}.{kind}").check(trial)
+        base = await checker.base_run(delta.base)
+        trial = Trial(claim.subject, checker, delta, base, head, clock.now() + checker.policy.claim_timeout)
+        try:
+            ruling = await import_module(f"{__package__}.{claim.kind}").check(trial)
+        except UndecidedError as error:
+            ruling = Ruling(None, f"cannot tell: {error}")
+        checker.rulings[key] = ruling
+    assert isinstance(ruling, Ruling)
     return ruling
 
 
@@ -59,6 +93,15 @@ def _checked(claim: Claim, ruling: Ruling, checker: Checker) -> CheckedClaim:
         holds=ruling.holds,
         summary=ruling.summary,
         proves=bool(ruling.holds and ruling.proves),
+        ran=dict(ruling.ran),
         details=list(ruling.details),
         attachments=[attachments.keep(checker.attachments, *file) for file in ruling.files.items()],
     )
+
+
+def _unless_gutted(claim: CheckedClaim, findings: Sequence[Finding]) -> CheckedClaim:
+    """A test that checks less is steady for the wrong reason, even if a person allows that."""
+    is_gutted = any(f.kind in _CHECKS_LESS and f.test and names(claim.subject, f.test) for f in findings)
+    if not (claim.kind is ClaimKind.STEADY and claim.holds and is_gutted):
+        return claim
+    return claim.replace(proves=False, summary=f"{claim.summary}, but the test now checks less")

@@ -1,0 +1,59 @@
+import { Link } from "wouter";
+import type { Schemas } from "../api/client";
+import { Markdown } from "../ui/Markdown";
+import { Section } from "../ui/Page";
+import type { Run } from "./phases";
+import { Item, Sections, Verdict } from "./Verdict";
+
+/** A run's result, in the order in which a person needs it. */
+export function Result({ run }: { run: Run }) {
+  const { done, needs_person, read_first } = run.overview;
+  return (
+    <>
+      <Part title={run.is_answered ? "Answer" : "What was done"} sections={done} />
+      <Part title="Needs you" sections={needs_person} />
+      {run.verdict && (
+        <Section title="What was shown">
+          <Verdict verdict={run.verdict} runId={run.id} without={done.map(({ title }) => title)} />
+        </Section>
+      )}
+      {read_first.length > 0 && (
+        <Section title="Read first">
+          <ul className="card list read-first">
+            {read_first.map((item) => (
+              <li key={item.code + item.text}>
+                <Item item={item} />
+                <span className="grow" />
+                {item.path && <Link href={`/runs/${run.id}/changes`}>Changes</Link>}
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Part({ title, sections }: { title: string; sections: Schemas["Section"][] }) {
+  if (!sections.length) return null;
+  return (
+    <Section title={title}>
+      <ul className="card list">
+        {sections.map((section) =>
+          section.quote ? (
+            <li key={section.title}>
+              <div className="grow stack tight">
+                <small>{section.title}, in its own words</small>
+                <div className="agents-word">
+                  <Markdown text={section.quote} />
+                </div>
+              </div>
+            </li>
+          ) : (
+            <Sections key={section.title} of={[section]} />
+          ),
+        )}
+      </ul>
+    </Section>
+  );
+}

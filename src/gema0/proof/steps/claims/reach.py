@@ -1,0 +1,134 @@
+"""Whether a claim's command runs the changed code. One that does not shows nothing about the change."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from tree_sitter import Node
+
+from gema0.core.text import counted, listed
+from gema0.proof.change.changed_lines import changed_lines, is_code, other_files
+from gema0.proof.change.delta import Delta, Edit
+from gema0.proof.languages import language_of, parse
+from gema0.proof.runners.launch import ChangedLines
+from gema0.proof.source.expressions import FUNCTIONS
+from gema0.proof.source.syntax import Source, children, line
+from gema0.proof.steps.claims.command import Command, Side, packages_of
+from gema0.proof.steps.claims.protocol import Ruling
+from gema0.proof.steps.coverage import split_lines
+from gema0.workspace.private_git import Change
+
+# The code joins the two halves as it runs, so that printing the source does not print this.
+_MARK = ("gema0-reached", "-the-change")
+_BLOCKS = {"block", "statement_block", "statement_list"}
+
+
+@dataclass
+class Reach:
+    ran: dict[str, list[int]] = field(default_factory=dict)  # The changed lines, by file.
+    changed: int = 0
+    is_reached: bool = False
+    # Only lines that run as their file loads were reached, although functions changed too.
+    is_load_only: bool = False
+    unmeasured: list[str] = field(default_factory=list)
+
+
+async def with_reach(command: Command, ruling: Ruling, *, is_difference: bool) -> Ruling:
+    """Adds to a claim that holds whether it is evidence. `is_difference` says that the sides were seen to differ."""
+    delta = replace(command.trial.delta, edits=command.trees.edits)
+    reach = await _measure(command, "head", delta)
+    count = sum(map(len, reach.ran.values()))
+    if reach.is_reached and (is_difference or not reach.is_load_only):
+        how = f"{count} of {counted(reach.changed, 'changed line')}" if count else "the changed code"
+        return replace(ruling, summary=f"{ruling.summary}; it runs {how}", proves=True, ran=reach.ran)
+    if is_difference or not reach.changed:
+        removed = await _measure(command, "base", _reversed(delta))
+        if removed.is_reached and (is_difference or not removed.is_load_only):
+            return replace(ruling, summary=f"{ruling.summary}; it ran code that was removed", proves=True)
+    if reach.unmeasured and command.is_timed:
+        return replace(ruling, proves=True)  # Nothing else differs between the sides to save that time.
+    if reach.unmeasured:
+        why = f"whether it reaches {listed(reach.unmeasured)} was not measured"
+    else:
+        why = f"it runs none of the changed {'functions' if reach.is_load_only else 'code'}"
+    return replace(ruling, summary=f"{ruling.summary}, but {why}")
+
+
+async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
+    trial = command.trial
+    changed = await changed_lines(delta, any_file=bool(trial.checker.policy.coverage))
+    reach = Reach(unmeasured=other_files(delta))
+    if not changed:
+        return reach
+    # Recording lines slows a command down.
+    timeout = max(trial.time_left, 10 + 3 * command.runs[side][0].seconds)
+    with packages_of(trial, side):
+        run = await trial.suite.run(
+            getattr(command.trees, side), commands=[trial.subject], measure=changed, timeout=timeout
+        )
+    sources = {edit.path: parse(edit.path, edit.after) for edit in delta.edits if edit.path in changed}
+    unknown, in_functions = list[str](), list[bool]()
+    for path, lines in changed.items():
+        split = split_lines(lines, [file for file in run.checks[0].lines if file.path == path])
+        hit = {n for file in run.checks[0].lines if file.path == path for n in file.run}
+        ran, missed = split or ([number for number in sorted(lines) if lines[number] & hit], [])
+        unknown += [path] * (split is None)
+        bodies = _function_lines(sources[path])
+        in_functions += [number in ran for number in (*ran, *missed) if number in bodies]
+        reach.changed += len(ran) + len(missed) if split else len(lines)
+        reach.ran |= {path: ran} if ran else {}
+    reach.is_reached, reach.is_load_only = bool(reach.ran), bool(in_functions) and not any(in_functions)
+    if not reach.is_reached:
+        stopping = _stopping([edit for edit in delta.edits if edit.path in unknown], changed)
+        reach.unmeasured += [path for path in unknown if path not in stopping and is_code(path)]
+        if stopping:
+            with packages_of(trial, side):
+                tree = getattr(command.trees, side)
+                run = await trial.suite.run(tree, stopping, commands=[trial.subject], timeout=timeout)
+            reach.is_reached = "".join(_MARK) in run.checks[0].result.output
+    return reach
+
+
+def _function_lines(source: Source | None) -> set[int]:
+    functions = source.all(FUNCTIONS) if source else []
+    bodies = [(function, body) for function in functions if (body := function.child_by_field_name("body"))]
+    return {
+        number
+        for function, body in bodies
+        for number in range(max(line(function) + 1, line(body)), body.end_point[0] + 2)
+    }
+
+
+def _stopping(edits: list[Edit], changed: ChangedLines) -> dict[str, bytes]:
+    """Returns the files with a crash before each changed statement, for a program that records no lines."""
+    found = dict[str, bytes]()
+    for edit in edits:
+        path, content, grammar = edit.path, edit.after, language_of(edit.path).grammar
+        if grammar.reads(path) and (crash := grammar.crash.format(*_MARK).encode()):
+            source = Source(path, grammar, content, grammar.tree(path, content))
+            for start in sorted(
+                (node.start_byte for node in _statements(source, changed[path])), reverse=True
+            ):
+                content = content[:start] + crash + content[start:]
+            found |= {path: content} if content != source.content else {}
+    return found
+
+
+def _statements(source: Source, lines: Collection[int]) -> set[Node]:
+    """Returns the innermost statement of each of these lines."""
+    innermost: dict[int, Node] = {}
+    for block in source.all(_BLOCKS):
+        for node in (
+            each for each in children(block) if each.type not in _BLOCKS and "comment" not in each.type
+        ):
+            innermost |= dict.fromkeys(range(line(node), node.end_point[0] + 2), node)
+    return {innermost[number] for number in lines if number in innermost}
+
+
+def _reversed(delta: Delta) -> Delta:
+    """Returns the change that undoes this one. Its added lines are those that this one removes."""
+    edits = [
+        Edit(Change(edit.path, edit.change.after, edit.change.before), edit.role, edit.after, edit.before)
+        for edit in delta.edits
+    ]
+    renames = {new: old for old, new in delta.renames.items()}
+    return replace(delta, base=delta.head, head=delta.base, edits=edits, renames=renames)
