@@ -81,7 +81,7 @@ def _type_of_one(option: Option) -> Any:
 
 
 @functools.cache
-def _validator(name: str) -> TypeAdapter[Any]:
+def validator_of(name: str) -> TypeAdapter[Any]:
     option = OPTIONS[name]
     one = _type_of_one(option)
     return TypeAdapter(Annotated[tuple[one, ...], _ONE_OR_MANY] if option.is_list else one)  # type: ignore[valid-type]
@@ -94,7 +94,7 @@ class WithCheckedOptions(Frozen):
     @classmethod
     def _checked(cls, value: object, info: ValidationInfo) -> object:
         is_option = info.field_name in OPTIONS and value is not None
-        return _validator(info.field_name).validate_python(value) if is_option else value
+        return validator_of(info.field_name).validate_python(value) if is_option else value
 
 
 def with_options(place: Place) -> Callable[[type[M]], type[M]]:

@@ -1,12 +1,11 @@
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import ValidationInfo, field_validator
 
-from gema0.core.claims import Claim
 from gema0.core.findings import Finding
 from gema0.core.frozen import Frozen
 from gema0.core.globs import matches
-from gema0.core.option_types import Seconds
+from gema0.core.option_types import Seconds, validator_of
 from gema0.core.options import LimitOptions, ProofOptions
 
 # The options that allow a change of a test beforehand.
@@ -18,14 +17,14 @@ class Policy(ProofOptions, Frozen):
     """The rules by which a commit is judged. They are fixed before any agent runs."""
 
     check_timeout: Seconds = LimitOptions.check_timeout
-    claim_timeout: Seconds = ProofOptions.claim_timeout
     # The folder in which agents, checks and `setup` start. Other paths here are relative to the root.
     workdir: str = ""
 
-    @field_validator("claims")
+    @field_validator("claims", "claim_timeout", mode="before")
     @classmethod
-    def _as_gema0_writes_them(cls, lines: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(Claim.parse(line, "person").line for line in lines))
+    def _as_typed(cls, value: object, info: ValidationInfo) -> object:
+        """A resume sets these as the person typed them."""
+        return validator_of(str(info.field_name)).validate_python(value) if value else value
 
     def allowance_for(self, finding: Finding) -> str | None:
         """The option that allows this change of a test beforehand; the narrower one, if both do."""
