@@ -41,7 +41,7 @@ async def test_an_architects_acceptance_tests_count_as_the_bases(repo, adviser):
 
 
 async def test_an_auditor_sees_the_evidence_and_may_veto(repo, adviser):
-    sees = "".join(map(expect, ["fix the median bug", "+    middle = ", "Averaged.", "verified"]))
+    sees = "".join(map(expect, ["fix the median bug", "+    middle = ", "Averaged.", "nothing broke"]))
     auditor = adviser(sees + say("Verdict: veto\n## Advice\nAdd a docstring."), say("Verdict: approve"))
     done = await run(
         repo, FIX + report(summary="Averaged."), expect("Add a docstring.") + CHURN, auditor=auditor

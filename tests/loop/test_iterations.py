@@ -51,7 +51,7 @@ async def test_a_stop_over_tests_that_were_always_red_names_the_way_out(repo):
 async def test_the_notes_follow_the_contract(repo):
     done = await run(repo, CHURN + report(summary="First try."), FIX)
     assert GOAL in note(done, "00_ROADMAP.md") and QUICK_CHECK in note(done, "10_step_current.md")
-    assert "verified" in note(done, "30_gemini_brief.md") and "Nothing to do" in note(done, "cmd.md")
+    assert "nothing broke" in note(done, "30_gemini_brief.md") and "Nothing to do" in note(done, "cmd.md")
     assert note(done, "40_session_log.md").count(f"## {done.id}, iteration") == 2
     state = json.loads(note(done, ".gema0_state/run_state.json"))
     assert state.keys() >= {"lease_until", "last_report_hash", "consecutive_same_hash", "max_iterations"}

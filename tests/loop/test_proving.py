@@ -49,11 +49,9 @@ async def test_allowed_test_changes_are_recorded(repo):
     assert outcome(done) == ("done", 1) and "--allow-test-changes" in receipt(done)["approvals"][0]
 
 
-async def test_on_a_green_base_a_test_is_asked_for_once(repo):
+async def test_on_a_green_base_evidence_is_asked_for_once(repo):
     repo.commit({"stats.py": FIXED_MEDIAN})
-    done = await run(
-        repo, expect("Add a test that fails") + CHURN, expect("A test is missing"), checks=PYTEST
-    )
+    done = await run(repo, expect("a test that fails") + CHURN, expect("Which claims fit?"), checks=PYTEST)
     assert (outcome(done), done.verdict.proof) == (("done", 2), "no_regression")
     assert any("goal" in sentence for sentence in receipt(done)["not_proven"])
 

@@ -92,7 +92,7 @@ async def test_a_base_is_checked_again_after_something_is_installed(repo, judge_
 
 
 async def test_a_green_base_proves_nothing_about_the_goal(green, verdict_on):
-    verdict = await verdict_on(green, {"README": "a"})
+    verdict = await verdict_on(green, {"words.txt": "a"})
     assert verdict.proof == "no_regression"
     assert "goal itself was not tested" in verdict.unproven[0]
     assert blocking(await verdict_on(green, {"README": "b"}, require_new_test=True)) == {"no_new_test"}

@@ -3,6 +3,7 @@
 import pytest
 
 from gema0.core.findings import Finding, Kind
+from gema0.core.overview import Overview
 from gema0.core.sections import Item, Section
 from gema0.core.verdict import Verdict
 from gema0.proof import pipeline, prove
@@ -77,7 +78,7 @@ async def test_a_new_step_is_shown_everywhere_with_no_renderer_knowing_it(proven
     verdict = await proven({"feature": ""}, Run(), OWN)
     stored = Verdict.model_validate_json(verdict.model_dump_json())
     assert stored == verdict and verdict.model_dump()["sections"][1]["title"] == "Licences"
-    assert ("  licence feature: has no licence", "bad") in terminal.evidence(stored)
+    assert ("  licence feature: has no licence", "bad") in terminal.result(Overview(), stored)
     assert "### Licences\n\n- `feature`: has no licence" in verdict_markdown(stored)
     assert brief.obstacles(stored) == ["### Licences\n\nfeature: has no licence"]
     assert "::error file=feature,line=1,title=Gema0%3A Licences::feature: has no licence" in annotations(

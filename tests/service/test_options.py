@@ -40,6 +40,8 @@ def other_value(option):
         return not option.default
     if option.value in (Value.N, Value.USD, Value.DURATION):
         return 7
+    if option.value is Value.CLAIM:
+        return "same: a", "same: b"
     return ("a", "b") if option.is_list else "a"
 
 

@@ -100,12 +100,12 @@ def stand_in(last_message: str, *, cut_short: bool = False) -> Report:
 def _single_status(found: list[str], written: str | None) -> ReportStatus:
     if written is None:
         raise InputError(
-            'The report has no status. Add "## Status" and under it done, partial, blocked or answered.'
+            'The report has no status. Add "## Status" and under it done, partial or blocked (or answered).'
         )
     if not found:
         shown = one_line(written.partition("\n")[0], 60)
         raise InputError(
-            f'The report\'s status is "{shown}". Write just one of done, partial, blocked or answered.'
+            f'The report\'s status is "{shown}". Write just one of done, partial or blocked (or answered).'
         )
     if len(set(found)) > 1:
         raise InputError(

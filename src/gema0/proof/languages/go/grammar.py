@@ -20,7 +20,7 @@ _CALLED = re.compile(r"(?m)^\s*(\w+)[\w.]*\((?![tbf][,)]).*\)$")
 class GoGrammar(Grammar):
     libraries = {".go": ("tree_sitter_go", "language")}
     declarations = {"package_clause", "import_declaration", "type_declaration", "const_declaration"}
-    crash = 'if true {{ panic("{0}" + "{1}") }}; '
+    crash = 'if true {{ panic("{0}" + "{1}") }}'
 
     def is_test(self, function: Node) -> bool:
         return bool(re.match("Test(?!Main$)|Fuzz", name_of(function)))

@@ -15,7 +15,7 @@ class JavaScriptGrammar(Grammar):
         ".tsx": ("tree_sitter_typescript", "language_tsx"),
     }
     unchecked_support = (".jsx", ".cjs", ".mjs", ".tsx", ".cts", ".mts")
-    crash = 'if (Date.now()) throw new Error("{0}" + "{1}"); '
+    crash = 'if (Date.now()) throw new Error("{0}" + "{1}")'
     declarations = {
         *("interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature"),
         *("import_statement", "hash_bang_line"),

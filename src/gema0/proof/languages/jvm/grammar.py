@@ -31,7 +31,7 @@ _COMMENT_OR_STRING = re.compile(
 class JvmGrammar(Grammar):
     libraries = {".java": ("tree_sitter_java", "language"), ".kt": ("tree_sitter_kotlin", "language")}
     declarations = {"package_declaration", "import_declaration", "package_header", "import", "decorator"}
-    crash = 'java.lang.Integer.parseInt("{0}" + "{1}"); '  # Valid in both languages.
+    crash = 'java.lang.Integer.parseInt("{0}" + "{1}")'  # Valid in both languages.
 
     def parse(self, path: str, content: bytes) -> Source:
         tree = self.tree(path, content)

@@ -29,7 +29,7 @@ class RustGrammar(Grammar):
     libraries = {".rs": ("tree_sitter_rust", "language")}
     doctest = re.compile(r"(?m)^[ \t]*//[/!][ #]*(assert.*)")
     doctest_prefix = "::doctest"
-    crash = 'if true {{ panic!(concat!("{0}", "{1}")) }}; '
+    crash = 'if true {{ panic!(concat!("{0}", "{1}")) }}'
 
     def parse(self, path: str, content: bytes) -> None:
         """Returns None. The guard would see little, since the grammar leaves a macro's arguments unread."""

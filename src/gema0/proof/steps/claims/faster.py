@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from gema0.core.sections import Item
 from gema0.core.text import counted, listed
-from gema0.proof.change.changed_lines import is_code
+from gema0.proof.change.roles import is_prose
 from gema0.proof.steps.claims.command import Command, Side
 from gema0.proof.steps.claims.protocol import Ruling, Trial, UndecidedError
 from gema0.proof.steps.claims.reach import with_reach
@@ -29,9 +29,9 @@ async def check(trial: Trial) -> Ruling:
     command = await Command.of(trial, is_timed=True)
     if refuted := await unless_same(command):
         return refuted
-    if command.trees.scripts and not any(is_code(edit.path) for edit in command.trees.edits):
+    if command.trees.scripts and all(is_prose(edit.path) for edit in command.trees.edits):
         scripts = listed(command.trees.scripts)
-        return command.ruling(None, f"cannot tell: no code changed but {scripts}, which both sides run alike")
+        return command.ruling(None, f"cannot tell: nothing changed but {scripts}, which both sides run alike")
     pairs = await _timed_pairs(command)
     if failure := command.failure("head", "base"):
         return failure

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -20,6 +21,7 @@ from gema0.workspace.private_git import Change
 # The code joins the two halves as it runs, so that printing the source does not print this.
 _MARK = ("gema0-reached", "-the-change")
 _BLOCKS = {"block", "statement_block", "statement_list"}
+_FILES = {"module", "program"}
 
 
 @dataclass
@@ -44,7 +46,8 @@ async def with_reach(command: Command, ruling: Ruling, *, is_difference: bool) -
         removed = await _measure(command, "base", _reversed(delta))
         if removed.is_reached and (is_difference or not removed.is_load_only):
             return replace(ruling, summary=f"{ruling.summary}; it ran code that was removed", proves=True)
-    if reach.unmeasured and command.is_timed:
+        reach.unmeasured += [path for path in removed.unmeasured if path not in reach.unmeasured]
+    if command.is_timed and any(is_code(path) or not reach.changed for path in reach.unmeasured):
         return replace(ruling, proves=True)  # Nothing else differs between the sides to save that time.
     if reach.unmeasured:
         why = f"whether it reaches {listed(reach.unmeasured)} was not measured"
@@ -79,7 +82,9 @@ async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
     reach.is_reached, reach.is_load_only = bool(reach.ran), bool(in_functions) and not any(in_functions)
     if not reach.is_reached:
         stopping = _stopping([edit for edit in delta.edits if edit.path in unknown], changed)
-        reach.unmeasured += [path for path in unknown if path not in stopping and is_code(path)]
+        reach.unmeasured += [
+            path for path in unknown if path not in stopping and path not in reach.unmeasured
+        ]
         if stopping:
             with packages_of(trial, side):
                 tree = getattr(command.trees, side)
@@ -100,28 +105,37 @@ def _function_lines(source: Source | None) -> set[int]:
 
 def _stopping(edits: list[Edit], changed: ChangedLines) -> dict[str, bytes]:
     """Returns the files with a crash before each changed statement, for a program that records no lines."""
-    found = dict[str, bytes]()
-    for edit in edits:
-        path, content, grammar = edit.path, edit.after, language_of(edit.path).grammar
-        if grammar.reads(path) and (crash := grammar.crash.format(*_MARK).encode()):
-            source = Source(path, grammar, content, grammar.tree(path, content))
-            for start in sorted(
-                (node.start_byte for node in _statements(source, changed[path])), reverse=True
-            ):
-                content = content[:start] + crash + content[start:]
-            found |= {path: content} if content != source.content else {}
-    return found
+    sources = [
+        Source(edit.path, grammar, edit.after, grammar.tree(edit.path, edit.after))
+        for edit in edits
+        if (grammar := language_of(edit.path).grammar).reads(edit.path) and grammar.crash
+    ]
+    for blocks in (_BLOCKS, _FILES):
+        statements = {source: _statements(source, blocks, changed[source.path]) for source in sources}
+        if found := {source.path: _crashing(source, nodes) for source, nodes in statements.items() if nodes}:
+            return found
+    return {}
 
 
-def _statements(source: Source, lines: Collection[int]) -> set[Node]:
+def _statements(source: Source, blocks: set[str], lines: Collection[int]) -> set[Node]:
     """Returns the innermost statement of each of these lines."""
     innermost: dict[int, Node] = {}
-    for block in source.all(_BLOCKS):
+    for block in source.all(blocks):
         for node in (
-            each for each in children(block) if each.type not in _BLOCKS and "comment" not in each.type
+            each for each in children(block) if each.type not in blocks and "comment" not in each.type
         ):
             innermost |= dict.fromkeys(range(line(node), node.end_point[0] + 2), node)
     return {innermost[number] for number in lines if number in innermost}
+
+
+def _crashing(source: Source, statements: set[Node]) -> bytes:
+    content, crash = source.content, source.grammar.crash.format(*_MARK).encode()
+    starts = sorted(node.start_byte for node in statements)
+    pieces = [content[: starts[0]]]
+    for start, end in pairwise([*starts, len(content)]):
+        before = content[content.rfind(b"\n", 0, start) + 1 : start]
+        pieces += [crash, b"; " if before.strip() else b";\n" + before, content[start:end]]
+    return b"".join(pieces)
 
 
 def _reversed(delta: Delta) -> Delta:

@@ -1,0 +1,87 @@
+"""What the agent says reaches the person: its summary, its questions, and answers."""
+
+import pytest
+
+import gema0
+from tests.support.checkout import FIXED_MEDIAN
+from tests.support.command_line import gema0 as cli
+from tests.support.runs import outcome, run
+from tests.support.scripts import FIX, expect, raw_report, report, say, write
+
+PYTEST = ["pytest --disable-plugin-autoload"]
+ANSWER = report("answered", "The index is wrong.\n\nSee `stats.py`.")
+FULL = """## Status
+done
+## Summary
+Averages the two middle values.
+## Assumptions
+Values are numbers.
+## Questions
+Should an empty list raise?
+## Notes
+Run migrate on deploy.
+"""
+
+
+async def test_every_view_begins_with_the_agents_word(repo):
+    unrun = write("stats.py", f"{FIXED_MEDIAN}\n\ndef mean(values):\n    return sum(values) / len(values)\n")
+    first = write("shop/migrations/0002_price.sql", "-- x") + raw_report(FULL)
+    second = expect("Values are numbers.") + unrun + report(summary="Averages them, and adds a mean.")
+    done = await run(repo, first, second, checks=PYTEST)
+    assert dict(done.report) == {
+        "summary": "Averages them, and adds a mean.",
+        "assumptions": "Values are numbers.",
+        "questions": "Should an empty list raise?",
+        "notes": "Run migrate on deploy.",
+    }
+    in_order = [
+        *("What was done", "in its own words", "adds a mean", "Needs you", "empty list", "are numbers"),
+        *("Run migrate", "a new migration", "What was shown", "Not proven", "Read first"),
+    ]
+    for command in ("status", "receipt"):
+        text = cli(repo.path, command, done.id).stdout
+        places = [text.index(words) for words in in_order]
+        assert places == sorted(places) and "stats.py:10" in text[places[-1] :]
+
+
+async def test_an_answer_ends_the_run_and_a_follow_up_turns_it_into_work(repo):
+    done = await run(repo, ANSWER, expect("The index is wrong.") + FIX + report(), auditor="rules")
+    assert (outcome(done), done.verdict, done.head) == (("done", 1), None, done.base)
+    status = cli(repo.path, "status", done.id).stdout
+    assert "done (answered)" in status and "See `stats.py`." in status and "accept" not in status
+    for command in ("accept", "receipt"):
+        refused = cli(repo.path, command, done.id)
+        assert refused.returncode and "only answered" in refused.stderr
+    worked = await gema0.resume(done.id, message="Fix it.")
+    assert (outcome(worked), worked.verdict.status, worked.report.summary) == (
+        ("done", 2),
+        "verified",
+        "Did it.",
+    )
+
+
+async def test_an_answer_that_comes_with_a_change_is_judged(repo):
+    finished = await run(repo, write("stats.py", "broken") + ANSWER, max_iterations=1)
+    assert (outcome(finished), finished.verdict.status) == (("max_iterations", 1), "failed")
+
+
+async def test_an_answer_cannot_end_a_run_that_must_make_a_test_pass(repo):
+    stopped = await run(repo, ANSWER, checks=PYTEST, must_pass=["test_even_length"])
+    assert outcome(stopped) == ("agent_blocked", 1) and "The index is wrong." in stopped.detail
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        say("I have read it. Should it round up or down?"),
+        raw_report("## Status\npartial\n## Summary\nRead it.\n## Questions\nShould it round up or down?"),
+        raw_report("## Status\nblocked\n## Blockers\nShould it round up or down?"),
+    ],
+    ids=["no report", "a question", "no summary"],
+)
+async def test_a_question_with_no_change_stops_the_run_at_once(repo, turn):
+    stopped = await run(repo, turn, expect("round up or down") + FIX)
+    assert outcome(stopped) == ("agent_blocked", 1)
+    assert "Should it round up or down?" in cli(repo.path, "status", stopped.id).stdout
+    done = await gema0.resume(stopped.id, message="Up.")
+    assert (outcome(done), done.report.questions) == (("done", 2), "")

@@ -1,0 +1,69 @@
+"""The claim `steady`. The test fails on two of each three runs, which a file outside the tree counts."""
+
+import pytest
+
+from tests.proof.conftest import blocking
+from tests.support.checkout import Checkout
+
+TEST = "test_picks.py::Picks::test_first"
+TESTS = """\
+import unittest
+
+from picks import pick
+
+
+class Picks(unittest.TestCase):
+    def test_first(self):
+        self.assertEqual(pick(), 1)
+"""
+PICKS = """\
+def pick(seed=None):
+    with open({counter!r}, "a") as file:
+        file.write(".")
+        turn = file.tell() if seed is None else seed
+    return turn % 3
+"""
+
+
+@pytest.fixture
+def claimed(tmp_path, verdict_on):
+    source = PICKS.format(counter=str(tmp_path / "counter"))
+
+    async def judge(path, old, new, claim=f"steady: {TEST}", **rules):
+        files = {"picks.py": source, "test_picks.py": TESTS, ".gitignore": "__pycache__\n"}
+        repo = Checkout.create(tmp_path / "repo", files)
+        edit = {path: files[path].replace(old, new)}
+        verdict = await verdict_on(repo, edit, checks=["python -m unittest"], claims=[claim], **rules)
+        return verdict, verdict.claims[0]
+
+    return judge
+
+
+async def test_a_real_fix_of_the_test_is_proven_with_no_approval(claimed):
+    verdict, claim = await claimed("picks.py", "file.tell() if seed is None else seed", "1")
+    assert (verdict.assurance, claim.holds, verdict.tests.flaky) == ("proven", True, [])
+    assert claim.summary.endswith("runs failed on the base, and 0 of 20 now")
+
+
+async def test_a_skip_is_no_fix(claimed):
+    verdict, claim = await claimed(
+        "test_picks.py", "    def test", "    @unittest.skip('flaky')\n    def test"
+    )
+    assert claim.holds is False and "claim_false" in blocking(verdict)
+
+
+async def test_a_gutted_test_proves_nothing_even_if_that_is_allowed(claimed):
+    verdict, claim = await claimed(
+        "test_picks.py", "self.assertEqual(pick(), 1)", "pick()", allow_test_changes=["*"]
+    )
+    assert verdict.assurance == "nothing_broke" and "checks less" in claim.summary
+
+
+async def test_a_test_that_still_fails_at_times_is_not_steady(claimed):
+    _, claim = await claimed("picks.py", "turn % 3", "1 if turn % 9 else 0")
+    assert (claim.holds, claim.summary) == (False, "it still fails at times")
+
+
+async def test_an_unknown_test_is_named(claimed):
+    _, claim = await claimed("picks.py", "turn % 3", "1", claim=f"steady: {TEST[:-1]}")
+    assert claim.holds is False and f'Did you mean "{TEST}"?' in claim.summary
