@@ -21,6 +21,7 @@ _COMPILE = "import sys; compile(sys.stdin.buffer.read(), 'file', 'exec', dont_in
 
 class PythonGrammar(Grammar):
     libraries = {".py": ("tree_sitter_python", "language")}
+    crash = 'raise SystemExit("{0}" + "{1}")'
     is_exact = has_dotted_imports = True
     doctest = re.compile(
         r"""(?m)^[ \t]*>>> (?!.*\+SKIP)(.*)\n(?:[ \t]*\.\.\. .*\n)*[ \t]*(?!>>>|\.\.\.\s|"{3}|'{3})\S"""
