@@ -80,7 +80,7 @@ async def test_a_new_step_is_shown_everywhere_with_no_renderer_knowing_it(proven
     assert stored == verdict and verdict.model_dump()["sections"][1]["title"] == "Licences"
     assert ("  licence feature: has no licence", "bad") in terminal.result(Overview(), stored)
     assert "**Licences:**\n\n- `feature`: has no licence" in verdict_markdown(stored)
-    assert brief.obstacles(stored) == ["**Licences:**\n\nfeature: has no licence"]
+    assert brief.obstacles(stored) == ["### Licences\n\nfeature: has no licence"]
     assert "::error file=feature,line=1,title=Gema0%3A Licences::feature: has no licence" in annotations(
         stored
     )
