@@ -1,4 +1,4 @@
-"""Writes docs/cli.md, and the manual's tables of routes, findings and options. Run it with `./dev docs`."""
+"""Writes docs/cli.md, and the manual's tables of routes, findings, claims and options. Run it with `./dev docs`."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 import typer
 
 from gema0.cli import usage
+from gema0.core.claims import ClaimKind
 from gema0.core.findings import Approval, Kind
 from gema0.core.options import LimitOptions, ProofOptions, Value, WorkOptions, declared_in
 from gema0.core.text import format_duration
@@ -19,11 +20,13 @@ DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- `./dev docs` writes all that follows. -->\n"
 _TABLE = re.compile(r"(<!-- `./dev docs` writes this table: (\w+) -->)\n(?:\n(?:\|.*\n)+)?")
 _OPTION_TABLES = re.compile(r"(?<=writes these tables of options. -->\n)(?:\n(?:\|.*\n)+)*")
+_CLAIM_TABLE = re.compile(r"(?<=writes this table of claims. -->\n)\n(?:\|.*\n)+")
 
 
 def pages() -> dict[Path, str]:
     generated = {DOCS / "cli.md": _commands(), DOCS / "api.md": _routes()}
     tables = {DOCS / "proof.md": (_TABLE, _findings), DOCS / "configuration.md": (_OPTION_TABLES, _options)}
+    tables[DOCS / "claims.md"] = _CLAIM_TABLE, _claims
     return {file: place.sub(write, file.read_text()) for file, (place, write) in tables.items()} | {
         file: file.read_text().partition(GENERATED)[0] + GENERATED + "\n".join(lines) + "\n"
         for file, lines in generated.items()
@@ -38,6 +41,11 @@ def _findings(table: re.Match[str]) -> str:
         *(f"| `{kind}` | {_cell(kind.meaning)} |" for kind in kinds),
     ]
     return "\n".join([table[1], "", *rows, ""])
+
+
+def _claims(_: re.Match[str]) -> str:
+    rows = (f"| `{kind}: {kind.subject}` | {kind.suits} | {_cell(kind.meaning)} |" for kind in ClaimKind)
+    return "\n".join(["", "| claim | for | holds when |", "| --- | --- | --- |", *rows, ""])
 
 
 def _options(_: re.Match[str]) -> str:
