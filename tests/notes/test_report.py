@@ -116,3 +116,33 @@ def test_a_roadmap_keeps_each_steps_criteria_with_it():
 def test_a_requirement_is_read_however_a_model_writes_it(item):
     [found] = parse_audit(f"**Verdict:** approve\r\n\r\n### REQUIREMENTS\r\n\r\n{item}\n").requirements
     assert (found.text, found.status, found.tests) == ("days are parsed", "tested", ["t.py::test_days"])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "faster: python bench.py",
+        "- `faster: python bench.py`",
+        "1. **Faster:** `python bench.py` (about twice)",
+        "* `faster`: `python bench.py`.",
+        "These fit:\n\n```\nFASTER:  python bench.py\nfaster: python bench.py\n```",
+        "- [x] **faster**: python bench.py\n  Note: it takes a second",
+    ],
+)
+def test_a_claim_reads_the_same_however_it_is_typed(lines):
+    report = parse_report(f"## Status\r\ndone\r\n## Summary\r\nx\r\n## Claims\r\n{lines}\r\n")
+    assert ([claim.line for claim in report.claims], report.unread_claims) == (
+        ["faster: python bench.py"],
+        (),
+    )
+
+
+def test_no_claims_differ_from_no_word_on_them():
+    start = "## Status\ndone\n## Summary\nx\n## Claims\n"
+    assert parse_report(f"{start}None: it is prose.").claims == () and parse_report(start).claims is None
+
+
+def test_a_common_word_before_a_colon_stays_in_the_summary():
+    summary = "Tokens are checked.\nClaims: sub and exp\nNotes: none are stored"
+    report = parse_report(f"## Status\ndone\n## Summary\n{summary}")
+    assert (report.summary, report.claims, report.notes) == (summary, None, None)

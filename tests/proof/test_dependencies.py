@@ -62,6 +62,23 @@ async def test_a_test_of_the_new_version_is_red_with_the_old_one(project, verdic
     assert (verdict.proof, [f.kind for f in verdict.findings]) == ("red_to_green", ["dependencies_installed"])
 
 
+async def test_an_upgrade_that_passes_says_so(project, verdict_on):
+    project.commit({"test_old.py": "import greeter\n\n\ndef test_hello():\n    assert greeter.hello\n"})
+    verdict = await verdict_on(project, pinned("==1.1"))
+    assert verdict.headline.startswith("nothing broke") and verdict.headline.endswith("packages installed")
+
+
+async def test_the_new_version_in_a_go_module_is_named(tmp_path, verdict_on):
+    require("go", "see .ci/run")
+    module = "module example.test/m\nrequire example.test/a v1.0.0\nreplace example.test/a => ./a\n"
+    test = 'package m\nimport ("testing"; "example.test/a")\nfunc TestA(t *testing.T) { if a.One != 1 { t.Fail() } }\n'
+    library = {"a/go.mod": "module example.test/a\n", "a/a.go": "package a\nconst One = 1\n"}
+    repo = Checkout.create(tmp_path / "module", {"go.mod": module, "m_test.go": test, **library})
+    verdict = await verdict_on(repo, {"go.mod": module.replace("v1.0", "v1.1")}, checks=["go test ."])
+    assert [f.message for f in verdict.findings] == ["The checks ran with example.test/a v1.1.0."]
+    assert verdict.changes_only == "dependencies"
+
+
 async def test_nothing_is_installed_when_checks_may_not_use_the_network(project, verdict_on):
     verdict = await verdict_on(project, pinned("==1.1"), checks=[CHECK], check_network=False)
     assert blocking(verdict) == {"dependencies_not_installed"}

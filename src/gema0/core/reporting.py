@@ -54,9 +54,10 @@ def may_end_in_answer(run: RunState) -> bool:
     """False where the person, or the plan around the run, waits for a change."""
     policy = run.spec.policy
     kinds = {Claim.parse(line, "person").kind for line in policy.claims}
-    is_red_item = run.spec.plan_item_id and run.baseline and run.baseline.status != "verified"
+    is_item = run.spec.plan_item_id or run.spec.may_answer == "if_checks_pass"
+    is_red_item = is_item and run.baseline and run.baseline.status != "verified"
     needs_change = policy.must_pass or policy.require_new_test or kinds.difference(_HOLD_UNCHANGED)
-    return not (needs_change or is_red_item or run.spec.needs_change)
+    return not (needs_change or is_red_item or run.spec.may_answer == "no")
 
 
 def question_with_no_change(run: RunState) -> Cause | None:

@@ -1,6 +1,7 @@
 """A run: what was asked, and how far it has come."""
 
 from enum import StrEnum
+from typing import Literal
 
 from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
@@ -88,7 +89,8 @@ class RunSpec(Frozen):
     plan_item_id: str | None = None
     # The goal is the text of 10_step_current.md, so that file is the person's and is left alone.
     step_by_hand: bool = False
-    needs_change: bool = False  # Whoever started it cannot take an answer for the result.
+    # Whether an answer with no change can end it. In a plan, later merges must pass this run's checks.
+    may_answer: Literal["yes", "if_checks_pass", "no"] = "yes"
     notify: Notify = Notify()
     # The repositories of a run that has several. Its `repo` is then their combination.
     member_repos: tuple[str, ...] = ()

@@ -15,9 +15,10 @@ from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.outcome import Outcome, compare
 from gema0.proof.checks.partial_runs import still_failing
 from gema0.proof.checks.suite import Check, SuiteRun
-from gema0.proof.languages import LANGUAGES
+from gema0.proof.languages import language_of
 from gema0.proof.languages.installer import in_use
 from gema0.proof.purpose import Run
+from gema0.proof.results import file_of
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import ChangedLines
 from gema0.proof.steps.protocol import Proof, StepResult
@@ -54,21 +55,22 @@ async def run(proof: Proof) -> Checked:
         )
     try:
         findings += await proof.checker.provide_head(proof.delta)
-        findings += _pinned_packages(proof.delta)
         checked = await _last_failures(proof, base) or await _whole_suite(proof, base)
     except SetupError as error:
         # It worked on the base, so this is the change's failure and goes back to its author.
         result = CheckResult(command=proof.policy.setup or "", exit_code=1, seconds=0, output=str(error))
         checked = Checked(outcome=Outcome(base, SuiteRun([Check(result, [], "")]), failed=True))
+    findings += _pinned_packages(proof.delta, checked.outcome.head)
     return replace(checked, findings=[*findings, *checked.findings])
 
 
-def _pinned_packages(delta: Delta) -> list[Finding]:
-    """Names the new versions in a manifest whose tool cannot build with any other."""
+def _pinned_packages(delta: Delta, run: SuiteRun) -> list[Finding]:
+    """Names the new versions in a manifest whose tool ran tests, and cannot build with any other."""
+    tested = {language_of(file) for file in set(map(file_of, run.results))}
     return in_use(
         (edit.path, " ".join(package))
         for edit in delta.product
-        for language in LANGUAGES
+        for language in tested
         if (pattern := language.pinned_packages.get(edit.path.rpartition("/")[2]))
         for old, new in [
             (set(re.findall(pattern, t.decode(errors="replace"))) for t in (edit.before, edit.after))
