@@ -77,6 +77,12 @@ async def test_a_new_script_shows_new_behaviour_on_both_sides(claimed):
     assert "AttributeError" in attached(claim)["base.txt"] and attached(claim)["head.txt"] == "1.5\n"
 
 
+async def test_a_new_folder_that_the_command_starts_is_on_both_sides(claimed):
+    after = {"sums.py": TOTAL, "measure/__main__.py": BENCH}
+    verdict, _ = await claimed({"sums.py": LOOP}, after, "same: PYTHONPATH=. python ./measure")
+    assert verdict.assurance == "proven"
+
+
 async def test_a_new_program_is_the_change_and_no_script(claimed):
     verdict, _ = await claimed({"README": "Hi"}, {"greet.py": "print('Hello')\n"}, "changes: python greet.py")
     assert verdict.assurance == "proven"

@@ -30,6 +30,9 @@ async def with_same_scripts(trial: Trial, *, is_timed: bool) -> Trees:
     delta, suite = trial.delta, trial.suite
     await suite.work.tree.checkout(delta.head)
     named = set(_named(suite.recipe(trial.subject), trial.checker.policy.workdir))
+    # As in `go run ./measure`. An older folder may be the whole product.
+    new_folders = named - {posixpath.dirname(path) for path in await delta.private_git.files(delta.base)}
+    named |= {edit.path for edit in delta.edits if posixpath.dirname(edit.path) in new_folders}
     tested = {file.path for check in trial.head.checks for file in check.lines if file.run}
     edits = list(
         {edit.path: edit for edit in delta.edits}.values()
