@@ -132,7 +132,7 @@ def _turn_ended(run: RunState, event: events.TurnEnded) -> RunState:
         audited_tree=run.audited_tree if run.spec.auditor_is_automatic else None,
     )
     run = run.replace(outcome=event.outcome, report=event.report, report_problem=event.report_problem)
-    return _go(run.replace(stale_report=event.report_stamp), Action.SAVE)
+    return _go(run.replace(stale_report=event.report_stamp, attachments=event.attachments), Action.SAVE)
 
 
 def _saved(run: RunState, event: events.Saved) -> RunState:

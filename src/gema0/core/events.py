@@ -8,6 +8,7 @@ from gema0.core.audit import AuditResult, Counterexamples
 from gema0.core.causes import Cause
 from gema0.core.phases import Phase
 from gema0.core.report import Report
+from gema0.core.sections import Attachment
 from gema0.core.text import counted
 from gema0.core.verdict import Verdict
 
@@ -46,6 +47,7 @@ class TurnEnded(BaseEvent):
     report: Report | None = None
     report_problem: str | None = None
     report_stamp: str | None = None
+    attachments: tuple[Attachment, ...] = ()  # All that the executor has left so far.
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from gema0.core.phases import OWNER, Phase, Role
 from gema0.core.policy import Policy
 from gema0.core.race import Race
 from gema0.core.report import Report, ReportStatus, RunReport
+from gema0.core.sections import Attachment
 from gema0.core.standing import RunStanding, standing_of
 from gema0.core.turns import Turns
 from gema0.core.verdict import Status, Verdict
@@ -198,6 +199,7 @@ class RunState(Frozen):
     whole_report: RunReport | None = None
     claims: tuple[Claim, ...] = ()  # The agents' own. A person's are in the policy.
     withdrawn: dict[str, str] = {}  # By claim, the sentence that says so.
+    attachments: tuple[Attachment, ...] = ()  # The executor's own files. They prove nothing.
     tree: str | None = None
     judged_tree: str | None = None
     verdict: Verdict | None = None
@@ -332,6 +334,8 @@ class Run(WithDerivedFields):
     pull_request: str | None = None
     # Why the agent changed tests or disputes a finding, in its own words.
     agent_reason: str | None = None
+    # Files that the agent left in its notes. Unlike those of claims, Gema0 did not make them.
+    attachments: tuple[Attachment, ...] = ()
     # From a person, and not yet answered by a turn.
     waiting_messages: tuple[str, ...] = ()
     receipts: int = 0
@@ -384,5 +388,5 @@ _SHOWN_OF_SPEC = (
 )
 _SHOWN_AS_IS = (
     *("id", "phase", "owner", "reason", "cause", "iteration", "head", "verdict"),
-    *("limits", "usage", "steps", "step", "turns"),
+    *("limits", "usage", "steps", "step", "turns", "attachments"),
 )

@@ -33,6 +33,11 @@ class Attachment(Frozen):
     name: str
     path: str
 
+    @property
+    def key(self) -> str:
+        """The end of the path, `DIGEST/FILE`, which is the same on every machine."""
+        return "/".join(self.path.replace("\\", "/").split("/")[-2:])
+
 
 class Section(Frozen):
     label: str  # One word, for the terminal's first column.

@@ -9,7 +9,7 @@ from gema0.core.errors import InputError
 from gema0.core.phases import Role
 from gema0.core.report import Report
 from gema0.core.text import format_duration
-from gema0.loop import branch, commit_messages, instructions
+from gema0.loop import attachments, branch, commit_messages, instructions
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
 from gema0.loop.turns import give_turn
@@ -68,7 +68,8 @@ async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
             if report is None and problem is None:
                 report = stand_in(leased.log.mask(message), cut_short=cut_short)
             outcome = Finished()
-    return events.TurnEnded(outcome, report, problem, stamp(leased.notes.path / REPORT))
+    attached = await attachments.collect(leased)
+    return events.TurnEnded(outcome, report, problem, stamp(leased.notes.path / REPORT), attached)
 
 
 async def _known_wait(leased: LeasedRun) -> float | None:

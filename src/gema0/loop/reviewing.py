@@ -96,6 +96,7 @@ async def _signed_receipt(leased: LeasedRun, checker: Checker) -> str:
         approvals=[_approval(run, finding) for finding in run.verdict.findings if finding.approved],
         decisions=[f"{each.text} ({_signature(each)})" for each in run.decisions],
         messages=list(run.earlier_messages),
+        attachments=list(run.attachments),
         usage=run.usage,
         seconds=round(run.elapsed, 1),
         sandboxed=not spec.unconfined,

@@ -24,6 +24,7 @@ REPORT = "20_agent_report.md"
 BRIEF = "30_gemini_brief.md"
 SESSION_LOG = "40_session_log.md"
 BLOCK = "HANDOFF_BLOCK.md"
+ATTACHMENTS = "attachments"
 STATE = ".gema0_state"
 LARGEST_NOTE = 16 * 1024 * 1024
 QUEUE_FOLDERS = ("incoming", "active", "done", "failed")

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from gema0.core.agent import Usage
 from gema0.core.frozen import Frozen
 from gema0.core.report import RunReport
+from gema0.core.sections import Attachment
 from gema0.core.turns import Turns
 from gema0.core.verdict import WORDING, Verdict
 
@@ -33,6 +34,7 @@ class Receipt(Frozen):
     # What people approved or changed, with who and when; and their messages, which add to the goal.
     decisions: list[str] = []
     messages: list[str] = []
+    attachments: list[Attachment] = []  # The agent's own files.
     usage: Usage
     seconds: float
     sandboxed: bool

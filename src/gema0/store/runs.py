@@ -76,6 +76,10 @@ def get(tx: Connection, run_id: str) -> RunState:
     return state_of(row)
 
 
+def created_at(tx: Connection, run_id: str) -> float:
+    return float(tx.execute(select(runs.c.created_at).where(runs.c.id == run_id)).scalar_one())
+
+
 def holder_of(tx: Connection, run_id: str) -> str | None:
     return leases.holder_of(tx, runs, run_id)
 
