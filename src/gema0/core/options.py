@@ -106,7 +106,7 @@ class ProofOptions:
     require_new_test: Annotated[bool, Option(SWITCH, "Insist on a test that fails without the change.", RUN | VERIFY | API, "proof.md")] = False
     claims: Annotated[Texts, Option(CLAIM, "What Gema0 must confirm on the base and on the head, such as \"faster: python bench.py\".", RUN | VERIFY | API | RESUME | ITEM, "claims.md", "per_folder", most=20, flag="--claim", accumulates=True)] = ()
     claim_timeout: Annotated[float, Option(DURATION, "The longest that the check of one claim may take.", RUN | VERIFY | RESUME, "claims.md#time")] = 5 * 60
-    preview: Annotated[str | None, Option(CMD, "Starts the application on the port in $GEMA0_PORT.", RUN | VERIFY | RESUME, "claims.md#page", "per_folder")] = None
+    preview: Annotated[str | None, Option(CMD, "Starts the application on the port in $GEMA0_PORT.", RUN | VERIFY | RESUME, "pages.md", "per_folder")] = None
     check_network: Annotated[bool | Literal["auto"], Option(SWITCH_OR_AUTO, "Whether checks have the network. With auto, only if the base needs it.", see="security.md#the-network")] = "auto"
     pass_env: Annotated[Texts, Option(TEXT, "Variables, or globs, that checks and agents get besides the ordinary ones.", scope="add", is_for_admins=True)] = ()
     readable: Annotated[Texts, Option(TEXT, "Paths that checks and agents may read in the sandbox.", see="security.md#the-sandbox", scope="add", is_for_admins=True)] = ()

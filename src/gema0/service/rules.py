@@ -153,6 +153,7 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
         echo(f"No check was given. Detected: {rules.checks[0]}")
         if rules.setup != given.setup:
             echo(f"Nothing is installed in your checkout, so each tree is set up with: {rules.setup}")
+    rules = await _with_detected_preview(rules, private_git, base)
     if folder := hidden_folder(rules, private_git.repo.root):
         hidden = Path(folder)
         if not hidden.is_dir() or not any(hidden.iterdir()):
@@ -168,6 +169,17 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
             )
         rules = rules.replace(hidden=folder)
     return rules
+
+
+async def _with_detected_preview(rules: Config, private_git: PrivateGitDir, base: str) -> Config:
+    """Adds the project's `preview`, unless a gema0.toml has left that out."""
+    if rules.preview:
+        return rules
+    project = await detection.project_at(private_git, base, rules.workdir)
+    files = {config.REPO_CONFIG, posixpath.join(rules.workdir, config.REPO_CONFIG)}
+    if any(file in project.all_files or (private_git.repo.root / file).exists() for file in files):
+        return rules
+    return rules.replace(preview=await detection.preview(project))
 
 
 def hidden_folder(rules: Config, root: Path) -> str | None:

@@ -23,3 +23,11 @@ async def detect(project: Project, *, also: Collection[str] = ()) -> Detected | 
         if found := await attempt(project, also):
             return found
     return None
+
+
+async def preview(project: Project) -> str | None:
+    """Returns the first language's command that starts the project's web application."""
+    for language in LANGUAGES:
+        if command := await language.detect_preview(project):
+            return command
+    return None

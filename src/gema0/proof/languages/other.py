@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from gema0.proof.languages.project import Detected, Project
+from gema0.proof.languages.project import Detected, Project, table
 from gema0.proof.languages.protocol import Language, TaskFile
+from gema0.workspace.platform import PYTHON
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
@@ -72,6 +73,19 @@ class Other(Language):
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
         usual = (found for marker, found in _SIMPLE.items() if project.matching(marker))
         return await project.make_target() or next(usual, None)
+
+    async def detect_preview(self, project: Project) -> str | None:
+        # Beside a package.json, the page is most likely a template that a bundler fills in.
+        if "package.json" in project.files and table(
+            await project.data("package.json"),
+            "scripts",
+        ).get("build"):
+            return None
+        for folder in ("", "public/", "site/", "www/"):
+            if f"{folder}index.html" in project.files:
+                directory = f" --directory {folder.rstrip('/')}" if folder else ""
+                return f"{PYTHON} -m http.server $GEMA0_PORT --bind 127.0.0.1{directory}"
+        return None
 
     def prepare(self, launch: "Launch") -> None:
         launch.env["PANTS_TEST_FORCE"] = "true"

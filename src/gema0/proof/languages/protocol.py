@@ -114,6 +114,11 @@ class Language:
         """Detects tests in a folder in which no language found a project."""
         return None
 
+    async def detect_preview(self, project: Project) -> str | None:
+        """Returns the command that starts the project's web application on $GEMA0_PORT."""
+        detect = self._part("preview", "detect")
+        return cast("str | None", await detect(project)) if detect else None
+
     # Running the checks.
 
     task_files: tuple[TaskFile, ...] = ()

@@ -42,7 +42,10 @@ async def initialise(
     app: Installation, path: str | Path | None, *, agent: str | None = None, checks: Sequence[str] = ()
 ) -> Initialised:
     repo = await open_any(Path(path or app.settings.git_root or Path.cwd()))
-    agents, (folder, found) = [agent.name for agent in presets.installed()], await _detected(app, repo)
+    agents, (folder, found, preview) = (
+        [agent.name for agent in presets.installed()],
+        await _detected(app, repo),
+    )
     notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
     written = [notes.path / name for name in notes.add_templates()]
     venvs = [repo.root / place / name for place in (folder, "") for name in carry.VENVS]
@@ -50,20 +53,25 @@ async def initialise(
     if found and found.manager == platform.PYTHON and any(map(python_env.is_venv, venvs)):
         found = _for_venv(found, venvs)
     if not (file := repo.root / folder / config.REPO_CONFIG).exists():
-        write_atomic(file, _config(agent or next(iter(agents), None), checks, found))
+        write_atomic(file, _config(agent or next(iter(agents), None), checks, found, preview))
         written.insert(0, file)
-    return Initialised(written, found.checks[0] if found else None, agents, _remarks(found) if found else ())
+    remarks = (
+        *(_remarks(found) if found else ()),
+        *([f"Detected the preview: {preview}"] if preview else ()),
+    )
+    return Initialised(written, found.checks[0] if found else None, agents, remarks)
 
 
-async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected | None]:
-    """Returns the folder in which gema0.toml belongs, and the checks and set-up detected there."""
+async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected | None, str | None]:
+    """Returns the folder in which gema0.toml belongs, and the checks, set-up and preview detected there."""
     configured = (f for f in subfolders.upwards(repo.start) if (repo.root / f / config.REPO_CONFIG).exists())
     if (head := await repo.find("HEAD")) is None:
-        return next(configured, ""), None
+        return next(configured, ""), None, None
     async with scratch_git(app.home, repo) as private_git:
         project = await detection.project_at(private_git, head, repo.start)
         folder = max(next(configured, ""), await subfolders.with_manifest(project), key=len)
-        return folder, await detection.detect(replace(project, folder=folder))
+        project = replace(project, folder=folder)
+        return folder, await detection.detect(project), await detection.preview(project)
 
 
 def _for_venv(found: Detected, venvs: list[Path]) -> Detected:
@@ -76,7 +84,7 @@ def _for_venv(found: Detected, venvs: list[Path]) -> Detected:
     )
 
 
-def _config(agent: str | None, checks: Sequence[str], found: Detected | None) -> str:
+def _config(agent: str | None, checks: Sequence[str], found: Detected | None, preview: str | None) -> str:
     def line(key: str, value: str | Sequence[str] | None, example: str, comment: str) -> str:
         if value:
             return f"{key} = {json.dumps(value, ensure_ascii=False)}"
@@ -89,6 +97,7 @@ def _config(agent: str | None, checks: Sequence[str], found: Detected | None) ->
         line("checks", checks or (found.checks if found else None), '["pytest"]', "what proves the work"),
         *(f"# Once it is installed, add to the checks: {json.dumps(command)}" for command in optional),
         line("setup", found.setup if found else None, '"uv sync"', "once per fresh work tree"),
+        *([line("preview", preview, "", "")] if preview else ()),
         line("carry", None, '[".env"]', "ignored paths that a work tree needs"),
         line("pass_env", None, '["DATABASE_URL"]', "variables that the checks need"),
         f"{'squash = true':<30} # accept and pr land one commit per run",

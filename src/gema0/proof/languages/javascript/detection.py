@@ -35,7 +35,7 @@ async def detect(project: Project) -> Detected | None:
     scripts = {name: text for name, text in table(manifest, "scripts").items() if isinstance(text, str)}
     if not manifest:
         return None
-    manager, install, top = await _manager(project)
+    manager, install, top = await manager_of(project)
     members = await _members(top)
     if "no test specified" not in scripts.get("test", "no test specified"):
         tests = "bun run test" if manager == "bun" else f"{manager} test"
@@ -78,7 +78,7 @@ async def detect(project: Project) -> Detected | None:
     )
 
 
-async def _manager(project: Project) -> tuple[str, str, Project]:
+async def manager_of(project: Project) -> tuple[str, str, Project]:
     """Returns the package manager, its command to install, and the folder in which that runs."""
     for top in project.upwards:
         manifest = await top.data("package.json")

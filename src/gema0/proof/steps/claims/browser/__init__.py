@@ -1,0 +1,1 @@
+"""Photographs pages with the user's own Chromium or Chrome, for the claim `page`."""
