@@ -129,6 +129,8 @@ SLOW_ROUTES = {
     ),
     f"POST {R}/accept": Row(SAME, {}, {"head": "0" * 40}),
     f"POST {R}/update": Row(CONFLICT, after=("run_id", "newer_commit")),
+    f"POST {R}/preview": Row(SAME, after=("website",)),
+    f"DELETE {R}/preview": Row(SAME),
     f"POST {R}/discard": Row(SAME),
     f"POST {R}/pick": Row(SAME, after=("race",)),
     # The second updates the request that the first has opened.

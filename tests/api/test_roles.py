@@ -5,6 +5,7 @@ import re
 import pytest
 
 from gema0.api.app import described_api
+from gema0.store import attachments
 from tests.support.scripts import QUICK_CHECK
 from tests.support.server import Client
 
@@ -142,6 +143,10 @@ ROUTES = {
     f"POST {R}/discard": (EDITORS, {"undo": True}),
     f"POST {R}/pr": (EDITORS,),
     f"POST {R}/pr/follow-up": (EDITORS,),
+    f"GET {R}/attachments/{{digest}}/{{file}}": (READERS,),
+    f"GET {R}/preview": (EDITORS,),
+    f"POST {R}/preview": (EDITORS,),
+    f"DELETE {R}/preview": (EDITORS,),
     f"POST {R}/stop": (EDITORS,),
     f"GET {P}/buses": (READERS,),
     f"POST {P}/buses": (MANAGERS, {"url": "no url"}),
@@ -228,10 +233,14 @@ class Things:
         return route.format(**self.ids)
 
     def forget(self, route):
-        if not re.search("/members/|/forge", route):
+        if not re.search("/members/|/forge|/preview", route):
             del self.ids[re.findall(r"{(\w+)}", route)[-1]]
 
     async def _make(self, name):
+        if name == "digest":
+            self.ids["file"] = "note.txt"
+            await self.admin.app.db.write(attachments.add, self.ids["run_id"], "0/note.txt", b"Seen")
+            return "0"
         if name == "message_id":
             await self.admin.post(
                 f"sessions/{self.ids['session_id']}/runs", goal="Fix", agent="manual", checks=[QUICK_CHECK]

@@ -146,6 +146,9 @@ class FreshThings:
     async def blocked_run(self):
         self._made["run_id"] = await self.run_id("asker")
 
+    async def website(self):
+        (await self.get("checkout")).commit({"index.html": "<p>Hello"})
+
     async def race(self):
         self._made["run_id"] = await self.run_id(race=["asker"])
 

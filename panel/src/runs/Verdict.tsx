@@ -1,11 +1,11 @@
-import { CircleAlert, CircleCheck, CircleMinus, CircleX } from "lucide-react";
+import { CircleMinus } from "lucide-react";
 import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { spoken } from "../ui/format";
 import { Badge, Notice } from "../ui/states";
+import { Claims } from "./Claims";
+import { ICONS, Item } from "./Item";
 import { VERDICT_TONES } from "./phases";
-
-const ICONS = { good: CircleCheck, warn: CircleAlert, bad: CircleX, plain: null, info: null };
 
 /** The server words the evidence. With a run's id, each finding links to its line among the changes. */
 export function Verdict({
@@ -29,7 +29,8 @@ export function Verdict({
           <Icon className={tone} />
           <span className="section-title headline">{headline}</span>
         </li>
-        <Sections of={sections} />
+        <Claims claims={verdict.claims} runId={runId} />
+        <Sections of={sections.filter(({ label }) => label !== "claim")} />
         {unproven.length > 0 && (
           <li>
             <details className="grow" open>
@@ -74,27 +75,6 @@ export function Sections({ of }: { of: Schemas["Section"][] }) {
       )}
     </li>
   ));
-}
-
-export function Item({ item: { code, text, detail, tone } }: { item: Schemas["Item"] }) {
-  const Icon = ICONS[tone];
-  return (
-    <div className="row evidence">
-      {Icon && <Icon className={tone} />}
-      <div className="grow stack tight">
-        <div className="row wrap">
-          {code && <code>{code}</code>}
-          {text && <span className={code && "muted"}>{text}</span>}
-        </div>
-        {detail && (
-          <details>
-            <summary className="muted">Output</summary>
-            <pre className="block">{detail}</pre>
-          </details>
-        )}
-      </div>
-    </div>
-  );
 }
 
 export function Finding({ finding, href }: { finding: Schemas["Finding"]; href?: string }) {

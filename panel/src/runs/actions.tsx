@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   GitMerge,
   GitPullRequest,
   MessageSquare,
@@ -17,6 +18,7 @@ import { Badge } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { RunApproval } from "./ApprovalDialog";
 import { AcceptDialog, type Landing, PullRequestDialog } from "./landing";
+import { PreviewDialog } from "./PreviewDialog";
 import { isWorking, type Run } from "./phases";
 import { decide, MessageDialog, ResumeDialog } from "./ResumeDialog";
 import { controlFor } from "./remedies";
@@ -75,9 +77,17 @@ export function RunActions({ run }: { run: Run }) {
     );
   }
   const isOpen = run.phase === "done" && !run.accepted_into && !run.is_answered;
+  const showPreview = () => openDialog(<PreviewDialog run={run} />);
+  const hasWork = run.head !== run.base && !run.is_answered;
+  const isApplication = run.has_preview || run.verdict?.claims.some(({ kind }) => kind === "page");
   return (
     <>
       {accepted}
+      {hasWork && isApplication && (
+        <Button icon={AppWindow} onClick={showPreview}>
+          Preview
+        </Button>
+      )}
       {run.phase !== "blocked" && (
         <Button icon={MessageSquare} onClick={() => openDialog(<MessageDialog run={run} />)}>
           {isWorking(run) ? "Steer" : "Follow up"}
@@ -115,6 +125,11 @@ export function RunActions({ run }: { run: Run }) {
         {!isWorking(run) && !run.accepted_into && (
           <MenuItem icon={Wrench} onSelect={() => openDialog(<ResumeDialog run={run} isMending />)}>
             Change its checks, setup or agent
+          </MenuItem>
+        )}
+        {hasWork && !isApplication && (
+          <MenuItem icon={AppWindow} onSelect={showPreview}>
+            Preview the application
           </MenuItem>
         )}
         <MenuItem icon={Trash2} isDangerous onSelect={() => discard(run)}>

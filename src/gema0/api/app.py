@@ -18,6 +18,7 @@ from gema0.api.routes import (
     console,
     credentials,
     events,
+    evidence,
     forges,
     panel,
     plan_runs,
@@ -32,6 +33,7 @@ from gema0.api.routes import (
 )
 from gema0.api.security import SecurityMiddleware
 from gema0.service.installation import Installation
+from gema0.service.runs.previews import previewing
 from gema0.service.sessions.replies import replying
 
 # A route such as plan/run comes before plan/{item_id}.
@@ -44,6 +46,7 @@ _ROUTES = (
     repos,
     sessions,
     runs,
+    evidence,
     stats,
     tasks,
     console,
@@ -57,10 +60,10 @@ _ROUTES = (
 async def open_api(app: Installation, hosts: Collection[str] = ()) -> AsyncIterator[ASGIApp]:
     """Yields the API of an installation. It answers to `hosts`, to localhost and to the hosts in the settings."""
     api, names = described_api(), (*hosts, *app.settings.allowed_hosts.split(","))
-    async with replying(app) as replies:
+    async with replying(app) as replies, previewing(app) as previews:
 
         async def with_state(scope: Scope, receive: Receive, send: Send) -> None:
-            scope["state"] = {"installation": app, "replies": replies}
+            scope["state"] = {"installation": app, "replies": replies, "previews": previews}
             await api(scope, receive, send)
 
         allowed = {name.strip().lower() for name in names}

@@ -14,6 +14,7 @@ from gema0.cli import (
     admin_commands,
     inspect_commands,
     landing_commands,
+    preview_command,
     run_commands,
     runner_commands,
     server_commands,
@@ -39,6 +40,7 @@ app = typer.Typer(
 app.add_typer(run_commands.app)
 app.add_typer(landing_commands.app)
 app.add_typer(inspect_commands.app)
+app.add_typer(preview_command.app)
 app.add_typer(stats_command.app)
 app.add_typer(supervisor_commands.app)
 app.add_typer(setup_commands.app)

@@ -339,6 +339,7 @@ class Run(WithDerivedFields):
     # From a person, and not yet answered by a turn.
     waiting_messages: tuple[str, ...] = ()
     receipts: int = 0
+    has_preview: bool = False  # Whether its rules say how to start the application.
     turns: Turns = ()
     fallback: tuple[str, ...] = ()
     # The other runs of its race. They have neither of these two fields filled in.
@@ -373,6 +374,7 @@ class Run(WithDerivedFields):
             cost_usd=state.usage.cost_usd,
             report=state.whole_report,
             agent=spec.executor.name,
+            has_preview=bool(spec.policy.preview),
             fallback=tuple(each.executor.name for each in spec.fallback),
             agent_reason=(state.report and state.report.reason) or None,
             waiting_messages=state.messages,

@@ -26,6 +26,7 @@ async def collect(leased: LeasedRun) -> tuple[Attachment, ...]:
     run, folder = leased.run, leased.notes.path / ATTACHMENTS
     if not os.path.lexists(folder):
         return run.attachments
+    leased.notes.ensure()  # The agent may have put a link in their place.
     # Notes in the user's checkout outlive their runs, so older files are another run's.
     since = await leased.runtime.db.read(runs.created_at, run.id) - _CLOCK_SLACK
     store, mask = leased.runtime.home.attachments, leased.log.mask
@@ -47,7 +48,9 @@ def _listing(left_out: Sequence[str]) -> bytes:
 
 def _read(folder: Path, since: float, mask: Callable[[str], str]) -> tuple[dict[str, bytes], list[str]]:
     """Returns the content of each file that can be kept, and why each other cannot."""
-    if folder.parent.is_symlink() or folder.is_symlink() or not folder.is_dir():
+    if not os.path.lexists(folder):
+        return {}, []
+    if folder.is_symlink() or not folder.is_dir():
         return {}, [f"{ATTACHMENTS}: it is a link or a file, and not a folder"]
     files, left_out, total = dict[str, bytes](), list[str](), 0
     paths = list(islice(_entries(folder), _MOST_SEEN + 1))

@@ -24,6 +24,7 @@ from gema0.loop.runtime import Runtime
 from gema0.notes.folder import Notes
 from gema0.store import (
     agent_limits,
+    attachments,
     leases,
     outbox,
     plan_runs,
@@ -199,6 +200,7 @@ def _commit(
     run_queue.follow(tx, before, after)
     event_store.append(tx, *batch)
     work_log.follow(tx, before, after)
+    attachments.follow(tx, before, after, is_sealed=is_sealed)
     if before.phase is Phase.DONE and after.phase is not Phase.DONE:
         plan_runs.follow_up(tx, after.id)
     if after.history != before.history:

@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     keep_events_days: float = Field(90, ge=0)
     keep_audit_days: float = Field(0, ge=0)
     keep_work_trees_days: float = Field(7, ge=0)
+    keep_attachments_days: float = Field(365, ge=0)
     # Where people reach the server, and other names that it answers to, separated by commas.
     public_url: str | None = None
     allowed_hosts: str = ""

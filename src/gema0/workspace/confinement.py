@@ -37,7 +37,7 @@ class Confinement:
         readable = [*self.readable, *git_access.readable(private_git)]
         readable += [self.tree.path / path for path in read_only]
         hidden = [Path(policy.hidden)] if policy.hidden else []
-        commands = list(filter(None, [*policy.checks, policy.setup, policy.teardown]))
+        commands = list(filter(None, [*policy.checks, policy.setup, policy.teardown, policy.preview]))
         venvs = [*filter(python_env.is_venv, (repo.root / path for path in (*carry.VENVS, *self.tree.kept)))]
         if is_in_place := self.tree.path == repo.root:
             readable += [repo.git_dir, repo.root / ".git"]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gema0.workspace import platform
+from gema0.workspace import browsers, platform
 from gema0.workspace.files import text_or_empty, user_path
 from gema0.workspace.sandbox import Mount, overlays_work
 
@@ -117,9 +117,24 @@ class PackageCaches:
             else:
                 yield Mount(folder, lower=None, store=folder, is_read_only=True)
         # No package manager installs these, so they would be missing from Gema0's own XDG_CACHE_HOME.
-        for name in ("ms-playwright", "Cypress", "node") if has_overlays else ():
+        for name in ("ms-playwright", "Cypress", "node"):
             if (folder := platform.user_cache() / name).is_dir() and not (self.shared / name).is_symlink():
-                yield Mount(self.shared / name, lower=folder, store=None, cache=self.shared)
+                yield from self._showing(folder, self.shared / name, has_overlays)
+        for folder in filter(Path.is_dir, browsers.download_folders()):
+            yield from self._showing(folder, folder, has_overlays)
+
+    def _showing(self, folder: Path, path: Path, has_overlays: bool) -> Iterator[Mount]:
+        """Shows a folder of downloaded programs at `path`, where its tool can still add another."""
+        if has_overlays:
+            yield Mount(path, lower=folder, store=None, cache=self.shared)
+        elif folder.name != "node":  # Corepack writes beside its downloads.
+            for each in folder.iterdir():
+                if (
+                    each.is_dir()
+                    and not each.name.startswith((".", "_"))
+                    and not (path / each.name).is_symlink()
+                ):
+                    yield Mount(path / each.name, lower=None, store=each, is_read_only=True)
 
     def variables(self) -> dict[str, str]:
         variables = {"XDG_CACHE_HOME": str(self.shared), "npm_config_cache": str(self.shared / "npm")}

@@ -56,6 +56,10 @@ class Reachable:
         async with self._asking:
             return await asyncio.to_thread(_receive_socket, channel, family)
 
+    async def wait(self) -> None:
+        """Returns when the command has ended."""
+        await asyncio.wait([self.child.exit_code])
+
     def record(self, text: str) -> None:
         self.output = (self.output + text)[-KEPT_OUTPUT:]
 

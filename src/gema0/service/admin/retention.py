@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gema0.service.installation import Installation
 from gema0.service.runs import cleanup, discarding
-from gema0.store import expiry
+from gema0.store import attachments, expiry
 
 _DAY = 86400
 
@@ -24,12 +24,14 @@ async def apply(app: Installation) -> Removed:
     for days, remove in (
         (settings.keep_events_days, expiry.events),
         (settings.keep_audit_days, expiry.audit),
+        (settings.keep_attachments_days, attachments.expire),
     ):
         counts.append(0)
         # In portions, so that other writers get their turn.
         while days and (count := await app.db.write(remove, now - days * _DAY)):
             counts[-1] += count
     await discarding.expire(app)
+    await cleanup.remove_old_attachment_files(app)
     days = settings.keep_work_trees_days
     trees = await cleanup.remove_old_trees(app, now - days * _DAY) if days else 0
     return Removed(counts[0], counts[1], trees)

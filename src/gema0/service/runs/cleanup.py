@@ -1,6 +1,7 @@
 """Removes the work trees and branches that are no longer needed."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,12 +18,14 @@ from gema0.service.runs import discarding, unsaved
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import leases, runs
 from gema0.store.plan_runs import plan_runs, runs_of
-from gema0.workspace import history, landing_journal, locks
+from gema0.workspace import attachments, history, landing_journal, locks
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import remove
 from gema0.workspace.git import GitError
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import remove_abandoned, scratch_git
+
+_ATTACHMENT_FILE_DAYS = 30
 
 
 @dataclass
@@ -39,6 +42,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     cleaned = Cleaned()
     await asyncio.to_thread(remove_abandoned, app.home)
     await discarding.expire(app)
+    await remove_old_attachment_files(app)
     await _settle_landings(app, only)
     for run in await app.db.read(runs.newest):
         if only and str(only) not in run.spec.repos:
@@ -73,6 +77,12 @@ async def remove_old_trees(app: Installation, before: float) -> int:
             if run.phase is Phase.DONE and run.clock < before:
                 await _remove_tree(app, run.id, cleaned)
     return len(cleaned.removed)
+
+
+async def remove_old_attachment_files(app: Installation) -> None:
+    """Removes old files from the home folder. Those of runs are copies, which `gema0 status` makes again."""
+    before = time.time() - _ATTACHMENT_FILE_DAYS * 86400
+    await asyncio.to_thread(attachments.remove_older, app.home.attachments, before)
 
 
 async def remove_tree(app: Installation, run_id: str) -> list[str]:

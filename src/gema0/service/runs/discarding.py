@@ -18,7 +18,7 @@ from gema0.service.installation import Installation
 from gema0.service.runs import remote_work, resuming, unsaved
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
-from gema0.store import events, leases, plan_runs, pushes, races, run_queue, runs
+from gema0.store import attachments, events, leases, plan_runs, pushes, races, run_queue, runs
 from gema0.store.projects import plan
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
@@ -85,9 +85,10 @@ async def undo(app: Installation, name: str) -> str:
 
 
 async def expire(app: Installation) -> None:
-    """Lets git forget the work of runs that can no longer be brought back."""
+    """Forgets the work and the attachments of runs that can no longer be brought back."""
     for run in await app.db.read(runs.discarded_before, time.time() - KEPT_DAYS * 86400):
         await asyncio.to_thread(remove, app.home.runs / run.id)
+        await app.db.write(attachments.forget, run.id)
         with suppress(Gema0Error):  # The repository is gone.
             for repo in await _repositories(run):
                 await repo.pin(run.id, None, _PINS)

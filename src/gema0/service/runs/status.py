@@ -10,7 +10,7 @@ from gema0.core.errors import InputError
 from gema0.core.run import Run, RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
-from gema0.service.runs import standings
+from gema0.service.runs import attachments, standings
 from gema0.store import events, leases, races, receipts, run_messages, runs, switches
 from gema0.workspace.watch import woken
 
@@ -18,7 +18,8 @@ _RECENT = 200
 
 
 async def get_run(app: Installation, name: str) -> Run:
-    return await app.db.read(lambda tx: view(tx, runs.find(tx, name)))
+    run = await app.db.read(lambda tx: view(tx, runs.find(tx, name)))
+    return await attachments.on_this_machine(app, run)
 
 
 async def get_state(app: Installation, name: str) -> RunState:

@@ -110,7 +110,7 @@ class JavaScript(Language):
 
     def package_folder_caches(self, folder: Path) -> Sequence[str] | None:
         is_own = folder.name == "node_modules" and not folder.is_symlink()
-        return (".cache", ".vite", ".vite-temp", ".vitest", ".tmp") if is_own else None
+        return (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".astro") if is_own else None
 
     def install_locations(self, prefixes: Sequence[Path], env: Mapping[str, str]) -> Iterable[Path]:
         return (prefix / ".package-lock.json" for prefix in prefixes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
 from gema0.core.sections import Item
-from gema0.core.text import clip, counted, listed, one_line
+from gema0.core.text import clip, counted, listed, one_line, telling_line
 from gema0.proof.languages import detection
 from gema0.proof.steps.claims.browser import chromium, pictures
 from gema0.proof.steps.claims.browser.devtools import BrowserError
@@ -101,11 +101,10 @@ def _percent(share: float) -> str:
 
 
 def _failure(command: str, head: Side) -> Iterator[Item]:
-    yield Item(
-        code=command, text="its output" if head.output else "printed nothing", detail=head.output, tone="bad"
-    )
+    said = f"printed: {telling_line(head.output)}" if head.output else "printed nothing"
+    yield Item(code=head.clean(command), text=said, detail=head.output, tone="bad")
     if head.shown:
-        yield Item(text="What the page shows", detail=head.shown, tone="bad")
+        yield Item(text=f"The page shows: {one_line(head.shown)}", detail=head.shown, tone="bad")
 
 
 def _errors(base: Side, head: Side) -> tuple[list[Item], int]:
@@ -174,4 +173,4 @@ def _remarks(path: str, command: str, base: Side, head: Side) -> Iterator[Item]:
     if any(seen.is_moving for side in (base, head) for seen in side.visits.values()):
         yield Item(text="The page keeps moving, so some of the difference is not the change's", tone="info")
     if base.problem and not base.is_missing and base.output:
-        yield Item(code=command, text="its output on the base", detail=base.output)
+        yield Item(code=base.clean(command), text="its output on the base", detail=base.output)

@@ -1,11 +1,12 @@
 """One page on one version of the code: the application is started, and the page is visited at each width."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from gema0.core.text import clip, one_line, telling_line
+from gema0.core.text import clip, one_line
 from gema0.proof.checks.suite import Suite
 from gema0.proof.steps.claims.browser.chromium import Chromium
 from gema0.proof.steps.claims.browser.pictures import is_one_colour
@@ -55,20 +56,26 @@ async def photograph(
                 else:
                     proxy = Proxy(server, suite.work.policy.check_network is True, side.refused)
                     await _visit_each(side, browser, proxy, path, deadline)
-            side.output = clip(sanitized(server.process.output), 4000).strip()
+            side.output = clip(_without_library_frames(sanitized(server.process.output)), 4000).strip()
     except SetupError as error:
         side.problem, side.output = "the setup command failed", side.clean(str(error))
     return side
 
 
+def _without_library_frames(text: str) -> str:
+    """A compiler's stack would push the error itself out of a clipped output."""
+    return re.sub(r"(?m)^ +at .*\b(node_modules/|node:).*\n?", "", text)
+
+
 async def _visit_each(side: Side, browser: Chromium, proxy: Proxy, path: str, deadline: float) -> None:
+    url = proxy.server.origin + path
     for screen in SCREENS:
         seconds = min(_VISIT_SECONDS, deadline - clock.now())
-        side.visits[screen] = seen = await visit(browser, proxy, proxy.server.origin + path, screen, seconds)
+        side.visits[screen] = seen = await visit(browser, proxy, url, screen, seconds, side.clean)
         if side.problem or not (problem := await _problem(side, seen, proxy.server)):
             continue
         side.problem = problem if screen == "desktop" else f"at {screen} width {problem}"
-        side.shown = clip(side.clean(seen.overlay or seen.text), 1500)
+        side.shown = _without_library_frames(side.clean(seen.overlay or seen.text))[:1500]
         side.is_missing = seen.log.status in (404, 410)
         if seen.picture is None:
             return
@@ -85,10 +92,19 @@ async def _problem(side: Side, seen: Visit, server: WebServer) -> str | None:
     if seen.picture is None:
         return "it crashes the browser's tab" if log.has_crashed else "it does not finish loading in time"
     if seen.overlay:
-        return f"it shows an error overlay ({telling_line(side.clean(seen.overlay).partition(chr(10))[0])})"
+        return f"it shows an error overlay ({one_line(_first_error(side.clean(seen.overlay)), 160)})"
     has_failed = log.console_errors or log.scripts & log.failed_requests.keys()
-    if (seen.is_empty and has_failed) or await asyncio.to_thread(is_one_colour, seen.picture):
+    is_blank = await asyncio.to_thread(is_one_colour, seen.picture)
+    if is_blank or (seen.is_empty and has_failed):
         side.lacks_scripts = any(map(side.is_refused, log.scripts))
         cause = next((one_line(side.clean(error), 160) for error in log.console_errors), None)
         return f"it is blank ({cause})" if cause else "it is blank"
     return None
+
+
+def _first_error(overlay: str) -> str:
+    lines = [line for line in overlay.splitlines() if line.strip()] or [""]
+    return next(
+        (line for line in lines if re.search(r"(?i)error\b.*:|^\[plugin|unexpected|not found", line)),
+        lines[0],
+    )

@@ -42,11 +42,21 @@ async () => {
     const parts = [...inner.children].filter((child) => child.localName !== "style");
     return parts.map((child) => child.innerText ?? "").join("\n") || "an error";
   };
+  // Gema0 masks the secrets among these before it takes the picture.
+  globalThis.texts = roots.flatMap((root) => {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    const nodes = [...root.querySelectorAll("input, textarea")].map((field) => [field, "value"]);
+    while (walker.nextNode()) {
+      if (!walker.currentNode.parentElement?.matches("script, style")) nodes.push([walker.currentNode, "data"]);
+    }
+    return nodes;
+  });
   const [overlay] = visible(OVERLAYS);
   const page = document.documentElement;
   return {
-    overlay: overlay ? textOf(overlay).trim().slice(0, 3000) || "an error" : "",
-    text: (document.body?.innerText ?? "").trim().slice(0, 3000),
+    overlay: overlay ? textOf(overlay).trim() || "an error" : "",
+    text: (document.body?.innerText ?? "").trim(),
+    texts: globalThis.texts.map(([node, key]) => node[key]),
     hasMedia: visible(MEDIA).length > 0 || roots.length > 1,
     width: page?.scrollWidth ?? 0,
     height: page?.scrollHeight ?? 0,

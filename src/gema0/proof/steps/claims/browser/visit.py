@@ -2,12 +2,14 @@
 
 import asyncio
 import base64
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.resources import files
 
+from gema0.core.masking import MASK
 from gema0.proof.steps.claims.browser.chromium import Chromium
 from gema0.proof.steps.claims.browser.devtools import BrowserError, Message
 from gema0.proof.steps.claims.browser.page_log import PageLog
@@ -26,6 +28,7 @@ _MOST_TAKES = 4
 _SEEDED = "{ let seed = 1234567; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647; }"
 
 Call = Callable[..., Awaitable[Message]]
+Mask = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Visit:
     height: int = 0
 
 
-async def visit(browser: Chromium, proxy: Proxy, url: str, screen: str, seconds: float) -> Visit:
+async def visit(browser: Chromium, proxy: Proxy, url: str, screen: str, seconds: float, mask: Mask) -> Visit:
     """Raises BrowserError if the fault is the browser's, and not the page's."""
     async with _new_tab(browser, proxy) as (call, log):
         width, height = SCREENS[screen]
@@ -63,7 +66,7 @@ async def visit(browser: Chromium, proxy: Proxy, url: str, screen: str, seconds:
                 if navigated.get("errorText") and not (log.status or 0) >= 400:
                     log.failure = navigated["errorText"].removeprefix("net::")
                     return Visit(log)
-                return await _photograph(call, log, width, height)
+                return await _photograph(call, log, partial(_take, call, log, screen, mask))
         return Visit(log)
 
 
@@ -102,13 +105,13 @@ async def _new_tab(browser: Chromium, proxy: Proxy) -> AsyncIterator[tuple[Call,
         await devtools.call("Target.disposeBrowserContext", **context)
 
 
-async def _photograph(call: Call, log: PageLog, width: int, height: int) -> Visit:
+async def _photograph(call: Call, log: PageLog, take: Callable[[], Awaitable[Visit]]) -> Visit:
     last, takes = Visit(log), 0
     await _until_quiet(log)
     empty_until = clock.now() + _EMPTY_SECONDS
     while not log.has_crashed:
         try:
-            taken = await _take(call, log, width, height)
+            taken = await take()
         except BrowserError:  # The page has moved on to another document.
             await call("Page.getFrameTree")
             await asyncio.sleep(0.1)
@@ -134,7 +137,8 @@ async def _until_quiet(log: PageLog) -> None:
         await asyncio.sleep(0.05)
 
 
-async def _take(call: Call, log: PageLog, width: int, height: int) -> Visit:
+async def _take(call: Call, log: PageLog, screen: str, mask: Mask) -> Visit:
+    width, height = SCREENS[screen]
     world = await call("Page.createIsolatedWorld", frameId=log.frame, worldName="gema0")
     script = files(__package__).joinpath("still.js").read_text(encoding="utf-8").strip().removesuffix(";")
     answer = await call(
@@ -147,6 +151,9 @@ async def _take(call: Call, log: PageLog, width: int, height: int) -> Visit:
     if "exceptionDetails" in answer:
         raise BrowserError("the page could not be examined")
     seen = answer["result"]["value"]
+    if masked := await asyncio.to_thread(_with_secrets, seen["texts"], mask):
+        replacing = f"for (const [n, text] of {json.dumps(masked)}) texts[n][0][texts[n][1]] = text"
+        await call("Runtime.evaluate", expression=replacing, contextId=world["executionContextId"])
     clip = {"x": 0, "y": 0, "width": width, "height": min(max(seen["height"], height), TALLEST), "scale": 1}
     shot = await call("Page.captureScreenshot", clip=clip, captureBeyondViewport=seen["height"] > height)
     return Visit(
@@ -158,3 +165,10 @@ async def _take(call: Call, log: PageLog, width: int, height: int) -> Visit:
         width=seen["width"],
         height=seen["height"],
     )
+
+
+def _with_secrets(texts: list[str], mask: Mask) -> list[tuple[int, str]]:
+    """Returns the place and the masked form of each text that holds a secret."""
+    if MASK not in mask("\n".join(texts)):
+        return []
+    return [(number, masked) for number, masked in enumerate(map(mask, texts)) if MASK in masked]
