@@ -2,8 +2,9 @@ import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
+import { Item } from "./Item";
 import type { Run } from "./phases";
-import { Item, Sections, Verdict } from "./Verdict";
+import { Sections, Verdict } from "./Verdict";
 
 /** A run's result, in the order in which a person needs it. */
 export function Result({ run }: { run: Run }) {
