@@ -25,6 +25,9 @@ export function Claims({ claims, runId }: { claims: Claim[]; runId?: string }) {
 function Row({ claim, runId }: { claim: Claim; runId?: string }) {
   const { Icon, tone, label } = OUTCOMES[`${claim.holds}`];
   const line = `${claim.kind}: ${claim.subject}`;
+  // The outputs side by side take the place of their unified diff.
+  const hasOutputs = runId && claim.attachments.some(({ name }) => name === "base.txt");
+  const details = claim.details.filter(({ detail }) => !(hasOutputs && detail.startsWith("@@ ")));
   return (
     <li className="top">
       <Icon className={tone} />
@@ -38,9 +41,9 @@ function Row({ claim, runId }: { claim: Claim; runId?: string }) {
           </div>
           <p className="headline">{claim.summary}</p>
         </div>
-        {claim.details.length > 0 && (
+        {details.length > 0 && (
           <div className="stack tight">
-            {claim.details.map((item, index) => (
+            {details.map((item, index) => (
               <Item key={index} item={item} />
             ))}
           </div>

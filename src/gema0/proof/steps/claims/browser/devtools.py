@@ -11,10 +11,12 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from gema0.workspace import clock
 from gema0.workspace.cancelling import cancel_all
 
 Message = dict[str, Any]
 _LARGEST_MESSAGE = 64 * 2**20
+_LONGEST_WAIT = 120  # Longer than any page is given, so that only the browser can be at fault.
 
 
 class BrowserError(Exception):
@@ -34,9 +36,11 @@ class DevTools:
         self._waiting[number] = answered = asyncio.get_running_loop().create_future()
         try:
             await self._connection.send(json.dumps(request | ({"sessionId": session} if session else {})))
-            answer = await answered
+            answer = await clock.wait_for(answered, _LONGEST_WAIT)
         except WebSocketException:
             raise BrowserError("the browser has ended") from None
+        except TimeoutError:
+            raise BrowserError("the browser no longer answers") from None
         finally:
             del self._waiting[number]
         if "error" in answer:
