@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from gema0.core.errors import InputError
-from gema0.core.text import clip, one_line, telling_line
+from gema0.core.text import clip, one_line
 from gema0.core.verdict import Verdict
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.checks import hidden_paths
@@ -131,9 +131,7 @@ async def red_before(checker: Checker, base: str, verdict: Verdict, *, is_users_
         if cause
         else "If it passes in your terminal, `gema0 doctor` tells what a fresh tree lacks."
     )
-    # Where tests fail, the verdict names them. A program that did not start is explained only by its output.
-    said = "" if cause or before.tests.failed else telling_line(output, 300)
-    return f"`{one_line(both[0])}` fails on the base too. {remedy}" + f"\nThere it says: {said}" * bool(said)
+    return f"`{one_line(both[0])}` fails on the base too. {remedy}"
 
 
 def red_linters(baseline: Verdict) -> str | None:

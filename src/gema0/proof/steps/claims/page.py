@@ -13,11 +13,10 @@ from gema0.proof.steps.claims.browser.devtools import BrowserError
 from gema0.proof.steps.claims.browser.side import Side, photograph
 from gema0.proof.steps.claims.browser.visit import SCREENS, TALLEST
 from gema0.proof.steps.claims.protocol import Ruling, Trial
-from gema0.workspace import clock
 from gema0.workspace.web_server import PortTakenError
 
 _MOST_LISTED = 10  # Of failed requests, and of console errors.
-_LEAST_SECONDS = 15  # With less for the head, a page that fails to load may only be slow.
+_LEAST_SECONDS = 15  # With less, a server that does not listen yet may only be slow.
 _NO_PREVIEW = (
     'nothing starts the application. Set `preview` in gema0.toml, such as "npm run dev -- --port $GEMA0_PORT"'
 )
@@ -42,8 +41,8 @@ async def check(trial: Trial) -> Ruling:
             head = await photograph(suite, delta.head, command, path, browser, seconds)
     except (BrowserError, PortTakenError) as error:
         return Ruling(None, one_line(suite.sanitizer()(str(error)), 400).rstrip("."))
-    if head.problem and seconds < _LEAST_SECONDS and clock.now() >= trial.deadline:
-        return Ruling(None, "the time ran out before the page had loaded. Raise `claim_timeout`")
+    if head.problem and trial.time_left <= 0 and (head.visits or seconds < _LEAST_SECONDS):
+        return Ruling(None, f"the time ran out before the page had loaded. {trial.more_time}")
     return await asyncio.to_thread(_ruling, path, command, base, head)
 
 
