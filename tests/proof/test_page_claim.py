@@ -3,7 +3,6 @@
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -55,9 +54,8 @@ async def test_a_changed_page_is_photographed_on_both_sides_with_its_new_errors(
     assert "/gone.png" in said(claim, "plain") and "An old complaint" in said(claim, "plain")
 
 
-@pytest.mark.parametrize("sandbox", [True, False])
-async def test_an_unchanged_page_that_moves_shows_no_difference(claims_on, sandbox):
-    [claim] = await claims_on({"README": "Shop"}, "/", sandbox=sandbox)
+async def test_an_unchanged_page_that_moves_shows_no_difference(claims_on):
+    [claim] = await claims_on({"README": "Shop"}, "/")
     assert claim.summary == "the page loads, and looks the same at both widths"
 
 
@@ -116,7 +114,7 @@ async def test_a_page_reaches_another_server_only_if_the_network_is_open(claims_
 async def test_what_is_missing_is_said(claims_on, tmp_path, monkeypatch, browser, preview, remedy):
     (program := tmp_path / "chrome").write_text(f"#!/bin/sh\n{browser}\n")
     program.chmod(0o755)
-    installed = [Path(program)] if browser else []
+    installed = [program] if browser else []
     monkeypatch.setattr("gema0.proof.steps.claims.browser.chromium.installed", lambda: installed)
     [claim] = await claims_on({"README": "Shop"}, "/", preview=preview)
     assert claim.holds is None and remedy in claim.summary

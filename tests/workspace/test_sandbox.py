@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from gema0.workspace import package_caches
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
 from tests.support.runs import log_of, outcome, run
 from tests.support.scripts import FIX, QUICK_CHECK, shell
@@ -129,3 +130,16 @@ async def test_readable_shows_a_path_and_lets_nobody_change_it(user, repo):
     )
     done = await run(repo, FIX + shell(check), checks=[check], readable=["~/fixtures", "~/.npmrc"])
     assert outcome(done) == ("done", 1)
+
+
+@pytest.mark.parametrize("overlays", [True, False])
+async def test_checks_find_the_browsers_that_test_tools_have_downloaded(user, repo, monkeypatch, overlays):
+    if not overlays:
+        monkeypatch.setattr(package_caches, "overlays_work", lambda *_, **__: False)
+    program(user, ".cache/ms-playwright/chromium-1/chrome", "true")
+    program(user, ".cache/puppeteer/chrome/linux-1/chrome", "true")
+    playwright = '"$XDG_CACHE_HOME"/ms-playwright'
+    browsers = f"{playwright}/chromium-1/chrome && ~/.cache/puppeteer/chrome/linux-1/chrome"
+    done = await run(repo, FIX, checks=[f"{browsers} && mkdir -p {playwright}/firefox-1 && {QUICK_CHECK}"])
+    assert outcome(done) == ("done", 1)
+    assert not (user.path / ".cache/ms-playwright/firefox-1").exists()

@@ -131,3 +131,12 @@ async def test_the_servers_preview_answers_only_to_its_own_name(shop):
         await admin.call("DELETE", route)
         with pytest.raises(httpx2.ConnectError):
             await admin.http.get(direct)
+
+
+def test_the_preview_is_detected_and_verify_says_why_a_program_did_not_start(tmp_path):
+    site = Checkout.create(tmp_path / "site", {"index.html": "<h1>Shop</h1>"})
+    check = "echo 'Error: no usable sandbox'; echo Bye; exit 1"
+    said = gema0(site.path, "verify", "--base", "HEAD", "--check", check, status=3).stderr
+    assert "says: Error: no usable sandbox" in said
+    gema0(site.path, "init")
+    assert 'preview = "python3 -m http.server $GEMA0_PORT' in site.read("gema0.toml")

@@ -8,7 +8,7 @@ from gema0.agents.own_sandbox import describe_unconfined
 from gema0.core.errors import InputError
 from gema0.core.policy import Policy
 from gema0.core.run import RunSpec
-from gema0.core.text import one_line
+from gema0.core.text import one_line, telling_line
 from gema0.core.verdict import Verdict
 from gema0.proof import preflight, prove
 from gema0.proof.checks.checker import Checker
@@ -82,6 +82,8 @@ async def verify(
             )
         ):
             echo(note)
+        for line in _unexplained_failures(verdict):
+            echo(line)
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
             subject = await branch_audit.subject_of(private_git, configuration, fork, tip, verdict, goal)
@@ -94,6 +96,16 @@ async def verify(
     for key in (key for key in approved if key not in used and verdict.status != "failed"):
         echo(f"--approve {key} approved nothing. A key holds for one version of one approvable change.")
     return verdict
+
+
+def _unexplained_failures(verdict: Verdict) -> list[str]:
+    """Where tests fail, the verdict names them. A program that did not start is explained only by its output."""
+    checks = verdict.checks if verdict.status == "failed" and not verdict.tests.failed else []
+    return [
+        f"`{one_line(check.command)}` says: {line}"
+        for check in checks
+        if check.exit_code and (line := telling_line(check.output, 300))
+    ]
 
 
 async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict:
