@@ -10,7 +10,7 @@ async def test_a_person_compares_pictures_and_outputs_and_opens_the_preview(admi
     turn = write("index.html", "<h1>Market</h1>") + write("prices.txt", "tea 2\nmilk <b>3</b>\n")
     turn += "(notes / 'attachments').mkdir(); (notes / 'attachments/tried.txt').write_text('It works')\n"
     await admin.post("agents", name="renamer", command=script(turn))
-    project, claims = await admin.project_in(shop), ["page: /", "changes: cat prices.txt"]
+    project, claims = await admin.project_in(shop), ["page: /", "changes: cat prices.*"]
     run = await admin.post("runs", project_id=project["id"], goal="Rename", agent="renamer", claims=claims)
     await admin.at_rest(run)
     await panel.visit(f"/runs/{run['id']}")

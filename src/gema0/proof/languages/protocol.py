@@ -6,6 +6,7 @@ Every command loads each language's `__init__.py`. The heavy parts are modules b
     coverage.py   COLLECTOR   makes a check report the lines that it runs
     grammar.py    GRAMMAR     checks the syntax, finds tests and assertions, and rewrites tests for the probe
     installer.py  INSTALLER   installs what a changed manifest asks for, unless the tools do that themselves
+    preview.py    detect      finds the command that starts a web application
 """
 
 from __future__ import annotations

@@ -26,6 +26,10 @@ class PageLog:
     last_activity: float = field(default_factory=clock.now)
     _document: str = ""
 
+    @property
+    def has_script_failed(self) -> bool:
+        return bool(self.console_errors or self.scripts & self.failed_requests.keys())
+
     def add(self, event: str, data: Message) -> None:
         match event:
             case "Network.requestWillBeSent":

@@ -93,9 +93,8 @@ async def _problem(side: Side, seen: Visit, server: WebServer) -> str | None:
         return "it crashes the browser's tab" if log.has_crashed else "it does not finish loading in time"
     if seen.overlay:
         return f"it shows an error overlay ({one_line(_first_error(side.clean(seen.overlay)), 160)})"
-    has_failed = log.console_errors or log.scripts & log.failed_requests.keys()
     is_blank = await asyncio.to_thread(is_one_colour, seen.picture)
-    if is_blank or (seen.is_empty and has_failed):
+    if is_blank or (seen.is_empty and log.has_script_failed):
         side.lacks_scripts = any(map(side.is_refused, log.scripts))
         cause = next((one_line(side.clean(error), 160) for error in log.console_errors), None)
         return f"it is blank ({cause})" if cause else "it is blank"

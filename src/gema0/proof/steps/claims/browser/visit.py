@@ -117,7 +117,7 @@ async def _photograph(call: Call, log: PageLog, take: Callable[[], Awaitable[Vis
             await asyncio.sleep(0.1)
             await _until_quiet(log)
             continue
-        if taken.is_empty and not log.console_errors and clock.now() < empty_until:
+        if taken.is_empty and not log.has_script_failed and clock.now() < empty_until:
             await asyncio.sleep(_QUIET_SECONDS)
             await _until_quiet(log)
         elif taken.picture == last.picture or (takes := takes + 1) == _MOST_TAKES:
