@@ -106,7 +106,8 @@ async def _accept(listener: socket.socket, child: Child) -> socket.socket:
 
 
 def _receive_socket(channel: socket.socket, family: socket.AddressFamily) -> socket.socket:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise OSError("The sandbox needs Linux")
     channel.send(bytes([family]))
     _, descriptors, _, _ = socket.recv_fds(channel, 1, 1, socket.MSG_CMSG_CLOEXEC)
     if not descriptors:

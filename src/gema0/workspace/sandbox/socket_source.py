@@ -10,7 +10,8 @@ import threading
 
 
 def _answer(channel: socket.socket) -> None:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise OSError("The sandbox needs Linux")
     while family := channel.recv(1):
         try:
             with socket.socket(family[0]) as made:
@@ -20,7 +21,8 @@ def _answer(channel: socket.socket) -> None:
 
 
 def _main(address: str, *command: str) -> int:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise OSError("The sandbox needs Linux")
     channel = socket.socket(socket.AF_UNIX)
     channel.connect(address)
     threading.Thread(target=_answer, args=(channel,), daemon=True).start()
