@@ -2,6 +2,7 @@ import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
+import { AgentAttachments } from "./Attachments";
 import { Item } from "./Item";
 import type { Run } from "./phases";
 import { Sections, Verdict } from "./Verdict";
@@ -11,7 +12,11 @@ export function Result({ run }: { run: Run }) {
   const { done, needs_person, read_first } = run.overview;
   return (
     <>
-      <Part title={run.is_answered ? "Answer" : "What was done"} sections={done} />
+      <Part
+        title={run.is_answered ? "Answer" : "What was done"}
+        sections={done.filter(({ label }) => label !== "own")}
+      />
+      <AgentAttachments run={run} />
       <Part title="Needs you" sections={needs_person} />
       {run.verdict && (
         <Section title="What was shown">

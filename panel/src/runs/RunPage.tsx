@@ -6,7 +6,6 @@ import { counted, firstLine } from "../ui/format";
 import { Facts, Page, Section, Tabs } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
-import { AgentAttachments } from "./Attachments";
 import { Remedy, RunActions } from "./actions";
 import { Changes } from "./Changes";
 import { Counters } from "./Counters";
@@ -76,7 +75,6 @@ function Overview({ run }: { run: Run }) {
           </Section>
         )}
         <Result run={run} />
-        <AgentAttachments run={run} />
         <Iterations runId={run.id} />
       </div>
       <div className="stack loose">

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from gema0.core.findings import WORTH_A_LOOK, Finding
 from gema0.core.frozen import Frozen
 from gema0.core.report import RunReport
-from gema0.core.sections import Item, Section
+from gema0.core.sections import Attachment, Item, Section
 from gema0.core.text import counted, line_ranges
 from gema0.core.verdict import Verdict
 from gema0.core.verdict_sections import CHANGES
@@ -28,13 +28,25 @@ class Overview(Frozen):
     read_first: list[Item] = []
 
 
-def overview(report: RunReport | None, verdict: Verdict | None, *, is_answer: bool = False) -> Overview:
+def overview(
+    report: RunReport | None,
+    verdict: Verdict | None,
+    attachments: Sequence[Attachment] = (),
+    *,
+    is_answer: bool = False,
+) -> Overview:
     said = report or RunReport()
     done = [
         Section(
             label="agent", title=f"The agent's {'answer' if is_answer else 'summary'}", quote=said.summary
         ),
         *(section for section in (verdict.sections if verdict else ()) if section.title == CHANGES),
+        Section(
+            label="own",
+            title="The agent's files",
+            summary="left by the agent, and not checked by Gema0" if attachments else "",
+            attachments=list(attachments),
+        ),
     ]
     needs_person = [
         Section(label="asks", title="The agent's questions", quote=said.questions),

@@ -358,7 +358,7 @@ class Run(WithDerivedFields):
     @derived_field
     def overview(self) -> Overview:
         """What stands before and after the verdict's evidence, worded for people."""
-        return overview(self.report, self.verdict, is_answer=self.is_answered)
+        return overview(self.report, self.verdict, self.attachments, is_answer=self.is_answered)
 
     @derived_field
     def standing(self) -> RunStanding:

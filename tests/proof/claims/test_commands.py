@@ -83,6 +83,11 @@ async def test_a_new_folder_that_the_command_starts_is_on_both_sides(claimed):
     assert verdict.assurance == "proven"
 
 
+async def test_a_data_file_is_the_change_unless_it_feeds_changed_code(claimed):
+    _, claim = await claimed({"prices.txt": "3\n"}, {"prices.txt": "4\n"}, "changes: cat prices.txt")
+    assert (claim.holds, claim.proves) == (True, False)
+
+
 async def test_a_new_program_is_the_change_and_no_script(claimed):
     verdict, _ = await claimed({"README": "Hi"}, {"greet.py": "print('Hello')\n"}, "changes: python greet.py")
     assert verdict.assurance == "proven"

@@ -29,13 +29,14 @@ def files_markdown(files: list[ChangedFile]) -> str:
 def receipt_markdown(receipt: "Receipt") -> str:
     """Returns the receipt with what a reviewer needs first on top. It is the text of a pull request too."""
     goal = fenced(printable(receipt.goal), "text")
+    about = overview.overview(receipt.report, receipt.verdict, receipt.attachments)
     is_long = len(goal) > _LONGEST_OPEN_GOAL
     return _joined(
         [
             f"# Receipt for {receipt.run}",
             f"- **Result:** {_text(receipt.verdict.headline)}",
             *([] if is_long else [goal]),
-            *_result(overview.overview(receipt.report, receipt.verdict), receipt.verdict, receipt.not_proven),
+            *_result(about, receipt.verdict, receipt.not_proven),
             *_decisions(receipt),
             *("### Record", _facts(receipt)),
             *(["### Goal", goal] if is_long else []),

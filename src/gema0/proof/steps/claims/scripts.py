@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gema0.proof.change.changed_lines import is_code
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_prose, is_runtime_code
-from gema0.proof.languages import LANGUAGES, language_of
+from gema0.proof.languages import LANGUAGES
 from gema0.proof.steps.claims.protocol import Trial
 from gema0.workspace.private_git import Entry
 
@@ -60,11 +60,10 @@ def _is_script(edit: Edit, edits: list[Edit], named: set[str], tested: set[str],
         return not (is_prose(edit.path) or (edit.path in tested and edit.path not in named))
     if edit.path not in named or edit.path in tested or is_prose(edit.path):
         return False
-    if not is_runtime_code(edit.path) or not edit.path.endswith((".sh", *language_of(edit.path).suffixes)):
-        return True  # Such as the command's input.
-    # A program that no check runs may be the product itself, or may drive it. Timed, it could just do less.
+    # It may be the product itself, or only drive or feed other changed code. Timed, it could just do less.
     drives = any(each.role == "product" and is_code(each.path) for each in edits if each is not edit)
-    return is_timed or (drives and not edit.change.before)
+    is_program = is_runtime_code(edit.path) and (is_code(edit.path) or edit.path.endswith(".sh"))
+    return is_timed or (drives and not (is_program and edit.change.before))
 
 
 async def _with_same_tasks(trial: Trial, edit: Edit) -> tuple[Entry, Entry] | None:
