@@ -25,7 +25,7 @@ async def changed_lines(delta: Delta, *, any_file: bool) -> ChangedLines:
     }
     paths = {*edits, *(old for old, new in delta.renames.items() if new in edits)}
     added = await added_lines(delta.private_git, delta.base, delta.head, paths)
-    found = {path: _statements(path, edits[path].after, added[path]) for path in edits if path in added}
+    found = {path: statements(path, edits[path].after, added[path]) for path in edits if path in added}
     return {path: lines for path, lines in found.items() if lines}
 
 
@@ -41,7 +41,8 @@ def other_files(delta: Delta) -> list[str]:
     ]
 
 
-def _statements(path: str, content: bytes, added: Iterable[int]) -> Statements:
+def statements(path: str, content: bytes, added: Iterable[int]) -> Statements:
+    """Returns those of these lines that can run, each with all the lines of its statement."""
     if not (source := parse(path, content)):
         return {number: frozenset({number}) for number in added}
     own: dict[int, set[int]] = {}

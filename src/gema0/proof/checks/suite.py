@@ -103,6 +103,8 @@ class Suite:
     needs_network: bool = False
     # Each is done once in a tree, before its first check.
     fetches: list[Fetch] = field(default_factory=list)
+    # Whether measuring also records which test runs each line. That is slower.
+    lines_by_test: bool = False
 
     # The tree and the overlaid paths of the last run, while bytecode is kept from one run to the next.
     _last: tuple[str, set[str]] | None = None
@@ -306,6 +308,7 @@ class Suite:
             )
             launch.changed, launch.coverage, launch.only = measure, policy.coverage, only
             launch.tests_only, launch.packages = tests_only, self.extra_packages
+            launch.lines_by_test = self.lines_by_test
             runners, collectors = _prepare(launch)
             with ExitStack() as listening:
                 for name, received in launch.pipes.items():

@@ -7,6 +7,8 @@ Every command loads each language's `__init__.py`. The heavy parts are modules b
     grammar.py    GRAMMAR     checks the syntax, finds tests and assertions, and rewrites tests for the probe
     installer.py  INSTALLER   installs what a changed manifest asks for, unless the tools do that themselves
     preview.py    detect      finds the command that starts a web application
+    faults.py     FAULTS      finds the faults that the claims `tests` and `refactor` may plant in a line
+    names.py      NAMES       lists the names that a file offers to other code, with their signatures
 """
 
 from __future__ import annotations
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
     from gema0.proof.results import Case
     from gema0.proof.runners.coverage import FileLines
     from gema0.proof.runners.launch import Launch, Reporter
+    from gema0.proof.source.faults import FaultRules
     from gema0.proof.source.grammar import Grammar
+    from gema0.proof.source.public_names import NameReader
 
 
 class TaskFile(NamedTuple):
@@ -80,6 +84,14 @@ class Language:
     @cached_property
     def installer(self) -> Installer | None:
         return cast("Installer | None", self._part("installer", "INSTALLER"))
+
+    @cached_property
+    def faults(self) -> FaultRules | None:
+        return cast("FaultRules | None", self._part("faults", "FAULTS"))
+
+    @cached_property
+    def names(self) -> NameReader | None:
+        return cast("NameReader | None", self._part("names", "NAMES"))
 
     def _part(self, module: str, name: str) -> Any:
         path = f"{self.__module__}.{module}"

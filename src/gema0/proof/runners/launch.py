@@ -44,6 +44,8 @@ class Launch:
     # The lines whose coverage is measured, and where the project's own report of it is.
     changed: ChangedLines = field(default_factory=dict)
     coverage: str | None = None
+    # Whether to record which test runs each line, where a hook can tell.
+    lines_by_test: bool = False
     # By language, a folder of packages that take the place of the installed ones.
     packages: Mapping[str, Path] = field(default_factory=dict)
     # What the check printed, once it has run.

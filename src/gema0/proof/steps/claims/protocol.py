@@ -51,3 +51,5 @@ class Ruling:
     unproven: Sequence[str] = ()  # Sentences on what a claim that holds leaves open.
     ran: Mapping[str, list[int]] = field(default_factory=dict)  # The changed lines that it ran, by file.
     flaky: frozenset[str] = frozenset()  # Tests of the base that, as they were written, fail at random.
+    # The changed files that planted faults have pinned. It `proves` only if the claims together pin them all.
+    pinned: frozenset[str] = frozenset()

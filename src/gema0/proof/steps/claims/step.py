@@ -13,6 +13,7 @@ from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import names
 from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.claims.planting.pinned_files import together
 from gema0.proof.steps.claims.protocol import Ruling, Trial, UndecidedError
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.workspace import attachments, clock
@@ -56,9 +57,11 @@ def results_of(proof: Proof) -> list[CheckedClaim]:
 
 
 async def check(claims: Iterable[Claim], checker: Checker, delta: Delta, head: SuiteRun) -> Claimed:
-    result = Claimed(claims=[])
-    for claim in claims:
-        ruling = await _rule(claim, checker, delta, head)
+    result, rulings = (
+        Claimed(claims=[]),
+        {claim: await _rule(claim, checker, delta, head) for claim in claims},
+    )
+    for claim, ruling in zip(rulings, together(list(rulings.values()), delta), strict=True):
         message = f"The {claim.by}'s claim `{one_line(claim.line, 200)}` is false: {ruling.summary}."
         finding = Finding.of(Kind.CLAIM_FALSE, message, change=f"{claim.line} {digest(delta.edits)}")
         result = replace(

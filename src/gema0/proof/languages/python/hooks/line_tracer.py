@@ -18,6 +18,13 @@ budget = 3000000
 pending = {}  # By real path and line, the lines of each statement that has not run yet.
 by_name = {}
 lines_of = {}
+statements_of = {}
+# pytest and the hook for unittest name the running test in these, which a child process inherits.
+TEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PROOF_CURRENT_TEST")
+test = None  # Stays None unless lines are recorded for each test.
+# A test runner's own process reports once for each test. Any other may end without warning, and reports at once.
+runner_pid = None
+unreported = {}
 
 
 def report(row):
@@ -43,9 +50,44 @@ def record(name, line):
     if lines and line in lines:
         for own in lines.get(line, ()):
             lines.pop(own, None)
-        report({"file": path, "lines": [line]})
+        if test is None:
+            report({"file": path, "lines": [line]})
+        else:
+            unreported.setdefault(path, []).append(line)
+            if runner_pid != getpid():
+                report_test()
         return True
     return False
+
+
+def report_test():
+    while unreported:
+        path, lines = unreported.popitem()
+        report({"file": path, "lines": lines, "test": test})
+
+
+def watch_all():
+    for path, statements in statements_of.items():
+        pending.setdefault(path, {}).update(statements)
+
+
+def follow_tests():
+    """Watches every statement anew whenever another test starts."""
+    global test
+    test = os.environ.get(TEST_VARIABLES[0]) or os.environ.get(TEST_VARIABLES[1], "")
+    set_variable = type(os.environ).__setitem__
+
+    def on_set(self, name, value):
+        global test, runner_pid
+        set_variable(self, name, value)
+        if name in TEST_VARIABLES and value != test:
+            report_test()
+            test, runner_pid = value, getpid()
+            watch_all()
+            if hasattr(sys, "monitoring"):
+                sys.monitoring.restart_events()
+
+    type(os.environ).__setitem__ = on_set
 
 
 def on_call(frame, event, argument):
@@ -62,7 +104,7 @@ def on_line(frame, event, argument):
     global budget
     budget -= 1
     if event == "line" and record(frame.f_code.co_filename, frame.f_lineno):
-        if not any(pending.values()) and sys.gettrace() is on_call:
+        if test is None and not any(pending.values()) and sys.gettrace() is on_call:
             sys.settrace(None)
             threading.settrace(None)
         elif lines_of[frame.f_code].isdisjoint(by_name[frame.f_code.co_filename][1]):
@@ -91,7 +133,9 @@ def report_from_coverage_py():
 
 
 def finish(root, is_traced):
-    was_replaced = is_traced and any(pending.values()) and sys.gettrace() is not on_call
+    report_test()
+    is_needed = test is not None or any(pending.values())
+    was_replaced = is_traced and is_needed and sys.gettrace() is not on_call
     inside = (name for name, (path, _) in list(by_name.items()) if path.startswith(root + os.sep))
     is_active = any(name.endswith(".py") and "-packages" not in name for name in inside)
     report({"active": is_active, "gaps": int(was_replaced)})
@@ -106,7 +150,10 @@ def install():
     with open(os.path.join(FOLDER, "request.json")) as file:
         request = json.load(file)
     for path, statements in request["files"].items():
-        pending[path] = {line: statement for statement in statements for line in statement}
+        statements_of[path] = {line: statement for statement in statements for line in statement}
+    watch_all()
+    if request["by_test"]:
+        follow_tests()
     monitoring = getattr(sys, "monitoring", None)
     if monitoring:
         tool = 4  # No well-known tool has this id.

@@ -75,12 +75,30 @@ def selecting(suite_class, selected):
     suite_class.run = run
 
 
+def announcing(result_class):
+    """Names the running test for the hook that records lines."""
+    start, stop = result_class.startTest, result_class.stopTest
+
+    def start_test(self, test):
+        file, names = locate(test)
+        os.environ["PROOF_CURRENT_TEST"] = "::".join([file or "", *names])
+        return start(self, test)
+
+    def stop_test(self, test):
+        os.environ["PROOF_CURRENT_TEST"] = ""
+        return stop(self, test)
+
+    result_class.startTest, result_class.stopTest = start_test, stop_test
+
+
 def install():
     from unittest.runner import TextTestResult
     from unittest.suite import TestSuite
 
     for method, outcome in OUTCOMES.items():
         recording(TextTestResult, method, outcome)
+    if os.environ.get("PROOF_PYTHON_LINES"):
+        announcing(TextTestResult)
     if os.environ.get("PROOF_UNITTESTS"):
         selecting(TestSuite, set(os.environ["PROOF_UNITTESTS"].split("\n")))
 

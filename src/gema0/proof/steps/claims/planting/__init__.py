@@ -1,0 +1,1 @@
+"""Plants faults and asks the tests about them, for the claims `tests` and `refactor`."""
