@@ -76,7 +76,8 @@ def test_the_run_without_a_fault_has_the_same_program_in_other_bytes(path):
     other = respaced(source, language_of(path).faults, {2, 3}, "note")
 
     assert b'a  +  b,  "a b"' in other
-    assert is_same_code(source, parse(path, other))
+    assert not parse(path, other).root.has_error
+    assert is_same_code(source, parse(path, other.rstrip().rpartition(b"\n")[0]))
 
 
 def test_indentation_is_code_and_a_docstring_is_not():

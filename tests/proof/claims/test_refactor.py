@@ -1,6 +1,7 @@
 import pytest
 
 from bench.proof.projects import PYTEST, Project
+from gema0.proof.steps.claims.planting import reach
 from tests.proof.conftest import create
 from tests.support.checkout import Checkout
 
@@ -120,6 +121,23 @@ async def test_claims_prove_a_change_only_if_together_they_cover_it(tmp_path, ju
     assert not any("b.py" in sentence for sentence in both.unproven)
 
 
+async def test_a_fault_reaches_tests_that_run_what_setup_has_built(tmp_path, verdict_on):
+    tests = "from price import double\n\n\ndef test_double():\n    assert double(3) == 6\n"
+    files = {
+        "source/price.py": "def double(x):\n    return x + x\n",
+        "test_price.py": tests,
+        ".gitignore": "built\n",
+    }
+    rules = {"setup": "mkdir -p built && cp source/price.py built", "checks": [f"PYTHONPATH=built {PYTEST}"]}
+    repo = Checkout.create(tmp_path / "shop", files)
+
+    verdict = await verdict_on(
+        repo, {"source/price.py": "def double(x):\n    return x * 2\n"}, claims=["refactor: source"], **rules
+    )
+
+    assert verdict.assurance == "proven"
+
+
 async def test_a_refactor_that_edits_a_test_is_false(shop, verdict_on):
     files = {"price.py": TIDIED, "test_price.py": PRICE_TESTS + AT_THE_LIMIT}
 
@@ -163,6 +181,29 @@ async def test_a_fault_that_hangs_is_noticed_and_one_that_breaks_the_import_is_n
 
     assert verdict.claims[0].summary.startswith("the tests noticed 1 of 2 faults")
     assert shown(verdict.claims[0]) == [("jobs.py:2", "`NAMES[str('a')]` as `None`: no test noticed")]
+
+
+async def test_without_a_hook_for_single_tests_only_the_files_that_reach_a_line_run(
+    tmp_path, verdict_on, monkeypatch
+):
+    monkeypatch.setattr(reach, "QUICK_SECONDS", 0)
+    log = tmp_path / "ran"
+    test = 'const p = require("./price");\nrequire("node:test")("it", () => {{ {} }});\n'
+    files = {
+        "price.js": "",
+        "a.test.js": test.format('if (p.double) require("assert").equal(p.double(3), 6);'),
+        "b.test.js": f'require("node:test")("other", () => require("fs").appendFileSync({str(log)!r}, "x"));\n',
+    }
+    repo = create(Project("node --test", files, {}), tmp_path / "shop")
+    code = "exports.double = (x) => {\n  const twice = x * 2;\n  return twice;\n};\n"
+
+    verdict = await verdict_on(
+        repo, {"price.js": code}, checks=["node --test"], claims=["refactor: price.js"]
+    )
+
+    assert verdict.claims[0].summary.startswith("the tests noticed 2 of 3 faults")
+    # The checks on each side, the first run of the claim, and its own group. No fault runs it.
+    assert log.read_text() == "xxxx"
 
 
 GO = Project(

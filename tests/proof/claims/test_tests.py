@@ -1,3 +1,5 @@
+import ast
+
 import pytest
 
 from bench.proof.projects import Project
@@ -76,3 +78,14 @@ async def test_new_tests_do_not_prove_a_change_of_the_product(tmp_path, verdict_
 
     assert (verdict.assurance, verdict.claims[0].holds) == ("nothing_broke", True)
     assert "The new tests do not show that what changed in tax.js is right." in verdict.unproven
+
+
+async def test_a_test_that_only_hashes_the_code_shows_nothing(shop, verdict_on):
+    tree = ast.dump(ast.parse(PRICE))
+    test = "import ast, price\n\n\ndef test_tree():\n"
+    test += f"    assert ast.dump(ast.parse(open('price.py').read())) == {tree!r}\n"
+
+    verdict = await verdict_on(shop, {"test_tree.py": test}, claims=["tests: price.py"])
+
+    assert (verdict.assurance, verdict.claims[0].holds) == ("nothing_broke", None)
+    assert "must run the code" in verdict.claims[0].summary

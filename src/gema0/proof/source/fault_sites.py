@@ -26,8 +26,10 @@ class Site:
     needs_fault: bool
 
 
-def sites(source: Source, rules: FaultRules, known: str | None = None) -> dict[int, Site]:
-    """Returns each line of code by its number.
+def sites(
+    source: Source, rules: FaultRules, lines: Collection[int] | None = None, known: str | None = None
+) -> dict[int, Site]:
+    """Returns those of these lines that are code, or with None all that are.
 
     `known` is the other side of a change, without white space. A fault in code that it lacks is preferred, since
     a slip would be there. Only such code gets a fault in its wording.
@@ -39,9 +41,9 @@ def sites(source: Source, rules: FaultRules, known: str | None = None) -> dict[i
     pending = [(source.root, source.root)]
     while pending:
         node, statement = pending.pop()
-        if rules.is_skipped(node):
-            continue
         statement = node if _STATEMENT.fullmatch(node.type) else statement
+        if rules.is_skipped(node) or (node is statement and not _spans(node, lines)):
+            continue
         pending += [(child, statement) for child in reversed(node.children)]
         if (node.type in STRINGS or not node.child_count) and re.search(r"[^\s(){}\[\],;:]", text(node)):
             for number in range(line(node), line(node) + text(node).rstrip().count("\n") + 1):
@@ -58,7 +60,8 @@ def sites(source: Source, rules: FaultRules, known: str | None = None) -> dict[i
         return known is not None and fault.context in known, fault.operator
 
     found = {}
-    for number, statement in sorted(statements.items()):
+    for number in sorted(number for number in statements if lines is None or number in lines):
+        statement = statements[number]
         own = sorted(by_line.get(number, ()), key=rank)
         others = (fault for fault in by_statement.get(statement.id, ()) if fault.line != number)
         nearest = sorted(others, key=lambda fault: -fault.operator)[:2]
@@ -75,18 +78,22 @@ def planted(source: Source, fault: Fault) -> bytes | None:
 
 
 def respaced(source: Source, rules: FaultRules, lines: Collection[int], note: str) -> bytes:
-    """Returns the same program in other bytes: with wider gaps in these lines, and a comment at its end."""
+    """Returns the same program in other bytes: with wider gaps in these lines, and an idle line at its end."""
     gaps = (
         (before.end_byte, before.end_byte, " ")
         for before, after in pairwise(_tokens(source.root))
         if line(after) in lines and source.content[before.end_byte : after.start_byte] == b" "
     )
-    return spliced(source.content, gaps) + f"\n{rules.comment} {note}\n".encode()
+    return spliced(source.content, gaps) + f"\n{rules.idle_line.format(note)}\n".encode()
 
 
 def is_same_code(before: Source, after: Source) -> bool:
     """True if two versions of a file differ only in comments, docstrings and layout."""
     return list(_outline(before.root)) == list(_outline(after.root))
+
+
+def _spans(node: Node, lines: Collection[int] | None) -> bool:
+    return lines is None or any(number in lines for number in range(line(node), node.end_point[0] + 2))
 
 
 def _tokens(root: Node) -> Iterator[Node]:

@@ -64,7 +64,8 @@ _MAKES_ERROR = re.compile(r"(Error|Exception|Warning|Errorf)$|^errors\.(New|Wrap
 class FaultRules:
     """Finds the faults of each node. Those of operators and literals are alike in all languages."""
 
-    comment = "//"
+    # A last line for a file that does nothing, with {} for any word.
+    idle_line = ""
     # What is appended to a condition so that it never holds.
     never = " && false"
     # The types of statements that need no fault, since they only arrange or declare other code.

@@ -23,6 +23,7 @@ _DECLARES = re.compile(r"return(nil,?)*|var[^=]*|var_.*")
 
 
 class GoFaults(FaultRules):
+    idle_line = "var _ = 0 // {}"
     structure = {
         *(
             "function_declaration",

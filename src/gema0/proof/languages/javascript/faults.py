@@ -24,6 +24,7 @@ _DECLARES = re.compile(r"(var|let)[^=]*(=(null|undefined))?;?|return;?|break;?")
 
 
 class JavaScriptFaults(FaultRules):
+    idle_line = "void 0; // {}"
     # TypeScript would take a plain `false` for unreachable code.
     never = " && Boolean(0)"
     structure = {
@@ -63,9 +64,7 @@ class JavaScriptFaults(FaultRules):
             case "if_statement" | "while_statement" | "do_statement" | "ternary_expression":
                 yield from self.never_true(node.child_by_field_name("condition"))
             case "for_in_statement" if items := node.child_by_field_name("right"):
-                yield wrapped(
-                    Operator.REMOVAL, items, "[...[", "].slice(1)].flat()", f"{quoted(items)} as empty"
-                )
+                yield wrapped(Operator.REMOVAL, items, "[", "].slice(1).flat()", f"{quoted(items)} as empty")
             case "expression_statement" | "throw_statement" | "continue_statement" | "break_statement":
                 if not _ends_a_switch(node) and not (node.parent and node.parent.type == "for_statement"):
                     yield wrapped(

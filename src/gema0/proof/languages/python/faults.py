@@ -18,7 +18,7 @@ _DECLARES = re.compile(
 
 
 class PythonFaults(FaultRules):
-    comment = "#"
+    idle_line = "pass  # {}"
     never = " and False"
     structure = {
         *("import_statement", "import_from_statement", "future_import_statement", "global_statement"),

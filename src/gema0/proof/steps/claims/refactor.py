@@ -20,7 +20,7 @@ from gema0.proof.steps.claims.planting.pinned_files import (
     behavioural_edits,
     takes_faults,
 )
-from gema0.proof.steps.claims.planting.reach import reaching_tests
+from gema0.proof.steps.claims.planting.reach import nearby_tests, reaching_tests
 from gema0.proof.steps.claims.planting.runs import OutOfTimeError, Runs
 from gema0.proof.steps.claims.planting.survey import NO_SINGLE_TESTS, Fate, Survey, time_ran_out
 from gema0.proof.steps.claims.planting.targets import ChangedCode, Target, changed_code
@@ -105,13 +105,25 @@ async def _survey(trial: Trial, tree: str, like: SuiteRun, targets: Sequence[Tar
     survey, runs = Survey(targets), Runs(trial, tree, like, targets)
     if survey.is_pinned and not any(target.statement for target in targets):
         return survey
+    examiner, witnesses = Examiner(runs), dict[Target, frozenset[str]]()
     with suppress(OutOfTimeError):
-        await runs.start(like.results)
-        reach, examiner = await reaching_tests(runs, targets), Examiner(runs)
+        await runs.start(await nearby_tests(runs) if _is_slow(trial) else like.results)
+        reach = await reaching_tests(runs, targets)
         survey.fates |= {target: Fate.NOT_REACHED for target in targets if not reach[target]}
         for target in filter(reach.__getitem__, targets):
-            await survey.plant(target, partial(examiner.ask, reach[target]))
+            if await survey.plant(target, partial(examiner.ask, reach[target])) is Fate.NOTICED:
+                witnesses[target] = examiner.confirmed_by
+    # A test may have shown only later that it fails at random.
+    survey.fates |= {
+        target: Fate.UNCLEAR for target, own in witnesses.items() if own and own <= examiner.unsteady
+    }
     return survey
+
+
+def _is_slow(trial: Trial) -> bool:
+    """True if finding the tests that run each line, on both sides, would take most of the claim's time."""
+    seconds = sum(check.result.seconds for check in trial.head.checks if check.cases)
+    return trial.checker.policy.select_tests and seconds * 4 > trial.checker.policy.claim_timeout
 
 
 def _summary(trial: Trial, named: Named, new: Survey, old: Survey) -> str:
@@ -125,6 +137,8 @@ def _summary(trial: Trial, named: Named, new: Survey, old: Survey) -> str:
             parts += [f"{phrase} {counted(len(lines), noun)}"] if (lines := survey.having(fate)) else []
     if untried := len(new.having(Fate.NO_TIME) + old.having(Fate.NO_TIME)):
         parts.append(time_ran_out(trial, untried))
+    if _is_slow(trial) and not (new.is_pinned and old.is_pinned):
+        parts.append("the whole suite is too slow, so only tests that name the changed files were tried")
     return "; ".join(parts)
 
 

@@ -1,13 +1,11 @@
 """`tests: PATH`: the new tests fail on faults planted in PATH that the base's tests miss."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
 
 from gema0.core.sections import Item
-from gema0.core.text import counted, listed
+from gema0.core.text import counted, format_duration, listed
 from gema0.proof.change.changed_lines import is_code
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_runtime_code, role_of
@@ -15,7 +13,8 @@ from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks.affected_tests import changed_tests
 from gema0.proof.results import file_of, having
 from gema0.proof.source.grammar import module_name
-from gema0.proof.steps.claims.planting.examiner import Answer, Examiner
+from gema0.proof.steps.claims.planting.comparison import Comparison
+from gema0.proof.steps.claims.planting.examiner import Examiner
 from gema0.proof.steps.claims.planting.paths import Named, named_by
 from gema0.proof.steps.claims.planting.pinned_files import (
     LANGUAGE_NAMES,
@@ -23,47 +22,12 @@ from gema0.proof.steps.claims.planting.pinned_files import (
     behavioural_edits,
     takes_faults,
 )
-from gema0.proof.steps.claims.planting.reach import reaching_tests
 from gema0.proof.steps.claims.planting.runs import OutOfTimeError, Runs
 from gema0.proof.steps.claims.planting.survey import NO_SINGLE_TESTS, Fate, Survey, time_ran_out
 from gema0.proof.steps.claims.planting.targets import Target, targets_in
 from gema0.proof.steps.claims.protocol import Ruling, Trial
 
 _MOST_FILES = 200
-# Once the claim holds, more faults than this would add little to it.
-_ENOUGH_FAULTS = 30
-# Faults in lines that the new tests seem not to run, which are tried before the claim is called false.
-_MOST_UNREACHED = 6
-
-
-@dataclass
-class _Comparison:
-    """Asks the old tests about a fault, and then the new ones if the old have missed it."""
-
-    old: Examiner
-    new: Examiner
-    # The lines whose fault only the new tests notice.
-    gained: list[Target] = field(default_factory=list)
-    # Whether all the old tests noticed a fault that those which run its line had missed, as behind a cache.
-    _is_reach_wrong: bool = False
-
-    async def ask(self, target: Target, old_tests: frozenset[str], files: Mapping[str, bytes]) -> Answer:
-        all_old = self.old.runs.usable
-        old_tests = all_old if self._is_reach_wrong else old_tests
-        if (
-            old_tests
-            and (before := await self.old.ask(old_tests, files, is_trusting=True)) is not Answer.MISSED
-        ):
-            return before
-        if (answer := await self.new.ask(self.new.runs.usable, files)) is not Answer.NOTICED:
-            return answer
-        # The claim rests on its first gain, so that one is put to every old test.
-        needs_all = not self.gained and old_tests != all_old
-        if needs_all and (before := await self.old.ask(all_old, files)) is not Answer.MISSED:
-            self._is_reach_wrong = True
-            return before
-        self.gained.append(target)
-        return answer
 
 
 async def check(trial: Trial) -> Ruling:
@@ -87,9 +51,7 @@ async def check(trial: Trial) -> Ruling:
         return Ruling(
             False, f"no test in {listed([edit.path for edit in edits])} is new or changed, and passes"
         )
-    words = b"".join(edit.path.encode(errors="replace") + edit.after for edit in edits).decode(
-        errors="replace"
-    )
+    words = " ".join(edit.path + edit.after.decode(errors="replace") for edit in edits)
     chosen = sorted(paths, key=lambda path: module_name(path) not in words)[:_MOST_FILES]
     contents = await head.read(chosen)
     targets = await asyncio.to_thread(
@@ -97,8 +59,16 @@ async def check(trial: Trial) -> Ruling:
     )
     if not targets:
         return Ruling(None, f"{named.label} has no place for a fault")
-    survey, gained, is_whole = await _survey(trial, targets, new_tests)
-    return _ruling(trial, named, survey, gained, is_whole and len(contents) == len(paths))
+    if (seconds := sum(c.result.seconds for c in trial.base.checks if c.cases)) * 2 > trial.time_left:
+        return Ruling(
+            None, f"the old tests take {format_duration(seconds)}, and must run twice. {trial.more_time}"
+        )
+    tree, overlay = await delta.old_tests_on_new_code()
+    old, new = Runs(trial, tree, trial.base, targets, overlay), Runs(trial, delta.head, trial.head, targets)
+    comparison = Comparison(Survey(targets), Examiner(old), Examiner(new))
+    with suppress(OutOfTimeError):
+        await comparison.run(new_tests, _added(trial))
+    return _ruling(trial, named, comparison, is_whole=comparison.is_exhausted and len(contents) == len(paths))
 
 
 def _why_no_code(named: Named, code: Sequence[str]) -> str:
@@ -112,44 +82,19 @@ async def _new_tests(trial: Trial, edits: Sequence[Edit]) -> list[str]:
     passing = having(trial.head.results, "passed")
     if (selection := await changed_tests(trial.delta, trial.base.results, trial.head.results)) is not None:
         return [test for test in passing if test in selection]
-    old, paths = set(map(trial.delta.moved, trial.base.results)), {edit.path for edit in edits}
-    return [test for test in passing if test not in old or file_of(test) in paths] or passing
+    added, paths = set(_added(trial)), {edit.path for edit in edits}
+    if any(edit.role == "support" and edit.change.before for edit in edits):
+        return passing
+    return [test for test in passing if test in added or file_of(test) in paths] or passing
 
 
-async def _survey(
-    trial: Trial, targets: Sequence[Target], tests: Sequence[str]
-) -> tuple[Survey, list[Target], bool]:
-    """Returns the survey, the lines that only the new tests pin, and whether every fault that matters was tried."""
-    survey, new = Survey(targets), Runs(trial, trial.delta.head, trial.head, targets)
-    tree, overlay = await trial.delta.old_tests_on_new_code()
-    old = Runs(trial, tree, trial.base, targets, overlay)
-    comparison = _Comparison(Examiner(old), Examiner(new))
-    with suppress(OutOfTimeError):
-        await new.start(tests)
-        reach = await reaching_tests(new, targets, may_experiment=False)
-        survey.fates |= {target: Fate.NOT_REACHED for target in targets if not reach[target]}
-        await old.start(trial.base.results)
-        if not new.usable or (having(trial.base.results, "passed") and not old.usable):
-            return survey, [], False
-        reached, unreached = [t for t in targets if reach[t]], survey.having(Fate.NOT_REACHED)
-        old_reach = await reaching_tests(old, reached)
-        # The fewer old tests run a line, the likelier a gain.
-        for target in sorted(reached, key=lambda target: len(old_reach[target])):
-            if comparison.gained and survey.count() >= _ENOUGH_FAULTS:
-                return survey, comparison.gained, True
-            await survey.plant(target, partial(comparison.ask, target, old_reach[target]))
-        # Coverage does not see every process, so it alone calls no claim false.
-        for target in unreached[:: len(unreached) // _MOST_UNREACHED + 1]:
-            if not comparison.gained:
-                fate = await survey.plant(target, partial(comparison.ask, target, frozenset()))
-                if fate is not Fate.NOTICED:
-                    survey.fates[target] = Fate.NOT_REACHED
-                    survey.faults.pop(target, None)
-        return survey, comparison.gained, True
-    return survey, comparison.gained, False
+def _added(trial: Trial) -> list[str]:
+    old = set(map(trial.delta.moved, trial.base.results))
+    return [test for test in trial.head.results if test not in old]
 
 
-def _ruling(trial: Trial, named: Named, survey: Survey, gained: Sequence[Target], is_whole: bool) -> Ruling:
+def _ruling(trial: Trial, named: Named, comparison: Comparison, *, is_whole: bool) -> Ruling:
+    survey, gained = comparison.survey, comparison.gained
     tried, untried = survey.count(), len(survey.having(Fate.NO_TIME))
     missed = len(gained) + survey.count(Fate.MISSED)
     summary = (
@@ -174,6 +119,8 @@ def _ruling(trial: Trial, named: Named, survey: Survey, gained: Sequence[Target]
     is_false = is_whole and not survey.count(Fate.UNCLEAR) and (tried or not survey.having(Fate.NO_FAULT))
     if is_false and not tried:
         summary = f"the new tests run no line of {named.label} in which a fault can be planted"
+    elif not (is_false or untried):
+        summary += "; but the new tests may notice what could not be measured or tried"
     fates = [Fate.MISSED, Fate.UNCLEAR, *([] if survey.count(Fate.MISSED) else [Fate.NOT_REACHED])]
     details = [item for _, item in survey.items(fates, "bad" if is_false else "warn")]
     return Ruling(False if is_false else None, summary, details=details)

@@ -32,12 +32,15 @@ class Examiner:
     _witnesses: list[str] = field(default_factory=list)
     # Those that were seen to pass and to fail on the same code.
     unsteady: set[str] = field(default_factory=set)
+    # The tests that confirmed the last fault.
+    confirmed_by: frozenset[str] = frozenset()
     _seconds: dict[frozenset[str], float] = field(default_factory=dict)
 
     async def ask(
         self, tests: frozenset[str], files: Mapping[str, bytes], *, is_trusting: bool = False
     ) -> Answer:
         """Runs tests on the faulty files. With `is_trusting`, a test that has confirmed one fault is believed."""
+        self.confirmed_by = frozenset()
         recent = frozenset([test for test in self._witnesses if test in tests][-_MOST_RECENT:])
         # Neighbouring faults tend to fail the same tests.
         is_shorter = 0 < len(recent) * 4 < len(tests) and self._expected(tests) > QUICK_SECONDS
@@ -78,6 +81,7 @@ class Examiner:
         self.unsteady |= tests.intersection(having(again.results, "passed"))
         steady = sorted(_failed(again, tests) - self.unsteady)
         self._witnesses = [test for test in self._witnesses if test not in steady] + steady
+        self.confirmed_by = frozenset(steady)
         return bool(steady)
 
     async def _run(self, tests: frozenset[str], files: Mapping[str, bytes]) -> SuiteRun:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from gema0.proof.checks.suite import SuiteRun
-from gema0.proof.results import family_of, file_of
+from gema0.proof.results import family_of, file_of, folder_of
 from gema0.proof.runners.coverage import FileLines
+from gema0.proof.source.grammar import module_name
 from gema0.proof.steps.claims.planting.runs import Runs
 from gema0.proof.steps.claims.planting.targets import Target
 
@@ -23,7 +24,7 @@ async def reaching_tests(runs: Runs, targets: Sequence[Target], *, may_experimen
     reach: dict[Target, frozenset[str]] = {}
     unsorted = []
     for target in targets:
-        files = measured.get(target.path, [])
+        files = [file for file in measured.get(target.path, []) if file.run or not runs.is_built]
         if (has_run := _has_run(target, files)) and all(
             file.by_test is not None for file in files if file.run
         ):
@@ -32,6 +33,17 @@ async def reaching_tests(runs: Runs, targets: Sequence[Target], *, may_experimen
             reach[target] = frozenset() if has_run is False else runs.usable
             unsorted += [target] * bool(has_run and target.site.faults)
     return {**reach, **await _by_groups(runs, unsorted)} if may_experiment else reach
+
+
+async def nearby_tests(runs: Runs) -> list[str]:
+    """Returns the tests whose file names a target's module or is in its folder, or all if there are none."""
+    paths = {target.path for target in runs.targets}
+    words = "|".join(sorted({re.sub(r"\W", ".", module_name(path)) for path in paths}))
+    files = set(
+        await runs.trial.delta.files_matching(runs.tree, f"(^|[^[:alnum:]_])({words})([^[:alnum:]_]|$)")
+    )
+    folders, tests = set(map(folder_of, paths)), list(runs.like.results)
+    return [test for test in tests if file_of(test) in files or folder_of(test) in folders] or tests
 
 
 async def _by_groups(runs: Runs, targets: Sequence[Target]) -> Reach:

@@ -11,7 +11,7 @@ from gema0.proof.runners.launch import ChangedLines
 from gema0.proof.runners.selection import Selection
 from gema0.proof.source.fault_sites import respaced
 from gema0.proof.steps.claims.planting.targets import Target
-from gema0.proof.steps.claims.protocol import Trial
+from gema0.proof.steps.claims.protocol import Trial, UndecidedError
 from gema0.workspace.private_git import Entry
 
 
@@ -30,6 +30,8 @@ class Runs:
     # The tests that can tell of a fault: they passed in `like`, and in `first`.
     usable: frozenset[str] = field(default=frozenset(), init=False)
     first: SuiteRun = field(default_factory=lambda: SuiteRun([]), init=False)
+    # Whether `setup` or another check builds from the targets. The tests may then run a copy, unseen by coverage.
+    is_built: bool = field(default=False, init=False)
     _needs_every_check: bool = field(default=False, init=False)
     _may_respace: bool = field(default=True, init=False)
 
@@ -46,8 +48,16 @@ class Runs:
             with self.trial.suite.temporarily(lines_by_test=True):
                 self.first = await self.without_fault(wanted, measure=True)
             self.usable = wanted.intersection(having(self.first.results, "passed"))
-            if all(own & self.usable for own in with_tests if own):
-                return
+            has_results = (not own.isdisjoint(self.first.results) for own in with_tests if own)
+            if all(has_results):
+                break
+        is_read_by_setup = not await self.trial.checker.work.is_set_up_for(self.tree)
+        self.is_built = is_read_by_setup or (self._needs_every_check and not all(with_tests))
+        if not self.usable:
+            raise UndecidedError(
+                "none of the tests passes when it is run again with other spacing in the source. "
+                "A test must run the code, and not read it"
+            )
 
     async def without_fault(self, tests: Collection[str], *, measure: bool = False) -> SuiteRun:
         """Runs tests on the same program in other bytes, so that one which only reads or hashes the source fails.

@@ -54,7 +54,7 @@ def targets_in(
     source, rules = parse(path, content), language_of(path).faults
     if not (source and rules):
         return []
-    found = {n: site for n, site in sites(source, rules, known).items() if lines is None or n in lines}
+    found = sites(source, rules, lines, known)
     runnable = statements(path, content, found)
     return [Target(source, site, runnable.get(number)) for number, site in found.items()]
 
