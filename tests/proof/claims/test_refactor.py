@@ -121,21 +121,21 @@ async def test_claims_prove_a_change_only_if_together_they_cover_it(tmp_path, ju
     assert not any("b.py" in sentence for sentence in both.unproven)
 
 
-async def test_a_fault_reaches_tests_that_run_what_setup_has_built(tmp_path, verdict_on):
-    tests = "from price import double\n\n\ndef test_double():\n    assert double(3) == 6\n"
-    files = {
-        "source/price.py": "def double(x):\n    return x + x\n",
-        "test_price.py": tests,
-        ".gitignore": "built\n",
-    }
-    rules = {"setup": "mkdir -p built && cp source/price.py built", "checks": [f"PYTHONPATH=built {PYTEST}"]}
+@pytest.mark.parametrize("builder", ["setup", "check"])
+async def test_each_fault_reaches_the_copy_that_is_built_for_the_tests(builder, tmp_path, verdict_on):
+    tests = "from price import low, high\n\n\ndef test_low():\n    assert low == 1\n"
+    files = {"source/price.py": "low, high = 1, 5\n", "test_price.py": tests, ".gitignore": "built\n"}
+    # With one time for every copy, only its size tells Python that the bytecode is stale.
+    build = "mkdir -p built && cp source/price.py built && touch -t 202001010000 built/price.py"
+    test = f"PYTHONPATH=built {PYTEST}"
+    rules = {"setup": build, "checks": [test]} if builder == "setup" else {"checks": [build, test]}
     repo = Checkout.create(tmp_path / "shop", files)
 
     verdict = await verdict_on(
-        repo, {"source/price.py": "def double(x):\n    return x * 2\n"}, claims=["refactor: source"], **rules
+        repo, {"source/price.py": "low = 1\nhigh = 5\n"}, claims=["refactor: source"], **rules
     )
 
-    assert verdict.assurance == "proven"
+    assert shown(verdict.claims[0]) == [("source/price.py:2", "`high = 5` as `high = 6`: no test noticed")]
 
 
 async def test_a_refactor_that_edits_a_test_is_false(shop, verdict_on):

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
@@ -34,6 +35,11 @@ class Runs:
     is_built: bool = field(default=False, init=False)
     _needs_every_check: bool = field(default=False, init=False)
     _may_respace: bool = field(default=True, init=False)
+
+    @cached_property
+    def _versions(self) -> dict[tuple[str, int], int]:
+        """The hash of each version of a file that has run, by its path and its size."""
+        return {(t.path, len(t.source.content)): hash(t.source.content) for t in self.targets}
 
     async def start(self, tests: Collection[str]) -> None:
         """Runs the tests without a fault, and records the lines that they run."""
@@ -96,7 +102,7 @@ class Runs:
         is_part = policy.select_tests and any(
             test not in tests for test in having(self.like.results, "passed")
         )
-        tree, overlay = await self._with(files)
+        tree, overlay = await self._with({path: self._of_own_size(path, files[path]) for path in files})
         run = await self.trial.suite.run(
             tree,
             overlay,
@@ -109,6 +115,14 @@ class Runs:
         if has_timed_out(run) and (timeout is None or share < timeout):
             raise OutOfTimeError
         return run
+
+    def _of_own_size(self, path: str, content: bytes) -> bytes:
+        """Python's cache of a built copy, like other caches, trusts a file's size and the second of its last change."""
+        while self._may_respace and self._versions.setdefault((path, len(content)), hash(content)) != hash(
+            content
+        ):
+            content += b"\n"
+        return content
 
     async def _with(self, files: Mapping[str, bytes]) -> tuple[str, Mapping[str, bytes]]:
         if not (files and self.trial.checker.policy.setup):
