@@ -49,9 +49,10 @@ async def test_an_answer_ends_the_run_and_a_follow_up_turns_it_into_work(repo):
     assert (outcome(done), done.verdict, done.head) == (("done", 1), None, done.base)
     status = cli(repo.path, "status", done.id).stdout
     assert "done (answered)" in status and "See `stats.py`." in status and "accept" not in status
-    for command in ("accept", "receipt"):
+    for command in ("accept", "receipt", "update"):
         refused = cli(repo.path, command, done.id, status=2)
         assert "only answered" in refused.stderr
+    cli(repo.path, "clean")
     worked = await gema0.resume(done.id, message="Fix it.")
     assert (outcome(worked), worked.verdict.status, worked.report.summary) == (
         ("done", 2),

@@ -41,6 +41,10 @@ export function Changes({ run }: { run: Run }) {
       </div>
     ),
   }));
+  const unpinned = (run.verdict?.claims ?? [])
+    .flatMap(({ details }) => details)
+    .filter(({ path, line }) => line && run.verdict?.files.some((file) => file.path === path))
+    .map((item) => ({ ...item, content: <Notice tone="warn">{item.text}</Notice> }));
   const drafted = comments.map((comment) => ({
     ...comment,
     content: (
@@ -70,7 +74,7 @@ export function Changes({ run }: { run: Run }) {
             )}
             <Diff
               text={text}
-              remarks={[...findings, ...drafted]}
+              remarks={[...findings, ...unpinned, ...drafted]}
               notRun={run.verdict?.coverage?.not_run}
               onComment={canComment ? comment : undefined}
             />

@@ -14,7 +14,8 @@ RANK = {"high": 0, "medium": 1, "low": 2}
 # A `proposed` item waits for a person to approve it.
 ItemStatus = Annotated[Literal["proposed", "todo", "running", "done", "blocked"], AnyCase]
 # Where the work of a done item is: accepted, on the plan's branch, on its own run's, thrown away, or never proven.
-Completion = Literal["merged", "on_plan_branch", "not_merged", "discarded", "by_hand"]
+# One that is `answered` has none.
+Completion = Literal["merged", "on_plan_branch", "not_merged", "discarded", "by_hand", "answered"]
 RepoType = Literal["ssh", "https", "local"]
 
 

@@ -17,6 +17,7 @@ class Purpose:
     approved: Collection[str] = ()  # The keys of the findings that a person has allowed.
     claims: Sequence[Claim] = ()  # Those of agents. A person's are in the policy.
     remarks: Sequence[str] = ()  # For `unproven`, such as that a claim was withdrawn.
+    steadied: Sequence[str] = ()  # Tests that an earlier proof showed to be flaky only as the base has them.
     compares_checks_only: bool = False  # Another proof has examined the change itself.
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.

@@ -2,6 +2,8 @@
 
 import pytest
 
+from gema0.proof import prove
+from gema0.proof.purpose import Merge
 from tests.proof.conftest import blocking
 from tests.support.checkout import Checkout
 
@@ -67,3 +69,21 @@ async def test_a_test_that_still_fails_at_times_is_not_steady(claimed):
 async def test_an_unknown_test_is_named(claimed):
     _, claim = await claimed("picks.py", "turn % 3", "1", claim=f"steady: {TEST[:-1]}")
     assert claim.holds is False and f'Did you mean "{TEST}"?' in claim.summary
+
+
+@pytest.mark.parametrize(("steadied", "status"), [([], "suspect"), ([TEST], "verified")])
+async def test_a_merge_is_not_refused_for_the_old_version_of_a_steadied_test(
+    tmp_path, judge_for, steadied, status
+):
+    files = {"picks.py": PICKS.format(counter=str(tmp_path / "counter")), "test_picks.py": TESTS}
+    repo = Checkout.create(tmp_path / "repo", {".gitignore": "__pycache__\n", **files})
+    base = repo.git("rev-parse", "HEAD")
+    head = repo.commit(
+        {
+            "test_picks.py": TESTS.replace(
+                "    def", "    def setUp(self):\n        while pick():\n            pass\n\n    def"
+            )
+        }
+    )
+    judge = await judge_for(repo, checks=["python -m unittest"])
+    assert (await prove(base, head, judge.policy, Merge(steadied=steadied), judge)).status == status

@@ -20,6 +20,9 @@ async def test_each_item_has_its_summary_assurance_and_size(tmp_path):
         await plan.add("greet", "why", checks=["true"], claims=["changes: python greet.py"])
         await plan.add("dodge")
         digest = await plan.run()
+        assert (await admin.items(plan.path))[0]["completion"] == "answered"
+        await admin.post(f"{plan.path}/run/accept", squash=True)
+    assert repo.git("log", "--format=%s").split("\n") == ["greet", "Change"]
     assert [(each.summary, each.assurance, each.size) for each in digest.done] == [
         ("Since it is polite.", None, None),
         ("Says hello.", "proven", "1 file changed, +1 -1"),

@@ -146,6 +146,8 @@ def _outcome(run: RunState) -> str:
         f"- Run: {run.id}, {run.phase} after {counted(run.iteration, 'iteration')}",
         f"- Branch: {run.spec.branch}",
     ]
+    if run.whole_report and run.whole_report.summary:
+        lines.append(f"- The agent says: {one_line(run.whole_report.summary, 1000)}")
     if run.verdict:
         lines.append(f"- Result: {run.verdict.headline}")
     if run.is_answered and run.report:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gema0.core.claims import ClaimKind
 from gema0.core.run import RunState
 from gema0.core.verdict import Verdict
 from gema0.proof import prove
@@ -36,8 +37,12 @@ class MergeProof:
         if not (required or watched):
             return None
         hidden = None if self.compares_checks_only or (is_proven and self.required) else policy.hidden
+        claims = run.verdict.claims if run.verdict else []
         purpose = Merge(
-            approved=run.approved, may_stay_red=watched, compares_checks_only=self.compares_checks_only
+            steadied=[claim.subject for claim in claims if claim.kind is ClaimKind.STEADY and claim.holds],
+            approved=run.approved,
+            may_stay_red=watched,
+            compares_checks_only=self.compares_checks_only,
         )
         policy = purpose.adjusted(policy.replace(checks=(*required, *watched), hidden=hidden))
         checker = await checker_for(self.app, self.private_git, policy, self.echo, of=run.spec)

@@ -89,6 +89,8 @@ async def _refuse_unfit(app: Installation, run: RunState) -> None:
         raise ConflictError(f"{missing.message} Put it back first.")
     if run.spec.member_repos:
         raise InputError("A run over several repositories cannot be updated. Accepting it proves its merge.")
+    if run.is_answered:
+        raise ConflictError(f"The run {run.id} only answered, so there is nothing to update.")
     if not run.iteration or (run.phase is not Phase.DONE and run.action is Action.SAVE):
         raise ConflictError(f"The run {run.id} has no saved turn to build on yet. Resume it first.")
     await resuming.refuse_checked_out(run.spec)

@@ -95,7 +95,7 @@ def read(tx: Connection, project_id: str) -> Digest:
         project_id=project_id,
         status="idle",
         done=[_landed(items.get(key), own, states) for key, own in sorted(tried.items()) if _has_landed(own)],
-        unmerged=[e for e in entries("done") if items[e.item_id].completion == "not_merged" and e.assurance],
+        unmerged=[e for e in entries("done") if items[e.item_id].completion == "not_merged"],
         running=entries("running"),
         blocked=entries("blocked"),
         waiting=entries("todo"),

@@ -266,9 +266,13 @@ async def _request_body(result: _Result, work: Work) -> str:
     items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
     landed = {run.id: run for _, run in result.landed_in(result.integration_of(work))}
     parts = [
-        f"Each item was proven, and proven again when merged.\n\n{items}",
+        f"Each item passed its own proof, and passed again when merged.\n\n{items}",
         files_markdown(await diffs.changed_files(result.app, work.repo, work.start, work.head)),
-        *[(await pull_requests.describe(result.app, run))[1] for run in landed.values()],
+        *[
+            (await pull_requests.describe(result.app, run))[1]
+            for run in landed.values()
+            if not run.is_answered
+        ],
     ]
     return clip("\n\n".join(parts), LONGEST_BODY)
 

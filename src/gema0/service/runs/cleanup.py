@@ -152,7 +152,7 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
     if not await repo.contains(tip, run.head):
         cleaned.kept.append(f"the branch {branch}: it no longer holds the run's work")
         return
-    if not accepted:
+    if not (accepted or run.is_answered):
         await app.db.write(runs.mark_accepted, run.id, into)
         await discarding.discard_rivals(app, run.id)
     if is_tree_gone:  # Its stash and commits rest on those of the branch.

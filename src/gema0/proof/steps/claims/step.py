@@ -29,7 +29,10 @@ class Claimed(StepResult):
 async def run_steady(proof: Proof) -> Claimed:
     """Checks the claims about flaky tests, which the replay has to know of."""
     claims = [claim for claim in claims_of(proof) if claim.kind is ClaimKind.STEADY]
-    return await check(claims, proof.checker, proof.delta, outcome_so_far(proof).head)
+    outcome = outcome_so_far(proof)
+    result = await check(claims, proof.checker, proof.delta, outcome.head)
+    known = {test for each in proof.purpose.steadied for test in outcome.base.results if names(each, test)}
+    return replace(result, flaky=result.flaky | known)
 
 
 async def run(proof: Proof) -> Claimed:
