@@ -2,7 +2,7 @@ from playwright.async_api import expect
 
 from tests.support import website
 from tests.support.checkout import Checkout
-from tests.support.scripts import script, write
+from tests.support.scripts import FIX, QUICK_CHECK, raw_report, report, script, write
 
 
 async def test_a_person_compares_pictures_and_outputs_and_opens_the_preview(admin, panel, tmp_path):
@@ -38,3 +38,21 @@ async def test_a_person_compares_pictures_and_outputs_and_opens_the_preview(admi
     assert "cookie" not in seen and await opened.evaluate("opener") is None
     await panel.submit("Stop it")
     assert await admin.get(f"runs/{run['id']}/preview") is None
+
+
+async def test_an_answer_is_read_and_turned_into_work(admin, panel, repo):
+    work = FIX + raw_report("## Status\ndone\n## Summary\nAverages.\n## Questions\nRaise on <b>empty</b>?")
+    await admin.post("agents", name="reader", command=script(report("answered", "The index is wrong."), work))
+    project = await admin.project_in(repo)
+    run = await admin.post(
+        "runs", project_id=project["id"], goal="Why?", agent="reader", checks=[QUICK_CHECK]
+    )
+    await admin.at_rest(run)
+    await panel.visit(f"/runs/{run['id']}")
+    await expect(panel.page.get_by_role("region", name="Answer")).to_contain_text("The index is wrong.")
+    await expect(panel.page.get_by_role("button", name="Accept")).to_have_count(0)
+
+    await admin.post(f"runs/{run['id']}/resume", message="Fix it.")
+    await expect(panel.page.get_by_role("region", name="Needs you")).to_contain_text("Raise on <b>empty</b>?")
+    await expect(panel.page.get_by_role("region", name="What was shown")).to_contain_text("nothing broke")
+    assert not await panel.violations()

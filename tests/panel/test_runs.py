@@ -105,7 +105,7 @@ async def test_a_day_of_steering_reviewing_updating_accepting_and_discarding(adm
     Path(run["notes_dir"], "go").touch()
     await expect(panel.button("Accept")).to_be_visible()
     await panel.page.wait_for_function("() => window.notified.length")
-    assert await panel.page.evaluate("notified") == [["Done, and verified", "Fix the median"]]
+    assert await panel.page.evaluate("notified") == [["Done, and nothing broke", "Fix the median"]]
 
     await panel.link("Changes").click()
     for path, line, text in (("stats.py", 3, "Name it half"), ("README", 1, "Say more")):
@@ -212,7 +212,7 @@ async def test_output_goes_on_across_a_restart_with_no_line_lost_or_doubled(pane
             admin = Client(http, TOKEN)
             await admin.at_rest(run)
             await panel.page.context.set_offline(False)
-            await panel.sees("Done, and verified")
+            await panel.sees("Done, and nothing broke")
             await expect(panel.button("Accept")).to_be_visible()
             await expect(panel.page.get_by_text("Reconnecting")).to_be_hidden()
             history = await admin.items(f"events/history?run_id={run['id']}")
@@ -273,12 +273,12 @@ async def test_a_plan_says_where_the_work_of_each_item_is(admin, panel, repo):
     panel.forgive("422")
     await panel.field("Agent").select_option("worker")
     await panel.submit("Start run")
-    await expect(done).to_contain_text("Verified, not merged")
+    await expect(done).to_contain_text("Done, not merged")
 
     await panel.press("Run the plan")
     await panel.field("Agent").select_option("worker")
     await panel.submit("Run")
-    await expect(done).to_contain_text("Verified, on the plan's branch")
+    await expect(done).to_contain_text("Done, on the plan's branch")
     await panel.choose("Actions for first", "Delete")
     await panel.submit("Delete")
     await expect(done).not_to_contain_text("first")
