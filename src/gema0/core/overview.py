@@ -7,7 +7,7 @@ from gema0.core.findings import WORTH_A_LOOK, Finding
 from gema0.core.frozen import Frozen
 from gema0.core.report import RunReport
 from gema0.core.sections import Attachment, Item, Section
-from gema0.core.text import counted, line_ranges
+from gema0.core.text import counted, line_ranges, listed
 from gema0.core.verdict import Verdict
 from gema0.core.verdict_sections import CHANGES
 
@@ -99,20 +99,22 @@ def _to_decide(verdict: Verdict) -> Iterator[Section]:
 
 def _read_first(verdict: Verdict) -> Iterator[Item]:
     """Yields the changed lines that nothing ran, then those that no test pins, then the files that nothing measured."""
-    coverage, listed = verdict.coverage, set[tuple[str | None, int | None]]()
+    coverage, unrun = verdict.coverage, set[tuple[str | None, int | None]]()
     for file in coverage.not_run if coverage else ():
-        listed.update((file.path, number) for number in file.lines)
+        unrun.update((file.path, number) for number in file.lines)
         ran = {number for claim in verdict.claims if claim.proves for number in claim.ran.get(file.path, ())}
         if lines := [number for number in file.lines if number not in ran]:
             yield _lines(file.path, lines, f"nothing ran {'it' if len(lines) == 1 else 'them'}")
     changed, unpinned = {file.path for file in verdict.files}, dict[str, set[int]]()
     for item in (item for claim in verdict.claims for item in claim.details):
-        if item.path in changed and item.path and item.line and (item.path, item.line) not in listed:
-            unpinned.setdefault(item.path, set()).add(item.line)
+        if item.path in changed and item.path and item.line and (item.path, item.line) not in unrun:
+            unpinned.setdefault(item.path, set()).update(range(item.line, (item.last_line or item.line) + 1))
     for path, numbers in unpinned.items():
-        yield _lines(path, sorted(numbers), "no test pins " + ("it" if len(numbers) == 1 else "them"))
-    for path in coverage.not_measured if coverage else ():
-        yield Item(code=path, text="whether anything uses its changes was not measured", path=path)
+        yield _lines(
+            path, sorted(numbers), "no test is known to pin " + ("it" if len(numbers) == 1 else "them")
+        )
+    if coverage and (paths := coverage.not_measured):
+        yield Item(code=listed(paths), text="not measured", path=paths[0])
     if verdict.assurance == "nothing_broke" and coverage and coverage.run and not verdict.claims:
         yield Item(
             text=f"{counted(coverage.run, 'changed line')} ran, but no test is known to depend on the change"

@@ -21,6 +21,7 @@ class Item(Frozen):
     # Where a pull request is annotated with the item.
     path: str | None = None
     line: int | None = None
+    last_line: int | None = None  # If it is about several.
 
     @property
     def sentence(self) -> str:

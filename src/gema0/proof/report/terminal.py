@@ -9,7 +9,7 @@ from gema0.core.sections import Item, Section, Tone
 from gema0.core.text import counted, one_line, printable
 from gema0.core.verdict import Verdict
 
-_LISTED, _MOST_FINDINGS, _QUOTED, _DETAIL = 10, 30, 12, 14
+_LISTED, _ROUTINE, _MOST_FINDINGS, _QUOTED, _DETAIL = 10, 4, 30, 12, 14
 _INDENT = " " * 10
 
 Line = tuple[str, Tone | Literal["heading", "quote"]]
@@ -60,7 +60,9 @@ def _section(section: Section, most_quoted: int | None = None) -> Iterator[Line]
 
 
 def _items(section: Section) -> Iterator[Line]:
-    items, more = section.first(_LISTED)
+    # A list of names with nothing wrong in it must not push the rest off the screen.
+    is_routine = all(item.tone == "plain" and not item.path for item in section.items)
+    items, more = section.first(_ROUTINE if is_routine and section.items[_ROUTINE + 1 :] else _LISTED)
     for item in items:
         yield item.replace(code=one_line(item.code, 160), text=one_line(item.text, 600)).sentence, item.tone
         yield from _detail(item) if section.is_one_thing else ()

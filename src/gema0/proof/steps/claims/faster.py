@@ -51,9 +51,15 @@ async def _timed_pairs(command: Command) -> list[tuple[float, float]]:
             order: tuple[Side, Side] = ("base", "head") if secrets.randbits(1) else ("head", "base")
             seconds = {side: (await command.run(side)).seconds for side in order}
             pairs.append((seconds["base"], seconds["head"]))
-            if command.failure(*order) or (len(pairs) in _LOOKS and is_faster(_ratios(pairs)) is not None):
+            if command.failure(*order) or _is_enough(_ratios(pairs)):
                 break
     return pairs
+
+
+def _is_enough(ratios: Sequence[float]) -> bool:
+    """True once it is decided, or once more runs could hardly show a gain."""
+    is_hopeless = len(ratios) > _LOOKS[0] and statistics.median(ratios) <= LEAST_GAIN
+    return len(ratios) in _LOOKS and (is_faster(ratios) is not None or is_hopeless)
 
 
 def _ruling(command: Command, pairs: list[tuple[float, float]]) -> Ruling:
