@@ -1,6 +1,6 @@
 """What each role is asked. An instruction is complete in itself: no agent remembers an earlier turn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gema0.core.claims import Claim, ClaimKind
@@ -69,7 +69,7 @@ def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> st
     return document(
         f"# Task (iteration {run.iteration + 1} of at most {run.limits.max_iterations})",
         *context(run),
-        section("From the person who set the goal", "\n\n".join(run.messages)),
+        section("From the person who set the goal", _overriding(run.messages)),
         section("Since your last turn", run.update_note),
         *(_last_turn(run) if run.history else [_opening(run)]),
         section(
@@ -127,11 +127,15 @@ def context(run: RunState) -> list[str]:
     return [
         *parts,
         section(
-            "Earlier messages from the person who set it, which still hold", "\n\n".join(run.earlier_messages)
+            "Earlier messages from the person who set it, which still hold", _overriding(run.earlier_messages)
         ),
         section("Invariants", _bullets(run.spec.invariants)),
         section("Background", run.spec.background),
     ]
+
+
+def _overriding(messages: Sequence[str]) -> str:
+    return "\n\n".join([*messages, "Where this differs from the goal, it comes first."]) if messages else ""
 
 
 def _opening(run: RunState) -> str:
