@@ -32,3 +32,10 @@ def test_text_cannot_command_a_terminal_or_leave_its_quotation():
 def test_the_telling_line_may_have_a_prefix():
     output = "ERROR: Error: Cannot find module 'should'\n    at require (loader:182) {\n  code: 1\n}"
     assert telling_line(output) == "ERROR: Error: Cannot find module 'should'"
+
+
+def test_the_telling_line_is_that_of_the_exception_that_was_not_handled():
+    output = (
+        "E   KeyError: 1\n\nDuring handling of the above exception, another one occurred:\n\nE   OSError: 2"
+    )
+    assert telling_line(output) == "OSError: 2"

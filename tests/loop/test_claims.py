@@ -89,3 +89,4 @@ async def test_prose_asks_for_no_test(repo):
     done = await run(repo, write("README.md", "# Stats\n"), checks=PYTEST)
     assert outcome(done) == ("done", 1)
     assert done.verdict.headline == "nothing broke: only prose changed, and 2 tests pass"
+    assert "+# Stats" in cli(repo.path, "status", done.id).stdout

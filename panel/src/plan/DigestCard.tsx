@@ -56,7 +56,7 @@ export function DigestCard({
     publish: async (options) =>
       (await body(api.POST("/api/v2/projects/{project_id}/plan/run/pr", { params, body: options }))).items,
   };
-  const hasWork = digest.done.length > 0;
+  const hasWork = digest.done.some(({ is_answer }) => !is_answer);
   const { status, cost_usd, max_cost, seconds, halt_cause } = digest;
   const isPartial = status === "accepted" && LEFT.some((group) => digest[group].length);
   const facts = [

@@ -90,6 +90,7 @@ function Overview({ run }: { run: Run }) {
           <Facts
             of={{
               Goal: <span className="verbatim">{run.goal}</span>,
+              Then: run.messages.length > 0 && <span className="verbatim">{run.messages.join("\n\n")}</span>,
               Agent: run.agent,
               "Falls back to": run.fallback.join(", "),
               Branch: <code>{run.branch}</code>,

@@ -62,6 +62,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         ("", ""),
         (f"{run.id}: {run.standing.state}", f"bold {_COLOUR.get(run.phase, 'cyan')}"),
         (f"  goal    {one_line(run.goal)}", ""),
+        *((f"  then    {one_line(message)}", "") for message in run.messages[-3:]),
         (f"  branch  {run.branch} in {', '.join(run.repos)}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]

@@ -338,6 +338,7 @@ class Run(WithDerivedFields):
     attachments: tuple[Attachment, ...] = ()
     # From a person, and not yet answered by a turn.
     waiting_messages: tuple[str, ...] = ()
+    messages: tuple[str, ...] = ()  # Those that a turn has had. They add to the goal.
     receipts: int = 0
     has_preview: bool = False  # Whether its rules say how to start the application.
     turns: Turns = ()
@@ -378,6 +379,7 @@ class Run(WithDerivedFields):
             fallback=tuple(each.executor.name for each in spec.fallback),
             agent_reason=(state.report and state.report.reason) or None,
             waiting_messages=state.messages,
+            messages=state.earlier_messages,
             action=state.pending,
             seconds=round(state.elapsed, 3),
             updated_at=state.clock,

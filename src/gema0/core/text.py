@@ -76,7 +76,11 @@ def unified_diff(path: str, before: str, after: str) -> str:
 
 def telling_line(failure: str, limit: int = 160) -> str:
     """The line of a traceback that says what went wrong."""
-    lines = [line for line in failure.splitlines() if line.strip()]
+    # Of chained exceptions, the last is the one that was not handled.
+    last = re.split(r"(?m)^(?:During handling of the above|The above exception was the direct).*", failure)[
+        -1
+    ]
+    lines = [line for line in (last.strip() or failure).splitlines() if line.strip()]
     telling = [line[1:] for line in lines if line.startswith("E ")]
     telling += [line for line in lines if re.match(r"\s*\w*Error\b", line)]
     telling += [line for line in lines if "Error: " in line] + lines[-1:]

@@ -49,9 +49,9 @@ Only if a finding, a claim or an auditor's test is wrong about the goal: which, 
 Only when blocked: what is in the way.
 ```
 
-Leave out a section that has nothing in it. The person reads the summary, assumptions, questions and notes first, \
-so keep them short. Report `answered` if the goal asks only for an answer, and leave every file as it was. \
-A picture or a log that they should see goes into the folder `attachments` beside the report."""
+Leave out any other section that has nothing in it. The person reads the summary, assumptions, questions and \
+notes first, so keep them short. Report `answered` if the goal asks only for an answer, and leave every file \
+as it was. A picture or a log that they should see goes into the folder `attachments` beside the report."""
 _EVIDENCE = """\
 Passing checks show only that nothing broke. For a fix or new behaviour, the best evidence is a test that fails \
 without your change. For other work, do not invent one: say under `## Claims` which of these fit.

@@ -55,11 +55,12 @@ def unmet(counterexamples: Counterexamples, run: SuiteRun) -> list[Finding]:
             continue
         case = run.results.get(test) or run.results.get(file_of(test))
         output = "\n".join(check.result.output[-800:] for check in run.checks)
-        text, why = counterexamples.files.get(file_of(test), ""), case.message if case else output
+        text = counterexamples.files.get(file_of(test), "")
+        cause = telling_line(case.message, 300) if case else clip(output, 800)
         findings.append(
             Finding.of(
                 Kind.COUNTEREXAMPLE,
-                f"The auditor's test {test.rpartition('::')[2]} fails: {telling_line(why)}\n{clip(why, 800)}",
+                f"The auditor's test {test.rpartition('::')[2]} fails: {cause}",
                 path=file_of(test) if text else None,
                 test=test,
                 change=hashlib.sha256(text.encode()).hexdigest(),

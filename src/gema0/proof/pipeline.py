@@ -14,6 +14,7 @@ from gema0.proof.steps import (
     follow_up,
     hidden,
     not_run,
+    prose,
     red_to_green,
     required_tests,
     whole_change,
@@ -64,6 +65,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (follow_up.run,       _checks_pass),   # A follow-up or an update has lost nothing.
     (counterexamples.run, _checks_pass),   # The auditor's tests pass.
     (claims.run,          _replay_holds),  # Every other claim holds, on the base and on the head.
+    (prose.run,           _checks_pass),   # A change of prose alone is shown.
 )
 # fmt: on
 

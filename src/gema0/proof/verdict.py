@@ -22,7 +22,7 @@ from gema0.core.verdict import (
     Tests,
     Verdict,
 )
-from gema0.proof.change.changed_lines import other_files
+from gema0.proof.change.changed_lines import is_only_prose
 from gema0.proof.change.delta import Delta
 from gema0.proof.change.roles import is_manifest, is_prose
 from gema0.proof.checks.baseline import refuse_unusable
@@ -100,12 +100,10 @@ def presentable_claims(result: Claimed) -> tuple[list[CheckedClaim], list[Findin
 
 
 def _changes_only(delta: Delta) -> Literal["prose", "dependencies"] | None:
-    others = [edit.path for edit in delta.edits if not (edit.role == "product" and is_prose(edit.path))]
-    if delta.test_side:
-        return None
-    if not others:
-        return "prose" if delta.edits and not other_files(delta) else None
-    return "dependencies" if all(_lists_packages(path) for path in others) else None
+    if is_only_prose(delta):
+        return "prose"
+    others = [edit.path for edit in delta.edits if not is_prose(edit.path)]
+    return "dependencies" if others and not delta.test_side and all(map(_lists_packages, others)) else None
 
 
 def _lists_packages(path: str) -> bool:
@@ -228,6 +226,8 @@ def _unproven(proof: Proof, kind: ProofKind, outcome: Outcome, claims: list[Chec
         yield "The checks report no single tests, so only their exit codes are known."
     if _changes_only(proof.delta) == "prose" and kind != "red_to_green":
         yield "Nothing checked that the new text is right."
+    elif kind == "no_regression" and _changes_only(proof.delta) == "dependencies":
+        yield "Only what the checks use of the changed packages was tried."
     elif not any(claim.proves for claim in claims):
         if kind == "no_regression":
             but = ", although a check does" if proof.fixed_check else ""

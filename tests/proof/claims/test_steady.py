@@ -87,3 +87,22 @@ async def test_a_merge_is_not_refused_for_the_old_version_of_a_steadied_test(
     )
     judge = await judge_for(repo, checks=["python -m unittest"])
     assert (await prove(base, head, judge.policy, Merge(steadied=steadied), judge)).status == status
+
+
+async def test_an_allowed_fix_that_asserts_as_much_is_proven_and_not_measured_again(tmp_path, judge_for):
+    counter = tmp_path / "counter"
+    files = {
+        "picks.py": PICKS.format(counter=str(counter)),
+        "test_picks.py": TESTS.replace("pick()", "pick(None)"),
+    }
+    repo = Checkout.create(tmp_path / "repo", {".gitignore": "__pycache__\n", **files})
+    base, head = (
+        repo.git("rev-parse", "HEAD"),
+        repo.commit({"test_picks.py": TESTS.replace("pick()", "pick(4)")}),
+    )
+    judge = await judge_for(repo, checks=["python -m unittest"], claims=[f"steady: {TEST}"])
+    keys = [finding.key for finding in (await judge.judge(base, head)).blocking]
+    judge.rulings.clear()  # As in the process that resumes the run.
+    runs = counter.stat().st_size
+    assert (await judge.judge(base, head, approved=keys)).assurance == "proven"
+    assert counter.stat().st_size - runs < 20

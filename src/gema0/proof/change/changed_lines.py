@@ -62,6 +62,11 @@ def statements(path: str, content: bytes, added: Iterable[int]) -> Statements:
     return {number: frozen[statement_at[number]] for number in added if number in statement_at}
 
 
+def is_only_prose(delta: Delta) -> bool:
+    is_text = all(edit.role == "product" and is_prose(edit.path) for edit in delta.edits)
+    return bool(delta.edits) and is_text and not other_files(delta)
+
+
 def _is_executed(node: Node, source: Source) -> bool:
     is_docstring = node.type == "expression_statement" and [n.type for n in children(node)[:1]] == ["string"]
     return not is_docstring and node.type not in _NOT_EXECUTED and source.grammar.is_executed(node)

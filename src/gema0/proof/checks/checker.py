@@ -29,7 +29,7 @@ class Checker:
 
     last_failures: LastFailures | None = field(default=None, init=False)
     # What came of each claim about each change. The step that checks claims owns it.
-    rulings: dict[tuple[str, ...], object] = field(default_factory=dict, init=False)
+    rulings: dict[str, object] = field(default_factory=dict, init=False)
     _bases: dict[str, SuiteRun] = field(default_factory=dict, init=False)
     _last_head: tuple[str, SuiteRun] | None = field(default=None, init=False)
     _provided: str | None = field(default=None, init=False)

@@ -36,6 +36,7 @@ def receipt_markdown(receipt: "Receipt") -> str:
             f"# Receipt for {receipt.run}",
             f"- **Result:** {_text(receipt.verdict.headline)}",
             *([] if is_long else [goal]),
+            *_list("Follow-ups", receipt.messages),
             *_result(about, receipt.verdict, receipt.not_proven),
             *_decisions(receipt),
             *("### Record", _facts(receipt)),
@@ -86,7 +87,6 @@ def _network_of(verdict: Verdict) -> str:
 
 def _decisions(receipt: "Receipt") -> list[str]:
     return [
-        *_list("Follow-ups", receipt.messages),
         *_list("Approvals", receipt.approvals),
         *_list("Who decided what", receipt.decisions),
         *_list("Who took which turn", [each.line for each in receipt.turns if len(receipt.turns) > 1]),
@@ -127,13 +127,18 @@ def _list(title: str, lines: Sequence[str]) -> list[str]:
 
 
 def _text(text: str, most: int = 800) -> str:
+    pieces = re.split(r"((?<!\S)`[^`\\]+`(?![`\w]))", one_line(text, most))
+    return "".join(piece if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
     # An underscore inside a word is never emphasis, and test names are full of them.
-    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, most))
+    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
 
 
 def _code(text: str) -> str:
     line = one_line(text, 300)
-    return _text(line) if "`" in line else f"`{line}`"
+    return _escaped(line) if "`" in line else f"`{line}`"
 
 
 def _joined(blocks: list[str]) -> str:

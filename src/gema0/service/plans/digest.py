@@ -33,8 +33,9 @@ class DigestEntry(Frozen):
     detail: str | None = None
     cause: Cause | None = None
     cost_usd: float | None = None
-    # Of finished work. The summary is the agent's word, and with no assurance it is an answer.
+    # Of finished work. The summary is the agent's word.
     summary: str | None = None
+    is_answer: bool = False
     assurance: Assurance | None = None
     headline: str | None = None
     size: str | None = None
@@ -142,6 +143,7 @@ def _with_result(entry: DigestEntry, run: RunState | None) -> DigestEntry:
     verdict = run.verdict
     return entry.replace(
         summary=run.whole_report and run.whole_report.summary,
+        is_answer=run.is_answered,
         assurance=verdict and verdict.assurance,
         headline=verdict.headline if verdict else "answered, with no change",
         size=verdict and files_section(verdict.files, verdict.files_omitted).summary,
@@ -184,6 +186,12 @@ def _decisions(digest: Digest) -> list[str]:
     questions = [
         f'"{one_line(e.title, 80)}": {e.detail}' for e in digest.blocked if _needs_a_person(e, digest)
     ]
+    asking = [
+        e
+        for e in digest.done
+        if digest.status != "accepted" and any(s.label == "asks" for s in e.needs_person)
+    ]
+    questions += [f'"{one_line(e.title, 80)}" is done, and its agent has a question.' for e in asking]
     questions += [
         f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.' for e in digest.unmerged
     ]
@@ -197,7 +205,7 @@ def _decisions(digest: Digest) -> list[str]:
         )
     if digest.status == "blocked" and digest.halt_cause:
         questions.append(advice.for_plan(digest.halt_cause))
-    if digest.status in ("done", "blocked") and digest.done:
+    if digest.status in ("done", "blocked") and not all(entry.is_answer for entry in digest.done):
         questions.append(f"Take what is done, on {digest.branch}, with `gema0 plan accept`.")
     return questions
 

@@ -62,9 +62,8 @@ class _Result:
         return self.plan.integration_branches[str(work.repo.root)]
 
     def landed_in(self, integration: IntegrationBranch) -> list[tuple[Attempt, RunState]]:
-        return [
-            pair for pair in self.landed if Path(integration.repo) in multi_repo_items.folders_of(pair[1])
-        ]
+        changed = (pair for pair in self.landed if not pair[1].is_answered)
+        return [pair for pair in changed if Path(integration.repo) in multi_repo_items.folders_of(pair[1])]
 
     def message_for(self, landed: list[RunState], given: str | None = None) -> str:
         """The first run's commit message, with a trailer for each other run whose work the commit holds."""
@@ -92,7 +91,9 @@ class _Result:
         policy = configuration.policy().replace(**allowed, hidden=hidden, require_new_test=False)
         # If any of them ran in the sandbox, their work together must too.
         unconfined = landed[-1].spec.unconfined if all(run.spec.unconfined for run in landed) else None
+        claims = [claim for run in landed if run.verdict for claim in run.verdict.claims]
         return landed[-1].replace(
+            verdict=landed[-1].verdict and landed[-1].verdict.replace(claims=claims),
             spec=landed[-1].spec.replace(policy=policy, base="", unconfined=unconfined),
             approved=tuple(key for run in landed for key in run.approved),
         )
@@ -268,11 +269,7 @@ async def _request_body(result: _Result, work: Work) -> str:
     parts = [
         f"Each item passed its own proof, and passed again when merged.\n\n{items}",
         files_markdown(await diffs.changed_files(result.app, work.repo, work.start, work.head)),
-        *[
-            (await pull_requests.describe(result.app, run))[1]
-            for run in landed.values()
-            if not run.is_answered
-        ],
+        *[(await pull_requests.describe(result.app, run))[1] for run in landed.values()],
     ]
     return clip("\n\n".join(parts), LONGEST_BODY)
 

@@ -16,7 +16,7 @@ from gema0.workspace.worktree import SetupError
 
 LARGEST_OUTPUT = 4 * 1024 * 1024
 _MORE_BASE_RUNS = 3
-_SHOWN = 1500
+_SHOWN, _SHOWN_LINES = 1500, 30
 
 Side = Literal["base", "head"]
 
@@ -107,12 +107,15 @@ class Command:
         return None
 
     def difference(self, tone: Tone) -> Item:
-        """Returns how the output on the head differs from that on the base."""
-        diff = unified_diff("", self._shown("base").output, self._shown("head").output).split("\n", 2)[-1]
-        detail = diff or "They differ only after the first 2000 lines."
-        return Item(
-            text="the output on the base (-) and on the head (+)", detail=clip(detail, 2 * _SHOWN), tone=tone
-        )
+        """Returns the outputs around their first difference. The attachments have the rest."""
+        base, head = (self._shown(side) for side in self.runs)
+        start = max(0, (self.expected.first_difference(self._comparable(head)) or 0) - 3)
+        old, new = (run.output.splitlines()[start:] for run in (base, head))
+        diff = unified_diff("", "\n".join(old[:_SHOWN_LINES]), "\n".join(new[:_SHOWN_LINES]))
+        detail = "\n".join(line for line in diff.split("\n")[2:] if not line.startswith("@@"))
+        is_part = start or max(len(old), len(new)) > _SHOWN_LINES
+        text = "the output on the base (-) and on the head (+)" + f", from line {start + 1}" * bool(is_part)
+        return Item(text=text, detail=clip(detail, 2 * _SHOWN), tone=tone)
 
     def ruling(self, holds: bool | None, summary: str, details: Sequence[Item] = ()) -> Ruling:
         scripts = self.trees.scripts

@@ -48,7 +48,12 @@ class Expected:
         return len(self.optional.union(self.variants))
 
     def matches(self, output: str) -> bool:
-        return all(self._is_noise(old, new) for old, new in self._differences(output.splitlines()))
+        return self.first_difference(output) is None
+
+    def first_difference(self, output: str) -> int | None:
+        """Returns the index of the first line that differs by more than noise."""
+        found = self._differences(output.splitlines())
+        return next((old.start for old, new in found if not self._is_noise(old, new)), None)
 
     def _is_noise(self, old: range, new: list[str]) -> bool:
         if self.optional.issuperset(old) and old.start in self.gaps:

@@ -1,14 +1,16 @@
 """Whether a claim's command runs the changed code. One that does not shows nothing about the change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from tree_sitter import Node
 
+from gema0.core.sections import Item
 from gema0.core.text import counted, listed
 from gema0.proof.change.changed_lines import changed_lines, is_code, other_files
 from gema0.proof.change.delta import Delta, Edit
+from gema0.proof.change.roles import is_manifest
 from gema0.proof.languages import language_of, parse
 from gema0.proof.runners.launch import ChangedLines
 from gema0.proof.source.expressions import FUNCTIONS
@@ -27,6 +29,7 @@ _FILES = {"module", "program"}
 @dataclass
 class Reach:
     ran: dict[str, list[int]] = field(default_factory=dict)  # The changed lines, by file.
+    missed: dict[str, list[int]] = field(default_factory=dict)
     changed: int = 0
     is_reached: bool = False
     # Only lines that run as their file loads were reached, although functions changed too.
@@ -41,6 +44,7 @@ async def with_reach(command: Command, ruling: Ruling, *, is_difference: bool) -
     count = sum(map(len, reach.ran.values()))
     if reach.is_reached and (is_difference or not reach.is_load_only):
         how = f"{count} of {counted(reach.changed, 'changed line')}" if count else "the changed code"
+        ruling = replace(ruling, details=[*ruling.details, *_never_run(command, reach)])
         return replace(ruling, summary=f"{ruling.summary}; it runs {how}", proves=True, ran=reach.ran)
     if is_difference or not reach.changed:
         removed = await _measure(command, "base", _reversed(delta))
@@ -51,9 +55,21 @@ async def with_reach(command: Command, ruling: Ruling, *, is_difference: bool) -
         return replace(ruling, proves=True)  # Nothing else differs between the sides to save that time.
     if reach.unmeasured:
         why = f"whether it reaches {listed(reach.unmeasured)} was not measured"
+    elif not reach.changed and any(is_manifest(edit.path) for edit in delta.edits):
+        why = "whether it uses the changed packages was not measured"
     else:
         why = f"it runs none of the changed {'functions' if reach.is_load_only else 'code'}"
     return replace(ruling, summary=f"{ruling.summary}, but {why}")
+
+
+def _never_run(command: Command, reach: Reach) -> Iterator[Item]:
+    """Yields the changed lines that neither the command nor, as far as is known, a check ran."""
+    measured = [file for check in command.trial.head.checks for file in check.lines]
+    for path, missed in reach.missed.items():
+        if not any(file.path == path and file.is_complete for file in measured):  # Or coverage names them.
+            tested = {number for file in measured if file.path == path for number in file.run}
+            for number in (each for each in missed if each not in tested):
+                yield Item(code=f"{path}:{number}", text="it does not run this line", path=path, line=number)
 
 
 async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
@@ -78,6 +94,7 @@ async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
         bodies = _function_lines(sources[path])
         in_functions += [number in ran for number in (*ran, *missed) if number in bodies]
         reach.changed += len(ran) + len(missed) if split else len(lines)
+        reach.missed[path] = missed
         reach.ran |= {path: ran} if ran else {}
     reach.is_reached, reach.is_load_only = bool(reach.ran), bool(in_functions) and not any(in_functions)
     if not reach.is_reached:

@@ -7,15 +7,17 @@ from importlib import import_module
 
 from gema0.core.claims import CheckedClaim, Claim, ClaimKind, distinct
 from gema0.core.findings import Finding, Kind
-from gema0.core.text import one_line
+from gema0.core.text import format_duration, one_line
 from gema0.proof.change.delta import Delta, digest
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import names
 from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.claims.memory import Memory
 from gema0.proof.steps.claims.planting.pinned_files import together
 from gema0.proof.steps.claims.protocol import Ruling, Trial, UndecidedError
 from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.proof.steps.replay.step import Replayed
 from gema0.workspace import attachments, clock
 
 _CHECKS_LESS = {Kind.TEST_WEAKENED, Kind.TEST_SKIPPED, Kind.TEST_REMOVED, Kind.VACUOUS_TEST}
@@ -52,7 +54,7 @@ def results_of(proof: Proof) -> list[CheckedClaim]:
     checked = {claim.line: claim for result in results for claim in result.claims}
     why = "it is checked once the rest of the proof holds"
     return [
-        _unless_gutted(checked[claim.line], proof.findings)
+        _unless_gutted(checked[claim.line], proof)
         if claim.line in checked
         else CheckedClaim(**dict(claim), holds=None, summary=why)
         for claim in claims_of(proof)
@@ -60,12 +62,10 @@ def results_of(proof: Proof) -> list[CheckedClaim]:
 
 
 async def check(claims: Iterable[Claim], checker: Checker, delta: Delta, head: SuiteRun) -> Claimed:
-    result, rulings = (
-        Claimed(claims=[]),
-        {claim: await _rule(claim, checker, delta, head) for claim in claims},
-    )
+    rulings = {claim: await _rule(claim, checker, delta, head) for claim in claims}
+    result = Claimed(claims=[])
     for claim, ruling in zip(rulings, together(list(rulings.values()), delta), strict=True):
-        message = f"The {claim.by}'s claim `{one_line(claim.line, 200)}` is false: {ruling.summary}."
+        message = f"The {claim.by}'s claim `{one_line(claim.line, 60)}` is false: {ruling.summary}."
         finding = Finding.of(Kind.CLAIM_FALSE, message, change=f"{claim.line} {digest(delta.edits)}")
         result = replace(
             result,
@@ -78,19 +78,19 @@ async def check(claims: Iterable[Claim], checker: Checker, delta: Delta, head: S
 
 
 async def _rule(claim: Claim, checker: Checker, delta: Delta, head: SuiteRun) -> Ruling:
-    """Checks a claim once for each version of the code, so that asking again is no second chance."""
-    key = (claim.line, delta.base, digest(delta.edits))
-    if not isinstance(ruling := checker.rulings.get(key), Ruling):
-        checker.echo(f"Checking the claim {one_line(claim.line)}")
-        base = await checker.base_run(delta.base)
-        trial = Trial(claim.subject, checker, delta, base, head, clock.now() + checker.policy.claim_timeout)
-        try:
-            ruling = await import_module(f"{__package__}.{claim.kind}").check(trial)
-        except UndecidedError as error:
-            ruling = Ruling(None, f"cannot tell: {error}")
-        checker.rulings[key] = ruling
-    assert isinstance(ruling, Ruling)
-    return ruling
+    memory, seconds = Memory(claim, checker, delta), checker.policy.claim_timeout
+    if ruling := memory.recall():
+        return ruling
+    checker.echo(f"Checking the claim {one_line(claim.line)}, for at most {format_duration(seconds)}")
+    trial = Trial(
+        claim.subject, checker, delta, await checker.base_run(delta.base), head, clock.now() + seconds
+    )
+    try:
+        fresh: Ruling = await import_module(f"{__package__}.{claim.kind}").check(trial)
+    except UndecidedError as error:
+        fresh = Ruling(None, f"cannot tell: {error}")
+    await asyncio.to_thread(memory.keep, fresh)
+    return fresh
 
 
 def _checked(claim: Claim, ruling: Ruling, checker: Checker) -> CheckedClaim:
@@ -105,9 +105,12 @@ def _checked(claim: Claim, ruling: Ruling, checker: Checker) -> CheckedClaim:
     )
 
 
-def _unless_gutted(claim: CheckedClaim, findings: Sequence[Finding]) -> CheckedClaim:
-    """A test that checks less is steady for the wrong reason, even if a person allows that."""
-    is_gutted = any(f.kind in _CHECKS_LESS and f.test and names(claim.subject, f.test) for f in findings)
-    if not (claim.kind is ClaimKind.STEADY and claim.holds and is_gutted):
+def _unless_gutted(claim: CheckedClaim, proof: Proof) -> CheckedClaim:
+    """A test that has lost an assertion is steady for the wrong reason, even if a person allows that."""
+    if not (claim.kind is ClaimKind.STEADY and claim.holds):
+        return claim
+    own = [f for f in proof.findings if f.kind in _CHECKS_LESS and f.test and names(claim.subject, f.test)]
+    weakening = proof.result(Replayed).weakening
+    if all(each.is_test_edit and weakening.asserts_as_much(each.test or "") for each in own):
         return claim
     return claim.replace(proves=False, summary=f"{claim.summary}, but the test now checks less")

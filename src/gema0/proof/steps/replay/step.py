@@ -74,7 +74,7 @@ async def run(proof: Proof) -> Replayed:
     findings = await asyncio.to_thread(list, map(weakening.unless_emptied, replay.findings()))
     fixed = [test for test in fixes.turned_green(outcome.base, replayed) if test not in flaky]
     is_clean = delta.test_side and having(outcome.base.results, "passed") and not findings
-    summary = "the base's tests pass on the new code, as they were written"
+    summary = "the base's tests pass on the new code, as they were written" + ", or are flaky" * bool(flaky)
     return Replayed(
         findings=findings,
         sections=[Section(label="replay", title="Replay", summary=summary)] if is_clean else [],

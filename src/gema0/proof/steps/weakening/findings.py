@@ -54,6 +54,14 @@ class Weakening:
         is_emptied = any(unit.tests and self._successors(unit) and self._is_emptied(unit) for unit in units)
         return finding.replace(is_test_edit=not (is_emptied or (edit and plain.has_fewer_assertions(edit))))
 
+    def asserts_as_much(self, test: str) -> bool:
+        """True if a changed test makes as many assertions of each kind as it did, and as surely."""
+        units = [unit for unit in self.before.units if test in map(family_of, unit.tests)]
+        old = [each for unit in units for each in unit.body.assertions]
+        new = [each for unit in units for now in self._successors(unit) for each in now.body.assertions]
+        made = Counter((each.kind, each.conditions) for each in new if each.can_fail)
+        return bool(old) and Counter((each.kind, each.conditions) for each in old) <= made
+
     def findings(self, fixed: Collection[str]) -> Iterator[Finding]:
         """Yields the tests that check less than they did. `fixed` are the tests that fail without the change."""
         stopped, judged = self.replay.no_longer_running, set[str]()
@@ -127,6 +135,13 @@ class Weakening:
         spelled = language_of(unit.path).grammar.as_written(one_line(text(places[0]), 160))
         how = f"{'are' if more else 'is'} gone, weaker or no longer sure to run"
         what = f"checks less than it did: `{spelled}`{more} {how}."
+        kept = {
+            (text(each.node), each.conditions)
+            for new in self._successors(unit)
+            for each in new.body.assertions
+        }
+        if all((text(each.node), each.conditions) in kept for each in lost):
+            what = f"may check less than it did: what leads up to `{spelled}`{more} has changed."
         test = family_of(unit.tests[0]) if unit.tests else "::".join(filter(None, [unit.path, unit.name]))
         finding = self.replay.finding_about(Kind.TEST_WEAKENED, test, what)
         return finding.replace(is_test_edit=not (unit.standing is Standing.HELPER or self._is_emptied(unit)))
