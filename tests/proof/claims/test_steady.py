@@ -106,3 +106,27 @@ async def test_an_allowed_fix_that_asserts_as_much_is_proven_and_not_measured_ag
     runs = counter.stat().st_size
     assert (await judge.judge(base, head, approved=keys)).assurance == "proven"
     assert counter.stat().st_size - runs < 20
+
+
+@pytest.mark.parametrize(
+    ("assertion", "assurance"),
+    [("sorted(tags()) == [1, 2]", "proven"), ("sorted({*tags(), 1, 2}) == [1, 2]", None)],
+)
+async def test_a_flaky_test_may_come_to_ignore_the_order_and_no_more(
+    tmp_path, verdict_on, assertion, assurance
+):
+    picks = (
+        PICKS.format(counter=str(tmp_path / "counter"))
+        + "\ndef tags():\n    return [1, 2] if pick() == 1 else [2, 1]\n"
+    )
+    tests = TESTS.replace("import pick", "import tags").replace("self.assertEqual(pick(), 1)", "assert {}")
+    files = {
+        "picks.py": picks,
+        "test_picks.py": tests.format("tags() == [1, 2]"),
+        ".gitignore": "__pycache__\n",
+    }
+    repo, rules = Checkout.create(tmp_path / "repo", files), {"checks": ["python -m unittest"]}
+    verdict = await verdict_on(
+        repo, {"test_picks.py": tests.format(assertion)}, claims=[f"steady: {TEST}"], **rules
+    )
+    assert (verdict.claims[0].holds, verdict.assurance) == (True, assurance)

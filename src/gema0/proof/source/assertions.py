@@ -34,6 +34,9 @@ _CALLS_BACK = re.compile(
 )
 _TOLERATES = re.compile(r"(?i)approx|almost|(is|all)close|close_?to|in(delta|epsilon)|within")
 _QUIET = re.compile(r"(?i)(^|\.)(print|log)(f|ln)?_?$|^t\.|^console\.|sleep$")
+_ORDERING = re.compile(
+    r"\b(list|tuple|sorted|sort|toSorted|(frozen)?set|new Set|Counter|assert(Count|List|Set)?Equal)\b|[][(){}.\s]"
+)
 _BRANCHES = {"conditional_expression", "ternary_expression", "boolean_operator", "binary_expression"}
 _EXITS = {"return_statement", "continue_statement", "break_statement"}
 _EXITS |= {"return_expression", "continue_expression", "break_expression"}
@@ -88,6 +91,12 @@ class Assertion:
         return any(
             len(lacking - own) == 1 and _is_reworded(min(lacking - own), own - old.whole.terms) for own in new
         )
+
+    def implies_but_for_order(self, old: "Assertion") -> bool:
+        """True if this is `old`, written to take the same items in any order."""
+        values = {term for term in old.whole.terms if term[0] != "["}
+        is_as_sure = self.conditions <= old.conditions and values <= self.whole.terms
+        return is_as_sure and old.kind == EQUAL and _without_order(self.node) == _without_order(old.node)
 
     def _pins(self, old: "Assertion") -> bool:
         """True if this assertion states the exact value of something that `old` only inspected."""
@@ -306,3 +315,7 @@ def _iterated(loop: Node) -> Node | None:
 
 def _counts_up(loop: Node) -> bool:
     return bool(re.search(r"(range[( ]|< ?|\b0\.\.=?)[1-9]\d*\)?$", text(_iterated(loop))))
+
+
+def _without_order(assertion: Node) -> str:
+    return _ORDERING.sub("", text(assertion))

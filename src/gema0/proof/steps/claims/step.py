@@ -109,7 +109,8 @@ def _unless_gutted(claim: CheckedClaim, proof: Proof) -> CheckedClaim:
     """A test that has lost an assertion is steady for the wrong reason, even if a person allows that."""
     if not (claim.kind is ClaimKind.STEADY and claim.holds):
         return claim
-    own = [f for f in proof.findings if f.kind in _CHECKS_LESS and f.test and names(claim.subject, f.test)]
+    serious = (finding for finding in proof.findings if finding.blocking and finding.kind in _CHECKS_LESS)
+    own = [f for f in serious if f.test and names(claim.subject, f.test)]
     weakening = proof.result(Replayed).weakening
     if all(each.is_test_edit and weakening.asserts_as_much(each.test or "") for each in own):
         return claim

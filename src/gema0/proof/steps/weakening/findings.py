@@ -62,8 +62,11 @@ class Weakening:
         made = Counter((each.kind, each.conditions) for each in new if each.can_fail)
         return bool(old) and Counter((each.kind, each.conditions) for each in old) <= made
 
-    def findings(self, fixed: Collection[str]) -> Iterator[Finding]:
-        """Yields the tests that check less than they did. `fixed` are the tests that fail without the change."""
+    def findings(self, fixed: Collection[str], steadied: Collection[str] = ()) -> Iterator[Finding]:
+        """Yields the tests that check less than they did.
+
+        `fixed` are the tests that fail without the change, and `steadied` those that were seen to fail at random.
+        """
         stopped, judged = self.replay.no_longer_running, set[str]()
         for unit, lacking in losses(self.before, self.after):
             judged.update(unit.tests)
@@ -78,7 +81,11 @@ class Weakening:
             elif gone:
                 yield from (self.replay.note(test, "What it checked has moved, or is gone.") for test in gone)
             elif lost and not self._follows_the_change(unit, lost, fixed):
-                yield self._weakened(unit, lost)
+                finding = self._weakened(unit, lost)
+                if any(test in steadied for test in unit.tests) and self._only_ignores_order(unit, lost):
+                    message = "It now takes the same items in any order. As it was, it failed at random."
+                    finding = finding.replace(blocking=False, message=message)
+                yield finding
         yield from doctests.lost_examples(self.replay.delta, self.replay.base.results, self.removed_names)
         scripts = list(self._unparsed_files())
         yield from scripts
@@ -124,6 +131,10 @@ class Weakening:
         now = [new for new in self._successors(unit) if any(test in fixed for test in new.tests)]
         added = Counter((each.form, each.conditions) for new in now for each in self.before.lacks(new))
         return _rows(now) >= _rows([unit]) and Counter((each.form, each.conditions) for each in lost) <= added
+
+    def _only_ignores_order(self, unit: Unit, lost: list[Assertion]) -> bool:
+        now = [each for new in self._successors(unit) for each in new.body.assertions]
+        return all(any(each.implies_but_for_order(old) for each in now) for old in lost)
 
     def _stopped(self, test: str) -> Finding:
         kind, how = self.replay.how_it_stopped(test)

@@ -3,6 +3,7 @@
 import asyncio
 
 from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.claims.step import Claimed
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.proof.steps.red_to_green import RedToGreen
 from gema0.proof.steps.replay.step import Replayed
@@ -11,7 +12,8 @@ from gema0.proof.steps.weakening import scripts
 
 async def run(proof: Proof) -> StepResult:
     weakening, outcome = proof.result(Replayed).weakening, outcome_so_far(proof)
-    findings = await asyncio.to_thread(list, weakening.findings(proof.result(RedToGreen).red_before))
+    fixed, steadied = proof.result(RedToGreen).red_before, proof.result(Claimed).flaky
+    findings = await asyncio.to_thread(list, weakening.findings(fixed, steadied))
     shared = [*scripts.lost_programs(proof.delta, outcome.base, outcome.head, proof.policy.workdir)]
     shared += await weakening.replaced_code()
     named = {
