@@ -48,7 +48,7 @@ class GoFaults(FaultRules):
 
     def is_free_literal(self, node: Node) -> bool:
         holder = node.parent
-        if not (holder and holder.parent) or holder.type == "field_declaration":
+        if not (holder and holder.parent) or holder.type in ("field_declaration", "array_type"):
             return True
         if holder.parent.type == "return_statement":
             # What is returned beside an error, or beside `false`, is not meant to be used.

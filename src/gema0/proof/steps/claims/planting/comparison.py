@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from gema0.proof.results import file_of
+from gema0.proof.source.grammar import module_name
 from gema0.proof.steps.claims.planting.examiner import Answer, Examiner
 from gema0.proof.steps.claims.planting.reach import reaching_tests
 from gema0.proof.steps.claims.planting.runs import Runs
@@ -42,8 +44,14 @@ class Comparison:
                 first = await reaching_tests(part, reached, may_experiment=False)
         await old.start(old.like.results)
         old_reach, stop_at = await reaching_tests(old, reached), trial.time_left * 2 / 3
-        # A gain is likeliest where an added test runs a line, and few old tests do.
-        for target in sorted(reached, key=lambda target: (not first[target], len(old_reach[target]))):
+        titles = " ".join({module_name(file_of(test)) for test in added or changed})
+
+        def rank(target: Target) -> tuple[bool, bool, bool, int]:
+            """A gain is likeliest where an added test runs a line and few old ones do, in the file it is named for."""
+            old_count = len(old_reach[target])
+            return not first[target], old_count > 0, module_name(target.path) not in titles, old_count
+
+        for target in sorted(reached, key=rank):
             if self.gained and (
                 not first[target] or survey.count() >= _ENOUGH_FAULTS or trial.time_left < stop_at
             ):
