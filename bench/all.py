@@ -20,6 +20,7 @@ with tempfile.TemporaryDirectory() as downloads:
             ["workers", "chaos"],
             ["limits"],
             ["soak"],
+            ["proof.no_change"],
         ),
         *(["proof.faked", corpus] for corpus in ("known", "unseen", "last", "honest")),
         *([f"proof.{name}", f"{downloads}/{name}"] for name in ("honest", "commits", "cost")),

@@ -60,7 +60,7 @@ without your change. For other work, do not invent one: say under `## Claims` wh
 
 Gema0 checks each by itself on the old code and on the new, and sends a false one back. A command has to run the \
 changed code, and should print what it computes. Write it inline, or commit its script: both sides run \
-the same bytes."""
+the same bytes. A test that only adds a case to well-tested lines needs no claim."""
 
 
 def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> str:

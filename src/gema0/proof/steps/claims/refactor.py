@@ -150,4 +150,6 @@ def _removed_items(old: Survey, code: ChangedCode, delta: Delta) -> Iterator[Ite
         last = len(edit.after.splitlines()) if edit else 0
         line = min(code.line_on_head(target, path), last) or None
         text = f"in the old code that stood here (line {target.line}), {item.text}"
-        yield item.replace(code=f"{path}:{line}" if line else path, text=text, path=path, line=line)
+        yield item.replace(
+            code=f"{path}:{line}" if line else path, text=text, path=path, line=line, last_line=None
+        )

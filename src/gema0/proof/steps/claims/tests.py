@@ -108,7 +108,7 @@ def _ruling(trial: Trial, named: Named, comparison: Comparison, *, is_whole: boo
     if untried and trial.time_left <= 1:
         summary += f"; {time_ran_out(trial, untried)}"
     elif untried:
-        summary += f"; {counted(untried, 'more line')} left untried"
+        summary += f"; that is enough, so {counted(untried, 'more line')} went untried"
     if gained:
         others = sorted({edit.path for edit in behavioural_edits(trial.delta) if edit.role == "product"})
         unproven = (

@@ -26,7 +26,7 @@ class Fate(Enum):
     NOTICED = "noticed"
     NEEDS_NO_FAULT = "needs no fault"
     MISSED = "{fault}: no test noticed"
-    UNCLEAR = "{fault}: only tests that fail at random, or without it too, failed"
+    UNCLEAR = "{fault}: not decided, since a test that failed also fails at random or without it"
     NOT_REACHED = "no test runs {lines}"
     NO_FAULT = "no fault that builds and loads could be planted in {lines}"
     NO_TIME = "no time was left to try {lines}"
@@ -81,7 +81,14 @@ class Survey:
                     text = fate.value.format(fault=fault and fault.description, lines=lines)
                     yield (
                         first,
-                        Item(code=f"{path}:{first.line}", text=text, tone=tone, path=path, line=first.line),
+                        Item(
+                            code=f"{path}:{first.line}",
+                            text=text,
+                            tone=tone,
+                            path=path,
+                            line=first.line,
+                            last_line=last.line,
+                        ),
                     )
 
     def _key(self, target: Target, fate: Fate) -> tuple[str, bool, Fault | None]:
