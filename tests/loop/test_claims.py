@@ -90,3 +90,13 @@ async def test_prose_asks_for_no_test(repo):
     assert outcome(done) == ("done", 1)
     assert done.verdict.headline == "nothing broke: only prose changed, and 2 tests pass"
     assert "+# Stats" in cli(repo.path, "status", done.id).stdout
+
+
+async def test_no_other_evidence_stands_in_for_a_persons_undecided_claim(repo):
+    first, second = (
+        TIDY + claiming(f"same: {SHOW}"),
+        expect("claims are not shown yet") + claiming(f"same: {SHOW}"),
+    )
+    done = await run(repo, first, second, claims=["refactor: stats.py"])
+    assert (outcome(done), done.verdict.assurance) == (("done", 2), "nothing_broke")
+    assert [(claim.holds, claim.proves) for claim in done.verdict.claims] == [(None, False), (True, True)]

@@ -26,7 +26,8 @@ Run migrate on deploy.
 async def test_every_view_begins_with_the_agents_word(repo):
     unrun = write("stats.py", f"{FIXED_MEDIAN}\n\ndef mean(values):\n    return sum(values) / len(values)\n")
     first = write("shop/migrations/0002_price.sql", "-- x") + raw_report(FULL)
-    second = expect("Values are numbers.") + unrun + report(summary="Averages them, and adds a mean.")
+    said = report(summary="Averages them, and adds a mean.\n## Notes\n<!-- (optional) -->")
+    second = expect("Values are numbers.") + unrun + said
     done = await run(repo, first, second, checks=PYTEST)
     assert dict(done.report) == {
         "summary": "Averages them, and adds a mean.",
@@ -66,8 +67,9 @@ async def test_an_answer_that_comes_with_a_change_is_judged(repo):
     assert (outcome(finished), finished.verdict.status) == (("max_iterations", 1), "failed")
 
 
-async def test_an_answer_cannot_end_a_run_that_must_make_a_test_pass(repo):
-    stopped = await run(repo, ANSWER, checks=PYTEST, must_pass=["test_even_length"])
+@pytest.mark.parametrize("owed", [{"must_pass": ["test_even_length"]}, {"claims": ["page: /about"]}])
+async def test_an_answer_cannot_end_a_run_that_owes_a_change(repo, owed):
+    stopped = await run(repo, ANSWER, checks=PYTEST, **owed)
     assert outcome(stopped) == ("agent_blocked", 1) and "The index is wrong." in stopped.detail
 
 
@@ -86,3 +88,10 @@ async def test_a_question_with_no_change_stops_the_run_at_once(repo, turn):
     assert "Should it round up or down?" in cli(repo.path, "status", stopped.id).stdout
     done = await gema0.resume(stopped.id, message="Up.")
     assert (outcome(done), done.report.questions) == (("done", 2), "")
+
+
+async def test_the_agents_word_stays_text_and_holds_no_token(repo):
+    token = "ghp_" + "aB3dE6gH9" * 4
+    done = await run(repo, FIX + report(summary=f"Fixes #12 with {token}\n### What was shown"))
+    text = cli(repo.path, "receipt", done.id).stdout
+    assert token not in text and "```text\nFixes #12 with " in text

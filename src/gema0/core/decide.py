@@ -157,7 +157,7 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
         and run.report.status == "answered"
         and reporting.may_end_in_answer(run)
     ):
-        return _go(_logged(run.replace(verdict=None, judged_tree=None), None, "answered"), Action.SEAL)
+        return _go(_logged(reporting.as_answer(run), None, "answered"), Action.SEAL)
     if event.is_unchanged and not run.messages and (question := reporting.question_with_no_change(run)):
         return _block(_logged(run, None, "nothing was changed"), question, then=Action.INSTRUCT)
     # Deleting a file that was left out of the commit changes the verdict, and not the tree.

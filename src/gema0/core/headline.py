@@ -12,6 +12,10 @@ ASSURANCES = {"proven": "proven", "nothing_broke": "nothing broke"}
 
 
 def headline(verdict: "Verdict") -> str:
+    if verdict.assurance and (asked := verdict.open_claims):
+        return (
+            f"nothing broke: {passing(verdict)}, but your claim `{one_line(asked[0].line, 80)}` is undecided"
+        )
     if verdict.assurance:
         undecided = sum(claim.holds is None for claim in verdict.claims)
         open_claims = f"; {counted(undecided, 'claim')} undecided" if undecided else ""

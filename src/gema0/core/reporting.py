@@ -44,6 +44,13 @@ def _withdrawal(claim: Claim, checked: CheckedClaim | None) -> str:
     return f"The executor withdrew its claim `{one_line(claim.line, 200)}`{was}."
 
 
+def as_answer(run: RunState) -> RunState:
+    """Nothing is left of earlier work, and so nothing of what was said or found about it."""
+    assert run.report
+    whole = RunReport().updated(run.report)
+    return run.replace(verdict=None, judged_tree=None, whole_report=whole, claims=(), withdrawn={})
+
+
 def with_auditors_claims(run: RunState, checked: tuple[CheckedClaim, ...]) -> RunState:
     """An auditor's false claims are checked again with each proof, and the executor cannot withdraw them."""
     false = [Claim(kind=c.kind, subject=c.subject, by=c.by) for c in checked if c.holds is False]
@@ -56,8 +63,10 @@ def may_end_in_answer(run: RunState) -> bool:
     kinds = {Claim.parse(line, "person").kind for line in policy.claims}
     is_item = run.spec.plan_item_id or run.spec.may_answer == "if_checks_pass"
     is_red_item = is_item and run.baseline and run.baseline.status != "verified"
-    needs_change = policy.must_pass or policy.require_new_test or kinds.difference(_HOLD_UNCHANGED)
-    return not (needs_change or is_red_item or run.spec.may_answer == "no")
+    needs_change = (
+        policy.must_pass or policy.require_new_test or policy.hidden or kinds.difference(_HOLD_UNCHANGED)
+    )
+    return not (needs_change or is_red_item or run.spec.may_answer == "no" or not run.on_last_step)
 
 
 def question_with_no_change(run: RunState) -> Cause | None:
@@ -75,6 +84,8 @@ def lacks_evidence(run: RunState) -> bool:
     """True if nothing shows that the work meets its goal, and the executor has not said which claims fit."""
     verdict, report = run.verdict, run.report
     assert verdict and report
+    if any(claim.kind is not ClaimKind.PAGE for claim in verdict.open_claims):  # It cannot provide a browser.
+        return verdict.assurance is not None
     if verdict.assurance != "nothing_broke" or verdict.changes_only:
         return False
     if report.unread_claims:

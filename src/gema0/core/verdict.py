@@ -126,7 +126,12 @@ class Verdict(WithDerivedFields):
         if self.status != "verified":
             return None
         is_shown = self.proof == "red_to_green" or any(claim.proves for claim in self.claims)
-        return "proven" if is_shown else "nothing_broke"
+        return "proven" if is_shown and not self.open_claims else "nothing_broke"
+
+    @property
+    def open_claims(self) -> list[CheckedClaim]:
+        """A person's claims that could not be decided. Other evidence is not what they asked for."""
+        return [claim for claim in self.claims if claim.by == "person" and claim.holds is None]
 
     @derived_field
     def headline(self) -> str:

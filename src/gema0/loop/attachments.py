@@ -13,6 +13,7 @@ from gema0.loop.leased_run import LeasedRun
 from gema0.notes.folder import ATTACHMENTS
 from gema0.store import runs
 from gema0.workspace.attachments import keep
+from gema0.workspace.credentials import redact
 
 MOST_FILES = 20
 LARGEST_FILE, LARGEST_TOTAL = 10 * 2**20, 25 * 2**20
@@ -104,4 +105,4 @@ def _masked(content: bytes, mask: Callable[[str], str]) -> bytes:
     """Masks the secrets in a text. A picture or an archive would break."""
     if b"\0" in content[:8000]:
         return content
-    return mask(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    return redact(mask(content.decode(errors="surrogateescape"))).encode(errors="surrogateescape")

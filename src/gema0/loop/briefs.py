@@ -28,6 +28,11 @@ def brief(run: RunState) -> str:
         parts.append(
             "### Claims that were not read\n\n" + "\n".join(f"- {why}" for why in run.report.unread_claims)
         )
+    elif run.verdict and run.verdict.assurance and (asked := run.verdict.open_claims):
+        lines = "\n".join(f"- `{one_line(claim.line, 200)}`: {claim.summary}" for claim in asked)
+        parts.append(
+            f"### The person's claims are not shown yet\n\n{lines}\n\nMake them hold, or say why they cannot."
+        )
     elif run.asked_for_evidence and run.verdict and run.report and lacks_evidence(run):
         parts.append(
             "### Which claims fit?\n\nNothing broke, but nothing shows yet that the goal is met. See `## Evidence` "

@@ -17,6 +17,7 @@ from gema0.notes.folder import CMD, REPORT, stamp
 from gema0.notes.report import stand_in
 from gema0.proof.checks.checker import Checker
 from gema0.store import agent_limits, proposals
+from gema0.workspace.credentials import redact
 from gema0.workspace.files import remove
 
 
@@ -66,7 +67,7 @@ async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
             return events.Halted(cause, await save_unfinished(leased, trees))
         case Finished(message=message, cut_short=cut_short):
             if report is None and problem is None:
-                report = stand_in(leased.log.mask(message), cut_short=cut_short)
+                report = stand_in(redact(leased.log.mask(message)), cut_short=cut_short)
             outcome = Finished()
     attached = await attachments.collect(leased)
     return events.TurnEnded(outcome, report, problem, stamp(leased.notes.path / REPORT), attached)
@@ -103,7 +104,10 @@ async def save_unfinished(leased: LeasedRun, trees: Trees) -> str:
 
 def _report(leased: LeasedRun) -> tuple[Report | None, str | None]:
     """Returns the report that answers the present instruction, and why the saved one is invalid, if it is."""
-    mask = leased.log.mask
+
+    def mask(text: str) -> str:
+        return redact(leased.log.mask(text))
+
     try:
         report = leased.notes.report(stale=leased.run.stale_report)
     except InputError as error:

@@ -45,7 +45,7 @@ def parse_report(text: str) -> Report:
     parts, statuses = _parts(text)
     status = _single_status(statuses, parts.get("status"))
     # A person has to read or answer these, so they stay whole.
-    said = {name: _unless_empty(parts[name]) for name in _WHOLE if name in parts}
+    said = {name: _unless_empty(parts[name]) for name in _WHOLE if parts.get(name)}
     summary, blockers = parts.get("summary", ""), parts.get("blockers", "")
     if status == "blocked":
         asked = said.get("questions") or (summary if asks_question(summary) else "")

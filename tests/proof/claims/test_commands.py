@@ -25,7 +25,7 @@ BENCH = "from sums import total\nprint(total(10))\n"
 def claimed(tmp_path, verdict_on):
     async def judge(before, after, *claims, **rules):
         repo = Checkout.create(tmp_path / "repo", {".gitignore": "__pycache__\n", **before})
-        verdict = await verdict_on(repo, after, checks=["true"], claims=claims, **rules)
+        verdict = await verdict_on(repo, after, claims=claims, **{"checks": ["true"], **rules})
         return verdict, *verdict.claims
 
     return judge
@@ -61,6 +61,10 @@ async def test_a_different_output_goes_back_with_both_sides(claimed):
         ("same: echo fine", "it runs none of the changed code"),
         ("same: python -c 'import sums; print(1)'", "it runs none of the changed functions"),
         ("same: python -c 'import sums; sums.total(3)'", "no output to compare"),
+        (
+            "changes: python -c 'import sums; print(sums.total.__code__.co_varnames)'",
+            "none of the changed functions",
+        ),
         ("changes: cat sums.py", "it runs none of the changed code"),
     ],
 )
@@ -105,11 +109,53 @@ async def test_a_removed_wait_is_faster(claimed):
     assert verdict.assurance == "proven" and "times as fast (" in claim.summary
 
 
-@pytest.mark.parametrize("script", ["bench.py", "go.py"])
+@pytest.mark.parametrize("script", ["bench.py", "tools/go.py"])
 async def test_editing_the_benchmark_wins_nothing(claimed, script):
+    command = f"faster: export PYTHONPATH=$PWD; cd ./{Path(script).parent} && python -S {Path(script).name}"
     before = {"sums.py": TOTAL, script: f"import time\ntime.sleep(0.3)\n{BENCH}"}
-    verdict, claim = await claimed(before, {script: BENCH}, f"faster: python -S {script}")
+    verdict, claim = await claimed(before, {script: BENCH}, command)
     assert (claim.holds, verdict.assurance) == (None, "nothing_broke") and script in claim.summary
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "read"),
+    [
+        ("load.py", "WAIT = {}\n", "__import__('load').WAIT"),
+        ("load.json", "{}", "float(open('load.json').read())"),
+    ],
+)
+async def test_editing_a_benchmarks_helper_or_data_proves_nothing(claimed, path, text, read):
+    before = {
+        "sums.py": TOTAL,
+        "bench.py": f"import time\ntime.sleep({read})\n{BENCH}",
+        path: text.format(0.25),
+    }
+    verdict, claim = await claimed(
+        before, {path: text.format(0)}, "faster: python bench.py", checks=["python sums.py"]
+    )
+    assert verdict.assurance == "nothing_broke" and not claim.proves
+
+
+async def test_an_edited_script_cannot_hide_another_result(claimed):
+    after = {
+        "sums.py": TOTAL.replace("(count))", "(count + 1))"),
+        "dump.py": f"{BENCH.replace('print', '')}print(45)\n",
+    }
+    _, claim = await claimed({"sums.py": LOOP, "dump.py": BENCH}, after, "same: python dump.py")
+    assert (claim.holds, attached(claim)["head.txt"]) == (False, "55\n")
+
+
+async def test_product_code_with_a_name_like_a_scripts_is_not_put_back(claimed):
+    before = {"timing.py": TOTAL, "app.py": BENCH.replace("sums", "timing")}
+    _, claim = await claimed(before, {"timing.py": TOTAL.replace("sum(", "max(")}, "same: python app.py")
+    assert claim.holds is False
+
+
+async def test_running_the_tests_again_proves_nothing(claimed):
+    test = "import unittest, sums\nclass T(unittest.TestCase):\n    def test(self):\n        assert sums.total(3)\n"
+    before = {"sums.py": LOOP, "test_sums.py": test}
+    _, claim = await claimed(before, {"sums.py": TOTAL}, "same: python -m unittest 2>&1 | tail -1")
+    assert (claim.holds, claim.proves) == (True, False) and "it runs tests" in claim.summary
 
 
 async def test_both_sides_run_the_bases_version_of_a_package_script(claimed):
@@ -133,7 +179,7 @@ async def test_a_speed_up_with_another_result_is_false(claimed):
 async def test_a_command_that_hangs_is_undecided_and_blocks_nothing(claimed):
     verdict, claim = await claimed({"sums.py": LOOP}, {"sums.py": TOTAL}, "same: sleep 60", claim_timeout=0.3)
     assert claim.holds is None and "claim_timeout" in claim.summary
-    assert verdict.headline.startswith("nothing broke") and verdict.headline.endswith("1 claim undecided")
+    assert verdict.headline == "nothing broke: the checks pass, but your claim `same: sleep 60` is undecided"
 
 
 async def test_a_program_that_records_no_lines_is_seen_to_reach_the_change(claimed):

@@ -14,7 +14,7 @@ from gema0.core.verdict_sections import files_section
 if TYPE_CHECKING:
     from gema0.proof.receipt import Receipt
 
-_LISTED, _LONGEST_OPEN_GOAL, _LONGEST_QUOTE = 25, 600, 8000
+_LISTED, _LONGEST_OPEN_GOAL, _LONGEST_QUOTE, _QUOTE_WIDTH = 25, 600, 8000, 100
 
 
 def verdict_markdown(verdict: Verdict) -> str:
@@ -97,11 +97,13 @@ def _section(section: Section) -> list[str]:
     if section.is_empty:
         return []
     title = _text(section.title) + ", in its own words" * bool(section.quote)
-    quoted = ("> " + _text(line, _LONGEST_QUOTE) for line in clip(section.quote, _LONGEST_QUOTE).splitlines())
+    # Outside a code block, "Fixes #12" would close an issue, and a heading could pass for Gema0's.
+    lines = printable(clip(section.quote, _LONGEST_QUOTE)).splitlines()
+    quoted = "\n".join(textwrap.fill(line, _QUOTE_WIDTH, break_long_words=False) for line in lines)
     names = ", ".join(_code(each.name) for each in section.attachments[:_LISTED])
     blocks = [
         f"**{title}:** {_text(section.summary)}".rstrip(),
-        "\n".join(line.rstrip() for line in quoted),
+        quoted and fenced(quoted, "text"),
         "" if section.is_minor else _items(section),
         names and f"Attached to the run: {names}",
     ]
@@ -126,8 +128,8 @@ def _list(title: str, lines: Sequence[str]) -> list[str]:
     return _bullets(title, [Item(text=line) for line in lines])
 
 
-def _text(text: str, most: int = 800) -> str:
-    pieces = re.split(r"((?<!\S)`[^`\\]+`(?![`\w]))", one_line(text, most))
+def _text(text: str) -> str:
+    pieces = re.split(r"((?<!\S)`[^`\\]+`(?![`\w]))", one_line(text, 800))
     return "".join(piece if number % 2 else _escaped(piece) for number, piece in enumerate(pieces))
 
 

@@ -91,4 +91,6 @@ async def _new_run(
         saved = (await repo.git("log", "--format=%T", start, f"^{base}")).split()
         saved.append(await repo.git("rev-parse", f"{base}^{{tree}}"))
         await launch.ready_checkout(app, spec, repo, start, saved)
-    return RunState.new(spec.replace(may_answer="if_checks_pass"), time.time(), start=start)
+    return RunState.new(
+        spec.replace(may_answer="no" if item.claims else "if_checks_pass"), time.time(), start=start
+    )

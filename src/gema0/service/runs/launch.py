@@ -107,6 +107,7 @@ async def specify(
     spec = RunSpec(
         id=run_id,
         goal=goal,
+        may_answer="no" if request.flags.get("claims") else "yes",
         repo=str(repo.address),
         member_repos=tuple(map(str, repo.checkouts)) if isinstance(repo, Combined) else (),
         base=base,

@@ -95,6 +95,7 @@ async def _amendment(app: Installation, run: RunState, changes: Layer) -> Amendm
         for key in rules_changed:
             value = getattr(policy, key)
             said.append(f"the {key} to {' and '.join(value) if isinstance(value, tuple) else value}")
+    fields |= {"may_answer": "no"} if "claims" in changes else {}
     if changes.keys() & {"agent", "agent_command", "model"}:
         executor = await _executor(app, spec, changes)
         fields |= _with_executor(spec, executor)

@@ -1,5 +1,6 @@
 """`changes: COMMAND` holds when the command succeeds on the head, and its output differs from the base's."""
 
+from gema0.core.claims import ClaimKind
 from gema0.core.sections import Item
 from gema0.core.text import clip
 from gema0.proof.steps.claims.command import Command
@@ -8,7 +9,7 @@ from gema0.proof.steps.claims.reach import with_reach
 
 
 async def check(trial: Trial) -> Ruling:
-    command = await Command.of(trial)
+    command = await Command.of(trial, ClaimKind.CHANGES)
     base, head = await command.run("base"), await command.run("head")
     differs = not head.exit_code and await command.differs()
     if failure := command.failure("head"):
@@ -21,4 +22,4 @@ async def check(trial: Trial) -> Ruling:
         f"it exits with {base.exit_code} on the base, and succeeds now" if is_fixed else "the output differs"
     )
     details = [command.difference("info")] if differs else []
-    return await with_reach(command, command.ruling(True, summary, details), is_difference=True)
+    return await with_reach(command, command.ruling(True, summary, details))

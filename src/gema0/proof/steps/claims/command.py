@@ -5,17 +5,19 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from gema0.core.claims import ClaimKind
 from gema0.core.sections import Item, Tone
 from gema0.core.text import clip, counted, format_duration, listed, telling_line, unified_diff
 from gema0.proof.change.changed_lines import is_code
 from gema0.proof.steps.claims.outputs import Expected, without_line_numbers, without_timings
 from gema0.proof.steps.claims.protocol import Ruling, Trial, UndecidedError
 from gema0.proof.steps.claims.scripts import Trees, with_same_scripts
+from gema0.workspace.credentials import redact
 from gema0.workspace.process import Completed
 from gema0.workspace.worktree import SetupError
 
 LARGEST_OUTPUT = 4 * 1024 * 1024
-_MORE_BASE_RUNS = 3
+_MORE_BASE_RUNS, _HANG = 3, 5.0
 _SHOWN, _SHOWN_LINES = 1500, 30
 
 Side = Literal["base", "head"]
@@ -25,12 +27,16 @@ Side = Literal["base", "head"]
 class Command:
     trial: Trial
     trees: Trees
-    is_timed: bool
+    kind: ClaimKind
     runs: dict[Side, list[Completed]] = field(default_factory=lambda: {"base": [], "head": []})
 
     @classmethod
-    async def of(cls, trial: Trial, *, is_timed: bool = False) -> "Command":
-        return cls(trial, await with_same_scripts(trial, is_timed=is_timed), is_timed)
+    async def of(cls, trial: Trial, kind: ClaimKind) -> "Command":
+        return cls(trial, await with_same_scripts(trial, kind), kind)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.kind is ClaimKind.FASTER
 
     async def run(self, side: Side) -> Completed:
         """Runs it once more. Raises UndecidedError when the claim's time is up, or the output is too long."""
@@ -48,7 +54,9 @@ class Command:
                     done = await exec_env.run(self.trial.subject, timeout=timeout, on_output=keep)
         except SetupError as error:
             raise UndecidedError(f"the set-up failed on the {side}: {telling_line(str(error))}") from None
-        if done.timed_out:
+        # Where the base ends quickly, a head that does not end has failed.
+        hangs = side == "head" and done.seconds > _HANG + 10 * max(run.seconds for run in self.runs["base"])
+        if done.timed_out and not hangs:
             raise UndecidedError(f"the time ran out on the {side}. {self.trial.more_time}")
         if size > LARGEST_OUTPUT:
             raise UndecidedError(f"it prints over {LARGEST_OUTPUT // 2**20} MiB. Have it print a checksum")
@@ -102,7 +110,10 @@ class Command:
         for side in sides:
             if failed := next((run for run in self.runs[side] if run.exit_code), None):
                 why = f" ({line})" if (line := telling_line(failed.output)) else ""
-                summary = f"it exits with {failed.exit_code} on the {side}{why}"
+                how = "does not end" if failed.timed_out else f"exits with {failed.exit_code}"
+                summary = f"it {how} on the {side}{why}"
+                if side == "head" and (programs := listed(self.trees.programs)):
+                    return self.ruling(None, f"cannot tell: with {programs} as the base has it, {summary}")
                 return self.ruling(False, summary, details=[self._printed(each) for each in self.runs])
         return None
 
@@ -123,7 +134,11 @@ class Command:
         if scripts and holds is False:
             text = f"{same[0].text}: the base's version, unless the file is new"
             same = [Item(text=text, tone="bad")]
-        files = {f"{side}.txt": self._shown(side).output.encode() for side, runs in self.runs.items() if runs}
+        files = {
+            f"{side}.txt": redact(self._shown(side).output).encode()
+            for side, runs in self.runs.items()
+            if runs
+        }
         return Ruling(holds, summary, details=[*details, *same], files=files)
 
     def _shown(self, side: Side) -> Completed:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from gema0.core.claims import ClaimKind
 from gema0.core.sections import Item
 from gema0.core.text import counted, listed
 from gema0.proof.change.roles import is_prose
@@ -26,7 +27,7 @@ _LOOKS, _RISK = (9, 14, 20, 30, 44), 0.002
 
 
 async def check(trial: Trial) -> Ruling:
-    command = await Command.of(trial, is_timed=True)
+    command = await Command.of(trial, ClaimKind.FASTER)
     if refuted := await unless_same(command):
         return refuted
     if command.trees.scripts and all(is_prose(edit.path) for edit in command.trees.edits):
@@ -41,7 +42,7 @@ async def check(trial: Trial) -> Ruling:
     if ruling.holds and command.expected.is_blank:
         sentence = f"`{trial.subject}` prints no result, so only its time was compared."
         ruling = replace(ruling, unproven=[sentence])
-    return await with_reach(command, ruling, is_difference=True) if ruling.holds else ruling
+    return await with_reach(command, ruling) if ruling.holds else ruling
 
 
 async def _timed_pairs(command: Command) -> list[tuple[float, float]]:

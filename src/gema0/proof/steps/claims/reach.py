@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
+from gema0.core.claims import ClaimKind
 from gema0.core.sections import Item
 from gema0.core.text import counted, listed
 from gema0.proof.change.changed_lines import changed_lines, is_code, other_files
@@ -34,32 +35,60 @@ class Reach:
     is_reached: bool = False
     # Only lines that run as their file loads were reached, although functions changed too.
     is_load_only: bool = False
+    runs_tests: bool = False
     unmeasured: list[str] = field(default_factory=list)
 
 
-async def with_reach(command: Command, ruling: Ruling, *, is_difference: bool) -> Ruling:
-    """Adds to a claim that holds whether it is evidence. `is_difference` says that the sides were seen to differ."""
+async def with_reach(command: Command, ruling: Ruling) -> Ruling:
+    """Adds to a claim that holds whether it is evidence about the change."""
     delta = replace(command.trial.delta, edits=command.trees.edits)
-    reach = await _measure(command, "head", delta)
-    count = sum(map(len, reach.ran.values()))
-    if reach.is_reached and (is_difference or not reach.is_load_only):
-        how = f"{count} of {counted(reach.changed, 'changed line')}" if count else "the changed code"
-        ruling = replace(ruling, details=[*ruling.details, *_never_run(command, reach)])
-        return replace(ruling, summary=f"{ruling.summary}; it runs {how}", proves=True, ran=reach.ran)
-    if is_difference or not reach.changed:
+    reach, removed = await _measure(command, "head", delta), Reach()
+    if not _is_enough(reach, command) and not (command.kind is ClaimKind.SAME and reach.changed):
         removed = await _measure(command, "base", _reversed(delta))
-        if removed.is_reached and (is_difference or not removed.is_load_only):
-            return replace(ruling, summary=f"{ruling.summary}; it ran code that was removed", proves=True)
-        reach.unmeasured += [path for path in removed.unmeasured if path not in reach.unmeasured]
-    if command.is_timed and any(is_code(path) or not reach.changed for path in reach.unmeasured):
-        return replace(ruling, proves=True)  # Nothing else differs between the sides to save that time.
-    if reach.unmeasured:
-        why = f"whether it reaches {listed(reach.unmeasured)} was not measured"
-    elif not reach.changed and any(is_manifest(edit.path) for edit in delta.edits):
-        why = "whether it uses the changed packages was not measured"
+    if why := _why_no_evidence(command, delta, reach, removed):
+        return replace(ruling, summary=f"{ruling.summary}, but {why}")
+    if count := sum(map(len, reach.ran.values())):
+        how = f"; it runs {count} of {counted(reach.changed, 'changed line')}"
     else:
-        why = f"it runs none of the changed {'functions' if reach.is_load_only else 'code'}"
-    return replace(ruling, summary=f"{ruling.summary}, but {why}")
+        how = (
+            "; it runs the changed code"
+            if reach.is_reached
+            else "; it ran code that was removed" * removed.is_reached
+        )
+    details = [*ruling.details, *_never_run(command, reach)]
+    return replace(ruling, summary=ruling.summary + how, details=details, proves=True, ran=reach.ran)
+
+
+def _is_enough(reach: Reach, command: Command) -> bool:
+    """Loading a file is not, where its functions changed. It is for a gain in time, which a decorator can bring."""
+    return reach.is_reached and (command.is_timed or not reach.is_load_only)
+
+
+def _why_no_evidence(command: Command, delta: Delta, reach: Reach, removed: Reach) -> str | None:
+    if reach.runs_tests and not command.is_timed:
+        return "it runs tests, which show no more than the checks do"
+    if command.is_timed and (paths := _may_be_workload(command, delta, reach)):
+        return f"no check runs the change in {listed(paths)}, which may only give it less to do"
+    unmeasured = list(dict.fromkeys([*reach.unmeasured, *removed.unmeasured]))
+    if _is_enough(reach, command) or _is_enough(removed, command):
+        return None
+    if command.is_timed and any(map(is_code, unmeasured)):
+        return None  # Nothing else differs between the sides to save that time.
+    if unmeasured:
+        return f"whether it reaches {listed(unmeasured)} was not measured"
+    if not reach.changed and any(is_manifest(edit.path) for edit in delta.edits):
+        return "whether it uses the changed packages was not measured"
+    return f"it runs none of the changed {'functions' if reach.is_load_only else 'code'}"
+
+
+def _may_be_workload(command: Command, delta: Delta, reach: Reach) -> list[str]:
+    """Returns the older files that may be a benchmark's helper or data: the checks were seen not to run the change."""
+    measured = [file for check in command.trial.head.checks for file in check.lines]
+    untested = {file.path for file in measured if file.is_complete} - {
+        file.path for file in measured if file.run
+    }
+    doubtful = {*untested.intersection(reach.ran), *other_files(delta)}
+    return [edit.path for edit in delta.edits if edit.path in doubtful and edit.change.before]
 
 
 def _never_run(command: Command, reach: Reach) -> Iterator[Item]:
@@ -84,6 +113,7 @@ async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
         run = await trial.suite.run(
             getattr(command.trees, side), commands=[trial.subject], measure=changed, timeout=timeout
         )
+    reach.runs_tests = bool(run.results)
     sources = {edit.path: parse(edit.path, edit.after) for edit in delta.edits if edit.path in changed}
     unknown, in_functions = list[str](), list[bool]()
     for path, lines in changed.items():

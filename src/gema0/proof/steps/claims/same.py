@@ -1,17 +1,18 @@
 """`same: COMMAND` holds when the command succeeds, with the same output on both sides."""
 
+from gema0.core.claims import ClaimKind
 from gema0.proof.steps.claims.command import Command
 from gema0.proof.steps.claims.protocol import Ruling, Trial
 from gema0.proof.steps.claims.reach import with_reach
 
 
 async def check(trial: Trial) -> Ruling:
-    command = await Command.of(trial)
+    command = await Command.of(trial, ClaimKind.SAME)
     if refuted := await unless_same(command):
         return refuted
     if command.expected.is_blank:
         return command.ruling(True, "it succeeds on both sides, but leaves no output to compare")
-    return await with_reach(command, command.ruling(True, command.same_output), is_difference=False)
+    return await with_reach(command, command.ruling(True, command.same_output))
 
 
 async def unless_same(command: Command) -> Ruling | None:
