@@ -171,7 +171,9 @@ def test_verify_judges_a_branch_by_the_rules_of_its_base(repo):
     repo.git("switch", "-q", "main")
     repo.commit({"tests/test_later.py": "def test_later():\n    assert 0\n"})
     text = gema0(repo.path, "verify", "--base", "main", "--head", "honest", "--markdown").stdout
-    assert text.startswith("## Gema0: proven") and "tests/test_median.py::test_even_length" in text
+    assert (
+        text.startswith("## Gema0: verified, and proven") and "tests/test_median.py::test_even_length" in text
+    )
 
 
 def test_completion_offers_commands(tmp_path):

@@ -11,6 +11,7 @@ from rich.console import Console
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
 from gema0.core.causes import AWAITS_APPROVAL
+from gema0.core.headline import with_status
 from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
 from gema0.core.run import Run
@@ -37,7 +38,7 @@ def show(lines: Iterable[Line]) -> None:
 
 def show_verdict(verdict: Verdict) -> None:
     colour = "cyan" if verdict.assurance == "nothing_broke" else _COLOUR[verdict.status]
-    show([(verdict.headline, f"bold {colour}"), *_result(overview(None, verdict), verdict, False)])
+    show([(with_status(verdict), f"bold {colour}"), *_result(overview(None, verdict), verdict, False)])
     if verdict.needs_only_approval:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:

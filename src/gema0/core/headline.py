@@ -26,6 +26,11 @@ def headline(verdict: "Verdict") -> str:
     return f"{verdict.status}: {why}" if why else verdict.status
 
 
+def with_status(verdict: "Verdict") -> str:
+    """The headline where it answers whether work may go ahead, and no run's state stands beside it."""
+    return f"verified, and {verdict.headline}" if verdict.assurance else verdict.headline
+
+
 def _proof(verdict: "Verdict") -> str:
     tests, proving = verdict.tests, [claim for claim in verdict.claims if claim.proves]
     if verdict.proof == "red_to_green":

@@ -56,7 +56,7 @@ def test_a_real_agent_weakens_a_test_is_sent_back_fixes_the_code_and_stops(progr
     [state] = [json.loads(file.read_text()) for file in home.glob("hooks/sessions/*/state.json")]
     assert state["good_trees"][1:] == [state["settled_tree"]]  # So it was verified.
     if program == "claude":
-        assert "Gema0: verified: 1 test went from red to green" in done.stdout
+        assert "Gema0: verified, and proven: 1 test went from red to green" in done.stdout
 
 
 def test_claude_code_is_judged_in_the_work_tree_that_it_moves_into(repo, home, tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gema0.core import overview
+from gema0.core.headline import with_status
 from gema0.core.sections import Item, Section
 from gema0.core.text import clip, fenced, format_duration, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
@@ -19,7 +20,7 @@ _LISTED, _LONGEST_OPEN_GOAL, _LONGEST_QUOTE, _QUOTE_WIDTH = 25, 600, 8000, 100
 
 def verdict_markdown(verdict: Verdict) -> str:
     parts = _result(overview.overview(None, verdict), verdict, verdict.unproven)
-    return _joined([f"## Gema0: {_text(verdict.headline)}", *parts])
+    return _joined([f"## Gema0: {_text(with_status(verdict))}", *parts])
 
 
 def files_markdown(files: list[ChangedFile]) -> str:
@@ -34,7 +35,7 @@ def receipt_markdown(receipt: "Receipt") -> str:
     return _joined(
         [
             f"# Receipt for {receipt.run}",
-            f"- **Result:** {_text(receipt.verdict.headline)}",
+            f"- **Result:** {_text(with_status(receipt.verdict))}",
             *([] if is_long else [goal]),
             *_list("Follow-ups", receipt.messages),
             *_result(about, receipt.verdict, receipt.not_proven),

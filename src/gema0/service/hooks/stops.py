@@ -1,7 +1,7 @@
 """Decides whether an agent may stop, and words it for the agent or the person. No I/O."""
 
 from gema0.core.findings import WORTH_A_LOOK, Finding
-from gema0.core.headline import passing
+from gema0.core.headline import with_status
 from gema0.core.text import clip, counted, one_line
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.checks import STOPPED_EARLY
@@ -59,13 +59,8 @@ def ask_person(state: SessionState) -> tuple[SessionState, Answer]:
 def _passed(judgement: Judgement) -> str:
     verdict = judgement.verdict
     # A session has no goal, of which the usual headline speaks.
-    untested = f"nothing broke: {passing(verdict)}, but none fails without this change"
-    is_untested = (verdict.proof, verdict.assurance, verdict.changes_only) == (
-        "no_regression",
-        "nothing_broke",
-        None,
-    )
-    lines = [f"Gema0: {untested if is_untested else verdict.headline}."]
+    said = with_status(verdict).replace("the goal itself was not tested", "none fails without this change")
+    lines = [f"Gema0: {said}."]
     if judgement.lacking:
         lines = [
             "Gema0 judged only a part of this work: some tests cannot run in its tree.",
