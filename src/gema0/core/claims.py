@@ -90,6 +90,7 @@ class CheckedClaim(Claim):
     # Whether it holds and is evidence about the change itself. That makes a verified verdict `proven`.
     proves: bool = False
     ran: dict[str, list[int]] = {}  # By file, the changed lines that its command ran.
+    scripts: list[str] = []  # The changed files that are its command's own, and the same on both sides.
     # What a reader should see, such as the difference of two outputs or a fault that no test noticed.
     details: list[Item] = []
     attachments: list[Attachment] = []

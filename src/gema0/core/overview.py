@@ -103,7 +103,9 @@ def _read_first(verdict: Verdict) -> Iterator[Item]:
     for file in coverage.not_run if coverage else ():
         unrun.update((file.path, number) for number in file.lines)
         ran = {number for claim in verdict.claims if claim.proves for number in claim.ran.get(file.path, ())}
-        if lines := [number for number in file.lines if number not in ran]:
+        if any(file.path in claim.scripts for claim in verdict.claims):
+            yield Item(code=file.path, text="a claim is only as good as this script", path=file.path)
+        elif lines := [number for number in file.lines if number not in ran]:
             yield _lines(file.path, lines, f"nothing ran {'it' if len(lines) == 1 else 'them'}")
     changed, unpinned = {file.path for file in verdict.files}, dict[str, set[int]]()
     for item in (item for claim in verdict.claims for item in claim.details):

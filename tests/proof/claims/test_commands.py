@@ -78,6 +78,7 @@ async def test_a_new_script_shows_new_behaviour_on_both_sides(claimed):
     after["show.py"] = "import sums\nprint(sums.mean(4))\n"
     verdict, claim = await claimed({"sums.py": TOTAL}, after, "changes: python show.py")
     assert verdict.assurance == "proven" and "exits with 1 on the base" in claim.summary
+    assert claim.scripts == ["show.py"]
     assert "AttributeError" in attached(claim)["base.txt"] and attached(claim)["head.txt"] == "1.5\n"
 
 

@@ -139,7 +139,7 @@ class Command:
             for side, runs in self.runs.items()
             if runs
         }
-        return Ruling(holds, summary, details=[*details, *same], files=files)
+        return Ruling(holds, summary, details=[*details, *same], files=files, scripts=scripts)
 
     def _shown(self, side: Side) -> Completed:
         return next((run for run in self.runs[side] if run.exit_code), self.runs[side][0])

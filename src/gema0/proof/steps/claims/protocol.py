@@ -50,6 +50,7 @@ class Ruling:
     files: Mapping[str, bytes] = field(default_factory=dict)  # They become attachments, by name.
     unproven: Sequence[str] = ()  # Sentences on what a claim that holds leaves open.
     ran: Mapping[str, list[int]] = field(default_factory=dict)  # The changed lines that it ran, by file.
+    scripts: Sequence[str] = ()  # The changed files of which both sides had one version.
     flaky: frozenset[str] = frozenset()  # Tests of the base that, as they were written, fail at random.
     # The changed files that planted faults have pinned. It `proves` only if the claims together pin them all.
     pinned: frozenset[str] = frozenset()

@@ -100,6 +100,7 @@ def _checked(claim: Claim, ruling: Ruling, checker: Checker) -> CheckedClaim:
         summary=ruling.summary,
         proves=bool(ruling.holds and ruling.proves),
         ran=dict(ruling.ran),
+        scripts=list(ruling.scripts),
         details=list(ruling.details),
         attachments=[attachments.keep(checker.attachments, *file) for file in ruling.files.items()],
     )
