@@ -90,7 +90,7 @@ def _to_decide(verdict: Verdict) -> Iterator[Section]:
         Item(code=f.place, text=f.message, tone="warn") for f in verdict.findings if f.kind in WORTH_A_LOOK
     ]
     for claim in verdict.claims if verdict.assurance else ():
-        if claim.by == "person" and claim.holds is None:
+        if claim in verdict.open_claims:
             items.append(Item(code=claim.line, text="your claim could not be decided", tone="warn"))
         elif claim.holds and any(each.name.endswith(".png") for each in claim.attachments):
             items.append(Item(code=claim.line, text="the pictures are for you to judge", tone="warn"))

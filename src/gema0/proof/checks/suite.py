@@ -123,6 +123,10 @@ class Suite:
         """Keeps bytecode for the steps of one proof. Kept longer, what one head planted could serve the next."""
         return self.temporarily(_keeps_bytecode=True, _last=None)
 
+    def with_old_packages(self) -> AbstractContextManager[None]:
+        """Leaves out the packages that were installed beside the others for the head."""
+        return self.temporarily(extra_packages={})
+
     @property
     def may_open_network(self) -> bool:
         return self.work.sandbox is not None and self.work.policy.check_network == "auto"

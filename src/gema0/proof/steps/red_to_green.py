@@ -77,7 +77,7 @@ async def _new_tests_on_old_code(proof: Proof, affected: Selection | None) -> Su
     proof.checker.echo("Running the new tests on the old code")
     tree = await delta.new_tests_on_old_code()
     # The old code gets the old packages, so that a test of a raised version can fail there.
-    with suite.temporarily(extra_packages={}):
+    with suite.with_old_packages():
         part = None if affected is None else await complete_part(suite, tree, affected, head)
         return part or await suite.run(tree, tests_only=bool(head.results))
 

@@ -152,4 +152,4 @@ class Command:
 
 def packages_of(trial: Trial, side: Side) -> AbstractContextManager[None]:
     """The old code gets the old packages."""
-    return trial.suite.temporarily(extra_packages={}) if side == "base" else nullcontext()
+    return trial.suite.with_old_packages() if side == "base" else nullcontext()

@@ -35,7 +35,7 @@ async def check(trial: Trial) -> Ruling:
     try:
         async with chromium.launch(programs, suite.work.sandbox) as browser:
             # The base goes first, so that it meets nothing that the head has left behind.
-            with suite.temporarily(extra_packages={}):
+            with suite.with_old_packages():
                 base = await photograph(suite, delta.base, command, path, browser, trial.time_left / 2)
             seconds = trial.time_left
             head = await photograph(suite, delta.head, command, path, browser, seconds)

@@ -117,8 +117,8 @@ async def _measure(command: Command, side: Side, delta: Delta) -> Reach:
     sources = {edit.path: parse(edit.path, edit.after) for edit in delta.edits if edit.path in changed}
     unknown, in_functions = list[str](), list[bool]()
     for path, lines in changed.items():
-        split = split_lines(lines, [file for file in run.checks[0].lines if file.path == path])
-        hit = {n for file in run.checks[0].lines if file.path == path for n in file.run}
+        measured = [file for file in run.checks[0].lines if file.path == path]
+        split, hit = split_lines(lines, measured), {number for file in measured for number in file.run}
         ran, missed = split or ([number for number in sorted(lines) if lines[number] & hit], [])
         unknown += [path] * (split is None)
         bodies = _function_lines(sources[path])
