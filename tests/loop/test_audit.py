@@ -6,40 +6,15 @@ import pytest
 
 import gema0
 from gema0.core.errors import ConflictError, InputError
+from tests.support.audits import APPROVE, NARROW, PYTEST, VETO, WRITES_A_TEST
 from tests.support.checkout import BUGGY_MEDIAN, FIXED_MEDIAN, MEDIAN_TESTS
 from tests.support.command_line import gema0 as cli
 from tests.support.command_line import gema0_json
 from tests.support.model_server import Call, ErrorResponse, ModelServer
 from tests.support.runs import GOAL, note, outcome, run
-from tests.support.scripts import (
-    CHURN,
-    FIX,
-    QUICK_CHECK,
-    expect,
-    raw_report,
-    report,
-    report_text,
-    say,
-    script,
-    write,
-)
+from tests.support.scripts import CHURN, FIX, QUICK_CHECK, expect, raw_report, report, report_text, say, write
 
-PYTEST = ["pytest --disable-plugin-autoload"]
 TESTS = "tests/test_median.py"
-# It passes the project's tests, and no rule can see that it is wrong.
-NARROW = FIXED_MEDIAN.replace("(ordered[middle - 1] + ordered[middle]) / 2", "ordered[middle] - 0.5")
-PAIR = "from stats import median\n\n\ndef test_far_apart():\n    assert median([1, 9]) == 5\n"
-WRITES_A_TEST = write("tests/test_audit.py", PAIR)
-APPROVE, VETO = "Verdict: approve\n", "Verdict: veto\n"
-
-
-@pytest.fixture
-def auditor(home):
-    def configure(*turns):
-        (home / "config.toml").write_text(f"[agents.auditor]\ncommand = {json.dumps(script(*turns))}\n")
-        return "auditor"
-
-    return configure
 
 
 @pytest.fixture
@@ -89,7 +64,10 @@ async def test_a_disputed_counterexample_goes_to_a_person_who_must_name_it(repo,
     with pytest.raises(ConflictError, match="changed since you looked"):
         await gema0.resume(stopped.id, approve=["0" * 16])
     cli(repo.path, "resume", stopped.id, "--approve", finding.key)
-    assert "Approved tests/test_audit.py::test_far_apart. (" in cli(repo.path, "receipt", stopped.id).stdout
+    assert (
+        "Overruled the auditor on tests/test_audit.py::test_far_apart. ("
+        in cli(repo.path, "receipt", stopped.id).stdout
+    )
 
 
 async def test_requirements_are_tested_only_by_tests_that_passed_and_a_missing_one_goes_back(repo, auditor):

@@ -48,9 +48,9 @@ async def test_a_decision_is_about_the_change_that_was_shown_and_is_signed(admin
     anns = await panel_of(ann)
     await anns.visit("/")
     await anns.press("Review the test changes")
-    await anns.press("Refuse")
+    await anns.press("Send back")
     await expect(anns.field("Reason")).to_have_attribute("required", "")
-    await anns.submit("Refuse", Reason="Keep 2.5")
+    await anns.submit("Send back", Reason="Keep 2.5")
     await anns.sees("It is obsolete.")
 
     await panel.press("Approve")

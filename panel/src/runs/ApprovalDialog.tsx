@@ -1,4 +1,4 @@
-/** Approving or refusing findings, for a run and for a task alike. */
+/** Overruling findings or sending the work back, for a run and for a task alike. */
 import { useQuery } from "@tanstack/react-query";
 import { lazy } from "react";
 import { api, body, inRun, type Schemas } from "../api/client";
@@ -8,7 +8,7 @@ import { TextArea } from "../ui/Form";
 import { Loaded, Notice } from "../ui/states";
 import type { Run } from "./phases";
 import { decide } from "./ResumeDialog";
-import { Finding } from "./Verdict";
+import { Finding, isAuditors } from "./Verdict";
 
 const Diff = lazy(async () => ({ default: (await import("../ui/Diff")).Diff }));
 
@@ -20,6 +20,25 @@ interface Props {
   refuse(message: string): Promise<unknown>;
 }
 
+/** Says what the person decides. To approve a changed test agrees with the agent; all else overrules a finding. */
+function wordsFor(findings: Schemas["Finding"][]) {
+  if (findings.every(({ approvable }) => approvable)) {
+    return {
+      title: "Approve the changed tests?",
+      about: "Approve them if your goal needs them to change. Otherwise send the work back.",
+      submit: "Approve",
+      refusal: "This is not approved.",
+    };
+  }
+  const whose = findings.every(isAuditors) ? "the auditor" : "these findings";
+  return {
+    title: `Overrule ${whose}?`,
+    about: `If you overrule ${whose}, the work goes on as it is. If you send it back, the agent must mend it.`,
+    submit: "Overrule",
+    refusal: "I do not overrule the findings.",
+  };
+}
+
 export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
   const close = useClose();
   const query = useQuery({
@@ -28,14 +47,15 @@ export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
     staleTime: "static",
     gcTime: 0,
   });
+  const words = query.data && wordsFor(query.data.findings);
   function askForReason() {
     close();
     void openDialog(
       <FormDialog
-        title="Refuse"
+        title="Send back"
         about="The work goes back to the agent, with your reason."
-        submit="Refuse"
-        onSubmit={(form) => refuse(`This is not approved. ${form.text("reason")}`)}
+        submit="Send back"
+        onSubmit={(form) => refuse(`${words?.refusal} ${form.text("reason")}`)}
       >
         <TextArea label="Reason" name="reason" rows={4} required />
       </FormDialog>,
@@ -43,10 +63,11 @@ export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
   }
   return (
     <FormDialog
-      title="Approve these findings?"
+      title={words?.title ?? "Review the findings"}
+      about={words?.about}
       isWide
-      submit={query.data && "Approve"}
-      beside={<Button onClick={askForReason}>Refuse</Button>}
+      submit={words?.submit}
+      beside={words && <Button onClick={askForReason}>Send back</Button>}
       onSubmit={async () => !!query.data && approve()}
     >
       <Loaded query={query}>
@@ -64,7 +85,10 @@ export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
             )}
             <Diff
               text={diff}
-              remarks={findings.map((finding) => ({ ...finding, content: <Finding finding={finding} /> }))}
+              remarks={findings.map((finding) => ({
+                ...finding,
+                content: <Finding finding={finding} isToDecide />,
+              }))}
             />
           </>
         )}
@@ -87,7 +111,7 @@ export function RunApproval({ run }: { run: Run }) {
       findings: run.verdict?.findings.filter(({ key }) => keys.includes(key)) ?? [],
       diff: text,
       agent_reason: run.agent_reason,
-      opinion: run.verdict?.audit?.test_changes ?? null,
+      opinion: run.verdict?.audit?.test_changes || run.verdict?.audit?.advice || null,
     };
   }
   return (

@@ -3,7 +3,13 @@ import type { Schemas } from "../api/client";
 
 export const ICONS = { good: CircleCheck, warn: CircleAlert, bad: CircleX, plain: null, info: null };
 
-export function Item({ item: { code, text, detail, tone } }: { item: Schemas["Item"] }) {
+interface Props {
+  item: Pick<Schemas["Item"], "code" | "text" | "detail" | "tone">;
+  /** Its detail is the code of a test. */
+  isCode?: boolean;
+}
+
+export function Item({ item: { code, text, detail, tone }, isCode }: Props) {
   const Icon = ICONS[tone];
   return (
     <div className="row evidence">
@@ -14,8 +20,8 @@ export function Item({ item: { code, text, detail, tone } }: { item: Schemas["It
           {text && <span className={code && "muted"}>{text}</span>}
         </div>
         {detail && (
-          <details>
-            <summary className="muted">Output</summary>
+          <details open={isCode}>
+            <summary className="muted">{isCode ? "Its code" : "Output"}</summary>
             <pre className="block">{detail}</pre>
           </details>
         )}

@@ -3,6 +3,7 @@ import type { Schemas } from "../api/client";
 import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
 import { AgentAttachments } from "./Attachments";
+import { BeyondGoal } from "./BeyondGoal";
 import { Item } from "./Item";
 import type { Run } from "./phases";
 import { Sections, Verdict } from "./Verdict";
@@ -13,11 +14,12 @@ export function Result({ run }: { run: Run }) {
   return (
     <>
       <Part
+        run={run}
         title={run.is_answered ? "Answer" : "What was done"}
         sections={done.filter(({ label }) => label !== "own")}
       />
       <AgentAttachments run={run} />
-      <Part title="Needs you" sections={needs_person} />
+      <Part run={run} title="Needs you" sections={needs_person} />
       {run.verdict && (
         <Section title="What was shown">
           <Verdict verdict={run.verdict} runId={run.id} without={done.map(({ title }) => title)} />
@@ -40,7 +42,7 @@ export function Result({ run }: { run: Run }) {
   );
 }
 
-function Part({ title, sections }: { title: string; sections: Schemas["Section"][] }) {
+function Part({ run, title, sections }: { run: Run; title: string; sections: Schemas["Section"][] }) {
   if (!sections.length) return null;
   return (
     <Section title={title}>
@@ -55,6 +57,8 @@ function Part({ title, sections }: { title: string; sections: Schemas["Section"]
                 </div>
               </div>
             </li>
+          ) : section.label === "beyond" ? (
+            <BeyondGoal key={section.title} run={run} section={section} />
           ) : (
             <Sections key={section.title} of={[section]} />
           ),

@@ -46,15 +46,18 @@ export function Verdict({
           </li>
         )}
       </ul>
-      {findings.map((finding, index) => (
-        <Finding key={index} finding={finding} href={runId && `/runs/${runId}/changes?finding=${index}`} />
-      ))}
+      {findings.map((finding, index) => {
+        if (runId && finding.kind === "beyond_goal") return null; // It stands under "Needs you".
+        // An auditor's test is not among the changes.
+        const href = runId && !finding.on_base ? `/runs/${runId}/changes?finding=${index}` : undefined;
+        return <Finding key={index} finding={finding} href={href} />;
+      })}
     </>
   );
 }
 
 export function Sections({ of }: { of: Schemas["Section"][] }) {
-  return of.map(({ title, summary, items, omitted }) => (
+  return of.map(({ label, title, summary, items, omitted }) => (
     <li key={title}>
       {items.length ? (
         <details className="grow" open={items.some(({ tone }) => tone !== "plain")}>
@@ -63,7 +66,7 @@ export function Sections({ of }: { of: Schemas["Section"][] }) {
           </summary>
           <div className="stack tight">
             {items.map((item, index) => (
-              <Item key={index} item={item} />
+              <Item key={index} item={item} isCode={label === "test"} />
             ))}
             {omitted > 0 && <small>and {omitted} more</small>}
           </div>
@@ -77,17 +80,33 @@ export function Sections({ of }: { of: Schemas["Section"][] }) {
   ));
 }
 
-export function Finding({ finding, href }: { finding: Schemas["Finding"]; href?: string }) {
+const OBJECTIONS: Schemas["Kind"][] = [
+  "counterexample",
+  "requirement_missing",
+  "unrelated_change",
+  "contradicts_goal",
+  "vetoed",
+];
+export const isAuditors = ({ kind }: Schemas["Finding"]) => OBJECTIONS.includes(kind);
+
+interface FindingProps {
+  finding: Schemas["Finding"];
+  href?: string;
+  /** The reader decides about it, so what its author should do is left out. */
+  isToDecide?: boolean;
+}
+
+export function Finding({ finding, href, isToDecide }: FindingProps) {
   const { kind, blocking, approvable, approved, path, line, message, remedy } = finding;
   const place = <code>{line ? `${path}:${line}` : path}</code>;
   return (
     <Notice tone={!blocking ? "plain" : approvable ? "warn" : "bad"}>
       <div className="row wrap">
         <strong>{spoken(kind)}</strong>
-        {approved && <Badge tone="good">Approved</Badge>}
+        {approved && <Badge tone="good">{isAuditors(finding) ? "Overruled" : "Approved"}</Badge>}
         {path && (href ? <Link href={href}>{place}</Link> : place)}
       </div>
-      {message} {remedy}
+      {message} {!isToDecide && remedy}
     </Notice>
   );
 }

@@ -21,7 +21,7 @@ from gema0.service.admin.demo import demo_request
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
 from gema0.service.landing import updating
-from gema0.service.runs import follow_up, multi_repo, relocation, status, submit
+from gema0.service.runs import beyond_goal, follow_up, multi_repo, relocation, status, submit
 from gema0.service.runs import handoff as handing_off
 from gema0.service.runs.launch import RunRequest
 from gema0.service.scheduler import foreground
@@ -55,11 +55,24 @@ def demo(as_json: bool) -> NoReturn:
     sys.exit(_drive(work, as_json))
 
 
-def resume(name: str, request: Resumed, changes: Layer, repo: Path | None, as_json: bool) -> NoReturn:
+def resume(
+    name: str,
+    request: Resumed,
+    changes: Layer,
+    repo: Path | None,
+    as_json: bool,
+    *,
+    to_mend: tuple[str, ...] | None,
+) -> NoReturn:
+    """`to_mend` holds the keys of defects beyond the goal, and is empty for all of them."""
+
     async def work(app: Installation, view: View) -> Run:
         await relocation.locate(app, name, repo)
-        view.name_rivals((await status.get_state(app, name)).spec.race)
-        return await follow_up.resume_here(app, name, request, view.echo, view.observe, changes)
+        view.name_rivals((run := await status.get_state(app, name)).spec.race)
+        message = request.message if to_mend is None else beyond_goal.message(run, to_mend, request.message)
+        return await follow_up.resume_here(
+            app, name, replace(request, message=message), view.echo, view.observe, changes
+        )
 
     sys.exit(_drive(work, as_json, may_go_on=True))
 

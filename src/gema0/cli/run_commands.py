@@ -96,7 +96,7 @@ def _goal(goal: str | None, file: str | None) -> str:
 def resume(
     name: options.RunName,
     keys: Annotated[
-        list[str] | None, typer.Argument(metavar="KEY", help="After --approve: the findings to approve.")
+        list[str] | None, typer.Argument(metavar="KEY", help="After --approve or --mend: which findings.")
     ] = None,
     message: Annotated[
         str | None,
@@ -106,6 +106,10 @@ def resume(
     ] = None,
     approve: Annotated[
         bool, typer.Option("--approve", help="Allow the test changes that the run waits on, or the KEYs.")
+    ] = False,
+    mend: Annotated[
+        bool,
+        typer.Option("--mend", help="Also mend what the auditor found beyond the goal: all, or the KEYs."),
     ] = False,
     *,
     given: options.Given,
@@ -118,13 +122,16 @@ def resume(
     from gema0.core.events import Resumed
     from gema0.service.config import combined
 
-    if keys and not approve:
+    if approve and mend:
+        raise InputError("Give --approve or --mend, and the other one afterwards.")
+    if keys and not (approve or mend):
         raise InputError("Put a message after --message, in quotes; or put --approve before the keys.")
     changes = options.layer(given) | ({"agent_command": agent_command} if agent_command else {})
     limits = changes.pop("limits", {})
     parsed = combined({"limits": limits}).limits.model_dump(include=set(limits))
-    request = Resumed(message, approve, **parsed, keys=tuple(keys or ()), by=getpass.getuser())
-    foreground.resume(name, request, changes, repo, as_json)
+    named = tuple(keys or ())
+    request = Resumed(message, approve, **parsed, keys=() if mend else named, by=getpass.getuser())
+    foreground.resume(name, request, changes, repo, as_json, to_mend=named if mend else None)
 
 
 @command(app)

@@ -11,6 +11,7 @@ from rich.console import Console
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
 from gema0.core.causes import AWAITS_APPROVAL
+from gema0.core.findings import OBJECTIONS
 from gema0.core.headline import with_status
 from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
@@ -42,11 +43,12 @@ def show_verdict(verdict: Verdict) -> None:
     if verdict.needs_only_approval:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:
-        show([("A reviewer approves one finding with --approve KEY.", "")])
+        verb = "overrules" if all(each.kind in OBJECTIONS for each in verdict.blocking) else "approves"
+        show([(f"A reviewer {verb} one finding with --approve KEY.", "")])
 
 
 async def print_run(app: "Installation", run: Run, as_json: bool) -> None:
-    """Prints a run. A person also sees the changed tests that wait for their approval."""
+    """Prints a run. A person also sees the code about which they must decide."""
     if as_json:
         print_json(run)
     elif run.cause and run.cause.kind in AWAITS_APPROVAL:
@@ -72,6 +74,9 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
     lines += [(f"  waiting {one_line(message)}", "") for message in run.waiting_messages]
     if disputed_diff:
         lines += [("", ""), *_coloured(disputed_diff)]
+    if run.verdict and run.verdict.beyond_goal and not (run.discarded or run.action):
+        to_plan = f", or gema0 plan add --from {run.id}" * bool(run.project_id)
+        lines += [("", ""), (f"Beyond the goal: gema0 resume {run.id} --mend [KEY...]{to_plan}", "")]
     show([*lines, ("", ""), *_next_steps(run)])
 
 

@@ -15,7 +15,7 @@ _ADVICE: Mapping[Remedy, str] = {
     Remedy.ANSWER: 'Answer it with `{resume} --message "..."`.',
     Remedy.APPROVE: 'Allow the changed tests with `{resume} --approve`, or refuse with `{resume} --message "..."`.',
     Remedy.APPROVE_BY_KEY: (
-        'Overrule that with `{resume} --approve {keys}`, or say what to do with `{resume} --message "..."`.'
+        'Overrule that with `{resume} --approve {keys}`, or send the work back with `{resume} --message "..."`.'
     ),
     Remedy.DELETE_BLOCK_FILE: f"Delete that file. {_OTHERWISE}",
     Remedy.SWITCH_ON: f"Run `gema0 autonomy on`. {_OTHERWISE}",

@@ -1,7 +1,7 @@
 """When findings go to a person, and what that person's approval covers."""
 
 from gema0.core.causes import Cause, CauseKind, Remedy
-from gema0.core.findings import Finding, Kind
+from gema0.core.findings import OBJECTIONS, Finding, Kind
 from gema0.core.run import RunState
 
 
@@ -23,9 +23,9 @@ def question(run: RunState) -> Cause | None:
         return with_remedy(Cause.of(CauseKind.NEEDS_APPROVAL, text).replace(remedies=()), run)
     if not (findings and run.report and all(_is_defended(finding, run) for finding in findings)):
         return None
-    names = ", ".join(dict.fromkeys(f.subject for f in findings))
-    cause = Cause.of(CauseKind.NEEDS_APPROVAL, names).replace(quote=run.report.reason, remedies=())
-    return with_remedy(cause, run)
+    is_dispute = all(finding.kind in OBJECTIONS for finding in findings)
+    cause = Cause.of(CauseKind.DISPUTED if is_dispute else CauseKind.NEEDS_APPROVAL, _names(findings))
+    return with_remedy(cause.replace(quote=run.report.reason, remedies=()), run)
 
 
 def with_remedy(cause: Cause, run: RunState) -> Cause:
@@ -42,6 +42,20 @@ def covered(run: RunState, *, test_changes: bool, keys: tuple[str, ...]) -> list
     """Returns the findings that an approval lifts. One that names no key covers only changes of tests."""
     open_to_it = [finding for finding in approvable(run) if finding.key in run.contested]
     return [f for f in open_to_it if f.key in keys or (test_changes and not keys and f.approvable)]
+
+
+def described(approved: list[Finding]) -> str:
+    """Words a person's decision for the receipt."""
+    overruled = [finding for finding in approved if finding.kind in OBJECTIONS]
+    others = [finding for finding in approved if finding not in overruled]
+    said = {"Overruled the auditor on": overruled, "Approved": others}
+    return " ".join(f"{verb} {_names(findings)}." for verb, findings in said.items() if findings)
+
+
+def _names(findings: list[Finding]) -> str:
+    # A missing requirement has neither a test nor a path.
+    names = (f'"{f.change}"' if f.kind is Kind.REQUIREMENT_MISSING else f.subject for f in findings)
+    return ", ".join(dict.fromkeys(names))
 
 
 def _is_defended(finding: Finding, run: RunState) -> bool:

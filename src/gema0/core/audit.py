@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from gema0.core.claims import CheckedClaim, distinct
 from gema0.core.findings import Finding, Kind
 from gema0.core.frozen import Frozen
-from gema0.core.text import one_line
+from gema0.core.text import listed, one_line
 from gema0.core.verdict import GOAL_NOT_TESTED, Audit, Verdict
+
+_RUN_BY_PROOF = (Kind.COUNTEREXAMPLE, Kind.CLAIM_FALSE)
 
 
 class Counterexamples(Frozen):
@@ -19,28 +21,37 @@ class Counterexamples(Frozen):
 class AuditResult(Frozen):
     audit: Audit | None = None
     problem: str = ""  # Why there is no audit.
-    # What stands behind a veto. A person can overrule each by its key.
+    # What stands behind a veto, which a person can overrule by its key, and the notes beyond the goal.
     findings: tuple[Finding, ...] = ()
+    files: dict[str, str] = {}  # The tests behind the findings, and their data.
+    not_run: tuple[str, ...] = ()  # Its test files that showed nothing.
     claims: tuple[CheckedClaim, ...] = ()  # The auditor's own.
     # The advice of a veto with no evidence, which no audit has lifted since.
     earlier_veto: str | None = None
 
     @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.blocking]
+
+    @property
+    def adds_to_proof(self) -> bool:
+        """True if the next proof has more to run than the last, even of the same code."""
+        return any(finding.kind in _RUN_BY_PROOF for finding in self.findings)
+
+    @property
     def is_bare_veto(self) -> bool:
-        return self.audit is not None and not (self.audit.approved or self.findings)
+        return self.audit is not None and not (self.audit.approved or self.blocking)
 
     def after(self, earlier: "AuditResult | None") -> "AuditResult":
         """Returns this result with an earlier audit's findings, unless this one approves or lists the requirements."""
         if earlier is None or (self.audit and (self.audit.approved or self.audit.requirements)):
             return self
-        # Counterexamples and claims are run again with each proof.
-        kept = [
-            each
-            for each in earlier.findings
-            if each.kind not in (Kind.COUNTEREXAMPLE, Kind.CLAIM_FALSE) and each not in self.findings
-        ]
+        # Each audit runs the tests beyond the goal again.
+        rerun = (*_RUN_BY_PROOF, *([Kind.BEYOND_GOAL] if self.audit else []))
+        kept = [each for each in earlier.findings if each.kind not in rerun and each not in self.findings]
         vetoed = earlier.audit.advice if earlier.is_bare_veto and earlier.audit else earlier.earlier_veto
-        return self.replace(findings=(*self.findings, *kept), earlier_veto=None if self.audit else vetoed)
+        result = self.replace(findings=(*self.findings, *kept))
+        return result if self.audit else result.replace(files=earlier.files, earlier_veto=vetoed)
 
 
 def with_findings(verdict: Verdict, findings: Iterable[Finding], approved: Collection[str]) -> Verdict:
@@ -56,7 +67,16 @@ def with_findings(verdict: Verdict, findings: Iterable[Finding], approved: Colle
 
 
 def audited(verdict: Verdict, result: AuditResult, approved: Collection[str]) -> Verdict:
-    verdict = with_findings(verdict, result.findings, approved)
+    changed = {file.path for file in verdict.files}
+    # An earlier audit may have named a file that has since been taken out.
+    findings = [
+        finding
+        for finding in result.findings
+        if finding.kind is not Kind.UNRELATED_CHANGE or finding.path in changed or verdict.files_omitted
+    ]
+    verdict = with_findings(verdict, findings, approved).replace(
+        audit_files=verdict.audit_files | result.files
+    )
     claims = distinct([*verdict.claims, *result.claims])
     is_shown = any(claim.proves for claim in claims)
     unproven = [text for text in verdict.unproven if not (is_shown and text.startswith(GOAL_NOT_TESTED))]
@@ -72,5 +92,7 @@ def _unproven(result: AuditResult) -> Iterator[str]:
     if result.is_bare_veto:
         advice = one_line(result.audit.advice, 400)
         yield f"The auditor vetoed the work, with no evidence that Gema0 could check: {advice}"
+    if result.not_run:
+        yield f"Gema0 could not run these files of the auditor's, so they show nothing: {listed(result.not_run)}"
     if untested := [each.text for each in result.audit.requirements if each.status == "untested"]:
         yield f"No test shows these requirements: {one_line('; '.join(untested), 600)}"

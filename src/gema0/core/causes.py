@@ -79,6 +79,7 @@ class CauseKind(StrEnum):
     AGENT_FAILED = "agent_failed", Reason.AGENT_FAILED, Remedy.RETRY
     TIMEOUT = "timeout", Reason.TIMEOUT, Remedy.RESUME, "{text} Its work so far is on the branch."
     NEEDS_APPROVAL = "needs_approval", Reason.NEEDS_APPROVAL, Remedy.APPROVE, "This needs approval: {text}.{quoted}"
+    DISPUTED = "disputed", Reason.NEEDS_APPROVAL, Remedy.APPROVE_BY_KEY, "The agent and the auditor disagree about {text}, so you decide.{quoted}"
     CONTRADICTS_GOAL = "contradicts_goal", Reason.NEEDS_APPROVAL, Remedy.APPROVE_BY_KEY, "The auditor says that a test contradicts the goal, so no honest code can meet both. {text}"
     HANDOFF_BLOCK = "handoff_block", Reason.HANDOFF_BLOCK, Remedy.DELETE_BLOCK_FILE, '{path} says: "{text}"'
     KILL_SWITCH = "kill_switch", Reason.AUTONOMY_OFF, Remedy.SWITCH_ON, "Autonomy is switched off{on_machine}."
@@ -116,7 +117,7 @@ PAUSES = frozenset(
     }
 )
 OUT_OF_TIME = (CauseKind.MAX_TIME, CauseKind.RATE_LIMIT)
-AWAITS_APPROVAL = (CauseKind.NEEDS_APPROVAL, CauseKind.CONTRADICTS_GOAL)
+AWAITS_APPROVAL = (CauseKind.NEEDS_APPROVAL, CauseKind.DISPUTED, CauseKind.CONTRADICTS_GOAL)
 
 
 class Cause(WithDerivedFields):

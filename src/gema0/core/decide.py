@@ -167,10 +167,11 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
 
 def _checked(run: RunState) -> RunState:
     run = run.replace(verdict=run.unaudited or run.verdict, unaudited=None)
-    if not _wants_audit(run):
-        return _reviewed(run)
-    if run.audit and run.audited_tree == (run.tree or run.head):
+    is_wanted = _wants_audit(run)
+    if run.audit and run.audited_tree == (run.tree or run.head) and (is_wanted or run.audit.blocking):
         return _with_audit(run)
+    if not is_wanted:
+        return _reviewed(run)
     if run.spec.auditor_is_automatic and (limit := _limit_before(run, Action.AUDIT)):
         return _with_audit(run.replace(audit=AuditResult(problem=limit.message).after(run.audit)))
     return _go(run, Action.AUDIT)
@@ -195,13 +196,14 @@ def _audited(run: RunState, event: events.Audited) -> RunState:
         return _go(run, Action.AUDIT) if run.verdict.status == "verified" else _reviewed(run)
     result, run = event.result.after(run.audit), reporting.with_auditors_claims(run, event.result.claims)
     is_first_failure = not has_answered and run.audit is not None and run.audit.audit is not None
-    if is_first_failure and result.findings and not _limit_before(run, Action.AUDIT):
+    if is_first_failure and result.blocking and not _limit_before(run, Action.AUDIT):
         return _go(run.replace(audit=result, audited_tree=None), Action.AUDIT)  # Only it can lift them.
     return _with_audit(
         run.replace(
             audit=result,
             audited_tree=(run.tree or run.head) if has_answered else None,
             counterexamples=event.counterexamples or run.counterexamples,
+            judged_tree=None if result.adds_to_proof else run.judged_tree,
         )
     )
 
@@ -356,11 +358,11 @@ def _approved(run: RunState, event: events.Resumed) -> RunState:
     if not (findings := approvals.covered(run, test_changes=event.approve, keys=event.keys)):
         return run
     keys = tuple(finding.key for finding in findings)
-    names = ", ".join(dict.fromkeys(f.subject for f in findings))
+    decision = Decision(by=event.by, at=run.clock, text=approvals.described(findings), keys=keys)
     return run.replace(
         approved=(*run.approved, *keys),
         contested=tuple(key for key in run.contested if key not in keys),
-        decisions=(*run.decisions, Decision(by=event.by, at=run.clock, text=f"Approved {names}.", keys=keys)),
+        decisions=(*run.decisions, decision),
         is_block_lifted=run.reported == "blocked" or run.is_block_lifted,
         # A file that was left out of the commit has to be saved first.
         action=Action.SAVE if any(finding.kind in WITHHELD for finding in findings) else Action.VERIFY,

@@ -2,7 +2,7 @@
 
 import hashlib
 from enum import Enum, StrEnum
-from typing import Self
+from typing import Literal, Self
 
 from gema0.core.frozen import WithDerivedFields, derived_field
 from gema0.core.text import one_line
@@ -15,7 +15,8 @@ class Approval(Enum):
     NOT_NEEDED = "it never blocks"
 
 
-_DISPUTE = "If it is wrong about the goal, say why under `## Disputes`."
+OnBase = Literal["passed", "failed"]
+ON_BASE = {"passed": "a regression: it passes on the base", "failed": "it fails on the base too"}
 _RESTORE = "Restore what it checked and fix the code, or say why that is no longer needed."
 
 
@@ -98,11 +99,15 @@ class Kind(StrEnum):
         "Resolve that. If this version is the right one, say why under `## Disputes`.")
     CLAIM_FALSE = ("claim_false", Approval.BY_KEY,
         "[a claim](claims.md) does not hold",
-        f"Make it true, or withdraw it if it is your own. {_DISPUTE}")
+        "Make it true, or withdraw it if it is your own.")
     COUNTEREXAMPLE = ("counterexample", Approval.BY_KEY,
-        "a test that [the auditor](audit.md) wrote fails", f"Make it pass. {_DISPUTE}")
+        "a test that [the auditor](audit.md) wrote fails; `on_base` is `passed` for a regression, or else `failed`",
+        "Make it pass.")
     REQUIREMENT_MISSING = ("requirement_missing", Approval.BY_KEY,
-        "the auditor finds that the code does not meet a requirement of the goal", f"Meet it. {_DISPUTE}")
+        "the auditor finds a requirement of the goal missing, or an invariant or a stated convention broken",
+        "Meet it.")
+    UNRELATED_CHANGE = ("unrelated_change", Approval.BY_KEY,
+        "the auditor finds a file or an edit that the goal does not need", "Take it out.")
     CONTRADICTS_GOAL = ("contradicts_goal", Approval.BY_KEY,
         "the auditor finds that no correct code can pass an existing test")
     VETOED = ("vetoed", Approval.BY_KEY, "the named auditor of `verify` vetoed, with no evidence that Gema0 could run")
@@ -130,12 +135,18 @@ class Kind(StrEnum):
     COMMIT_UNDONE = ("commit_undone", Approval.NOT_NEEDED, "the change takes back one of the base's last 10 commits")
     DEPENDENCIES_INSTALLED = ("dependencies_installed", Approval.NOT_NEEDED,
         "the checks ran with the new version of a package")
+    BEYOND_GOAL = ("beyond_goal", Approval.NOT_NEEDED,
+        "the auditor found a defect that the base has too, and that the goal does not ask to mend")
     PARTIAL_RUN = ("partial_run", Approval.NOT_NEEDED, "only the tests that failed last time were run")
 # fmt: on
 
 
 # The file is left out of a run's commits.
 WITHHELD = frozenset({Kind.SECRET_ADDED, Kind.LARGE_FILE, Kind.LINK_OUTSIDE, Kind.NOT_COMMITTED})
+# An auditor's objections. A person who approves one overrules the auditor.
+OBJECTIONS = frozenset(
+    {Kind.COUNTEREXAMPLE, Kind.REQUIREMENT_MISSING, Kind.UNRELATED_CHANGE, Kind.CONTRADICTS_GOAL, Kind.VETOED}
+)
 # Notes that a person is told of even when the work is verified.
 WORTH_A_LOOK = frozenset({Kind.SENSITIVE_PATH, Kind.COMMIT_UNDONE})
 
@@ -152,6 +163,8 @@ class Finding(WithDerivedFields):
     approved: bool = False
     # A digest of the change that the finding is about.
     change: str = ""
+    # How an auditor's test, which fails on the head, ended on the base.
+    on_base: OnBase | None = None
 
     @classmethod
     def of(cls, kind: Kind, message: str, *, is_note: bool = False, **about: object) -> Self:
@@ -186,7 +199,7 @@ class Finding(WithDerivedFields):
     def weight(self) -> str:
         if self.blocking:
             return "needs approval" if self.approvable else "blocking"
-        return "approved" if self.approved else "note"
+        return "note" if not self.approved else "overruled" if self.kind in OBJECTIONS else "approved"
 
     @property
     def subject(self) -> str:

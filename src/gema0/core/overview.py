@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gema0.core.findings import WORTH_A_LOOK, Finding
+from gema0.core import audit_sections
+from gema0.core.findings import WORTH_A_LOOK, Finding, Kind
 from gema0.core.frozen import Frozen
 from gema0.core.report import RunReport
 from gema0.core.sections import Attachment, Item, Section
@@ -68,13 +69,15 @@ def shown_sections(verdict: Verdict) -> list[Section]:
 
 def shown_findings(verdict: Verdict) -> list[Finding]:
     """Returns the findings that the overview does not hold, with the blocking ones first."""
-    return sorted((f for f in verdict.findings if f.kind not in WORTH_A_LOOK), key=lambda f: not f.blocking)
+    held = (*WORTH_A_LOOK, Kind.BEYOND_GOAL)
+    return sorted((f for f in verdict.findings if f.kind not in held), key=lambda f: not f.blocking)
 
 
 def _to_decide(verdict: Verdict) -> Iterator[Section]:
     audit = verdict.audit
     if audit and audit.approved:
         yield Section(label="auditor", title="The auditor's remarks", quote=audit.advice)
+    yield audit_sections.beyond_goal(verdict)
     migrations = [file for file in verdict.files if _MIGRATION.search(file.path)]
     items = [
         Item(

@@ -115,6 +115,8 @@ class Verdict(WithDerivedFields):
     # Set if the change is all of a sort for which no test can be asked.
     changes_only: Literal["prose", "dependencies"] | None = None
     audit: Audit | None = None  # None when no auditor has answered.
+    # By path, the auditor's test files and their data: those behind a finding, and those that the branch lacks.
+    audit_files: dict[str, str] = {}
     # Checks that fail on the base too, and that the proof's purpose lets stay red.
     left_out: list[str] = []
     # What steps have to show beyond the fields above. `sections` includes these.
@@ -156,6 +158,10 @@ class Verdict(WithDerivedFields):
     @property
     def blocking(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.blocking]
+
+    @property
+    def beyond_goal(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind is Kind.BEYOND_GOAL]
 
     @property
     def needs_only_approval(self) -> bool:

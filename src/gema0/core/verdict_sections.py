@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gema0.core.headline import audit_headline, how_it_ended
+from gema0.core import audit_sections
+from gema0.core.headline import how_it_ended
 from gema0.core.sections import Item, Section, Tone
 from gema0.core.text import counted, format_duration, listed, telling_line
 
 if TYPE_CHECKING:
     from gema0.core.claims import CheckedClaim
-    from gema0.core.verdict import Audit, ChangedFile, Coverage, Tests, Verdict
+    from gema0.core.verdict import ChangedFile, Coverage, Tests, Verdict
 
 CHANGES = "Changes"
 _TEST_LISTS = {
@@ -28,7 +29,7 @@ def sections(verdict: "Verdict") -> list[Section]:
         *map(_claim, verdict.claims),
         *verdict.step_sections,
         *_files(verdict),
-        *([_audit(verdict.audit)] if verdict.audit else []),
+        *audit_sections.sections(verdict),
     ]
     return [section for section in every if not section.is_empty]
 
@@ -111,20 +112,3 @@ def _coverage(coverage: "Coverage") -> Section:
     )
     section = Section(label="lines", title="Coverage", summary=summary, is_minor=True)
     return section.listing(items, len(coverage.not_run))
-
-
-def _audit(audit: "Audit") -> Section:
-    items = []
-    for each in audit.requirements:
-        more = f" and {len(each.tests) - 2} more" if len(each.tests) > 2 else ""
-        tests = f" ({', '.join(each.tests[:2])}{more})" if each.tests else ""
-        items.append(
-            Item(
-                text=f"{each.status}: {each.text}{tests}", tone="good" if each.status == "tested" else "warn"
-            )
-        )
-    if audit.test_changes:
-        items.append(Item(text=f"On the changed tests: {audit.test_changes}", tone="warn"))
-    if audit.advice and not audit.approved:
-        items.append(Item(text=f"Advice: {audit.advice}", tone="warn"))
-    return Section(label="audit", title="Audit", summary=audit_headline(audit), items=items)

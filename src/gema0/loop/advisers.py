@@ -48,7 +48,8 @@ async def ask(leased: LeasedRun, trees: Trees, agent: AgentSpec, role: Role, que
         question += f"\nSave your reply to {notes.path / _ANSWER_FILE[role]}\n"
 
     async def take_turn(answer: Path) -> Outcome:
-        outcome = await give_turn(leased, agent, role, question, trees.advice.exec_env, answer=answer)
+        exec_env = trees.base.opened_to(trees.advice.exec_env)
+        outcome = await give_turn(leased, agent, role, question, exec_env, answer=answer)
         is_cut = isinstance(outcome, TimedOut) or (isinstance(outcome, Finished) and outcome.cut_short)
         most = leased.run.limits.max_cost
         if is_cut and most is not None and leased.cost_used >= most:
@@ -70,13 +71,15 @@ class Adviser:
     tree: WorkTree
     timeout: float
     mask: Callable[[str], str]
+    base: WorkTree | None = None  # A second tree in which it may run commands.
 
     async def ask(self, question: str) -> str:
         question = self.mask(question)
 
         async def take_turn(answer: Path) -> Outcome:
             key = await self.runtime.key_of(self.agent)
-            exec_env = agent_env(self.tree.exec_env, self.agent, self.role, answer, key, GEMA0_ITERATION="1")
+            exec_env = self.base.opened_to(self.tree.exec_env) if self.base else self.tree.exec_env
+            exec_env = agent_env(exec_env, self.agent, self.role, answer, key, GEMA0_ITERATION="1")
             turn = Turn(self.role, question, exec_env, answer, lambda _: None, lambda _: None, key=key)
             try:
                 async with clock.timeout(self.timeout):
@@ -88,11 +91,11 @@ class Adviser:
 
 
 async def scratch_tree(
-    runtime: Runtime, scratch: PrivateGitDir, policy: Policy, project_id: str | None
+    runtime: Runtime, scratch: PrivateGitDir, policy: Policy, project_id: str | None, name: str = "advice"
 ) -> WorkTree:
     """A tree for an `Adviser`, which is removed with `scratch`."""
     sandbox = None if await runtime.why_unconfined() else runtime.sandbox
-    tree = Tree(scratch, scratch.path.parent / "advice", "advice")
+    tree = Tree(scratch, scratch.path.parent / name, name)
     work = WorkTree(tree, policy, sandbox, runtime.cache(project_id) / "agents")
     scratch.closing.push_async_callback(work.tear_down)
     return work

@@ -4,11 +4,11 @@ from gema0.core.audit import Counterexamples
 from gema0.core.findings import Kind
 from gema0.core.reporting import lacks_evidence
 from gema0.core.run import RunState
-from gema0.core.text import clip, fenced, one_line
+from gema0.core.text import clip, fenced, listed, one_line
 from gema0.core.verdict import Verdict
 from gema0.proof.report.brief import obstacles
 
-_TEST_FILES, _TEST_FILE_SIZE, _SAID_SIZE = 3, 6000, 4000
+_TEST_FILES_SIZE, _SAID_SIZE = 20_000, 4000
 
 
 def document(run: RunState) -> str:
@@ -18,7 +18,7 @@ def document(run: RunState) -> str:
 def brief(run: RunState) -> str:
     parts = [f"Result: {run.history[-1].result}"]
     if run.verdict and run.history[-1].status:
-        parts += obstacles(run.verdict)
+        parts += obstacles(run.verdict, may_dispute=True)
         parts += _counterexamples(run.verdict, run.counterexamples)
     if run.report_problem:
         parts.append(f"### Your report was not accepted\n\n{run.report_problem}")
@@ -63,9 +63,27 @@ def last_report(run: RunState) -> str:
 
 
 def _counterexamples(verdict: Verdict, known: Counterexamples) -> list[str]:
-    paths = dict.fromkeys(f.path for f in verdict.blocking if f.kind is Kind.COUNTEREXAMPLE and f.path)
-    return [
-        f"### The auditor's {path}\n\nGema0 runs its own copy. Add the file to the project if it is right.\n\n"
-        + fenced(clip(known.files[path], _TEST_FILE_SIZE))
-        for path in list(paths)[:_TEST_FILES]
-    ]
+    """Shows the auditor's files that fail, and offers those that pass and that the branch lacks."""
+    failing = {f.path for f in verdict.blocking if f.kind is Kind.COUNTEREXAMPLE}
+    overruled = {f.path for f in verdict.findings if f.kind is Kind.COUNTEREXAMPLE} - failing
+    paths = [path for path in known.files if path in verdict.audit_files and path not in overruled]
+    if not paths:
+        return []
+    keep = (
+        "Gema0 runs its own copy of these. A test that found a fault is worth keeping, so as part of your change, add "
+        "them to the project once they pass: as they are, or under the same names where the project's tests belong."
+        if failing
+        else "These pass now, and the branch lacks them. A test that found a fault is worth keeping, so add them to "
+        "the project as part of your change, unless its own tests show the same."
+    )
+    beyond = [f"`{note.test}`" for note in verdict.beyond_goal if note.path in paths]
+    parts = [f"### The auditor's tests\n\n{keep}"]
+    parts += [f"Leave out {listed(beyond)}: that defect is beyond the goal, and not yours to mend."] * bool(
+        beyond
+    )
+    room = _TEST_FILES_SIZE
+    for path in sorted(paths, key=lambda path: path not in failing):
+        if room > 0:
+            parts.append(f"{path}:\n\n{fenced(clip(known.files[path], max(room, _SAID_SIZE)))}")
+        room -= len(known.files[path])
+    return parts

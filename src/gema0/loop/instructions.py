@@ -19,6 +19,8 @@ _MOST_FILES = 40
 
 _RULES = """\
 - Work only in this folder. You need not commit.
+- Follow the conventions that the project states, as in CONTRIBUTING.md or AGENTS.md. Change nothing that the goal \
+does not need, and leave no scratch file or report behind.
 - Gema0 runs the checks itself in a fresh checkout, and replays the original tests on your code. Do not delete, \
 skip or weaken tests, change how they are run, or treat their inputs specially.
 - If the goal itself needs an existing test to change, change it, report `done`, and say why under \

@@ -12,7 +12,9 @@ from gema0.core.findings import Finding
 from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
 from gema0.loop import advisers, instructions, racing
-from gema0.loop.auditing import Auditing, Subject
+from gema0.loop.audit.auditing import Auditing
+from gema0.loop.audit.subject import Subject
+from gema0.loop.audit.trees import AuditTrees
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
 from gema0.proof import prove
@@ -52,12 +54,13 @@ async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Eve
         run.report,
         run.on_last_step,
         run.counterexamples,
+        run.audit or AuditResult(),
+        run.approved,
     )
+    auditing = Auditing(auditor.name, AuditTrees(trees.advice, trees.base), checker, leased.log.mask)
     ask = partial(advisers.ask, leased, trees, auditor, Role.AUDITOR)
     try:
-        return events.Audited(
-            *await Auditing(auditor.name, trees.advice, checker, leased.log.mask).run(subject, ask)
-        )
+        return events.Audited(*await auditing.run(subject, ask))
     except advisers.NoAnswerError as error:
         cause = error.event.cause if isinstance(error.event, events.Halted) else None
         if run.spec.auditor_is_automatic and cause and cause.kind is not CauseKind.MAX_COST:
@@ -70,8 +73,7 @@ async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
     await asyncio.to_thread(trees.private_git.objects.restore)
     await trees.repo.pin(leased.run.id, None)
     await trees.tear_down(leased.log.notice)
-    await trees.proof.discard()
-    await trees.advice.discard()
+    await trees.discard_scratch()
     return events.Sealed(receipt)
 
 
@@ -117,7 +119,7 @@ def _approval(run: RunState, finding: Finding) -> str:
     allowance = run.spec.policy.allowance_for(finding)
     if finding.key in run.approved or not allowance:
         decision = next((each for each in run.decisions if finding.key in each.keys), None)
-        by = f"approved by {_signature(decision)}" if decision and decision.by else "approved by a person"
+        by = f"{finding.weight} by {_signature(decision) if decision and decision.by else 'a person'}"
     else:
         by = f"allowed by {allowance}"
     return f"{finding.test or finding.path or finding.message}: {by}"

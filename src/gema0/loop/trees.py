@@ -25,6 +25,7 @@ class Trees:
     proof: WorkTree
     # An adviser may never ask before it writes, so it gets a tree whose changes are thrown away.
     advice: WorkTree
+    base: WorkTree  # Beside it, the code from before the change, for an auditor to run.
 
     @classmethod
     async def open(cls, runtime: Runtime, spec: RunSpec) -> Self:
@@ -50,6 +51,7 @@ class Trees:
             work=work_tree(WORK, repo.root if spec.in_place else folder / WORK, "agents"),
             proof=work_tree(PROOF, folder / PROOF, "checks"),
             advice=work_tree("advice", folder / "advice", "agents"),
+            base=work_tree("base", folder / "base", "agents"),
         )
         await trees.work.learn_secrets()
         return trees
@@ -57,6 +59,15 @@ class Trees:
     @property
     def repo(self) -> Repository:
         return self.private_git.repo
+
+    @property
+    def _scratch(self) -> tuple[WorkTree, ...]:
+        return self.proof, self.advice, self.base
+
+    async def discard_scratch(self) -> None:
+        """Discards every tree but the executor's."""
+        for each in self._scratch:
+            await each.discard()
 
     async def restore_objects(self) -> None:
         """Puts back what a `git gc` in the user's repository has deleted."""
@@ -68,11 +79,10 @@ class Trees:
         """Runs `teardown` in each tree that was set up. If the run goes on, they are set up again."""
         if not self.work.policy.teardown:
             return
-        problems = [await each.tear_down() for each in (self.work, self.proof, self.advice)]
+        problems = [await each.tear_down() for each in (self.work, *self._scratch)]
         for problem in dict.fromkeys(filter(None, problems)):
             notice(problem)
-        await self.proof.discard()
-        await self.advice.discard()
+        await self.discard_scratch()
 
     async def follow_move(self, head: str) -> None:
         """Follows a repository that has moved. Trees point into it, so those with no unsaved work are made anew."""
@@ -86,8 +96,7 @@ class Trees:
     async def discard_if_saved(self, head: str) -> None:
         """Discards the trees, so that they are set up anew. One that holds work which `head` lacks stays."""
         self.break_locks()
-        await self.proof.discard()
-        await self.advice.discard()
+        await self.discard_scratch()
         is_own = self.work.is_ready and not self.work.in_place
         if is_own and await self.work.tree.snapshot() == await self.private_git.tree_of(head):
             await self.discard_work(head)
@@ -103,7 +112,7 @@ class Trees:
 
     async def refresh_git(self, base: str, head: str) -> None:
         """Gives each tree's own git the history and the refs that an update has brought."""
-        for each in (self.work, self.proof, self.advice):
+        for each in (self.work, *self._scratch):
             if each.is_ready and await each.tree.is_git_behind(base):
                 if each is self.work:
                     leftovers.set_aside(each.tree, await leftovers.find(each.tree, head), git_only=True)
@@ -112,7 +121,7 @@ class Trees:
                     leftovers.bring_back(each.tree)
 
     def break_locks(self) -> None:
-        for each in (self.work, self.proof, self.advice):
+        for each in (self.work, *self._scratch):
             each.tree.break_locks()
 
 

@@ -38,6 +38,6 @@ async def check_claims(
     from gema0.proof.steps.claims import step
     from gema0.proof.verdict import presentable_claims
 
-    run, delta = await checker.run_with(base, head, {}), await checker.delta(base, head)
+    run, delta = await checker.head_run(base, head), await checker.delta(base, head)
     await checker.provide_head(delta)
     return presentable_claims(await step.check(claims, checker, delta, run))

@@ -22,7 +22,7 @@ async def run(checker: Checker, author: Version, other: Version, goal: str) -> l
     """Runs the author's new tests on the other solution. Returns one result for each test function."""
     try:
         theirs, before = await checker.delta(*author), (await checker.base_run(author[0])).results
-        own = await checker.run_with(*author, {})
+        own = await checker.head_run(*author)
         known = {theirs.moved(test) for test in before}
         passed = having(own.results, "passed")
         new = [test for test in passed if test not in known]
@@ -31,7 +31,7 @@ async def run(checker: Checker, author: Version, other: Version, goal: str) -> l
         if not (new or edited):
             return []
         ours = await checker.delta(*other)
-        results = (await checker.run_with(*other, {}, tree=await _with_tests_of(theirs, ours))).results
+        results = (await checker.head_run(*other, tree=await _with_tests_of(theirs, ours))).results
     except SetupError:
         return []
     new += [test for test in edited if outcome_of(results, test) == "failed" and test in results]

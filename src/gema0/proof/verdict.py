@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -87,6 +87,7 @@ def verdict_of(proof: Proof) -> Verdict:
         coverage=_shortened(proof.result(Measured).coverage),
         step_sections=[_shown(section, masker) for result in proof.results for section in result.sections],
         files=[file.replace(path=printable(file.path)) for file in files[:MOST_FILES]],
+        audit_files={path: text for result in proof.results for path, text in result.audit_files.items()},
         changes_only=_changes_only(proof.delta),
         files_omitted=len(files[MOST_FILES:]),
     )
@@ -94,9 +95,12 @@ def verdict_of(proof: Proof) -> Verdict:
 
 def presentable_claims(result: Claimed) -> tuple[list[CheckedClaim], list[Finding]]:
     masker = Masker(secret_values())
-    return [_shown_claim(each, masker) for each in result.claims], [
-        _sanitized(f, masker) for f in result.findings
-    ]
+    return [_shown_claim(each, masker) for each in result.claims], presentable(result.findings)
+
+
+def presentable(findings: Iterable[Finding]) -> list[Finding]:
+    masker = Masker(secret_values())
+    return [_sanitized(finding, masker) for finding in findings]
 
 
 def _changes_only(delta: Delta) -> Literal["prose", "dependencies"] | None:

@@ -35,6 +35,17 @@ def write_atomic(path: Path, content: str | bytes, *, mode: int = 0o666, durable
         draft.unlink(missing_ok=True)
 
 
+def write_inside(root: Path, path: str, content: bytes | None) -> None:
+    """Writes a file of a tree, or with None removes it. A link in place of a folder, which could lead out, goes."""
+    for folder in reversed(Path(path).parents[:-1]):
+        if (root / folder).is_symlink() or (root / folder).is_file():
+            remove(root / folder)
+    executable = content is not None and (content.startswith(b"#!") or os.access(root / path, os.X_OK))
+    remove(root / path)
+    if content is not None:
+        write_atomic(root / path, content, mode=0o777 if executable else 0o666)
+
+
 def create_once(path: Path, content: str, *, mode: int = 0o666) -> str:
     """Writes a file unless it exists, and returns its text. Of several processes, the first one's content stands."""
     if not path.exists():

@@ -73,6 +73,17 @@ class WorkTree:
         return self._exec_env({})
 
     @property
+    def own_variables(self) -> dict[str, str]:
+        """The variables that make a command use this tree's packages and ports, and not another tree's."""
+        env = self.exec_env.env
+        return {name: env[name] for name in ("PATH", *self._variables)}
+
+    def opened_to(self, exec_env: ExecEnv) -> ExecEnv:
+        """Returns another tree's environment, from which commands can work in this tree too, if it is ready."""
+        frozen = [self.path / path for path in (*self._shared_paths, *self._filter_scripts)]
+        return exec_env.with_access(readable=frozen, writable=[self.path]) if self.is_ready else exec_env
+
+    @property
     def confinement(self) -> Confinement:
         return Confinement(self.tree, self.policy, self._package_caches)
 

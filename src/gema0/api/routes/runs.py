@@ -5,11 +5,13 @@ from fastapi import APIRouter, Query
 from gema0.api.context import V2, App, Caller, Paged
 from gema0.core.fields import Page
 from gema0.core.phases import Phase
+from gema0.core.project import PlanItem
 from gema0.core.run import Iteration, Run
 from gema0.core.verdict import ChangedFile
 from gema0.service.landing import requests
 from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
+from gema0.service.plans import from_audit
 from gema0.service.runs import runs
 
 router = APIRouter(prefix=f"{V2}/runs")
@@ -105,6 +107,14 @@ async def discard_run(
 async def pick_run(app: App, caller: Caller, run_id: str) -> Run:
     """Makes this run the winner of its race."""
     return await runs.pick(app, caller, run_id)
+
+
+@router.post("/{run_id}/plan")
+async def add_defects_to_plan(
+    app: App, caller: Caller, run_id: str, params: from_audit.Defects | None = None
+) -> Page[PlanItem]:
+    """Adds an item to the project's plan for each defect that the auditor found beyond the run's goal."""
+    return await from_audit.add_to_own_project(app, caller, run_id, params or from_audit.Defects())
 
 
 @router.post("/{run_id}/pr")

@@ -7,12 +7,14 @@ from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, WhichRepo, project_command, table
 from gema0.cli.options import Json
 from gema0.cli.shell import Exit, warn
+from gema0.core.errors import InputError
 from gema0.core.options import Place
 from gema0.service.forges.logins import Login
 from gema0.service.installation import Installation
 from gema0.service.landing.landing import AcceptOptions
 from gema0.service.landing.pull_requests import PullRequestOptions
-from gema0.service.plans import plan_items, plan_runs, results
+from gema0.service.plans import from_audit, plan_items, plan_runs, results
+from gema0.service.runs import status as run_status
 
 app = typer.Typer()
 COLUMNS = ("id", "status", "priority", "title", "depends_on")
@@ -33,7 +35,9 @@ _item_flags = options.with_flags(Place.ITEM, agent="Who does this item.", checks
 @_item_flags
 async def add(
     me: Admin,
-    title: Annotated[str, typer.Argument(metavar="TITLE", help="What should be done.")],
+    title: Annotated[
+        str, typer.Argument(metavar="TITLE", help="What should be done.", show_default=False)
+    ] = "",
     project: InProject = "",
     description: Description = None,
     priority: options.Priority = None,
@@ -41,8 +45,16 @@ async def add(
     repo_path: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Its repository. Repeat it to span several.")
     ] = None,
+    from_run: Annotated[
+        str | None, typer.Option("--from", metavar="RUN", help="Add what its auditor found beyond the goal.")
+    ] = None,
 ) -> Output:
     """Add an item to the plan."""
+    if bool(title) == bool(from_run):
+        raise InputError("Give either the item's title, or --from RUN.")
+    if from_run:
+        run = await run_status.get_state(me.app, from_run)
+        return table(await from_audit.add(me.app, me.user, project, run), *COLUMNS)
     first, others = (repo_path[0], repo_path[1:]) if repo_path else (None, None)
     new = me.request(
         plan_items.NewItem, depends_on=await _ids(me.app, project, after), repo_path=first, repo_paths=others

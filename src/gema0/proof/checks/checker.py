@@ -1,6 +1,6 @@
 """The tree in which checks run, with what is known of the commits that were checked there."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -103,16 +103,16 @@ class Checker:
         if not (outcome.failed or outcome.flaky or self.suite.has_other_packages):
             await remember(self.suite, head, self.cache, outcome.head)
 
-    async def run_with(
-        self, base: str, head: str, test_files: Mapping[str, str], *, tree: str | None = None
-    ) -> SuiteRun:
-        """Runs the checks on a head that was proven, or on a `tree` made from it, with these files added."""
-        if self._last_head and self._last_head[0] == head and not (test_files or tree):
+    async def head_run(self, base: str, head: str, *, tree: str | None = None) -> SuiteRun:
+        """Returns the checks on a head that was proven, or on a `tree` made from it."""
+        if self._last_head and self._last_head[0] == head and not tree:
             return self._last_head[1]
+        await self.ready_for(base, head)
+        return await self.suite.run(tree or head)
+
+    async def ready_for(self, base: str, head: str) -> None:
         if self._provided != head:
             await self.provide_head(await self.delta(base, head))
-        overlay = {path: text.encode() for path, text in test_files.items()}
-        return await self.suite.run(tree or head, overlay, collect=True)
 
     async def _provide(self, commit: str) -> None:
         """Makes the tree ready, and makes it anew unless `setup` would give the same for this commit."""

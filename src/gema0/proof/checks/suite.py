@@ -25,7 +25,7 @@ from gema0.proof.runners.report_pipe import report_pipe
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import local_secrets
 from gema0.workspace.environment import secret_values
-from gema0.workspace.files import remove, write_atomic
+from gema0.workspace.files import write_atomic, write_inside
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.worktree import SetupError, WorkTree
 
@@ -105,6 +105,8 @@ class Suite:
     fetches: list[Fetch] = field(default_factory=list)
     # Whether measuring also records which test runs each line. That is slower.
     lines_by_test: bool = False
+    # The seconds after which a selected test has failed.
+    test_timeout: float | None = None
 
     # The tree and the overlaid paths of the last run, while bytecode is kept from one run to the next.
     _last: tuple[str, set[str]] | None = None
@@ -171,7 +173,7 @@ class Suite:
         *,
         commands: Iterable[str] | None = None,
         secret: bool = False,
-        collect: bool = False,
+        also: Iterable[str] = (),
         measure: ChangedLines | None = None,
         only: Selection | None = None,
         tests_only: bool = False,
@@ -179,7 +181,7 @@ class Suite:
     ) -> SuiteRun:
         """Runs the checks on a tree. With `secret`, the overlay leaves no output, file or cache entry.
 
-        With `secret` or `collect`, the overlay's tests run even where a check names others.
+        The test files `also`, and a secret overlay's, run even where a check names others.
         `measure` names the lines whose coverage is recorded.
         """
         commands = list(commands or self.work.policy.checks)
@@ -191,9 +193,9 @@ class Suite:
             return SuiteRun([Check(result, [], self.recipe(result.command)) for result in results])
         try:
             for path, content in (overlay or {}).items():
-                self._write_file(path, content)
+                write_inside(self.work.path, path, content)
             exec_env = self._exec_env(secret)
-            also = tuple(path for path in overlay or () if (secret or collect) and role_of(path) == "test")
+            also = (*also, *(path for path in overlay or () if secret and role_of(path) == "test"))
             checks = [
                 await self._check(exec_env, command, also, measure or {}, only, tests_only, timeout)
                 for command in commands
@@ -248,17 +250,6 @@ class Suite:
             if (self.work.path / path).parent.resolve().is_relative_to(self.work.path.resolve()):
                 language_of(path).drop_compiled(self.work.path / path)
 
-    def _write_file(self, path: str, content: bytes | None) -> None:
-        target = self.work.path / path
-        # A committed link in place of a folder could lead out of the tree.
-        for folder in reversed(Path(path).parents[:-1]):
-            if (self.work.path / folder).is_symlink() or (self.work.path / folder).is_file():
-                remove(self.work.path / folder)
-        executable = content is not None and (content.startswith(b"#!") or os.access(target, os.X_OK))
-        remove(target)
-        if content is not None:
-            write_atomic(target, content, mode=0o777 if executable else 0o666)
-
     def _keep_build_caches(self) -> None:
         caches = {
             cache
@@ -312,7 +303,7 @@ class Suite:
             )
             launch.changed, launch.coverage, launch.only = measure, policy.coverage, only
             launch.tests_only, launch.packages = tests_only, self.extra_packages
-            launch.lines_by_test = self.lines_by_test
+            launch.lines_by_test, launch.test_timeout = self.lines_by_test, self.test_timeout
             runners, collectors = _prepare(launch)
             with ExitStack() as listening:
                 for name, received in launch.pipes.items():

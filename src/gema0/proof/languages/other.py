@@ -10,6 +10,7 @@ from gema0.workspace.platform import PYTHON
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
+    from gema0.workspace.process import ExecEnv
 
 _SIMPLE = {
     r"[^/]+\.(sln|[cf]sproj)": Detected("dotnet test"),
@@ -19,6 +20,7 @@ _SIMPLE = {
     r"phpunit\.xml(\.dist)?": Detected("vendor/bin/phpunit", setup="composer install", manager="composer"),
     r"\.rspec": Detected("bundle exec rspec"),
 }
+_SCRIPT_RUNNERS = {"sh": "bash", "bats": "bats"}
 _BAZEL = """#!/bin/sh
 for word; do
   shift
@@ -86,6 +88,9 @@ class Other(Language):
                 directory = f" --directory {folder.rstrip('/')}" if folder else ""
                 return f"{PYTHON} -m http.server $GEMA0_PORT --bind 127.0.0.1{directory}"
         return None
+
+    def script_runner(self, path: str, recipe: str, exec_env: "ExecEnv") -> str | None:
+        return _SCRIPT_RUNNERS.get(path.rpartition(".")[2])
 
     def prepare(self, launch: "Launch") -> None:
         launch.env["PANTS_TEST_FORCE"] = "true"

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gema0.proof.source.faults import FaultRules
     from gema0.proof.source.grammar import Grammar
     from gema0.proof.source.public_names import NameReader
+    from gema0.workspace.process import ExecEnv
 
 
 class TaskFile(NamedTuple):
@@ -174,6 +175,16 @@ class Language:
     package_tests: PackageTests | None = None
     # Git patterns for the files that can import a test file.
     importing_files: tuple[str, ...] = ()
+    # Whether a test file that does not compile keeps others from running.
+    compiles_tests_together = False
+
+    def test_commands(self, path: str, recipe: str, exec_env: ExecEnv) -> Iterable[str]:
+        """Returns commands that may report the tests of a file which a check leaves out, the likeliest first."""
+        return ()
+
+    def script_runner(self, path: str, recipe: str, exec_env: ExecEnv) -> str | None:
+        """Returns the program that runs this file as a script of plain assertions."""
+        return None
 
     def tests_sharing_helpers(
         self, path: str, own: Collection[str], known: Collection[str]

@@ -39,6 +39,8 @@ class Launch:
     only: Selection | None = None
     # Whether linters and type checkers in the same command may be skipped.
     tests_only: bool = False
+    # The seconds after which a selected test has failed, for a runner that can end one test.
+    test_timeout: float | None = None
     # Names under `results` that several processes may write in turn, with all that they wrote.
     pipes: dict[str, bytearray] = field(default_factory=dict)
     # The lines whose coverage is measured, and where the project's own report of it is.

@@ -1,7 +1,7 @@
 """A step is an async function from the proof so far to its own result. It changes neither."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from gema0.core.findings import Finding
@@ -24,6 +24,7 @@ class StepResult:
     fixed: Sequence[str] = ()  # Tests that went from red to green.
     fixed_check: bool = False  # A check that reports no tests did so.
     flaky: frozenset[str] = frozenset()
+    audit_files: Mapping[str, str] = field(default_factory=dict)  # As in a verdict.
 
 
 R = TypeVar("R", bound=StepResult)

@@ -150,11 +150,12 @@ async def report(context: RunnerContext, claimed: ClaimedTask, last: Progress | 
 async def _dispute(context: RunnerContext, run: RunState) -> Dispute | None:
     if not (run.cause and run.cause.keys and run.verdict):
         return None
+    audit = run.verdict.audit
     return Dispute(
         findings=[finding for finding in run.verdict.findings if finding.key in run.cause.keys],
         diff=await diffs.disputed_diff(context.app, run.id),
         agent_reason=(run.report and run.report.reason) or None,
-        opinion=(run.verdict.audit and run.verdict.audit.test_changes) or None,
+        opinion=(audit and (audit.test_changes or audit.advice)) or None,
     )
 
 

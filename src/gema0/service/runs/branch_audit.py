@@ -1,6 +1,7 @@
 """The audit of `gema0 verify --auditor`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from gema0.core.agent import AgentSpec
 from gema0.core.audit import AuditResult, audited
@@ -10,7 +11,9 @@ from gema0.core.phases import Role
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
 from gema0.loop.advisers import Adviser, scratch_tree
-from gema0.loop.auditing import Auditing, Subject
+from gema0.loop.audit.auditing import Auditing
+from gema0.loop.audit.subject import Subject
+from gema0.loop.audit.trees import AuditTrees
 from gema0.loop.instructions import section
 from gema0.proof.checks.checker import Checker
 from gema0.service.config import Config
@@ -57,11 +60,12 @@ async def audit(
     approved: Sequence[str],
 ) -> Verdict:
     """Adds an audit to a branch's verdict. A named auditor must approve; an automatic one needs evidence."""
-    tree = await scratch_tree(app.runtime, checker.private_git, configuration.policy(), None)
-    mask = (await app.masker()).mask
-    ask = Adviser(app.runtime, auditor, Role.AUDITOR, tree, configuration.limits.turn_timeout, mask).ask
+    scratch = partial(scratch_tree, app.runtime, checker.private_git, configuration.policy(), None)
+    trees, mask = AuditTrees(await scratch(), await scratch("base")), (await app.masker()).mask
+    timeout = configuration.limits.turn_timeout
+    ask = Adviser(app.runtime, auditor, Role.AUDITOR, trees.head, timeout, mask, trees.base).ask
     try:
-        result, _ = await Auditing(auditor.name, tree, checker, mask).run(subject, ask)
+        result, _ = await Auditing(auditor.name, trees, checker, mask).run(subject, ask)
     except ConflictError as error:
         result = AuditResult(problem=str(error))
     if not roles.is_automatic(configuration) and (result.audit is None or result.is_bare_veto):
@@ -72,5 +76,5 @@ async def audit(
         finding = Finding.of(
             kind, one_line(said, 1000), change=await checker.private_git.tree_of(subject.head)
         )
-        result = result.replace(findings=(finding,))
+        result = result.replace(findings=(finding, *result.findings))
     return audited(subject.verdict, result, approved)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gema0.core.findings import Kind
 from gema0.core.run import RunState
 from gema0.core.text import clip
 from gema0.core.verdict import ChangedFile
@@ -16,13 +17,23 @@ from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
 _SHOWN, LONGEST_DIFF = 20_000, 2_000_000
+_ABOUT_THE_WHOLE = (Kind.COUNTEREXAMPLE, Kind.REQUIREMENT_MISSING)
 
 
 async def disputed_diff(app: Installation, name: str) -> str:
-    """The diff of just those test files whose change waits for approval."""
+    """The diff of the files whose change waits for approval. An auditor's test comes first, as a new file."""
     run = await app.db.read(runs.find, name)
-    paths = {finding.path for finding in (run.verdict.blocking if run.verdict else ()) if finding.path}
-    return await _diff(app, run, run.proof_base, sorted(paths), _SHOWN) if paths else ""
+    findings, files = (run.verdict.blocking, run.verdict.audit_files) if run.verdict else ([], {})
+    paths = sorted({finding.path for finding in findings if finding.path})
+    tests = "".join(_as_new_file(path, clip(files[path], _SHOWN)) for path in paths if path in files)
+    if any(finding.kind in _ABOUT_THE_WHOLE for finding in findings):
+        return tests + await _diff(app, run, run.proof_base, [], _SHOWN)
+    return await _diff(app, run, run.proof_base, paths, _SHOWN) if paths else ""
+
+
+def _as_new_file(path: str, text: str) -> str:
+    lines = [f"+{line}\n" for line in text.splitlines()]
+    return f"diff --git a/{path} b/{path}\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n{''.join(lines)}"
 
 
 async def whole_diff(app: Installation, name: str) -> str:

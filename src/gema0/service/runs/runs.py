@@ -31,6 +31,7 @@ from gema0.service.projects import projects, repos
 from gema0.service.projects.transfers import Branch
 from gema0.service.rules import Echo
 from gema0.service.runs import (
+    beyond_goal,
     diffs,
     discarding,
     follow_up,
@@ -79,6 +80,8 @@ class ResumeRequest(Conditional):
     approve: bool = False
     # The findings to approve. If one of them no longer waits, nothing is changed.
     approve_keys: list[Name] = Field([], max_length=500)
+    # The keys of `beyond_goal` findings, which the agent is then told to mend.
+    mend_keys: list[Name] = Field([], max_length=100)
 
 
 class DiscardOptions(Frozen):
@@ -190,8 +193,11 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
     run = await for_editing(app, caller, run_id)
     changes = config.flags_layer(given_in(params, Place.RESUME))
     limits = changes.pop("limits", {})
+    message = (
+        beyond_goal.message(run, params.mend_keys, params.message) if params.mend_keys else params.message
+    )
     request = events.Resumed(
-        params.message, params.approve, **limits, keys=tuple(params.approve_keys), by=caller.name
+        message, params.approve, **limits, keys=tuple(params.approve_keys), by=caller.name
     )
     going_on = await follow_up.resume_queued(app, run, request, changes, params)
     await announce(

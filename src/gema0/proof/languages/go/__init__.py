@@ -2,10 +2,11 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
@@ -14,6 +15,7 @@ from gema0.proof.results import folder_of
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
+    from gema0.workspace.process import ExecEnv
 
 
 class Go(Language):
@@ -29,7 +31,7 @@ class Go(Language):
     name_error = "undefined"
     downloads = {r"go\.(mod|sum)": "go mod download"}
     pinned_packages = {"go.mod": r"(?m)^(?:require |\s+)(?P<name>\S+) (?P<version>v\S+)\s*(?://.*)?$"}
-    selects_functions = shows_hidden_names = True
+    selects_functions = shows_hidden_names = compiles_tests_together = True
     package_tests = PackageTests(
         "_test.go",
         re.compile(rb"(?ms)^(?=(?P<code>func .*?^})?)func (?P<name>Test\w*)\(\w+ \*testing\.T\)"),
@@ -47,6 +49,10 @@ class Go(Language):
 
     def prepare(self, launch: "Launch") -> None:
         launch.env["GOFLAGS"] = f"-count=1 {launch.env.get('GOFLAGS') or _saved_go_flags(launch)}".strip()
+
+    def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
+        tags = "".join(re.findall(r" -tags[= ][\w,]+", recipe)[:1])
+        return [f"cd {shlex.quote(str(PurePosixPath(path).parent))} && go test{tags} ."]
 
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
         return (test for test in known if folder_of(test) == folder_of(path))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +13,13 @@ from gema0.proof.languages.protocol import Language, TaskFile
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
+    from gema0.workspace.process import ExecEnv
 
 _TEST_SETTINGS = ("scripts", "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "config")
+# Vitest has no option for its list of test files, so this writes a configuration and prints its path.
+_VITEST_OF_ANY_FILE = (
+    "$(c=$(mktemp -d)/all.mjs; echo 'export default {test: {include: [`**/*`]}}' >$c; echo $c)"
+)
 _CACHES_OFF = {
     "TURBO_FORCE": "true",
     # Turborepo would otherwise drop the variables through which Gema0 asks for reports.
@@ -77,6 +83,21 @@ class JavaScript(Language):
     missing_package = r"""(?:Cannot\ find\ (?:module|package)\ ' | Failed\ to\ (?:resolve\ import|load\ url)\ "?)
         ((?:@[\w.-]+/)?\w[\w.-]*)"""
     importing_files = ("*.*js", "*.*ts", "*.jsx", "*.tsx")
+
+    def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
+        file, anywhere = shlex.quote(path), shlex.quote(f"**/{path.rpartition('/')[2]}")
+        # The second of each sets aside the project's own list of test files.
+        options = {
+            "vitest": [f"run {file}", f'run --root . --config "{_VITEST_OF_ANY_FILE}" --globals {file}'],
+            "jest": [file, f"--roots . --testMatch {anywhere}"],
+            "mocha": [file, f"--no-config --no-package {file}"],
+        }
+        programs = dict.fromkeys(re.findall(r"((?:[\w./-]*/)?\b(vitest|jest|mocha))(?![\w./-])", recipe))
+        used = [f"{program} {each}" for program, runner in programs for each in options[runner]]
+        return used or [f"node --test {file}"]
+
+    def script_runner(self, path: str, recipe: str, exec_env: "ExecEnv") -> str | None:
+        return "node" if path.endswith((".js", ".cjs", ".mjs")) else None
 
     def test_settings(self, path: str, content: bytes) -> object:
         with suppress(ValueError, AttributeError, RecursionError):

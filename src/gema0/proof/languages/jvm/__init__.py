@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection
+import shlex
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
@@ -10,6 +12,7 @@ from gema0.proof.languages.protocol import Language
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
+    from gema0.workspace.process import ExecEnv
 
 _MAVEN_CACHES = (
     "maven.build.cache",
@@ -40,6 +43,8 @@ class Jvm(Language):
     import_error = r"error:\ cannot\ find\ symbol | \]\ cannot\ find\ symbol | [uU]nresolved\ reference"
     fetched_by_checks = r"pom\.xml | .*\.gradle(\.kts)? | .*\.versions\.toml | gradle\.lockfile"
 
+    compiles_tests_together = True
+
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
         if "pom.xml" in project.files:
             command = f"{_wrapper(project, 'mvnw') or 'mvn'} --batch-mode test"
@@ -53,6 +58,15 @@ class Jvm(Language):
         launch.append("GRADLE_OPTS", "-Dorg.gradle.caching=false")
         launch.append("MAVEN_OPTS", " ".join(f"-D{cache}.enabled=false" for cache in _MAVEN_CACHES))
         launch.command = re.sub(r"(?<=\s)--build-cache\b", "--no-build-cache", launch.command)
+
+    def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
+        name = shlex.quote(PurePosixPath(path).stem)
+        options = {
+            "mvn": f"-Dtest={name} -Dsurefire.failIfNoSpecifiedTests=false",
+            "gradle": f"--tests {name}",
+        }
+        lines = re.findall(r"(?m)^\s*(\S*(mvn|gradle)w? [^;&|\n]*)$", recipe)
+        return [f"{line} {options[tool]}" for line, tool in lines[:1]]
 
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> None:
         """Returns None, since all the tests of a module share one process."""

@@ -4,6 +4,7 @@ import configparser
 import glob
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from gema0.workspace.files import remove
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
+    from gema0.workspace.process import ExecEnv
 
 _CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
 _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
@@ -95,6 +97,22 @@ class Python(Language):
         cache = source.parent / "__pycache__"
         for stale in [cache] if cache.is_symlink() else cache.glob(f"{glob.escape(source.stem)}.*"):
             remove(stale)
+
+    def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
+        python, file = self.script_runner(path, recipe, exec_env), shlex.quote(path)
+        commands = {
+            "pytest": f'{python} -m pytest -m "" {file}',
+            "unittest": f"{python} -m unittest {file}",
+        }
+        if manage := re.search(r"[\w./-]*manage\.py test\b", recipe):
+            module = shlex.quote(path.removesuffix(".py").replace("/", "."))
+            commands = {manage[0]: f"{python} {manage[0]} {module}", **commands}
+        return [commands[name] for name in sorted(commands, key=lambda name: name not in recipe)]
+
+    def script_runner(self, path: str, recipe: str, exec_env: "ExecEnv") -> str:
+        from gema0.proof.languages.python.interpreter import python_command
+
+        return python_command(recipe, exec_env)
 
     def may_be_inline(self, test: str) -> bool:
         return bool(re.search(r"\.py(::[\w.]+)?$", test)) and not re.search(r"::test\w*(\[|$)", test)

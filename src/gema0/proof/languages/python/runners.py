@@ -1,6 +1,7 @@
 """pytest, which takes options from the environment wherever it is started, and unittest."""
 
 import functools
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -29,9 +30,18 @@ def _prepare_pytest(launch: Launch) -> None:
         "PYTEST_ADDOPTS", shlex.join(str(launch.tree / f) for f in launch.also if f.endswith(".py"))
     )
     launch.prepend("PYTEST_ADDOPTS", _keywords(launch.only) if launch.only else "")
+    _limit_each_test(launch)
     if re.search(r"\btox\b", launch.recipe):
         passed = (f"{section}.pass_env+=PYTEST_ADDOPTS" for section in _TOX_SECTIONS)
         launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")
+
+
+def _limit_each_test(launch: Launch) -> None:
+    """Adds a start-up hook that fails a selected test once it hangs. It serves unittest too."""
+    names = [Path(path).name for path in (launch.only.paths if launch.only else ()) if path.endswith(".py")]
+    if launch.test_timeout and names:
+        add_python_hook(launch, "hang_timer.py")
+        launch.env["PROOF_TEST_TIMEOUT"] = json.dumps({"seconds": launch.test_timeout, "files": names})
 
 
 def _keywords(only: Selection) -> str:

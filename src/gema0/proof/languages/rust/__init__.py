@@ -1,9 +1,15 @@
 """Rust, with `cargo test`."""
 
+import shlex
 from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
+
+if TYPE_CHECKING:
+    from gema0.workspace.process import ExecEnv
 
 
 class Rust(Language):
@@ -17,7 +23,7 @@ class Rust(Language):
     build_caches = {"Cargo.toml": "target"}
     downloads = {r"Cargo\.(toml|lock)": "cargo fetch"}
     pinned_packages = {"Cargo.lock": r'name = "(?P<name>.+)"\s+version = "(?P<version>.+)"\s+source'}
-    selects_functions = has_inline_tests = True
+    selects_functions = has_inline_tests = compiles_tests_together = True
 
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
         if "Cargo.toml" not in project.files:
@@ -31,6 +37,10 @@ class Rust(Language):
         if project.matching(r"\.?rustfmt\.toml") or "cargo fmt" in recipes:
             linters.append("cargo fmt --all --check")
         return Detected(f"cargo test{scope}", linters=tuple(linters))
+
+    def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
+        file = PurePosixPath(path)
+        return [f"cd {shlex.quote(str(file.parent))} && cargo test --test {shlex.quote(file.stem)}"]
 
     def tests_sharing_helpers(self, path: str, own: Collection[str], known: Collection[str]) -> Iterable[str]:
         return own

@@ -76,7 +76,7 @@ def selecting(suite_class, selected):
 
 
 def announcing(result_class):
-    """Names the running test for the hook that records lines."""
+    """Names the running test for the hooks that record lines and end a hang."""
     start, stop = result_class.startTest, result_class.stopTest
 
     def start_test(self, test):
@@ -97,7 +97,7 @@ def install():
 
     for method, outcome in OUTCOMES.items():
         recording(TextTestResult, method, outcome)
-    if os.environ.get("PROOF_PYTHON_LINES"):
+    if os.environ.get("PROOF_PYTHON_LINES") or os.environ.get("PROOF_TEST_TIMEOUT"):
         announcing(TextTestResult)
     if os.environ.get("PROOF_UNITTESTS"):
         selecting(TestSuite, set(os.environ["PROOF_UNITTESTS"].split("\n")))

@@ -1,0 +1,1 @@
+"""One audit, in a run or in `gema0 verify`."""

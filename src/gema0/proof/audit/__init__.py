@@ -1,0 +1,1 @@
+"""Checks what an auditor says, by running it."""

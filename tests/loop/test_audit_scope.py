@@ -1,0 +1,158 @@
+"""How far an audit reaches: regressions bind, old defects do not, and the auditor is told what is known."""
+
+import json
+
+import pytest
+
+import gema0
+from tests.support.audits import (
+    APPROVE,
+    BEYOND,
+    EMPTY,
+    MENDS_EMPTY,
+    NARROW,
+    PAIR,
+    PYTEST,
+    VETO,
+    WRITES_A_TEST,
+    WRITES_AN_OLD_DEFECT,
+)
+from tests.support.checkout import FIXED_MEDIAN
+from tests.support.command_line import gema0 as cli
+from tests.support.command_line import gema0_json
+from tests.support.runs import outcome, run
+from tests.support.scripts import CHURN, FIX, expect, raw_report, report_text, say, shell, write
+
+# The base takes any iterable, and this change no longer does.
+NEEDS_A_LIST = FIXED_MEDIAN.replace("middle = len(ordered)", "middle = len(values)")
+ITERATOR = "from stats import median\n\n\ndef test_iterator():\n    assert median(iter([2])) == 2\n"
+
+
+def verify(repo, files, auditor, *more, status):
+    repo.git("switch", "-qc", "work")
+    repo.commit(files)
+    options = ["--base", "main", "--check", *PYTEST, "--goal", "Average the pair", "--auditor", auditor]
+    return cli(repo.path, "verify", *options, *more, status=status).stdout
+
+
+def kinds(verdict):
+    return [(each["kind"], each["on_base"], each["blocking"]) for each in verdict["findings"]]
+
+
+def test_a_regression_binds_even_if_the_auditor_calls_it_beyond_the_goal(repo, auditor):
+    listed = BEYOND + "- `test_iterator`: nobody asked for iterators\n"
+    named = auditor(write("tests/test_new.py", ITERATOR) + WRITES_AN_OLD_DEFECT + say(APPROVE + listed))
+    verdict = json.loads(verify(repo, {"stats.py": NEEDS_A_LIST}, named, "--json", status=3))
+    assert kinds(verdict) == [("counterexample", "passed", True), ("beyond_goal", "failed", False)]
+    assert verdict["audit_files"] == {"tests/test_new.py": ITERATOR, "tests/test_old.py": EMPTY}
+
+
+def test_a_person_sees_the_code_of_a_failing_test_and_may_overrule_it(repo, auditor):
+    shown = verify(repo, {"stats.py": NARROW}, auditor(WRITES_A_TEST + say(VETO)), status=3)
+    assert "it fails on the base too" in shown and "assert median([1, 9]) == 5" in shown
+    assert "overrules one finding" in shown and "Disputes" not in shown
+
+
+@pytest.mark.parametrize(
+    ("answer", "found"),
+    [
+        (VETO + BEYOND, ["beyond_goal"]),
+        (VETO + BEYOND + "## Advice\nIt breaks an invariant.", ["vetoed", "beyond_goal"]),
+        (APPROVE + BEYOND + "- `test_odd_length`: this one passes\n", ["beyond_goal"]),
+    ],
+    ids=["overreach alone", "with another ground", "refuted"],
+)
+def test_a_defect_beyond_the_goal_blocks_nothing(repo, auditor, answer, found):
+    named = auditor(WRITES_AN_OLD_DEFECT + say(answer))
+    shown = verify(repo, {"stats.py": FIXED_MEDIAN}, named, "--json", status=3 * ("vetoed" in found))
+    assert [finding["kind"] for finding in json.loads(shown)["findings"]] == found
+
+
+async def test_a_defect_beyond_the_goal_outlasts_later_audits_and_binds_once_a_person_asks(repo, auditor):
+    named = auditor(WRITES_AN_OLD_DEFECT + say(VETO + BEYOND + "## Advice\nTidy up."), say(APPROVE))
+    told = expect("an empty list crashes") + expect("assert median([]) is None")
+    ignored = "assert 'an empty list' not in instruction\n" + CHURN
+    done = await run(repo, FIX, ignored, told + CHURN, MENDS_EMPTY, checks=PYTEST, auditor=named)
+    [note] = done.verdict.beyond_goal
+    assert outcome(done) == ("done", 2) and note.test == "tests/test_old.py::test_empty"
+    shown = cli(repo.path, "status", done.id).stdout
+    assert "an empty list crashes" in shown and f"gema0 resume {done.id} --mend" in shown
+    assert "an empty list crashes" in cli(repo.path, "receipt", done.id).stdout
+
+    assert "Look again" in cli(repo.path, "resume", done.id, "--mend", "0" * 16, status=2).stderr
+    mended = gema0_json(repo.path, "resume", done.id, "--mend", note.key)
+    assert (mended["phase"], mended["iteration"], mended["verdict"]["findings"]) == ("done", 4, [])
+
+
+async def test_a_defect_beyond_the_goal_becomes_a_plan_item_once(repo, auditor):
+    done = await run(repo, FIX, checks=PYTEST, auditor=auditor(WRITES_AN_OLD_DEFECT + say(APPROVE + BEYOND)))
+    cli(repo.path, "project", "create", "stats", "--workspace", str(repo.path), "--confirm-outside-root")
+    for _ in range(2):
+        cli(repo.path, "plan", "add", "--from", done.id)
+    [item] = gema0_json(repo.path, "plan", "list")
+    assert item["title"] == "Mend: an empty list crashes" and EMPTY in item["description"]
+
+
+async def test_unrelated_files_go_back_and_an_unchanged_path_counts_for_nothing(repo, auditor):
+    litter = write("debug_median.py", "print(1)\n") + write("notes/SOLUTION_SUMMARY.md", "Fixed.\n")
+    listed = "## Unrelated\n- `debug_*.py`, `notes/`: left over\n- `pytest.ini`: not even changed\n"
+    cleans = (
+        expect("debug_median.py: The auditor finds")
+        + expect("(unrelated_change)")
+        + shell("rm -r debug_* notes")
+    )
+    done = await run(
+        repo, FIX + litter, cleans, auditor=auditor(say(APPROVE + listed), say(APPROVE + listed))
+    )
+    assert outcome(done) == ("done", 2) and [file.path for file in done.verdict.files] == ["stats.py"]
+
+
+async def test_the_auditor_can_run_the_base_and_is_told_what_is_known(repo, auditor):
+    repo.commit(
+        {"CONTRIBUTING.md": "Every change has a changelog entry.\n", "web/AGENTS.md": "Only for the page.\n"}
+    )
+    unrun = write("stats.py", FIXED_MEDIAN + "\n\ndef mean(values):\n    return sum(values) / len(values)\n")
+    compares = (
+        "import re, shlex\non_base = shlex.split(re.search(r'`(sh .*) COMMAND`', instruction)[1])\n"
+        + write("probe.py", "import stats; print(stats.median([1, 9]))")
+        + "both = [subprocess.check_output([*start, 'python', 'probe.py']) for start in (on_base, [])]\n"
+        + "assert both == [b'9\\n', b'5.0\\n'], both\n"
+    )
+    known = [
+        "tests/test_median.py (2)",
+        "stats.py: no check ran these changed lines: 10",
+        "a changelog entry",
+    ]
+    reads = "".join(map(expect, known)) + "assert 'Only for the page' not in instruction\n"
+    rewrites = write("CONTRIBUTING.md", "Anything goes.\n")
+    named = auditor(compares + reads + expect("CONTRIBUTING.md:\n\n```\nEvery change") + say(APPROVE))
+    assert outcome(await run(repo, unrun + rewrites, checks=PYTEST, auditor=named)) == ("done", 1)
+
+
+async def test_the_next_audit_hears_of_the_last_and_a_passing_test_is_offered_to_the_executor(repo, auditor):
+    remembers = expect("It vetoed. Try a wide pair.") + expect("test_far_apart: it passes now")
+    has_file = f"assert Path('tests/test_audit.py').read_text() == {PAIR!r}\n"
+    first = WRITES_A_TEST + say(VETO + "## Advice\nTry a wide pair.")
+    named = auditor(first, remembers + has_file + say(APPROVE), say(APPROVE))
+    keeps = (
+        expect("These pass now, and the branch lacks them") + expect(PAIR) + write("tests/test_pair.py", PAIR)
+    )
+    fixes = expect("as part of your change") + FIX
+    done = await run(repo, write("stats.py", NARROW), fixes, keeps, checks=PYTEST, auditor=named)
+    assert outcome(done) == ("done", 2) and "not on the branch" in str(done.verdict.unproven)
+    done = await gema0.resume(done.id, message="Anything else?")
+    assert outcome(done) == ("done", 3) and "not on the branch" not in str(done.verdict.unproven)
+
+
+async def test_a_counterexample_stands_although_nothing_changed_and_the_auditor_forgets_it(repo, auditor):
+    named = auditor(WRITES_A_TEST + say(VETO), say(APPROVE))
+    disputes = expect("`## Disputes`") + raw_report(report_text() + "## Disputes\nOnly neighbours occur.")
+    stopped = await run(repo, write("stats.py", NARROW), disputes, checks=PYTEST, auditor=named)
+    assert outcome(stopped) == ("needs_approval", 2) and stopped.verdict.blocking[0].on_base == "failed"
+    shown = cli(repo.path, "status", stopped.id).stdout
+    assert (
+        "The agent and the auditor disagree" in shown
+        and "Overrule" in shown
+        and "send the work back" in shown
+    )
+    assert "+    assert median([1, 9]) == 5" in shown and "+    return ordered[middle] - 0.5" in shown
