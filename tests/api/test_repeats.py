@@ -133,6 +133,7 @@ SLOW_ROUTES = {
     f"DELETE {R}/preview": Row(SAME),
     f"POST {R}/discard": Row(SAME),
     f"POST {R}/pick": Row(SAME, after=("race",)),
+    f"POST {R}/plan": Row(SAME, {}, {"keys": ["0" * 16]}, after=("audited_run",)),
     # The second updates the request that the first has opened.
     f"POST {R}/pr": Row(ANOTHER, after=("run_id", "on_forge")),
     f"POST {R}/pr/follow-up": Row(CONFLICT, after=("pull_request",)),

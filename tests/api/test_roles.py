@@ -139,6 +139,7 @@ ROUTES = {
     f"POST {R}/accept": (EDITORS,),
     f"GET {R}/files": (READERS,),
     f"POST {R}/update": (EDITORS,),
+    f"POST {R}/plan": (EDITORS,),
     f"POST {R}/pick": (EDITORS,),
     f"POST {R}/discard": (EDITORS, {"undo": True}),
     f"POST {R}/pr": (EDITORS,),

@@ -7,12 +7,14 @@ import shlex
 from pathlib import Path
 
 from tests.api.test_sessions import ACP, question_in
+from tests.support.audits import APPROVE, BEYOND
 from tests.support.checkout import Checkout
-from tests.support.scripts import CHURN, FIX, QUICK_CHECK, report, script
+from tests.support.scripts import CHURN, FIX, QUICK_CHECK, report, say, script
 from tests.support.waiting import eventually
 
 PASSWORD = "a long password"
 _AGENTS = {
+    "auditor": script(say(APPROVE + BEYOND)),
     "fixer": script(FIX + CHURN),
     "asker": script(report("blocked", blockers="Which?")),
     "drafter": shlex.join(["echo", json.dumps({"items": [{"title": "one", "checks": ["true"]}]})]),
@@ -145,6 +147,9 @@ class FreshThings:
 
     async def blocked_run(self):
         self._made["run_id"] = await self.run_id("asker")
+
+    async def audited_run(self):
+        self._made["run_id"] = await self.run_id(auditor="auditor")
 
     async def website(self):
         (await self.get("checkout")).commit({"index.html": "<p>Hello"})
