@@ -1,6 +1,6 @@
 """Every benchmark in turn: `./dev bench all`. It takes about three hours.
 
-proof.real_cheats, proof.audited and real_projects are left out, since they need clones that you name.
+proof.real_cheats, proof.audited, proof.patches and real_projects are left out, since they need clones that you name.
 """
 
 import subprocess
