@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from gema0.workspace.platform import VENV_BIN, link_or_copy
 from gema0.workspace.process import ExecEnv
 
+_OWN_FOLDER = b"sys._getframe(1).f_locals['sitedir']"
 _REDIRECTS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_impl_*.py")
 _NEVER_THE_PROJECT = {"test", "tests", "testing", "docs", "examples", "scripts", "tools", "benchmarks"}
 _LARGEST_SCRIPT = 64 * 1024
@@ -52,6 +53,8 @@ def borrow_venv(source: Path, target: Path, checkout: Path, tree: Path) -> None:
     def copy_repointed(file: Path) -> None:
         copy = target / file.relative_to(source)
         content = old_paths.sub(lambda found: moves[found[0]], file.read_bytes())
+        # A namespace package's .pth file looks for the package in the folder from which it is read.
+        content = content.replace(_OWN_FOLDER, ascii(str(file.parent)).encode())
         copy.write_bytes(_startable(content, target) if file.parent.name == VENV_BIN else content)
         shutil.copymode(file, copy)
 
