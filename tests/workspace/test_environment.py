@@ -1,6 +1,7 @@
 """What reaches a tree from the user's machine: variables, ignored files and package caches."""
 
 import subprocess
+import venv
 from dataclasses import replace
 
 import pytest
@@ -109,3 +110,13 @@ def test_a_windows_launcher_is_replaced_by_one_that_starts_the_trees_python(tmp_
         subprocess.run(["python", target / "Scripts" / "tool-script.py"], capture_output=True).stderr[:2]
         == b"3."
     )
+
+
+def test_a_namespace_package_is_found_from_a_borrowed_environment(tmp_path):
+    source, target = tmp_path / "repo" / ".venv", tmp_path / "tree" / ".venv"
+    venv.create(source, symlinks=True)
+    own_folder = "sys._getframe(1).f_locals['sitedir']"
+    hook = f"import os, sys; sys.path.append(os.path.join({own_folder}, 'plugins'))\n"
+    Checkout(next(source.glob("lib/*/site-packages"))).write({"a-nspkg.pth": hook, "plugins/found.py": ""})
+    python_env.borrow_venv(source, target, source.parent, target.parent)
+    assert subprocess.run([target / "bin" / "python", "-c", "import found"]).returncode == 0
