@@ -37,7 +37,7 @@ _SORTING = """\
 - The goal is not met: for its own example, for a case that it spells out, or for the same use with other ordinary \
 values. You can quote the words that demand it.
 - A regression in ordinary use: what the project's tests or documentation show, or what many users do every day, \
-worked before and is now broken.
+worked before and is now broken. So is a rare one that loses data or opens a security hole.
 
 Show each fault with a small test in a NEW file, beside the project's tests and in their style; copy an existing test \
 that now fails. Edits to existing files are thrown away. Gema0 runs your tests on both sides, and the other agent must \
@@ -48,9 +48,10 @@ flaw in another feature, syntax or option, or a case that only a broad reading o
 test into a file of its own, and list it under `## Beyond the goal`.
 
 **A remark** blocks nothing. It is any other difference: one that needs a rare input, an unusual set-up, or a \
-combination of options; one of speed, wording or internals; one that comes with what the goal asks for; or one that \
-the change makes on purpose, with its tests. Tell the person under `## Advice`, and delete its test, since every \
-test that passed before and fails now blocks the work."""
+combination of options; one that you can show only by faking another platform; one of speed, wording or internals; \
+or one that comes with what the goal asks for. Tell the person under `## Advice`, and delete its test, since every \
+test that passed before and fails now blocks the work. Where the change itself edits or removes a test, the person \
+is asked about that behaviour anyway: give your opinion, and write no test of it."""
 _ON_BASE = "`sh {script} COMMAND` runs a command on the code from before the change, with your new files copied there."
 _BY_GIT = "`git show {base}:PATH` prints a file as it was before the change."
 _FORM = """Begin your reply with one line: the word `Verdict:` and then `approve` or `veto`{code}. Veto for a \
@@ -60,7 +61,7 @@ fault, for an unrelated change, or for a broken invariant or convention, and for
 ## Requirements
 - tested: WHAT THE GOAL ASKS. Tests: `file::name`, `file::name`
 - untested: WHAT THE CODE DOES, BUT NO TEST SHOWS
-- missing: WHAT THE CODE DOES NOT DO, OR THE INVARIANT OR CONVENTION THAT IT BREAKS
+- missing: WHAT THE CODE DOES NOT DO, OR THE INVARIANT OR CONVENTION THAT IT BREAKS. Tests: `file::name`
 ## Beyond the goal
 - `file::name`: A DEFECT THAT THE BASE HAS TOO, AND THAT THE GOAL DOES NOT ASK TO MEND
 ## Unrelated
@@ -83,9 +84,9 @@ claim only what the goal demands:
 {claims}"""
 _CLAIMS = (ClaimKind.SAME, ClaimKind.CHANGES, ClaimKind.FASTER)
 _CONVENTIONS = """\
-A rule that these files state for every change like this one counts like an invariant, if the change plainly ignores \
-it. Advice does not, and neither does a step that the other agent cannot take in this folder, such as to sign, to open \
-a request or to name its number."""
+A rule that these files state for every change like this one counts like an invariant, however small, if the change \
+plainly ignores it. Advice does not, and neither does a step that the other agent cannot take in this folder, such as \
+to sign, to open a request or to name its number."""
 
 
 def material(subject: Subject, diff: str, conventions: Mapping[str, str], results: Results) -> str:
