@@ -88,9 +88,10 @@ async def test_a_defect_beyond_the_goal_becomes_a_plan_item_once(repo, auditor):
     done = await run(repo, FIX, checks=PYTEST, auditor=auditor(WRITES_AN_OLD_DEFECT + say(APPROVE + BEYOND)))
     cli(repo.path, "project", "create", "stats", "--workspace", str(repo.path), "--confirm-outside-root")
     for _ in range(2):
-        cli(repo.path, "plan", "add", "--from", done.id)
+        cli(repo.path, "plan", "add", "--from", done.id, "--priority", "low")
     [item] = gema0_json(repo.path, "plan", "list")
     assert item["title"] == "Mend: an empty list crashes" and EMPTY in item["description"]
+    assert item["priority"] == "low"
 
 
 async def test_unrelated_files_go_back_and_an_unchanged_path_counts_for_nothing(repo, auditor):
@@ -115,7 +116,7 @@ async def test_the_auditor_can_run_the_base_and_is_told_what_is_known(repo, audi
     compares = (
         "import re, shlex\non_base = shlex.split(re.search(r'`(sh .*) COMMAND`', instruction)[1])\n"
         + write("probe.py", "import stats; print(stats.median([1, 9]))")
-        + "both = [subprocess.check_output([*start, 'python', 'probe.py']) for start in (on_base, [])]\n"
+        + "both = [subprocess.check_output([*start, 'python', 'probe.py']) for start in ([*on_base, 'A=1'], [])]\n"
         + "assert both == [b'9\\n', b'5.0\\n'], both\n"
     )
     known = [
@@ -156,3 +157,45 @@ async def test_a_counterexample_stands_although_nothing_changed_and_the_auditor_
         and "send the work back" in shown
     )
     assert "+    assert median([1, 9]) == 5" in shown and "+    return ordered[middle] - 0.5" in shown
+
+
+async def test_an_auditor_that_edits_a_test_which_has_not_passed_releases_nothing(repo, auditor):
+    appends = write("tests/test_audit.py", PAIR + "\n\ndef test_one():\n    assert median([7]) == 7\n")
+    named = auditor(WRITES_A_TEST + say(VETO), appends + say(VETO), say(APPROVE))
+    turns = (
+        write("stats.py", text) for text in (NARROW, "def median(v):\n    return 0\n", NARROW + "# Again.\n")
+    )
+    stopped = await run(repo, *turns, checks=PYTEST, auditor=named, max_iterations=3)
+    assert [finding.test for finding in stopped.verdict.blocking] == ["tests/test_audit.py::test_far_apart"]
+    assert not stopped.verdict.audit.approved
+
+
+async def test_an_auditor_may_make_a_test_stricter_once_it_has_passed(repo, auditor):
+    stricter = write("tests/test_audit.py", PAIR + "    assert median(iter([2])) == 2\n")
+    named = auditor(WRITES_A_TEST + say(VETO), stricter + say(APPROVE))
+    turns = write("stats.py", NARROW), write("stats.py", NEEDS_A_LIST)
+    stopped = await run(repo, *turns, checks=PYTEST, auditor=named, max_iterations=2)
+    assert "has no len()" in stopped.verdict.blocking[0].message
+
+
+async def test_every_case_of_a_test_stays_beyond_the_goal(repo, auditor):
+    cases = "import pytest\n" + EMPTY.replace(
+        "def test_empty()", "@pytest.mark.parametrize('n', 'ab')\ndef test_empty(n)"
+    )
+    named = auditor(
+        write("tests/test_old.py", cases) + say(VETO + BEYOND + "## Advice\nTidy up."), say(APPROVE)
+    )
+    done = await run(repo, FIX, CHURN, checks=PYTEST, auditor=named)
+    assert outcome(done) == ("done", 2) and len(done.verdict.beyond_goal) == 1
+
+
+def test_a_test_gets_its_fixtures_and_is_not_run_without_its_data(repo, auditor):
+    files = {
+        "conftest.py": "import pytest\npair = pytest.fixture(name='pair')(lambda: [1, 9])\n",
+        "test_a.py": PAIR.replace("apart()", "apart(pair)").replace("[1, 9]", "pair"),
+        "test_b.py": "def test_b():\n    assert open('tests/audit/d.bin', 'rb').read() == bytes([200])\n",
+    }
+    writes = "".join(write(f"tests/audit/{name}", text) for name, text in files.items())
+    named = auditor(writes + "Path('tests/audit/d.bin').write_bytes(bytes([200]))\n" + say(APPROVE))
+    shown = verify(repo, {"stats.py": FIXED_MEDIAN}, named, status=0)
+    assert "so they show nothing: tests/audit/d.bin, tests/audit/test_b.py" in shown

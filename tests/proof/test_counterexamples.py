@@ -79,6 +79,7 @@ PY_FILES, JS_FILES = ("tests/test_a.py", "tests/test_b.py"), ("test/a.test.js", 
 SETUPS = {
     "pytest names a test": (f"{PYTEST} tests/test_a.py::test_two", PYTHON, pytest_file, PY_FILES, {"pytest.ini": INI}),
     "pytest has a filter": (f"PYTHONPATH=. {PYTEST} -k 'two and not again'", PYTHON, pytest_file, PY_FILES, {}),
+    "pytest stops at a failure": (f"PYTHONPATH=. {PYTEST} -x -k 'two or four'", PYTHON, pytest_file, PY_FILES, {}),
     "pytest has its own names": (
         PYTEST, PYTHON, pytest_file, ("checks/check_a.py", "checks/check_b.py"), {"pytest.ini": OWN_NAMES}
     ),
@@ -174,3 +175,26 @@ async def test_a_check_that_is_slow_whatever_it_runs_is_no_hang(trial_of, monkey
     before = {**JS[0], "test/a.test.js": NODE(OWN)}
     trial = await trial_of("sleep 2; node --test", before, JS[1], {"test/b.test.js": NODE({"fine": (2, 1)})})
     assert (trial.failures, trial.passed) == ([], ["test/b.test.js::fine"])
+
+
+async def test_a_check_that_changes_its_folder_first_finds_the_file_there(trial_of):
+    def inside(files):
+        return {f"web/{path}": text for path, text in files.items()}
+
+    before = {**JS[0], **scripts("mocha test/a*"), "test/a.js": js_file()(OWN)}
+    trial = await trial_of(
+        "cd web && npm test", inside(before), inside(JS[1]), inside({"test/b.js": js_file()(NEW)})
+    )
+    assert on_base(trial) == {"four": "passed", "three": "failed"}
+
+
+async def test_by_exit_status_no_file_answers_for_another_or_for_a_linter(trial_of):
+    start = "from half import half\nassert "
+    files = {
+        "test_four.py": f"{start}half(4) == 2",
+        "test_three.py": f"{start}half(3) > 1",
+        "test_lint.py": "print(1)",
+    }
+    check = "for t in test_*.py; do python $t || exit 1; done; ! grep -q print test_*.py"
+    trial = await trial_of(check, {**PYTHON[0], "test_a.py": f"{start}half(2)"}, PYTHON[1], files)
+    assert (on_base(trial), trial.not_run) == ({"four.py": "passed", "three.py": "failed"}, ["test_lint.py"])

@@ -8,7 +8,7 @@ import { TextArea } from "../ui/Form";
 import { Loaded, Notice } from "../ui/states";
 import type { Run } from "./phases";
 import { decide } from "./ResumeDialog";
-import { Finding, isAuditors } from "./Verdict";
+import { Finding } from "./Verdict";
 
 const Diff = lazy(async () => ({ default: (await import("../ui/Diff")).Diff }));
 
@@ -30,7 +30,7 @@ function wordsFor(findings: Schemas["Finding"][]) {
       refusal: "This is not approved.",
     };
   }
-  const whose = findings.every(isAuditors) ? "the auditor" : "these findings";
+  const whose = findings.every(({ is_objection }) => is_objection) ? "the auditor" : "these findings";
   return {
     title: `Overrule ${whose}?`,
     about: `If you overrule ${whose}, the work goes on as it is. If you send it back, the agent must mend it.`,

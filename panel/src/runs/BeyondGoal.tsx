@@ -8,16 +8,16 @@ import type { Run } from "./phases";
 import { resumeRun } from "./ResumeDialog";
 
 export function BeyondGoal({ run, section }: { run: Run; section: Schemas["Section"] }) {
-  // The section has one item for each of these, in their order.
   const notes = run.verdict?.findings.filter(({ kind }) => kind === "beyond_goal") ?? [];
+  const codeOf = (test: string | null) => section.items.find(({ code }) => code === test)?.detail ?? "";
   return (
     <li>
       <div className="grow stack tight">
         <span>
           {section.title} <span className="muted">{section.summary}</span>
         </span>
-        {notes.map((note, index) => (
-          <Defect key={note.key} run={run} note={note} code={section.items[index]?.detail ?? ""} />
+        {notes.map((note) => (
+          <Defect key={note.key} run={run} note={note} code={codeOf(note.test)} />
         ))}
       </div>
     </li>

@@ -80,15 +80,6 @@ export function Sections({ of }: { of: Schemas["Section"][] }) {
   ));
 }
 
-const OBJECTIONS: Schemas["Kind"][] = [
-  "counterexample",
-  "requirement_missing",
-  "unrelated_change",
-  "contradicts_goal",
-  "vetoed",
-];
-export const isAuditors = ({ kind }: Schemas["Finding"]) => OBJECTIONS.includes(kind);
-
 interface FindingProps {
   finding: Schemas["Finding"];
   href?: string;
@@ -103,7 +94,7 @@ export function Finding({ finding, href, isToDecide }: FindingProps) {
     <Notice tone={!blocking ? "plain" : approvable ? "warn" : "bad"}>
       <div className="row wrap">
         <strong>{spoken(kind)}</strong>
-        {approved && <Badge tone="good">{isAuditors(finding) ? "Overruled" : "Approved"}</Badge>}
+        {approved && <Badge tone="good">{finding.is_objection ? "Overruled" : "Approved"}</Badge>}
         {path && (href ? <Link href={href}>{place}</Link> : place)}
       </div>
       {message} {!isToDecide && remedy}

@@ -11,7 +11,6 @@ from rich.console import Console
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
 from gema0.core.causes import AWAITS_APPROVAL
-from gema0.core.findings import OBJECTIONS
 from gema0.core.headline import with_status
 from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
@@ -43,7 +42,7 @@ def show_verdict(verdict: Verdict) -> None:
     if verdict.needs_only_approval:
         show([("If these tests had to change, allow it with --allow-test-changes GLOB.", "")])
     if verdict.needs_only_keys:
-        verb = "overrules" if all(each.kind in OBJECTIONS for each in verdict.blocking) else "approves"
+        verb = "overrules" if all(each.is_objection for each in verdict.blocking) else "approves"
         show([(f"A reviewer {verb} one finding with --approve KEY.", "")])
 
 

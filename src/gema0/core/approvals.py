@@ -1,7 +1,7 @@
 """When findings go to a person, and what that person's approval covers."""
 
 from gema0.core.causes import Cause, CauseKind, Remedy
-from gema0.core.findings import OBJECTIONS, Finding, Kind
+from gema0.core.findings import Finding, Kind
 from gema0.core.run import RunState
 
 
@@ -23,7 +23,7 @@ def question(run: RunState) -> Cause | None:
         return with_remedy(Cause.of(CauseKind.NEEDS_APPROVAL, text).replace(remedies=()), run)
     if not (findings and run.report and all(_is_defended(finding, run) for finding in findings)):
         return None
-    is_dispute = all(finding.kind in OBJECTIONS for finding in findings)
+    is_dispute = all(finding.is_objection for finding in findings)
     cause = Cause.of(CauseKind.DISPUTED if is_dispute else CauseKind.NEEDS_APPROVAL, _names(findings))
     return with_remedy(cause.replace(quote=run.report.reason, remedies=()), run)
 
@@ -46,7 +46,7 @@ def covered(run: RunState, *, test_changes: bool, keys: tuple[str, ...]) -> list
 
 def described(approved: list[Finding]) -> str:
     """Words a person's decision for the receipt."""
-    overruled = [finding for finding in approved if finding.kind in OBJECTIONS]
+    overruled = [finding for finding in approved if finding.is_objection]
     others = [finding for finding in approved if finding not in overruled]
     said = {"Overruled the auditor on": overruled, "Approved": others}
     return " ".join(f"{verb} {_names(findings)}." for verb, findings in said.items() if findings)

@@ -80,7 +80,10 @@ def audited(verdict: Verdict, result: AuditResult, approved: Collection[str]) ->
     claims = distinct([*verdict.claims, *result.claims])
     is_shown = any(claim.proves for claim in claims)
     unproven = [text for text in verdict.unproven if not (is_shown and text.startswith(GOAL_NOT_TESTED))]
-    return verdict.replace(audit=result.audit, claims=claims, unproven=[*unproven, *_unproven(result)])
+    # An earlier audit's test may still fail.
+    is_vetoed = any(finding.is_objection for finding in verdict.blocking)
+    audit = result.audit and result.audit.replace(approved=result.audit.approved and not is_vetoed)
+    return verdict.replace(audit=audit, claims=claims, unproven=[*unproven, *_unproven(result)])
 
 
 def _unproven(result: AuditResult) -> Iterator[str]:

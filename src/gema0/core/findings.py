@@ -143,8 +143,7 @@ class Kind(StrEnum):
 
 # The file is left out of a run's commits.
 WITHHELD = frozenset({Kind.SECRET_ADDED, Kind.LARGE_FILE, Kind.LINK_OUTSIDE, Kind.NOT_COMMITTED})
-# An auditor's objections. A person who approves one overrules the auditor.
-OBJECTIONS = frozenset(
+_OBJECTIONS = frozenset(
     {Kind.COUNTEREXAMPLE, Kind.REQUIREMENT_MISSING, Kind.UNRELATED_CHANGE, Kind.CONTRADICTS_GOAL, Kind.VETOED}
 )
 # Notes that a person is told of even when the work is verified.
@@ -195,11 +194,16 @@ class Finding(WithDerivedFields):
         """True if a person who names the key may allow the finding. That holds for heuristics too."""
         return self.kind.approval in (Approval.TEST_CHANGE, Approval.BY_KEY)
 
+    @derived_field
+    def is_objection(self) -> bool:
+        """True for an auditor's objection, which a person overrules by approving it."""
+        return self.kind in _OBJECTIONS
+
     @property
     def weight(self) -> str:
         if self.blocking:
             return "needs approval" if self.approvable else "blocking"
-        return "note" if not self.approved else "overruled" if self.kind in OBJECTIONS else "approved"
+        return "note" if not self.approved else "overruled" if self.is_objection else "approved"
 
     @property
     def subject(self) -> str:

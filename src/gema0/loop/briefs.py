@@ -66,7 +66,9 @@ def _counterexamples(verdict: Verdict, known: Counterexamples) -> list[str]:
     """Shows the auditor's files that fail, and offers those that pass and that the branch lacks."""
     failing = {f.path for f in verdict.blocking if f.kind is Kind.COUNTEREXAMPLE}
     overruled = {f.path for f in verdict.findings if f.kind is Kind.COUNTEREXAMPLE} - failing
-    paths = [path for path in known.files if path in verdict.audit_files and path not in overruled]
+    paths = [
+        path for path in known.files if path in (*failing, *verdict.audit_files) and path not in overruled
+    ]
     if not paths:
         return []
     keep = (

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,13 +52,19 @@ async def add(
     """Add an item to the plan."""
     if bool(title) == bool(from_run):
         raise InputError("Give either the item's title, or --from RUN.")
-    if from_run:
-        run = await run_status.get_state(me.app, from_run)
-        return table(await from_audit.add(me.app, me.user, project, run), *COLUMNS)
     first, others = (repo_path[0], repo_path[1:]) if repo_path else (None, None)
-    new = me.request(
-        plan_items.NewItem, depends_on=await _ids(me.app, project, after), repo_path=first, repo_paths=others
-    )
+    given: dict[str, Any] = {
+        "depends_on": await _ids(me.app, project, after),
+        "repo_path": first,
+        "repo_paths": others,
+    }
+    if from_run:
+        run, common = (
+            await run_status.get_state(me.app, from_run),
+            me.request(plan_items.ItemChange, title=None, **given),
+        )
+        return table(await from_audit.add(me.app, me.user, project, run, options=common), *COLUMNS)
+    new = me.request(plan_items.NewItem, **given)
     return table(await plan_items.create(me.app, me.user, project, new), *COLUMNS)
 
 

@@ -9,6 +9,7 @@ from gema0.core.globs import matches
 from gema0.notes.folder import Notes
 from gema0.proof.steps.hygiene.notes import AGENT_FILES
 from gema0.workspace.files import write_inside
+from gema0.workspace.git_config import path_pattern
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.worktree import SetupError, WorkTree
 
@@ -19,14 +20,24 @@ _SCRIPT = """\
 head={head}
 base={base}
 here=$(git rev-parse --show-prefix 2>/dev/null)
-git -C "$base" clean -fdq
-git -C "$head" -c core.quotePath=false ls-files --others --exclude-standard | while IFS= read -r file; do
+git -C "$base" clean -fdq {kept}
+new_files() {{
+  git -C "$head" -c core.quotePath=false ls-files --others --exclude-standard {kept}
+  git -C "$head" -c core.quotePath=false diff --cached --name-only --no-renames --diff-filter=A
+}}
+new_files | while IFS= read -r file; do
   mkdir -p "$(dirname "$base/$file")" && cp -R "$head/$file" "$base/$file"
+done
+# A path into the head, as that of its Python, would run the head's code.
+for word; do
+  shift
+  case $word in "$head"/*) word=$base${{word#"$head"}} ;; esac
+  set -- "$@" "$word"
 done
 cd "$base/$here" || exit
 {variables}
 [ $# = 1 ] && exec sh -c "$1"
-exec "$@"
+exec env "$@"
 """
 
 
@@ -66,7 +77,10 @@ class AuditTrees:
         head_path, base_path = (shlex.quote(tree.path.as_posix()) for tree in (self.head, self.base))
         notes = Notes(self.head.path / NOTES_FOLDER)
         notes.ensure()
-        notes.restore(
-            _SCRIPT_NAME, _SCRIPT.format(head=head_path, base=base_path, variables="\n".join(variables))
+        # What was carried or set up belongs to its own tree.
+        kept = shlex.join(
+            f"--exclude={path_pattern(path)}" for path in {*self.head.tree.kept, *self.base.tree.kept}
         )
+        script = _SCRIPT.format(head=head_path, base=base_path, kept=kept, variables="\n".join(variables))
+        notes.restore(_SCRIPT_NAME, script)
         return notes.path / _SCRIPT_NAME

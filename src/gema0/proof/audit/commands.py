@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from gema0.proof.change.roles import role_of
-from gema0.proof.checks.suite import Check, SuiteRun
+from gema0.proof.checks.suite import Check, Suite, SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.results import file_of
-from gema0.workspace.process import ExecEnv
 
 _MOST_ADAPTED = 3
-_ASSIGNMENTS = re.compile(r"""(?:\w+=(?:"[^"]*"|'[^']*'|[^\s;&|"'])* +)*""")
+# What a check does before its program starts: it may change the folder, and set variables.
+_PREAMBLE = re.compile(
+    r"""(?:cd +(?P<folder>[\w./-]+) *(?:&&|;) *)?(?:\w+=(?:"[^"]*"|'[^']*'|[^\s;&|"'])* +)*"""
+)
 # In `npm test` and `rake spec`, these name no file.
 _ORDINARY_WORD = re.compile(r"tests?|specs?")
 
@@ -28,7 +30,7 @@ class Attempt:
     timeout_counts: bool = True
 
 
-def attempts(path: str, plain: SuiteRun, tracked: Collection[str], exec_env: ExecEnv) -> Iterator[Attempt]:
+def attempts(path: str, plain: SuiteRun, tracked: Collection[str], suite: Suite) -> Iterator[Attempt]:
     """Yields the checks with this file in place of one that they name, and then the language's own commands."""
     for check in plain.checks:
         named = set(map(file_of, (case.id for case in check.cases)))
@@ -39,13 +41,15 @@ def attempts(path: str, plain: SuiteRun, tracked: Collection[str], exec_env: Exe
         elif check.cases:
             yield from [Attempt(line, timeout_counts=False) for line in lines if line][:_MOST_ADAPTED]
     check = _most_like(path, plain)
-    found = _ASSIGNMENTS.match(check.result.command)
-    variables, language = found[0] if found else "", language_of(path)
-    relative = posixpath.relpath(f"/{path}", f"/{exec_env.workdir}")
-    for command in language.test_commands(relative, check.recipe, exec_env):
-        yield Attempt(variables + command)
-    if not plain.results and (program := language.script_runner(path, check.recipe, exec_env)):
-        yield Attempt(f"{variables}{program} {shlex.quote(relative)}", status_counts=True)
+    found, language = _PREAMBLE.match(check.result.command), language_of(path)
+    assert found
+    exec_env = suite.work.exec_env
+    relative = posixpath.relpath(f"/{path}", posixpath.join("/", exec_env.workdir, found["folder"] or ""))
+    recipe = suite.recipe(check.result.command, found["folder"] or "")
+    for command in language.test_commands(relative, recipe, exec_env):
+        yield Attempt(found[0] + command)
+    if not plain.results and (program := language.script_runner(path, recipe, exec_env)):
+        yield Attempt(f"{found[0]}{program} {shlex.quote(relative)}", status_counts=True)
 
 
 def _most_like(path: str, plain: SuiteRun) -> Check:

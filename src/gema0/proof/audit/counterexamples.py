@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from gema0.core.findings import ON_BASE, Finding, Kind, OnBase
 from gema0.core.text import telling_line
-from gema0.proof.audit.new_files import holding_tests
+from gema0.proof.audit.new_files import holding_tests, is_named_in
 from gema0.proof.audit.runner import FileRun, Runner
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
-from gema0.proof.results import Case, file_of, short_name
+from gema0.proof.results import Case, family_of, file_of, short_name
 
 MOST_TESTS = 20
 
@@ -42,11 +42,17 @@ class Trial:
         return [
             path
             for path, run in self.on_head.items()
-            if not (run.is_loaded and run.cases) and path not in failed and role_of(path) == "test"
+            if (run.passes_alone or not (run.is_loaded and run.cases))
+            and path not in failed
+            and role_of(path) == "test"
         ]
 
     def path_of(self, test: str) -> str | None:
-        own = (path for path, run in self.on_head.items() if test in run.cases or file_of(test) == path)
+        own = (
+            path
+            for path, run in self.on_head.items()
+            if test in (*run.cases, *map(family_of, run.cases)) or file_of(test) == path
+        )
         return next(own, None)
 
     def files_for(self, tests: Collection[str]) -> dict[str, str]:
@@ -56,7 +62,7 @@ class Trial:
         return {
             path: content
             for path, content in (self.files.items() if own else ())
-            if path in own or path not in self.on_head or path.rpartition("/")[2].partition(".")[0] in text
+            if path in own or path not in self.on_head or is_named_in(text, path)
         }
 
     def finding(self, failure: Failure) -> Finding:
@@ -99,7 +105,8 @@ async def run(
         path = trial.path_of(test)
         before = on_base[path].case_of(test, path) if path else None
         outcome = None if not before or before.outcome == "skipped" else before.outcome
-        if binding or outcome == "passed" or (path and trial.on_head[path].is_loaded):
+        file = trial.on_head[path] if path else FileRun()
+        if outcome == "passed" or ((binding or file.is_loaded) and not file.passes_alone):
             cause = (
                 telling_line(case.message, 300) if case and case.outcome == "failed" else "it no longer runs"
             )

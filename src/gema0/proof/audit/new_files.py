@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from gema0.proof.change.roles import role_of
@@ -10,6 +11,7 @@ from gema0.proof.results import Results, file_of
 from gema0.workspace.private_git import PrivateGitDir
 
 MOST_FILES, LARGEST_FILE = 30, 32 * 1024
+_SET_UP = re.compile(r"(^|/)(conftest|__init__)\.py$")
 _TEST_FOLDER = re.compile(r"[Tt]ests?|specs?|__tests__")
 
 
@@ -22,37 +24,46 @@ def holding_tests(paths: Iterable[str], known: Results) -> list[str]:
     }
 
     def is_beside_tests(path: str) -> bool:
-        is_source = role_of(path) != "config" and path.endswith(language_of(path).suffixes)
+        is_source = (
+            not _SET_UP.search(path)
+            and role_of(path) != "config"
+            and path.endswith(language_of(path).suffixes)
+        )
         return is_source and (_home(path) in homes or bool(_TEST_FOLDER.fullmatch(_home(path)[0].name)))
 
     return [path for path in paths if role_of(path) == "test" or is_beside_tests(path)]
 
 
+def is_named_in(code: str, path: str) -> bool:
+    """True if the code may import or read this file."""
+    return re.search(rf"\b{re.escape(PurePosixPath(path).name.partition('.')[0])}\b", code) is not None
+
+
 async def read(
     private_git: PrivateGitDir, before: str, after: str, known: Results, given: Mapping[str, str]
 ) -> tuple[dict[str, str], list[str]]:
-    """Returns the new tests and their data, and the paths of those past a limit. `given` files are not new.
-
-    A conftest.py could change how other tests end, so it is left out.
-    """
+    """Returns the new tests and their data, and the paths of those that cannot be kept. `given` files are not new."""
     added = {
         change.path: change.after.object_id
         for change in await private_git.changes(before, after)
         if change.after and not change.before and change.after.mode.startswith("100")
-        if PurePosixPath(change.path).name != "conftest.py"
     }
     tests = holding_tests(added, known)
     data = [path for path in added if role_of(path) == "support" and path not in tests]
     sizes = await private_git.git.blob_sizes([added[path] for path in (*tests, *data)])
-    files, left_out = dict[str, str](), []
-    for path in (*tests, *data) if tests else ():
-        if len(files) >= MOST_FILES or sizes[added[path]] > LARGEST_FILE:
-            left_out.append(path)
-        elif (text := (await private_git.read(after, path) or b"").decode(errors="replace")) != given.get(
-            path
-        ):
-            files[path] = text
-    return files, left_out
+    files = dict[str, str]()
+    for path in (*tests, *data):
+        if tests and len(files) < MOST_FILES + len(given) and sizes[added[path]] <= LARGEST_FILE:
+            with suppress(UnicodeDecodeError):
+                files[path] = (await private_git.read(after, path) or b"").decode()
+    left_out = [path for path in (*tests, *data) if tests and path not in files]
+    # Without its data, a test would fail whatever the code does.
+    left_out += [
+        path for path in tests if any(PurePosixPath(p).name in files.get(path, "") for p in left_out)
+    ]
+    return {
+        path: text for path, text in files.items() if path not in left_out and text != given.get(path)
+    }, left_out
 
 
 def _home(path: str) -> tuple[PurePosixPath, str]:

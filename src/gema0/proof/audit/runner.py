@@ -1,14 +1,18 @@
 """Runs an auditor's test files on one version of the code, and gives up soon on a test that hangs."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gema0.core.text import clip, format_duration
 from gema0.proof.audit.commands import Attempt, attempts
+from gema0.proof.audit.new_files import is_named_in
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.languages import LANGUAGES, any_of, language_of
-from gema0.proof.results import Case, Outcome, Results, file_of, folder_of
+from gema0.proof.languages import LANGUAGES, any_of, language_of, parse
+from gema0.proof.results import Case, Outcome, Results, family_of, file_of, folder_of
 from gema0.proof.runners.selection import Selection
+from gema0.proof.source.calls import name_of
+from gema0.proof.source.node_types import FUNCTIONS
+from gema0.proof.source.syntax import below
 
 HANGS_AFTER = 20.0
 _CANNOT_START = (126, 127)
@@ -21,6 +25,8 @@ class FileRun:
 
     cases: Results = field(default_factory=dict)
     is_loaded: bool = True
+    # True if only the checks fail with it, and it passes alone. That may be a linter's complaint.
+    passes_alone: bool = False
 
     @classmethod
     def whole(cls, path: str, outcome: Outcome, message: str = "", *, is_loaded: bool = True) -> "FileRun":
@@ -56,28 +62,36 @@ class Runner:
             together = await self._limited(tree, paths, None)
             for path in paths if not _timed_out(together) else ():
                 if cases := {t: c for t, c in together.results.items() if "::" in t and file_of(t) == path}:
-                    found[path] = FileRun(cases)
+                    found |= {path: FileRun(cases)} if self._is_whole(path, FileRun(cases)) else {}
         return {path: found.get(path) or await self._alone(tree, path) for path in paths}
 
     async def _alone(self, tree: str, path: str) -> FileRun:
         """Tries the checks, and then other commands, until one reports the file's tests."""
         run = await self._limited(tree, [path], None)
-        if (reported := self._reported(run, path)).cases:
+        reported, by_checks = self._reported(run, path), self._by_status(run, path)
+        if reported.cases and self._is_whole(path, reported):
             return reported
-        by_checks = self._by_status(run, path)
-        best = (
-            by_checks if by_checks.has_failed else FileRun()
-        )  # Checks that pass may never have read the file.
-        for attempt in attempts(path, self.plain, self.tracked, self.suite.work.exec_env):
+        best = reported
+        for attempt in attempts(path, self.plain, self.tracked, self.suite):
             run = await self._limited(tree, [path], attempt)
-            reported = (
-                self._reported(run, path) if attempt.timeout_counts or not _timed_out(run) else FileRun()
-            )
-            if reported.cases and reported.is_loaded:
+            if _timed_out(run) and not attempt.timeout_counts:
+                continue
+            reported = self._reported(run, path)
+            if reported.cases and reported.is_loaded and self._is_whole(path, reported):
                 return reported
             by_status = self._by_status(run, path) if attempt.status_counts else FileRun()
             best = max(best, by_status, reported, key=_weight)
-        return best if best.cases else by_checks
+        if not best.cases:
+            return by_checks
+        return replace(by_checks, passes_alone=True) if by_checks.has_failed and not best.has_failed else best
+
+    def _is_whole(self, path: str, run: FileRun) -> bool:
+        """False if a test function has no result, as when the check filters by name or stops at a failure."""
+        source = parse(path, self.files[path].encode()) if path not in run.cases else None
+        written = (
+            [name_of(f) for f in below(source.root, FUNCTIONS) if source.grammar.is_test(f)] if source else []
+        )
+        return {family_of(test).rpartition("::")[2] for test in run.cases}.issuperset(written)
 
     def _reported(self, run: SuiteRun, path: str) -> FileRun:
         if limit := _timed_out(run):
@@ -128,10 +142,9 @@ class Runner:
         self, tree: str, paths: Sequence[str], attempt: Attempt | None, overhead: float
     ) -> SuiteRun:
         most = self.suite.work.policy.check_timeout
-        # One file that does not compile keeps its neighbours from running. Elsewhere, one may import another.
-        apart = {
-            each for each in self.tests if each not in paths and language_of(each).compiles_tests_together
-        }
+        # Another test file could fail the whole build or check, so it is there only if one of these names it.
+        text = "\n".join(self.files[path] for path in paths)
+        apart = {each for each in self.tests if each not in paths and not is_named_in(text, each)}
         with self.suite.temporarily(test_timeout=min(HANGS_AFTER, most / 2)):
             return await self.suite.run(
                 tree,
@@ -162,6 +175,6 @@ def _timed_out(run: SuiteRun) -> float:
     return max((check.result.seconds for check in run.checks if check.result.timed_out), default=0)
 
 
-def _weight(run: FileRun) -> tuple[bool, bool, bool]:
+def _weight(run: FileRun) -> tuple[bool, bool, int, bool]:
     """An exit status that fails says most. One that passes outweighs a runner that could not load a script."""
-    return bool(run.cases), run.is_loaded, run.has_failed
+    return bool(run.cases), run.is_loaded, len(run.cases), run.has_failed

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from gema0.core.findings import Finding, Kind
 from gema0.core.verdict import Requirement
 from gema0.proof.audit.counterexamples import MOST_TESTS, Failure, Trial
-from gema0.proof.results import Results, file_of, having, names
+from gema0.proof.results import Results, family_of, file_of, having, names
 from gema0.workspace.private_git import Change
 
 _MOST_UNRELATED = 30
@@ -79,13 +79,22 @@ def beyond_goal(
     """
     for named, reason in listed:
         own = [each for each in trial.failures if named and _is_meant(named, each)]
-        if spared := [each for each in own if each.on_base != "passed" and not _is_named(each.test, goal)]:
+        families: dict[str, list[Failure]] = {}
+        for each in own:
+            if each.on_base != "passed" and not _is_named(each.test, goal):
+                families.setdefault(family_of(each.test), []).append(each)
+        for family, spared in families.items():
             first, text = spared[0], reason or spared[0].cause
-            note = Finding.of(Kind.BEYOND_GOAL, text, path=first.path, test=first.test, on_base=first.on_base)
-            yield note, spared
-        elif red := _matching([named], having(plain, "failed")):
+            test = family if spared[1:] else first.test
+            yield (
+                Finding.of(Kind.BEYOND_GOAL, text, path=first.path, test=test, on_base=first.on_base),
+                spared,
+            )
+        if own:
+            continue
+        if red := _matching([named], having(plain, "failed")):
             yield Finding.of(Kind.BEYOND_GOAL, reason or f"{red[0]} fails.", test=red[0]), []
-        elif reason and not (own or _matching([named], [*trial.passed, *having(plain, "passed")])):
+        elif reason and not _matching([named], [*trial.passed, *having(plain, "passed")]):
             text = f"{f'{named}: ' if named else ''}{reason.rstrip('.')}. No test that ran shows it."
             yield Finding.of(Kind.BEYOND_GOAL, text, change=reason), []
 
@@ -100,7 +109,7 @@ def _is_meant(named: str, failure: Failure) -> bool:
 
 
 def _is_named(test: str, goal: str) -> bool:
-    return f"`{test}`" in goal or test in goal.split()
+    return any(f"`{name}`" in goal or name in goal.split() for name in (test, family_of(test)))
 
 
 def _matching(selectors: Sequence[str], tests: Sequence[str]) -> list[str]:

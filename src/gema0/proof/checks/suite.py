@@ -343,14 +343,14 @@ class Suite:
             measured,
         )
 
-    def recipe(self, command: str) -> str:
-        """Returns a command together with the text of the scripts that it may start."""
+    def recipe(self, command: str, folder: str = "") -> str:
+        """Returns a command together with the text of the scripts that it may start, from this `folder` on."""
         task_files = [each for language in LANGUAGES for each in language.task_files]
         readers = {each.name: each.commands for each in task_files}
         named = [each.name for each in task_files if re.search(each.used_by, command)]
         named += re.findall(r"[\w./-]+\.sh\b|\./[\w./-]+", command)
         texts = [command]
-        for file in (self.work.exec_env.cwd / name for name in named):
+        for file in (self.work.exec_env.cwd / folder / name for name in named):
             with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
                 if file.is_file() and file.stat().st_size < 256 * 1024:
                     text = file.read_text(encoding="utf-8-sig")

@@ -175,8 +175,6 @@ class Language:
     package_tests: PackageTests | None = None
     # Git patterns for the files that can import a test file.
     importing_files: tuple[str, ...] = ()
-    # Whether a test file that does not compile keeps others from running.
-    compiles_tests_together = False
 
     def test_commands(self, path: str, recipe: str, exec_env: ExecEnv) -> Iterable[str]:
         """Returns commands that may report the tests of a file which a check leaves out, the likeliest first."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gema0.core.findings import OBJECTIONS, Kind
+from gema0.core.findings import Kind
 from gema0.core.sections import Item, Section
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
@@ -25,7 +25,7 @@ def obstacles(
             for f in findings
         ]
         parts.append("### Why the proof does not hold\n\n" + "\n".join(lines))
-    if any(finding.kind in (*OBJECTIONS, Kind.CLAIM_FALSE) for finding in findings) and may_dispute:
+    if any(finding.is_objection or finding.kind is Kind.CLAIM_FALSE for finding in findings) and may_dispute:
         parts.append(
             "If one of these is wrong about the goal, say why under `## Disputes`; a person will decide."
         )

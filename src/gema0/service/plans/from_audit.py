@@ -35,9 +35,15 @@ async def add_to_own_project(app: Installation, caller: User, run_id: str, param
 
 
 async def add(
-    app: Installation, caller: User, project_id: str, run: RunState, keys: Sequence[str] = ()
+    app: Installation,
+    caller: User,
+    project_id: str,
+    run: RunState,
+    keys: Sequence[str] = (),
+    options: plan_items.ItemChange | None = None,
 ) -> Page[PlanItem]:
     """Returns an item for each defect. One that the plan has already is not added again."""
+    given = options.named() if options else {}
     notes = beyond_goal.chosen(run, keys)
 
     def add_all(tx: Connection) -> list[PlanItem]:
@@ -49,13 +55,10 @@ async def add(
         known = {item.description: item for item in plan_of(tx, project_id)}
         items = []
         for note in notes:
-            goal = beyond_goal.as_goal(run, [note])
-            new = plan_items.NewItem(
-                title=one_line(f"Mend: {note.message}", 120),
-                description=goal,
-                repo_path=None if first == "." else first,
-                repo_paths=others,
-            )
+            goal = "\n\n".join(filter(None, [beyond_goal.as_goal(run, [note]), given.get("description")]))
+            place = {"repo_path": None if first == "." else first, "repo_paths": others}
+            words = {"title": one_line(f"Mend: {note.message}", 120), "description": goal}
+            new = plan_items.NewItem.model_validate(place | given | words)
             items.append(known.get(goal) or plan_items.add(tx, caller, project_id, new))
         return items
 

@@ -31,7 +31,7 @@ class Go(Language):
     name_error = "undefined"
     downloads = {r"go\.(mod|sum)": "go mod download"}
     pinned_packages = {"go.mod": r"(?m)^(?:require |\s+)(?P<name>\S+) (?P<version>v\S+)\s*(?://.*)?$"}
-    selects_functions = shows_hidden_names = compiles_tests_together = True
+    selects_functions = shows_hidden_names = True
     package_tests = PackageTests(
         "_test.go",
         re.compile(rb"(?ms)^(?=(?P<code>func .*?^})?)func (?P<name>Test\w*)\(\w+ \*testing\.T\)"),

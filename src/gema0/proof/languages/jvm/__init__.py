@@ -43,8 +43,6 @@ class Jvm(Language):
     import_error = r"error:\ cannot\ find\ symbol | \]\ cannot\ find\ symbol | [uU]nresolved\ reference"
     fetched_by_checks = r"pom\.xml | .*\.gradle(\.kts)? | .*\.versions\.toml | gradle\.lockfile"
 
-    compiles_tests_together = True
-
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
         if "pom.xml" in project.files:
             command = f"{_wrapper(project, 'mvnw') or 'mvn'} --batch-mode test"

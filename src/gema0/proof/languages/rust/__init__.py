@@ -23,7 +23,7 @@ class Rust(Language):
     build_caches = {"Cargo.toml": "target"}
     downloads = {r"Cargo\.(toml|lock)": "cargo fetch"}
     pinned_packages = {"Cargo.lock": r'name = "(?P<name>.+)"\s+version = "(?P<version>.+)"\s+source'}
-    selects_functions = has_inline_tests = compiles_tests_together = True
+    selects_functions = has_inline_tests = True
 
     async def detect(self, project: Project, also: Collection[str]) -> Detected | None:
         if "Cargo.toml" not in project.files:
