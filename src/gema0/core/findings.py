@@ -222,7 +222,8 @@ class Finding(WithDerivedFields):
     def described(self) -> str:
         """One line for a person, with the key if that could approve the finding."""
         key = f" (key {self.key})" if self.blocking and self.approvable_by_key else ""
-        return " ".join(filter(None, [one_line(self.located, 600), self.remedy])) + key
+        text = one_line(self.located, 600)
+        return f"{text.removesuffix('.')}. {self.remedy}{key}" if self.remedy else text + key
 
     def as_approved(self) -> Self:
         return self.replace(blocking=False, approved=True)
