@@ -34,17 +34,17 @@ async def save(
         message = f"{without_secrets(message)}\n\nGema0-Run: {run.id}\n{allowed.trailers}"
         commit = await private_git.commit(tree, [run.head], message)
     try:
-        await trees.repo.set_branch(branch, commit, expected=run.head)
+        await private_git.set_branch(branch, commit, expected=run.head)
     except GitError:
         tip = await trees.repo.find(f"refs/heads/{branch}")
         if tip == run.head:
             raise
         if tip and not await trees.repo.contains(commit, tip):
             commit, tree = await _join(trees, run, commit, tree, tip)
-        await trees.repo.set_branch(branch, commit, expected=tip or "")
+        await private_git.set_branch(branch, commit, expected=tip or "")
     while fence and (theirs := await fence.set(commit, move_branch=True)):
         commit, tree = await _join(trees, run, commit, tree, theirs)
-        await trees.repo.set_branch(branch, commit)
+        await private_git.set_branch(branch, commit)
     return commit, tree
 
 

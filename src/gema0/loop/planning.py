@@ -23,7 +23,7 @@ async def prepare(leased: LeasedRun, trees: Trees, checker: Checker) -> events.E
         run.proof_base != run.spec.base and not run.iteration
     ):  # The second time round, with the architect's tests.
         await trees.work.tree.switch(f"{run.head}^", run.head)
-    await trees.repo.set_branch(run.spec.branch, run.head)
+    await trees.private_git.set_branch(run.spec.branch, run.head)
     return events.Prepared(baseline, await trees.private_git.tree_of(run.head))
 
 

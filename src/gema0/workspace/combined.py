@@ -16,6 +16,7 @@ from gema0.core.errors import ConflictError, InputError
 from gema0.workspace.files import write_atomic
 from gema0.workspace.git import Git, line_separated, nul_separated
 from gema0.workspace.history import read_commit
+from gema0.workspace.objects import ObjectStore
 from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import MEMBERS, Repository
 
@@ -109,8 +110,10 @@ class Combined(Repository):
     async def checked_out_branches(self) -> set[str]:
         return {name for f in self.bases for name in await (await self.member(f)).checked_out_branches()}
 
-    async def set_branch(self, name: str, commit: str, *, expected: str | None = None) -> None:
-        await super().set_branch(name, commit, expected=expected)
+    async def set_branch(
+        self, name: str, commit: str, *, expected: str | None = None, made_in: ObjectStore | None = None
+    ) -> None:
+        await super().set_branch(name, commit, expected=expected, made_in=made_in)
         for folder, base in self.bases.items():
             member, head = await self.member(folder), await self.part(folder, commit)
             found = await member.find(f"refs/heads/{name}")

@@ -179,6 +179,10 @@ class PrivateGitDir:
         _remember(commit, tree)
         return commit
 
+    async def set_branch(self, name: str, commit: str, *, expected: str | None = None) -> None:
+        """Moves a branch of Gema0's own in the user's repository to a commit that was made here."""
+        await self.repo.set_branch(name, commit, expected=expected, made_in=self.objects)
+
     async def new_objects(self, commit: str) -> set[str]:
         """Returns the ids of the objects that the commit has and its parents lack."""
         query = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^!")

@@ -9,9 +9,12 @@ from typing import Self
 
 from gema0.core.errors import InputError
 from gema0.workspace.git import Git, GitError
+from gema0.workspace.git_config import quoted
+from gema0.workspace.objects import ObjectStore
 
 NOTES_FOLDER = ".gema0"
 MEMBERS = "gema0-members.json"
+MERGE_PINS = "merges"  # For the merge of a run's work with its plan, until that is on a branch.
 # Git holds a ref's lock for milliseconds, so an older one belongs to a process that died.
 _STALE_LOCK = 2.0
 
@@ -92,7 +95,9 @@ class Repository:
         query = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return [path.removesuffix("/") for path in await self.git.fields(*query)]
 
-    async def set_branch(self, name: str, commit: str, *, expected: str | None = None) -> None:
+    async def set_branch(
+        self, name: str, commit: str, *, expected: str | None = None, made_in: ObjectStore | None = None
+    ) -> None:
         """Move a branch of Gema0's own. Raises GitError unless it is at `expected` ("" for absent)."""
         lock = self.git_dir / "refs" / "heads" / f"{name}.lock"
         with suppress(FileNotFoundError):
@@ -100,12 +105,14 @@ class Repository:
             lock.unlink()
         durable = self.git.with_env(GIT_CONFIG_PARAMETERS="'core.fsync=reference'")
         old = [] if expected is None else [expected]
-        await durable("update-ref", "--no-deref", "-m", "gema0", f"refs/heads/{name}", commit, *old)
+        await _update_ref(durable, made_in, "-m", "gema0", f"refs/heads/{name}", commit, *old)
 
-    async def pin(self, run_id: str, commit: str | None, kind: str = "runs") -> None:
+    async def pin(
+        self, run_id: str, commit: str | None, kind: str = "runs", *, made_in: ObjectStore | None = None
+    ) -> None:
         """Keeps a commit that is on no branch from `git gc`. None lets it go."""
         ref = f"refs/gema0/{kind}/{run_id}"
-        await self.git("update-ref", "--no-deref", *((ref, commit) if commit else ("-d", ref)))
+        await _update_ref(self.git, made_in, *((ref, commit) if commit else ("-d", ref)))
 
     async def branches_with(self, commit: str) -> list[str]:
         query = ("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads")
@@ -126,3 +133,12 @@ class Repository:
             elif line.startswith("branch "):
                 found[line.removeprefix("branch refs/heads/")] = folder
         return found
+
+
+async def _update_ref(git: Git, made_in: ObjectStore | None, *args: str) -> None:
+    """Writes a ref. `made_in` has the objects of a new commit, which `git gc` may take until the ref is there."""
+    if made_in:
+        git = git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=quoted(str(made_in.published)))
+    await git("update-ref", "--no-deref", *args)
+    if made_in:
+        await asyncio.to_thread(made_in.restore)

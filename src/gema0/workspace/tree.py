@@ -137,7 +137,7 @@ class Tree:
                 )
                 saved = await submodule.private_git.commit(tree, [parent], f"{subject}\n")
                 if branch:
-                    await submodule.private_git.repo.set_branch(branch, saved)
+                    await submodule.private_git.set_branch(branch, saved)
                 await self.git("update-index", "--cacheinfo", SUBMODULE, saved, path)
         try:
             return await self.private_git.write_tree(self.git)

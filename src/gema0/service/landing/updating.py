@@ -57,7 +57,7 @@ async def request_for(app: Installation, into: str | None, by: str, run: RunStat
         marked = await history.with_markers(private_git, merged, [path for path in kept if kept[path]])
         unmarked = {path: kept[path] for path in conflicts if path in kept and path not in marked}
         conflicts = sorted({*conflicts, *marked})
-        await repo.set_branch(spec.branch, merged)
+        await private_git.set_branch(spec.branch, merged)
     if spec.origin:
         ref = f"{merged}:refs/heads/{spec.branch}"
         await transfers.send(app, spec, spec.origin.url, ref, spec.origin.ssh_key_id)

@@ -336,7 +336,7 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
             rules=configuration,
         )
         spec = await launch.specify(app.for_queue, request, echo)
-        await launch.pin_start(app, private_git, spec.id, start)
+        await launch.pin_start(app, repo, private_git.path, spec.id, start)
     return RunState.new(spec, time.time(), start=start).replace(approved=rules.approved)
 
 

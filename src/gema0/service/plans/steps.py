@@ -29,6 +29,7 @@ from gema0.store.leases import Lease
 from gema0.store.plan_runs import attempts
 from gema0.store.projects import plan, plan_of, projects
 from gema0.workspace.git import GitError
+from gema0.workspace.repository import MERGE_PINS
 from gema0.workspace.scratch import scratch_git
 
 P = ParamSpec("P")
@@ -122,17 +123,22 @@ class PlanSteps:
                 watched = branches.rules_of(whole.integration).checks
                 proof = MergeProof(self.app, private_git, work.run, required, watched)
                 merged = await merging.merge(proof, whole.tip, work.attempt.conflicts)
-                private_git.objects.restore()  # The merge was on no branch while it was proven.
-            if not merged.problem:
-                commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
-                moves = {
-                    target.integration.repo: commit for target, commit in zip(targets, commits, strict=True)
-                }
-                merged = await self._broken_checks(now, overlapping, moves, merged) or merged
-            if merged.problem:
-                await self._send_back(now, work, whole, merged, required)
-            else:
-                await self._move(now, work, targets, moves)
+                # It is on no branch yet, and its copies here are about to go.
+                await whole.repo.pin(work.run.id, merged.commit, MERGE_PINS, made_in=private_git.objects)
+            try:
+                if not merged.problem:
+                    commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
+                    moves = {
+                        target.integration.repo: commit
+                        for target, commit in zip(targets, commits, strict=True)
+                    }
+                    merged = await self._broken_checks(now, overlapping, moves, merged) or merged
+                if merged.problem:
+                    await self._send_back(now, work, whole, merged, required)
+                else:
+                    await self._move(now, work, targets, moves)
+            finally:
+                await whole.repo.pin(work.run.id, None, MERGE_PINS)
         except (InputError, GitError) as error:
             await self._block(
                 work.item, work.attempt, CauseKind.SETUP_FAILED, f"It could not be merged. {error}"

@@ -22,7 +22,7 @@ from gema0.workspace import attachments, history, landing_journal, locks
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import remove
 from gema0.workspace.git import GitError
-from gema0.workspace.repository import Repository
+from gema0.workspace.repository import MERGE_PINS, Repository
 from gema0.workspace.scratch import remove_abandoned, scratch_git
 
 _ATTACHMENT_FILE_DAYS = 30
@@ -138,6 +138,8 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
     repo, branch = await open_any(Path(run.spec.repo)), run.spec.branch
     if run.spec.origin and run.spec.dirty_on:
         await repo.pin(run.id, None)  # The worker that sealed it had only a mirror.
+    if run.spec.plan_item_id:
+        await repo.pin(run.id, None, MERGE_PINS)  # A kill just after it landed leaves that.
     accepted = (await app.db.read(runs.outcome_of, run.id)).accepted_into
     if accepted and await _is_squashed_into(repo, run, accepted):
         landed: tuple[str, str] | None = accepted, run.head

@@ -28,6 +28,7 @@ from gema0.store import work_log
 from gema0.store.projects import around, projects
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
+from gema0.workspace.objects import ObjectStore
 from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 from gema0.workspace.scratch import scratch_git
@@ -102,7 +103,7 @@ async def specify(
         configuration = await rules.completed(configuration, private_git, base, echo)
         unconfined = await app.why_unconfined()
         if base != head:
-            await pin_start(app, private_git, run_id, base)
+            await pin_start(app, repo, private_git.path, run_id, base)
 
     spec = RunSpec(
         id=run_id,
@@ -163,11 +164,11 @@ def _announce(app: Installation, spec: RunSpec, echo: Echo) -> None:
         echo(f"The cost limit cannot be enforced unless a price is reported, which {silent[0]} may not do.")
 
 
-async def pin_start(app: Installation, private_git: PrivateGitDir, run_id: str, commit: str) -> None:
-    """Pins a first commit that Gema0 made. Until the run has its branch, nothing else keeps it from `git gc`."""
-    private_git.objects.hand_to(app.home.runs / run_id / PRIVATE_GIT)
-    private_git.objects.restore()
-    await private_git.repo.pin(run_id, commit)
+async def pin_start(app: Installation, repo: Repository, git_dir: Path, run_id: str, commit: str) -> None:
+    """Pins a first commit made in `git_dir`. Until the run has its branch, nothing else keeps it from `git gc`."""
+    objects = ObjectStore(git_dir, repo.git_dir / "objects")
+    objects.hand_to(app.home.runs / run_id / PRIVATE_GIT)
+    await repo.pin(run_id, commit, made_in=objects)
 
 
 def notice(spec: RunSpec, text: str) -> StreamEvent:

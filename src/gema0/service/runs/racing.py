@@ -21,6 +21,7 @@ from gema0.service.runs.launch import RunRequest
 from gema0.service.runs.roles import Chooser
 from gema0.service.scheduler import foreground
 from gema0.store import leases, races, run_queue, runs
+from gema0.workspace.private_git import PRIVATE_GIT
 from gema0.workspace.repository import NOTES_FOLDER
 
 
@@ -48,7 +49,9 @@ async def specify(
         }
         specs.append(first.replace(**own, id=launch.new_run_id(first.goal)))
         if first.dirty_on:
-            await repo.pin(specs[-1].id, first.base)
+            await launch.pin_start(
+                app, repo, app.home.runs / first.id / PRIVATE_GIT, specs[-1].id, first.base
+            )
     race = tuple(spec.id for spec in specs)
     return [s.replace(race=race, notes_dir=str(app.home.runs / s.id / WORK / NOTES_FOLDER)) for s in specs]
 
