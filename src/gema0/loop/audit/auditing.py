@@ -62,7 +62,7 @@ class Auditing:
     ) -> tuple[AuditResult, Counterexamples]:
         private_git = self.checker.private_git
         notes, failures = binding.sort(subject, answer.beyond_goal, trial, plain.results)
-        passed = [*having(plain.results, "passed"), *binding.met(subject)]
+        passed = [*having(plain.results, "passed"), *subject.tests_in("passes")]
         requirements = statements.confirmed(answer.requirements, passed)
         tracked = list(await private_git.files(subject.head))
         claims, refuted = await self._claims(subject, answer)

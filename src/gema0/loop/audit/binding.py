@@ -37,7 +37,8 @@ def sort(
         spared.update(failures)
     # What binds already is run with each proof, and what a person has overruled stays so.
     known, replaced = subject.counterexamples, _replaced(subject, trial)
-    settled = {test for test in known.tests if trial.path_of(test) not in replaced} | _overruled(subject)
+    settled = {test for test in known.tests if trial.path_of(test) not in replaced}
+    settled.update(subject.tests_in("overruled"))
     binding = [each for each in trial.failures if each not in spared and each.test not in settled]
     binding.sort(key=lambda failure: failure.on_base != "passed")
     return list(notes.values())[:MOST_TESTS], binding[:MOST_TESTS]
@@ -53,13 +54,6 @@ def with_new(subject: Subject, trial: Trial, failures: Sequence[Failure]) -> Cou
     return Counterexamples(files=known.files | files, tests=tuple(dict.fromkeys([*earlier, *tests])))
 
 
-def met(subject: Subject) -> list[str]:
-    """Returns the earlier counterexamples that the last proof saw pass."""
-    failing = {each.test for each in subject.verdict.findings if each.kind is Kind.COUNTEREXAMPLE}
-    tests = () if subject.verdict.status == "failed" else subject.counterexamples.tests
-    return [test for test in tests if test not in failing]
-
-
 def _earlier_notes(subject: Subject) -> list[Finding]:
     notes = (each for each in subject.earlier.findings if each.kind is Kind.BEYOND_GOAL)
     return [note for note in notes if note.path in subject.earlier_tests]
@@ -68,10 +62,4 @@ def _earlier_notes(subject: Subject) -> list[Finding]:
 def _replaced(subject: Subject, trial: Trial) -> set[str]:
     return {
         path for path, text in subject.counterexamples.files.items() if trial.files.get(path, text) != text
-    }
-
-
-def _overruled(subject: Subject) -> set[str | None]:
-    return {
-        each.test for each in subject.verdict.findings if each.kind is Kind.COUNTEREXAMPLE and each.approved
     }

@@ -83,6 +83,12 @@ claim only what the goal demands:
 
 {claims}"""
 _CLAIMS = (ClaimKind.SAME, ClaimKind.CHANGES, ClaimKind.FASTER)
+_STATES = {
+    "passes": "it passes now",
+    "fails": "it still fails",
+    "overruled": "a person overruled it",
+    "not_run": "it was not run again",
+}
 _CONVENTIONS = """\
 A rule that these files state for every change like this one counts like an invariant, however small, if the change \
 plainly ignores it. Advice does not, and neither does a step that the other agent cannot take in this folder, such as \
@@ -138,14 +144,8 @@ def _conventions(files: Mapping[str, str]) -> str:
 
 
 def _last_audit(subject: Subject) -> str:
-    earlier, now = subject.earlier, subject.verdict.findings
-    state = {
-        finding.test: "a person overruled it" if finding.approved else "it still fails"
-        for finding in now
-        if finding.kind is Kind.COUNTEREXAMPLE
-    }
-    usual = "it was not run again" if subject.verdict.status == "failed" else "it passes now"
-    lines = [f"- Its test {test}: {state.get(test, usual)}." for test in subject.counterexamples.tests]
+    earlier = subject.earlier
+    lines = [f"- Its test {test}: {_STATES[state]}." for test, state in subject.test_states.items()]
     for finding in (each for each in earlier.findings if each.kind is not Kind.COUNTEREXAMPLE):
         is_overruled = finding.key in subject.approved
         about = f"Beyond the goal, {finding.subject}: " if finding.kind is Kind.BEYOND_GOAL else ""

@@ -93,16 +93,15 @@ async def run(
     tests, tracked = holding_tests(files, plain.results), await checker.private_git.files(head)
     runner = Runner(checker.suite, plain, tracked, files, tests, binding or ())
     trial = Trial(files, await runner.run(head, tests), [])
-    red: dict[str, Case | None] = {}
+    red: dict[str, tuple[str | None, Case | None]] = {}
     for test in binding or [test for run in trial.on_head.values() for test in run.cases]:
         path = trial.path_of(test)
         case = trial.on_head[path].case_of(test, path) if path else None
         if (case and case.outcome == "failed") or (binding and not (case and case.outcome == "passed")):
-            red[test] = case
+            red[test] = path, case
     with checker.suite.with_old_packages():
-        on_base = await runner.run(base, list(dict.fromkeys(filter(None, map(trial.path_of, red)))))
-    for test, case in red.items():
-        path = trial.path_of(test)
+        on_base = await runner.run(base, list(dict.fromkeys(path for path, _ in red.values() if path)))
+    for test, (path, case) in red.items():
         before = on_base[path].case_of(test, path) if path else None
         outcome = None if not before or before.outcome == "skipped" else before.outcome
         file = trial.on_head[path] if path else FileRun()
