@@ -78,12 +78,14 @@ class Bus:
         clone = Checkout(self.remote.path.with_name("other"))
         if not clone.path.exists():
             self.remote.git("clone", "-q", "-b", BRANCH, ".", clone.path)
-        while True:
+        for _ in range(50):  # A server or a runner may push first.
             clone.git("fetch", "-q")
             clone.git("reset", "-q", "--hard", f"origin/{BRANCH}")
             clone.commit(files)
-            if subprocess.run(["git", "push", "-q"], cwd=clone.path, capture_output=True).returncode == 0:
+            pushed = subprocess.run(["git", "push", "-q"], cwd=clone.path, capture_output=True, text=True)
+            if pushed.returncode == 0:
                 return
+        raise AssertionError(pushed.stderr)
 
     def laptop(self, name, command):
         folder = self.remote.path.with_name(name)

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from gema0.workspace import environment
+from gema0.workspace import environment, process
 from gema0.workspace.process import KEPT_OUTPUT, ExecEnv
 from gema0.workspace.sandbox import Sandbox
 from tests.support.command_line import processes_with
@@ -40,6 +40,16 @@ async def test_a_child_that_left_its_group_ends_with_the_command(exec_env, endin
     done = await exec_env.run(f'{sys.executable} -c "{escape}" & {wait}; {ending}', timeout=3)
     assert done.timed_out == (ending != "exit 0")
     await eventually(lambda: not processes_with(marker))
+
+
+async def test_a_child_may_clean_up_after_its_cancelled_shell_has_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "_GRACE", 200)
+    child = "trap 'sleep 0.5; rm lock; exit' TERM; : > lock; while :; do sleep 0.1; done"
+    running = asyncio.create_task(ExecEnv(tmp_path, environment.inherited()).run(f"({child}) & wait"))
+    await eventually((tmp_path / "lock").exists)
+    running.cancel()
+    await asyncio.wait([running])
+    assert running.cancelled() and not (tmp_path / "lock").exists()
 
 
 @pytest.mark.parametrize("turns_of_the_loop", range(1, 7))

@@ -2,6 +2,8 @@ import asyncio
 from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
+from gema0.workspace import clock
+
 T = TypeVar("T")
 
 
@@ -35,3 +37,15 @@ async def to_the_end(work: Coroutine[None, None, T]) -> T:
         return await asyncio.shield(task)
     finally:
         await asyncio.wait([task])
+
+
+async def with_grace(work: Coroutine[None, None, T], seconds: float) -> T:
+    """Awaits the work. A cancellation reaches it only if it has not ended `seconds` later."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        try:
+            await clock.wait([task], seconds)
+        finally:
+            await cancel_all([task])

@@ -45,14 +45,18 @@ class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
         self.exit_code: asyncio.Future[int] = loop.create_future()
         self.drained: asyncio.Future[None] = loop.create_future()
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        if not self.drained.done():  # Python 3.11 may call this twice.
-            self.drained.set_result(None)
-
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.SubprocessTransport)
         self._process = transport
+        self._outputs = {fd for fd in (1, 2) if transport.get_pipe_transport(fd)}
         super().connection_made(transport)
+
+    # Not `connection_lost`, which asyncio also calls as soon as stdin closes.
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._outputs.discard(fd)
+        if not self._outputs and not self.drained.done():
+            self.drained.set_result(None)
+        super().pipe_connection_lost(fd, exc)
 
     def process_exited(self) -> None:
         if not self.exit_code.done():
@@ -159,7 +163,8 @@ class ExecEnv:
         try:
             if transport.get_returncode() is None:
                 platform.end_process_group(transport.get_pid(), gently=True)
-                await clock.wait([streams.exit_code], _GRACE)
+                # Its children need the time to clean up too. They hold its pipes until they have.
+                await clock.wait([streams.exit_code, streams.drained], _GRACE)
         finally:
             platform.end_process_group(transport.get_pid(), gently=False)
             # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.

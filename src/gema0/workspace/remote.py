@@ -8,11 +8,14 @@ from urllib.parse import unquote, urlsplit
 from gema0.core.errors import InputError
 from gema0.core.project import RepoType
 from gema0.core.text import clip, one_line, printable
+from gema0.workspace.cancelling import with_grace
 from gema0.workspace.git import HARMLESS
 from gema0.workspace.platform import GIT_NULL
 from gema0.workspace.process import ExecEnv
 
 TIMEOUT = 3600
+# A signal can leave a ref's lock behind, which then refuses everybody. So a cancelled call gets time to end.
+_WRITES_REFS, _GRACE = ("push", "fetch"), 3.0
 _HOST = r"(?:\w[\w.+-]*@)?(?:\w[\w.-]*|\[[0-9a-fA-F:]+\])"
 _FORMS: dict[RepoType, re.Pattern[str]] = {
     "https": re.compile(rf"https?://{_HOST}(?::\d+)?/\S+", re.IGNORECASE),
@@ -78,7 +81,8 @@ async def call(
     if anonymous:
         env |= {"HOME": "/nonexistent", "GIT_CONFIG_GLOBAL": GIT_NULL, "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", *HARMLESS, *(["-c", "credential.helper="] if anonymous else []), *args]
-    done = await exec_env.with_env(env).run(command, timeout=TIMEOUT, on_output=progress)
+    running = exec_env.with_env(env).run(command, timeout=TIMEOUT, on_output=progress)
+    done = await (with_grace(running, _GRACE) if args[0] in _WRITES_REFS else running)
     said = "\n".join(
         printable(line.rstrip("\r").rpartition("\r")[2]) for line in done.output.strip().split("\n")
     )
