@@ -18,7 +18,7 @@ import psutil
 
 TAG = "GEMA0_PROCESS_TAG"
 _serial = itertools.count()
-_KILL_SECONDS = 5.0
+_KILL_SECONDS, _GIT_SECONDS = 5.0, 2.0
 
 # The reaper sleeps on a pipe that closes however this process ends, `kill -9` included.
 _REAPER = (
@@ -54,12 +54,15 @@ def end_owned_by(owner: str) -> None:
 
 
 def end_tagged(pattern: str, *, skip: Collection[int] = ()) -> None:
-    deadline = time.monotonic() + _KILL_SECONDS
+    started = time.monotonic()
     # A process may fork between the look and the kill, so look until none is left.
-    while (found := _tagged(pattern, skip)) and time.monotonic() < deadline:
+    while (found := _tagged(pattern, skip)) and (waited := time.monotonic() - started) < _KILL_SECONDS:
         for process in found:
             with suppress(psutil.Error):
-                process.kill()
+                if waited < _GIT_SECONDS and process.name().partition("-")[0] == "git":
+                    process.terminate()  # Killed, it would leave its locks behind.
+                else:
+                    process.kill()
         time.sleep(0.005)
 
 
