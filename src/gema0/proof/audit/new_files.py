@@ -17,10 +17,11 @@ _TEST_FOLDER = re.compile(r"[Tt]ests?|specs?|__tests__")
 
 def holding_tests(paths: Iterable[str], known: Results) -> list[str]:
     """Returns the paths that are named as tests, or that lie where this project has tests with other names."""
+    named_otherwise = {file for file in set(map(file_of, known)) if role_of(file) != "test"}
     homes = {
         _home(file)
         for test in known
-        if role_of(file := file_of(test)) != "test" and not language_of(file).may_be_inline(test)
+        if (file := file_of(test)) in named_otherwise and not language_of(file).may_be_inline(test)
     }
 
     def is_beside_tests(path: str) -> bool:

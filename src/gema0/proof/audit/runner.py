@@ -61,8 +61,9 @@ class Runner:
         if len(paths) > 1 and self.plain.results:
             together = await self._limited(tree, paths, None)
             for path in paths if not _timed_out(together) else ():
-                if cases := {t: c for t, c in together.results.items() if "::" in t and file_of(t) == path}:
-                    found |= {path: FileRun(cases)} if self._is_whole(path, FileRun(cases)) else {}
+                own = FileRun({t: c for t, c in together.results.items() if "::" in t and file_of(t) == path})
+                if own.cases and self._is_whole(path, own):
+                    found[path] = own
         return {path: found.get(path) or await self._alone(tree, path) for path in paths}
 
     async def _alone(self, tree: str, path: str) -> FileRun:

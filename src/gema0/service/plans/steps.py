@@ -113,36 +113,38 @@ class PlanSteps:
 
     async def land(self, now: PlanState, work: ActiveItem) -> None:
         try:
-            targets = await self._targets(now, multi_repo_items.folders_of(work.run))
-            await remote_work.fetch_work(self.app, work.run)
-            whole = await multi_repo_items.for_landing(targets, work.run)
-            within, overlapping = await self._landed(now, work)
-            theirs = (check for other in within for check in multi_repo_items.checks_from(whole, other))
-            required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
-            async with scratch_git(self.app.home, whole.repo) as private_git:
-                watched = branches.rules_of(whole.integration).checks
-                proof = MergeProof(self.app, private_git, work.run, required, watched)
-                merged = await merging.merge(proof, whole.tip, work.attempt.conflicts)
-                # It is on no branch yet, and its copies here are about to go.
-                await whole.repo.pin(work.run.id, merged.commit, MERGE_PINS, made_in=private_git.objects)
-            try:
-                if not merged.problem:
-                    commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
-                    moves = {
-                        target.integration.repo: commit
-                        for target, commit in zip(targets, commits, strict=True)
-                    }
-                    merged = await self._broken_checks(now, overlapping, moves, merged) or merged
-                if merged.problem:
-                    await self._send_back(now, work, whole, merged, required)
-                else:
-                    await self._move(now, work, targets, moves)
-            finally:
-                await whole.repo.pin(work.run.id, None, MERGE_PINS)
+            await self._merge(now, work)
         except (InputError, GitError) as error:
             await self._block(
                 work.item, work.attempt, CauseKind.SETUP_FAILED, f"It could not be merged. {error}"
             )
+
+    async def _merge(self, now: PlanState, work: ActiveItem) -> None:
+        targets = await self._targets(now, multi_repo_items.folders_of(work.run))
+        await remote_work.fetch_work(self.app, work.run)
+        whole = await multi_repo_items.for_landing(targets, work.run)
+        within, overlapping = await self._landed(now, work)
+        theirs = (check for other in within for check in multi_repo_items.checks_from(whole, other))
+        required = list(dict.fromkeys([*work.attempt.checks, *theirs]))
+        async with scratch_git(self.app.home, whole.repo) as private_git:
+            watched = branches.rules_of(whole.integration).checks
+            proof = MergeProof(self.app, private_git, work.run, required, watched)
+            merged = await merging.merge(proof, whole.tip, work.attempt.conflicts)
+            # It is on no branch yet, and its copies here are about to go.
+            await whole.repo.pin(work.run.id, merged.commit, MERGE_PINS, made_in=private_git.objects)
+        try:
+            if not merged.problem:
+                commits = await multi_repo_items.parts(whole, targets, merged.commit, work.run)
+                moves = {
+                    target.integration.repo: commit for target, commit in zip(targets, commits, strict=True)
+                }
+                merged = await self._broken_checks(now, overlapping, moves, merged) or merged
+            if merged.problem:
+                await self._send_back(now, work, whole, merged, required)
+            else:
+                await self._move(now, work, targets, moves)
+        finally:
+            await whole.repo.pin(work.run.id, None, MERGE_PINS)
 
     async def submit(self, run: PlanRun, to_submit: list[RunState]) -> None:
         def put_all(tx: Connection) -> None:
