@@ -141,6 +141,7 @@ ROUTES = {
     f"POST {R}/update": (EDITORS,),
     f"POST {R}/plan": (EDITORS,),
     f"POST {R}/pick": (EDITORS,),
+    f"GET {R}/discard": (EDITORS,),
     f"POST {R}/discard": (EDITORS, {"undo": True}),
     f"POST {R}/pr": (EDITORS,),
     f"POST {R}/pr/follow-up": (EDITORS,),

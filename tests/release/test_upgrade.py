@@ -15,7 +15,7 @@ from gema0.service.bus.claims import Claim
 from gema0.service.installation import open_installation
 from gema0.service.runs import status
 from gema0.service.scheduler.engine import working
-from gema0.store import marks, migrate, plan_runs
+from gema0.store import marks, migrate, plan_runs, plans
 from gema0.store.bus import tasks
 from gema0.store.database import open_database
 from gema0.store.projects import ssh_keys
@@ -79,7 +79,7 @@ async def test_sentences_become_causes_and_an_ended_plan_waits_for_a_person(left
     async with open_installation() as app:
         cause = (await status.get_run(app, RUN)).cause
         [plan] = await app.db.read(plan_runs.plan_runs.all)
-        assert await app.db.read(plan_runs.may_go_on) == []
+        assert not (await app.db.read(plans.read, plan.project_id)).may_go_on
     assert (cause.kind, cause.text, cause.remedies) == ("agent_question", question, ("answer",))
     assert plan.halt_cause.kind == "kill_switch"
 

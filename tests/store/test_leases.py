@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select, update
 
 from gema0.core.errors import LeaseLostError
-from gema0.core.plan_run import PlanRun
+from gema0.core.plan.records import PlanRun
 from gema0.service.accounts import login
 from gema0.service.installation import open_installation
 from gema0.service.projects import projects
@@ -33,7 +33,7 @@ async def row(app, request):
     if request.param == "session":
         return session_records.table, (await sessions.create(app, admin, sessions.SessionChange())).id
     project = await projects.create(app, admin, projects.NewProject(name="App"))
-    plan = PlanRun(project_id=project.id, parallel=1, started_at=0)
+    plan = PlanRun(project_id=project.id, parallel=1)
     await app.db.write(plan_runs.plan_runs.add, plan)
     return plan_runs.plan_runs.table, plan.id
 

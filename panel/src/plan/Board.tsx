@@ -15,6 +15,7 @@ import { type Item, inItem, PRIORITIES, STATUSES, standingOf } from "./items";
 const RANKS = Object.keys(PRIORITIES);
 const STEP = 40;
 const MOVES = ["todo", "blocked", "done"] as const;
+const DISCARDS = "Its run is discarded. For 30 days you can bring that back.";
 
 export function Board({ project, items }: { project: Project; items: Item[] }) {
   const [most, setMost] = useState(STEP);
@@ -68,6 +69,9 @@ function Card({ project, item, awaited }: { project: Project; item: Item; awaite
       {awaited.length > 0 && item.status !== "done" && (
         <small className="clip">After {awaited.join(", ")}</small>
       )}
+      {item.status === "blocked" && item.cause && item.cause.kind !== "awaits_items" && (
+        <small className="digest-word">{item.cause.message}</small>
+      )}
       {item.completion && (
         <div className="row">
           <Badge tone={standingOf(item).tone}>{standingOf(item).label}</Badge>
@@ -88,12 +92,18 @@ function Card({ project, item, awaited }: { project: Project; item: Item; awaite
 
 function ItemMenu({ item }: { item: Item }) {
   const params = inItem(item);
-  const move = useAction((status: Item["status"]) =>
+  const save = (status: Item["status"]) =>
     api.PATCH("/api/v2/projects/{project_id}/plan/{item_id}", {
       params,
       body: { status, seen: { status: item.status } },
-    }),
-  );
+    });
+  const { mutate } = useAction(save);
+  const losesRun = !!item.run_id && item.status !== "done" && item.cause?.kind !== "work_discarded";
+  function move(status: Item["status"]) {
+    // A run that is moved to Blocked is only stopped.
+    if (!losesRun || status === "blocked") return mutate(status);
+    void confirm(`Move "${item.title}" to ${STATUSES[status].label}?`, DISCARDS, "Move", () => save(status));
+  }
   const remove = () => api.DELETE("/api/v2/projects/{project_id}/plan/{item_id}", { params });
   return (
     <Menu label={`Actions for ${item.title}`}>
@@ -103,7 +113,7 @@ function ItemMenu({ item }: { item: Item }) {
         </MenuItem>
       )}
       {MOVES.filter((status) => status !== item.status).map((status) => (
-        <MenuItem key={status} icon={ArrowRight} onSelect={() => move.mutate(status)}>
+        <MenuItem key={status} icon={ArrowRight} onSelect={() => move(status)}>
           Move to {STATUSES[status].label}
         </MenuItem>
       ))}
@@ -113,7 +123,7 @@ function ItemMenu({ item }: { item: Item }) {
         onSelect={() =>
           confirm(
             `Delete "${item.title}"?`,
-            "Items that depend on it no longer wait for it. Work that was done for it stays.",
+            `Items that depend on it no longer wait for it. ${losesRun ? DISCARDS : "Work that was done for it stays."}`,
             "Delete",
             remove,
           )

@@ -36,12 +36,17 @@ export function DigestCard({
 }) {
   const params = inProject(project.id);
   const stop = useAction(() => api.POST("/api/v2/projects/{project_id}/plan/run/stop", { params }));
+  const items = digest.done.filter(({ is_answer }) => !is_answer).length;
   const landing: Landing = {
+    items,
     projectId: project.id,
     squash: digest.squash,
     summary: `${counted(digest.done.length, "item")}, as proven at ${digest.head?.slice(0, 7)}.`,
     hasRequest: digest.pull_requests.length > 0,
-    preview: () => body(api.GET("/api/v2/projects/{project_id}/plan/run/accept", { params })),
+    preview: (into) =>
+      body(
+        api.GET("/api/v2/projects/{project_id}/plan/run/accept", { params: { ...params, query: { into } } }),
+      ),
     async accept(options) {
       const request = { params, body: { ...options, head: digest.head } };
       return (await body(api.POST("/api/v2/projects/{project_id}/plan/run/accept", request))).items;
@@ -56,13 +61,13 @@ export function DigestCard({
     publish: async (options) =>
       (await body(api.POST("/api/v2/projects/{project_id}/plan/run/pr", { params, body: options }))).items,
   };
-  const hasWork = digest.done.some(({ is_answer }) => !is_answer);
-  const { status, cost_usd, max_cost, seconds, halt_cause } = digest;
+  const hasWork = items > 0;
+  const { status, seconds, max_time, halt_cause } = digest;
   const isPartial = status === "accepted" && LEFT.some((group) => digest[group].length);
   const facts = [
     ...COUNTED.filter((group) => digest[group].length).map((group) => `${digest[group].length} ${group}`),
-    duration(seconds),
-    cost_usd !== null && dollars(cost_usd) + (max_cost ? ` of ${dollars(max_cost)}` : ""),
+    duration(seconds) + (max_time ? ` of ${duration(max_time)}` : ""),
+    costOf(digest),
   ];
   return (
     <ul className="card list">
@@ -81,7 +86,7 @@ export function DigestCard({
               : spoken(status)}
         </Badge>
         <small className="section-title">{facts.filter(Boolean).join(" · ")}</small>
-        {canEdit(project) && status === "running" && (
+        {canEdit(project) && (status === "running" || digest.may_go_on) && (
           <Button icon={Square} busy={stop.isPending} onClick={() => stop.mutate()}>
             Stop the plan
           </Button>
@@ -104,7 +109,12 @@ export function DigestCard({
           </>
         )}
       </li>
-      {halt_cause && status === "blocked" && <li className="muted">{explained(halt_cause)}</li>}
+      {halt_cause && status !== "running" && <li className="muted">{explained(halt_cause)}</li>}
+      {digest.warnings.map((text) => (
+        <li key={text} className="warn">
+          {text}
+        </li>
+      ))}
       <Entries entries={digest.blocked} icon={CirclePause} tone="warn" />
       <Entries
         entries={digest.unmerged}
@@ -115,6 +125,15 @@ export function DigestCard({
       {(isAway || status !== "accepted") && <Entries entries={digest.done} icon={CircleCheck} tone="good" />}
     </ul>
   );
+}
+
+/** The limit counts from the last start, so what was spent before that stands apart. */
+function costOf({ cost_usd, spent_usd, max_cost }: Digest): string | false {
+  if (cost_usd === null && !spent_usd) return false;
+  const total = cost_usd ?? 0;
+  if (!max_cost) return dollars(total);
+  const inAll = total - spent_usd >= 0.005 ? `, ${dollars(total)} in all` : "";
+  return `${dollars(spent_usd)} of ${dollars(max_cost)}${inAll}`;
 }
 
 function Result({ summary, needs_person, headline, size }: Partial<Entry>) {

@@ -68,7 +68,7 @@ export function Plan({ project }: { project: Project }) {
                 <Button
                   look="primary"
                   icon={Play}
-                  onClick={() => openDialog(<RunPlanDialog project={project} digest={digest} />)}
+                  onClick={() => openDialog(<RunPlanDialog project={project} kept={digest} />)}
                 >
                   Run the plan
                 </Button>

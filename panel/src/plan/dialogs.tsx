@@ -143,9 +143,8 @@ export function DraftDialog({ project }: { project: Project }) {
   );
 }
 
-export function RunPlanDialog({ project, digest }: { project: Project; digest?: Schemas["Digest"] }) {
-  // A plan that goes on keeps what it was started with.
-  const kept = digest?.status === "blocked" || digest?.status === "done" ? digest : undefined;
+/** It offers what the plan was last started with, so that no limit is dropped unseen. */
+export function RunPlanDialog({ project, kept }: { project: Project; kept?: Schemas["Digest"] }) {
   function start(form: Entries) {
     const hours = form.number("max_time");
     return api.POST("/api/v2/projects/{project_id}/plan/run", {

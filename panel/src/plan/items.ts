@@ -15,7 +15,6 @@ const COMPLETIONS: Record<NonNullable<Item["completion"]>, { label: string; tone
   merged: { label: "Merged", tone: "good" },
   on_plan_branch: { label: "Done, on the plan's branch", tone: "good" },
   not_merged: { label: "Done, not merged", tone: "warn" },
-  discarded: { label: "Its work was discarded", tone: "warn" },
   answered: { label: "Answered", tone: "info" },
   by_hand: { label: "Marked by hand, not verified", tone: "plain" },
 };

@@ -6,19 +6,16 @@ import { Button } from "../ui/Button";
 import { Diff } from "../ui/Diff";
 import { counted, dollars, spoken } from "../ui/format";
 import { Facts, Section } from "../ui/Page";
-import { Badge, Loaded, Notice } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { type Run, RunBadge } from "./phases";
-
-type Race = Schemas["Race"];
-
-/** One agent may race itself, so its name alone is not enough. */
-const nameOf = ({ agent, id }: Run) => `${agent} (${id.split("-").pop()})`;
+import { Requirements } from "./Requirements";
+import { nameOf, type Race, WinnerBadge } from "./race";
 
 export function RaceNotice({ run, race }: { run: Run; race: Race }) {
   const winner = [run, ...run.rivals].find(({ id }) => id === race.winner);
-  const outcome =
-    winner === run ? "This run wins." : winner ? `${nameOf(winner)} wins.` : "None has won yet.";
+  const verb = race.is_picked ? "is picked" : "wins";
+  const outcome = winner ? `${winner === run ? "This run" : nameOf(winner)} ${verb}.` : "None has won yet.";
   return (
     <Notice tone="plain" actions={<Link href={`/runs/${run.id}/rivals`}>Compare them</Link>}>
       It races {counted(run.rivals.length, "rival")}. {outcome}
@@ -56,6 +53,7 @@ export function Rivals({ run, race }: { run: Run; race: Race }) {
           </ul>
         </Section>
       )}
+      <Requirements runs={all} names={names} />
       <div className="rivals">
         {all.map((rival) => (
           <Rival key={rival.id} run={rival} race={race} names={names} isOver={isOver} />
@@ -84,7 +82,7 @@ function Rival({ run, race, names, isOver }: RivalProps) {
           <Link href={`/runs/${run.id}`} className="grow">
             <strong>{names[run.id]}</strong>
           </Link>
-          {race.winner === run.id && <Badge tone="good">{race.is_picked ? "Picked" : "Winner"}</Badge>}
+          <WinnerBadge run={run} race={race} />
           <RunBadge run={run} />
           {canPick && (
             <Button busy={pick.isPending} onClick={() => pick.mutate()}>

@@ -8,6 +8,7 @@ import { Badge, Loaded } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Remedy } from "./actions";
 import { isWorking, type Run, RunBadge, RunIcon, turnsOf } from "./phases";
+import { RivalMark } from "./race";
 import { explained } from "./remedies";
 import "./runs.css";
 
@@ -36,9 +37,12 @@ export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode
 
 export function RunRow({ run }: { run: Run }) {
   const goal = (
-    <Link href={`/runs/${run.id}`} className="plain clip run-goal">
-      {firstLine(run.goal)}
-    </Link>
+    <>
+      <Link href={`/runs/${run.id}`} className="plain clip run-goal">
+        {firstLine(run.goal)}
+      </Link>
+      <RivalMark run={run} />
+    </>
   );
   if (run.reason && !run.discarded) {
     return (

@@ -1,6 +1,5 @@
 import {
   AppWindow,
-  GitMerge,
   GitPullRequest,
   MessageSquare,
   RefreshCw,
@@ -9,15 +8,17 @@ import {
   Undo2,
   Wrench,
 } from "lucide-react";
-import { api, body, inRun } from "../api/client";
+import { api, inRun } from "../api/client";
 import { useCanSteer } from "../api/rights";
 import { Button } from "../ui/Button";
-import { confirm, openDialog } from "../ui/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Badge } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { RunApproval } from "./ApprovalDialog";
-import { AcceptDialog, type Landing, PullRequestDialog } from "./landing";
+import { AcceptButton, chosenOf, isOpen, landingOf } from "./accepting";
+import { DiscardDialog } from "./DiscardDialog";
+import { PullRequestDialog } from "./landing";
 import { PreviewDialog } from "./PreviewDialog";
 import { isWorking, type Run } from "./phases";
 import { decide, MessageDialog, ResumeDialog } from "./ResumeDialog";
@@ -53,19 +54,7 @@ export function RunActions({ run }: { run: Run }) {
   const restore = useAction(() =>
     api.POST("/api/v2/runs/{run_id}/discard", { params, body: { undo: true } }),
   );
-  const landing: Landing = {
-    projectId: run.project_id,
-    squash: run.squash,
-    summary: summaryOf(run),
-    hasRequest: !!run.pull_request,
-    preview: () => body(api.GET("/api/v2/runs/{run_id}/accept", { params })),
-    accept: async (options) => [
-      await body(api.POST("/api/v2/runs/{run_id}/accept", { params, body: { ...options, head: run.head } })),
-    ],
-    update: (into) => api.POST("/api/v2/runs/{run_id}/update", { params, body: { into } }),
-    publish: async (options) => [await body(api.POST("/api/v2/runs/{run_id}/pr", { params, body: options }))],
-  };
-  const update = useAction(() => landing.update());
+  const update = useAction(() => landingOf(run).update());
   const takeReview = useAction(() => api.POST("/api/v2/runs/{run_id}/pr/follow-up", { params }));
   const accepted = run.accepted_into && <Badge>Accepted into {run.accepted_into}</Badge>;
   if (!useCanSteer(run)) return accepted;
@@ -76,7 +65,6 @@ export function RunActions({ run }: { run: Run }) {
       </Button>
     );
   }
-  const isOpen = run.phase === "done" && !run.accepted_into && !run.is_answered;
   const showPreview = () => openDialog(<PreviewDialog run={run} />);
   const hasWork = run.head !== run.base && !run.is_answered;
   const isApplication = run.has_preview || run.verdict?.claims.some(({ kind }) => kind === "page");
@@ -98,16 +86,12 @@ export function RunActions({ run }: { run: Run }) {
           Stop
         </Button>
       )}
-      {isOpen && (
-        <Button look="primary" icon={GitMerge} onClick={() => openDialog(<AcceptDialog landing={landing} />)}>
-          Accept
-        </Button>
-      )}
+      <AcceptButton run={run} />
       <Menu label="More actions">
-        {isOpen && (
+        {isOpen(run) && chosenOf(run) === run && (
           <MenuItem
             icon={GitPullRequest}
-            onSelect={() => openDialog(<PullRequestDialog landing={landing} />)}
+            onSelect={() => openDialog(<PullRequestDialog landing={landingOf(run)} />)}
           >
             {run.pull_request ? "Update the pull request" : "Open a pull request"}
           </MenuItem>
@@ -132,23 +116,10 @@ export function RunActions({ run }: { run: Run }) {
             Preview the application
           </MenuItem>
         )}
-        <MenuItem icon={Trash2} isDangerous onSelect={() => discard(run)}>
+        <MenuItem icon={Trash2} isDangerous onSelect={() => openDialog(<DiscardDialog run={run} />)}>
           Discard
         </MenuItem>
       </Menu>
     </>
   );
 }
-
-function summaryOf({ verdict, head, standing }: Run): string {
-  const files = verdict?.sections.find(({ label }) => label === "file")?.summary ?? "the work";
-  return `${standing.label} at ${head.slice(0, 7)}: ${files}.`;
-}
-
-const discard = (run: Run) =>
-  confirm(
-    "Discard this run?",
-    "It stops, and leaves every list, with its tree and its branch. For 30 days you can bring it back.",
-    "Discard",
-    () => api.POST("/api/v2/runs/{run_id}/discard", { params: inRun(run.id) }),
-  );

@@ -8,6 +8,7 @@ import { ForgeFields, grantFrom } from "../projects/Forge";
 import { Button } from "../ui/Button";
 import { FormDialog, useClose } from "../ui/dialogs";
 import { Checkbox, type Entries, Input, TextArea } from "../ui/Form";
+import { firstLine } from "../ui/format";
 import { Notice } from "../ui/states";
 import { toast } from "../ui/toasts";
 import { useAction } from "../ui/useAction";
@@ -17,8 +18,12 @@ export interface Landing {
   squash: boolean;
   /** What would land. Work that has gone on since is refused. */
   summary: string;
+  /** What else accepting does, or what speaks against it. */
+  consequences?: string[];
+  /** For a plan: a squash makes a commit for each of its items. */
+  items?: number;
   hasRequest: boolean;
-  preview(): Promise<Schemas["LandingPreview"]>;
+  preview(into?: string): Promise<Schemas["LandingPreview"]>;
   accept(options: Schemas["AcceptOptions"]): Promise<Schemas["Landed"][]>;
   update(into?: string): Promise<unknown>;
   publish(options: Schemas["PullRequestOptions"]): Promise<Schemas["Published"][]>;
@@ -27,18 +32,25 @@ export interface Landing {
 export function AcceptDialog({ landing }: { landing: Landing }) {
   const close = useClose();
   const [into, setInto] = useState("");
-  const [hasFailed, setFailed] = useState(false);
-  const preview = useQuery({ queryKey: ["landing", useId()], queryFn: landing.preview, gcTime: 0 }).data;
+  const [failure, setFailure] = useState<{ needsUpdate: boolean }>();
+  const preview = useQuery({
+    queryKey: ["landing", useId()],
+    queryFn: () => landing.preview(),
+    gcTime: 0,
+  }).data;
   // It says nothing of a branch that is not checked out.
   const usual = !into.trim() || preview?.into.includes(into.trim()) ? preview : undefined;
   const update = useAction(() => landing.update(into.trim() || undefined).then(close));
+  async function needsUpdate(error: unknown, target?: string) {
+    if (!hasCode(error, "CONFLICT")) return hasCode(error, "NOT_PROVEN");
+    return !!(await landing.preview(target).catch(() => undefined))?.needs_update;
+  }
   async function accept(form: Entries) {
-    const landed = await landing
-      .accept({ ...commitOptions(form), into: form.optional("into") })
-      .catch((error) => {
-        setFailed(hasCode(error, "NOT_PROVEN") || (hasCode(error, "CONFLICT") && !error.current.head));
-        throw error;
-      });
+    const target = form.optional("into");
+    const landed = await landing.accept({ ...commitOptions(form), into: target }).catch(async (error) => {
+      setFailure({ needsUpdate: await needsUpdate(error, target) });
+      throw error;
+    });
     toast(`The work is now in ${[...new Set(landed.map((each) => each.into))].join(", ")}.`);
     for (const warning of landed.flatMap((each) => each.warnings)) toast(warning, "bad");
   }
@@ -49,7 +61,7 @@ export function AcceptDialog({ landing }: { landing: Landing }) {
       submit="Accept"
       progress={usual?.needs_proof ? "Running the checks on the merge…" : "Landing the work…"}
       beside={
-        (hasFailed || usual?.problem) && (
+        (failure ? failure.needsUpdate : usual?.needs_update) && (
           <Button busy={update.isPending} onClick={() => update.mutate()}>
             Update it with the agent
           </Button>
@@ -57,6 +69,11 @@ export function AcceptDialog({ landing }: { landing: Landing }) {
       }
       onSubmit={accept}
     >
+      {landing.consequences?.map((text) => (
+        <Notice key={text} tone="plain">
+          {text}
+        </Notice>
+      ))}
       <Input
         label="Into"
         name="into"
@@ -66,8 +83,8 @@ export function AcceptDialog({ landing }: { landing: Landing }) {
         value={into}
         onChange={(event) => setInto(event.target.value)}
       />
-      {usual && !hasFailed && <Outlook preview={usual} />}
-      <CommitFields squash={landing.squash} messages={preview?.messages} />
+      {usual && !failure && <Outlook preview={usual} />}
+      <CommitFields landing={landing} messages={preview?.messages} />
     </FormDialog>
   );
 }
@@ -118,28 +135,47 @@ export function PullRequestDialog({ landing }: { landing: Landing }) {
         </Notice>
       )}
       {needsToken && canManage(project) && <ForgeFields />}
-      <CommitFields squash={landing.squash} />
+      <CommitFields landing={landing} />
       {!landing.hasRequest && <Checkbox label="As a draft" name="draft" />}
     </FormDialog>
   );
 }
 
-function CommitFields({ squash, messages }: { squash: boolean; messages?: string[] }) {
-  const [isSquashed, setSquashed] = useState(squash);
+function CommitFields({ landing, messages }: { landing: Landing; messages?: string[] }) {
+  const [isSquashed, setSquashed] = useState(landing.squash);
+  const [isJoined, setJoined] = useState(false);
+  // A message names one commit, so for several items it is asked for only where they are to become one.
+  const isSeveral = (landing.items ?? 1) > 1;
+  const label = `Squash: one commit for ${isJoined ? "the whole plan" : "each run"}`;
   return (
     <>
       <Checkbox
-        label="Squash: one commit for each run"
+        label={label}
         name="squash"
         checked={isSquashed}
         onChange={(event) => setSquashed(event.target.checked)}
       />
-      {isSquashed && (
+      {isSquashed && isSeveral && !isJoined && messages && (
+        <ol className="card list" aria-label="Commits">
+          {messages.map((message) => (
+            <li key={message}>{firstLine(message)}</li>
+          ))}
+        </ol>
+      )}
+      {isSquashed && isSeveral && (
+        <Checkbox
+          label="Make one commit of the whole plan instead"
+          checked={isJoined}
+          onChange={(event) => setJoined(event.target.checked)}
+        />
+      )}
+      {isSquashed && (isJoined || !isSeveral) && (
         <TextArea
           label="Commit message"
           name="message"
           rows={5}
-          placeholder={messages?.join("\n") ?? "The agent's own, or the goal"}
+          required={isJoined}
+          placeholder={isJoined ? undefined : (messages?.join("\n") ?? "The agent's own, or the goal")}
         />
       )}
       {isSquashed && <Checkbox label="Skip the commit-msg hook" name="no_verify" />}

@@ -52,6 +52,8 @@ export const isStop = isOneOf([
   "interrupted",
   "push_cleared",
   "plan_halted",
+  "work_discarded",
+  "awaits_items",
   "item_changed",
   "runner_ended",
   "task_list_untrusted",

@@ -5,6 +5,7 @@ import { api, body, type Schemas } from "../api/client";
 import { dollars, duration } from "../ui/format";
 import { Page, Section } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import "../ui/table.css";
 import "./stats.css";
 
 // Counting reads every run, so it does not follow the stream of events.
@@ -67,7 +68,7 @@ export default function StatsPage() {
 function Table({ rows }: { rows: Schemas["AgentStats"][] }) {
   return (
     <Section title="Agents" about="By name. Each agent had other goals, so this is no ranking.">
-      <div className="card stats" tabIndex={0}>
+      <div className="card table" tabIndex={0}>
         <table>
           <thead>
             <tr>

@@ -106,9 +106,16 @@ async def discard(
     """Stop a run, and take it off every list, with its tree and branch."""
     from gema0.service.runs import discarding, status
 
-    run = await status.get_run(
-        installation, await (discarding.undo if undo else discarding.discard)(installation, name)
-    )
+    state = await status.get_state(installation, name)
+    effects = [] if undo else await installation.db.read(discarding.effects, state)
+    await (discarding.undo if undo else discarding.discard)(installation, state.id)
+    for text in effects:
+        warn(text)
+    if state.spec.project_id:
+        from gema0.service.plans import coordinator
+
+        await coordinator.rebuilt(installation, state.spec.project_id, warn)
+    run = await status.get_run(installation, state.id)
     kept = f"For {discarding.KEPT_DAYS} days, `gema0 discard {run.id} --undo` brings it back."
     return Output(run, f"{run.id} is back, on {run.branch}." if undo else f"{run.id} is discarded. {kept}")
 

@@ -56,7 +56,8 @@ Squash = Annotated[
     typer.Option("--squash/--no-squash", help="One commit for each run. Default: as in gema0.toml."),
 ]
 CommitMessage = Annotated[
-    str | None, typer.Option("--message", "-m", metavar="TEXT", help="Squash, with this commit message.")
+    str | None,
+    typer.Option("--message", "-m", metavar="TEXT", help="Make one commit of it all, with this message."),
 ]
 NoVerify = Annotated[bool, typer.Option("--no-verify", help="Skip the commit-msg hook, but not the proof.")]
 Draft = Annotated[bool, typer.Option("--draft", help="Open it as a draft.")]

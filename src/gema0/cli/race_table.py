@@ -1,5 +1,6 @@
 """A race for the terminal: the rivals, each one's tests on the others' code, and where they disagree."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from gema0.core.race import CrossCheck
@@ -15,6 +16,7 @@ def lines_of(run: Run) -> Iterator[tuple[str, str]]:
     rivals = sorted((run, *run.rivals), key=lambda r: places.index(r.id) if r.id in places else len(places))
     matrix = {(check.tests_of, check.code_of): check for check in race.matrix}
     rows = [["", "RUN", "AGENT", "STATE", *(f"TESTS OF {_short(each)}" for each in places), "AUDIT", "LINES"]]
+    rows[0].append("REQUIREMENTS")
     for rival in rivals:
         standing = standings.get(rival.id)
         state = "discarded" if rival.discarded else rival.reason or rival.phase
@@ -24,6 +26,7 @@ def lines_of(run: Run) -> Iterator[tuple[str, str]]:
                 *(rival.id, rival.agent, state),
                 *(_cell(matrix.get((author, rival.id))) for author in places),
                 *((standing.audit, str(standing.lines)) if standing else ("-", "-")),
+                _requirements(rival),
             ]
         )
     yield "", ""
@@ -42,6 +45,12 @@ def _cell(check: CrossCheck | None) -> str:
         return "-"
     counts = ((check.failed, "fail"), (check.passed, "pass"), (check.not_run, "cannot run"))
     return ", ".join(f"{count} {word}" for count, word in counts if count) or "none new"
+
+
+def _requirements(run: Run) -> str:
+    audit = run.verdict.audit if run.verdict else None
+    counts = Counter(each.status for each in (audit.requirements if audit else ()))
+    return ", ".join(f"{count} {status}" for status, count in counts.most_common()) or "-"
 
 
 def _short(run_id: str) -> str:

@@ -95,6 +95,10 @@ def landed_text(landed: "Landed") -> str:
     """Returns what a landing did, and prints its warnings."""
     for warning in landed.warnings:
         warn(warning)
+    if landed.discarded:
+        warn(
+            f"Discarded its rivals: {', '.join(landed.discarded)}. `gema0 discard RUN --undo` brings one back."
+        )
     if landed.how == "already":
         return f"{landed.into} already has this work."
     submodules = (

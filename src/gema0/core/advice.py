@@ -44,6 +44,11 @@ def for_plan(cause: Cause) -> str:
     return _worded(cause, "gema0 plan run")
 
 
+def for_draft(pause: Cause) -> str:
+    """Only the remedy, since nothing is queued that could go on by itself."""
+    return " ".join(_ADVICE[remedy].removesuffix(f" {_OTHERWISE}") for remedy in pause.remedies)
+
+
 def for_task(cause: Cause, task_id: str, runner: str | None = None) -> str:
     """Words a task's cause for a terminal. `gema0 task resume` takes no totals, so those are set on the runner."""
     return _worded(cause, f"gema0 task resume {task_id[-6:]}", f" on {runner}" if runner else "")
@@ -52,4 +57,4 @@ def for_task(cause: Cause, task_id: str, runner: str | None = None) -> str:
 def _worded(cause: Cause, resume: str, where: str = "") -> str:
     words = {"resume": resume, "where": where, "keys": " ".join(cause.keys)}
     advice = " ".join(_ADVICE[remedy].format(**words) for remedy in cause.remedies)
-    return cause.message + ("\n" if "\n" in cause.message else " ") + advice
+    return (cause.message + ("\n" if "\n" in cause.message else " ") + advice).rstrip()

@@ -95,7 +95,9 @@ class CauseKind(StrEnum):
     INTERRUPTED = "interrupted", Reason.STOPPED, Remedy.RESUME, "The run was interrupted."
     PUSH_CLEARED = "push_cleared", Reason.STOPPED, Remedy.RESUME, "Its push was cleared from the queue."
     # Of runs that belong to a plan or to a runner.
-    PLAN_HALTED = "plan_halted", Reason.STOPPED, Remedy.RESUME, "The plan was halted."
+    PLAN_HALTED = "plan_halted", Reason.STOPPED, Remedy.RESUME, "The plan was halted.{explained}"
+    WORK_DISCARDED = "work_discarded", Reason.STOPPED, Remedy.RESET_ITEM, "Its work was discarded."
+    AWAITS_ITEMS = "awaits_items", Reason.STOPPED, Remedy.RUN_PLAN, "It waits for {text}."
     ITEM_CHANGED = "item_changed", Reason.STOPPED, Remedy.RESUME, "Its plan item was changed."
     RUNNER_ENDED = "runner_ended", Reason.STOPPED, Remedy.RESUME, "The runner was ended."
     TASK_LIST_UNTRUSTED = "task_list_untrusted", Reason.STOPPED, Remedy.RESUME
@@ -104,8 +106,10 @@ class CauseKind(StrEnum):
     PLAN_STOPPED = "plan_stopped", Reason.STOPPED, Remedy.RUN_PLAN, "A person stopped the plan."
     PLAN_MAX_TIME = "plan_max_time", Reason.MAX_TIME, Remedy.RUN_PLAN, "The plan has used its {duration}."
     PLAN_MAX_COST = "plan_max_cost", Reason.MAX_COST, Remedy.RUN_PLAN, "The plan has cost ${used:.2f} of the ${limit:.2f} allowed."
-    BLOCKED_OUTSIDE_PLAN = "blocked_outside_plan", Reason.STOPPED, Remedy.RESET_ITEM, "It was blocked outside this plan's run."
-    AWAITS_PLAN = "awaits_plan", Reason.STOPPED, Remedy.RUN_PLAN, "Its run has gone on, and waits for the plan to merge it."
+    BLOCKED_OUTSIDE_PLAN = "blocked_outside_plan", Reason.STOPPED, Remedy.RESET_ITEM, "It was marked as blocked."
+    PLAN_NOT_RUNNING = "plan_not_running", Reason.STOPPED, Remedy.RUN_PLAN, "It waits for the plan to be run."
+    AWAITS_PLACE = "awaits_place", Reason.STOPPED, Remedy.RUN_PLAN, "It waits for its turn."
+    AWAITS_PLAN = "awaits_plan", Reason.STOPPED, Remedy.RUN_PLAN, "Its run is done, and waits for the plan to merge it."
 # fmt: on
 
 
@@ -113,7 +117,8 @@ class CauseKind(StrEnum):
 PAUSES = frozenset(
     {
         *(CauseKind.KILL_SWITCH, CauseKind.AUTONOMY_VARIABLE, CauseKind.HANDOFF_BLOCK),
-        *(CauseKind.PLAN_HALTED, CauseKind.RUNNER_ENDED, CauseKind.TASK_LIST_UNTRUSTED),
+        *(CauseKind.PLAN_HALTED, CauseKind.WORK_DISCARDED, CauseKind.AWAITS_ITEMS),
+        *(CauseKind.RUNNER_ENDED, CauseKind.TASK_LIST_UNTRUSTED),
     }
 )
 OUT_OF_TIME = (CauseKind.MAX_TIME, CauseKind.RATE_LIMIT)
@@ -155,5 +160,6 @@ class Cause(WithDerivedFields):
             iterations=counted(int(self.used), "iteration"),
             duration=format_duration(self.limit),
             quoted=f' The agent says: "{self.quote}"' if self.quote else "",
+            explained=f" {self.text}" if self.text else "",
             on_machine=f" on {self.text}" if self.text else "",
         )

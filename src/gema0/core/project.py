@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal
 
 from gema0.core.accounts import MemberRole, suffices
+from gema0.core.causes import Cause
 from gema0.core.errors import InputError
 from gema0.core.fields import AnyCase, Record
 from gema0.core.frozen import WithDerivedFields, derived_field
@@ -13,9 +14,9 @@ Priority = Annotated[Literal["high", "medium", "low"], AnyCase]
 RANK = {"high": 0, "medium": 1, "low": 2}
 # A `proposed` item waits for a person to approve it.
 ItemStatus = Annotated[Literal["proposed", "todo", "running", "done", "blocked"], AnyCase]
-# Where the work of a done item is: accepted, on the plan's branch, on its own run's, thrown away, or never proven.
+# Where the work of a done item is: accepted, on the plan's branch, on its own run's, or never proven.
 # One that is `answered` has none.
-Completion = Literal["merged", "on_plan_branch", "not_merged", "discarded", "by_hand", "answered"]
+Completion = Literal["merged", "on_plan_branch", "not_merged", "by_hand", "answered"]
 RepoType = Literal["ssh", "https", "local"]
 
 
@@ -55,6 +56,7 @@ class PlanItem(Record):
     repo_paths: list[str] = []
     run_id: str | None = None
     completion: Completion | None = None  # Only for one that is done.
+    cause: Cause | None = None  # Why it waits, if it is to do or blocked.
 
     @property
     def repositories(self) -> list[str | None]:

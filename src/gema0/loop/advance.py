@@ -132,7 +132,9 @@ async def _perform(action: Action, leased: LeasedRun, trees: Trees, checker: Che
 async def _pause_before(action: Action, leased: LeasedRun, by_hand: bool) -> events.Halted | None:
     if action not in (Action.INSTRUCT, *PAID_ACTIONS):
         return None
-    cause = await leased.runtime.db.read(stops.cause_of, leased.run.id)
+    cause = await leased.runtime.db.read(stops.cause_of, leased.run.id) or await pauses.by_plan(
+        leased.runtime, leased.run.spec
+    )
     if not (cause or by_hand):
         cause = await pauses.autonomy_off(leased.runtime)
     if not cause and action in (Action.PLAN, Action.INSTRUCT):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from gema0.core.agent import AgentSpec, Usage
 from gema0.loop.leased_run import LeasedRun
-from gema0.store import plan_runs, races
+from gema0.store import plans, races
 from gema0.workspace.cancelling import cancel_all
 
 _LAST_ANSWER = 0.25  # Seconds for an answer that is already paid for to arrive.
@@ -22,7 +22,8 @@ class Budget:
     async def share(self) -> float | None:
         """Returns what the turn may cost. Runs that work at the same time share what is left."""
         spec, db = self._leased.run.spec, self._leased.runtime.db
-        shares = [await db.read(plan_runs.budget_for, spec.id)] if spec.project_id else []
+        plan = await db.read(plans.around, spec)
+        shares = [plan.share_of_budget(spec.id)] if plan else []
         if self._most is not None:
             rivals = await db.read(races.rivals_of, spec) if spec.race else []
             await self._leased.read_rivals_cost()

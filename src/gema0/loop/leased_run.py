@@ -27,7 +27,6 @@ from gema0.store import (
     attachments,
     leases,
     outbox,
-    plan_runs,
     proposals,
     pushes,
     races,
@@ -201,8 +200,6 @@ def _commit(
     event_store.append(tx, *batch)
     work_log.follow(tx, before, after)
     attachments.follow(tx, before, after, is_sealed=is_sealed)
-    if before.phase is Phase.DONE and after.phase is not Phase.DONE:
-        plan_runs.follow_up(tx, after.id)
     if after.history != before.history:
         runs.log_iteration(tx, after.id, after.history[-1])
     if isinstance(event, events.Sealed) and is_sealed and event.receipt:

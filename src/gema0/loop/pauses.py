@@ -1,4 +1,4 @@
-"""What holds all automatic work, whatever its state: autonomy being off, and HANDOFF_BLOCK.md."""
+"""What holds automatic work, whatever its state: autonomy being off, HANDOFF_BLOCK.md, and a run's plan."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +7,7 @@ from gema0.core.causes import Cause, CauseKind
 from gema0.core.run import RunSpec
 from gema0.loop.runtime import Runtime
 from gema0.notes.folder import BLOCK, Notes
+from gema0.store import plans, stops
 from gema0.workspace.environment import live_masker
 from gema0.workspace.repository import NOTES_FOLDER
 
@@ -27,3 +28,12 @@ def block_file(roots: Iterable[str | Path], *notes_dirs: str | Path) -> Cause | 
 
 def block_file_of(spec: RunSpec) -> Cause | None:
     return block_file(spec.repos, spec.notes_dir)
+
+
+async def by_plan(runtime: Runtime, spec: RunSpec) -> Cause | None:
+    """The pause for a run whose plan has used its budget or cannot take its work, even if no process runs the plan."""
+    plan = await runtime.db.read(plans.around, spec)
+    if cause := plan.hold_on(spec.id) if plan else None:
+        # As a request, it also takes the run out of the queue, where a worker would start it again at once.
+        await runtime.db.write(stops.request, spec.id, cause, at_once=False)
+    return cause

@@ -24,13 +24,14 @@ members = table(
     link("user_id", "users", primary_key=True, index=True),
     required("role"),
 )
+# Read items through `plans.py`: their status follows from their runs.
 plan = Records(
     "plan_items",
     PlanItem,
     "plan item",
     link("project_id", "projects"),
     index("project_id", "id"),
-    unstored=["completion"],
+    unstored=["completion", "cause"],
 )
 work_log = Records(
     "work_log", LogEntry, "log entry", link("project_id", "projects"), index("project_id", "id")
@@ -67,10 +68,6 @@ def around(tx: Connection, folder: Path) -> Project | None:
     """The project whose workspace holds the folder; of nested ones, the innermost."""
     found = projects.all(tx, projects.c.workspace.in_([str(path) for path in (folder, *folder.parents)]))
     return max(found, key=lambda project: len(project.workspace or ""), default=None)
-
-
-def plan_of(tx: Connection, project_id: str) -> list[PlanItem]:
-    return plan.all(tx, plan.c.project_id == project_id)
 
 
 def forge_secrets(project_id: str) -> tuple[str, str]:

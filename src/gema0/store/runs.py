@@ -28,7 +28,8 @@ from gema0.store.schema import index, key, link, optional, required, table
 runs = table(
     "runs",
     key("id"),
-    *map(required, ("notes_dir", "phase", "spec", "state")),
+    *map(required, ("notes_dir", "phase", "head", "spec", "state")),
+    optional("cost_usd", Double),
     *map(optional, ("project_id", "cause_kind", "accepted_into", "pull_request")),
     required("created_at", Double, index=True),
     optional("discarded_at", Double),
@@ -57,10 +58,11 @@ def state_of(row: Row[*tuple[Any, ...]]) -> RunState:
     return RunState.model_validate_json(f'{{"spec":{row.spec},{row.state[1:]}')
 
 
-def columns_of(run: RunState) -> dict[str, str | None]:
+def columns_of(run: RunState) -> dict[str, object]:
     """Returns the columns that follow from a run's state. The spec is left out, since it seldom changes."""
     state = run.model_dump_json(exclude={"spec"}, exclude_computed_fields=True)
-    return {"phase": run.phase, "cause_kind": run.cause.kind if run.cause else None, "state": state}
+    summary = {"phase": run.phase, "head": run.head, "cost_usd": run.usage.cost_usd}
+    return {**summary, "cause_kind": run.cause.kind if run.cause else None, "state": state}
 
 
 def create(tx: Connection, run: RunState) -> None:

@@ -6,8 +6,8 @@ from gema0.core.phases import Phase
 from gema0.core.project import LogEntry
 from gema0.core.run import RunState
 from gema0.core.text import counted, one_line
-from gema0.store import events
-from gema0.store.projects import plan, projects, work_log
+from gema0.store import events, plan_runs
+from gema0.store.projects import projects, work_log
 
 _RECENT_ENTRIES, _ENTRY_LENGTH = 20, 400
 
@@ -25,15 +25,13 @@ def recent(tx: Connection, project_id: str) -> str:
 
 
 def follow(tx: Connection, before: RunState, after: RunState) -> None:
-    """Updates the project's log and the plan item when a run comes to rest or goes on."""
-    project_id, item_id = after.spec.project_id, after.spec.plan_item_id
+    """Adds to the project's log when a run comes to rest, and announces that its plan item has changed."""
+    project_id = after.spec.project_id
     if project_id is None or bool(before.pending) == bool(after.pending):
         return
     if not projects.first(tx, projects.c.id == project_id):
         return
-    if item_id and plan.first(tx, plan.c.id == item_id, plan.c.run_id == after.id):
-        plan.change(tx, item_id, status="running" if after.pending else after.phase.value)
-        events.emit(tx, "plan.changed", project_id, id=item_id)
+    plan_runs.announce_item_of(tx, project_id, after.id)
     if after.pending:
         return
     goal = one_line(after.spec.goal, 200)

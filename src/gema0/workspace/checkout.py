@@ -211,7 +211,8 @@ async def _refuse_to_overwrite(move: Move, present: str, changes: list[Change]) 
     if in_the_way:
         raise ConflictError(
             f"Merging would overwrite your uncommitted or ignored files in {listed(in_the_way)}. Nothing was changed. "
-            f"Commit, stash or move them, then run `{move.command}` again."
+            "Commit, undo or move those edits, and accept again.",
+            advice=f"`git stash --all -- FILE` puts one aside. Then run `{move.command}`.",
         )
 
 

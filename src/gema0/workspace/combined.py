@@ -91,15 +91,18 @@ class Combined(Repository):
         return await private_git.commit(tree, [parent] if parent else [], message)
 
     async def merged_part(self, folder: str, merge: str, tip: str, head: str, message: str) -> str:
-        """The member's own commit for `merge`, which joins the work in `head` to the member's `tip`."""
+        """The member's own commit for `merge`, which joins the work in `head` to the member's `tip`.
+
+        If `tip` lacks the commit that the work began at, the work's history is left behind with that commit.
+        """
         member, tree = await self.member(folder), await self._subtree(merge, folder)
         if tree == (before := await member.git("rev-parse", f"{tip}^{{tree}}")):
             return tip
-        own = await self.part(folder, head)
-        if tree == await self._subtree(head, folder) and await member.contains(own, tip):
-            return own
+        own = [await self.part(folder, head)] if await member.contains(tip, self.bases[folder]) else []
+        if own and tree == await self._subtree(head, folder) and await member.contains(own[0], tip):
+            return own[0]
         await _copy(self.git, member.git, tree, f"^{before}")
-        return await self._commit_like(member, merge, tree, [tip, own], message)
+        return await self._commit_like(member, merge, tree, [tip, *own], message)
 
     async def dirty_paths(self) -> list[str]:
         return [f"{f}/{path}" for f in self.bases for path in await (await self.member(f)).dirty_paths()]

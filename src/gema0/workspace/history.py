@@ -37,11 +37,17 @@ async def with_markers(private_git: PrivateGitDir, commit: str, paths: Sequence[
     return found
 
 
-async def changes_onto(private_git: PrivateGitDir, ours: str, base: str, head: str) -> Merge:
+async def changes_onto(
+    private_git: PrivateGitDir,
+    ours: str,
+    base: str,
+    head: str,
+    labels: tuple[str, str] = ("target", "this-run"),
+) -> Merge:
     """Merges what `head` has changed since `base` into `ours`, even where that lacks `base`."""
     if not await private_git.repo.contains(ours, base):
         ours = await private_git.commit(await private_git.tree_of(ours), [base], "The target\n")
-    return await private_git.merge(ours, head, ("target", "this-run"))
+    return await private_git.merge(ours, head, labels)
 
 
 async def commits_lacking(private_git: PrivateGitDir, target: str, start: str) -> int:

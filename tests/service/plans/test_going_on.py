@@ -4,8 +4,7 @@ from itertools import groupby
 
 import pytest
 
-from gema0.service.plans import coordinator
-from gema0.store import events, plan_runs
+from gema0.store import events
 from tests.support.checkout import Checkout
 from tests.support.plans import Plan, agent, titles
 from tests.support.scripts import agents_file, rate_limit, report
@@ -88,12 +87,10 @@ async def test_a_plan_that_a_person_stopped_waits_for_them_and_keeps_its_options
         plan = await Plan.create(admin, repo, agent())
         await plan.add("one")
         await admin.put("autonomy", enabled=False)
-        await plan.run(max_cost=7)
-        [ended] = await admin.app.db.read(plan_runs.may_go_on)
-        assert not await coordinator._is_wait_over(admin.app, ended)
+        assert (await plan.run(max_cost=7)).may_go_on
         await admin.post(f"{plan.path}/run/stop")
         await admin.put("autonomy", enabled=True)
-        assert await admin.app.db.read(plan_runs.may_go_on) == []
+        assert not (await admin.get(f"{plan.path}/run"))["may_go_on"]
         digest = await admin.post(f"{plan.path}/run")
         assert (digest["status"], digest["agent"], digest["max_cost"]) == ("running", "worker", 7)
 

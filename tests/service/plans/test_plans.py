@@ -5,7 +5,7 @@ import random
 import pytest
 
 from gema0.core.errors import InputError
-from gema0.core.plan_run import ready
+from gema0.core.plan.steps import ready
 from gema0.core.project import PlanItem
 from gema0.notes.plan_answer import parse_plan
 from gema0.service.runs import status

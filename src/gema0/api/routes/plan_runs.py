@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
 from gema0.api.context import V2, App, Caller
-from gema0.core.fields import Page
+from gema0.core.fields import Page, Title
 from gema0.core.project import PlanItem
 from gema0.core.run import Run
 from gema0.service.forges import logins
@@ -40,9 +40,11 @@ async def get_plan_diff(app: App, caller: Caller, project_id: str) -> Diff:
 
 
 @router.get("/run/accept")
-async def preview_plan_accept(app: App, caller: Caller, project_id: str) -> LandingPreview:
-    """What accepting would do now. No branch moves, and no check runs."""
-    return await results.preview(app, caller, project_id)
+async def preview_plan_accept(
+    app: App, caller: Caller, project_id: str, into: Title | None = None
+) -> LandingPreview:
+    """What accepting would do now. No branch of yours moves."""
+    return await results.preview(app, caller, project_id, into)
 
 
 @router.post("/run/accept")

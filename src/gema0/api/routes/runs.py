@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from gema0.api.context import V2, App, Caller, Paged
-from gema0.core.fields import Page
+from gema0.core.fields import Page, Title
 from gema0.core.phases import Phase
 from gema0.core.project import PlanItem
 from gema0.core.run import Iteration, Run
@@ -77,9 +77,9 @@ async def stop_run(app: App, caller: Caller, run_id: str) -> Run:
 
 
 @router.get("/{run_id}/accept")
-async def preview_accept(app: App, caller: Caller, run_id: str) -> LandingPreview:
+async def preview_accept(app: App, caller: Caller, run_id: str, into: Title | None = None) -> LandingPreview:
     """What accepting would do now. No branch moves, and no check runs."""
-    return await requests.preview_accept(app, caller, run_id)
+    return await requests.preview_accept(app, caller, run_id, into)
 
 
 @router.post("/{run_id}/accept")
@@ -94,6 +94,12 @@ async def update_run(
 ) -> Run:
     """Merges in what the target branch has gained. A worker proves the result."""
     return await requests.update(app, caller, run_id, params or requests.UpdateOptions())
+
+
+@router.get("/{run_id}/discard")
+async def preview_discard(app: App, caller: Caller, run_id: str) -> runs.DiscardPreview:
+    """What else goes with the run. Nothing is changed."""
+    return await runs.preview_discard(app, caller, run_id)
 
 
 @router.post("/{run_id}/discard")

@@ -93,15 +93,20 @@ async def change(
     params = me.request(
         plan_items.ItemChange, depends_on=() if independent else await _ids(me.app, project, after)
     )
-    [item_id] = await _ids(me.app, project, [item])
-    return table(await plan_items.change(me.app, me.user, project, item_id, params), *COLUMNS)
+    old = await plan_items.find(me.app, project, item)
+    new = await plan_items.change(me.app, me.user, project, old.id, params)
+    if old.run_id and not new.run_id and (await run_status.get_run(me.app, old.run_id)).discarded:
+        warn(*_discards([old.run_id]))
+    return table(new, *COLUMNS)
 
 
 @project_command(app)
 async def remove(me: Admin, item: Item, project: InProject = "") -> str:
-    """Remove an item."""
-    await plan_items.delete(me.app, me.user, project, (await plan_items.find(me.app, project, item)).id)
-    return "The item is removed."
+    """Remove an item, and discard its run unless that has landed."""
+    [item_id] = await _ids(me.app, project, [item])
+    return "\n".join(
+        ["The item is removed.", *_discards(await plan_items.delete(me.app, me.user, project, item_id))]
+    )
 
 
 @project_command(app)
@@ -222,3 +227,7 @@ async def pr(
 
 async def _ids(app: Installation, project_id: str, names: list[str] | None) -> list[str]:
     return [(await plan_items.find(app, project_id, name)).id for name in names or ()]
+
+
+def _discards(run_ids: list[str]) -> list[str]:
+    return [f"Its run is discarded. `gema0 discard {each} --undo` brings it back." for each in run_ids]

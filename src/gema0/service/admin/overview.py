@@ -1,18 +1,20 @@
 """What a caller's projects add up to: their cost, and the digests of their plans."""
 
 import time
+from itertools import islice
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
 from gema0.core.accounts import User
 from gema0.core.agent import Usage
 from gema0.core.fields import Page
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
+from gema0.core.plan.state import PlanState
 from gema0.service.installation import Installation
 from gema0.service.plans import digest
-from gema0.store import projects, runs
-from gema0.store.plan_runs import plan_runs
+from gema0.store import plans, projects, runs
+from gema0.store.plan_runs import IS_NEWEST, plan_runs
 
 _DAY = 86400
 MOST_COUNTED, _MOST_DIGESTS = 5000, 20
@@ -52,17 +54,14 @@ async def spending(app: Installation, caller: User) -> Spending:
 
 async def digests(app: Installation, caller: User) -> Page[digest.Digest]:
     def read(tx: Connection) -> Page[digest.Digest]:
-        items = projects.plan.c
-        is_unfinished = plan_runs.c.project_id.in_(
-            select(items.project_id).where(items.status.in_(("todo", "running", "blocked")))
-        )
-        newest = select(func.max(plan_runs.c.id)).group_by(plan_runs.c.project_id)
-        where = (
-            plan_runs.c.id.in_(newest),
-            (plan_runs.c.status != "accepted") | is_unfinished,
-            projects.seen_by(caller, plan_runs.c.project_id),
-        )
-        found = plan_runs.all(tx, *where, newest_first=True, limit=_MOST_DIGESTS)
-        return Page(items=[digest.read(tx, run.project_id) for run in found])
+        where = IS_NEWEST, projects.seen_by(caller, plan_runs.c.project_id)
+        states = (plans.read(tx, run.project_id) for run in plan_runs.all(tx, *where, newest_first=True))
+        shown = islice(filter(_is_open, states), _MOST_DIGESTS)
+        return Page(items=[digest.read(tx, each.run.project_id) for each in shown if each.run])
 
     return await app.db.read(read)
+
+
+def _is_open(plan: PlanState) -> bool:
+    is_left = any(item.status not in ("done", "proposed") for item in plan.items.values())
+    return is_left or (plan.run is not None and plan.run.status != "accepted")

@@ -12,7 +12,6 @@ from gema0.core.phases import Phase
 from gema0.core.turns import AgentTurns
 from gema0.service.installation import Installation
 from gema0.store import projects, runs
-from gema0.store.plan_runs import attempts, plan_runs
 
 MOST_COUNTED = 5000
 # Below this, a share says more about luck than about the agent.
@@ -116,9 +115,4 @@ def _name(turns: AgentTurns) -> tuple[str, str]:
 
 def _accepted(tx: Connection) -> set[str | None]:
     """The runs that were accepted, alone or with their plan."""
-    alone = select(runs.runs.c.id).where(runs.runs.c.accepted_into.is_not(None))
-    plans = select(plan_runs.c.id).where(plan_runs.c.status == "accepted")
-    in_plans = select(attempts.c.run_id).where(
-        attempts.c.state == "landed", attempts.c.plan_run_id.in_(plans)
-    )
-    return {*tx.scalars(alone), *tx.scalars(in_plans)}
+    return set(tx.scalars(select(runs.runs.c.id).where(runs.runs.c.accepted_into.is_not(None))))

@@ -41,9 +41,12 @@ async def accept(
     run = await app.db.read(runs.find, name)
     repo = await proven_repository(app, run, options.head)
     works = await works_of(app, run, repo, options)
+    if run.spec.race:
+        echo(f"Accepting the work of {run.spec.executor.name}.")
     landed = await landing.land(app, works, options, partial(_prove, app, run, repo, echo), echo)
     told = next((each for each in landed if each.how != "already"), landed[0])
     told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
+    told = replace(told, discarded=tuple(await discarding.discard_rivals(app, run.id)))
     findings = run.verdict.findings if run.verdict and told.how != "already" else ()
     if manifests := {each.path or "" for each in findings if each.kind is Kind.DEPENDENCIES_INSTALLED}:
         stale = f"Your checkout lacks what {listed(sorted(manifests))} now asks for. Install it before the next run."
@@ -51,9 +54,9 @@ async def accept(
     return told
 
 
-async def preview(app: Installation, run: RunState) -> LandingPreview:
+async def preview(app: Installation, run: RunState, into: str | None) -> LandingPreview:
     repo = await proven_repository(app, run)
-    return await landing.preview(app, await works_of(app, run, repo, _USUAL))
+    return await landing.preview(app, await works_of(app, run, repo, _USUAL), into)
 
 
 async def settle(app: Installation, run_id: str, into: str) -> list[str]:
@@ -62,7 +65,6 @@ async def settle(app: Installation, run_id: str, into: str) -> list[str]:
     kept = list[str]()
     with suppress(Gema0Error):  # `gema0 clean` says why one has to stay.
         kept = await cleanup.remove_tree(app, run_id)
-    await discarding.discard_rivals(app, run_id)
     return [f"Kept {each}." for each in kept]
 
 
@@ -83,6 +85,7 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
             f"The run {run.id} only answered, so it has no work to land. Follow it up to get some.",
             advice=f'Use `gema0 resume {run.id} -m "..."`.',
         )
+    await _refuse_passed_over(app, run)
     if seen and seen != run.head:
         raise StaleError(
             f"The run {run.id} has gone on since you looked at it. Look at its changes again.",
@@ -104,6 +107,20 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
             advice=f"Use `gema0 update {run.id}`.",
         )
     return repo
+
+
+async def _refuse_passed_over(app: Installation, run: RunState) -> None:
+    shown = await app.db.read(status.view, run)
+    if not (shown.race and shown.race.is_picked) or shown.accepted_into:
+        return
+    for picked in (
+        rival for rival in shown.rivals if rival.id == shown.race.winner and not rival.accepted_into
+    ):
+        raise ConflictError(
+            f"This is the work of {shown.agent}, but that of {picked.agent} ({picked.id}) was picked. "
+            "Accept that one, or pick this one first.",
+            advice=f"Use `gema0 accept {picked.id}`, or `gema0 pick {run.id}`.",
+        )
 
 
 async def works_of(app: Installation, run: RunState, repo: Repository, options: CommitOptions) -> list[Work]:
@@ -148,6 +165,7 @@ async def _prove(
         gained = await rules.gained_checks(private_git, run.spec.policy, run.spec.start, ours)
         proof = MergeProof(app, private_git, run, (*run.spec.policy.checks, *gained), echo=echo)
         verdict = await proof.objection(ours, merged)
+    await proven_repository(app, await app.db.read(runs.get, run.id), run.head)  # The person has had minutes.
     if verdict:
         into = candidates[0].into
         option = f" --into {into}" * (into not in (run.spec.base_branch, "HEAD"))

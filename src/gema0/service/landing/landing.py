@@ -28,6 +28,10 @@ from gema0.workspace.scratch import scratch_git
 _TRIES = 3
 
 
+class _MergeConflictError(ConflictError):
+    """The work conflicts with the target's commits. Of all refusals, only this one is mended by an update."""
+
+
 class CommitOptions(Frozen):
     # Default: `squash` in gema0.toml. A message implies it.
     squash: bool | None = None
@@ -55,11 +59,12 @@ class Landed:
     how: str  # "already", "fast-forward", "merge" or "squash"
     submodules: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    discarded: tuple[str, ...] = ()  # The rivals that went with it.
 
 
 @dataclass(frozen=True)
 class LandingPreview:
-    """What accepting would do now, with no target named."""
+    """What accepting would do now."""
 
     into: tuple[str, ...]
     # Of the commits that a squash would make.
@@ -69,6 +74,7 @@ class LandingPreview:
     warnings: tuple[str, ...] = ()
     # Why it would be refused.
     problem: str | None = None
+    needs_update: bool = False  # An update would mend that problem.
 
 
 @dataclass(frozen=True)
@@ -139,18 +145,23 @@ async def land(
 async def preview(
     app: Installation,
     works: list[Work],
+    into: str | None,
     is_proven: Callable[[Candidate], Awaitable[bool]] = Candidate.is_proven,
 ) -> LandingPreview:
-    into = tuple(dict.fromkeys([await work.repo.current_branch() or "HEAD" for work in works]))
+    names = tuple(dict.fromkeys([into or await work.repo.current_branch() or "HEAD" for work in works]))
     messages = tuple(dict.fromkeys(step.message for work in works for step in work.steps))
     async with AsyncExitStack() as stack:
         try:
-            candidates = [await _candidate_for(app, stack, work, None) for work in works]
+            candidates = [await _candidate_for(app, stack, work, into) for work in works]
+            new = [each for each in candidates if each.merged != each.ours]
+            for each in new:
+                await checkout.check(_move(each, each.merged))
         except ConflictError as error:
-            return LandingPreview(into, messages, problem=str(error))
-        needs_proof = not all([each.merged == each.ours or await is_proven(each) for each in candidates])
+            needs_update = isinstance(error, _MergeConflictError)
+            return LandingPreview(names, messages, problem=str(error), needs_update=needs_update)
+        needs_proof = not all([await is_proven(each) for each in new])
     warnings = tuple(dict.fromkeys(warning for each in candidates for warning in each.warnings))
-    return LandingPreview(into, messages, needs_proof, warnings)
+    return LandingPreview(names, messages, needs_proof, warnings)
 
 
 async def _candidate_for(app: Installation, stack: AsyncExitStack, work: Work, into: str | None) -> Candidate:
@@ -268,7 +279,7 @@ async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, 
     merge = own if work.squash else await private_git.merge(ours, work.head)
     if merge.conflicts:
         update += f" --into {into}" * (into != work.start_branch)
-        raise ConflictError(
+        raise _MergeConflictError(
             f"{work.branch} conflicts with {into} in {listed(merge.conflicts)}. Nothing was changed.",
             advice=f"Have the agent resolve it with `{update}`.",
         )

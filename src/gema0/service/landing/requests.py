@@ -20,8 +20,8 @@ class UpdateOptions(Frozen):
     into: Branch | None = None
 
 
-async def preview_accept(app: Installation, caller: User, run_id: str) -> LandingPreview:
-    return await accepting.preview(app, await for_editing(app, caller, run_id))
+async def preview_accept(app: Installation, caller: User, run_id: str, into: str | None) -> LandingPreview:
+    return await accepting.preview(app, await for_editing(app, caller, run_id), into)
 
 
 async def accept(app: Installation, caller: User, run_id: str, params: AcceptOptions) -> Landed:

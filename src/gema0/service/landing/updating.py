@@ -83,6 +83,7 @@ async def _clear_for_move(app: Installation, run: RunState, name: str, left_out:
 
 async def _refuse_unfit(app: Installation, run: RunState) -> None:
     await resuming.refuse_discarded(app, run.id)
+    await resuming.refuse_ignored(app, run)
     if into := (await app.db.read(runs.outcome_of, run.id)).accepted_into:
         raise ConflictError(f"The run {run.id} is in {into} already, so there is nothing to update.")
     if missing := missing_repository(run.spec):

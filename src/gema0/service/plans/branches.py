@@ -1,10 +1,13 @@
 """A plan's integration branches. Git says where each is; the record lets a deleted one be made again."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gema0.core.errors import ConflictError
-from gema0.core.plan_run import IntegrationBranch, PlanRun
+from gema0.core.errors import ConflictError, InputError
+from gema0.core.fields import new_id
+from gema0.core.plan.records import IntegrationBranch, PlanRun
 from gema0.core.project import Project
 from gema0.service import managed, rules
 from gema0.service.config import Config
@@ -45,6 +48,24 @@ async def frozen(app: Installation, run: PlanRun, repo: Repository) -> Integrati
         rules=configuration.model_dump(mode="json"),
         base_branch=branch,
     )
+
+
+async def continued(app: Installation, last: PlanRun) -> PlanRun:
+    """Returns the plan run in which an ended one goes on: itself, or a new one on the branches that accepted it."""
+    if last.status != "accepted":
+        return last
+    following = {}
+    for key, known in last.integration_branches.items():
+        with suppress(InputError):  # The item that needs this repository will say what is wrong with it.
+            repo = await rules.open_repository(app, Path(key))
+            tip = await repo.find(f"refs/heads/{known.base_branch}") or await repo.commit("HEAD")
+            following[key] = known.replace(base=tip, tip=tip, update_run=None)
+    return last.replace(id=new_id(), created_at=time.time(), integration_branches=following, pull_requests={})
+
+
+async def is_users(repo: Repository, commit: str) -> bool:
+    """True if a branch of the user's holds the commit. Any other is work of Gema0's, which may have been discarded."""
+    return any(not name.startswith("gema0/") for name in await repo.branches_with(commit))
 
 
 def rules_of(integration: IntegrationBranch) -> Config:

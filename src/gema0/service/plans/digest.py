@@ -1,26 +1,25 @@
 """Where a plan stands: what is done, what is blocked and why, the cost, and what needs a decision."""
 
-import time
+from collections import defaultdict
 from typing import Literal
 
 from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.agent import Usage
-from gema0.core.causes import Cause, CauseKind
+from gema0.core.causes import Cause
 from gema0.core.frozen import Frozen
 from gema0.core.overview import overview
 from gema0.core.phases import Phase
-from gema0.core.plan_run import Attempt
+from gema0.core.plan.records import Attempt
+from gema0.core.plan.state import PlanState
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
 from gema0.core.sections import Section
 from gema0.core.text import counted, format_duration, one_line
 from gema0.core.verdict import Assurance
 from gema0.core.verdict_sections import files_section
-from gema0.service.plans.completion import with_completion
-from gema0.store import leases, plan_runs, runs
-from gema0.store.projects import plan_of
+from gema0.store import leases, plan_runs, plans, runs
 
 _MOST_LINES = 50
 
@@ -64,8 +63,10 @@ class Digest(Frozen):
     parallel: int | None = None
     max_cost: float | None = None
     max_time: float | None = None
+    # What counts against those limits: the work since a person last started the plan.
     seconds: float = 0
-    cost_usd: float | None = None
+    spent_usd: float = 0
+    cost_usd: float | None = None  # In all.
     # What the plan's branch holds, even if its item has been deleted or moved since.
     done: list[DigestEntry]
     running: list[DigestEntry]
@@ -74,67 +75,95 @@ class Digest(Frozen):
     proposed: list[DigestEntry]
     # Done by a run of its own, which nobody has accepted. The plan's branch does not hold that work.
     unmerged: list[DigestEntry] = []
+    # About work that the lists above leave out.
+    warnings: list[str] = []
     decisions: list[str] = []
     text: str = ""
 
 
 def read(tx: Connection, project_id: str) -> Digest:
-    run = plan_runs.newest(tx, project_id)
-    items = {item.id: item for item in with_completion(tx, plan_of(tx, project_id))}
-    attempts = plan_runs.attempts_of(tx, run.id) if run else []
-    states, tried = runs.by_id(tx, [a.run_id for a in attempts]), dict[str, list[Attempt]]()
+    plan = plans.read(tx, project_id)
+    run, items, tried = plan.run, plan.items.values(), defaultdict[str, list[Attempt]](list)
+    states = runs.by_id(tx, [attempt.run_id for attempt in plan.attempts.values()])
     cost = sum((each.usage for each in states.values()), Usage()).cost_usd
-    states |= runs.by_id(tx, [item.run_id for item in items.values() if item.completion == "not_merged"])
-    for attempt in attempts:
-        tried.setdefault(attempt.item_id, []).append(attempt)
+    unmerged = [item for item in items if item.completion == "not_merged"]
+    states |= runs.by_id(tx, [item.run_id for item in unmerged])
+    for attempt in plan.attempts.values():
+        tried[attempt.item_id].append(attempt)
 
     def entries(status: str) -> list[DigestEntry]:
-        return [_entry(i, tried.get(i.id, []), states, items) for i in items.values() if i.status == status]
+        return [_entry(plan, item, tried[item.id], states) for item in items if item.status == status]
 
+    last_landed = sorted({attempt.item_id: attempt for attempt in plan.landed}.items())
     digest = Digest(
         id=run.id if run else None,
         project_id=project_id,
         status="idle",
-        done=[_landed(items.get(key), own, states) for key, own in sorted(tried.items()) if _has_landed(own)],
-        unmerged=[e for e in entries("done") if items[e.item_id].completion == "not_merged"],
+        done=[_landed(plan, attempt, tried[key], states) for key, attempt in last_landed],
+        unmerged=[_entry(plan, item, tried[item.id], states) for item in unmerged],
         running=entries("running"),
         blocked=entries("blocked"),
         waiting=entries("todo"),
         proposed=entries("proposed"),
+        warnings=_warnings(plan, states),
     )
     if run:
-        is_left = digest.running or digest.blocked or digest.waiting
+        is_left = digest.running or digest.blocked or digest.waiting or plan.to_take_out
+        halt = plan.halt if is_left or run.status == "running" else None
+        status = "running" if plan.is_rebuilding else run.status
         digest = digest.replace(
             **run.model_dump(include={"parallel", "max_cost", "max_time"}),
-            halt=run.halt_cause and run.halt_cause.message,
-            halt_cause=run.halt_cause,
-            may_go_on=run.status == "ended" and run.may_go_on,
+            halt=halt and halt.message,
+            halt_cause=halt,
+            may_go_on=plan.may_go_on,
             agent=run.flags.get("agent"),
             fallback=run.flags.get("fallback", []),
-            status=run.status if run.status != "ended" else "blocked" if is_left else "done",
+            status=status if status != "ended" else "blocked" if is_left else "done",
             is_held=bool(leases.holder_of(tx, plan_runs.plan_runs.table, run.id)),
             branch=run.branch,
             head=next((integration.tip for integration in run.integration_branches.values()), None),
             squash=any(integration.rules.get("squash") for integration in run.integration_branches.values()),
             pull_requests=[request.url for request in run.pull_requests.values()],
             repos=list(run.integration_branches),
-            seconds=round((run.ended_at or time.time()) - run.started_at, 1),
+            seconds=round(run.seconds, 1),
+            spent_usd=plan.spent,
             cost_usd=cost,
         )
     digest = digest.replace(decisions=_decisions(digest))
     return digest.replace(text=_text(digest))
 
 
-def _has_landed(tried: list[Attempt]) -> bool:
-    return any(attempt.state == "landed" for attempt in tried)
+def _title(plan: PlanState, attempt: Attempt, states: dict[str, RunState]) -> str:
+    item, run = plan.items.get(attempt.item_id), states.get(attempt.run_id or "")
+    return item.title if item else run.spec.goal.partition("\n")[0] if run else ""
 
 
-def _landed(item: PlanItem | None, tried: list[Attempt], states: dict[str, RunState]) -> DigestEntry:
-    last = next(attempt for attempt in reversed(tried) if attempt.state == "landed")
-    goal = run.spec.goal if (run := states.get(last.run_id or "")) else ""
-    title = item.title if item else goal.partition("\n")[0]
-    entry = DigestEntry(item_id=last.item_id, title=title, run_id=last.run_id, cost_usd=_cost(tried, states))
-    return _with_result(entry, run)
+def _warnings(plan: PlanState, states: dict[str, RunState]) -> list[str]:
+    if plan.run is None or plan.run.status == "accepted":
+        return []
+    dropped = (
+        a for a in plan.attempts.values() if a.cause and not (plan.is_current(a) or plan.is_withdrawn(a))
+    )
+    said = [
+        f'The work for "{one_line(_title(plan, a, states), 60)}" has left the plan, and is still in the run {a.run_id}.'
+        for a in dropped
+        if not a.landings
+    ]
+    for repo, request in plan.run.pull_requests.items():
+        branch = plan.run.integration_branches[repo]
+        update = plan.runs.get(branch.update_run or "")
+        if request.head not in (branch.tip, update and update.head):
+            said.append(
+                f"The pull request {request.url} differs from the plan's work now. Update it before you merge."
+            )
+    return said
+
+
+def _landed(plan: PlanState, last: Attempt, tried: list[Attempt], states: dict[str, RunState]) -> DigestEntry:
+    title, cost = _title(plan, last, states), _cost(tried, states)
+    entry = DigestEntry(item_id=last.item_id, title=title, run_id=last.run_id, cost_usd=cost)
+    run = states.get(last.run_id or "")
+    return _with_result(entry, run if run and run.head == last.landed_head else None)
 
 
 def _with_result(entry: DigestEntry, run: RunState | None) -> DigestEntry:
@@ -156,30 +185,20 @@ def _cost(tried: list[Attempt], states: dict[str, RunState]) -> float | None:
     return sum(own, Usage()).cost_usd
 
 
-def _entry(
-    item: PlanItem, tried: list[Attempt], states: dict[str, RunState], items: dict[str, PlanItem]
-) -> DigestEntry:
+def _entry(plan: PlanState, item: PlanItem, tried: list[Attempt], states: dict[str, RunState]) -> DigestEntry:
     entry = DigestEntry(item_id=item.id, title=item.title, run_id=item.run_id, cost_usd=_cost(tried, states))
-    if item.status == "todo":
-        first = [f'"{one_line(items[k].title, 60)}"' for k in item.depends_on if items[k].status != "done"]
-        return entry.replace(detail=f"After {', '.join(first[:5])}." if first else None)
-    if item.status != "blocked":
+    if (cause := item.cause) is None:
         return _with_result(entry, states.get(item.run_id or ""))
-    run, stuck = (
-        states.get(item.run_id or ""),
-        tried[-1].cause if tried and tried[-1].state == "stuck" else None,
-    )
-    if run and run.cause and not stuck:
-        is_plans = run.cause.kind is CauseKind.PLAN_HALTED
-        detail = run.cause.message if is_plans else advice.for_run(run.cause, run.id)
-        return entry.replace(reason=run.reason, detail=detail, cause=run.cause)
-    cause = stuck or Cause.of(CauseKind.AWAITS_PLAN if run else CauseKind.BLOCKED_OUTSIDE_PLAN)
-    return entry.replace(reason=stuck and stuck.reason, detail=advice.for_plan(cause), cause=cause)
+    if item.status == "todo":
+        return entry.replace(detail=cause.message, cause=cause)
+    run = plan.runs.get(item.run_id or "")
+    detail = advice.for_run(cause, run.id) if run and cause == run.cause else advice.for_plan(cause)
+    return entry.replace(reason=cause.reason, detail=detail, cause=cause)
 
 
 def _needs_a_person(entry: DigestEntry, digest: Digest) -> bool:
-    """True if a blocked item needs a decision. One that is only paused with its plan needs none."""
-    return not (entry.cause and entry.cause.is_pause and digest.halt_cause)
+    """True if a blocked item needs a decision of its own. One that waits with its plan or for others needs none."""
+    return bool(entry.cause and entry.cause.remedies and entry.cause != digest.halt_cause)
 
 
 def _decisions(digest: Digest) -> list[str]:
@@ -195,6 +214,7 @@ def _decisions(digest: Digest) -> list[str]:
     questions += [
         f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.' for e in digest.unmerged
     ]
+    questions += digest.warnings
     if digest.proposed:
         questions.append(
             f"Approve or remove {counted(len(digest.proposed), 'proposed item')}: `gema0 plan approve`."
@@ -203,7 +223,7 @@ def _decisions(digest: Digest) -> list[str]:
         questions.append(
             "No process is running the plan. Go on with `gema0 plan run`, `supervise` or `serve`."
         )
-    if digest.status == "blocked" and digest.halt_cause:
+    if digest.status != "running" and digest.halt_cause:
         questions.append(advice.for_plan(digest.halt_cause))
     if digest.status in ("done", "blocked") and not all(entry.is_answer for entry in digest.done):
         questions.append(f"Take what is done, on {digest.branch}, with `gema0 plan accept`.")
@@ -213,15 +233,24 @@ def _decisions(digest: Digest) -> list[str]:
 def _text(digest: Digest) -> str:
     parts = {name: getattr(digest, name) for name in ("done", "running", "blocked", "waiting", "proposed")}
     counts = ", ".join(f"{len(entries)} {name}" for name, entries in parts.items() if entries) or "no items"
-    cost = "not measured" if digest.cost_usd is None else f"${digest.cost_usd:.2f}"
     lines = [f"The plan is {digest.status}: {counts}."]
     if digest.id:
-        lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {cost}.")
+        lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {_cost_text(digest)}.")
     sections = {name.capitalize(): list(map(_line, entries)) for name, entries in parts.items()}
     for title, rows in (sections | {"For you to decide": digest.decisions}).items():
         more = [f"and {len(rows) - _MOST_LINES} more"] if len(rows) > _MOST_LINES else []
         lines += ["", title, *(f"- {row}" for row in (*rows[:_MOST_LINES], *more))] if rows else []
     return "\n".join(lines)
+
+
+def _cost_text(digest: Digest) -> str:
+    if digest.cost_usd is None and not digest.spent_usd:
+        return "not measured"
+    total = f"${digest.cost_usd or 0:.2f}"
+    if not digest.max_cost:
+        return total
+    in_all = f", and {total} in all" if (digest.cost_usd or 0) - digest.spent_usd >= 0.005 else ""
+    return f"${digest.spent_usd:.2f} of ${digest.max_cost:.2f}{in_all}"
 
 
 def _line(entry: DigestEntry) -> str:

@@ -17,7 +17,7 @@ from gema0.service.accounts import access
 from gema0.service.installation import Installation
 from gema0.service.plans import plan_items
 from gema0.service.runs import beyond_goal, runs
-from gema0.store.projects import plan_of
+from gema0.store import plans
 
 
 class Defects(Frozen):
@@ -52,7 +52,7 @@ async def add(
         if not (workspace and all(root.is_relative_to(workspace) for root in roots)):
             raise ConflictError(f"The run {run.id} worked in {roots[0]}, which is outside this project.")
         first, *others = (root.relative_to(workspace).as_posix() for root in roots)
-        known = {item.description: item for item in plan_of(tx, project_id)}
+        known = {item.description: item for item in plans.items_of(tx, project_id)}
         items = []
         for note in notes:
             goal = "\n\n".join(filter(None, [beyond_goal.as_goal(run, [note]), given.get("description")]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.options import OPTIONS, Place, given_in
-from gema0.core.plan_run import IntegrationBranch
+from gema0.core.plan.records import IntegrationBranch
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
 from gema0.core.text import clip

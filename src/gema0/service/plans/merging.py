@@ -1,19 +1,21 @@
-"""One step of the merge queue: merges a finished run onto the tip, and proves the result again."""
+"""Merges a finished run onto the tip of an integration branch, and proves the result again."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gema0.core.plan.records import Attempt
 from gema0.core.run import RunState
 from gema0.core.text import one_line, printable
-from gema0.loop.commit_messages import title
+from gema0.loop.commit_messages import for_squash, title
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.landing.merge_proof import MergeProof
+from gema0.service.plans import branches
 from gema0.workspace import history
 from gema0.workspace.environment import live_masker
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+_SIDES = ("plan", "this-item")
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,19 @@ class Merged:
     broken_checks: list[str] = field(default_factory=list)
 
 
-async def merge(proof: MergeProof, tip: str, earlier_conflicts: Sequence[str]) -> Merged:
+async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Merged:
     private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
-    # A person may have added a fix. It is proven here like the rest.
-    head = await repo.find(f"refs/heads/{run.spec.branch}") or run.head
+    if head == run.head:  # A person may have added a fix. It is proven here like the rest.
+        head = await repo.find(f"refs/heads/{run.spec.branch}") or head
     if await repo.contains(tip, head):
         return Merged(tip)
-    commit, conflicts = head, []
-    if not await repo.contains(head, tip):
-        result = await private_git.merge(tip, head, ("plan", "this-item"))
-        commit, conflicts = await private_git.commit(result.tree, [tip, head], message(run)), result.conflicts
+    commit, conflicts = await _joined(proof, tip, attempt, head)
 
     async def markers(revision: str, path: str) -> int:
         return len(_MARKER.findall(await private_git.read(revision, path) or b""))
 
     # The checks may never read a file in which a conflict marker was left.
-    for path in earlier_conflicts:
+    for path in attempt.conflicts:
         if path not in conflicts and await markers(commit, path) > await markers(tip, path):
             conflicts.append(path)
     if conflicts:
@@ -53,6 +52,20 @@ async def merge(proof: MergeProof, tip: str, earlier_conflicts: Sequence[str]) -
     if run.spec.member_repos:
         return Merged(commit)
     return Merged(await history.as_shown(private_git, commit, [tip], mask=without_secrets, drop_empty=True))
+
+
+async def _joined(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> tuple[str, list[str]]:
+    private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
+    landed = attempt.landed_head
+    start = landed if landed and await repo.contains(head, landed) else run.spec.start
+    if run.spec.member_repos or await repo.contains(tip, start) or await branches.is_users(repo, start):
+        if await repo.contains(head, tip):
+            return head, []
+        result = await private_git.merge(tip, head, _SIDES)
+        return await private_git.commit(result.tree, [tip, head], message(run)), result.conflicts
+    # The branch has been rewound or squashed since the run began, and a merge would bring back what it has lost.
+    result = await history.changes_onto(private_git, tip, start, head, _SIDES)
+    return await private_git.commit(result.tree, [tip], for_squash(run)), result.conflicts
 
 
 def message(run: RunState) -> str:

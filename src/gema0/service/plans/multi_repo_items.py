@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gema0.core.errors import ConflictError
-from gema0.core.plan_run import Attempt, IntegrationBranch
+from gema0.core.plan.records import Attempt, IntegrationBranch
 from gema0.core.run import RunState
 from gema0.service.installation import Installation
 from gema0.service.landing.merge_proof import MergeProof
@@ -42,7 +42,7 @@ async def for_landing(targets: list[Target], run: RunState) -> Target:
         return targets[0]
     combined = Combined.load(Path(run.spec.repo))
     for target, base in zip(targets, combined.bases.values(), strict=True):
-        if not await target.repo.contains(target.tip, base):
+        if not await target.repo.contains(target.tip, base) and await branches.is_users(target.repo, base):
             raise ConflictError(
                 f"It began at {base[:10]} in {target.repo.root}. Merge that into the plan's branch."
             )

@@ -6,16 +6,21 @@ from pydantic import AfterValidator, Field
 from sqlalchemy import Connection
 
 from gema0.core.accounts import User
+from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.fields import Change, Id, Location, Page, Paging, Prose, Title
 from gema0.core.option_types import with_options
 from gema0.core.options import Place
+from gema0.core.plan import events
+from gema0.core.plan.state import PlanState
 from gema0.core.project import ItemStatus, PlanItem, Priority, refuse_cycles
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
-from gema0.service.plans.completion import with_completion
+from gema0.service.runs import discarding
 from gema0.service.runs.multi_repo import MOST_REPOSITORIES
-from gema0.store.projects import plan, plan_of
+from gema0.service.scheduler import control
+from gema0.store import plans
+from gema0.store.projects import plan
 
 MOST_ITEMS = 2000
 
@@ -40,19 +45,21 @@ class NewItem(ItemChange):
 
 async def listed(app: Installation, caller: User, project_id: str, paging: Paging) -> Page[PlanItem]:
     await app.db.read(access.project, caller, project_id)
-    page = await app.db.read(plan.page, paging, plan.c.project_id == project_id)
-    return page.replace(items=await app.db.read(with_completion, page.items))
+    items = [
+        each for each in await app.db.read(plans.items_of, project_id) if each.id > (paging.cursor or "")
+    ]
+    page = items[: paging.limit]
+    return Page(items=page, next=page[-1].id if len(items) > len(page) else None)
 
 
 async def get(app: Installation, caller: User, project_id: str, item_id: str) -> PlanItem:
     await app.db.read(access.project, caller, project_id)
-    item = await app.db.read(plan.get, item_id, plan.c.project_id == project_id)
-    return (await app.db.read(with_completion, [item]))[0]
+    return _item_of(await app.db.read(plans.read, project_id), item_id)
 
 
 async def find(app: Installation, project_id: str, name: str) -> PlanItem:
     """Finds an item by its title, or by the end of its id."""
-    items = await app.db.read(plan_of, project_id)
+    items = await app.db.read(plans.items_of, project_id)
     found = [
         i for i in items if i.title.casefold() == name.casefold() or (len(name) > 3 and i.id.endswith(name))
     ]
@@ -78,37 +85,56 @@ def add(tx: Connection, caller: User, project_id: str, new: NewItem) -> PlanItem
 async def change(
     app: Installation, caller: User, project_id: str, item_id: str, params: ItemChange
 ) -> PlanItem:
-    def apply(tx: Connection) -> PlanItem:
+    """Changes an item. Another status parts it from its run, except that `blocked` only stops one that is at work."""
+
+    def apply(tx: Connection) -> tuple[PlanState, list[str]]:
         access.project(tx, caller, project_id, "edit")
-        params.refuse_stale(plan.get(tx, item_id, plan.c.project_id == project_id))
-        item = plan.change(tx, item_id, **params.named())
+        before = plans.read(tx, project_id)
+        params.refuse_stale(old := _item_of(before, item_id))
+        item = plan.change(tx, item_id, **params.named(but=("status",)))
         if params.depends_on:
             _check_dependencies(tx, item)
+        run, status = before.runs.get(old.run_id or ""), params.named().get("status", old.status)
+        to_stop = [run.id] if run and run.pending and status == "blocked" != old.status else []
+        if status != old.status and not to_stop:
+            plans.record(tx, project_id, events.Marked(item_id, status))
         access.announce(
             tx, caller, "plan.changed", project_id, id=item_id, title=item.title, **access.changed(params)
         )
-        return with_completion(tx, [item])[0]
+        return before, to_stop
 
-    return await app.db.write(apply)
+    before, to_stop = await app.db.write(apply)
+    for run_id in to_stop:
+        await control.stop(app, run_id, Cause.of(CauseKind.STOPPED))
+    after = await app.db.read(plans.read, project_id)
+    await discarding.put_away(app, after.discarded_since(before))
+    return _item_of(after, item_id)
 
 
-async def delete(app: Installation, caller: User, project_id: str, item_id: str) -> None:
-    def remove(tx: Connection) -> None:
+async def delete(app: Installation, caller: User, project_id: str, item_id: str) -> list[str]:
+    """Deletes an item, and returns the ids of the runs that were discarded with it."""
+
+    def remove(tx: Connection) -> list[str]:
         access.project(tx, caller, project_id, "edit")
-        title = plan.get(tx, item_id, plan.c.project_id == project_id).title
-        plan.remove(tx, plan.c.id == item_id)
-        for item in plan_of(tx, project_id):
-            if item_id in item.depends_on:
-                plan.change(tx, item.id, depends_on=[other for other in item.depends_on if other != item_id])
-        access.announce(tx, caller, "plan.removed", project_id, id=item_id, title=title)
+        title = _item_of(before := plans.read(tx, project_id), item_id).title
+        discarded = plans.record(tx, project_id, events.Deleted(item_id)).discarded_since(before)
+        access.announce(tx, caller, "plan.removed", project_id, id=item_id, title=title, discarded=discarded)
+        return discarded
 
-    await app.db.write(remove)
+    await discarding.put_away(app, discarded := await app.db.write(remove))
+    return discarded
+
+
+def _item_of(state: PlanState, item_id: str) -> PlanItem:
+    if item_id not in state.stored:
+        raise plan.missing(item_id)
+    return state.items[item_id]
 
 
 def _check_dependencies(tx: Connection, item: PlanItem) -> None:
     if not item.depends_on:
         return
-    items = plan_of(tx, item.project_id)
+    items = plan.all(tx, plan.c.project_id == item.project_id)
     if unknown := set(item.depends_on) - {other.id for other in items}:
         raise InputError(
             f'depends_on names "{min(unknown)}", which is not in this plan. Give ids of its items.'

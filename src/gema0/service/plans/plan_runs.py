@@ -1,20 +1,23 @@
 """Drafting a plan, approving it and running it."""
 
 import asyncio
-import time
+from contextlib import suppress
 
 from pydantic import Field
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
+from gema0.core import advice
 from gema0.core.accounts import User
-from gema0.core.causes import Cause, CauseKind
+from gema0.core.causes import CauseKind
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Resumed
 from gema0.core.fields import Id, Location, Name, Page, Prose
 from gema0.core.frozen import Frozen
 from gema0.core.option_types import Seconds, with_options
 from gema0.core.options import Place, given_in
-from gema0.core.plan_run import IntegrationBranch, PlanRun
+from gema0.core.plan import events
+from gema0.core.plan.records import IntegrationBranch, PlanRun
+from gema0.core.plan.state import PlanState, halted
 from gema0.core.project import PlanItem, Project
 from gema0.core.text import one_line, printable
 from gema0.loop import notifier
@@ -27,13 +30,11 @@ from gema0.service.projects import projects, repos
 from gema0.service.rules import Echo
 from gema0.service.runs import resuming
 from gema0.service.scheduler import control
-from gema0.store import leases, plan_runs, run_queue
-from gema0.store import projects as project_store
-from gema0.store.plan_runs import attempts
-from gema0.store.projects import plan_of
-from gema0.workspace.watch import woken
+from gema0.store import plan_runs, plans, run_queue, runs
+from gema0.store.projects import plan as items
 
 _BUDGET = {"parallel", "max_cost", "max_time"}
+_AUDITED = {"agent", "fallback", "max_iterations"}
 
 
 @with_options(Place.PLAN)
@@ -81,12 +82,13 @@ async def run_here(
     else:
         run = await _opened(app, caller, project_id, params)
     async with working(app, run.parallel, only=run.source):
-        ending = asyncio.create_task(_until_ended(app, run, echo))
+        ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo))
         try:
             await asyncio.shield(ending)
         except asyncio.CancelledError:
             echo("Stopping, and saving the work.")
-            await app.db.write(_request_stop, run.id)
+            with suppress(ConflictError):  # It has just ended.
+                await app.db.write(_request_stop, project_id)
             await ending
             raise
     await notifier.send_due(app.runtime)
@@ -96,19 +98,16 @@ async def run_here(
 async def stop(app: Installation, caller: User, project_id: str) -> Digest:
     """Stops a plan, and returns once each of its runs rests with its work saved."""
 
-    def request(tx: Connection) -> PlanRun:
+    def request(tx: Connection) -> None:
         access.project(tx, caller, project_id, "edit")
-        run = plan_runs.newest(tx, project_id)
-        if run is None or not (run.status == "running" or (run.status == "ended" and run.may_go_on)):
-            raise ConflictError(
-                "The plan is not running, so there is nothing to stop.",
-                advice="`gema0 plan status` shows where it stands.",
-            )
-        _request_stop(tx, run.id)
+        _request_stop(tx, project_id)
         access.announce(tx, caller, "plan.stopped", project_id)
-        return run
 
-    await _until_ended(app, await app.db.write(request), lambda _: None)
+    await app.db.write(request)
+    plan = await coordinator.until_ended(app, project_id, lambda _: None)
+    for _, run in plan.active:  # A person had resumed it, and the plan had not gone on yet.
+        if run.pending and plan.halt:
+            await control.stop(app, run.id, halted(plan.halt))
     return await show(app, caller, project_id)
 
 
@@ -117,9 +116,10 @@ async def draft(app: Installation, caller: User, project_id: str, params: Draft)
     if not (goal := printable(params.goal).strip()):
         raise InputError("The goal is empty. Say what the plan should achieve.")
     repo = await branches.repository(app, project, await repos.chosen(app, project, params.repo_path))
-    proposed = await drafting.propose(
-        app, project, repo, goal, params.architect, await app.db.read(plan_of, project_id)
-    )
+    if pause := await coordinator.pause_of(app, project_id, str(repo.root)):
+        raise ConflictError(f"{pause.message} No agent was started.", advice=advice.for_draft(pause))
+    known = await app.db.read(plans.items_of, project_id)
+    proposed = await drafting.propose(app, project, repo, goal, params.architect, known)
 
     def add_all(tx: Connection) -> Page[PlanItem]:
         added: list[PlanItem] = []
@@ -135,13 +135,12 @@ async def draft(app: Installation, caller: User, project_id: str, params: Draft)
 async def approve(app: Installation, caller: User, project_id: str, params: Approval) -> Page[PlanItem]:
     def apply(tx: Connection) -> Page[PlanItem]:
         access.project(tx, caller, project_id, "edit")
-        known = {item.id: item for item in plan_of(tx, project_id)}
+        known = plans.read(tx, project_id).items
         if unknown := set(params.item_ids or ()) - known.keys():
-            raise project_store.plan.missing(min(unknown))
+            raise items.missing(min(unknown))
         named = known if params.item_ids is None else dict.fromkeys(params.item_ids)
         chosen = [known[key] for key in named if known[key].status == "proposed"]
-        for item in chosen:
-            plan_runs.mark(tx, item.id, "todo", item.run_id)
+        approved = plans.record(tx, project_id, events.Approved([item.id for item in chosen])).items
         access.announce(
             tx,
             caller,
@@ -150,68 +149,48 @@ async def approve(app: Installation, caller: User, project_id: str, params: Appr
             ids=[item.id for item in chosen],
             titles=[one_line(item.title) for item in chosen[:20]],
         )
-        return Page(items=[item.replace(status="todo") for item in chosen])
+        return Page(items=[approved[item.id] for item in chosen])
 
     return await app.db.write(apply)
 
 
-def _request_stop(tx: Connection, plan_run_id: str) -> None:
-    plan_runs.change(tx, plan_run_id, halt_cause=Cause.of(CauseKind.PLAN_STOPPED), may_go_on=False)
-    for each in plan_runs.runs_of(tx, plan_run_id, "open"):
-        if each.is_paused:
-            run_queue.remove(tx, each.id)
-
-
-async def _until_ended(app: Installation, run: PlanRun, echo: Echo) -> None:
-    """Runs the plan, or waits while another process does."""
-    async with app.db.pubsub.subscribe(plan_runs.TOPIC) as notified:
-        has_said = False
-        while (await app.db.read(plan_runs.plan_runs.get, run.id)).status == "running":
-            try:
-                await coordinator.coordinate(app, run.id, echo)
-            except leases.HeldError:
-                if not has_said:
-                    echo(
-                        "The plan is running in another process, such as `gema0 serve`. Waiting for its digest."
-                    )
-                has_said = True
-                await woken(notified, 2)
+def _request_stop(tx: Connection, project_id: str) -> None:
+    for _, run in plans.record(tx, project_id, events.Stopped()).active:
+        if run.is_paused:
+            run_queue.remove(tx, run.id)
 
 
 async def _opened(app: Installation, caller: User, project_id: str, params: PlanOptions) -> PlanRun:
     project = await projects.get(app, caller, project_id, "edit")
-    last = _refuse_running(await app.db.read(plan_runs.newest, project_id))
-    is_continued = last is not None and last.status == "ended"
-    if last and is_continued:
+    plan = await coordinator.rebuilt(app, project_id, lambda _: None)
+    if (last := plan.run) and last.status == "running":
+        raise ConflictError("The plan is running already. Stop it first to give it other options.")
+    run = PlanRun(project_id=project_id, parallel=params.parallel)
+    if last and not plan.is_over:
         params = _options_of(last).replace(
             **{name: getattr(params, name) for name in params.model_fields_set}
         )
-    settings = params.model_dump(include=_BUDGET) | {
-        "flags": config.flags_layer(given_in(params, Place.PLAN)),
-        "started_at": time.time(),
-    }
-    run = last.replace(**settings) if last and is_continued else PlanRun(project_id=project_id, **settings)
-    run = await _with_integrations(
-        app, project, run.replace(status="running", halt_cause=None, ended_at=None)
-    )
+        run = await branches.continued(app, last)
+    flags = given_in(params, Place.PLAN)
+    run = run.replace(**params.model_dump(include=_BUDGET), flags=config.flags_layer(flags))
+    run = await _with_integrations(app, project, plan, run)
 
-    def record(tx: Connection) -> PlanRun:
-        if _refuse_running(plan_runs.newest(tx, project_id)) != last:
-            raise ConflictError("The plan's run changed just now. Try again.")
-        if not is_continued:
-            plan_runs.plan_runs.add(tx, run)
-        if last:
-            _carry_over(tx, last, run)
-        opened = run.replace(cost_before=plan_runs.cost_of(tx, run))
-        plan_runs.change(tx, run.id, **dict(opened))
-        access.announce(tx, caller, "plan.started", project_id, id=run.id)
-        return opened
+    conflicts = [
+        each.id
+        for attempt, each in plan.active
+        if each.cause and each.cause.kind is CauseKind.MERGE_CONFLICT and not plan.obstacle(attempt)
+    ]
+    for each in (await app.db.read(runs.by_id, conflicts)).values():  # The person may have committed a fix.
+        await resuming.refuse_checked_out(each.spec)
+        await control.resume(app, each.id, Resumed(by=caller.name), run.source)
 
-    for each in await app.db.read(plan_runs.runs_of, run.id, "open"):
-        if each.cause and each.cause.kind is CauseKind.MERGE_CONFLICT:  # The person may have committed a fix.
-            await resuming.refuse_checked_out(each.spec)
-            await control.resume(app, each.id, Resumed(by=caller.name), run.source)
-    return await app.db.write(record)
+    def record(tx: Connection) -> None:
+        plans.record(tx, project_id, events.Started(run, last))
+        chosen = params.model_dump(include={*_BUDGET, *_AUDITED.intersection(flags)})
+        access.announce(tx, caller, "plan.started", project_id, id=run.id, **chosen)
+
+    await app.db.write(record)
+    return run
 
 
 def _options_of(run: PlanRun) -> PlanOptions:
@@ -219,15 +198,9 @@ def _options_of(run: PlanRun) -> PlanOptions:
     return PlanOptions(**flags, **run.model_dump(include=_BUDGET))
 
 
-def _refuse_running(run: PlanRun | None) -> PlanRun | None:
-    if run and run.status == "running":
-        raise ConflictError("The plan is running already. Stop it first to give it other options.")
-    return run
-
-
-async def _with_integrations(app: Installation, project: Project, run: PlanRun) -> PlanRun:
+async def _with_integrations(app: Installation, project: Project, plan: PlanState, run: PlanRun) -> PlanRun:
     """Freezes the rules, and refuses what could not start before any agent is paid."""
-    known = await app.db.read(plan_of, project.id)
+    known = plan.items.values()
     left = [item for item in known if item.status not in ("done", "proposed")]
     if not left:
         is_proposed = any(item.status == "proposed" for item in known)
@@ -259,14 +232,3 @@ async def _with_integrations(app: Installation, project: Project, run: PlanRun) 
         | {integration.repo: integration for integration in fresh.values()},
         notify=notify,
     )
-
-
-def _carry_over(tx: Connection, last: PlanRun, run: PlanRun) -> None:
-    """Moves the last plan run's unfinished attempts to this one. Stuck ones get another try."""
-    unfinished = (attempts.c.plan_run_id == last.id, attempts.c.state.in_(("open", "stuck")))
-    tx.execute(update(attempts.table).where(*unfinished), {"plan_run_id": run.id})
-    blocked = {item.id for item in plan_of(tx, run.project_id) if item.status == "blocked"}
-    for attempt in plan_runs.attempts_of(tx, run.id, "stuck"):
-        attempts.change(tx, attempt.id, state="open" if attempt.run_id else "closed", follow_up=0, cause=None)
-        if attempt.run_id is None and attempt.item_id in blocked:
-            plan_runs.mark(tx, attempt.item_id, "todo", None)

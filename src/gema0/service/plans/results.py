@@ -1,10 +1,9 @@
 """Takes a plan's result: its diff, its landing, its update and its pull request."""
 
-import itertools
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -13,7 +12,9 @@ from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, NotProvenError, StaleError
 from gema0.core.fields import Page
 from gema0.core.phases import Phase
-from gema0.core.plan_run import Attempt, IntegrationBranch, PlanRun
+from gema0.core.plan import events
+from gema0.core.plan.records import Attempt, IntegrationBranch, PlanRun
+from gema0.core.plan.state import PlanState, quoted
 from gema0.core.policy import ALLOWANCES
 from gema0.core.project import Project
 from gema0.core.run import Run, RunState
@@ -38,13 +39,13 @@ from gema0.service.landing.landing import (
 )
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
-from gema0.service.plans import branches, merging, multi_repo_items
+from gema0.service.plans import branches, coordinator, merging, multi_repo_items
 from gema0.service.plans.merging import Merged
 from gema0.service.projects import projects
 from gema0.service.rules import Echo, gained_checks, hidden_folder
 from gema0.service.runs import diffs, launch, remote_work, submit
 from gema0.service.scheduler import placement
-from gema0.store import plan_runs, runs
+from gema0.store import plans, runs
 from gema0.workspace import history
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.scratch import scratch_git
@@ -56,7 +57,7 @@ class _Result:
     project: Project
     plan: PlanRun
     landed: list[tuple[Attempt, RunState]]  # In the order in which they began.
-    sent_back: dict[str, list[str]]  # For a run that landed, the earlier runs whose work it went on from.
+    state: PlanState
 
     def integration_of(self, work: Work) -> IntegrationBranch:
         return self.plan.integration_branches[str(work.repo.root)]
@@ -67,7 +68,8 @@ class _Result:
 
     def message_for(self, landed: list[RunState], given: str | None = None) -> str:
         """The first run's commit message, with a trailer for each other run whose work the commit holds."""
-        ids = dict.fromkeys(each for run in landed for each in (run.id, *self.sent_back.get(run.id, ())))
+        earlier = {attempt.run_id: attempt.earlier_runs for attempt, _ in self.landed}
+        ids = dict.fromkeys(each for run in landed for each in (run.id, *earlier[run.id]))
         return commit_messages.for_squash(landed[0], given) + "".join(
             f"Gema0-Run: {each}\n" for each in [*ids][1:]
         )
@@ -98,6 +100,10 @@ class _Result:
             approved=tuple(key for run in landed for key in run.approved),
         )
 
+    def updates(self, *integrations: IntegrationBranch) -> list[str]:
+        found = (self.state.runs.get(integration.update_run or "") for integration in integrations)
+        return [run.id for run in found if run and not run.is_discarded]
+
     async def works(self, options: CommitOptions) -> list[Work]:
         integrations = filter(self.landed_in, self.plan.integration_branches.values())
         return [await self._work(integration, options) for integration in integrations]
@@ -108,7 +114,7 @@ class _Result:
             integration.base,
         )
         head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(integration.tip)
-        for update in (await self.app.db.read(runs.by_id, [integration.update_run])).values():
+        for update in (await self.app.db.read(runs.by_id, self.updates(integration))).values():
             await remote_work.fetch_work(self.app, update)
             if (
                 update.phase is Phase.DONE
@@ -138,7 +144,8 @@ class _Result:
         """Returns a step for each commit at which runs landed, or with a message one step for them all."""
         landed = defaultdict[str | None, list[RunState]](list)
         for attempt, run in self.landed_in(integration):
-            landed[attempt.landed_at.get(integration.repo)].append(run)
+            for tips in (each.after for each in attempt.landings if each.head):
+                landed[tips.get(integration.repo)].append(run)
         commits = [commit for commit in commits if commit in landed]
         steps = [Step(each, self.message_for(landed.pop(each))) for each in commits[:-1] if not message]
         # The last step also names the runs that added no commit.
@@ -168,6 +175,14 @@ class _Result:
                 parts = [by_repo[repo] for repo in run.spec.member_repos]
                 moves = [(part.work.repo, part.work.head, part.merged) for part in parts]
                 _refuse(parts[0], await multi_repo_items.broken_checks(self.app, run, attempt.checks, moves))
+        # A proof may take minutes, and the person may discard a run meanwhile.
+        now = await self.app.db.read(plans.read, self.project.id)
+        taken = {key for attempt, _ in self.landed for key in attempt.run_ids}
+        taken.update(self.updates(*self.plan.integration_branches.values()))
+        if gone := taken.intersection(now.discarded_since(self.state)):
+            raise ConflictError(
+                f"The run {min(gone)} was discarded just now, so nothing was changed. Try again."
+            )
 
     async def is_proven(self, candidate: Candidate) -> bool:
         """True if the queue proved this very tree. A person may have committed to the integration branch since."""
@@ -186,16 +201,17 @@ async def files(app: Installation, caller: User, project_id: str) -> list[Change
     return [file for w in works for file in await diffs.changed_files(app, w.repo, w.start, w.head)]
 
 
-async def preview(app: Installation, caller: User, project_id: str) -> LandingPreview:
+async def preview(app: Installation, caller: User, project_id: str, into: str | None) -> LandingPreview:
     result = await _result(app, caller, project_id)
-    return await landing.preview(app, await result.works(CommitOptions()), result.is_proven)
+    shown = await landing.preview(app, await result.works(CommitOptions()), into, result.is_proven)
+    return replace(shown, warnings=(*shown.warnings, *_left_out(result.state)))
 
 
 async def accept(
     app: Installation, caller: User, project_id: str, options: AcceptOptions, echo: Echo
 ) -> Page[Landed]:
     """Lands each integration branch on its repository's current one, or none."""
-    result = await _result(app, caller, project_id)
+    result = await _result(app, caller, project_id, echo)
     works, plan = await result.works(options), result.plan
     tips = [integration.tip for integration in plan.integration_branches.values()]
     if options.head and options.head not in tips:
@@ -204,30 +220,37 @@ async def accept(
         )
     landed = await landing.land(app, works, options, result.prove, echo)
 
-    def record(tx: Connection) -> None:
-        if plan_runs.plan_runs.get(tx, plan.id).status == "ended":
-            plan_runs.change(tx, plan.id, status="accepted")
-        access.announce(tx, caller, "plan.accepted", project_id, into=[each.into for each in landed])
+    into = {str(work.repo.root): each.into for work, each in zip(works, landed, strict=True)}
 
-    await app.db.write(record)
-    updates = [integration.update_run for integration in plan.integration_branches.values()]
-    others = await app.db.read(runs.by_id, [*updates, *itertools.chain(*result.sent_back.values())])
-    for run in (*(run for _, run in result.landed), *others.values()):
-        if run.phase is Phase.DONE:
-            for text in await accepting.settle(app, run.id, landed[0].into):
+    def record(tx: Connection) -> PlanState:
+        access.announce(tx, caller, "plan.accepted", project_id, into=[each.into for each in landed])
+        return plans.record(tx, project_id, events.Accepted(result.state.landed, into))
+
+    now = (await app.db.write(record)).runs
+    taken = [
+        key
+        for attempt, _ in result.landed
+        for key in attempt.run_ids
+        if key in now and now[key].accepted_into
+    ]
+    updates = [key for key in result.updates(*plan.integration_branches.values()) if key in now]
+    for key in dict.fromkeys([*taken, *updates]):
+        if now[key].phase is Phase.DONE:
+            for text in await accepting.settle(app, key, landed[0].into):
                 echo(text)
-    return Page(items=landed)
+    first, *others = landed
+    return Page(items=[replace(first, warnings=(*first.warnings, *_left_out(result.state))), *others])
 
 
 async def update(
     app: Installation, caller: User, project_id: str, into: str | None, echo: Echo, *, is_queued: bool
 ) -> list[Run]:
     """Starts a run in each repository where the plan's work conflicts or fails with the target branch."""
-    result, started = await _result(app, caller, project_id), []
+    result, started = await _result(app, caller, project_id, echo), []
 
     def record(tx: Connection, run: RunState, integration: IntegrationBranch) -> None:
         submit.enqueue(tx, run) if is_queued else runs.create(tx, run)
-        plan_runs.save_integration(tx, result.plan.id, integration.replace(update_run=run.id))
+        plans.record(tx, project_id, events.Updating(integration.repo, integration.tip, run.id))
         access.announce(tx, caller, "plan.updated", project_id, run=run.id)
 
     for work in await result.works(CommitOptions(squash=False)):
@@ -241,7 +264,7 @@ async def update(
 async def open_pull_requests(
     app: Installation, caller: User, project_id: str, options: PullRequestOptions, login: Login, echo: Echo
 ) -> Page[Published]:
-    result, published = await _result(app, caller, project_id), []
+    result, published = await _result(app, caller, project_id, echo), []
     requests = dict(result.plan.pull_requests)
     options = options.like(next(iter(requests.values()), None))
     works = await result.works(options)
@@ -256,7 +279,7 @@ async def open_pull_requests(
             app, work, work.branch, description, options, requests.get(key), login, echo
         )
         published.append(opened)
-        await app.db.write(plan_runs.change, result.plan.id, pull_requests=requests)
+        await app.db.write(plans.record, project_id, events.Published(dict(requests)))
     await app.db.write(
         access.announce, caller, "plan.published", project_id, urls=[each.url for each in published]
     )
@@ -274,31 +297,39 @@ async def _request_body(result: _Result, work: Work) -> str:
     return clip("\n\n".join(parts), LONGEST_BODY)
 
 
-async def _result(app: Installation, caller: User, project_id: str, *, for_reading: bool = False) -> _Result:
+async def _result(
+    app: Installation,
+    caller: User,
+    project_id: str,
+    echo: Echo = lambda _: None,
+    *,
+    for_reading: bool = False,
+) -> _Result:
     project = await projects.get(app, caller, project_id, "view" if for_reading else "edit")
-    plan = await app.db.read(plan_runs.newest, project_id)
-    attempts = await app.db.read(plan_runs.attempts_of, plan.id, "landed") if plan else []
-    if plan is None or not attempts:
-        raise ConflictError(
-            "No item has landed, so the plan has no work to take. Run the plan first.",
-            advice="Use `gema0 plan run`.",
-        )
-    if plan.status == "running" and not for_reading:
+    state = await app.db.read(plans.read, project_id)
+    if state.rewind_failure and not for_reading:  # The person may have removed the cause.
+        for attempt in state.to_take_out:
+            await app.db.write(plans.record, project_id, events.Failed(attempt, None))
+    state = await coordinator.rebuilt(app, project_id, echo)
+    if state.rewind_failure:
+        raise ConflictError(state.rewind_failure.message)
+    if (plan := state.run) and plan.status == "running" and (state.to_take_out or not for_reading):
         raise ConflictError(
             "The plan is still running. Wait for it, or stop it.", advice="Use `gema0 plan stop`."
         )
-    states = await app.db.read(runs.by_id, [attempt.run_id for attempt in attempts])
-    landed = [(a, states[a.run_id]) for a in attempts if a.run_id and a.run_id in states]
-    return _Result(app, project, plan, landed, _sent_back(await app.db.read(plan_runs.attempts_of, plan.id)))
+    if plan is None or not state.landed:
+        raise ConflictError(
+            "No item is on the plan's branch, so it has no work to take. Run the plan first.",
+            advice="Use `gema0 plan run`.",
+        )
+    states = await app.db.read(runs.by_id, [attempt.run_id for attempt in state.landed])
+    return _Result(app, project, plan, [(a, states[a.run_id]) for a in state.landed if a.run_id], state)
 
 
-def _sent_back(attempts: list[Attempt]) -> dict[str, list[str]]:
-    chains, found = dict[str, list[str]](), dict[str, list[str]]()
-    for attempt in attempts:
-        if attempt.run_id:
-            found[attempt.run_id] = chains.get(attempt.item_id, []) if attempt.follow_up else []
-            chains[attempt.item_id] = [*found[attempt.run_id], attempt.run_id]
-    return found
+def _left_out(state: PlanState) -> list[str]:
+    """Names finished work that a person may think is on the plan's branch."""
+    done = (state.items[a.item_id] for a, run in state.active if run.phase is Phase.DONE)
+    return [f"{quoted(item)} is left out. {item.cause.message}" for item in done if item.cause]
 
 
 async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo) -> RunState | None:

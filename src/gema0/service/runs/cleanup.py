@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.core.phases import Phase
-from gema0.core.plan_run import IntegrationBranch, PlanRun
+from gema0.core.plan.records import IntegrationBranch, PlanRun
 from gema0.core.run import RunState
 from gema0.loop.commit_messages import commit_naming
 from gema0.loop.leased_run import lease_run
@@ -17,7 +17,7 @@ from gema0.service.installation import Installation
 from gema0.service.runs import discarding, unsaved
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import leases, runs
-from gema0.store.plan_runs import plan_runs, runs_of
+from gema0.store.plan_runs import attempts_of, plan_runs
 from gema0.workspace import attachments, history, landing_journal, locks
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import remove
@@ -164,8 +164,9 @@ async def _clean(app: Installation, run: RunState, cleaned: Cleaned) -> None:
 async def _clean_plan(
     app: Installation, plan: PlanRun, integration: IntegrationBranch, cleaned: Cleaned
 ) -> None:
-    repo, landed = await open_any(Path(integration.repo)), await app.db.read(runs_of, plan.id, "landed")
-    targets = [(await app.db.read(runs.outcome_of, run.id)).accepted_into for run in landed]
+    repo, tried = await open_any(Path(integration.repo)), await app.db.read(attempts_of, plan.id)
+    landed = [each.run_id for each in tried if each.run_id and each.landings]
+    targets = [(await app.db.read(runs.outcome_of, key)).accepted_into for key in landed]
     if found := await _landed_in(
         app, repo, plan.branch, integration.base, [*targets, integration.base_branch]
     ):

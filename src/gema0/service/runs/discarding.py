@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from sqlalchemy import Connection
 
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, Gema0Error
+from gema0.core.plan.warnings import effects_of_discard
 from gema0.core.run import RunState
-from gema0.core.stream_event import StreamEvent
 from gema0.loop import branch
 from gema0.loop.leased_run import lease_run
 from gema0.loop.trees import Trees
@@ -18,8 +19,7 @@ from gema0.service.installation import Installation
 from gema0.service.runs import remote_work, resuming, unsaved
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
-from gema0.store import attachments, events, leases, plan_runs, pushes, races, run_queue, runs
-from gema0.store.projects import plan
+from gema0.store import attachments, discards, leases, plans, races, runs
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
 from gema0.workspace.repository import Repository
@@ -50,18 +50,34 @@ async def _discard_held(app: Installation, run: RunState, held: RunState, has_re
     # Without the repository, the folder may have the only copy of the run's commits.
     must_stay = folder.exists() and (not has_repository or await unsaved.in_folder(app, held))
     for repo in await _repositories(run) if has_repository else ():
-        await _put_away(repo, run)
-    await app.db.write(_mark, run, time.time())
+        await _remove_branch(repo, run)
+    await app.db.write(discards.mark, run.id, run.spec.project_id, is_discarded=True)
     if not must_stay:
         await asyncio.to_thread(remove, folder)
 
 
-async def discard_rivals(app: Installation, winner: str) -> None:
-    for rival in await app.db.read(lambda tx: races.rivals_of(tx, runs.get(tx, winner).spec)):
-        outcome = await app.db.read(runs.outcome_of, rival.id)
-        if not (outcome.accepted_into or outcome.discarded_at):
-            with suppress(ConflictError):  # Somebody has its branch checked out.
-                await discard(app, rival.id)
+async def put_away(app: Installation, run_ids: Iterable[str]) -> list[str]:
+    """Discards runs that go with another choice, and returns the ids of those that could."""
+    done = []
+    for run_id in run_ids:
+        with suppress(ConflictError):  # Somebody has its branch checked out.
+            done.append(await discard(app, run_id))
+    return done
+
+
+async def discard_rivals(app: Installation, winner: str) -> list[str]:
+    def still_open(tx: Connection) -> list[str]:
+        outcomes = {r.id: runs.outcome_of(tx, r.id) for r in races.rivals_of(tx, runs.get(tx, winner).spec)}
+        return [
+            key for key, outcome in outcomes.items() if not (outcome.accepted_into or outcome.discarded_at)
+        ]
+
+    return await put_away(app, await app.db.read(still_open))
+
+
+def effects(tx: Connection, run: RunState) -> list[str]:
+    """What a run's discard does to its project's plan."""
+    return effects_of_discard(plans.read(tx, run.spec.project_id), run.id) if run.spec.project_id else []
 
 
 async def undo(app: Installation, name: str) -> str:
@@ -78,7 +94,7 @@ async def undo(app: Installation, name: str) -> str:
             raise ConflictError(f"{repo.root} has another branch called {run.spec.branch}. Rename it first.")
         if tip and not found:
             await Repository.set_branch(repo, run.spec.branch, tip)
-    await app.db.write(_mark, run, None)
+    await app.db.write(discards.mark, run.id, run.spec.project_id, is_discarded=False)
     for repo in repositories:
         await repo.pin(run.id, None, _PINS)
     return run.id
@@ -109,7 +125,7 @@ async def _save_edits(app: Installation, run: RunState) -> None:
         await trees.tear_down(lambda _: None)
 
 
-async def _put_away(repo: Repository, run: RunState) -> None:
+async def _remove_branch(repo: Repository, run: RunState) -> None:
     tip = await repo.find(f"refs/heads/{run.spec.branch}")
     head = await repo.find(run.head)
     if kept := tip or await repo.find(f"refs/gema0/{_PINS}/{run.id}") or head:
@@ -126,15 +142,3 @@ async def _repositories(run: RunState) -> list[Repository]:
         repo,
         *([await repo.member(folder) for folder in repo.bases] if isinstance(repo, Combined) else []),
     ]
-
-
-def _mark(tx: Connection, run: RunState, at: float | None) -> None:
-    if at and runs.outcome_of(tx, run.id).discarded_at:
-        return
-    runs.mark_discarded(tx, run.id, at)
-    run_queue.remove(tx, run.id)
-    pushes.withdraw(tx, run.id)
-    for item in plan.all(tx, plan.c.run_id == run.id, plan.c.status != "done") if at else ():
-        plan_runs.mark(tx, item.id, "blocked", None)
-    kind = "run.discarded" if at else "run.restored"
-    events.append(tx, StreamEvent(kind=kind, run_id=run.id, project_id=run.spec.project_id))

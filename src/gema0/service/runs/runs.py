@@ -9,12 +9,14 @@ from sqlalchemy import Connection
 
 from gema0.core import events
 from gema0.core.accounts import User
-from gema0.core.errors import ConflictError, InputError
+from gema0.core.errors import InputError
 from gema0.core.fields import Conditional, Id, Location, Name, Page, Paging, Prose
 from gema0.core.frozen import Frozen
 from gema0.core.option_types import with_options
 from gema0.core.options import Place, given_in
 from gema0.core.phases import Phase
+from gema0.core.plan.events import StartedAlone
+from gema0.core.plan.state import RunFacts
 from gema0.core.project import Project
 from gema0.core.race import MOST_RIVALS
 from gema0.core.run import Iteration, Run, RunState
@@ -44,8 +46,8 @@ from gema0.service.runs import (
 )
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
+from gema0.store import plans, runs
 from gema0.store import projects as project_store
-from gema0.store import runs
 from gema0.store.projects import plan
 
 
@@ -88,6 +90,11 @@ class DiscardOptions(Frozen):
     undo: bool = False
 
 
+class DiscardPreview(Frozen):
+    # What it does to the project's plan, in sentences.
+    effects: list[str]
+
+
 class Diff(Frozen):
     text: str
     # Why the changes cannot be shown.
@@ -117,22 +124,18 @@ async def create(
     run, *rivals = await submit.for_queue(app, request, notices.append, source=source, labels=options.labels)
     run = run.replace(spec=run.spec.replace(plan_item_id=options.plan_item_id))
 
-    def add(tx: Connection) -> None:
+    def add(tx: Connection) -> list[str]:
         access.project(tx, caller, project_id, "edit")
-        if options.plan_item_id:
-            item = plan.get(tx, options.plan_item_id)
-            if item.run_id and item.status == "running":
-                raise ConflictError(
-                    f'"{item.title}" is being worked on by the run {item.run_id}. Stop that first.'
-                )
-            plan.change(tx, item.id, status="running", run_id=run.id)
-            access.announce(tx, caller, "plan.changed", project_id, id=item.id, title=item.title)
+        replaced = (
+            _take_item(tx, caller, project_id, options.plan_item_id, run) if options.plan_item_id else []
+        )
         for each in (run, *rivals):
             submit.enqueue(tx, each, notices, source)
         also(tx, run)
         access.announce(tx, caller, "run.created", project_id, id=run.id, goal=one_line(run.spec.goal))
+        return replaced
 
-    await app.db.write(add)
+    await discarding.put_away(app, await app.db.write(add))
     return Run.of(run).replace(rivals=tuple(map(Run.of, rivals)))
 
 
@@ -212,6 +215,11 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
     return await get(app, caller, going_on)
 
 
+async def preview_discard(app: Installation, caller: User, run_id: str) -> DiscardPreview:
+    run = await app.db.read(access.run, caller, run_id, "edit")
+    return DiscardPreview(effects=await app.db.read(discarding.effects, run))
+
+
 async def discard(app: Installation, caller: User, run_id: str, params: DiscardOptions) -> Run:
     run = await for_editing(app, caller, run_id)
     await (discarding.undo if params.undo else discarding.discard)(app, run.id)
@@ -231,6 +239,14 @@ async def stop(app: Installation, caller: User, run_id: str) -> Run:
     stopped = await control.stop_by_person(app, run_id)
     await announce(app, caller, run, "run.stopped")
     return stopped
+
+
+def _take_item(tx: Connection, caller: User, project_id: str, item_id: str, run: RunState) -> list[str]:
+    """Makes this the item's run, and returns the unfinished runs that it replaces."""
+    title, before = plan.get(tx, item_id).title, plans.read(tx, project_id)
+    after = plans.record(tx, project_id, StartedAlone(item_id, RunFacts(run.id, run.head)))
+    access.announce(tx, caller, "plan.changed", project_id, id=item_id, title=title)
+    return after.discarded_since(before)
 
 
 async def _request(app: Installation, project: Project, params: RunOptions, echo: Echo) -> launch.RunRequest:

@@ -28,9 +28,8 @@ def of(tx: Connection, rivals: Sequence[RunState]) -> Race:
     picked = races.picked(tx, list(outcomes))
     chosen = accepted or next((run.id for run in done if run.id == picked), None)
     best = standings[0].run if standings and not any(run.pending for run in rivals) else None
-    return Race(
-        winner=chosen or best, is_picked=chosen not in (None, best), standings=standings, matrix=tuple(matrix)
-    )
+    is_picked = chosen is not None and (chosen == picked or chosen != best)
+    return Race(winner=chosen or best, is_picked=is_picked, standings=standings, matrix=tuple(matrix))
 
 
 def _lines(run: RunState) -> int:

@@ -5,8 +5,8 @@ from sqlalchemy import Connection
 from gema0.core.project import PlanItem, Project
 from gema0.core.session import Session, Todo
 from gema0.core.text import one_line
-from gema0.store import runs, work_log
-from gema0.store.projects import plan_of, repos
+from gema0.store import plans, runs, work_log
+from gema0.store.projects import repos
 from gema0.store.sessions import messages, todos
 
 _MOST_LINES = 50
@@ -40,7 +40,8 @@ def briefing(tx: Connection, session: Session, project: Project | None, confinem
         else "",
         _listed("Repositories:", [f"{repo.repo_path} {one_line(repo.purpose)}" for repo in registry]),
         _listed(
-            "Open plan items:", [item_line(item) for item in plan_of(tx, project.id) if item.status != "done"]
+            "Open plan items:",
+            [item_line(item) for item in plans.items_of(tx, project.id) if item.status != "done"],
         ),
         _listed(
             "Runs started from this session:",
