@@ -1,7 +1,7 @@
 """Whatever people, agents and crashes do to a plan, in any order, its promises hold.
 
-The machine plays the world around the plan's rules: the runs, the integration branch and the user's branch. It keeps its
-own account of what was discarded, allowed and spent. `tests/service/plans/test_any_order.py` walks the real thing.
+The machine plays the world around the plan's rules: the runs, the integration branch and the user's branch. It keeps
+its own account of what was allowed and spent. `tests/service/plans/test_any_order.py` walks the real thing.
 """
 
 from contextlib import suppress
@@ -29,7 +29,7 @@ OFF, QUESTION = Cause.of(CauseKind.KILL_SWITCH), Cause.of(CauseKind.AGENT_QUESTI
 which = st.integers(0, 11)
 
 
-class Crash(Exception):
+class CrashError(Exception):
     pass
 
 
@@ -80,7 +80,9 @@ class AnyOrder(RuleBasedStateMachine):
 
     # What a person does.
 
-    @initialize(limits=st.sampled_from([(None, None), (7, None), (3, None), (None, 12)]), turns=st.integers(0, 4))
+    @initialize(
+        limits=st.sampled_from([(None, None), (7, None), (3, None), (None, 12)]), turns=st.integers(0, 4)
+    )
     def start_with(self, limits, turns):
         self.start(limits)
         for _ in range(turns):
@@ -92,7 +94,9 @@ class AnyOrder(RuleBasedStateMachine):
         if (last := self.plan.run) is None or last.status != "running":
             # Only a plan that was accepted with nothing left may forget its limits.
             is_left = any(item.status != "done" for key, item in self.plan.items.items() if key in self.left)
-            self.limits = limits or (self.limits if is_left or (last and last.status == "ended") else (None, None))
+            self.limits = limits or (
+                self.limits if is_left or (last and last.status == "ended") else (None, None)
+            )
             given = dict(zip(("max_cost", "max_time"), limits, strict=True)) if limits else {}
             self.record(events.Started(self.continued().replace(**given), last))
             self.spent, self.seconds, self.is_stopped = 0, 0, False
@@ -151,7 +155,8 @@ class AnyOrder(RuleBasedStateMachine):
         if (run := self.a_run(place, lambda run: run.pending)) is None:
             return
         if cause := self.plan.hold_on(run.id) or self.pause:
-            return self.block(run.id, cause)
+            self.block(run.id, cause)
+            return
         item = self.plan.stored.get(self.item_of[run.id])
         assert item and item.run_id == run.id, "A turn is paid for a run that no item has."
         assert not self.is_gone(run.id), "A turn is paid for discarded work."
@@ -174,7 +179,7 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(how=st.sampled_from(["conflict", "crash before the move", "crash after the move"]))
     def hold_with_trouble(self, how):
-        with suppress(Crash):
+        with suppress(CrashError):
             self.cycle(how)
 
     @rule()
@@ -201,7 +206,8 @@ class AnyOrder(RuleBasedStateMachine):
             numbers = frozenset(landing.number for _, landing in steps.rewind)
             self.record(events.Rewinding(numbers))
             self.move(steps.rewind[0][1].before["repo"], how)
-            return self.record(events.Rewound(numbers))
+            self.record(events.Rewound(numbers))
+            return
         for key in steps.submit:
             self.set_going(key)
         for key, cause in steps.stop.items():
@@ -228,12 +234,14 @@ class AnyOrder(RuleBasedStateMachine):
     def move(self, tip, how):
         self.branch = self.branch if how == "crash before the move" else tip
         if how.startswith("crash"):
-            raise Crash
+            raise CrashError
 
     def begin(self, item_id, earlier):
         key = next(self.ids)
         self.holds[key], self.item_of[key] = [*earlier, key], item_id
-        attempt = Attempt(id=key, plan_run_id=self.plan.run.id, item_id=item_id, run_id=key, earlier_runs=earlier)
+        attempt = Attempt(
+            id=key, plan_run_id=self.plan.run.id, item_id=item_id, run_id=key, earlier_runs=earlier
+        )
         self.record(events.Began(attempt, RunFacts(key, "base", pending=Action.TURN)))
         assert key in self.plan.runs
 

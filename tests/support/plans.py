@@ -6,6 +6,7 @@ import textwrap
 
 from gema0.service.accounts import login
 from gema0.service.plans import plan_runs
+from tests.support.scripts import agents_file, report
 from tests.support.waiting import eventually
 
 _AGENT = """\
@@ -16,6 +17,10 @@ title = instruction.split("## Goal")[1].split()[0]
 turn = int(os.environ["GEMA0_ITERATION"])
 is_follow_up = "What is left to do" in instruction
 """
+
+OWN_FILE = "Path(title).write_text(title)\n"
+ASKS = f"if 'Use blue' in instruction: {OWN_FILE}else: {report('blocked', blockers='Which colour?')}"
+PRICED = "print(json.dumps({'type': 'result', 'result': 'Done.', 'total_cost_usd': 1}))\n"
 
 
 def agent(default="Path(title).write_text(title)", **by_title):
@@ -37,6 +42,12 @@ class Plan:
         await admin.post("agents", name="worker", command=command)
         return cls(admin, await admin.project_in(repo))
 
+    @classmethod
+    async def priced(cls, admin, repo, home, command):
+        """For an agent that ends its turns with PRICED, and so costs a dollar for each."""
+        agents_file(home, worker={"command": command, "output": "stream-json"})
+        return cls(admin, await admin.project_in(repo))
+
     async def add(self, title, *after, **more):
         item = {"checks": [f"test -f {title}"], "depends_on": [self.ids[other] for other in after]} | more
         self.ids[title] = (await self.admin.post(self.path, title=title, **item))["id"]
@@ -52,6 +63,17 @@ class Plan:
             return digest["status"] == status and digest
 
         return await eventually(reached)
+
+    async def run_of(self, title):
+        return (await self.admin.get(f"{self.path}/{self.ids[title]}"))["run_id"]
+
+    async def causes(self):
+        """By title, why each item that waits does so."""
+        return {
+            item["title"]: item["cause"]["kind"]
+            for item in await self.admin.items(self.path)
+            if item["cause"]
+        }
 
     async def runs(self):
         return (await self.admin.items(f"runs?project_id={self.project['id']}"))[::-1]

@@ -6,15 +6,12 @@ import pytest
 
 from gema0.store import events
 from tests.support.checkout import Checkout
-from tests.support.plans import Plan, agent, titles
-from tests.support.scripts import agents_file, rate_limit, report
+from tests.support.plans import ASKS, OWN_FILE, Plan, agent, titles
+from tests.support.scripts import agents_file, rate_limit
 from tests.support.server import running_server
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.both_databases
-
-OWN_FILE = "Path(title).write_text(title)\n"
-ASKS = f"if 'Use blue' in instruction: {OWN_FILE}else: {report('blocked', blockers='Which colour?')}"
 
 
 @pytest.fixture

@@ -11,13 +11,12 @@ from gema0.notes.plan_answer import parse_plan
 from gema0.service.runs import status
 from tests.support.checkout import FIXED_MEDIAN, MEDIAN_PROJECT, Checkout
 from tests.support.command_line import gema0, gema0_json, in_background
-from tests.support.plans import Plan, agent, titles
+from tests.support.plans import ASKS, OWN_FILE, PRICED, Plan, agent, titles
 from tests.support.scripts import FIX, HANG, report, report_text, script, write
 from tests.support.server import running_server
 from tests.support.supervising import drop, shelf
 from tests.support.waiting import eventually
 
-OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 ADD = "open('list', 'a').write(title + '\\n')\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif title not in Path('list').read_text(): {ADD}"
@@ -172,11 +171,7 @@ async def test_a_conflict_that_the_agent_leaves_blocks_until_a_person_mends_it(a
 
 @pytest.mark.both_databases
 async def test_the_budget_halts_the_plan_and_a_new_one_lets_it_go_on(admin, repo, home):
-    priced = OWN_FILE + "print(json.dumps({'type': 'result', 'result': 'Done.', 'total_cost_usd': 1}))"
-    (home / "config.toml").write_text(
-        f"[agents.worker]\noutput = 'stream-json'\ncommand = {json.dumps(agent(priced))}"
-    )
-    plan = Plan(admin, await admin.project_in(repo))
+    plan = await Plan.priced(admin, repo, home, agent(OWN_FILE + PRICED))
     for title, priority in (("late", "low"), ("usual", "medium"), ("urgent", "high")):
         await plan.add(title, priority=priority)
     digest = await plan.run(parallel=1, max_cost=1.5)
@@ -227,8 +222,7 @@ async def test_autonomy_that_is_off_starts_nothing_and_a_mistake_is_refused_at_o
 
 @pytest.mark.both_databases
 async def test_a_blocked_item_goes_on_after_an_answer_also_once_the_rest_is_accepted(admin, repo):
-    asks = f"if 'Use blue' in instruction: {OWN_FILE}else: {report('blocked', blockers='Which colour?')}"
-    plan = await Plan.create(admin, repo, agent(asks=asks))
+    plan = await Plan.create(admin, repo, agent(asks=ASKS))
     await plan.add("one")
     await plan.add("asks")
     await plan.add("last", "asks")

@@ -8,11 +8,10 @@ import gema0
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0 as cli
 from tests.support.forge import forge
-from tests.support.plans import Plan, agent
+from tests.support.plans import OWN_FILE, Plan, agent
 from tests.support.scripts import agents_file
 from tests.support.server import running_server
 
-OWN_FILE = "Path(title).write_text(title)\n"
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif turn == 2: open('list', 'a').write(title + '\\n')\n"
 
