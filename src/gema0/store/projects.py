@@ -1,5 +1,6 @@
 """Projects, with their members, plans, work logs and repositories."""
 
+import os
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, UniqueConstraint, select, true
@@ -23,6 +24,13 @@ members = table(
     link("project_id", "projects", primary_key=True),
     link("user_id", "users", primary_key=True, index=True),
     required("role"),
+)
+# A workspace that was chosen inside or around that of the host, by a user who could edit the host.
+overlaps = table(
+    "workspace_overlaps",
+    link("project_id", "projects", primary_key=True),
+    link("host_id", "projects", primary_key=True),
+    link("user_id", "users"),
 )
 # Read items through `plans.py`: their status follows from their runs.
 plan = Records(
@@ -68,6 +76,18 @@ def around(tx: Connection, folder: Path) -> Project | None:
     """The project whose workspace holds the folder; of nested ones, the innermost."""
     found = projects.all(tx, projects.c.workspace.in_([str(path) for path in (folder, *folder.parents)]))
     return max(found, key=lambda project: len(project.workspace or ""), default=None)
+
+
+def overlapping(tx: Connection, folder: Path) -> list[Project]:
+    """The projects whose workspace is the folder, holds it, or lies inside it."""
+    inner = projects.c.workspace.startswith(os.path.join(folder, ""), autoescape=True)  # noqa: PTH118
+    return projects.all(
+        tx, inner | projects.c.workspace.in_([str(path) for path in (folder, *folder.parents)])
+    )
+
+
+def plan_of(tx: Connection, project_id: str) -> list[PlanItem]:
+    return plan.all(tx, plan.c.project_id == project_id)
 
 
 def forge_secrets(project_id: str) -> tuple[str, str]:
