@@ -57,3 +57,10 @@ async def test_with_no_project_only_an_admin_reaches_the_servers_own_repository(
 async def test_managed_mode_types_into_no_window(managed, admin):
     here = f"project_id={(await admin.post('projects', name='App'))['id']}"
     assert (await admin.refused("POST", f"/api/chat?{here}", message="BROADCAST hi")).startswith("FORBIDDEN")
+
+
+async def test_ask_uses_the_agents_stored_key(admin, model):
+    await admin.patch("agents/helper", api_key="sk-the-stored-key")
+    here = f"project_id={(await admin.post('projects', name='App'))['id']}"
+    assert (await admin.post(f"/api/chat?{here}", message="ASK helper Why?"))["reply"] == model.aside
+    assert "Bearer sk-the-stored-key" in model.requests[0].headers.values()

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { FileText, NotebookText, Pencil, Plus } from "lucide-react";
 import { useSearchParams } from "wouter";
-import { api, body } from "../api/client";
+import { api, body, type Schemas } from "../api/client";
 import { Button } from "../ui/Button";
 import { FormDialog, openDialog } from "../ui/dialogs";
 import { saveChanges } from "../ui/editing";
@@ -65,15 +65,19 @@ export function Notes({ place, isEditable }: Props) {
   );
 }
 
-function Note({ name, place, isEditable }: Props & { name: string }) {
-  const { version, choose } = useChoice();
-  const query = useQuery({
+const useNote = (place: Place, name: string, version?: number) =>
+  useQuery({
     queryKey: ["notes", place, name, version],
     queryFn: () =>
       body(api.GET("/api/notes/{name}", { params: { path: { name }, query: { ...place, version } } })),
     placeholderData: keepPreviousData,
     staleTime: 0,
   });
+
+function Note({ name, place, isEditable }: Props & { name: string }) {
+  const { version, choose } = useChoice();
+  const query = useNote(place, name, version);
+  const newest = useNote(place, name);
   return (
     <Loaded query={query}>
       {(note) => (
@@ -97,10 +101,16 @@ function Note({ name, place, isEditable }: Props & { name: string }) {
               {isEditable && (
                 <Button
                   icon={Pencil}
+                  disabled={!newest.data || newest.isPlaceholderData || query.isPlaceholderData}
                   onClick={() =>
-                    openDialog(<NoteDialog place={place} name={name} text={note.content} />).then(() =>
-                      choose(name),
-                    )
+                    openDialog(
+                      <NoteDialog
+                        place={place}
+                        name={name}
+                        text={note.content}
+                        newest={newest.data?.content}
+                      />,
+                    ).then(() => choose(name))
                   }
                 >
                   Edit
@@ -118,7 +128,17 @@ function Note({ name, place, isEditable }: Props & { name: string }) {
   );
 }
 
-function NoteDialog({ place, name, text }: { place: Place; name?: string; text?: string }) {
+interface NoteDialogProps {
+  place: Place;
+  name?: string;
+  /** The text to begin from, which may be an old version's, and the text that saving replaces. */
+  text?: string;
+  newest?: string;
+}
+
+function NoteDialog({ place, name, text, newest }: NoteDialogProps) {
+  const put = (name: string, body: Schemas["NoteWrite"]) =>
+    api.PUT("/api/notes/{name}", { params: { ...at(place), path: { name } }, body });
   return (
     <FormDialog
       title={name ?? "New note"}
@@ -126,12 +146,9 @@ function NoteDialog({ place, name, text }: { place: Place; name?: string; text?:
       submit="Save"
       isWide
       onSubmit={(form) =>
-        saveChanges({ content: text ?? null }, { content: form.exact("content") }, (body) =>
-          api.PUT("/api/notes/{name}", {
-            params: { ...at(place), path: { name: name ?? form.text("name") } },
-            body,
-          }),
-        )
+        name
+          ? saveChanges({ content: newest }, { content: form.exact("content") }, (body) => put(name, body))
+          : put(form.text("name"), { content: form.exact("content"), seen: { content: null } })
       }
     >
       {!name && (

@@ -138,7 +138,7 @@ function RuleDialog({
           className="mono"
           required
           defaultValue={rule?.pattern}
-          placeholder="*.md"
+          placeholder="plan, or *.md"
         />
         <Select
           label="Tell this window"

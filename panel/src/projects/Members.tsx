@@ -20,9 +20,16 @@ export function Members({ project }: { project: Project }) {
     queryFn: () => body(api.GET("/api/v2/projects/{project_id}/members", { params: inProject(project.id) })),
   });
   const of = (user_id: string) => ({ path: { project_id: project.id, user_id } });
-  const put = ([user, role, seen]: [string, Role, Role | null]) =>
-    saveChanges({ role: seen }, { role }, (body) => api.PUT(ROUTE, { params: of(user), body }));
-  const change = useAction(put);
+  const add = (user: string, role: Role) =>
+    api.PUT(ROUTE, { params: of(user), body: { role, seen: { role: null } } });
+  const change = useAction(([user, role, seen]: [string, Role, Role]) =>
+    saveChanges({ role: seen }, { role }, (body) =>
+      api.PUT(ROUTE, { params: of(user), body }).catch((error) => {
+        // There is no other role to choose against, since they have been removed.
+        throw error.current?.role === null ? new Error(error.message) : error;
+      }),
+    ),
+  );
   const remove = useAction((user: string) => api.DELETE(ROUTE, { params: of(user) }));
   return (
     <Section title="Members">
@@ -58,7 +65,7 @@ export function Members({ project }: { project: Project }) {
           submit="Add member"
           isPlain
           clears
-          onSubmit={(form) => put([form.text("user"), form.choice("role"), null])}
+          onSubmit={(form) => add(form.text("user"), form.choice("role"))}
         >
           <input
             name="user"

@@ -27,13 +27,15 @@ export const matches = (text: string, query: string) =>
   text.toLocaleLowerCase().includes(query.trim().toLocaleLowerCase());
 
 /** The fields of an event or an audit entry on one line, without ids and empty ones. */
-export function described({ id, ids, fields, values, ...rest }: Record<string, unknown>): string {
+export function described({ id, ids, fields, values, before, ...rest }: Record<string, unknown>): string {
   const text = (value: unknown) =>
     value && typeof value === "object" && !Array.isArray(value) ? JSON.stringify(value) : `${value ?? ""}`;
   const news = (values ?? {}) as Record<string, unknown>;
+  const olds = (before ?? {}) as Record<string, unknown>;
   const facts = Object.entries(rest).filter(([, value]) => text(value));
+  const was = (name: string) => (name in olds ? `: ${text(olds[name]) || "nothing"}` : "");
   const changes = ((fields ?? []) as string[]).map((name) =>
-    name in news ? `${name} → ${text(news[name]) || "nothing"}` : `${name} changed`,
+    name in news ? `${name}${was(name)} → ${text(news[name]) || "nothing"}` : `${name} changed`,
   );
   return [facts.map(([name, value]) => `${name}=${text(value)}`).join(" "), ...changes]
     .filter(Boolean)

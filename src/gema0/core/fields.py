@@ -62,8 +62,12 @@ class Conditional(Frozen):
         {}, description="Fields as you read them. If one has changed since, nothing is done.", repr=False
     )
 
-    def refuse_stale(self, now: BaseModel | Mapping[str, object]) -> None:
-        """Raises StaleError if a field in `seen` has changed, except to the requested value. Call it while writing."""
+    def refuse_stale(self, now: BaseModel | Mapping[str, object], *, taken: str = "", gone: str = "") -> None:
+        """Raises StaleError if a field in `seen` has changed, except to the requested value. Call it while writing.
+
+        Where null stands for a thing that is not there, `taken` is said if it was meant to be new, and `gone` if
+        it is null now.
+        """
         if not self.seen:
             return
         current = now.model_dump(mode="json") if isinstance(now, BaseModel) else now
@@ -75,6 +79,10 @@ class Conditional(Frozen):
             for name, value in self.seen.items()
             if current[name] not in (value, requested.get(name, value))
         }:
+            if taken and all(self.seen[name] is None for name in stale):
+                raise StaleError(taken, stale)
+            if gone and all(value is None for value in stale.values()):
+                raise StaleError(gone, stale)
             names = listed([name.replace("_", " ") for name in stale])
             raise StaleError(
                 f"This has changed since you looked ({names}), so nothing was done. Look at it again.", stale

@@ -1,6 +1,8 @@
 """auto_push.json: rules that turn a changed note into a push."""
 
 import hashlib
+import re
+import unicodedata
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
@@ -24,10 +26,15 @@ class Rule(Frozen):
     cooldown_ms: int = Field(0, ge=0, le=86_400_000)
     enabled: bool = True
 
+    @property
+    def glob(self) -> str:
+        """The pattern without what people write before a note's name."""
+        return re.sub(r"^@?(\*\*/|\./|\.gema0/)*", "", unicodedata.normalize("NFC", self.pattern).lower())
+
     def matches(self, name: str) -> bool:
-        return self.enabled and fnmatchcase(
-            name.lower(), self.pattern.lower().removeprefix("**/").removeprefix("./")
-        )
+        """True if the rule is on, and fits the note's name with or without its .md."""
+        name = unicodedata.normalize("NFC", name).lower()
+        return self.enabled and any(fnmatchcase(each, self.glob) for each in (name, name.removesuffix(".md")))
 
     def key_for(self, name: str) -> str:
         return (

@@ -76,6 +76,13 @@ async def learn(private_git: PrivateGitDir, given: Iterable[Path] = ()) -> None:
     environment.keep_secret(_spellings(v for _, v in found if len(v) >= 8 and not v.isalpha()))
 
 
+def learn_remotes(git_dir: Path) -> None:
+    """Learns the logins in a repository's git settings, so that they are masked."""
+    environment.keep_secret(
+        _spellings(v for v in _in_git_settings(git_dir) if len(v) >= 8 and not v.isalpha())
+    )
+
+
 def learn_login(file: Path) -> None:
     """Learns the tokens in an agent's own login file, so that they are masked."""
     values = {

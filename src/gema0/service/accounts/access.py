@@ -1,21 +1,23 @@
 """Who may do what. What a caller may not see is not found; what they may see but not change is forbidden."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
-from sqlalchemy import Connection, select
+from pydantic import BaseModel
+from sqlalchemy import Connection, delete, select
 
 from gema0.core.accounts import ROLES_WITH, AuditEntry, MemberRole, Right, User, suffices
 from gema0.core.errors import ForbiddenError, NotFoundError
 from gema0.core.fields import Change
-from gema0.core.project import Project
+from gema0.core.project import LogEntry, Project
 from gema0.core.run import RunState
 from gema0.core.session import Session
 from gema0.core.stream_event import StreamEvent
 from gema0.core.text import one_line
-from gema0.store import events, runs
+from gema0.store import events, runs, work_log
 from gema0.store.accounts import audit, users
-from gema0.store.projects import members, memberships, projects
+from gema0.store.projects import members, memberships, overlapping, overlaps, projects
 from gema0.store.sessions import seen_by, sessions
 from gema0.workspace.environment import live_masker
 
@@ -65,7 +67,18 @@ def run(tx: Connection, caller: User, run_id: str, need: MemberRole = "view") ->
         project(tx, caller, found.spec.project_id or "", need)
     except NotFoundError:
         raise runs.missing(run_id) from None
+    for root in found.spec.repos:
+        repository(tx, caller, root, need)
     return found
+
+
+def repository(tx: Connection, caller: User, root: str, need: MemberRole) -> None:
+    """Refuses a repository that only others' projects hold. Work outlives the workspace in which it began."""
+    holders = with_roles(tx, caller, overlapping(tx, Path(root)))
+    if holders and not any(suffices(holder.role, need) for holder in holders):
+        raise ForbiddenError(
+            f"This work is in the workspace of a project that you may not {need}. Ask that project's owner."
+        )
 
 
 def readers(tx: Connection, project_id: str | None, owner_id: str = "") -> dict[str, str]:
@@ -97,19 +110,50 @@ def telling_who_loses(tx: Connection, caller: User, subject: Project | Session) 
         events.emit(tx, ACCESS_ENDED, project_id, user_id=user_id, id=subject.id, name=name, by=caller.name)
 
 
-def changed(params: Change, **instead: object) -> dict[str, object]:
-    """Returns, for `announce`, the fields that a request named and the start of each value that is no secret."""
-    fields, masker = type(params).model_fields, live_masker()
+def end_overlaps(tx: Connection, caller: User) -> None:
+    """Takes its workspace from each project that has it by rights in another project which have ended."""
+    for overlap in tx.execute(select(overlaps)).all():
+        user = users.get(tx, overlap.user_id)
+        [host] = with_roles(tx, user, [projects.get(tx, overlap.host_id)])
+        if not host.may_edit and (guest := projects.get(tx, overlap.project_id)).workspace:
+            projects.change(tx, guest.id, workspace=None)
+            tx.execute(delete(overlaps).where(overlaps.c.project_id == guest.id))
+            text = f"The project lost its workspace, since {user.name} may no longer edit a project that shares it."
+            work_log.add(tx, LogEntry(project_id=guest.id, author=caller.name, text=text))
+            announce(
+                tx,
+                caller,
+                "project.changed",
+                guest.id,
+                name=guest.name,
+                **changed({"workspace": None}, guest),
+            )
+
+
+def changed(
+    new: Change | Mapping[str, object],
+    old: BaseModel | Mapping[str, object] | None = None,
+    /,
+    **instead: object,
+) -> dict[str, object]:
+    """Returns, for `announce`, the fields that a change named, and the start of each value after and before it.
+
+    A request's field with `repr=False` is a secret, and only its name is told. Known secrets are masked in the rest.
+    """
+    named, masker = new.named() if isinstance(new, Change) else new, live_masker()
+    fields = type(new).model_fields if isinstance(new, Change) else {}
 
     def short(value: object) -> object:
-        if isinstance(value, dict | list):
+        if isinstance(value, dict | list | tuple):
             return [short(each) for each in list(value)[:20]]
         return one_line(masker.mask(value), 200) if isinstance(value, str) else value
 
-    values = {name: value for name, value in params.named().items() if fields[name].repr} | instead
+    values = {name: named[name] for name in named if name not in fields or fields[name].repr} | instead
+    before = dict(old or {})
     return {
-        "fields": sorted(params.named()),
+        "fields": sorted(named),
         "values": {name: short(values[name]) for name in sorted(values)},
+        "before": {name: short(before[name]) for name in sorted(values) if name in before},
     }
 
 
@@ -124,4 +168,5 @@ def announce(
 ) -> None:
     """Put a change in the audit log and on the event stream. `data` holds no secret and no long text."""
     audit.add(tx, AuditEntry(user=caller.name, action=action, project_id=project_id, data=data))
+    data.pop("before", None)  # Whoever may see a thing now may not have been allowed to see what it was.
     events.append(tx, StreamEvent(kind=action, project_id=project_id, session_id=session_id, data=data))

@@ -188,5 +188,6 @@ def _save(
         )
     if "api_key" in params.named():
         app.vault.put(tx, store.key_name(spec.name), params.api_key)
+    told = access.changed(params, store.stored(tx).get(spec.name))
     store.put(tx, spec)
-    access.announce(tx, caller, "agent.saved", name=spec.name, **access.changed(params))
+    access.announce(tx, caller, "agent.saved", name=spec.name, **told)

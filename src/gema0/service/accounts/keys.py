@@ -109,7 +109,13 @@ async def change(app: Installation, caller: User, name: str, params: KeyChange) 
         params.refuse_stale(before := ssh_keys.get(tx, key.id))
         changed = ssh_keys.change(tx, key.id, **params.named())
         served = _project_names(tx, changed.projects, before.projects)
-        access.announce(tx, caller, "key.changed", name=changed.name, agents=changed.agents, projects=served)
+        told = access.changed(
+            params.named() | ({"projects": served} if "projects" in params.named() else {}),
+            before.replace(projects=_project_names(tx, before.projects, before.projects)),
+        )
+        access.announce(
+            tx, caller, "key.changed", name=changed.name, agents=changed.agents, projects=served, **told
+        )
         return changed
 
     return await app.db.write(apply)

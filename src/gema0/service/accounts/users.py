@@ -107,10 +107,11 @@ async def change(
         changed = users.change(tx, user_id, **values)
         _keep_an_admin(tx)
         access.announce(
-            tx, caller, "user.changed", name=changed.name, role=changed.role, **access.changed(params)
+            tx, caller, "user.changed", name=changed.name, role=changed.role, **access.changed(params, user)
         )
         if changed.role != user.role:
             events.emit(tx, access.ROLE_CHANGED, None, user_id=user_id, role=changed.role)
+            access.end_overlaps(tx, caller)
         return changed
 
     return await app.db.write(apply)
@@ -128,7 +129,7 @@ async def delete(app: Installation, caller: User, user_id: str) -> None:
             tx.execute(update(table).where(table.c.owner_id == user_id).values(owner_id=caller.id))
         users.remove(tx, users.c.id == user_id)
         _keep_an_admin(tx)
-        access.announce(tx, caller, "user.deleted", name=user.name)
+        access.announce(tx, caller, "user.deleted", name=user.name, role=user.role)
 
     await app.db.write(remove)
 

@@ -136,9 +136,11 @@ async def grant(app: Installation, caller: User, project_id: str, new: NewForgeG
     def save(tx: Connection) -> None:
         access.project(tx, caller, project_id, "manage")
         about, token = forge_secrets(project_id)
+        host, before = new and new.host, _stored(tx, app, project_id)
+        told = access.changed({"host": host}, {"host": before and before.host})
         app.vault.put(tx, about, new.model_dump_json(exclude={"token"}) if new else None)
         app.vault.put(tx, token, new.token if new else None)
-        access.announce(tx, caller, "project.forge", project_id, host=new and new.host)
+        access.announce(tx, caller, "project.forge", project_id, host=host, **told)
 
     await app.db.write(save)
 

@@ -68,12 +68,11 @@ async def create(app: Installation, caller: User, new: NewProject) -> Project:
     access.require(caller, "write", "create a project")
 
     def add(tx: Connection) -> Project:
-        project = Project(
-            owner_id=caller.id, **new.named(but=("workspace", "confirm_outside_root", "owner_id"))
-        )
+        given = new.named(but=("workspace", "confirm_outside_root", "owner_id"))
+        project = projects.add(tx, Project(owner_id=caller.id, **given))
         folder = workspaces.provide(tx, app, caller, project, new.workspace or "", new.confirm_outside_root)
         access.announce(tx, caller, "project.created", project.id, name=project.name, workspace=folder)
-        return projects.add(tx, project.replace(workspace=folder, role="manage"))
+        return projects.change(tx, project.id, workspace=folder).replace(role="manage")
 
     return await app.db.write(add)
 
@@ -126,11 +125,13 @@ async def change(app: Installation, caller: User, project_id: str, params: Proje
             values["workspace"] = workspaces.provide(
                 tx, app, caller, project, values["workspace"], params.confirm_outside_root
             )
-        told = access.changed(params, **values) | {"fields": sorted(values)}
-        access.announce(tx, caller, "project.changed", project_id, name=project.name, **told)
+        access.announce(
+            tx, caller, "project.changed", project_id, name=project.name, **access.changed(values, project)
+        )
         with access.telling_who_loses(tx, caller, project):
-            changed = projects.change(tx, project_id, **values)
-        return access.with_roles(tx, caller, [changed])[0]
+            projects.change(tx, project_id, **values)
+        access.end_overlaps(tx, caller)
+        return access.with_roles(tx, caller, [projects.get(tx, project_id)])[0]
 
     return await app.db.write(apply)
 
@@ -189,17 +190,31 @@ async def set_member(
         user = users.first(tx, users.c.id == who) or accounts.named(tx, who)
         if user is None:
             raise NotFoundError(f'There is no user "{one_line(who)}". Check the name.', field="user_id")
-        if condition:
-            condition.refuse_stale({"role": store.memberships(tx, user, [project_id]).get(project_id)})
+        before = {"role": store.memberships(tx, user, [project_id]).get(project_id)}
         if user.id == project.owner_id:
             raise ConflictError(f"{user.name} owns the project. Give it another owner first.")
+        if condition:
+            condition.refuse_stale(
+                before,
+                taken=f"{user.name} is a member already, and may {before['role']}. Change that role instead.",
+                gone=f"{user.name} is no longer a member. Add them again.",
+            )
         with access.telling_who_loses(tx, caller, project):
             tx.execute(
                 delete(members).where(members.c.project_id == project_id, members.c.user_id == user.id)
             )
             if role:
                 tx.execute(insert(members).values(project_id=project_id, user_id=user.id, role=role))
-        access.announce(tx, caller, "member.changed", project_id, name=user.name, role=role)
+        access.announce(
+            tx,
+            caller,
+            "member.changed",
+            project_id,
+            name=user.name,
+            role=role,
+            **access.changed({"role": role}, before),
+        )
+        access.end_overlaps(tx, caller)
         return Member(user_id=user.id, name=user.name, role=role or "view")
 
     return await app.db.write(apply)

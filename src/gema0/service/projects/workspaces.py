@@ -6,17 +6,17 @@ import re
 import unicodedata
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, insert, select
 
-from gema0.core.accounts import User, suffices
+from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, ForbiddenError, InputError
 from gema0.core.fields import Location
 from gema0.core.frozen import Frozen
 from gema0.core.project import Project
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
-from gema0.store.projects import projects
-from gema0.workspace import environment
+from gema0.store.projects import overlapping, overlaps, projects, repos
+from gema0.workspace import environment, linked_trees, local_secrets
 from gema0.workspace.process import ExecEnv
 
 _LONGEST_NAME = 50  # Characters of up to four bytes each; a file's name holds 255 bytes.
@@ -40,20 +40,26 @@ class NewFolder(Frozen):
 def provide(
     tx: Connection, app: Installation, caller: User, project: Project, requested: str, confirmed: bool
 ) -> str:
-    """The folder for a project, created. An empty `requested` asks for one under the root."""
-    if not requested:
-        return project.workspace or str(_automatic(tx, app, project.name))
-    if requested == project.workspace:
-        return requested
-    path = _allowed(app, requested, confirmed)
+    """The folder for a stored project, created. An empty `requested` asks for one under the root."""
+    if project.workspace and requested in ("", project.workspace):
+        return project.workspace
+    path = _allowed(app, requested, confirmed) if requested else None
+    if path and str(path) == project.workspace:
+        return str(path)
+    tx.execute(
+        delete(overlaps).where((overlaps.c.project_id == project.id) | (overlaps.c.host_id == project.id))
+    )
+    if path is None:
+        return str(_automatic(tx, app, project.name))
     if app.settings.is_managed:
         raise InputError("In managed mode a workspace cannot be chosen. Leave `workspace` out.")
-    inner = projects.c.workspace.startswith(os.path.join(path, ""), autoescape=True)  # noqa: PTH118
-    overlapping = projects.all(tx, inner | projects.c.workspace.in_([str(p) for p in (path, *path.parents)]))
-    if not all(suffices(other.role, "edit") for other in access.with_roles(tx, caller, overlapping)):
+    hosts = [other for other in overlapping(tx, path) if other.id != project.id]
+    if not all(host.may_edit for host in access.with_roles(tx, caller, hosts)):
         raise ForbiddenError(
             f"{path} overlaps the workspace of a project that you may not edit. Choose another folder."
         )
+    for host in hosts:
+        tx.execute(insert(overlaps).values(project_id=project.id, host_id=host.id, user_id=caller.id))
     return str(_created(path))
 
 
@@ -76,6 +82,9 @@ def is_private(app: Installation, path: Path) -> bool:
 
 async def exec_env_in(app: Installation, folder: Path, owner: str, pass_env: tuple[str, ...] = ()) -> ExecEnv:
     """Returns where commands run for a session. In managed mode that needs the sandbox."""
+    # An agent may print a remote's URL, and viewers read what it prints.
+    for root in await app.db.read(_repositories_in, folder):
+        local_secrets.learn_remotes(linked_trees.git_dir_of(root))
     exec_env = ExecEnv(folder, environment.inherited(pass_env), owner=owner)
     try:
         if await app.why_unconfined():
@@ -85,6 +94,11 @@ async def exec_env_in(app: Installation, folder: Path, owner: str, pass_env: tup
     caches = {"XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.npm"}
     env = environment.without_mirror_logins(exec_env.env, pass_env) | caches
     return ExecEnv(folder, env, app.runtime.sandbox.plus(writable=[folder]), owner)
+
+
+def _repositories_in(tx: Connection, folder: Path) -> set[Path]:
+    of_its_projects = repos.c.project_id.in_(select(projects.c.id).where(projects.c.workspace == str(folder)))
+    return {folder, *(folder / repo.repo_path for repo in repos.all(tx, of_its_projects))}
 
 
 def empty_dir(app: Installation, session_id: str) -> Path:

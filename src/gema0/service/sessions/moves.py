@@ -1,8 +1,8 @@
-"""Who gains and who loses a dialog when its session moves."""
+"""Who gains and who loses a dialog when its session moves or is deleted."""
 
 from sqlalchemy import Connection
 
-from gema0.core.accounts import User, suffices
+from gema0.core.accounts import User
 from gema0.core.errors import ForbiddenError
 from gema0.core.frozen import Frozen
 from gema0.core.project import LogEntry
@@ -37,22 +37,29 @@ def move(tx: Connection, caller: User, session: Session, project_id: str | None)
         work_log.add(tx, LogEntry(project_id=session.project_id, author=caller.name, text=text))
 
 
+def require_control(tx: Connection, caller: User, session: Session, action: str) -> None:
+    """Refuses to take a session from the member who began it, unless the caller manages its project."""
+    if not session.project_id or caller.id == session.owner_id:
+        return
+    project = access.project(tx, caller, session.project_id)
+    if not project.may_manage and (owner := access.readers(tx, project.id).get(session.owner_id)):
+        raise ForbiddenError(
+            f"{owner} began this session, and could lose it. "
+            f'Ask them to {action} it, or somebody who manages "{project.name}".'
+        )
+
+
 def _planned(tx: Connection, caller: User, session: Session, project_id: str | None) -> Move:
-    if project_id:
-        access.project(tx, caller, project_id, "edit")
+    target = access.project(tx, caller, project_id, "edit") if project_id else None
     before = access.readers(tx, session.project_id, session.owner_id)
     # A session with no project is its owner's alone. Its mover must not lose it, nor a former member gain it.
     owner_stays = session.owner_id in before and (project_id or caller.may("audit"))
     owner_id = session.owner_id if owner_stays else caller.id
     after = access.readers(tx, project_id, owner_id)
     loses = before.keys() - after.keys()
-    if session.project_id and session.owner_id in loses:
-        project = access.project(tx, caller, session.project_id)
-        if not suffices(project.role, "manage"):
-            raise ForbiddenError(
-                f"{before[session.owner_id]} began this session, and would lose it. "
-                f'Ask them to move it, or somebody who manages "{project.name}".'
-            )
+    # Whoever manages the new project could take the session from its owner there.
+    if session.owner_id in loses or (target and target.may_manage):
+        require_control(tx, caller, session, "move")
     return Move(
         gains=sorted(after[user_id] for user_id in after.keys() - before.keys()),
         loses=sorted(before[user_id] for user_id in loses),

@@ -23,10 +23,12 @@ async def ask(app: Installation, watched: WatchedFolder, name: str, question: st
 
     configuration = rules.configured(app, config.file_layer(watched.root / config.REPO_CONFIG), watched.rules)
     configuration, mask = await rules.with_stored_agents(app, configuration), (await app.masker()).mask
+    agent = _model(name, configuration)
+    endpoint = providers.endpoint(agent, await app.runtime.key_of(agent))
     try:
         async with (
             clock.timeout(_PATIENCE),
-            Model(providers.endpoint(_model(name, configuration)), lambda _: None, lambda _: None) as model,
+            Model(endpoint, lambda _: None, lambda _: None) as model,
         ):
             answer = await model.answer(
                 [messages.ModelRequest.user_text_prompt(mask(question))], quietly=True

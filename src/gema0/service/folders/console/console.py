@@ -1,5 +1,7 @@
 """The console as one caller may use it."""
 
+from collections.abc import Mapping
+
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -58,7 +60,7 @@ async def chat(app: Installation, caller: User, ref: FolderRef, message: str) ->
 
     reply = await Console(app, watched, caller.name, caller.may("operate")).execute(command)
     if reply.pushes or reply.note or (reply.run and command.text):
-        await _announce(app, caller, watched, "console.used", command=reply.command)
+        await _announce(app, caller, watched, "console.used", command=reply.command, **_subject_of(reply))
     return reply
 
 
@@ -95,7 +97,7 @@ async def save_note(
 ) -> saved_notes.Note:
     watched = await _watched_folder(app, caller, ref, "edit")
     saved = await saved_notes.save(app, watched, name, params.content, caller.name, condition=params)
-    await _announce(app, caller, watched, "console.used", command="save", name=saved.name)
+    await _announce(app, caller, watched, "console.used", command="save", **_about_note(saved))
     return await saved_notes.read(app, watched, saved.name, saved.version)
 
 
@@ -114,9 +116,10 @@ async def save_rules(
     _refuse_if_managed(app)
 
     def save(tx: Connection) -> push_files.AutoPushFile:
-        saved = push_files.save_rules(app, watched, params)
+        before, saved = push_files.read_rules(app, watched), push_files.save_rules(app, watched, params)
         named = [f"{rule.pattern} → {rule.target}" for rule in saved.rules]
-        access.announce(tx, caller, "auto_push.changed", watched.project_id, rules=named)
+        told = access.changed(*_differences(_by_rule(saved), _by_rule(before)))
+        access.announce(tx, caller, "auto_push.changed", watched.project_id, rules=named, **told)
         return saved
 
     return await app.db.write(save)
@@ -133,8 +136,13 @@ async def save_windows(
     _refuse_if_managed(app)
 
     def save(tx: Connection) -> push_files.WindowMapFile:
-        saved = push_files.save_windows(app, watched, params)
-        access.announce(tx, caller, "windows.changed", watched.project_id, windows=list(saved.windows))
+        before, saved = push_files.read_windows(app, watched), push_files.save_windows(app, watched, params)
+        told = access.changed(
+            *_differences(saved.windows | {"keys": saved.keys}, before.windows | {"keys": before.keys})
+        )
+        access.announce(
+            tx, caller, "windows.changed", watched.project_id, windows=list(saved.windows), **told
+        )
         return saved
 
     return await app.db.write(save)
@@ -161,6 +169,34 @@ def _refuse_if_managed(app: Installation) -> None:
         raise ForbiddenError(
             "Managed mode types into no window, since that is outside the sandbox. Use a runner on that desktop."
         )
+
+
+def _subject_of(reply: Reply) -> dict[str, object]:
+    if reply.note:
+        return _about_note(reply.note)
+    if reply.run:
+        return {"run": reply.run.id, "phase": reply.run.phase}
+    return {"windows": [push.target for push in reply.pushes]}
+
+
+def _about_note(note: NoteVersion) -> dict[str, object]:
+    return {
+        "name": note.name,
+        **access.changed({"version": note.version}, {"version": note.version - 1 or None}),
+    }
+
+
+def _by_rule(file: push_files.AutoPushFile) -> dict[str, Frozen]:
+    return {f"{rule.pattern} to {rule.target}": rule for rule in file.rules}
+
+
+def _differences(new: Mapping[str, Frozen], old: Mapping[str, Frozen]) -> list[dict[str, object]]:
+    """The entries that differ, in words: as they are now, and as they were."""
+    names = [name for name in {**old, **new} if new.get(name) != old.get(name)]
+    return [
+        {name: ", ".join(f"{key}={value}" for key, value in side.get(name, ())) or None for name in names}
+        for side in (new, old)
+    ]
 
 
 async def _announce(

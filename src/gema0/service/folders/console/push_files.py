@@ -63,6 +63,11 @@ def save_rules(app: Installation, watched: WatchedFolder, params: AutoPushRules)
         # One whose window has been renamed since must not keep the others from being mended.
         if rule.enabled and rule not in before.rules:
             load_window_map(watched.notes_dir, app.home.path).target(rule.target)
+            if "/" in rule.glob:
+                raise InputError(
+                    f'"{rule.pattern}" is a path, so no note would fit it. Give a name, such as plan or *.md.',
+                    field="pattern",
+                )
     _save(watched, AUTO_PUSH, params.model_dump(mode="json", exclude={"seen"}))
     return read_rules(app, watched)
 

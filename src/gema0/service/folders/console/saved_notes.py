@@ -64,7 +64,10 @@ async def save(
         if condition:
             newest = note_versions.history(tx, watched.key, name, limit=1)
             content = note_versions.content(tx, watched.key, name, newest[0].version) if newest else None
-            condition.refuse_stale({"content": content})
+            condition.refuse_stale(
+                {"content": content},
+                taken=f'There is already a note "{name}". Choose another name, or edit that one.',
+            )
         version = note_versions.add(tx, watched.key, name, text, author)
         events.emit(tx, "note.saved", watched.project_id, name=name, version=version)
         # Inside the transaction, so that of two saves the later version is the one on disk.
