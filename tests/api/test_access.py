@@ -1,12 +1,19 @@
 """Nobody gains or loses a dialog unawares, and a key serves only whom it should."""
 
 import asyncio
+import runpy
+from itertools import product
 from urllib.parse import quote
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 
+from gema0.store.migrate import SCRIPTS
+from gema0.store.projects import overlaps
 from tests.support.checkout import Checkout
 from tests.support.git_servers import ssh_server
+from tests.support.model_server import Call
 from tests.support.ports import free_port
 from tests.support.programs import require_sandbox
 
@@ -111,6 +118,124 @@ async def test_the_audit_log_names_each_thing_and_its_new_value_but_no_secret(ad
     assert (entries["user.changed"]["fields"], entries["user.changed"]["values"]) == (["password"], {})
 
 
+async def test_the_audit_log_has_the_old_values_which_no_event_and_no_secret_shows(admin, repo):
+    ann, project = await admin.user("ann"), await admin.project_in(repo)
+    here, place = f"projects/{project['id']}", f"?project_id={project['id']}"
+    await admin.post(
+        "agents", name="a", command="run --key sk-first-key", api_key="sk-first-key", api_key_env="K"
+    )
+    await admin.patch("agents/a", command="run", api_key="sk-second-key")
+    await admin.patch(here, name="Shop")
+    await admin.patch(f"users/{ann.id}", role="lead")
+    await admin.patch(f"ssh-keys/{(await admin.post('ssh-keys', name='k'))['id']}", projects=[project["id"]])
+    await admin.put("autonomy", enabled=False)
+    for role, word in (("edit", "first"), ("view", "second")):
+        await admin.put(f"{here}/members/ann", role=role)
+        await admin.post(f"{here}/repos", purpose=word)
+        await admin.put(f"{here}/forge", host=f"{word}.test", kind="github", token=f"sk-{word}-token")
+        await admin.put(f"/api/windows{place}", windows={"A": {"title": word}})
+        await admin.put(f"/api/auto-push{place}", rules=[{"pattern": "zeta", "target": "A", "message": word}])
+        await admin.post(f"/api/chat{place}", message=f"SAVE zeta: {word}")
+    log = await admin.items("audit")
+    newest = {entry["action"]: entry["data"] for entry in reversed(log)}
+    for action, field, old, new in (
+        ("agent.saved", "command", "run --key [secret]", "run"),
+        ("project.changed", "name", "App", "Shop"),
+        ("user.changed", "role", "user", "lead"),
+        ("key.changed", "projects", [], ["Shop"]),
+        ("autonomy.changed", "enabled", True, False),
+        ("member.changed", "role", "edit", "view"),
+        ("repo.changed", "purpose", "first", "second"),
+        ("project.forge", "host", "first.test", "second.test"),
+        ("console.used", "version", 1, 2),
+    ):
+        assert (newest[action]["before"], newest[action]["values"]) == ({field: old}, {field: new})
+    assert newest["console.used"]["name"] == "zeta.md"
+    assert "title=first" in newest["windows.changed"]["before"]["A"]
+    assert "message=first" in newest["auto_push.changed"]["before"]["zeta to A"]
+    assert "sk-" not in str(log)
+    assert not [event for event in await admin.items("events/history") if "before" in event["data"]]
+
+
+@pytest.mark.parametrize("place", ["inside", "same", "around"])
+async def test_a_workspace_in_anothers_ends_with_the_right_to_edit_that(admin, tmp_path, place):
+    repo = Checkout.create(tmp_path / "team/app/lib", {"a": "1"})
+    ann, bob = await admin.user("ann"), await admin.user("bob")
+    folder = {"inside": repo.path, "same": repo.path.parent, "around": tmp_path / "team"}[place]
+    host = await admin.project_in(Checkout(repo.path.parent))
+    member = f"projects/{host['id']}/members/ann"
+    await admin.put(member, role="edit")
+    own = await ann.project_in(Checkout(folder), "Mine")
+    here, path = f"projects/{own['id']}", repo.path.relative_to(folder)
+    await ann.put(f"{here}/members/bob", role="edit")
+    wish = {"goal": "Fix", "agent": "manual", "checks": ["true"], "repo_path": str(path)}
+    run = await ann.post("runs", project_id=own["id"], **wish)
+    assert (await bob.get(f"{here}/files?path={path}/a"))["content"] == "1"
+
+    await (admin.put(member, role="view") if place == "same" else admin.call("DELETE", member))
+    for user in (ann, bob):
+        assert (await user.refused("GET", f"{here}/files?path={path}/a")).startswith("WORKSPACE_NOT_SET")
+        assert (await user.refused("POST", f"runs/{run['id']}/update")).startswith("FORBIDDEN")
+    assert (await bob.refused("GET", f"runs/{run['id']}/diff")).startswith("FORBIDDEN")
+    assert "lost its workspace" in (await ann.items(f"{here}/log"))[0]["text"]
+    assert "overlaps" in await ann.refused("PATCH", here, workspace=str(folder), confirm_outside_root=True)
+    assert await admin.get(f"projects/{host['id']}") == host
+
+
+async def test_who_had_a_folder_first_or_was_given_it_keeps_it(admin, repo):
+    ann, bob = await admin.user("ann"), await admin.user("bob")
+    first = await ann.project_in(repo)
+    given = await admin.project_in(Checkout(repo.path / "tests"), "Tests")
+    await admin.patch(f"projects/{given['id']}", owner_id=bob.id)
+    await bob.put(f"projects/{given['id']}/members/ann", role="edit")
+    await bob.call("DELETE", f"projects/{given['id']}/members/ann")
+    assert await ann.items(f"projects/{first['id']}/files") and await bob.items(
+        f"projects/{given['id']}/files"
+    )
+
+
+async def test_nobody_reads_a_git_directory_by_any_name(admin, model, repo):
+    ann, project = await admin.user("ann"), await admin.project_in(repo)
+    await admin.put(f"projects/{project['id']}/members/ann", role="view")
+    repo.git("remote", "add", "origin", "https://me:a-token-7391@forge.test/app.git")
+    repo.git("clone", "-q", "--bare", ".", "mirror")
+    repo.git("init", "-q", "--separate-git-dir", "kept", "inner")
+    (repo.path / ".gema0").mkdir()
+    for link, target in (("link", ".git"), ("settings", ".git/config"), (".gema0/x.md", "../.git/config")):
+        (repo.path / link).symlink_to(target)
+    here = f"projects/{project['id']}"
+    paths = (
+        ".git",
+        ".git/config",
+        "tests/../.git/config",
+        "link/config",
+        "settings",
+        "mirror/config",
+        "kept/config",
+    )
+    for user, path in product((ann, admin), paths):
+        assert (await user.refused("GET", f"{here}/files?path={path}")).startswith("FORBIDDEN"), path
+    assert (await admin.refused("PUT", f"{here}/files?path=kept/hooks/x", content="")).startswith("FORBIDDEN")
+    await ann.refused("GET", f"/api/notes/x.md?project_id={project['id']}")
+    await admin.post(f"{here}/repos/rescan")
+    assert "a-token" not in str(await ann.items(f"{here}/repos"))
+    await admin.call("DELETE", f"{here}/files?path=link")
+
+    session = await admin.post("sessions", project_id=project["id"], agent="helper", mode="auto")
+    model.script = [Call("read_file", path=".git/config"), "It is https://me:a-token-7391@forge.test"]
+    await admin.ask(session, "What is the remote?")
+    shown = str(await ann.items(f"sessions/{session['id']}/messages"))
+    assert "forge.test" in shown and "a-token" not in shown
+
+
+async def test_a_session_is_not_taken_from_its_owner_by_way_of_a_project_of_ones_own(admin):
+    ann, shared = await admin.user("ann"), await admin.post("projects", name="Shared")
+    await admin.put(f"projects/{shared['id']}/members/ann", role="edit")
+    session = f"sessions/{(await admin.post('sessions', project_id=shared['id']))['id']}"
+    own = await ann.post("projects", name="Own")
+    assert "began this session" in await ann.refused("PATCH", session, project_id=own["id"])
+
+
 async def test_of_two_saves_from_one_version_one_wins_and_the_other_is_shown_it(admin):
     here = f"projects/{(await admin.post('projects', name='App'))['id']}"
     saves = [admin.send("PATCH", here, {"name": name, "seen": {"name": "App"}}) for name in ("One", "Two")]
@@ -131,3 +256,18 @@ async def test_an_idempotency_key_holds_for_one_request_of_one_login(admin):
     assert len({answer.json()["id"] for answer in made}) == len(await admin.items("projects")) == 3
     await admin.patch(f"users/{ann.id}", disabled=True)
     assert (await create(ann, "A")).status_code == 401
+
+
+async def test_an_upgrade_finds_the_workspaces_that_rest_on_a_membership(admin, repo):
+    ann, host = await admin.user("ann"), await admin.project_in(repo)
+    await admin.put(member := f"projects/{host['id']}/members/ann", role="edit")
+    own = await ann.project_in(Checkout(repo.path / "tests"), "Mine")
+
+    def migrate_again(tx):
+        overlaps.drop(tx)
+        with Operations.context(MigrationContext.configure(tx)):
+            runpy.run_path(str(next(SCRIPTS.glob("versions/*_shared_workspaces.py"))))["upgrade"]()
+
+    await admin.app.db.write(migrate_again)
+    await admin.call("DELETE", member)
+    assert (await ann.get(f"projects/{own['id']}"))["workspace"] is None

@@ -118,3 +118,14 @@ async def test_a_refusal_is_a_plain_sentence_at_its_field(admin, repo):
         assert problem["fields"].keys() == fields.keys()
         assert all(words in problem["fields"][name] for name, words in fields.items())
         assert "--" not in problem["message"]
+
+
+async def test_a_slash_at_the_end_names_a_folder(admin):
+    project = await admin.post("projects", name="App")
+    files, root = f"projects/{project['id']}/files", Path(project["workspace"])
+    await admin.put(f"{files}?path=a.txt", content="1")
+    assert "names a folder" in await admin.refused("PUT", f"{files}?path=docs/", content="")
+    await admin.post(f"{files}/move", path="a.txt", to="archive/")
+    assert (root / "archive/a.txt").read_text() == "1"
+    await admin.post(f"{files}/move", path="archive/a.txt", to="./")
+    assert "End with a slash" in await admin.refused("POST", f"{files}/move", path="a.txt", to="archive")

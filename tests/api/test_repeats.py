@@ -84,6 +84,9 @@ ROUTES = {
     f"POST {P}/repos/rescan": Row(SAME, after=("checkout",)),
     f"PATCH {P}/repos/{{repo_id}}": patch(purpose="All"),
     f"DELETE {P}/repos/{{repo_id}}": Row(GONE),
+    f"POST {P}/repos/{{repo_id}}/commit": Row(
+        CONFLICT, {"message": "Save"}, {"seen": {"tree": "earlier"}}, after=("edit",)
+    ),
     f"POST {P}/repos/{{repo_id}}/fetch": Row(SAME),
     f"POST {P}/repos/{{repo_id}}/push": Row(SAME),
     "POST sessions": Row(ANOTHER),

@@ -153,3 +153,20 @@ async def test_an_agent_clones_with_the_key_that_is_bound_to_it(admin, model, or
     cloned, refused = model.requests[-1].results
     assert cloned == "Cloned into app."
     assert "REPO_PATH_INVALID" in refused
+
+
+async def test_a_commit_takes_what_was_shown_and_no_secret_or_inner_repository(admin):
+    repos, workspace = await new_project(admin)
+    (checkout := Checkout(workspace)).git("init", "-q")
+    Checkout.create(workspace / "inner", {"theirs": "1"})
+    checkout.write({"a.txt": "1", ".gitignore": "*.log", "x.log": "", "id": keygen(workspace.parent / "id")})
+    commit = f"{repos}/{(await admin.post(repos))['id']}/commit"
+    assert "That would commit id" in await admin.refused("POST", commit, message="Start")
+    (workspace / "id").unlink()
+    shown = await admin.get(commit)
+    assert shown["paths"] == [".gitignore", "a.txt"]
+    checkout.write({"a.txt": "2"})
+    assert "has changed" in await admin.refused("POST", commit, message="Start", seen={"tree": shown["tree"]})
+    made = await admin.post(commit, message="Start")
+    assert checkout.git("log", "-1", "--format=%H %s") == f"{made['commit']} Start"
+    assert (checkout.git("status", "--short"), checkout.git("show", "HEAD:a.txt")) == ("?? inner/", "2")

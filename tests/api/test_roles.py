@@ -107,6 +107,8 @@ ROUTES = {
     f"GET {P}/repos/{{repo_id}}": (READERS,),
     f"PATCH {P}/repos/{{repo_id}}": (EDITORS, {"purpose": "All"}),
     f"DELETE {P}/repos/{{repo_id}}": (EDITORS,),
+    f"GET {P}/repos/{{repo_id}}/commit": (EDITORS,),
+    f"POST {P}/repos/{{repo_id}}/commit": (EDITORS, {"message": "Save", "seen": {"tree": "earlier"}}),
     f"POST {P}/repos/{{repo_id}}/fetch": (EDITORS,),
     f"POST {P}/repos/{{repo_id}}/push": (EDITORS,),
     f"POST {P}/setup/survey": (EDITORS, {"repo_path": ".."}),

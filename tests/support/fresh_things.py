@@ -108,6 +108,10 @@ class FreshThings:
     async def repo_id(self):
         return (await self._post("projects/{project_id}/repos/clone", url="{origin}"))["id"]
 
+    async def edit(self):
+        repo = await self.admin.get(await self.filled("projects/{project_id}/repos/{repo_id}"))
+        Path(await self.get("workspace"), repo["repo_path"], "new.txt").write_text("New")
+
     async def item_id(self):
         return (await self._post("projects/{project_id}/plan", title="Fix", checks=[QUICK_CHECK]))["id"]
 

@@ -1,4 +1,13 @@
-import { Download, FolderGit2, Pencil, Plus, RefreshCw, Trash2, Upload } from "lucide-react";
+import {
+  Download,
+  FolderGit2,
+  GitCommitHorizontal,
+  Pencil,
+  Plus,
+  RefreshCw,
+  Trash2,
+  Upload,
+} from "lucide-react";
 import { api, body, inProject, type Schemas } from "../api/client";
 import { useKeys, useRepos } from "../api/queries";
 import { canEdit } from "../api/rights";
@@ -15,6 +24,7 @@ import { Time } from "../ui/Time";
 import { toast } from "../ui/toasts";
 import { useAction } from "../ui/useAction";
 import { CloneDialog } from "./Clone";
+import { CommitDialog } from "./Commit";
 
 type Repo = Schemas["Repo"];
 const TYPES = { ssh: "SSH", https: "HTTPS", local: "Local" };
@@ -117,6 +127,11 @@ function RepoMenu({ repo }: { repo: Repo }) {
       <MenuItem icon={Pencil} onSelect={edit}>
         Edit the purpose
       </MenuItem>
+      {!repo.is_missing && (
+        <MenuItem icon={GitCommitHorizontal} onSelect={() => openDialog(<CommitDialog repo={repo} />)}>
+          git commit
+        </MenuItem>
+      )}
       {repo.url && !repo.is_missing && (
         <MenuItem icon={Download} onSelect={() => openDialog(<TransferDialog repo={repo} way="fetch" />)}>
           git fetch
@@ -158,6 +173,7 @@ function InitDialog({ projectId }: { projectId: string }) {
   return (
     <FormDialog
       title="Start a new repository"
+      about="It begins with an empty commit, so a run can start at once. Files that the folder holds are not committed yet."
       submit="Init"
       onSubmit={(form) =>
         api.POST("/api/v2/projects/{project_id}/repos/init", {

@@ -54,8 +54,14 @@ class Combined(Repository):
             raise InputError("These repositories use different hash functions, so one run cannot span them.")
         await Git(git_dir)("init", "-q", "--bare", "--template=", f"--object-format={hashes.pop()}")
         await combined.git("update-ref", "HEAD", await combined.holding(commits, None))
-        write_atomic(git_dir / MEMBERS, json.dumps({"root": str(root), "bases": bases}), durable=True)
+        combined.record_root(root)
         return combined
+
+    def record_root(self, root: Path) -> None:
+        """Records where the members are, for `load`."""
+        write_atomic(
+            self.git_dir / MEMBERS, json.dumps({"root": str(root), "bases": self.bases}), durable=True
+        )
 
     @property
     def git(self) -> Git:

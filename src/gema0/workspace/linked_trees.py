@@ -16,8 +16,13 @@ def git_dir_of(root: Path) -> Path:
 
 
 def all_of(git_dir: Path) -> list[Path]:
-    dot_gits = [git_dir, *filter(None, map(_named_in, sorted(git_dir.glob("worktrees/*/gitdir"))))]
+    dot_gits = [git_dir, *(tree / ".git" for tree in recorded(git_dir))]
     return [each.parent.resolve() for each in dot_gits if each.name == ".git" and each.exists()]
+
+
+def recorded(git_dir: Path) -> list[Path]:
+    """Returns where git last saw each linked work tree."""
+    return [each.parent for each in map(_named_in, sorted(git_dir.glob("worktrees/*/gitdir"))) if each]
 
 
 def is_second_tree(folder: Path, root: Path) -> bool:

@@ -67,7 +67,10 @@ class Repository:
         if found := await self.find(revision):
             return found
         if revision == "HEAD":
-            raise InputError(f"{self.root} has no commits. Make one first: git add -A && git commit -m Start")
+            raise InputError(
+                f"{self.root} has no commits. Commit its files first.",
+                advice="Run: git add -A && git commit -m Start",
+            )
         raise InputError(f'{self.root} has no commit or branch "{revision}". Check the name, or fetch it.')
 
     async def current_branch(self) -> str | None:

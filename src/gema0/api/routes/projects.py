@@ -6,6 +6,7 @@ from gema0.core.fields import Id, Page
 from gema0.core.project import LogEntry, PlanItem, Project
 from gema0.service.plans import plan_items
 from gema0.service.projects import files, projects
+from gema0.service.runs import relocation
 
 router = APIRouter(prefix=f"{V2}/projects")
 
@@ -118,8 +119,8 @@ async def delete_file(
 
 @router.post("/{project_id}/files/move", status_code=204)
 async def move_file(app: App, caller: Caller, project_id: str, params: files.FileMove) -> None:
-    """A file or a folder. It replaces nothing."""
-    await files.move(app, caller, project_id, params)
+    """A file or a folder. It replaces nothing. A repository takes its runs, its key and its notes along."""
+    await relocation.move(app, caller, project_id, params)
 
 
 @router.post("/{project_id}/files/folder", status_code=201)

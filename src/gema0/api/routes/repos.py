@@ -6,8 +6,10 @@ from gema0.api.context import V2, App, Caller, Paged
 from gema0.core.errors import ConflictError
 from gema0.core.fields import Page
 from gema0.core.project import Repo
+from gema0.service.admin import commits
 from gema0.service.projects import repos, transfers
 from gema0.service.projects.transfers import Transfer
+from gema0.service.runs import relocation
 from gema0.workspace.cancelling import first_of
 
 router = APIRouter(prefix=f"{V2}/projects/{{project_id}}/repos")
@@ -50,7 +52,7 @@ async def init_repo(app: App, caller: Caller, project_id: str, new: repos.NewRep
 
 @router.post("/rescan")
 async def rescan_repos(app: App, caller: Caller, project_id: str) -> Page[Repo]:
-    return await repos.rescan(app, caller, project_id)
+    return await relocation.rescan(app, caller, project_id)
 
 
 @router.get("/{repo_id}")
@@ -69,6 +71,20 @@ async def change_repo(
 async def remove_repo(app: App, caller: Caller, project_id: str, repo_id: str) -> None:
     """Its files stay."""
     await repos.remove(app, caller, project_id, repo_id)
+
+
+@router.get("/{repo_id}/commit")
+async def preview_commit(app: App, caller: Caller, project_id: str, repo_id: str) -> commits.Uncommitted:
+    """What a commit would hold."""
+    return await commits.preview(app, caller, project_id, repo_id)
+
+
+@router.post("/{repo_id}/commit", status_code=201)
+async def commit_repo(
+    app: App, caller: Caller, project_id: str, repo_id: str, new: commits.NewCommit
+) -> commits.Committed:
+    """Commits every change in the checkout. A file that holds a secret, or is huge, stops it."""
+    return await commits.commit(app, caller, project_id, repo_id, new)
 
 
 @router.post("/{repo_id}/fetch")

@@ -5,7 +5,9 @@ import typer
 from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, project_command, table
 from gema0.cli.shell import warn
+from gema0.service.admin import commits
 from gema0.service.projects import repos, transfers
+from gema0.service.runs import relocation
 
 app = typer.Typer()
 _COLUMNS = ("repo_path", "type", "url", "purpose")
@@ -44,14 +46,29 @@ async def clone(
 async def init(
     me: Admin, repo_path: RepoPath = ".", project: InProject = "", purpose: Purpose = None
 ) -> Output:
-    """Make a new repository in the workspace."""
+    """Make a new repository in the workspace, with an empty first commit."""
     return table(await repos.init(me.app, me.user, project, me.request(repos.NewRepo)), *_COLUMNS)
 
 
 @project_command(app)
 async def rescan(me: Admin, project: InProject = "") -> Output:
     """Register the repositories that are in the workspace."""
-    return table(await repos.rescan(me.app, me.user, project), *_COLUMNS)
+    return table(await relocation.rescan(me.app, me.user, project), *_COLUMNS)
+
+
+@project_command(app)
+async def commit(
+    me: Admin,
+    message: Annotated[str, typer.Option(metavar="TEXT", help="The commit's message.")],
+    repo_path: RepoPath = ".",
+    project: InProject = "",
+) -> Output:
+    """Commit every change in a repository's checkout."""
+    return table(
+        await commits.commit(me.app, me.user, project, repo_path, me.request(commits.NewCommit)),
+        "commit",
+        "paths",
+    )
 
 
 @project_command(app)

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -50,6 +51,7 @@ class FileWrite(Frozen):
 
 class FileMove(Frozen):
     path: Location
+    # The new path, or with a slash at its end the folder to move into.
     to: Location
 
 
@@ -72,7 +74,8 @@ async def write(app: Installation, caller: User, project_id: str, path: str, par
     content = params.content.encode()
     if len(content) > LARGEST_FILE:
         raise _too_large(name)
-    _refuse_git(name)
+    if _names_folder(path):
+        raise InputError(f'"{one_line(path)}" names a folder. Add the name of the file.', field="path")
 
     def replace(tx: Connection) -> None:
         present = _version(_bytes(file, name)) if file.exists() else None
@@ -107,19 +110,34 @@ async def delete(app: Installation, caller: User, project_id: str, path: str, ve
     await _change(app, f'delete "{name}"', remove)
 
 
-async def move(app: Installation, caller: User, project_id: str, params: FileMove) -> None:
+async def move(
+    app: Installation,
+    caller: User,
+    project_id: str,
+    params: FileMove,
+    follow: Callable[[Connection, Path, Path], None],
+) -> None:
+    """Moves a file or a folder. For a folder, `follow` first changes what names it, or raises to keep it in place."""
     entry, name = await _entry(app, caller, project_id, params.path)
-    target, new_name = await _entry(app, caller, project_id, params.to)
+    to = f"{params.to}/{entry.name}" if _names_folder(params.to) else params.to
+    target, new_name = await _entry(app, caller, project_id, to)
     if entry in target.parents:
         raise InputError(f'"{name}" cannot move into itself. Give another path.', field="to")
 
     def rename(tx: Connection) -> None:
         _require(entry, name)
         if os.path.lexists(target):
-            raise ConflictError(f'"{new_name}" exists already. Give another path.', field="to")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        entry.rename(target)
+            remedy = (
+                "End with a slash to move into it"
+                if target.is_dir() and to == params.to
+                else "Give another path"
+            )
+            raise ConflictError(f'"{new_name}" exists already. {remedy}.', field="to")
+        if entry.is_dir() and not entry.is_symlink():
+            follow(tx, entry, target)
         access.announce(tx, caller, "file.moved", project_id, path=name, to=new_name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        entry.rename(target)  # Last, since a failure undoes all the rest.
 
     await _change(app, f'move "{name}"', rename)
 
@@ -153,8 +171,12 @@ async def _entry(app: Installation, caller: User, project_id: str, path: str) ->
     holds_private = app.home.path.is_relative_to(entry) or workspaces.is_private(app, entry)
     if given.name in ("", "..") or not given.name.isprintable() or holds_private:
         raise InputError(f'"{one_line(path)}" cannot be changed here. Give a path such as src/app.py.')
-    _refuse_git(name)
+    _refuse_git(name, folder if entry.is_symlink() else entry)
     return entry, name
+
+
+def _names_folder(path: str) -> bool:
+    return path.endswith(("/", "/."))
 
 
 def _require(entry: Path, name: str) -> None:
@@ -166,9 +188,16 @@ def _missing(name: str) -> NotFoundError:
     return NotFoundError(f'There is no "{name}" in the workspace. Check the path.')
 
 
-def _refuse_git(name: str) -> None:
-    if ".git" in name.lower().split("/"):
-        raise ForbiddenError(f'"{name}" belongs to git. Change it with git.')
+def _refuse_git(name: str, real: Path) -> None:
+    """Refuses a git directory by any name, since its settings may hold a token or name a program."""
+    # A bare repository may hold work trees.
+    folders = takewhile(lambda folder: not os.path.lexists(folder / ".git"), (real, *real.parents))
+    if ".git" in name.lower().split("/") or any(map(_is_git_dir, folders)):
+        raise ForbiddenError(f'"{name}" belongs to git, and is not open here. Use git for it.')
+
+
+def _is_git_dir(folder: Path) -> bool:
+    return all(os.path.lexists(folder / part) for part in ("HEAD", "objects", "refs"))
 
 
 async def _locate(
@@ -178,7 +207,8 @@ async def _locate(
     file = inside(root, path)
     if workspaces.is_private(app, file):
         raise InputError(f'"{path}" is among Gema0\'s own data. Give another path.', code="PATH_TRAVERSAL")
-    return file, file.relative_to(root).as_posix()
+    _refuse_git(name := file.relative_to(root).as_posix(), file)
+    return file, name
 
 
 def _folder(folder: Path, name: str) -> File:

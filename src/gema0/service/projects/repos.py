@@ -20,7 +20,8 @@ from gema0.store.projects import repos
 from gema0.workspace import remote
 from gema0.workspace.git import Git, GitError
 from gema0.workspace.paths import repository_inside
-from gema0.workspace.repository import NOTES_FOLDER
+from gema0.workspace.repository import NOTES_FOLDER, Repository
+from gema0.workspace.scratch import scratch_git
 
 MOST_REPOS = 500
 DRAFT_PREFIX = ".gema0-clone-"
@@ -72,13 +73,26 @@ async def init(app: Installation, caller: User, project_id: str, new: NewRepo) -
             f'Cannot make "{new.repo_path}": {error.strerror}. Give another.', code="REPO_PATH_INVALID"
         ) from None
     await Git(folder)("init", "--quiet", "--initial-branch=main")
+    await begin_history(app, await Repository.open(folder))
     return await register(app, caller, project, folder, purpose=new.purpose)
+
+
+async def begin_history(app: Installation, repo: Repository) -> None:
+    """Gives a repository with no commit an empty one, from which a run can start."""
+    if await repo.find("HEAD") is None:
+        async with scratch_git(app.home, repo) as private_git:
+            commit = await private_git.commit(await private_git.git("mktree"), [], "Start the repository\n")
+            await repo.git("update-ref", "HEAD", commit, "")
+
+
+async def found_in(app: Installation, folder: Path) -> list[Path]:
+    return await asyncio.to_thread(_search, app, folder)
 
 
 async def rescan(app: Installation, caller: User, project_id: str) -> Page[Repo]:
     """Registers the workspace's repositories, and returns them. One that is gone stays listed, as missing."""
     project = await projects.get(app, caller, project_id, "edit")
-    for folder in await asyncio.to_thread(_search, app, workspaces.folder_of(project).resolve()):
+    for folder in await found_in(app, workspaces.folder_of(project).resolve()):
         await register(app, caller, project, folder)
     page = await listed(app, caller, project_id, Paging(limit=MOST_REPOS))
     return page.replace(items=[repo for repo in page.items if not repo.is_missing])
@@ -88,9 +102,9 @@ async def change(app: Installation, caller: User, project_id: str, name: str, pa
     repo = await get(app, caller, project_id, name, "edit")
 
     def apply(tx: Connection) -> Repo:
-        params.refuse_stale(repos.get(tx, repo.id))
+        params.refuse_stale(before := repos.get(tx, repo.id))
         access.announce(
-            tx, caller, "repo.changed", project_id, repo_path=repo.repo_path, **access.changed(params)
+            tx, caller, "repo.changed", project_id, repo_path=repo.repo_path, **access.changed(params, before)
         )
         return repos.change(tx, repo.id, updated_at=time.time(), **params.named())
 
@@ -121,7 +135,9 @@ async def register(
         known = repos.first(tx, here, repos.c.repo_path == path)
         if known and not facts and known == known.replace(**values):
             return known
-        access.announce(tx, caller, "repo.changed", project.id, repo_path=path)
+        news = {name: values[name] for name in ("url", "purpose") if name in values}
+        told = access.changed({k: v for k, v in news.items() if v != getattr(known, k, None)}, known)
+        access.announce(tx, caller, "repo.changed", project.id, repo_path=path, **told)
         if known:
             # A key is trusted for the URL that it has reached, and for no other.
             key = {} if known.url == url else {"ssh_key_id": None}
