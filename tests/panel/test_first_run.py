@@ -1,5 +1,9 @@
+import tomllib
+from pathlib import Path
+
 from playwright.async_api import expect
 
+from tests.support.checkout import Checkout
 from tests.support.scripts import FIX, report, script
 from tests.support.server import server_process
 
@@ -80,3 +84,59 @@ async def test_the_wizard_keeps_nothing_of_a_mistake_and_all_that_was_typed(admi
     await panel.page.get_by_role("radio").first.check()
     await panel.press("Continue")
     await expect(panel.field("Checks")).to_have_value("false")
+
+
+async def test_the_wizard_saves_a_correction_and_no_way_back_loses_an_answer(admin, panel, repo):
+    repo.write({"gema0.toml": '# Mine\nchecks = ["first"] # Why\n\n[limits]\nmax_iterations = 3\n'})
+    project = await admin.project_in(repo)
+    await panel.visit(f"/install?step=agent&project={project['id']}&repo=.")
+
+    async def go(button, heading):
+        await (panel.press(button) if button else panel.page.go_back())
+        await expect(panel.page.get_by_role("heading", name=heading)).to_be_visible()
+
+    await panel.page.get_by_role("radio", name="manual").check()
+    await go("Continue", "Try the checks")
+    await panel.field("Checks").fill("second")
+    await go(None, "Choose an agent")
+    await go("Back", "Choose a repository")
+    await go("Continue", "Choose an agent")
+    await go("Continue", "Try the checks")
+    await expect(panel.field("Checks")).to_have_value("second")
+    await go("Continue", "Write the templates")
+    await panel.press("Write them")
+    await expect(panel.field("Written files")).to_contain_text("gema0.toml")
+    assert '["second"]' in repo.read("gema0.toml")
+
+    await go("Back", "Try the checks")
+    await panel.field("Checks").fill("true")
+    await go("Continue", "Write the templates")
+    await go("Skip", "Map an editor window")
+    await go("Continue", "Start the first run")
+    await panel.field("Goal").fill("My goal")
+    await go("Back", "Map an editor window")
+    await go("Continue", "Start the first run")
+    await expect(panel.field("Goal")).to_have_value("My goal")
+    saved = repo.read("gema0.toml")
+    assert saved.startswith('# Mine\nchecks = ["true"] # Why\n')
+    assert tomllib.loads(saved) == {"checks": ["true"], "agent": "manual", "limits": {"max_iterations": 3}}
+
+
+async def test_a_repository_made_by_init_takes_a_commit_and_a_run(admin, panel):
+    await admin.post("agents", name="a", command="cp a.txt b.txt")
+    project = await admin.post("projects", name="New")
+    checkout = Checkout(Path(project["workspace"]))
+    await panel.visit(f"/projects/{project['id']}/git")
+    await panel.press("Init")
+    await panel.submit("Init")
+    wish = {"project_id": project["id"], "goal": "Copy", "checks": ["test -f b.txt"]}
+    await admin.post("agents", name="b", command="touch b.txt")
+    assert (await admin.at_rest(await admin.post("runs", **wish, agent="b")))["phase"] == "done"
+
+    checkout.write({"a.txt": "Mine"})
+    await panel.choose("Actions for .", "git commit")
+    await expect(panel.field("Changed files")).to_have_text("a.txt")
+    await panel.submit("Commit", Message="Add a")
+    run = await admin.at_rest(await admin.post("runs", **wish, agent="a"))
+    await admin.post(f"runs/{run['id']}/accept")
+    assert (checkout.read("b.txt"), checkout.git("status", "--short")) == ("Mine", "")

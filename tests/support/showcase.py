@@ -60,7 +60,7 @@ async def showcase(admin, model, folder):
         return (await admin.get(f"projects/{billing}/plan/run"))["status"] != "running"
 
     await eventually(plan_has_ended)
-    wizard = f"/install?project={stats}&repo=.&agent=fixer&checks=pytest&step="
+    wizard = f"/install?project={stats}&repo=.&step="
     return {
         "home": "/",
         "run": f"/runs/{done['id']}",

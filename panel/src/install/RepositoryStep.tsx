@@ -25,7 +25,7 @@ const lookFor = (place: string) => ({
 });
 
 export function RepositoryStep() {
-  const { projectId, next } = useProgress();
+  const { projectId, repo_path, next } = useProgress();
   const projects = useProjects().data?.filter(canEdit) ?? [];
   const offered = {
     folder: useServer().data?.mode === "standalone",
@@ -44,7 +44,7 @@ export function RepositoryStep() {
     const project = await create(lookFor(form.text("url")));
     if (!project) return;
     try {
-      await next({ project: project.id, repo: (await clone(project.id, form)).repo_path, checks: "" });
+      await next({ project: project.id, repo: (await clone(project.id, form)).repo_path });
     } catch (error) {
       // It was made for this URL alone, and is named after it.
       await api.DELETE("/api/v2/projects/{project_id}", { params: inProject(project.id) });
@@ -61,7 +61,7 @@ export function RepositoryStep() {
     );
     if (!items.length)
       throw new Error("This project has no repository. Add one on its Git tab, or choose another.");
-    return next({ project, repo: form.optional("repo_path") ?? items[0]?.repo_path, checks: "" });
+    return next({ project, repo: form.optional("repo_path") ?? items[0]?.repo_path ?? "" });
   }
 
   async function projectIn(path: string) {
@@ -107,7 +107,13 @@ export function RepositoryStep() {
               </option>
             ))}
           </Select>
-          {existing && <RepoSelect key={existing} projectId={existing} />}
+          {existing && (
+            <RepoSelect
+              key={existing}
+              projectId={existing}
+              chosen={existing === projectId && repo_path !== "." ? repo_path : undefined}
+            />
+          )}
         </div>
       )}
       {bar}

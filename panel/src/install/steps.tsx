@@ -8,13 +8,14 @@ import { useRights } from "../api/rights";
 import { useWindows, Windows } from "../console/WindowMap";
 import { Sections } from "../runs/Verdict";
 import { AgentDialog, KINDS } from "../settings/Agents";
+import { useStore } from "../store";
 import { Button } from "../ui/Button";
 import { openDialog } from "../ui/dialogs";
 import { type Entries, linesOf, TextArea } from "../ui/Form";
 import { spoken } from "../ui/format";
 import { Facts } from "../ui/Page";
 import { Loaded, Notice, TONE_ICONS } from "../ui/states";
-import { useProgress } from "./progress";
+import { goal, useProgress } from "./progress";
 import { StepForm } from "./StepForm";
 
 const TONES = { ok: "good", warning: "warn", error: "bad" } as const;
@@ -90,12 +91,19 @@ export function MachineStep() {
 }
 
 export function AgentStep() {
-  const { agent, next } = useProgress();
+  const { agent, keep, settle, next } = useProgress();
   const { operates } = useRights();
   const query = useAgents();
-  const [chosen, choose] = useState(agent);
+  const configured = useSurvey().data?.agent;
+  const choose = (name: string) => keep({ agent: name });
   const able = query.data?.filter(({ kind }) => kind !== "manual") ?? [];
-  const current = chosen ?? (able.find(({ is_default }) => is_default) ?? able[0])?.name;
+  const current =
+    agent ??
+    (
+      query.data?.find(({ name }) => name === configured) ??
+      able.find(({ is_default }) => is_default) ??
+      able[0]
+    )?.name;
   return (
     <StepForm
       title="Choose an agent"
@@ -107,7 +115,7 @@ export function AgentStep() {
           </Button>
         )
       }
-      onSubmit={() => next({ agent: current })}
+      onSubmit={() => settle({ agent: current }).then(() => next())}
     >
       <Loaded query={query}>
         {(agents) => (
@@ -141,10 +149,9 @@ export function AgentStep() {
 }
 
 export function ChecksStep() {
-  const { projectId, repo_path, checks, keep, next } = useProgress();
+  const { projectId, repo_path, checks, keep, settle, next } = useProgress();
   const survey = useSurvey();
-  const [typed, setTyped] = useState(checks);
-  const text = typed ?? survey.data?.checks.join("\n") ?? "";
+  const text = checks ?? survey.data?.checks.join("\n") ?? "";
   const trial = useMutation({
     mutationFn: (tried: string) =>
       body(
@@ -170,7 +177,7 @@ export function ChecksStep() {
           Try them
         </Button>
       }
-      onSubmit={async () => survey.data && next({ checks: text })}
+      onSubmit={async () => survey.data && settle({ checks: text }).then(() => next())}
     >
       <Loaded query={survey}>
         {({ checks: found }) => (
@@ -179,10 +186,7 @@ export function ChecksStep() {
             className="mono"
             required
             value={text}
-            onChange={(event) => {
-              setTyped(event.target.value);
-              keep({ checks: event.target.value });
-            }}
+            onChange={(event) => keep({ checks: event.target.value })}
             hint={
               found.length
                 ? "Found in the repository. One command a line."
@@ -218,34 +222,21 @@ function Trial({ verdict: { checks, sections } }: { verdict: Schemas["Verdict"] 
 }
 
 export function TemplatesStep() {
-  const { projectId, repo_path, agent, checks, next } = useProgress();
+  const { agent, checks, write, next } = useProgress();
   const [written, setWritten] = useState<string[]>();
-
-  async function write() {
-    const wish = { repo_path, agent, checks: linesOf(checks ?? "") };
-    setWritten(
-      (
-        await body(
-          api.POST("/api/v2/projects/{project_id}/setup/templates", {
-            params: inProject(projectId),
-            body: wish,
-          }),
-        )
-      ).paths,
-    );
-  }
 
   return (
     <StepForm
       title="Write the templates"
-      about="gema0.toml keeps your agent and checks for later runs, and the notes folder holds the rules for agents. Nothing is overwritten."
+      about="gema0.toml keeps your agent and checks for later runs, and the notes folder holds the rules for agents. In a gema0.toml that exists, only the agent and the checks change."
       submit={written ? "Continue" : "Write them"}
       beside={!written && <Button onClick={() => next()}>Skip</Button>}
-      onSubmit={written ? () => next() : write}
+      onSubmit={written ? () => next() : async () => setWritten(await write())}
     >
+      <Facts of={{ Agent: agent, Checks: checks && <code className="verbatim">{checks}</code> }} />
       {written && (
         <ul className="card list" aria-label="Written files">
-          {!written.length && <li className="muted">They were all there already.</li>}
+          {!written.length && <li className="muted">They are all up to date.</li>}
           {written.map((path) => (
             <li key={path}>
               <FileText className="good" /> <code className="grow">{path}</code>
@@ -278,7 +269,7 @@ export function WindowStep() {
 }
 
 export function RunStep() {
-  const { projectId, repo_path, agent, checks } = useProgress();
+  const { projectId, repo_path, agent, checks, settle, finish } = useProgress();
 
   async function start(form: Entries) {
     const wish = {
@@ -288,7 +279,9 @@ export function RunStep() {
       checks: linesOf(checks ?? ""),
       goal: form.text("goal"),
     };
+    await settle(); // The browser's Forward passes a step by.
     navigate(`/runs/${(await body(api.POST("/api/v2/runs", { body: wish }))).id}`);
+    finish();
   }
 
   return (
@@ -298,7 +291,14 @@ export function RunStep() {
       submit="Start run"
       onSubmit={start}
     >
-      <TextArea label="Goal" name="goal" required placeholder="Make the failing tests pass" />
+      <TextArea
+        label="Goal"
+        name="goal"
+        required
+        value={useStore(goal)}
+        onChange={(event) => goal.set(event.target.value)}
+        placeholder="Make the failing tests pass"
+      />
       <Facts of={{ Agent: agent, Checks: checks && <code className="verbatim">{checks}</code> }} />
     </StepForm>
   );

@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Sequence
+import stat
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gema0.agents import presets
+from gema0.core.errors import InputError
 from gema0.notes.folder import Notes
 from gema0.proof.languages import detection
 from gema0.proof.languages.project import Detected
@@ -60,6 +62,24 @@ async def initialise(
         *([f"Detected the preview: {preview}"] if preview else ()),
     )
     return Initialised(written, found.checks[0] if found else None, agents, remarks)
+
+
+def reconfigure(file: Path, wanted: Mapping[str, str | list[str]]) -> dict[str, object]:
+    """Sets keys in a gema0.toml, and keeps its comments and all else. Returns the keys that it changed."""
+    import tomlkit  # Needed only here.
+
+    present = config.combined(config.file_layer(file)).model_dump(mode="json") if wanted else {}
+    changes: dict[str, object] = {key: value for key, value in wanted.items() if value != present[key]}
+    if not changes:
+        return {}
+    if file.is_symlink():
+        raise InputError(f"{file} is a link, so it was not changed. Edit the file that it leads to.")
+    document = tomlkit.parse(file.read_bytes().decode("utf-8-sig"))
+    document.update(changes)
+    if "agent" in changes and present["agent"] and document.pop("model", None):
+        changes["model"] = None  # It was the other agent's.
+    write_atomic(file, tomlkit.dumps(document), mode=stat.S_IMODE(file.stat().st_mode))
+    return changes
 
 
 async def _detected(app: Installation, repo: Repository) -> tuple[str, Detected | None, str | None]:

@@ -3,6 +3,9 @@
 from importlib.metadata import version
 from typing import Literal
 
+from pydantic import Field
+from sqlalchemy import Connection
+
 from gema0.core.accounts import User
 from gema0.core.fields import Location, Page, Sentence
 from gema0.core.frozen import Frozen
@@ -39,6 +42,7 @@ class CheckRequest(RepoChoice):
 
 class InitRequest(CheckRequest):
     agent: Sentence | None = None
+    update: bool = Field(False, description="Also put the agent and the checks in a gema0.toml that exists.")
 
 
 class RepoSurvey(Frozen):
@@ -74,8 +78,13 @@ async def autonomy(app: Installation) -> Autonomy:
 
 async def set_autonomy(app: Installation, caller: User, params: Autonomy) -> Autonomy:
     access.require(caller, "operate", "switch autonomy")
-    await app.db.write(switches.turn, switches.AUTONOMY, params.enabled)
-    await app.db.write(access.announce, caller, "autonomy.changed", None, None, enabled=params.enabled)
+
+    def turn(tx: Connection) -> None:
+        told = access.changed(dict(params), {"enabled": switches.is_on(tx, switches.AUTONOMY)})
+        switches.turn(tx, switches.AUTONOMY, params.enabled)
+        access.announce(tx, caller, "autonomy.changed", enabled=params.enabled, **told)
+
+    await app.db.write(turn)
     return await autonomy(app)
 
 
@@ -104,9 +113,14 @@ async def try_checks(app: Installation, caller: User, project_id: str, params: C
 
 async def write_templates(app: Installation, caller: User, project_id: str, params: InitRequest) -> Written:
     repo = await _repository(app, caller, project_id, params)
+    file = repo.root / config.REPO_CONFIG
+    before = config.file_layer(file) if params.update else {}
+    wanted = {"agent": params.agent, "checks": params.checks} if params.update and file.exists() else {}
+    changes = onboarding.reconfigure(file, {key: value for key, value in wanted.items() if value})
     done = await onboarding.initialise(app, repo.root, agent=params.agent, checks=params.checks)
-    await app.db.write(access.announce, caller, "project.initialised", project_id)
-    return Written(paths=[str(path) for path in done.written])
+    told = access.changed(changes, before)
+    await app.db.write(access.announce, caller, "project.initialised", project_id, None, **told)
+    return Written(paths=[str(path) for path in (*[file] * bool(changes), *done.written)])
 
 
 async def _repository(app: Installation, caller: User, project_id: str, choice: RepoChoice) -> Repository:
