@@ -61,7 +61,7 @@ async def test_a_form_saves_only_what_was_changed_and_asks_before_it_replaces(ad
     assert [entry["text"] for entry in await admin.items(f"{here}/log")] == ["Once"]
 
     await panel.visit("/settings/audit")
-    await panel.sees("name=Store · description → Mine")
+    await panel.sees("name=Store · description: nothing → Mine")
     panel.forgive("409", "ERR_FAILED")
 
 
@@ -156,3 +156,74 @@ async def test_rules_and_notes_keep_what_others_saved(admin, panel, repo):
 
     await panel.link("Commands").click()
     await expect(panel.field("Replies")).to_contain_text("A line to keep")
+
+
+async def test_no_draft_goes_without_a_question_and_a_file_has_one_tab(admin, panel, repo):
+    project = await admin.project_in(repo)
+    here, tabs = f"/projects/{project['id']}", panel.field("Open files").get_by_role("listitem")
+    repo.write({name: name for name in ("h.txt", "a.txt", "b.txt")})
+    (repo.path / "alias").symlink_to("h.txt")
+
+    async def rename(name, to):
+        await panel.choose(f"Actions for {name}", "Rename or move")
+        await panel.field("Path").fill(to)
+        await panel.press("Rename")
+
+    await panel.visit(f"{here}/files?file=./h.txt")
+    await panel.field("Text of h.txt").fill("Mine")
+    await panel.press("alias")
+    await expect(panel.page).to_have_url(re.compile("alias"))
+    await expect(tabs).to_have_text(["h.txt"])
+    await panel.press("a.txt")
+    await expect(panel.field("Text of a.txt")).to_be_visible()
+    (repo.path / "h.txt").unlink()
+    await rename("a.txt", "./h.txt")
+    await expect(tabs).to_have_text(["h.txt"])
+    await expect(panel.field("Text of h.txt")).to_have_text("Mine")
+    await panel.press("Discard mine")
+    await panel.submit("Cancel")
+
+    await panel.press("b.txt")
+    await panel.field("Text of b.txt").fill("Also mine")
+    (repo.path / "h.txt").unlink()
+    await rename("b.txt", "h.txt")
+    await panel.sees("Not saved: h.txt")
+    await panel.submit("Cancel")
+    await panel.submit("Rename", Path="archive/")
+    await expect(panel.field("Text of archive/b.txt")).to_have_text("Also mine")
+    assert repo.read("archive/b.txt") == "b.txt"
+
+    await panel.link("Project").click()
+    await panel.press("Delete the project")
+    await panel.sees("Your unsaved edits to h.txt, archive/b.txt are lost")
+    await panel.submit("Cancel")
+    await admin.call("DELETE", f"projects/{project['id']}")
+    async with panel.page.expect_download() as download:
+        await panel.button("Download my text").first.click()
+    assert (await (await download.value).path()).read_text() == "Mine"
+    panel.forgive("404")
+
+
+async def test_an_old_version_is_saved_as_it_is_and_each_conflict_says_what_it_is(admin, panel):
+    project, _ = await admin.post("projects", name="App"), await admin.user("ann")
+    note = f"/api/notes/zeta?project_id={project['id']}"
+    for text in ("First", "Second"):
+        await admin.put(note, content=text)
+    await panel.visit("/console/notes?note=zeta.md&version=1")
+    await panel.press("Edit")
+    await panel.submit("Save")
+    await panel.press("New note")
+    await panel.field("Name").fill("zeta")
+    await panel.field("Text").fill("Another")
+    await panel.press("Save")
+    await panel.sees('There is already a note "zeta.md"')
+    assert [(await admin.get(note))[field] for field in ("version", "content")] == [3, "First"]
+
+    await admin.put(f"projects/{project['id']}/members/ann", role="view")
+    await panel.visit(f"/projects/{project['id']}/project")
+    await panel.field("A user's name").fill("ann")
+    await panel.press("Add member")
+    await panel.sees("ann is a member already, and may view")
+    await admin.call("DELETE", member := f"projects/{project['id']}/members/ann")
+    assert "no longer a member" in await admin.refused("PUT", member, role="edit", seen={"role": "view"})
+    panel.forgive("409")

@@ -12,7 +12,7 @@ import { Empty, Loading } from "../ui/states";
 import { askForPath } from "./actions";
 import { at, FILES } from "./queries";
 import { Tree } from "./Tree";
-import { closeTabs, keyOf, lastShown, openTab, type Place, type Tab, tabs } from "./tabs";
+import { closeTabs, keyOf, lastShown, normalPath, openTab, type Place, type Tab, tabs } from "./tabs";
 import "./files.css";
 
 const OpenFile = lazy(() => import("./OpenFile"));
@@ -27,7 +27,7 @@ export function Files({ project }: { project?: Project }) {
   const show = (place: Place) => setSearch({ file: place.path, of: place.projectId }, { replace: true });
 
   useEffect(() => {
-    if (path && of) openTab({ projectId: of, path });
+    if (path && of) openTab({ projectId: of, path: normalPath(path) });
   }, [path, of]);
 
   async function close(tab: Tab) {

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { createPatch } from "diff";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { cache } from "../api/cache";
 import { api, body, hasCode, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
@@ -13,7 +13,17 @@ import { useAction } from "../ui/useAction";
 import { askForPath } from "./actions";
 import { Editor } from "./Editor";
 import { at, FILES, fileQuery } from "./queries";
-import { keyOf, openTab, type Place, setDraft, type Tab, tabAt } from "./tabs";
+import {
+  keyOf,
+  mayDiscard,
+  moveTabs,
+  openTab,
+  type Place,
+  setDraft,
+  type Tab,
+  tabAt,
+  tabsInTheWay,
+} from "./tabs";
 
 // A program that writes the file tells the server nothing.
 const LOOK_MS = 4000;
@@ -28,6 +38,11 @@ export default function OpenFile({ tab, isForeign }: { tab: Tab; isForeign: bool
   });
   const { draft } = tab;
   const version = disk?.version ?? null;
+
+  // A link is another name for a file, which must have one tab.
+  useEffect(() => {
+    if (disk && disk.path !== tab.path && !tabsInTheWay(tab, disk.path).length) moveTabs(tab, disk.path);
+  }, [tab, disk]);
 
   const save = useAction((over: string | null) => saveOver(tab, over));
 
@@ -46,12 +61,10 @@ export default function OpenFile({ tab, isForeign }: { tab: Tab; isForeign: bool
       submit: "Save",
       initial: tab.path,
       async onPath(path) {
-        await api.PUT(FILES, {
-          params: at({ ...tab, path }),
-          body: { content: tabAt(tab)?.draft?.text ?? "" },
-        });
+        const content = tabAt(tab)?.draft?.text ?? "";
+        const saved = await body(api.PUT(FILES, { params: at({ ...tab, path }), body: { content } }));
         setDraft(tab, undefined);
-        openTab({ projectId: tab.projectId, path });
+        openTab({ projectId: tab.projectId, path: saved.path });
       },
     });
   return (
@@ -84,7 +97,9 @@ export default function OpenFile({ tab, isForeign }: { tab: Tab; isForeign: bool
                       Compare
                     </Button>
                   )}
-                  <Button onClick={() => setDraft(tab, undefined)}>Discard mine</Button>
+                  <Button onClick={async () => (await mayDiscard([tab])) && setDraft(tab, undefined)}>
+                    Discard mine
+                  </Button>
                   <Button onClick={saveElsewhere}>Save as a new file</Button>
                 </>
               )

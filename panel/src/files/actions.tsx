@@ -6,7 +6,7 @@ import { confirm, FormDialog, openDialog } from "../ui/dialogs";
 import { Input } from "../ui/Form";
 import { Menu, MenuItem } from "../ui/Menu";
 import { FILES, fileQuery } from "./queries";
-import { dropTabs, moveTabs, type Place, tabsUnder } from "./tabs";
+import { dropTabs, mayDiscard, moveTabs, normalPath, type Place, tabsInTheWay, tabsUnder } from "./tabs";
 
 interface PathQuestion {
   title: string;
@@ -39,8 +39,10 @@ export function EntryMenu({ place }: { place: Place }) {
   // The address may name the file, and would open it again.
   const forgetAddress = () => setSearch({}, { replace: true });
 
-  async function move(to: string) {
-    await api.POST(`${FILES}/move`, { params, body: { path, to } });
+  async function move(typed: string) {
+    const to = normalPath(/\/\.?$/.test(typed) ? `${typed}/${path.split("/").pop()}` : typed);
+    if (!(await mayDiscard(tabsInTheWay(place, to)))) return false;
+    await api.POST(`${FILES}/move`, { params, body: { path, to: typed } });
     forgetAddress();
     moveTabs(place, to);
   }

@@ -3,6 +3,7 @@ import { navigate } from "wouter/use-browser-location";
 import { api, inProject, type Schemas } from "../api/client";
 import { useServer } from "../api/queries";
 import { canEdit, canManage } from "../api/rights";
+import { dropTabs, tabs, unsavedIn } from "../files/tabs";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/dialogs";
 import { LiveForm, saveChanges } from "../ui/editing";
@@ -35,9 +36,15 @@ export function About({ project }: { project: Project }) {
     );
   }
 
-  async function remove() {
-    await api.DELETE("/api/v2/projects/{project_id}", { params });
-    navigate("/");
+  function remove() {
+    const open = tabs.get().filter(({ projectId }) => projectId === project.id);
+    const edits = unsavedIn(open) && ` Your unsaved edits to ${unsavedIn(open)} are lost.`;
+    const about = `Its plan and work log are deleted. Its files stay. Each session stays with the member who began it.${edits}`;
+    return confirm(`Delete ${project.name}?`, about, "Delete", async () => {
+      await api.DELETE("/api/v2/projects/{project_id}", { params });
+      dropTabs(open);
+      navigate("/");
+    });
   }
 
   return (
@@ -101,17 +108,7 @@ export function About({ project }: { project: Project }) {
       {canManage(project) && <Forge projectId={project.id} />}
       {canManage(project) && (
         <div>
-          <Button
-            icon={Trash2}
-            onClick={() =>
-              confirm(
-                `Delete ${project.name}?`,
-                "Its plan and work log are deleted. Its files stay. Each session stays with the member who began it.",
-                "Delete",
-                remove,
-              )
-            }
-          >
+          <Button icon={Trash2} onClick={remove}>
             Delete the project
           </Button>
         </div>

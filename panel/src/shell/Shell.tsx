@@ -1,8 +1,9 @@
 import { PanelLeft } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { lazy, Suspense, useEffect, useState, useSyncExternalStore } from "react";
+import { lazy, Suspense, useEffect, useState } from "react";
 import { Route, Switch, useLocation } from "wouter";
 import { connection } from "../api/stream";
+import { Stranded } from "../files/Stranded";
 import { HomePage } from "../home/HomePage";
 import { useStore } from "../store";
 import { IconButton } from "../ui/Button";
@@ -13,6 +14,7 @@ import { useAccess } from "./access";
 import { useAttention } from "./attention";
 import { useFocusFallback } from "./focus";
 import { usePalette } from "./Palette";
+import { useIsPhone } from "./phone";
 import { Brand, Sidebar } from "./Sidebar";
 
 const RunPage = lazy(() => import("../runs/RunPage"));
@@ -23,15 +25,8 @@ const ConsolePage = lazy(() => import("../console/ConsolePage"));
 const InstallPage = lazy(() => import("../install/InstallPage"));
 const SettingsPage = lazy(() => import("../settings/SettingsPage"));
 
-const phone = matchMedia("(width <= 800px)");
-
-function onResize(listener: () => void) {
-  phone.addEventListener("change", listener);
-  return () => phone.removeEventListener("change", listener);
-}
-
 export function Shell() {
-  const isPhone = useSyncExternalStore(onResize, () => phone.matches);
+  const isPhone = useIsPhone();
   const isLost = useStore(connection) === "lost";
   const isOff = useAutonomy() === false;
   usePalette();
@@ -49,6 +44,7 @@ export function Shell() {
           {isLost && <p className="banner warn">Reconnecting to the server. Nothing will be missed.</p>}
           {isOff && <p className="banner bad">Autonomy is off. Every run stops before its next turn.</p>}
         </div>
+        <Stranded />
         <Suspense fallback={<Loading />}>
           <Switch>
             <Route path="/" component={HomePage} />
