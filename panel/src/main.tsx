@@ -1,6 +1,7 @@
 import "@fontsource-variable/inter";
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/touch.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { setNonce } from "get-nonce";
 import { StrictMode } from "react";

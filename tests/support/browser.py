@@ -31,6 +31,15 @@ _SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violati
     .filter(({impact}) => impact === "serious" || impact === "critical")
     .flatMap(({id, nodes}) => nodes.map(({html, failureSummary}) => `${id}: ${html} ${failureSummary}`))"""
 
+# A box that is ticked is as large as its label. A link in a written text is part of its line.
+_TOO_SMALL = """() => [...document.querySelectorAll(
+        "a[href], button, input, select, summary, textarea, [role=menuitem], [role=option]")]
+    .filter((control) => control.checkVisibility() && !control.matches(".markdown a"))
+    .map((control) => control.matches("[type=checkbox], [type=radio]") && control.closest("label") || control)
+    .map((control) => [control, control.getBoundingClientRect()])
+    .filter(([, {width, height}]) => Math.min(width, height) < 43.99)
+    .map(([control, {width, height}]) => `${width} by ${height}: ${control.outerHTML.slice(0, 200)}`)"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -145,6 +154,11 @@ class Panel:
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate(AXE.read_text())
         return await self.page.evaluate(_SERIOUS)
+
+    async def small_targets(self):
+        """The controls that are under 44 px wide or high."""
+        await self.settled()
+        return await self.page.evaluate(_TOO_SMALL)
 
     @asynccontextmanager
     async def holding(self, address):

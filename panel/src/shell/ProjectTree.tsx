@@ -23,6 +23,7 @@ import { keptStore, useStore } from "../store";
 import { IconButton } from "../ui/Button";
 import { matches } from "../ui/format";
 import { isLetter } from "../ui/keys";
+import { useIsPhone } from "./phone";
 
 /** A project's heading, or one of its sessions. With no project, it is of those that have none. */
 interface Row {
@@ -34,6 +35,7 @@ interface Row {
 const NO_PROJECT = "none";
 const HEADING_HEIGHT = 36;
 const SESSION_HEIGHT = 28;
+const TOUCH_HEIGHT = 44;
 const MOUSE = { activationConstraint: { distance: 6 } };
 const TOUCH = { activationConstraint: { delay: 300, tolerance: 6 } };
 // The move itself is announced, by name, once it has happened.
@@ -71,12 +73,14 @@ export function ProjectTree({ filter }: { filter: string }) {
     () => rowsOf(projects ?? [], sessions ?? [], filter, closed),
     [projects, sessions, filter, closed],
   );
+  const isPhone = useIsPhone();
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useMemo(() => (index: number) => rows[index]?.key ?? index, [rows]),
-    estimateSize: (index) => (rows[index]?.session ? SESSION_HEIGHT : HEADING_HEIGHT),
+    estimateSize: (index) =>
+      isPhone ? TOUCH_HEIGHT : rows[index]?.session ? SESSION_HEIGHT : HEADING_HEIGHT,
     overscan: 6,
     useFlushSync: false,
   });
