@@ -3,11 +3,12 @@
 import asyncio
 import json
 import subprocess
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from gema0.api.webhook import webhook_listener
 from gema0.core.bus import BRANCH
 from gema0.service.bus import runner_setup
 from gema0.service.bus.runner import BusRunner
@@ -96,8 +97,8 @@ class Bus:
         return Laptop(folder / "home", Checkout(folder / "clone"))
 
     @asynccontextmanager
-    async def running(self, laptop, poll=0.2, **options):
-        """A runner in this process."""
+    async def running(self, laptop, poll=0.2, listen=None, **options):
+        """A runner in this process. Yields the address of its webhook, if it is to listen."""
         options = {"name": laptop.home.parent.name, "token": self.secrets["token"]} | options
         async with (
             open_installation(Settings(home=laptop.home, database_url=None, bus_poll=poll)) as laptop.app,
@@ -106,9 +107,11 @@ class Bus:
             ) as context,
             self._worker(laptop, context),
         ):
-            task = asyncio.create_task(BusRunner(context).run())
+            runner = BusRunner(context)
+            task = asyncio.create_task(runner.run())
             try:
-                yield
+                async with webhook_listener(context, listen, runner.wake) if listen else nullcontext() as url:
+                    yield url
             finally:
                 task.cancel()
                 with suppress(asyncio.CancelledError):

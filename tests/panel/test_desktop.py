@@ -1,0 +1,44 @@
+"""From the console in a browser into a real X11 window."""
+
+import pytest
+
+from tests.support.desktop import open_desktop
+from tests.support.waiting import eventually
+
+EDITOR = "stats.py - shop - Cursor"
+
+
+@pytest.fixture
+def desktop(tmp_path_factory, monkeypatch):
+    """Ask for it before `admin`."""
+    with open_desktop(tmp_path_factory.mktemp("desktop"), [EDITOR]) as desktop:
+        monkeypatch.setenv("DISPLAY", desktop.display)
+        yield desktop
+
+
+async def test_a_push_and_a_rule_reach_the_window(desktop, admin, panel, repo):
+    await admin.project_in(repo)
+    await panel.visit("/console/windows")
+    await panel.press("Add window")
+    await panel.submit("Save", **{"Words from its title": "shop", "Program": "chromium"})
+    await panel.press("Dry push")
+    await panel.sees(f'CURSOR_1 is the window "{EDITOR}"')
+    await panel.link("Auto-push").click()
+    await panel.press("Add rule")
+    await panel.field("When this note changes").fill("docs/zeta")
+    await panel.press("Save")
+    await panel.sees("no note would fit it")
+    await panel.submit("Save", **{"When this note changes": "zeta"})
+    panel.forgive("422")
+
+    async def send(line, *expected):
+        await panel.field("Command").fill(line)
+        await panel.press("Send")
+        await eventually(lambda: len(desktop.seen(EDITOR, "sent")) >= len(expected))
+        assert desktop.seen(EDITOR, "sent") == list(expected)
+
+    await panel.link("Commands").click()
+    await send("PUSH TO CURSOR_1 Zażółć 🙂 @stats.py", first := "Zażółć 🙂 @stats.py")
+    await send("SAVE zeta: An idea", first, "zeta.md has changed. Read it. @.gema0/zeta.md")
+    await panel.link("Push queue").click()
+    await panel.sees("Delivered")
