@@ -172,6 +172,7 @@ async def test_a_workspace_in_anothers_ends_with_the_right_to_edit_that(admin, t
     run = await ann.post("runs", project_id=own["id"], **wish)
     assert (await bob.get(f"{here}/files?path={path}/a"))["content"] == "1"
 
+    host = await admin.patch(f"projects/{host['id']}", workspace=str(repo.path), confirm_outside_root=True)
     await (admin.put(member, role="view") if place == "same" else admin.call("DELETE", member))
     for user in (ann, bob):
         assert (await user.refused("GET", f"{here}/files?path={path}/a")).startswith("WORKSPACE_NOT_SET")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from gema0.store import runs
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
 from tests.support.git_servers import ssh_server
 from tests.support.ports import free_port
@@ -40,6 +41,10 @@ async def test_all_follows_a_rename_in_the_panel_and_one_on_disk(server_in, repo
         await admin.post(f"runs/{run['id']}/resume", message="Either")
         assert (await admin.at_rest(run))["phase"] == "done"
 
+        async def is_let_go():
+            return not await admin.app.db.read(runs.holder_of, run["id"])
+
+        await eventually(is_let_go)
         (root / "code/libs/app").rename(root / "shop")
         await until_taken(admin, f"{here}/repos/rescan", {})
         [found] = await admin.items(f"{here}/repos")

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.checkout import Checkout
+from tests.support.command_line import gema0_json
 from tests.support.git_servers import https_server, keygen, ssh_server
 from tests.support.model_server import Call
 from tests.support.ports import free_port
@@ -170,3 +171,5 @@ async def test_a_commit_takes_what_was_shown_and_no_secret_or_inner_repository(a
     made = await admin.post(commit, message="Start")
     assert checkout.git("log", "-1", "--format=%H %s") == f"{made['commit']} Start"
     assert (checkout.git("status", "--short"), checkout.git("show", "HEAD:a.txt")) == ("?? inner/", "2")
+    checkout.write({"b.txt": "1"})
+    assert gema0_json(workspace, "repo", "commit", "--message", "More")["paths"] == ["b.txt"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gema0.store import marks
 from tests.support.desktop import open_desktop
 from tests.support.waiting import eventually
 
@@ -31,6 +32,9 @@ async def test_a_push_and_a_rule_reach_the_window(desktop, admin, panel, repo):
     await panel.submit("Save", **{"When this note changes": "zeta"})
     panel.forgive("422")
 
+    async def has_been_watched():
+        return "begun" in await admin.app.db.read(marks.of, str(repo.path / ".gema0"))
+
     async def send(line, *expected):
         await panel.field("Command").fill(line)
         await panel.press("Send")
@@ -39,6 +43,8 @@ async def test_a_push_and_a_rule_reach_the_window(desktop, admin, panel, repo):
 
     await panel.link("Commands").click()
     await send("PUSH TO CURSOR_1 Zażółć 🙂 @stats.py", first := "Zażółć 🙂 @stats.py")
+    # What a folder holds when it is first watched is no change.
+    await eventually(has_been_watched)
     await send("SAVE zeta: An idea", first, "zeta.md has changed. Read it. @.gema0/zeta.md")
     await panel.link("Push queue").click()
     await panel.sees("Delivered")

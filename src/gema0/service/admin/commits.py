@@ -55,8 +55,8 @@ async def preview(app: Installation, caller: User, project_id: str, name: str) -
 async def commit(app: Installation, caller: User, project_id: str, name: str, new: NewCommit) -> Committed:
     async with _snapshot(app, caller, project_id, name) as snapshot:
         repo, changes = snapshot.private_git.repo, snapshot.changes
-        if not changes.paths and snapshot.head:
-            raise ConflictError("Every file is committed already. Change one first.")
+        if not changes.paths:
+            raise ConflictError("There is nothing to commit. Add or change a file first.")
         new.refuse_stale(changes)
         await repos.begin_history(app, repo)
         head, branch = snapshot.head or await repo.commit(), await repo.current_branch() or "HEAD"

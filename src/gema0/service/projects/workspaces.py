@@ -43,24 +43,28 @@ def provide(
     """The folder for a stored project, created. An empty `requested` asks for one under the root."""
     if project.workspace and requested in ("", project.workspace):
         return project.workspace
-    path = _allowed(app, requested, confirmed) if requested else None
-    if path and str(path) == project.workspace:
-        return str(path)
-    tx.execute(
-        delete(overlaps).where((overlaps.c.project_id == project.id) | (overlaps.c.host_id == project.id))
-    )
-    if path is None:
-        return str(_automatic(tx, app, project.name))
-    if app.settings.is_managed:
+    path = _allowed(app, requested, confirmed) if requested else _automatic(tx, app, project.name)
+    if requested and app.settings.is_managed:
         raise InputError("In managed mode a workspace cannot be chosen. Leave `workspace` out.")
-    hosts = [other for other in overlapping(tx, path) if other.id != project.id]
-    if not all(host.may_edit for host in access.with_roles(tx, caller, hosts)):
+    others = [other for other in overlapping(tx, path) if other.id != project.id] if requested else []
+    if not all(other.may_edit for other in access.with_roles(tx, caller, others)):
         raise ForbiddenError(
             f"{path} overlaps the workspace of a project that you may not edit. Choose another folder."
         )
-    for host in hosts:
-        tx.execute(insert(overlaps).values(project_id=project.id, host_id=host.id, user_id=caller.id))
+    _record_overlaps(tx, caller, project.id, {other.id for other in others})
     return str(_created(path))
+
+
+def _record_overlaps(tx: Connection, caller: User, project_id: str, others: set[str]) -> None:
+    """Makes a project the guest of those that it now overlaps, except of those that are its own guests."""
+    is_host = overlaps.c.host_id == project_id
+    tx.execute(
+        delete(overlaps).where(
+            (overlaps.c.project_id == project_id) | (is_host & overlaps.c.project_id.not_in(others))
+        )
+    )
+    for host_id in others - {*tx.scalars(select(overlaps.c.project_id).where(is_host))}:
+        tx.execute(insert(overlaps).values(project_id=project_id, host_id=host_id, user_id=caller.id))
 
 
 def folder_of(project: Project) -> Path:
