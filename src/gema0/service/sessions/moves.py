@@ -37,7 +37,14 @@ def move(tx: Connection, caller: User, session: Session, project_id: str | None)
         work_log.add(tx, LogEntry(project_id=session.project_id, author=caller.name, text=text))
 
 
-def require_control(tx: Connection, caller: User, session: Session, action: str) -> None:
+def deletable(tx: Connection, caller: User, session_id: str) -> Session:
+    """Returns a session that the caller may delete."""
+    session = access.session(tx, caller, session_id, "edit")
+    _require_control(tx, caller, session, "delete")
+    return session
+
+
+def _require_control(tx: Connection, caller: User, session: Session, action: str) -> None:
     """Refuses to take a session from the member who began it, unless the caller manages its project."""
     if not session.project_id or caller.id == session.owner_id:
         return
@@ -59,7 +66,7 @@ def _planned(tx: Connection, caller: User, session: Session, project_id: str | N
     loses = before.keys() - after.keys()
     # Whoever manages the new project could take the session from its owner there.
     if session.owner_id in loses or (target and target.may_manage):
-        require_control(tx, caller, session, "move")
+        _require_control(tx, caller, session, "move")
     return Move(
         gains=sorted(after[user_id] for user_id in after.keys() - before.keys()),
         loses=sorted(before[user_id] for user_id in loses),
