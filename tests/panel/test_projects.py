@@ -60,6 +60,7 @@ async def test_an_unsaved_tab_survives_a_move_and_a_conflict(admin, panel, repo,
     await page.reload()
     await expect(editor).to_contain_text("# Mine too")
     await panel.press("Discard mine")
+    await panel.submit("Discard")
     await expect(editor).to_contain_text("middle")
 
 
