@@ -235,6 +235,8 @@ async def test_a_session_is_not_taken_from_its_owner_by_way_of_a_project_of_ones
     session = f"sessions/{(await admin.post('sessions', project_id=shared['id']))['id']}"
     own = await ann.post("projects", name="Own")
     assert "began this session" in await ann.refused("PATCH", session, project_id=own["id"])
+    assert "Ask them to delete it" in await ann.refused("DELETE", session)
+    await ann.call("DELETE", f"sessions/{(await ann.post('sessions', project_id=shared['id']))['id']}")
 
 
 async def test_of_two_saves_from_one_version_one_wins_and_the_other_is_shown_it(admin):

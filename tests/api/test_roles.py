@@ -119,7 +119,7 @@ ROUTES = {
     f"GET {S}": (READERS,),
     f"PATCH {S}": (EDITORS, {"title": "Renamed"}),
     f"GET {S}/move?{IN}": (EDITORS,),
-    f"DELETE {S}": (EDITORS,),
+    f"DELETE {S}": (MANAGERS,),  # Another user began it.
     f"POST {S}/prompt": (EDITORS, {"text": " "}),
     f"POST {S}/abort": (EDITORS,),
     f"GET {S}/messages": (READERS,),

@@ -84,6 +84,82 @@ async def test_sentences_become_causes_and_an_ended_plan_waits_for_a_person(left
     assert plan.halt_cause.kind == "kill_switch"
 
 
+@pytest.mark.both_databases
+async def test_a_plan_of_0_2_0_has_the_state_that_its_items_showed(home):
+    """Beside its own landed item, it gets one in each state that the old rows could hold."""
+    stuck = {"kind": "setup_failed", "text": "No.", "remedies": ["run_plan"]}
+    cases = {  # The item's status, its run's phase, and the states of its attempts.
+        "asks": ("blocked", "blocked", ["open"]),
+        "reset": ("todo", "blocked", ["closed"]),
+        "by hand": ("done", "blocked", ["closed"]),
+        "unmerged": ("running", "done", ["open"]),
+        "followed up": ("running", "done", ["landed", "open"]),
+        "alone": ("done", "done", []),
+        "cannot start": ("blocked", None, ["stuck"]),
+    }
+
+    def store_and_upgrade(tx):
+        migrate.upgrade(tx, "0011")
+        (then := MetaData()).reflect(tx)
+        rows = {}
+        with ZipFile(RELEASES / "0.2.0/backup.zip") as archive:
+            for name in (
+                "users",
+                "projects",
+                "runs",
+                "run_receipts",
+                "plan_items",
+                "plan_runs",
+                "plan_attempts",
+            ):
+                rows[name] = [*map(json.loads, archive.read(f"tables/{name}.jsonl").splitlines())]
+                tx.execute(then.tables[name].insert(), rows[name])
+
+        def copy(name, **changes):
+            tx.execute(then.tables[name].insert(), rows[name][0] | changes)
+
+        for title, (item_status, phase, states) in cases.items():
+            run_id = title if phase else None
+            if phase:
+                like = next(row for row in rows["runs"] if row["phase"] == phase)
+                spec = json.dumps(json.loads(like["spec"]) | {"id": title})
+                tx.execute(
+                    then.tables["runs"].insert(), like | {"id": title, "spec": spec, "accepted_into": None}
+                )
+                copy("run_receipts", run_id=title)
+            copy("plan_items", id=title, title=title, status=item_status, run_id=run_id)
+            for number, state in enumerate(states):
+                cause = stuck if state == "stuck" else None
+                copy(
+                    "plan_attempts",
+                    id=f"{title}{number}",
+                    item_id=title,
+                    run_id=run_id,
+                    state=state,
+                    cause=cause,
+                )
+        migrate.upgrade(tx)
+        return plans.read(tx, rows["plan_runs"][0]["project_id"])
+
+    async with open_database(Home(home), os.environ.get("GEMA0_DATABASE_URL"), upgrade=False) as db:
+        plan = await db.write(store_and_upgrade)
+    assert {
+        item.title: (item.status, item.completion or item.cause.kind) for item in plan.items.values()
+    } == {
+        "Plan": ("done", "on_plan_branch"),
+        "Later": ("todo", "plan_not_running"),
+        "asks": ("blocked", "agent_question"),
+        "reset": ("todo", "plan_not_running"),
+        "by hand": ("done", "by_hand"),
+        "unmerged": ("blocked", "awaits_plan"),
+        "followed up": ("blocked", "awaits_plan"),
+        "alone": ("done", "not_merged"),
+        "cannot start": ("blocked", "setup_failed"),
+    }
+    assert [plan.items[attempt.item_id].title for attempt in plan.landed] == ["Plan", "followed up"]
+    assert 5 < plan.run.seconds < 15
+
+
 async def test_a_key_goes_on_serving_the_projects_that_used_it(left, home):
     left()
     with closing(sqlite3.connect(home / "gema0.db")) as database, database:

@@ -11,7 +11,7 @@ from gema0.store import pushes
 from gema0.store.marks import marks
 from gema0.store.note_versions import note_versions
 from gema0.store.plan_runs import attempts, plan_runs
-from gema0.store.projects import overlapping, plan, plan_of, projects, repos
+from gema0.store.projects import overlapping, plan, projects, repos
 from gema0.store.switches import switches
 
 
@@ -63,7 +63,7 @@ def _repositories(tx: Connection, move: Move, project_id: str, root: Path) -> No
         if (path := move.within(root, repo.repo_path)) != repo.repo_path:
             repos.remove(tx, here, repos.c.repo_path == path)  # The record of one that was there before.
             repos.change(tx, repo.id, repo_path=path)
-    for item in plan_of(tx, project_id):
+    for item in plan.all(tx, plan.c.project_id == project_id):
         first = item.repo_path and move.within(root, item.repo_path)
         more = [move.within(root, path) for path in item.repo_paths]
         if (first, more) != (item.repo_path, item.repo_paths):

@@ -86,10 +86,6 @@ def overlapping(tx: Connection, folder: Path) -> list[Project]:
     )
 
 
-def plan_of(tx: Connection, project_id: str) -> list[PlanItem]:
-    return plan.all(tx, plan.c.project_id == project_id)
-
-
 def forge_secrets(project_id: str) -> tuple[str, str]:
     """The names in the vault of a project's forge, and of its token there."""
     return f"forge/{project_id}", f"forge-token/{project_id}"

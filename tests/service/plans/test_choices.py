@@ -153,7 +153,9 @@ async def test_a_plan_that_is_partly_accepted_goes_on_with_its_agent_and_what_is
     await serving.post(f"{plan.path}/run/accept")
     assert repo.files("main") == ["asks", "last", "list", "mine", "next", "one"]
     assert repo.git("log", "--format=%s", "--", "one") == "one"  # Its unsquashed commit did not come along.
-    started = [each["data"] for each in await serving.items("audit") if each["action"] == "plan.started"]
+    started = [
+        each["data"]["values"] for each in await serving.items("audit") if each["action"] == "plan.started"
+    ]
     assert [(each["agent"], each["max_cost"]) for each in started] == [("worker", 4)] * 2
 
 

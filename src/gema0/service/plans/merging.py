@@ -56,7 +56,7 @@ async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Mer
 
 async def _joined(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> tuple[str, list[str]]:
     private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
-    landed = attempt.landed_head
+    landed = attempt.landed_head and await repo.find(attempt.landed_head)
     start = landed if landed and await repo.contains(head, landed) else run.spec.start
     if run.spec.member_repos or await repo.contains(tip, start) or await branches.is_users(repo, start):
         if await repo.contains(head, tip):

@@ -99,7 +99,13 @@ async def change(
         if status != old.status and not to_stop:
             plans.record(tx, project_id, events.Marked(item_id, status))
         access.announce(
-            tx, caller, "plan.changed", project_id, id=item_id, title=item.title, **access.changed(params)
+            tx,
+            caller,
+            "plan.changed",
+            project_id,
+            id=item_id,
+            title=item.title,
+            **access.changed(params, old),
         )
         return before, to_stop
 

@@ -187,7 +187,8 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
     def record(tx: Connection) -> None:
         plans.record(tx, project_id, events.Started(run, last))
         chosen = params.model_dump(include={*_BUDGET, *_AUDITED.intersection(flags)})
-        access.announce(tx, caller, "plan.started", project_id, id=run.id, **chosen)
+        before = _options_of(last) if last else None
+        access.announce(tx, caller, "plan.started", project_id, id=run.id, **access.changed(chosen, before))
 
     await app.db.write(record)
     return run

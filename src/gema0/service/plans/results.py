@@ -307,6 +307,8 @@ async def _result(
 ) -> _Result:
     project = await projects.get(app, caller, project_id, "view" if for_reading else "edit")
     state = await app.db.read(plans.read, project_id)
+    for root in state.run.integration_branches if state.run else ():
+        await app.db.read(access.repository, caller, root, "view" if for_reading else "edit")
     if state.rewind_failure and not for_reading:  # The person may have removed the cause.
         for attempt in state.to_take_out:
             await app.db.write(plans.record, project_id, events.Failed(attempt, None))

@@ -211,6 +211,7 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
         approve=params.approve,
         keys=params.approve_keys,
         changed=sorted(changes),
+        **access.changed(limits | changes, dict(run.spec.limits) | dict(run.spec.policy)),
     )
     return await get(app, caller, going_on)
 

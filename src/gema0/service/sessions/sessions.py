@@ -102,7 +102,7 @@ async def change(app: Installation, caller: User, session_id: str, params: Sessi
         if after.agent != before.agent:
             sessions.change(tx, session_id, memory=None)  # The next agent is told the dialog in words.
         kind = "session.moved" if is_move else "session.changed"
-        about = {"id": session_id, "title": after.title, **access.changed(params)}
+        about = {"id": session_id, "title": after.title, **access.changed(params, before)}
         access.announce(tx, caller, kind, after.project_id, session_id, **about)
         return (is_move or after.mode != before.mode) and interruptions.request_abort(tx, after)
 
@@ -112,10 +112,11 @@ async def change(app: Installation, caller: User, session_id: str, params: Sessi
 
 
 async def delete(app: Installation, caller: User, session_id: str) -> None:
+    await app.db.read(moves.deletable, caller, session_id)
     await interruptions.abort(app, caller, session_id)
 
     def remove(tx: Connection) -> None:
-        session = access.session(tx, caller, session_id, "edit")
+        session = moves.deletable(tx, caller, session_id)
         with access.telling_who_loses(tx, caller, session):
             sessions.remove(tx, sessions.c.id == session_id)
         access.announce(tx, caller, "session.deleted", session.project_id, id=session_id, title=session.title)
@@ -174,13 +175,14 @@ async def save_todo(
             raise InputError(
                 "plan_item_id is not in the plan of this session's project. Give an item of that plan."
             )
+        before = None
         if todo_id:
-            params.refuse_stale(_as_seen_from(tx, session, [todos.get(tx, todo_id, of_session)])[0])
+            params.refuse_stale(before := _as_seen_from(tx, session, [todos.get(tx, todo_id, of_session)])[0])
             todo = todos.change(tx, todo_id, **params.named())
         else:
             todos.refuse_more_than(tx, MOST_TODOS, of_session)
             todo = todos.add(tx, Todo(session_id=session_id, **params.named()))
-        about = {"id": todo.id, "todo": one_line(todo.content), **access.changed(params)}
+        about = {"id": todo.id, "todo": one_line(todo.content), **access.changed(params, before)}
         access.announce(tx, caller, "todo.changed", session.project_id, session_id, **about)
         return _as_seen_from(tx, session, [todo])[0]
 

@@ -100,7 +100,7 @@ def _landings(plan: Any, same: list[Any]) -> None:
             "before": {repo: branch["base"] for repo, branch in branches.items()},
             "after": {repo: each.landed_at.get(repo, branch["tip"]) for repo, branch in branches.items()},
             # Which commit of a run that has gone on had landed is not known either.
-            "head": runs[0].head if is_whole else "unknown",
+            "head": runs[0].head if is_whole else "0" * 40,
         }
         for each in same
         if each.state == "landed"
