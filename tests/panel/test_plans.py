@@ -43,7 +43,7 @@ async def test_a_plan_goes_on_after_a_part_is_accepted_and_shows_its_own_budget(
     await panel.choose("Actions for R", "Delete")
     await panel.sees("Its run is discarded")
     await panel.submit("Delete")
-    await panel.link("Home").click()
+    await panel.page.get_by_role("link", name="Home").click()
     await expect(panel.button("Answer")).to_have_count(1)
     await admin.post(f"runs/{await plan.run_of('Q')}/resume", message="Use blue")
     await panel.link("The plan of App").click()

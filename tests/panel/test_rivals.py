@@ -36,14 +36,13 @@ async def test_rivals_stand_side_by_side_and_a_person_picks_the_other(admin, pan
     await expect(panel.page.get_by_role("row", name="Far apart")).to_have_text(re.compile("Tested.*Untested"))
 
     # Whichever rival's page this is, the pick decides what lands.
-    picked, passed_over = (
-        next(run for run in await admin.items("runs") if run["agent"] == name) for name in ("narrow", "right")
-    )
+    by_agent = {run["agent"]: run for run in await admin.items("runs")}
+    picked, passed_over = by_agent["narrow"], by_agent["right"]
     await panel.visit(f"/runs/{passed_over['id']}/rivals")
     await panel.press("Pick this one")
     await expect(narrow).to_contain_text("Picked")
     assert "that of narrow" in await admin.refused("POST", f"runs/{passed_over['id']}/accept")
-    await panel.link("Home").click()
+    await panel.page.get_by_role("link", name="Home").click()
     rows = panel.page.get_by_role("listitem").filter(has_text="Fix the median")
     await expect(rows.filter(has_text="Picked")).to_contain_text("narrow (")
     await rows.filter(has_text="right (").get_by_role("link").click()
