@@ -129,7 +129,12 @@ def test_whatever_happens_done_needs_a_verified_verdict_on_the_head(run, data):
         ):
             verified.add(trees.get(run.head, run.head))
         before, run = run, happen(run, event)
-        assert run.phase is before.phase or run.phase in NEXT[before.phase]
+        came_from = Phase.BLOCKED if isinstance(event, events.Resumed) else before.phase
+        assert run.phase is came_from or run.phase in NEXT[came_from]
+        if run.verdict_on_head and run.verdict_on_head.status == "verified":
+            assert trees.get(run.head, run.head) in verified
+        if run.action is Action.TURN and not isinstance(event, events.Instructed):
+            assert run.messages == before.messages, "The instruction lacks a message."
         assert (run.reason is not None) == (run.phase is Phase.BLOCKED)
         if run.phase is Phase.DONE:
             assert run.verdict.status == "verified" and trees.get(run.head, run.head) in verified

@@ -9,6 +9,7 @@ import { Loaded, Notice } from "../ui/states";
 import type { Run } from "./phases";
 import { decide } from "./ResumeDialog";
 import { Finding } from "./Verdict";
+import { wordsIn } from "./words";
 
 const Diff = lazy(async () => ({ default: (await import("../ui/Diff")).Diff }));
 
@@ -55,7 +56,7 @@ export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
         title="Send back"
         about="The work goes back to the agent, with your reason."
         submit="Send back"
-        onSubmit={(form) => refuse(`${words?.refusal} ${form.text("reason")}`)}
+        onSubmit={(form) => refuse(`${words?.refusal} ${wordsIn(form, "reason")}`)}
       >
         <TextArea label="Reason" name="reason" rows={4} required />
       </FormDialog>,

@@ -13,6 +13,7 @@ import { useAction } from "../ui/useAction";
 import type { Run } from "./phases";
 import { resumeRun } from "./ResumeDialog";
 import { Finding } from "./Verdict";
+import { wordsIn } from "./words";
 
 interface Comment extends Place {
   runId: string;
@@ -95,7 +96,7 @@ function CommentDialog({ runId, place }: { runId: string; place: Place }) {
       title={`Comment on ${place.path}:${place.line}`}
       about={<code>{place.code}</code>}
       submit="Add comment"
-      onSubmit={async (form) => drafts.set([...drafts.get(), { ...place, runId, text: form.text("text") }])}
+      onSubmit={async (form) => drafts.set([...drafts.get(), { ...place, runId, text: wordsIn(form, "text") }])}
     >
       <TextArea label="Comment" name="text" required />
     </FormDialog>

@@ -11,10 +11,11 @@ import type { Run } from "./phases";
 export function Receipt({ run }: { run: Run }) {
   const [chosen, choose] = useState<number>();
   const number = chosen ?? run.receipts;
+  const isNewest = number === run.receipts;
   const query = useQuery({
-    queryKey: ["receipt", run.id, number],
+    queryKey: ["receipt", run.id, number, run.head],
     queryFn: () =>
-      body(api.GET("/api/v2/runs/{run_id}/receipt", { params: { ...inRun(run.id), query: { number } } })),
+      body(api.GET("/api/v2/runs/{run_id}/receipt", { params: { ...inRun(run.id), query: { number: isNewest ? undefined : number } } })),
     enabled: number > 0,
   });
   if (!number) {
@@ -26,7 +27,7 @@ export function Receipt({ run }: { run: Run }) {
   }
   return (
     <Loaded query={query}>
-      {({ document, markdown, problem }) => (
+      {({ document, markdown, problem, moved_to }) => (
         <div className="stack">
           {(run.receipts > 1 || run.phase !== "done") && (
             <Select label="Receipt" value={number} onChange={(event) => choose(Number(event.target.value))}>
@@ -38,8 +39,16 @@ export function Receipt({ run }: { run: Run }) {
               ))}
             </Select>
           )}
+          {moved_to && (
+            <Notice tone="warn">
+              <strong>This receipt is for earlier work</strong>
+              <p>
+                The branch has moved to <code>{moved_to.slice(0, 7)}</code>, of which it proves nothing.
+              </p>
+            </Notice>
+          )}
           <Notice
-            tone={problem ? "bad" : "good"}
+            tone={problem ? "bad" : moved_to || !isNewest ? "plain" : "good"}
             actions={
               <>
                 <CopyButton label="Copy as Markdown" text={markdown} />

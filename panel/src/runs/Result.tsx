@@ -2,6 +2,7 @@ import { Link } from "wouter";
 import type { Schemas } from "../api/client";
 import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
+import { Notice } from "../ui/states";
 import { AgentAttachments } from "./Attachments";
 import { BeyondGoal } from "./BeyondGoal";
 import { Item } from "./Item";
@@ -23,6 +24,16 @@ export function Result({ run }: { run: Run }) {
       {run.verdict && (
         <Section title="What was shown">
           <Verdict verdict={run.verdict} runId={run.id} without={done.map(({ title }) => title)} />
+        </Section>
+      )}
+      {run.is_unchecked && (
+        <Section title="What was shown">
+          <Notice tone="plain">
+            <strong>Not checked</strong>
+            <p>
+              No proof has run on <code>{run.head.slice(0, 7)}</code> yet.
+            </p>
+          </Notice>
         </Section>
       )}
       {read_first.length > 0 && (

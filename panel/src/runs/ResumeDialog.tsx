@@ -4,7 +4,8 @@ import { FormDialog } from "../ui/dialogs";
 import { type Entries, Input, Select, TextArea } from "../ui/Form";
 import { AgentOptions, ClaimsField } from "./NewRunDialog";
 import { isWorking, type Run } from "./phases";
-import { explained, isBroken } from "./remedies";
+import { controlFor, explained, isBroken } from "./remedies";
+import { wordsIn } from "./words";
 
 /** After an accept the work goes on in a linked run, which is then shown. */
 export async function resumeRun(run: Run, request: Schemas["ResumeRequest"]): Promise<void> {
@@ -29,18 +30,24 @@ export function MessageDialog({ run }: { run: Run }) {
       title={isWorking(run) ? "Steer the run" : "Follow up"}
       about={about}
       submit="Send"
-      onSubmit={(form) => resumeRun(run, { message: form.text("message") })}
+      onSubmit={(form) => resumeRun(run, { message: wordsIn(form, "message") })}
     >
       <TextArea label="Message to the agent" name="message" rows={4} required />
     </FormDialog>
   );
 }
 
+const RULES = ["checks", "claims", "setup", "agent"];
+const LIMITS = ["max_iterations", "max_time", "max_cost"];
+
 export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean }) {
   function send(form: Entries) {
     const minutes = form.number("max_time");
+    // Extra limits alone do not answer a question.
+    const isQuestion = run.cause && controlFor(run.cause).action === "answer";
+    const changes = [...RULES, ...(isQuestion ? [] : LIMITS)];
     return decide(run, {
-      message: form.optional("message"),
+      message: changes.some(form.text) ? form.optional("message") : wordsIn(form, "message"),
       max_iterations: form.number("max_iterations"),
       max_cost: form.number("max_cost"),
       max_time: minutes && minutes * 60,

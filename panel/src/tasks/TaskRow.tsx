@@ -7,6 +7,7 @@ import { useProject } from "../api/queries";
 import { canEdit } from "../api/rights";
 import { ApprovalDialog } from "../runs/ApprovalDialog";
 import { controlFor, explained } from "../runs/remedies";
+import { wordsIn } from "../runs/words";
 import { Button } from "../ui/Button";
 import { confirm, FormDialog, openDialog } from "../ui/dialogs";
 import { TextArea } from "../ui/Form";
@@ -71,9 +72,9 @@ export function TaskRow({ task }: { task: Task }) {
         title="Resume with a message"
         about={detail}
         submit="Resume"
-        onSubmit={(form) => send({ message: form.optional("message") })}
+        onSubmit={(form) => send({ message: wordsIn(form, "message") })}
       >
-        <TextArea label="Message to the agent" name="message" rows={4} />
+        <TextArea label="Message to the agent" name="message" rows={4} required />
       </FormDialog>,
     );
   const cancel = () =>

@@ -69,7 +69,9 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]
     lines += [(f"  agent   {one_line(each.line, 300)}", "") for each in run.turns if len(run.turns) > 1]
-    lines += [*_result(run.overview, run.verdict), *race_table.lines_of(run)]
+    lines += _result(run.overview, run.verdict)
+    lines += [(f"  result  not checked: no proof has run on {run.head[:7]}", "yellow")] * run.is_unchecked
+    lines += race_table.lines_of(run)
     lines += [(f"  waiting {one_line(message)}", "") for message in run.waiting_messages]
     if disputed_diff:
         lines += [("", ""), *_coloured(disputed_diff)]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import assert_never
 
-from gema0.core import approvals, events, fallback, reporting, stagnation, turns
+from gema0.core import approvals, events, fallback, messages, reporting, stagnation, turns
 from gema0.core.agent import Failed, TimedOut
 from gema0.core.audit import AuditResult, audited
 from gema0.core.causes import OUT_OF_TIME, Cause, CauseKind, Remedy
@@ -25,7 +25,7 @@ _ANSWERS: Mapping[type, frozenset[Action]] = {
     events.Sealed: frozenset({Action.SEAL}),
     events.Throttled: frozenset({Action.PLAN, Action.TURN, Action.AUDIT}),
 }
-_REMEMBERED_ITERATIONS, _REMEMBERED_MESSAGES = 6, 20
+_REMEMBERED_ITERATIONS = 6
 _AUDITORS_TRIES = 4  # An automatic auditor is not worth more.
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 5.0, 900.0
 _APPROVAL_COULD_END = frozenset(
@@ -82,7 +82,7 @@ def _apply(run: RunState, event: events.Event) -> RunState:  # noqa: C901 - one 
         case events.Throttled(retry_after):
             return _throttled(run, retry_after)
         case events.Halted(cause, head):
-            return _block(run.replace(head=head or run.head), cause)
+            return _block(_at(run, head), cause)
         case events.Messaged(texts):
             return _messaged(run, texts)
         case events.Resumed():
@@ -122,7 +122,7 @@ def _turn_ended(run: RunState, event: events.TurnEnded) -> RunState:
         iteration=run.iteration + 1,
         rate_limits=0,
         messages=(),
-        earlier_messages=(*run.earlier_messages, *run.messages)[-_REMEMBERED_MESSAGES:],
+        earlier_messages=(*run.earlier_messages, *run.messages),
         update_note="",
         advice="",
         vetoed=False,
@@ -180,8 +180,8 @@ def _checked(run: RunState) -> RunState:
 def _wants_audit(run: RunState) -> bool:
     assert run.verdict
     if not run.spec.auditor_is_automatic:
-        # No model is paid to review a turn that has no valid report, or that gave up.
-        return run.spec.auditor is not None and run.reported in ("done", "partial")
+        # No model is paid to review a turn that has no valid report, that gave up, or that a message outdates.
+        return run.spec.auditor is not None and run.reported in ("done", "partial") and not run.messages
     if run.messages or not run.on_last_step:
         return False
     if run.verdict.needs_only_approval:
@@ -309,17 +309,10 @@ def _when_free(run: RunState, action: Action) -> RunState:
 
 
 def _messaged(run: RunState, texts: tuple[str, ...]) -> RunState:
-    run = _with_messages(run, texts)
+    run = messages.added(run, texts)
     if run.pending is Action.AUDIT:
         return _reviewed(run)
     return _go(run, run.action) if run.pending else run
-
-
-def _with_messages(run: RunState, texts: tuple[str, ...]) -> RunState:
-    """Adds a person's messages. They extend the goal, so an earlier audit no longer holds."""
-    return run.replace(
-        messages=(*run.messages, *texts), audited_tree=None, stagnation=stagnation.forgiven(run.stagnation)
-    )
 
 
 def _reopened(run: RunState) -> RunState:
@@ -345,8 +338,7 @@ def _resumed(run: RunState, event: events.Resumed) -> RunState:
     if run.action is Action.INSTRUCT:
         run = _approved(run, event)
     if event.message:
-        run = _with_messages(run, (event.message,))
-        run = run.replace(action=Action.INSTRUCT) if run.action is Action.TURN else run
+        run = messages.added(run, (event.message,))
     if event.update:
         run = _updated(run, event.update)
     if event.amendment:
@@ -413,10 +405,16 @@ def _granted(run: RunState, event: events.Resumed) -> Limits:
 
 def _taken_over(run: RunState, head: str | None, is_turn_lost: bool) -> RunState:
     if is_turn_lost and run.action is Action.SAVE:
-        run = run.replace(action=Action.TURN, iteration=run.iteration - 1)
+        run = run.replace(
+            action=Action.INSTRUCT if run.messages else Action.TURN, iteration=run.iteration - 1
+        )
+    return _at(run, head)
+
+
+def _at(run: RunState, head: str | None) -> RunState:
+    """Moves to unfinished work, or to a person's commits. A verdict on the old head must not finish the run."""
     if head is None or head == run.head:
         return run
-    # A person added commits, so a verdict on the old head must not finish the run.
     run = run.replace(head=head, tree=None, judged_tree=None, audited_tree=None)
     return run.replace(action=Action.VERIFY) if run.action in (Action.AUDIT, Action.SEAL) else run
 
@@ -445,7 +443,7 @@ def _phase_of(run: RunState, action: Action) -> Phase:
         return Phase.EXECUTING
     # Whoever hands the work to the executor writes the instruction.
     if action is Action.PLAN or run.iteration == 0:
-        return Phase.PLANNING
+        return run.phase if run.phase is Phase.EXECUTING else Phase.PLANNING  # After an early message.
     return Phase.REVIEW
 
 

@@ -261,6 +261,20 @@ class RunState(Frozen):
         return self.action is Action.SEAL and self.verdict is None
 
     @property
+    def verdict_on_head(self) -> Verdict | None:
+        """The verdict that may be shown as the run's. `verdict` outlives its commit, to brief the next turn."""
+        if self.action in (Action.AUDIT, Action.SEAL):
+            return self.verdict
+        last = self.history[-1] if self.history else None
+        is_judged = last and last.status and last.commit == self.head
+        return self.verdict if is_judged and self.action in (Action.INSTRUCT, Action.TURN) else None
+
+    @property
+    def waiting_messages(self) -> tuple[str, ...]:
+        """The messages that no instruction holds yet."""
+        return () if self.action is Action.TURN else self.messages
+
+    @property
     def asked_agent(self) -> AgentSpec | None:
         """The agent that the run's action starts, if it starts one."""
         spec = self.spec
@@ -309,7 +323,7 @@ class Run(WithDerivedFields):
     branch: str
     notes_dir: str
     cost_usd: float | None
-    verdict: Verdict | None
+    verdict: Verdict | None  # On `head`, and null while that has not been checked.
     report: RunReport | None = None  # The agent's word.
     repo: str
     member_repos: tuple[str, ...] = ()
@@ -336,9 +350,9 @@ class Run(WithDerivedFields):
     agent_reason: str | None = None
     # Files that the agent left in its notes. Unlike those of claims, Gema0 did not make them.
     attachments: tuple[Attachment, ...] = ()
-    # From a person, and not yet answered by a turn.
+    # From a person, and not yet given to the agent.
     waiting_messages: tuple[str, ...] = ()
-    messages: tuple[str, ...] = ()  # Those that a turn has had. They add to the goal.
+    messages: tuple[str, ...] = ()  # Those that it was given. They add to the goal.
     receipts: int = 0
     has_preview: bool = False  # Whether its rules say how to start the application.
     turns: Turns = ()
@@ -355,6 +369,11 @@ class Run(WithDerivedFields):
     def is_answered(self) -> bool:
         """True if it is done with no change and no verdict. The summary of its report is the answer."""
         return self.phase is Phase.DONE and self.verdict is None
+
+    @derived_field
+    def is_unchecked(self) -> bool:
+        """True if its head holds work that no proof has judged."""
+        return self.verdict is None and self.head != self.base and self.phase is not Phase.DONE
 
     @derived_field
     def overview(self) -> Overview:
@@ -378,8 +397,8 @@ class Run(WithDerivedFields):
             has_preview=bool(spec.policy.preview),
             fallback=tuple(each.executor.name for each in spec.fallback),
             agent_reason=(state.report and state.report.reason) or None,
-            waiting_messages=state.messages,
-            messages=state.earlier_messages,
+            verdict=state.verdict_on_head,
+            messages=state.earlier_messages + (() if state.waiting_messages else state.messages),
             action=state.pending,
             seconds=round(state.elapsed, 3),
             updated_at=state.clock,
@@ -391,6 +410,6 @@ _SHOWN_OF_SPEC = (
     *("base_branch", "follows", "issue", "squash"),
 )
 _SHOWN_AS_IS = (
-    *("id", "phase", "owner", "reason", "cause", "iteration", "head", "verdict"),
+    *("id", "phase", "owner", "reason", "cause", "iteration", "head", "waiting_messages"),
     *("limits", "usage", "steps", "step", "turns", "attachments"),
 )

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -13,6 +14,11 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey, or a database refuse, instead of showing."""
     return _CONTROLS.sub("", _OVERWRITES.sub("\n", _ESCAPES.sub("", text)))
+
+
+def is_blank(text: str) -> bool:
+    """True if nothing of the text can be seen, also if it holds a zero-width space or a byte order mark."""
+    return all(each.isspace() or unicodedata.category(each) == "Cf" for each in printable(text))
 
 
 def clip(text: str, limit: int) -> str:

@@ -8,11 +8,11 @@ from gema0.core import events
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.run import PAID_ACTIONS, Action, RunState
-from gema0.loop import branch, executing, pauses, planning, remote_sync, reviewing
+from gema0.loop import branch, commit_messages, executing, pauses, planning, remote_sync, reviewing
 from gema0.loop.leased_run import LeasedRun, MessageWaitsError
 from gema0.loop.trees import Trees
 from gema0.proof.checks.checker import Checker
-from gema0.store import run_messages, runs, stops
+from gema0.store import runs, stops
 from gema0.store.database import retrying_disconnects
 from gema0.workspace import orphans, sandbox
 from gema0.workspace.cancelling import cancel_all
@@ -114,6 +114,8 @@ async def _work(
             event = events.Halted(Cause.of(CauseKind.SETUP_FAILED, text))
         with suppress(MessageWaitsError):
             run = await leased.record(event)
+        if isinstance(event, events.Saved) and not run.spec.in_place:
+            commit_messages.forget_agents_own(trees.work.path)
     if run.cause:
         await trees.tear_down(leased.log.notice)
         await asyncio.to_thread(trees.private_git.objects.restore)
@@ -143,10 +145,9 @@ async def _pause_before(action: Action, leased: LeasedRun, by_hand: bool) -> eve
 
 
 async def _messages_before(action: Action, leased: LeasedRun) -> events.Messaged | None:
-    if action not in (Action.INSTRUCT, Action.AUDIT, Action.SEAL):
-        return None
-    waiting = await leased.runtime.db.read(run_messages.waiting, leased.run.id)
-    return events.Messaged(tuple(m.text for m in waiting), tuple(m.id for m in waiting)) if waiting else None
+    waiting = await leased.waiting_messages()
+    # A report that was saved while Gema0 was down answers the instruction as it stands.
+    return None if waiting and action is Action.TURN and executing.has_answered(leased) else waiting
 
 
 async def _take_over(leased: LeasedRun) -> Trees:

@@ -1,7 +1,9 @@
 """Messages that are fit for the project's history."""
 
+import os
 import re
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -9,9 +11,12 @@ from markdown_it import MarkdownIt
 from gema0.core.run import RunState
 from gema0.core.text import clip, printable
 from gema0.proof.steps.hygiene.withheld import without_secrets
+from gema0.workspace.files import write_atomic
 from gema0.workspace.git import Git
 
 _LONGEST_SUBJECT, _LONGEST_BODY = 72, 2000
+_LAST_MESSAGE, _REFLOG, _SAVED_REFLOG = "COMMIT_EDITMSG", "logs/HEAD", "gema0-saved-reflog"
+_LONGEST_FILE = 1_000_000
 _STAND_IN = "The agent left no message."
 _MARKDOWN = MarkdownIt("commonmark")
 
@@ -39,6 +44,11 @@ def for_iteration(run: RunState, agents_message: str) -> str:
     return f"{subject}\n\nIteration {run.iteration}. {said or 'No report.'}"
 
 
+def for_unfinished(run: RunState, agents_message: str) -> str:
+    text = _tidied(agents_message) if agents_message else title(run.spec.goal)
+    return f"{text}\n\nUnfinished work of iteration {run.iteration + 1}."
+
+
 def for_squash(run: RunState, given: str | None = None) -> str:
     """Returns the message for a squash: the person's, or the agent's, or else the goal."""
     if given:
@@ -63,24 +73,32 @@ async def commit_naming(git: Git, run_id: str, revisions: str) -> str:
 
 
 def agents_own(tree: Path) -> str:
-    """Returns the message of the agent's last `git commit`. It reads the file, since that .git is not trusted."""
-    file = _message_file(tree)
-    if file is None or not file.is_file() or file.is_symlink():
-        return ""
-    with file.open(encoding="utf-8", errors="replace") as opened:
-        lines = opened.read(4 * _LONGEST_BODY).splitlines()
-    return printable("\n".join(line for line in lines if not line.startswith("#"))).strip()
+    """Returns the message of the agent's last `git commit` in this iteration, with the subjects of those before."""
+    lines = _git_file(tree, _LAST_MESSAGE).splitlines()
+    last = "\n".join(line for line in lines if not line.startswith("#"))[: 4 * _LONGEST_BODY].strip()
+    subjects = list[str]()
+    for entry in _git_file(tree, _REFLOG).removeprefix(_git_file(tree, _SAVED_REFLOG)).splitlines():
+        if commit := re.search(r"\tcommit( \(amend\))?: (.+)", entry):
+            subjects = [*(subjects[:-1] if commit[1] else subjects), commit[2]]
+    earlier = "".join(f"\n- {subject}" for subject in subjects[:-1])
+    return printable(f"{last}\n\nEarlier commits:{earlier}" if last and earlier else last).strip()
 
 
 def forget_agents_own(tree: Path) -> None:
-    if (file := _message_file(tree)) and not file.is_dir():
-        file.unlink(missing_ok=True)
+    """Leaves the commits so far out of the next iteration's message. The reflog stays, since it may hold work."""
+    if _git_file(tree, _LAST_MESSAGE):
+        with suppress(OSError):
+            (tree / ".git" / _LAST_MESSAGE).unlink()
+            write_atomic(tree / ".git" / _SAVED_REFLOG, _git_file(tree, _REFLOG))
 
 
-def _message_file(tree: Path) -> Path | None:
-    return (
-        None if (tree / ".git").is_symlink() or not (tree / ".git").is_dir() else tree / ".git/COMMIT_EDITMSG"
-    )
+def _git_file(tree: Path, name: str) -> str:
+    """Reads a file of the agent's .git, which is not trusted: git is not run in it, and no link is followed."""
+    file = tree.resolve() / ".git" / name
+    if Path(os.path.realpath(file)) != file or not file.is_file():
+        return ""
+    with file.open(encoding="utf-8", errors="replace") as opened:
+        return opened.read(_LONGEST_FILE)
 
 
 def _tidied(message: str) -> str:

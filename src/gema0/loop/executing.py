@@ -1,6 +1,7 @@
 """The executor's part of an iteration: the instruction, the turn, and the commit."""
 
 import time
+from functools import partial
 
 from gema0.core import events, fallback
 from gema0.core.agent import Finished, Outcome, RateLimited, TimedOut
@@ -28,8 +29,6 @@ async def instruct(leased: LeasedRun, trees: Trees, checker: Checker) -> events.
     # A report counts only for the instruction that it answers. One that is open in an editor stays put.
     if not run.spec.executor.works_in_editor:
         remove(report)
-    if not run.spec.in_place:
-        commit_messages.forget_agents_own(trees.work.path)
     # People who hand off by hand save the report first, so it answers whatever was asked last.
     stale = run.stale_report if run.spec.step_by_hand else stamp(report)
     # cmd.md is written when this event has been recorded, so nobody acts on one that a crash could undo.
@@ -44,17 +43,15 @@ async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
         await branch.provide_work(trees, run)
         await leased.projection.update(run)
 
-    def has_answered() -> bool:
-        return _report(leased)[0] is not None
-
     # A report that is already there ends a turn that finished while Gema0 was down.
     outcome: Outcome = Finished()
-    if not has_answered():
+    if not has_answered(leased):
         if wait := await _known_wait(leased):
             return events.Throttled(wait)
         exec_env, answer = trees.work.exec_env, leased.notes.path / REPORT
+        is_over = partial(has_answered, leased)
         outcome = await give_turn(
-            leased, agent, Role.EXECUTOR, run.instruction, exec_env, answer=answer, has_answered=has_answered
+            leased, agent, Role.EXECUTOR, run.instruction, exec_env, answer=answer, has_answered=is_over
         )
     report, problem = _report(leased)
     match outcome:
@@ -73,6 +70,10 @@ async def turn(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
     return events.TurnEnded(outcome, report, problem, stamp(leased.notes.path / REPORT), attached)
 
 
+def has_answered(leased: LeasedRun) -> bool:
+    return _report(leased)[0] is not None
+
+
 async def _known_wait(leased: LeasedRun) -> float | None:
     """Returns the wait for a long rate limit that an earlier run met, if another agent could take over."""
     run, runtime, now = leased.run, leased.runtime, time.time()
@@ -88,7 +89,7 @@ async def save(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
 
 async def save_iteration(leased: LeasedRun, trees: Trees) -> events.Saved:
     run = leased.run
-    own = "" if run.spec.in_place else leased.log.mask(commit_messages.agents_own(trees.work.path))
+    own = _agents_message(leased, trees)
     message = commit_messages.for_iteration(run, own)
     is_answer = run.report is not None and run.report.status == "answered"
     head, tree = await branch.save(trees, run, leased.fence, message, even_if_empty=not is_answer)
@@ -96,10 +97,13 @@ async def save_iteration(leased: LeasedRun, trees: Trees) -> events.Saved:
 
 
 async def save_unfinished(leased: LeasedRun, trees: Trees) -> str:
-    subject = commit_messages.title(leased.run.spec.goal)
-    message = f"{subject}\n\nUnfinished work of iteration {leased.run.iteration + 1}."
+    message = commit_messages.for_unfinished(leased.run, _agents_message(leased, trees))
     head, _ = await branch.save(trees, leased.run, leased.fence, message, even_if_empty=False)
     return head
+
+
+def _agents_message(leased: LeasedRun, trees: Trees) -> str:
+    return "" if leased.run.spec.in_place else leased.log.mask(commit_messages.agents_own(trees.work.path))
 
 
 def _report(leased: LeasedRun) -> tuple[Report | None, str | None]:

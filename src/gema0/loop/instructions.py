@@ -137,7 +137,8 @@ def context(run: RunState) -> list[str]:
 
 
 def _overriding(messages: Sequence[str]) -> str:
-    return "\n\n".join([*messages, "Where this differs from the goal, it comes first."]) if messages else ""
+    rank = "Where a message differs from the goal or from an earlier message, it comes first."
+    return "\n\n".join([*messages, rank]) if messages else ""
 
 
 def _opening(run: RunState) -> str:

@@ -94,7 +94,13 @@ class LeasedRun:
             self._rivals_cost = await self.runtime.db.read(races.cost_of_rivals, self.run.spec)
         return self._rivals_cost
 
+    async def waiting_messages(self) -> events.Messaged | None:
+        found = await self.runtime.db.read(run_messages.waiting, self.run.id)
+        return events.Messaged(tuple(m.text for m in found), tuple(m.id for m in found)) if found else None
+
     async def record(self, event: events.Event) -> RunState:
+        if isinstance(event, events.Resumed) and event.message and (earlier := await self.waiting_messages()):
+            await self.record(earlier)
         # Shielded, so that an interruption never leaves the database ahead of `self.run`.
         await asyncio.shield(self._record(event))
         await self.projection.update(self.run)

@@ -20,6 +20,7 @@ from gema0.service.bus import buses, planning
 from gema0.service.installation import Installation
 from gema0.service.projects import projects
 from gema0.service.projects.transfers import Branch
+from gema0.service.runs.resuming import valid_message
 from gema0.service.runs.runs import SignedReceipt
 from gema0.store import bus as store
 from gema0.store.bus import tasks
@@ -118,7 +119,8 @@ async def receipt(app: Installation, caller: User, task_id: str) -> SignedReceip
 
 
 async def resume(app: Installation, caller: User, task_id: str, params: TaskResumeRequest) -> Task:
-    message = (await app.mask(printable(params.message or ""))).strip() or None
+    message = valid_message(params.message)
+    message = message and await app.mask(message)
 
     def apply(tx: Connection) -> Task:
         task = _for_change(tx, caller, task_id)

@@ -15,7 +15,7 @@ from gema0.core.errors import ConflictError, InputError, TooLargeError
 from gema0.core.project import Project
 from gema0.core.run import RunSpec
 from gema0.core.stream_event import StreamEvent
-from gema0.core.text import counted, listed, one_line, printable
+from gema0.core.text import counted, is_blank, listed, one_line, printable
 from gema0.loop.trees import WORK
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import config, managed, rules
@@ -201,8 +201,8 @@ def valid_goal(text: str) -> str:
         raise TooLargeError(
             f"The goal is longer than {LONGEST_GOAL} characters. Put the details in the repository."
         )
-    if goal := printable(text).strip():
-        return goal
+    if not is_blank(text):
+        return printable(text).strip()
     raise InputError('The goal is empty. Say what should be done, as in: gema0 run "fix the median bug"')
 
 

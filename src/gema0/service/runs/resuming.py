@@ -12,7 +12,7 @@ from gema0.core.phases import Phase
 from gema0.core.plan.warnings import why_ignored
 from gema0.core.policy import Policy
 from gema0.core.run import RunSpec, RunState
-from gema0.core.text import format_duration, one_line, printable
+from gema0.core.text import format_duration, is_blank, one_line, printable
 from gema0.core.worker import AGENT
 from gema0.loop.trees import Trees
 from gema0.service import rules
@@ -26,9 +26,14 @@ LONGEST_MESSAGE = 50_000
 
 
 def valid_message(text: str | None) -> str | None:
-    if len(text or "") > LONGEST_MESSAGE:
+    """Returns a message as it is stored. None is no message; a blank one would spend a turn on nothing."""
+    if text is None:
+        return None
+    if len(text) > LONGEST_MESSAGE:
         raise InputError(f"The message is longer than {LONGEST_MESSAGE} characters. Shorten it.")
-    return printable(text or "").strip() or None
+    if is_blank(text):
+        raise InputError("The message is blank. Say what the agent should do.", field="message")
+    return printable(text).strip()
 
 
 async def validated(app: Installation, request: Resumed, changes: Layer, run: RunState) -> Resumed:

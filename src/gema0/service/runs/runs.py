@@ -107,6 +107,8 @@ class SignedReceipt(Frozen):
     markdown: str
     # Why it cannot be trusted, or null.
     problem: str | None
+    # The commit that the run or its branch is at now, if the receipt speaks of another.
+    moved_to: str | None = None
 
 
 async def create(
@@ -187,7 +189,10 @@ async def receipt(app: Installation, caller: User, run_id: str, number: int | No
     document = await receipts.signed_receipt(app, run_id, number)
     inspection = await receipts.inspect(app, run_id, number=number)
     return SignedReceipt(
-        document=document, markdown=receipt_markdown(content_of(document)), problem=inspection.problem
+        document=document,
+        markdown=receipt_markdown(content_of(document)),
+        problem=inspection.problem,
+        moved_to=inspection.branch_moved_to,
     )
 
 

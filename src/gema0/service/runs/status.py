@@ -84,6 +84,6 @@ def _alone(tx: Connection, run: RunState) -> Run:
         accepted_into=outcome.accepted_into,
         discarded=outcome.discarded_at is not None,
         pull_request=outcome.pull_request and outcome.pull_request.url,
-        waiting_messages=(*run.messages, *(each.text for each in run_messages.waiting(tx, run.id))),
+        waiting_messages=(*run.waiting_messages, *(each.text for each in run_messages.waiting(tx, run.id))),
         receipts=receipts.count(tx, run.id),
     )

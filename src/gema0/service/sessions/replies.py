@@ -17,7 +17,7 @@ from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited
 from gema0.core.errors import ConflictError, Gema0Error, InputError
 from gema0.core.frozen import Frozen
 from gema0.core.session import Message, MessageStatus
-from gema0.core.text import one_line, printable
+from gema0.core.text import is_blank, one_line, printable
 from gema0.service.accounts import access, agents
 from gema0.service.installation import Installation
 from gema0.service.sessions import interruptions
@@ -62,7 +62,7 @@ class Replies:
             app, (await app.db.read(access.session, caller, session_id, "edit")).agent
         )
         text = (await app.mask(printable(prompt.text))).strip()
-        if not text:
+        if is_blank(text):
             raise InputError("The prompt is empty. Say what you want.")
         if len(self._tasks) >= MOST_AT_ONCE:
             raise InputError(
