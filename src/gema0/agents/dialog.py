@@ -1,16 +1,18 @@
 """A conversation of many prompts with one agent. A run's turn is a dialog of one."""
 
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from gema0.agents.protocol import Activity, Turn
 from gema0.agents.tool import Effect, Tool
 from gema0.core.agent import Outcome, Usage
-from gema0.core.errors import ConflictError
+from gema0.core.errors import TooLargeError
 from gema0.core.session import Mode
 from gema0.workspace.process import ExecEnv
+
+LONGEST_SHOWN = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,12 @@ class Permission:
     title: str
     arguments: dict[str, Any]
     diff: str = ""
-    # The files that the diff is about.
-    paths: tuple[str, ...] = ()
+    call: str = ""  # That of its activity.
+
+    @property
+    def shown(self) -> str:
+        """All that a person must see to decide."""
+        return self.diff or json.dumps(self.arguments, indent=1, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -67,22 +73,13 @@ class DialogContext:
         return cls(workspace, turn.emit, turn.spend, budget=turn.budget)
 
     async def allows(self, permission: Permission) -> bool:
-        """Raises ConflictError if a file changed while the person was asked, since they allowed another diff."""
         if permission.effect == "read" or self.mode == "auto":
             return True
         if self.mode != "act" or self.ask is None:
             return False
-        exec_env = await self.workspace()
-        files = [exec_env.cwd / path for path in permission.paths] if exec_env else []
-        before = [_stamp(file) for file in files]
-        if not await self.ask(permission):
-            return False
-        for file, stamp in zip(files, before, strict=True):
-            if _stamp(file) != stamp:
-                raise ConflictError(
-                    f"{file.name} was changed while the user was asked, so nothing was written. Read it again."
-                )
-        return True
+        if len(permission.shown) > LONGEST_SHOWN:
+            raise TooLargeError("This is too long to show to the user. Do it in smaller steps.")
+        return await self.ask(permission)
 
 
 class Dialog(Protocol):
@@ -99,11 +96,3 @@ class Dialog(Protocol):
         ...
 
     async def aclose(self) -> None: ...
-
-
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    try:
-        status = file.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -2,20 +2,20 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from acp import RequestError
 
+from gema0.agents.acp import edits
 from gema0.agents.claude_usage import ClaudeUsage
 from gema0.agents.dialog import DialogContext, Permission
 from gema0.agents.protocol import Activity
 from gema0.agents.reset_time import seconds_until
 from gema0.agents.tool import Effect
-from gema0.core.errors import ConflictError
-from gema0.core.text import one_line, unified_diff
+from gema0.core.errors import InputError
+from gema0.core.text import one_line
 from gema0.workspace.process import KEPT_OUTPUT
 
 _EFFECTS: dict[str, Effect] = {
@@ -134,7 +134,9 @@ class Client:
 
     def _show_tool(self, title: str, context: DialogContext, call: dict[Any, Any]) -> None:
         self._last_title = title
-        context.emit(Activity("tool", one_line(title, 200), _diff_of(call), str(call.get("toolCallId"))))
+        context.emit(
+            Activity("tool", one_line(title, 200), edits.claimed_diff(call), str(call.get("toolCallId")))
+        )
 
     async def _answer_permission(self, params: dict[str, Any]) -> dict[str, Any]:
         call, options, context = params.get("toolCall"), params.get("options"), self.context
@@ -144,8 +146,10 @@ class Client:
         permission, refusal = self._permission(call), Activity("result", "", status="denied")
         self._message_ended = True
         try:
-            allowed = await self._is_same_workspace(context) and await self._is_allowed(permission, context)
-        except ConflictError as error:
+            allowed = await self._is_same_workspace(context) and await self._is_allowed(
+                permission, call, context
+            )
+        except (InputError, OSError) as error:
             allowed, refusal = False, Activity("result", str(error), status="failed")
         if self._aborted:
             return _CANCELLED
@@ -165,16 +169,25 @@ class Client:
                     return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
         return _CANCELLED
 
-    async def _is_allowed(self, permission: Permission, context: DialogContext) -> bool:
+    async def _is_allowed(self, permission: Permission, call: edits.Call, context: DialogContext) -> bool:
         if self._aborted:
             return False
-        self._asking.add(asking := asyncio.create_task(context.allows(permission)))
+        self._asking.add(asking := asyncio.create_task(self._ask(permission, call, context)))
         try:
             await asyncio.wait([asking])
         finally:
             asking.cancel()
             self._asking.remove(asking)
         return not asking.cancelled() and asking.result()
+
+    async def _ask(self, permission: Permission, call: edits.Call, context: DialogContext) -> bool:
+        """Raises ConflictError if a file changed while the person was asked, since they allowed another diff."""
+        if context.mode != "act" or (exec_env := await context.workspace()) is None:
+            return await context.allows(permission)
+        stamps = edits.stamps(call, exec_env)
+        if allowed := await context.allows(replace(permission, diff=await edits.real_diff(call, exec_env))):
+            edits.refuse_changed(stamps)
+        return allowed
 
     def _permission(self, call: dict[str, Any]) -> Permission:
         announced_id, announced_kind = self._last_call
@@ -184,22 +197,9 @@ class Client:
             _EFFECTS.get(str(kind), "run"),
             one_line(str(call.get("title") or "a tool"), 200),
             arguments if isinstance(arguments, dict) else {},
-            _diff_of(call),
-            tuple(path for path, _, _ in _edits_of(call)),
+            call=str(call.get("toolCallId")),
         )
 
     async def _is_same_workspace(self, context: DialogContext) -> bool:
         exec_env = await context.workspace()
         return exec_env is not None and exec_env.path == self.workspace
-
-
-def _edits_of(call: dict[Any, Any]) -> Iterator[tuple[str, str, str]]:
-    parts = call.get("content")
-    for part in parts if isinstance(parts, list) else ():
-        match part:
-            case {"type": "diff", "path": str(path), "newText": str(after)}:
-                yield path, str(part.get("oldText") or ""), after
-
-
-def _diff_of(call: dict[Any, Any]) -> str:
-    return "\n".join(unified_diff(*edit) for edit in _edits_of(call))

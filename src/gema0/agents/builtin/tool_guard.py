@@ -7,11 +7,12 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from gema0.agents.dialog import DialogContext, Permission
+from gema0.agents.file_edit import FileEdit
 from gema0.agents.protocol import Activity
 from gema0.agents.tool import Tool
 from gema0.core.errors import InputError
 from gema0.core.masking import Masker
-from gema0.core.text import clip, did_you_mean, one_line, unified_diff
+from gema0.core.text import clip, did_you_mean, one_line
 from gema0.workspace import environment
 from gema0.workspace.process import ExecEnv
 
@@ -53,11 +54,15 @@ class ToolGuard:
         if (tool := self._tools.get(name)) is None:
             raise InputError(f'There is no tool "{name}".{did_you_mean(name, self._tools)}', code="NOT_FOUND")
         title = one_line(f"{name} {next(iter(arguments.values()), '')}", 200)
-        diff = await self._diff(tool, arguments)
-        self._context.emit(Activity("tool", title, diff))
-        exec_env = await self._workspace(tool)
-        paths = (str(arguments.get("path")),) if tool.replaces else ()
-        if not await self._context.allows(Permission(tool.effect, title, arguments, diff, paths)):
+        edit, diff = None, ""
+        try:
+            exec_env = await self._workspace(tool)
+            if tool.edits_file and self._context.mode != "plan":
+                edit = await tool.run(arguments, exec_env)
+                diff = await edit.diff(self._masker) if isinstance(edit, FileEdit) else ""
+        finally:
+            self._context.emit(Activity("tool", title, diff))
+        if not await self._context.allows(Permission(tool.effect, title, arguments, diff)):
             why = (
                 "Only reading is allowed now"
                 if self._context.mode == "plan"
@@ -69,19 +74,13 @@ class ToolGuard:
             raise InputError(
                 "The workspace has changed, so nothing was done. Look at it again.", code="CONFLICT"
             )
-        result = await tool.run(arguments, exec_env)
+        result = edit or await tool.run(arguments, exec_env)
+        if isinstance(result, FileEdit):
+            result.write()
+            result = f"Wrote {result.name}."
         if tool.effect == "write":
             self.writes.add(hash(repr((name, arguments))))
         return result
-
-    async def _diff(self, tool: Tool, arguments: dict[str, Any]) -> str:
-        path, before = str(arguments.get("path")), arguments.get("old", "")
-        after = arguments.get("new", arguments.get("content"))
-        if tool.effect != "write" or not isinstance(before, str) or not isinstance(after, str):
-            return ""
-        if tool.replaces and (exec_env := await self._context.workspace()):
-            before = self._masker.mask(await tool.replaces(exec_env, path))
-        return unified_diff(path, before, after)
 
     async def _workspace(self, tool: Tool) -> ExecEnv | None:
         if not tool.needs_workspace:

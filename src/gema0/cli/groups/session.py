@@ -128,7 +128,7 @@ async def _follow(app: Installation, me: User, session_id: str, stream_event: St
         case "session.delta", {"text": text}:
             print(text, end="", flush=True)
         case "session.message", {"role": "permission", "status": "pending", "id": question, **asked}:
-            warn(f"{asked['text']}\n{asked['diff']}".strip())
+            warn(f"{asked['text']}\n{asked['diff'] or asked['detail']}".strip())
             allow = sys.stdin.isatty() and await asyncio.to_thread(typer.confirm, "Allow it?", err=True)
             await interruptions.answer(app, me, session_id, question, interruptions.Answer(allow=allow))
         case "session.message", {"role": "tool", "status": "streaming", "text": text} | {

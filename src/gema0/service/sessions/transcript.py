@@ -1,12 +1,11 @@
 """Stores a reply as it streams, masked, in small batches."""
 
 import asyncio
-import json
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from gema0.agents.dialog import Permission
+from gema0.agents.dialog import LONGEST_SHOWN, Permission
 from gema0.agents.protocol import Activity
 from gema0.core.masking import Masker
 from gema0.core.session import Message, Session
@@ -59,7 +58,7 @@ class Transcript:
         elif activity.kind == "tool" and self._steps < MOST_STEPS:
             self._steps += 1
             self.end_speech()
-            shown = {"text": self._shown(activity.text), "diff": self._shown(activity.diff)}
+            shown = {"text": self._shown(activity.text), "diff": self._shown(activity.diff, LONGEST_SHOWN)}
             self._open_tools.setdefault(activity.call, []).append(
                 self._add(role="tool", status="streaming", **shown)
             )
@@ -70,15 +69,12 @@ class Transcript:
 
     def ask(self, permission: Permission) -> Message:
         self.end_speech()
-        arguments = json.dumps(permission.arguments, indent=1, ensure_ascii=False)
-        shown = {
-            "text": permission.title,
-            "diff": permission.diff,
-            "detail": "" if permission.diff else arguments,
-        }
-        return self._add(
-            role="permission", status="pending", **{name: self._shown(text) for name, text in shown.items()}
-        )
+        whole = self._shown(permission.shown, None)
+        if permission.diff:  # The call was announced with what its agent claims to change.
+            calls = self._open_tools.get(permission.call, [])
+            calls[:] = [tool.replace(diff=whole) for tool in calls]
+        shown = {"text": self._shown(permission.title), "diff" if permission.diff else "detail": whole}
+        return self._add(role="permission", status="pending", **shown)
 
     def end_speech(self, status: str = "done") -> None:
         self._say(self._masker.flush())
@@ -109,8 +105,9 @@ class Transcript:
         self._waiting.append(message := Message.model_validate({"session_id": self._session.id, **fields}))
         return message
 
-    def _shown(self, text: str) -> str:
-        return clip(self._masker.mask(printable(text)), _LONGEST_DETAIL)
+    def _shown(self, text: str, longest: int | None = _LONGEST_DETAIL) -> str:
+        safe = self._masker.mask(printable(text))
+        return clip(safe, longest) if longest else safe
 
     def _store(self, tx: Connection, batch: list[_Entry]) -> None:
         if not store.sessions.first(tx, self._lease.is_current):
@@ -130,8 +127,7 @@ class Transcript:
                 messages.remove(tx, messages.c.id == entry.message_id)
                 emit(tx, self._session, "session.retracted", id=entry.message_id)
             elif messages.first(tx, messages.c.id == entry.id):
-                emit_message(
-                    tx, self._session, messages.change(tx, entry.id, status=entry.status, detail=entry.detail)
-                )
+                ending = {"status": entry.status, "detail": entry.detail, "diff": entry.diff}
+                emit_message(tx, self._session, messages.change(tx, entry.id, **ending))
             else:
                 emit_message(tx, self._session, messages.add(tx, entry))
