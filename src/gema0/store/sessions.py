@@ -36,6 +36,7 @@ messages = Records(
     "message",
     link("session_id", "sessions"),
     index("session_id", "id"),
+    index("run_id"),
     unstored=["run"],
 )
 

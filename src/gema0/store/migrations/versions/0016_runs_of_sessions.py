@@ -1,0 +1,10 @@
+"""Finds the session that a run was started from."""
+
+from alembic import op
+
+revision = "0016"
+down_revision = "0014"
+
+
+def upgrade() -> None:
+    op.create_index("ix_messages_run_id", "messages", ["run_id"])
