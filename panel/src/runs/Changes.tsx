@@ -96,7 +96,9 @@ function CommentDialog({ runId, place }: { runId: string; place: Place }) {
       title={`Comment on ${place.path}:${place.line}`}
       about={<code>{place.code}</code>}
       submit="Add comment"
-      onSubmit={async (form) => drafts.set([...drafts.get(), { ...place, runId, text: wordsIn(form, "text") }])}
+      onSubmit={async (form) =>
+        drafts.set([...drafts.get(), { ...place, runId, text: wordsIn(form, "text") }])
+      }
     >
       <TextArea label="Comment" name="text" required />
     </FormDialog>

@@ -5,6 +5,7 @@ import { useAgents, useProjects, useRepoPaths } from "../api/queries";
 import { canEdit } from "../api/rights";
 import { FormDialog } from "../ui/dialogs";
 import { Checkbox, Checkboxes, type Entries, Input, Select, TextArea } from "../ui/Form";
+import { DraftedGoal, UncommittedEdits } from "./fromChat";
 
 interface AgentOptionsProps {
   none: string;
@@ -159,12 +160,16 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
       isWide
       onSubmit={start}
     >
-      <TextArea
-        label="Goal"
-        name="goal"
-        required={!issue}
-        placeholder="What should be true when it is done?"
-      />
+      {sessionId ? (
+        <DraftedGoal sessionId={sessionId} required={!issue} />
+      ) : (
+        <TextArea
+          label="Goal"
+          name="goal"
+          required={!issue}
+          placeholder="What should be true when it is done?"
+        />
+      )}
       <Input
         label="Issue"
         name="issue"
@@ -193,6 +198,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
         </Select>
       </div>
       {project_id && <FurtherRepos key={project_id} projectId={project_id} />}
+      {sessionId && <UncommittedEdits sessionId={sessionId} projectId={project_id} />}
       <TextArea
         label="Checks"
         name="checks"
@@ -253,7 +259,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           <div>
             <Checkbox label="Require a new test" name="require_new_test" />
             <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />
-            <Checkbox label="Start from the uncommitted changes" name="include_dirty" />
+            {!sessionId && <Checkbox label="Start from the uncommitted changes" name="include_dirty" />}
           </div>
         </div>
       </details>

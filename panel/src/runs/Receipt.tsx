@@ -15,7 +15,11 @@ export function Receipt({ run }: { run: Run }) {
   const query = useQuery({
     queryKey: ["receipt", run.id, number, run.head],
     queryFn: () =>
-      body(api.GET("/api/v2/runs/{run_id}/receipt", { params: { ...inRun(run.id), query: { number: isNewest ? undefined : number } } })),
+      body(
+        api.GET("/api/v2/runs/{run_id}/receipt", {
+          params: { ...inRun(run.id), query: { number: isNewest ? undefined : number } },
+        }),
+      ),
     enabled: number > 0,
   });
   if (!number) {

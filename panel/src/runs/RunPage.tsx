@@ -9,6 +9,7 @@ import { Time } from "../ui/Time";
 import { Remedy, RunActions } from "./actions";
 import { Changes } from "./Changes";
 import { Counters } from "./Counters";
+import { listed } from "./fromChat";
 import { Iterations } from "./Iterations";
 import { LoopDiagram } from "./LoopDiagram";
 import { NoWorker } from "./NoWorker";
@@ -97,6 +98,8 @@ function Overview({ run }: { run: Run }) {
               Commits: <code>{`${run.base.slice(0, 7)}..${run.head.slice(0, 7)}`}</code>,
               "Began on": run.base_branch && <code>{run.base_branch}</code>,
               "Follows up": run.follows && <Link href={`/runs/${run.follows}`}>{run.follows}</Link>,
+              "Started from": run.session_id && <Link href={`/sessions/${run.session_id}`}>Its chat</Link>,
+              "Started without": run.left_out.length > 0 && `Uncommitted changes in ${listed(run.left_out)}`,
               Issue: address(run.issue),
               "Pull request": address(run.pull_request),
               Repositories: run.member_repos.join(", "),

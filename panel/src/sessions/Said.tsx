@@ -2,6 +2,7 @@ import { ShieldQuestion } from "lucide-react";
 import { memo } from "react";
 import { api, type Schemas } from "../api/client";
 import { useRun } from "../api/queries";
+import { listed } from "../runs/fromChat";
 import { RunRow } from "../runs/RunList";
 import { Button } from "../ui/Button";
 import { Diff } from "../ui/Diff";
@@ -112,6 +113,9 @@ function HandedRun({ id }: { id: string }) {
     run && (
       <ul className="card list">
         <RunRow run={run} />
+        {run.left_out.length > 0 && (
+          <li className="warn">It started without the uncommitted changes in {listed(run.left_out)}.</li>
+        )}
       </ul>
     )
   );

@@ -1,4 +1,4 @@
-import { FolderInput, Inbox, Pencil, Trash2 } from "lucide-react";
+import { FolderInput, Inbox, Pencil, Shrink, Trash2 } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { api, body, inSession, type Schemas } from "../api/client";
 import { useProjects } from "../api/queries";
@@ -57,6 +57,9 @@ function MoveDialog({ session }: { session: Session }) {
 }
 
 export function SessionMenu({ session }: { session: Session }) {
+  const compact = useAction(() =>
+    api.POST("/api/v2/sessions/{session_id}/compact", { params: inSession(session.id) }),
+  );
   const rename = () =>
     openDialog(
       <FormDialog
@@ -81,6 +84,9 @@ export function SessionMenu({ session }: { session: Session }) {
       </MenuItem>
       <MenuItem icon={Pencil} onSelect={rename}>
         Rename
+      </MenuItem>
+      <MenuItem icon={Shrink} onSelect={compact.mutate}>
+        Compact the dialog
       </MenuItem>
       <MenuItem
         icon={Trash2}

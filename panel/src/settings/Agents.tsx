@@ -97,6 +97,7 @@ export function AgentDialog({ agent, onAdded }: { agent?: Agent; onAdded?(name: 
       kind,
       model: given("model"),
       base_url: given("base_url"),
+      context_window: form.number("context_window") ?? null,
       command: given("command"),
       api_key: form.optional("api_key") ?? (form.flag("forget") ? null : undefined),
       api_key_env: given("api_key_env"),
@@ -139,6 +140,14 @@ export function AgentDialog({ agent, onAdded }: { agent?: Agent; onAdded?(name: 
             className="mono"
             defaultValue={agent?.base_url ?? ""}
             hint="Only for another server, such as a local model's."
+          />
+          <Input
+            label="Context window"
+            name="context_window"
+            type="number"
+            min={256}
+            defaultValue={agent?.context_window ?? ""}
+            hint="In tokens, if the server allows fewer than the model. Longer dialogs are summarised."
           />
         </>
       )}

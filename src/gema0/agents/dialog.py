@@ -10,9 +10,14 @@ from gema0.agents.tool import Effect, Tool
 from gema0.core.agent import Outcome, Usage
 from gema0.core.errors import TooLargeError
 from gema0.core.session import Mode
+from gema0.core.text import fenced
 from gema0.workspace.process import ExecEnv
 
 LONGEST_SHOWN = 2_000_000
+SUMMARISE = (
+    "Summarise this dialog for the agent that goes on with it. Keep what the user wants and has decided, "
+    "the files that were changed and how, what was learnt, what failed, and what is left to do."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,19 @@ class Permission:
 class Utterance:
     speaker: Literal["user", "agent"]
     text: str
+
+
+def summarised(summary: str) -> list[Utterance]:
+    """The dialog that a summary leaves. Some models insist that the speakers take turns."""
+    return [
+        Utterance("user", f"A summary of the dialog so far:\n{fenced(summary)}"),
+        Utterance("agent", "Noted."),
+    ]
+
+
+def show_summary(summary: str, context: "DialogContext") -> None:
+    context.emit(Activity("tool", "Summarised the dialog so far"))
+    context.emit(Activity("result", summary))
 
 
 @dataclass(frozen=True)
@@ -93,6 +111,10 @@ class Dialog(Protocol):
 
     async def reply(self, text: str, context: DialogContext) -> Outcome:
         """Answer one prompt. To abort, cancel the task; the dialog can go on afterwards."""
+        ...
+
+    async def condense(self, request: str, context: DialogContext) -> Outcome:
+        """Answer a request about the dialog, with no tool. The answer then stands in place of the dialog."""
         ...
 
     async def aclose(self) -> None: ...

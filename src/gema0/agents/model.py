@@ -31,12 +31,22 @@ _NO_TOOLS_IN_CHAT = (
     "openai_chat_function_tools_require_reasoning_off",
     "thinking_enabled_by_default",
 )
+# Local servers have no common code for it.
+_FULL_CONTEXT = re.compile(
+    r"exceed\w*[ _](the |its )?(available |model's )?context|context (size|length|window) (has been |is |was )?exceeded"
+    r"|context length of only|greater than the context length",
+    re.I,
+)
 _RESPONSES_ONLY = re.compile(r"codex-|(gpt-[\d.]+|o\d)(-\w+)?-(codex|pro|deep-research)\b")
 
 
 @dataclass(frozen=True)
 class TooLong:
     """The messages do not fit the model's context window."""
+
+    # Where the server says so: its window in tokens, and the share of the request that fits in it.
+    window: int | None = None
+    share: float = 1
 
 
 class Model:
@@ -64,9 +74,9 @@ class Model:
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 return await self._stream(messages, tools, quietly)
-            except errors.ModelContextWindowExceededError:
-                return TooLong()
             except (errors.AgentRunError, errors.UserError) as error:
+                if too_long := _as_too_long(error):
+                    return too_long
                 asked = error.retry_after if isinstance(error, errors.ModelAPIError) else None
                 wait = asked or FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.25)
                 if attempt == ATTEMPTS or wait > LONGEST_WAIT or not _is_transient(error):
@@ -137,6 +147,15 @@ class Model:
 
     def _safe(self, message: str) -> str:
         return one_line(Masker([self._endpoint.key or ""]).mask(message), 300)
+
+
+def _as_too_long(error: Exception) -> TooLong | None:
+    body, status = getattr(error, "body", None), getattr(error, "status_code", None)
+    match body.get("error", body) if isinstance(body, dict) else None:
+        case {"type": "exceed_context_size_error", "n_ctx": int(window), "n_prompt_tokens": int(needed)}:
+            return TooLong(window, window / needed) if 0 < window <= needed else TooLong()
+    is_known = isinstance(error, errors.ModelContextWindowExceededError) or status == 413
+    return TooLong() if is_known or _FULL_CONTEXT.search(f"{body or error}") else None
 
 
 def _is_transient(error: Exception) -> bool:

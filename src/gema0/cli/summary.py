@@ -15,7 +15,7 @@ from gema0.core.headline import with_status
 from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
 from gema0.core.run import Run
-from gema0.core.text import aligned, counted, format_duration, one_line, printable
+from gema0.core.text import aligned, counted, format_duration, listed, one_line, printable
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal
@@ -68,6 +68,8 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
         (f"  branch  {run.branch} in {', '.join(run.repos)}", ""),
         (f"  spent   {counted(run.iteration, 'iteration')}, {format_duration(run.seconds)}, {cost}", ""),
     ]
+    if run.left_out:
+        lines.append((f"  without your uncommitted changes in {listed(run.left_out)}", ""))
     lines += [(f"  agent   {one_line(each.line, 300)}", "") for each in run.turns if len(run.turns) > 1]
     lines += _result(run.overview, run.verdict)
     lines += [(f"  result  not checked: no proof has run on {run.head[:7]}", "yellow")] * run.is_unchecked

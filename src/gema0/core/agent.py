@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from gema0.core.frozen import Frozen
 
 AgentKind = Literal["acp", "command", "builtin", "manual", "desktop"]
+ContextWindow = Annotated[int, Field(ge=256, le=100_000_000)]
 
 
 class McpServer(Frozen):
@@ -40,6 +41,8 @@ class AgentSpec(Frozen):
     mcp: dict[str, McpServer] = {}
     # A `builtin` agent's turn ends after this many model calls in a row that write no file.
     max_idle_calls: int = Field(default=40, ge=1)
+    # The tokens that a `builtin` agent's model takes, where its name does not tell.
+    context_window: ContextWindow | None = None
     pass_env: tuple[str, ...] = ()
     # Paths that it may read in the sandbox, such as its own code.
     readable: tuple[str, ...] = ()

@@ -79,6 +79,8 @@ class RunSpec(Frozen):
     unconfined: str | None = None
     # The user's commit under `base`, when that holds their uncommitted changes.
     dirty_on: str | None = None
+    # The first paths of the uncommitted changes that it started without.
+    left_out: tuple[str, ...] = ()
     # The branch that it began on, which updates come from and pull requests go to.
     base_branch: str | None = None
     # The accepted run that this one follows up, and the issue whose text is the goal.
@@ -344,6 +346,8 @@ class Run(WithDerivedFields):
     base_branch: str | None = None
     follows: str | None = None
     issue: str | None = None
+    session_id: str | None = None  # Of the chat that it was started from.
+    left_out: tuple[str, ...] = ()  # Paths with uncommitted changes that it started without; at most 100.
     squash: bool = False
     pull_request: str | None = None
     # Why the agent changed tests or disputes a finding, in its own words.
@@ -407,7 +411,7 @@ class Run(WithDerivedFields):
 
 _SHOWN_OF_SPEC = (
     *("goal", "base", "branch", "notes_dir", "repo", "member_repos", "project_id", "needs"),
-    *("base_branch", "follows", "issue", "squash"),
+    *("base_branch", "follows", "issue", "squash", "left_out"),
 )
 _SHOWN_AS_IS = (
     *("id", "phase", "owner", "reason", "cause", "iteration", "head", "waiting_messages"),

@@ -3,6 +3,7 @@
 from sqlalchemy import Boolean, Connection, select, true, update
 
 from gema0.core.accounts import User
+from gema0.core.run import RunSpec
 from gema0.core.session import Message, Session, Todo
 from gema0.store import leases, projects
 from gema0.store.records import Records, Where
@@ -65,6 +66,13 @@ def orphaned(tx: Connection) -> list[str]:
 
 def memory(tx: Connection, session_id: str) -> str | None:
     return tx.scalar(select(sessions.c.memory).where(sessions.c.id == session_id))
+
+
+def origin_of(tx: Connection, run: RunSpec) -> str | None:
+    """Returns the session that a run or its race was started from, unless it has left the run's project."""
+    query = select(sessions.c.id).join(messages.table, messages.c.session_id == sessions.c.id)
+    is_origin = messages.c.run_id.in_(run.race or (run.id,)) & (sessions.c.project_id == run.project_id)
+    return tx.scalar(query.where(is_origin).limit(1)) if run.project_id else None
 
 
 def extend(tx: Connection, message_id: str, text: str) -> None:

@@ -4,16 +4,17 @@ import asyncio
 import json
 from collections import Counter
 from contextlib import AsyncExitStack, aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
+from pydantic import TypeAdapter, ValidationError
 
 from gema0.agents import access, failures, model_choice, own_sandbox
 from gema0.agents.acp import capabilities
 from gema0.agents.acp.client import Client
 from gema0.agents.acp.connection import AcpConnection, AcpError, start
-from gema0.agents.dialog import DialogContext, DialogHistory, Utterance
+from gema0.agents.dialog import DialogContext, DialogHistory, Utterance, show_summary, summarised
 from gema0.agents.protocol import Turn
 from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited, Usage
 from gema0.core.session import Mode
@@ -25,6 +26,7 @@ START_TIMEOUT = 90.0
 LOGIN_TIMEOUT = 20.0
 _CANCEL_TIMEOUT = 2.0
 _MAX_TRANSCRIPT = 60_000
+_MEMORY = TypeAdapter(list[Utterance])
 _CUT_SHORT = ("max_tokens", "max_turn_requests", "cancelled")
 _NO_BROWSER = {"NO_BROWSER": "1", "NO_OPEN_BROWSER": "1"}
 # By default OpenCode never asks for permission.
@@ -52,14 +54,35 @@ class _Session:
 class AcpDialog:
     """Keeps the agent's process between replies. A restarted process is sent the transcript so far."""
 
-    memory = None
-
     def __init__(self, spec: AgentSpec, past: DialogHistory | None = None) -> None:
         self._spec = spec
-        self._history = list(past.said if past else ())
+        self._history, self._is_condensed = list(past.said if past else ()), False
+        with suppress(ValidationError):  # Another kind of agent wrote the memory.
+            if past and past.memory and (remembered := _MEMORY.validate_json(past.memory)):
+                self._history, self._is_condensed = remembered, True
         self._running = AsyncExitStack()
         self._session: _Session | None = None
         self._sent_briefing = ""
+
+    @property
+    def memory(self) -> str | None:
+        """Until the dialog is condensed, the session's messages say it all."""
+        return _MEMORY.dump_json(self._history).decode() if self._is_condensed else None
+
+    async def condense(self, request: str, context: DialogContext) -> Outcome:
+        before = self._history[:]
+        try:
+            outcome = await self.reply(request, replace(context, mode="plan", emit=lambda _: None))
+        finally:
+            self._history = before
+            await self.aclose()
+        if not isinstance(outcome, Finished):
+            return outcome
+        if outcome.cut_short or not outcome.message.strip():
+            return Failed(detail="The agent gave no whole answer. Try again.")
+        self._history, self._is_condensed = summarised(outcome.message), True
+        show_summary(outcome.message, context)
+        return outcome
 
     async def reply(self, text: str, context: DialogContext) -> Outcome:
         workspace = await context.workspace()

@@ -9,9 +9,9 @@ from pydantic_ai import messages as wire
 from gema0.agents import access, providers
 from gema0.agents.builtin.commands import command_tools
 from gema0.agents.builtin.files import FileTools
-from gema0.agents.builtin.history import History
+from gema0.agents.builtin.history import SMALLEST_BUDGET, History, does_not_fit, smaller_budget
 from gema0.agents.builtin.tool_guard import ToolGuard, without_key
-from gema0.agents.dialog import DialogContext, DialogHistory
+from gema0.agents.dialog import DialogContext, DialogHistory, show_summary, summarised
 from gema0.agents.model import Model, TooLong
 from gema0.agents.protocol import Activity, Turn
 from gema0.agents.tool import Tool
@@ -21,7 +21,7 @@ from gema0.core.phases import Role
 
 MOST_CALLS = 500
 _USUAL_WINDOW, _LARGEST_WINDOW = 100_000, 200_000  # Tokens. A larger context only costs more.
-_CHARACTERS_PER_TOKEN = 2.5  # Less than in real text, which leaves room for the tools and the answer.
+_CHARACTERS_PER_TOKEN = 2.5  # Less than in real text, which leaves room for the answer.
 _INSTRUCTIONS = """\
 You are a careful software engineer. Use the tools to look before you change anything, make the smallest \
 change that does the job, and run it to see that it works. Paths are relative to the workspace. \
@@ -81,6 +81,19 @@ class BuiltinDialog:
             guard = ToolGuard([*self._tools, *context.tools, *remote], context, endpoint.key)
             return await self._work(text.encode(errors="replace").decode(), model, guard, context)
 
+    async def condense(self, request: str, context: DialogContext) -> Outcome:
+        try:
+            endpoint = providers.endpoint(self._spec, self._key)
+        except InputError as error:
+            return Failed(detail=str(error))
+        async with Model(endpoint, context.emit, context.spend) as model:
+            answer = await self._history.condensed(model, request, self._budget(model))
+        if not isinstance(answer, str):
+            return answer
+        self._history = History.of(DialogHistory(summarised(answer)))
+        show_summary(answer, context)
+        return Finished(message=answer)
+
     async def _work(self, task: str, model: Model, guard: ToolGuard, context: DialogContext) -> Outcome:
         self._history.messages.append(wire.ModelRequest.user_text_prompt(task))
         idle = 0
@@ -107,20 +120,33 @@ class BuiltinDialog:
         self, task: str, model: Model, guard: ToolGuard, context: DialogContext
     ) -> wire.ModelResponse | RateLimited | Failed:
         instructions = "\n\n".join(filter(None, [_INSTRUCTIONS, _MODES[context.mode], context.briefing]))
-        budget = int(min(model.context_window or _USUAL_WINDOW, _LARGEST_WINDOW) * _CHARACTERS_PER_TOKEN)
-        for _ in range(3):
-            is_long = self._history.size > budget and len(self._history.messages) > 1
-            if is_long and (failure := await self._history.compact(model, task, budget)):
-                return failure
-            answer = await model.answer(self._history.with_instructions(instructions), guard.offered)
+        overhead = len(instructions) + sum(len(f"{t.description}{t.schema}") for t in guard.offered)
+        history, budget = self._history, self._budget(model, overhead)
+        before = history.messages[:]
+        while True:
+            if len(before) > 1 and history.size > max(budget, len(task) + budget // 4):
+                summary = await history.compact(model, task, budget)
+                if not isinstance(summary, str):
+                    return summary
+                show_summary(summary, context)
+            answer = await model.answer(history.with_instructions(instructions), guard.offered)
             if not isinstance(answer, TooLong):
                 return answer
-            if len(self._history.messages) == 1:
+            is_hopeless = len(task) > 2 * answer.share * history.size  # No summary would make room for it.
+            if len(before) == 1 or budget <= SMALLEST_BUDGET or is_hopeless:
                 break
-            budget = self._history.size // 2  # The window is smaller than was assumed.
-        return Failed(
-            detail="The message does not fit the model's context. Shorten it, or use a larger model."
-        )
+            budget = smaller_budget(
+                min(budget, history.size), answer
+            )  # The window is smaller than was assumed.
+        # A message that cannot be sent must cost the dialog nothing, and must not stand in the next one's way.
+        history.messages = before[:-1] if isinstance(before[-1].parts[0], wire.UserPromptPart) else before
+        return does_not_fit(answer)
+
+    def _budget(self, model: Model, overhead: int = 0) -> int:
+        """Returns the characters that the messages may take."""
+        window = self._spec.context_window or min(model.context_window or _USUAL_WINDOW, _LARGEST_WINDOW)
+        whole = int(window * _CHARACTERS_PER_TOKEN)
+        return max(whole - overhead, whole // 2)
 
     async def _use_tools(self, response: wire.ModelResponse, guard: ToolGuard) -> None:
         results: list[str] = []

@@ -6,15 +6,13 @@ from typing import Self
 from pydantic import ValidationError
 from pydantic_ai import messages as wire
 
-from gema0.agents.dialog import DialogHistory
+from gema0.agents.dialog import SUMMARISE, DialogHistory, summarised
 from gema0.agents.model import Model, TooLong
 from gema0.core.agent import Failed, RateLimited
 from gema0.core.text import clip, fenced
 
-_SUMMARISE = (
-    "Summarise this dialog for the agent that goes on with it. Keep what the user wants and has decided, "
-    "the files that were changed and how, what was learnt, what failed, and what is left to do."
-)
+SMALLEST_BUDGET = 400  # Characters.
+_MOST_PARTS = 12
 
 
 @dataclass
@@ -51,7 +49,7 @@ class History:
         assert isinstance(last, wire.ModelRequest)
         return [*earlier, replace(last, instructions=instructions)]
 
-    async def compact(self, model: Model, task: str, budget: int) -> RateLimited | Failed | None:
+    async def compact(self, model: Model, task: str, budget: int) -> str | RateLimited | Failed:
         """Put a summary in place of the older messages. The task and the latest steps stay word for word."""
         cut, kept = len(self.messages), 0
         for index in range(len(self.messages) - 1, 0, -1):
@@ -62,17 +60,49 @@ class History:
                 break
             if isinstance(self.messages[index], wire.ModelResponse):  # A call stays with its result.
                 cut = index
-        older = clip("\n\n".join(map(_text, self.messages[:cut])), budget)
-        request = wire.ModelRequest.user_text_prompt(f"{_SUMMARISE}\n\n{fenced(older)}")
-        answer = await model.answer([request], quietly=True)
+        older = (_text(message).removesuffix(task) for message in self.messages[:cut])
+        summary = await _condensed(model, "\n\n".join(older), SUMMARISE, budget)
+        if isinstance(summary, str):
+            opening = f"{summarised(summary)[0].text}\n\nThe user's latest message:\n\n{task}"
+            self.messages[:cut] = [wire.ModelRequest.user_text_prompt(opening)]
+        return summary
+
+    async def condensed(self, model: Model, request: str, budget: int) -> str | RateLimited | Failed:
+        return await _condensed(model, "\n\n".join(map(_text, self.messages)), request, budget)
+
+
+async def _condensed(model: Model, text: str, request: str, budget: int) -> str | RateLimited | Failed:
+    """Has the model answer a request about a text. A long one is read in parts, each with the last answer."""
+    so_far = ""
+    while text:
+        text = clip(text, _MOST_PARTS * budget)
+        part = f"{so_far}\n\n{text[:budget]}"
+        answer = await model.answer(
+            [wire.ModelRequest.user_text_prompt(f"{fenced(part)}\n\n{request}")], quietly=True
+        )
         if isinstance(answer, RateLimited | Failed):
             return answer
-        summary = clip(older if isinstance(answer, TooLong) else answer.text or older, budget // 4)
-        opening = (
-            f"A summary of the dialog so far:\n{fenced(summary)}\n\nThe user's latest message:\n\n{task}"
-        )
-        self.messages[:cut] = [wire.ModelRequest.user_text_prompt(opening)]
-        return None
+        if isinstance(answer, wire.ModelResponse):
+            so_far, text = answer.text or part, text[budget:]
+        elif budget > SMALLEST_BUDGET:
+            budget = smaller_budget(min(budget, len(text)), answer)
+        else:
+            return does_not_fit(answer)
+        so_far = clip(so_far, budget // 4)
+    return so_far
+
+
+def smaller_budget(refused_size: int, refusal: TooLong) -> int:
+    """Returns the characters to try next. It leaves room for the answer, and for the dialog to go on."""
+    return max(SMALLEST_BUDGET, int(refused_size * refusal.share / 2))
+
+
+def does_not_fit(refusal: TooLong) -> Failed:
+    size = f" of {refusal.window} tokens" if refusal.window else ""
+    return Failed(
+        detail=f"The message does not fit the model's context{size}, with its instructions and tools. "
+        "Shorten it, give the model's server a larger context, or use another model."
+    )
 
 
 def _text(message: wire.ModelMessage) -> str:

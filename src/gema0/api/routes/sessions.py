@@ -5,7 +5,7 @@ from gema0.core.fields import Page
 from gema0.core.run import Run
 from gema0.core.session import Message, Session, Todo
 from gema0.service.runs import runs
-from gema0.service.sessions import interruptions, moves, sessions
+from gema0.service.sessions import handover, interruptions, moves, sessions
 from gema0.service.sessions.replies import Prompt
 
 router = APIRouter(prefix=f"{V2}/sessions")
@@ -56,6 +56,12 @@ async def send_prompt(replies: Replier, caller: Caller, session_id: str, prompt:
     return await replies.prompt(caller, session_id, prompt)
 
 
+@router.post("/{session_id}/compact", status_code=202)
+async def compact_dialog(replies: Replier, caller: Caller, session_id: str) -> Session:
+    """Puts a summary in place of what the agent remembers. It ends as a reply does, and the messages stay."""
+    return await replies.compact(caller, session_id)
+
+
 @router.post("/{session_id}/abort")
 async def abort_reply(app: App, caller: Caller, session_id: str) -> Session:
     return await interruptions.abort(app, caller, session_id)
@@ -78,8 +84,22 @@ async def answer_permission(
 
 @router.post("/{session_id}/runs", status_code=201)
 async def hand_to_loop(app: App, caller: Caller, session_id: str, params: runs.RunOptions) -> Run:
-    """Starts a run, and shows it among the session's messages."""
-    return await sessions.start_run(app, caller, session_id, params)
+    """Starts a run, and shows it among the session's messages. Its agents are told the dialog."""
+    return await handover.start_run(app, caller, session_id, params)
+
+
+@router.post("/{session_id}/goal")
+async def draft_goal(app: App, caller: Caller, session_id: str) -> handover.DraftGoal:
+    """Has the session's agent word a run's goal from the dialog. Nothing is stored."""
+    return await handover.draft_goal(app, caller, session_id)
+
+
+@router.get("/{session_id}/uncommitted")
+async def list_uncommitted(
+    app: App, caller: Caller, session_id: str, repo_path: str | None = None
+) -> Page[str]:
+    """The paths whose changes a run gets only with `include_dirty`."""
+    return await handover.uncommitted(app, caller, session_id, repo_path)
 
 
 @router.get("/{session_id}/todos")

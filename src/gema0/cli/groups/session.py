@@ -1,5 +1,6 @@
 import asyncio
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
 from gema0.service.projects import feed, projects
 from gema0.service.sessions import interruptions, sessions
-from gema0.service.sessions.replies import Prompt, replying
+from gema0.service.sessions.replies import Prompt, Replies, replying
 
 app = typer.Typer()
 _COLUMNS = ("id", "title", "project_id", "agent", "mode")
@@ -72,19 +73,16 @@ async def prompt(
     me: Admin, session: Named, text: Annotated[str, typer.Argument(metavar="TEXT", help="What to say.")]
 ) -> None:
     """Say something, and follow the reply. With no terminal, whatever needs permission is refused."""
+    status = await _reply(me, session, lambda replies: replies.prompt(me.user, session, me.request(Prompt)))
+    raise typer.Exit(status)
 
-    async def identify() -> User:
-        return me.user
 
-    event_filter = await feed.opened(me.app, me.user, feed.EventFilter(session_id=session))
-    async with replying(me.app) as replies, aclosing(feed.follow(me.app, identify, event_filter)) as batches:
-        await replies.prompt(me.user, session, me.request(Prompt))
-        async for batch in batches:
-            for stream_event in batch:
-                if stream_event.kind == "session.replied":
-                    raise typer.Exit(Exit.OK if stream_event.data["status"] == "done" else Exit.NOT_VERIFIED)
-                await _follow(me.app, me.user, session, stream_event)
-    raise typer.Exit(Exit.NOT_VERIFIED)
+@command(app, session=sessions.find)
+async def compact(me: Admin, session: Named) -> Output:
+    """Put a summary in place of what the agent remembers. The messages stay."""
+    status = await _reply(me, session, lambda replies: replies.compact(me.user, session))
+    text = "The dialog is compacted." if status is Exit.OK else "The dialog is as it was."
+    return Output({"compacted": status is Exit.OK}, text, status)
 
 
 @command(app, session=sessions.find)
@@ -121,6 +119,21 @@ async def delete(me: Admin, session: Named) -> str:
     """Delete a session, with its messages and todos."""
     await sessions.delete(me.app, me.user, session)
     return "The session is deleted."
+
+
+async def _reply(me: Admin, session_id: str, begin: Callable[[Replies], Awaitable[object]]) -> Exit:
+    async def identify() -> User:
+        return me.user
+
+    event_filter = await feed.opened(me.app, me.user, feed.EventFilter(session_id=session_id))
+    async with replying(me.app) as replies, aclosing(feed.follow(me.app, identify, event_filter)) as batches:
+        await begin(replies)
+        async for batch in batches:
+            for stream_event in batch:
+                if stream_event.kind == "session.replied":
+                    return Exit.OK if stream_event.data["status"] == "done" else Exit.NOT_VERIFIED
+                await _follow(me.app, me.user, session_id, stream_event)
+    return Exit.NOT_VERIFIED
 
 
 async def _follow(app: Installation, me: User, session_id: str, stream_event: StreamEvent) -> None:

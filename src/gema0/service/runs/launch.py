@@ -57,6 +57,7 @@ class RunRequest:
     is_base_by_choice: bool = False  # A person named `base`, and the checkout may be elsewhere.
     issue: str | None = None  # The URL of the issue that the goal came from.
     race: Sequence[str] = ()  # The other agents that get the same goal.
+    background: str = ""  # What its agents should know besides the goal.
 
 
 async def specify(
@@ -96,10 +97,11 @@ async def specify(
     async with scratch_git(app.home, repo) as private_git:
         hidden = rules.hidden_folder(configuration, repo.root)
         not_work = paths_inside(repo.root, str(notes), hidden, str(app.home.path))
-        if request.base is None:
-            base = await _base(
-                private_git, head, not_work, echo, include_dirty=request.include_dirty or in_place
-            )
+        left_out: tuple[str, ...] = ()
+        if request.base is None and (request.include_dirty or in_place):
+            base = await _with_uncommitted(private_git, head, not_work, echo)
+        elif not in_place:
+            left_out = await _left_out(repo, request, not_work, echo)
         configuration = await rules.completed(configuration, private_git, base, echo)
         unconfined = await app.why_unconfined()
         if base != head:
@@ -124,12 +126,13 @@ async def specify(
         invariants=tuple(
             dict.fromkeys([*(project.invariants if project else ()), *configuration.invariants])
         ),
-        background=background,
+        background=f"{request.background}\n\n{background}".strip(),
         notify=configuration.notify,
         project_id=project.id if project else request.project_id,
         in_place=in_place,
         unconfined=unconfined,
         needs=(app.home.label,) if app.db.is_shared else (),
+        left_out=left_out,
         dirty_on=head if base != head else None,
     )
     _announce(app, spec, echo)
@@ -214,35 +217,48 @@ async def _branch_of(repo: Repository, base: str | None) -> str | None:
     return found.split("/", 2)[2] if found.startswith(("refs/heads/", "refs/remotes/")) else None
 
 
-async def _base(
-    private_git: PrivateGitDir, head: str, not_work: list[str], echo: Echo, *, include_dirty: bool
-) -> str:
-    """HEAD, or a commit on top of it with the user's uncommitted changes. Their checkout is not touched."""
+async def uncommitted(repo: Repository, not_work: Sequence[str] = ()) -> list[str]:
+    """Returns the paths of the user's uncommitted work."""
     ours = tuple(f"{path}/" for path in not_work)
-    dirty = [path for path in await private_git.repo.dirty_paths() if not f"{path}/".startswith(ours)]
-    if include_dirty:
-        snapshot = await snapshot_of_checkout(private_git, head, not_work)
-        tree, withheld = await withhold(private_git, snapshot, base=head, parent=head)
-        if withheld:
-            raise InputError(
-                f"Starting from the uncommitted changes would commit {withheld[0].located} "
-                "Add it to .gitignore, and name it under `carry` if the checks need it; or commit it yourself."
-            )
-        if tree != await private_git.tree_of(head):
-            taken = listed([change.path for change in await private_git.changes(head, tree)])
-            echo(f"Starting from your uncommitted changes. They will land with the work: {taken}.")
-            return await private_git.commit(
-                tree, [head], "Changes that were uncommitted when the run began\n"
-            )
-    elif left_out := [
-        path for path in dirty if Path(path).name != config.REPO_CONFIG and "__pycache__/" not in path
-    ]:
-        echo(
-            f"Starting from HEAD, without your uncommitted changes in {counted(len(left_out), 'path')} "
-            f"({', '.join(left_out[:3])})."
+    return [
+        path
+        for path in await repo.dirty_paths()
+        if not f"{path}/".startswith(ours)
+        and Path(path).name != config.REPO_CONFIG
+        and "__pycache__/" not in path
+    ]
+
+
+async def _with_uncommitted(private_git: PrivateGitDir, head: str, not_work: list[str], echo: Echo) -> str:
+    """A commit on top of HEAD with the user's uncommitted changes, if any. Their checkout is not touched."""
+    snapshot = await snapshot_of_checkout(private_git, head, not_work)
+    tree, withheld = await withhold(private_git, snapshot, base=head, parent=head)
+    if withheld:
+        raise InputError(
+            f"Starting from the uncommitted changes would commit {withheld[0].located} "
+            "Add it to .gitignore, and name it under `carry` if the checks need it; or commit it yourself."
         )
+    if tree == await private_git.tree_of(head):
+        return head
+    taken = listed([change.path for change in await private_git.changes(head, tree)])
+    echo(f"Starting from your uncommitted changes. They will land with the work: {taken}.")
+    return await private_git.commit(tree, [head], "Changes that were uncommitted when the run began\n")
+
+
+async def _left_out(
+    repo: Repository, request: RunRequest, not_work: list[str], echo: Echo
+) -> tuple[str, ...]:
+    if request.base and not (request.is_base_by_choice or request.base == "HEAD"):
+        return ()  # A plan or an earlier run chose the base, and the checkout has no part in it.
+    paths = await uncommitted(repo, not_work)
+    if paths:
+        echo(
+            f"Starting from {request.base or 'HEAD'}, without your uncommitted changes in "
+            f"{counted(len(paths), 'path')} ({', '.join(paths[:3])})."
+        )
+    if paths and not request.base:
         echo(TerminalAdvice("Add --include-dirty to start from them."))
-    return head
+    return tuple(paths[:100])
 
 
 async def ready_checkout(

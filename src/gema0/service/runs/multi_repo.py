@@ -36,8 +36,6 @@ async def across(app: Installation, request: RunRequest, others: Sequence[Path],
         combined, members[0], own_rules, but=request.flags.keys() | config.variables_layer().keys()
     )
     echo(f"The agent and the checks work in a folder that holds {', '.join(combined.bases)}.")
-    if dirty := await combined.dirty_paths():
-        echo(f"Starting from each HEAD, without uncommitted changes such as {dirty[0]}.")
     return replace(request, repo=combined.address, base="HEAD", rules=configuration)
 
 

@@ -1,6 +1,7 @@
 """Runs as a signed-in user sees them. They are submitted here, and a worker takes them from the queue."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -118,11 +119,13 @@ async def create(
     options: RunOptions,
     *,
     source: str = "",
+    background: str = "",
     also: Callable[[Connection, RunState], None] = lambda tx, run: None,
 ) -> Run:
     """Submits a run. `also` is called in the transaction that records it."""
     project, notices = await projects.get(app, caller, project_id, "edit"), list[str]()
     request = await _request(app, project, options, notices.append)
+    request = replace(request, background=background)
     run, *rivals = await submit.for_queue(app, request, notices.append, source=source, labels=options.labels)
     run = run.replace(spec=run.spec.replace(plan_item_id=options.plan_item_id))
 

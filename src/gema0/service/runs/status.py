@@ -11,7 +11,7 @@ from gema0.core.run import Run, RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
 from gema0.service.runs import attachments, standings
-from gema0.store import events, leases, races, receipts, run_messages, runs, switches
+from gema0.store import events, leases, races, receipts, run_messages, runs, sessions, switches
 from gema0.workspace.watch import woken
 
 _RECENT = 200
@@ -85,5 +85,6 @@ def _alone(tx: Connection, run: RunState) -> Run:
         discarded=outcome.discarded_at is not None,
         pull_request=outcome.pull_request and outcome.pull_request.url,
         waiting_messages=(*run.waiting_messages, *(each.text for each in run_messages.waiting(tx, run.id))),
+        session_id=sessions.origin_of(tx, run.spec),
         receipts=receipts.count(tx, run.id),
     )

@@ -17,7 +17,7 @@ from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos
 from gema0.service.runs import launch, runs, status, submit, verification
 from gema0.service.scheduler import control
-from gema0.service.sessions import sessions
+from gema0.service.sessions import handover
 from gema0.service.sessions.tools import SessionTools
 from gema0.store import run_queue
 from gema0.workspace import clock
@@ -59,7 +59,7 @@ class RunTools:
         if self.tools:
             options = await self.tools.run_options(goal, plan_item, checks, repo_path)
             options = options.replace(agent=agent or None, include_dirty=include_dirty)
-            also = partial(sessions.show_run, self.caller, self.tools.session.id)
+            also = partial(handover.show_run, self.caller, self.tools.session.id)
             project_id = await self.tools.project_id()
             run_id = (
                 await runs.create(self.app, self.caller, project_id, options, source=self.source, also=also)

@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from gema0.agents.dialog import Dialog, DialogContext, Permission
+from gema0.agents.dialog import SUMMARISE, Dialog, DialogContext, Permission
 from gema0.core.accounts import User
 from gema0.core.agent import AgentSpec, Outcome
 from gema0.core.errors import InputError
@@ -15,7 +15,7 @@ from gema0.core.project import Project
 from gema0.core.session import Message, Session
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
-from gema0.service.projects import workspaces
+from gema0.service.sessions.agent_setup import exec_env_for
 from gema0.service.sessions.briefing import briefing
 from gema0.service.sessions.tools import SessionTools
 from gema0.service.sessions.transcript import Transcript
@@ -37,13 +37,16 @@ class Reply:
     session: Session
     project: Project | None
     spec: AgentSpec
-    asked: Message
+    asked: Message | None  # None asks for a summary in place of the dialog.
     lease: Lease
 
     async def given_by(self, dialog: Dialog) -> Outcome | None:
         """Has the dialog give this reply. Returns None if it was ended from outside."""
         transcript = Transcript(self.app.db, self.lease, self.session, await self.app.masker())
-        answering = asyncio.create_task(dialog.reply(self.asked.text, await self._context(transcript)))
+        context = await self._context(transcript)
+        answering = asyncio.create_task(
+            dialog.reply(self.asked.text, context) if self.asked else dialog.condense(SUMMARISE, context)
+        )
         tasks = [answering, asyncio.create_task(self._watch()), asyncio.create_task(self._stream(transcript))]
         ending = "interrupted"
         try:
@@ -60,7 +63,9 @@ class Reply:
 
     async def _context(self, transcript: Transcript) -> DialogContext:
         app, session, project = self.app, self.session, self.project
-        exec_env = await self._exec_env(project) if project and project.workspace else None
+        exec_env = (
+            await exec_env_for(app, session, project, self.spec) if project and project.workspace else None
+        )
 
         async def workspace() -> ExecEnv | None:
             is_in_place = await app.db.read(self._is_in_place)
@@ -80,14 +85,8 @@ class Reply:
             ask=partial(self._ask, transcript),
             briefing=await app.mask(told),
             tools=SessionTools(app, self.caller, session, self.spec.name).all(),
-            empty_dir=None if exec_env else await self._exec_env(None),
+            empty_dir=None if exec_env else await exec_env_for(app, session, None, self.spec),
         )
-
-    async def _exec_env(self, project: Project | None) -> ExecEnv:
-        folder = workspaces.folder_of(project) if project else workspaces.empty_dir(self.app, self.session.id)
-        exec_env = await workspaces.exec_env_in(self.app, folder, self.session.id, self.spec.pass_env)
-        key = await self.app.runtime.key_of(self.spec)
-        return exec_env.with_env(self.spec.key_variables(key))
 
     def _is_in_place(self, tx: Connection) -> bool:
         """True if the session, its workspace and the user's rights are still those that the reply began with."""

@@ -1,23 +1,18 @@
 """Sessions and their todos."""
 
 import asyncio
-from functools import partial
 
 from sqlalchemy import Connection
 
 from gema0.core.accounts import User
 from gema0.core.errors import InputError
 from gema0.core.fields import Change, Id, Name, Page, Paging, Sentence, Title
-from gema0.core.options import Place, given_in
-from gema0.core.run import Run, RunState
 from gema0.core.session import Message, Mode, Session, Todo, TodoStatus
 from gema0.core.text import one_line
 from gema0.service.accounts import access, agents
 from gema0.service.installation import Installation
 from gema0.service.projects import workspaces
 from gema0.service.runs import status
-from gema0.service.runs.runs import RunOptions
-from gema0.service.runs.runs import create as create_run
 from gema0.service.sessions import interruptions, moves
 from gema0.store import runs
 from gema0.store import sessions as store
@@ -204,23 +199,3 @@ def _as_seen_from(tx: Connection, session: Session, found: list[Todo]) -> list[T
     links = plan.c.id.in_([todo.plan_item_id for todo in found if todo.plan_item_id])
     here = {item.id for item in plan.all(tx, links, plan.c.project_id == session.project_id)}
     return [todo if todo.plan_item_id in here else todo.replace(plan_item_id=None) for todo in found]
-
-
-async def start_run(app: Installation, caller: User, session_id: str, options: RunOptions) -> Run:
-    session = await app.db.read(access.session, caller, session_id, "edit")
-    if session.project_id is None:
-        raise InputError(
-            "A run needs a repository. Attach this session to a project first.", code="WORKSPACE_NOT_SET"
-        )
-    item = await app.db.read(plan.first, plan.c.id == options.plan_item_id)
-    agent = given_in(options, Place.API).get("agent") or (item.agent if item else None) or session.agent
-    options = options.replace(agent=agent)
-    return await create_run(
-        app, caller, session.project_id, options, also=partial(show_run, caller, session_id)
-    )
-
-
-def show_run(caller: User, session_id: str, tx: Connection, run: RunState) -> None:
-    """Adds the run to the session's messages."""
-    message = Message(session_id=session_id, role="run", text=run.spec.goal, run_id=run.id)
-    interruptions.emit_message(tx, access.session(tx, caller, session_id, "edit"), messages.add(tx, message))

@@ -8,11 +8,12 @@ from gema0.core.accounts import User
 from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.fields import Paging
 from gema0.core.session import Session
+from gema0.core.text import listed
 from gema0.service.installation import Installation
 from gema0.service.plans import plan_items
 from gema0.service.projects import projects, transfers
 from gema0.service.runs import runs
-from gema0.service.sessions import sessions
+from gema0.service.sessions import handover, sessions
 from gema0.service.sessions.briefing import item_line, todo_line
 
 Priority = Literal["high", "medium", "low"]
@@ -119,14 +120,24 @@ class SessionTools:
         return "Recorded."
 
     async def start_run(
-        self, goal: str = "", plan_item: str = "", checks: tuple[str, ...] = (), repo_path: str = ""
+        self,
+        goal: str = "",
+        plan_item: str = "",
+        checks: tuple[str, ...] = (),
+        repo_path: str = "",
+        include_dirty: bool = False,
     ) -> str:
-        """Hand a goal or a plan item to the verified loop. It works on a branch, and the user sees the result."""
+        """Hand a goal or a plan item to the verified loop. It works on a branch, and the user sees the result.
+
+        It starts from HEAD. Set `include_dirty` if it should build on uncommitted edits, such as yours.
+        """
         await self.project_id()
-        run = await sessions.start_run(
-            self.app, self.caller, self.session.id, await self.run_options(goal, plan_item, checks, repo_path)
+        options = (await self.run_options(goal, plan_item, checks, repo_path)).replace(
+            include_dirty=include_dirty
         )
-        return f"The run {run.id} is queued, for the branch {run.branch}."
+        run = await handover.start_run(self.app, self.caller, self.session.id, options)
+        without = f" It lacks the uncommitted changes in {listed(run.left_out)}." * bool(run.left_out)
+        return f"The run {run.id} is queued, for the branch {run.branch}.{without}"
 
     async def git_clone(self, url: str, repo_path: str = "") -> str:
         """Clone a repository into the workspace and register it. An SSH URL uses the key that is bound to you."""
