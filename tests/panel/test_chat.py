@@ -51,6 +51,8 @@ async def test_a_run_from_a_chat_gets_its_decisions_and_its_edits(admin, panel, 
         heads = [repo.git("show", f"{run['branch']}:many.py")[:3] for run in (included, without)]
         assert (included["phase"], heads) == ("done", ["new", "old"])
         assert repo.git("status", "--porcelain").strip() == "M many.py"
+        await admin.post(f"runs/{included['id']}/accept")
+        assert (repo.git("status", "--porcelain"), repo.read("many.py")[:3]) == ("", "new")
 
         await panel.visit(f"/runs/{included['id']}")
         await panel.link("Its chat").click()

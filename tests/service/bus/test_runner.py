@@ -36,6 +36,7 @@ async def test_a_blocked_task_is_answered_from_the_server(bus):
         task = await bus.until(await bus.add("paint"), "blocked")
         assert task["reason"] == "agent_blocked" and "Which colour?" in task["detail"]
         assert f"gema0 task resume {task['id'][-6:]} --message" in task["detail"]
+        assert "is blank" in await bus.admin.refused("POST", f"tasks/{task['id']}/resume", message="\u200b")
         await bus.admin.post(f"tasks/{task['id']}/resume", message="Use blue")
         done = await bus.until(task, "done")
     assert [entry["claim"] for entry in done["progress"]["history"]] == ["blocked", "done"]

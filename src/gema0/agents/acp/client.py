@@ -51,6 +51,7 @@ class Client:
     _asking: set[asyncio.Task[bool]] = field(default_factory=set)
     _message_ended: bool = False
     _last_title: str = ""
+    _asked_diff: dict[str, str] = field(default_factory=dict)  # Of the last request, by its call.
     _cost: float = 0.0
     _last_call: tuple[object, object] = (None, None)
 
@@ -58,6 +59,7 @@ class Client:
         self.context, self.last_message, self._last_chunk = context, "", ""
         self.limit_resets_in, self._failed, self._aborted = None, False, False
         self.usage, self.is_out_of_budget = ClaudeUsage(context.spend), False
+        self._asked_diff = {}
 
     @property
     def error(self) -> str | None:
@@ -133,10 +135,9 @@ class Client:
                 context.emit(Activity("result", "", call=str(call_id), status=status))
 
     def _show_tool(self, title: str, context: DialogContext, call: dict[Any, Any]) -> None:
-        self._last_title = title
-        context.emit(
-            Activity("tool", one_line(title, 200), edits.claimed_diff(call), str(call.get("toolCallId")))
-        )
+        self._last_title, call_id = title, str(call.get("toolCallId"))
+        diff = self._asked_diff.get(call_id) or edits.claimed_diff(call)
+        context.emit(Activity("tool", one_line(title, 200), diff, call_id))
 
     async def _answer_permission(self, params: dict[str, Any]) -> dict[str, Any]:
         call, options, context = params.get("toolCall"), params.get("options"), self.context
@@ -185,7 +186,9 @@ class Client:
         if context.mode != "act" or (exec_env := await context.workspace()) is None:
             return await context.allows(permission)
         stamps = edits.stamps(call, exec_env)
-        if allowed := await context.allows(replace(permission, diff=await edits.real_diff(call, exec_env))):
+        diff = await edits.real_diff(call, exec_env)
+        self._asked_diff = {permission.call: diff}
+        if allowed := await context.allows(replace(permission, diff=diff)):
             edits.refuse_changed(stamps)
         return allowed
 

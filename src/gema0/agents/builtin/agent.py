@@ -123,8 +123,9 @@ class BuiltinDialog:
         overhead = len(instructions) + sum(len(f"{t.description}{t.schema}") for t in guard.offered)
         history, budget = self._history, self._budget(model, overhead)
         before = history.messages[:]
+        is_long = len(before) > 1 and history.size > max(budget, len(task) + budget // 4)
         while True:
-            if len(before) > 1 and history.size > max(budget, len(task) + budget // 4):
+            if is_long:
                 summary = await history.compact(model, task, budget)
                 if not isinstance(summary, str):
                     return summary
@@ -135,9 +136,8 @@ class BuiltinDialog:
             is_hopeless = len(task) > 2 * answer.share * history.size  # No summary would make room for it.
             if len(before) == 1 or budget <= SMALLEST_BUDGET or is_hopeless:
                 break
-            budget = smaller_budget(
-                min(budget, history.size), answer
-            )  # The window is smaller than was assumed.
+            # The window is smaller than was assumed.
+            budget, is_long = smaller_budget(min(budget, history.size), answer), True
         # A message that cannot be sent must cost the dialog nothing, and must not stand in the next one's way.
         history.messages = before[:-1] if isinstance(before[-1].parts[0], wire.UserPromptPart) else before
         return does_not_fit(answer)

@@ -70,9 +70,10 @@ class Transcript:
     def ask(self, permission: Permission) -> Message:
         self.end_speech()
         whole = self._shown(permission.shown, None)
-        if permission.diff:  # The call was announced with what its agent claims to change.
-            calls = self._open_tools.get(permission.call, [])
-            calls[:] = [tool.replace(diff=whole) for tool in calls]
+        if permission.diff and (calls := self._open_tools.get(permission.call)):
+            calls[-1] = calls[-1].replace(
+                diff=whole
+            )  # It was announced with what its agent claims to change.
         shown = {"text": self._shown(permission.title), "diff" if permission.diff else "detail": whole}
         return self._add(role="permission", status="pending", **shown)
 
