@@ -59,21 +59,22 @@ class Replies:
 
     async def prompt(self, caller: User, session_id: str, prompt: Prompt) -> Message:
         """Returns the user's message once it is stored. The reply follows on the event stream."""
-        text = (await self.app.mask(printable(prompt.text))).strip()
-        if is_blank(text):
-            raise InputError("The prompt is empty. Say what you want.")
-        await self._begin(caller, session_id, asked := Message(session_id=session_id, role="user", text=text))
+        asked = (await self._begin(caller, session_id, prompt.text)).asked
+        assert asked
         return asked
 
     async def compact(self, caller: User, session_id: str) -> Session:
         """Has the agent put a summary in place of what it remembers. That goes on as a reply does."""
-        return await self._begin(caller, session_id, None)
+        return (await self._begin(caller, session_id, None)).session.replace(is_replying=True)
 
-    async def _begin(self, caller: User, session_id: str, asked: Message | None) -> Session:
+    async def _begin(self, caller: User, session_id: str, typed: str | None) -> Reply:
         app = self.app
         spec = await agents.for_dialog(
             app, (await app.db.read(access.session, caller, session_id, "edit")).agent
         )
+        text = (await app.mask(printable(typed or ""))).strip()
+        if typed is not None and is_blank(text):
+            raise InputError("The prompt is empty. Say what you want.")
         if len(self._tasks) >= MOST_AT_ONCE:
             raise InputError(
                 f"{MOST_AT_ONCE} replies are under way here. Try again in a moment.", code="TOO_MANY_ATTEMPTS"
@@ -85,12 +86,13 @@ class Replies:
             if session.is_replying:
                 raise ConflictError("The agent is still replying in this session. Wait for it, or abort it.")
             project = access.project(tx, caller, session.project_id) if session.project_id else None
-            if not (asked or spoken_in(tx, session_id)):
+            if not (text or spoken_in(tx, session_id)):
                 raise ConflictError("Nothing has been said in this session, so there is nothing to compact.")
-            title = session.title or one_line(asked.text if asked else "", 60)
+            title = session.title or one_line(text, 60)
             session, lease = sessions.change(tx, session_id, title=title), store.begin_reply(tx, session_id)
-            kind = "session.prompted" if asked else "session.compacted"
+            kind = "session.prompted" if text else "session.compacted"
             access.announce(tx, caller, kind, session.project_id, session_id, id=session_id)
+            asked = Message(session_id=session_id, role="user", text=text) if text else None
             if asked:
                 interruptions.emit_message(tx, session, messages.add(tx, asked))
             return Reply(app, caller, session, project, spec, asked, lease)
@@ -99,7 +101,7 @@ class Replies:
         with retrying_disconnects(leases.SECONDS):
             self._tasks.add(task := asyncio.create_task(self._answer(reply)))
         task.add_done_callback(self._tasks.discard)
-        return reply.session.replace(is_replying=True)
+        return reply
 
     async def clean_up_periodically(self) -> None:
         while True:
