@@ -93,6 +93,8 @@ ROUTES = {
     f"PATCH {S}": patch(title="Mine"),
     f"DELETE {S}": Row(GONE),
     f"POST {S}/prompt": Row(CONFLICT, {"text": "permit('edit')"}),
+    f"POST {S}/compact": Row(CONFLICT, after=("silent_agent",)),
+    f"POST {S}/goal": Row(SAME),
     f"POST {S}/abort": Row(SAME, after=("message_id",)),
     f"POST {S}/permissions/{{message_id}}": Row(CONFLICT, {"allow": True}),
     f"POST {S}/todos": Row(ANOTHER, {"content": "New"}),

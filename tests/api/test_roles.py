@@ -122,6 +122,9 @@ ROUTES = {
     f"DELETE {S}": (MANAGERS,),  # Another user began it.
     f"POST {S}/prompt": (EDITORS, {"text": " "}),
     f"POST {S}/abort": (EDITORS,),
+    f"POST {S}/compact": (EDITORS,),
+    f"POST {S}/goal": (EDITORS,),
+    f"GET {S}/uncommitted": (EDITORS,),
     f"GET {S}/messages": (READERS,),
     f"POST {S}/permissions/{{message_id}}": (EDITORS, {"allow": True}),
     f"POST {S}/runs": (EDITORS, {}),

@@ -122,6 +122,13 @@ class FreshThings:
         await self._post("sessions/{session_id}/prompt", text="permit('edit')")
         return (await question_in(self.admin, {"id": await self.get("session_id")}))["id"]
 
+    async def silent_agent(self):
+        """The session has a dialog, and an agent whose replies never end."""
+        agent = await self._post("agents", name=await self.new(), kind="acp", command="cat > /dev/null")
+        await self.admin.patch(await self.filled("sessions/{session_id}"), agent=agent["name"])
+        await self._post("sessions/{session_id}/prompt", text="Hello")
+        await self._post("sessions/{session_id}/abort")
+
     async def todo_id(self):
         return (await self._post("sessions/{session_id}/todos", content="Todo"))["id"]
 

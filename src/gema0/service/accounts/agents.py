@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from gema0.agents import presets, providers
 from gema0.core.accounts import User
-from gema0.core.agent import AgentKind, AgentSpec, McpServer
+from gema0.core.agent import AgentKind, AgentSpec, ContextWindow, McpServer
 from gema0.core.errors import ConflictError, InputError, NotFoundError
 from gema0.core.fields import Change, Location, Name, Names, Page, Sentence, explained
 from gema0.core.frozen import Frozen
@@ -31,6 +31,7 @@ class AgentChange(Change):
     command: Sentence | None = None
     model: Name | None = None
     base_url: Location | None = None
+    context_window: ContextWindow | None = None  # In tokens, for a builtin agent.
     # Never returned. A program gets it in the variable that `api_key_env` names.
     api_key: ApiKey | None = Field(None, repr=False)
     api_key_env: Annotated[str, StringConstraints(pattern=_VARIABLE)] | None = None
@@ -52,6 +53,7 @@ class Agent(Frozen):
     is_default: bool
     holds_dialogs: bool
     model: str | None
+    context_window: int | None
     has_api_key: bool
     # These may hold what only those who manage agents should see, and are empty for others.
     command: str | None = None
@@ -83,6 +85,7 @@ async def listed(app: Installation, caller: User) -> Page[Agent]:
                 is_default=name == config.agent,
                 holds_dialogs=spec.kind in _DIALOG_KINDS,
                 model=spec.model,
+                context_window=spec.context_window,
                 has_api_key=spec.key_is_stored,
                 **{field: getattr(spec, field) for field in details},
             )

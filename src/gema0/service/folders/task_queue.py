@@ -148,8 +148,8 @@ def _outcome(run: RunState) -> str:
     ]
     if run.whole_report and run.whole_report.summary:
         lines.append(f"- The agent says: {one_line(run.whole_report.summary, 1000)}")
-    if run.verdict:
-        lines.append(f"- Result: {run.verdict.headline}")
+    if verdict := run.verdict_on_head:
+        lines.append(f"- Result: {verdict.headline}")
     if run.is_answered and run.report:
         return "\n".join([lines[0], "- The agent's answer:", "", run.report.summary])
     lines.append(
