@@ -81,13 +81,15 @@ class AnyOrder(RuleBasedStateMachine):
     # What a person does.
 
     @initialize(
-        limits=st.sampled_from([(None, None), (7, None), (3, None), (None, 12)]), turns=st.integers(0, 4)
+        limits=st.sampled_from([(None, None), (7, None), (3, None), (None, 12)]),
+        merges=st.lists(st.sampled_from(["clean", "clean", "conflict"]), max_size=6),
     )
-    def start_with(self, limits, turns):
+    def start_with(self, limits, merges):
         self.start(limits)
-        for _ in range(turns):
-            self.hold(6)
+        for how in merges:
+            self.hold(3)
             self.turn(0, "done")
+            self.cycle(how)
 
     @rule(limits=st.sampled_from([None, None, (2, None)]))
     def start(self, limits):

@@ -15,17 +15,6 @@ from tests.support.waiting import eventually
 
 
 @pytest.fixture
-def repo(tmp_path):
-    return Checkout.create(tmp_path / "repo", {"list": "first\n"})
-
-
-@pytest.fixture
-async def admin():
-    async with running_server() as client:
-        yield client
-
-
-@pytest.fixture
 async def serving():
     async with running_server(worker=True) as client:
         yield client

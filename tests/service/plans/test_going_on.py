@@ -5,18 +5,12 @@ from itertools import groupby
 import pytest
 
 from gema0.store import events
-from tests.support.checkout import Checkout
 from tests.support.plans import ASKS, OWN_FILE, Plan, agent, titles
 from tests.support.scripts import agents_file, rate_limit
 from tests.support.server import running_server
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.both_databases
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Checkout.create(tmp_path / "repo", {"list": "first\n"})
 
 
 async def test_the_servers_capacity_bounds_a_plan(repo, tmp_path, monkeypatch):

@@ -22,17 +22,6 @@ ADD = "open('list', 'a').write(title + '\\n')\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif title not in Path('list').read_text(): {ADD}"
 
 
-@pytest.fixture
-def repo(tmp_path):
-    return Checkout.create(tmp_path / "repo", {"list": "first\n"})
-
-
-@pytest.fixture
-async def admin():
-    async with running_server() as client:
-        yield client
-
-
 @pytest.mark.both_databases
 async def test_twenty_items_end_as_they_should_however_often_the_supervisor_is_killed(
     admin, repo, tmp_path, home

@@ -10,21 +10,9 @@ from tests.support.command_line import gema0 as cli
 from tests.support.forge import forge
 from tests.support.plans import OWN_FILE, Plan, agent
 from tests.support.scripts import agents_file
-from tests.support.server import running_server
 
 RESOLVE = "Path('list').write_text(''.join(l for l in list(open('list')) if l[0].isalpha()))\n"
 APPEND = f"if is_follow_up: {RESOLVE}elif turn == 2: open('list', 'a').write(title + '\\n')\n"
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Checkout.create(tmp_path / "repo", {"list": "first\n"})
-
-
-@pytest.fixture
-async def admin():
-    async with running_server() as client:
-        yield client
 
 
 async def test_a_plan_lands_no_marker_and_no_empty_commit_and_a_squash_is_one_for_each_item(
