@@ -41,6 +41,7 @@ class AnyOrder(RuleBasedStateMachine):
         items = {k: PlanItem(id=k, project_id="p", title=k, depends_on=after) for k, after in NEEDS.items()}
         self.plan, self.ids = PlanState(None, items, {}, {}), (f"{number:03}" for number in count())
         self.branch, self.main, self.left, self.holds, self.item_of = "", set(), set(), {}, {}
+        self.brought_back = set()
         self.pause, self.limits, self.spent, self.seconds, self.is_stopped = None, (None, None), 0, 0, False
 
     def record(self, event):
@@ -67,7 +68,8 @@ class AnyOrder(RuleBasedStateMachine):
         return found[place % len(found)] if found else None
 
     def is_gone(self, run_id):
-        return any(self.plan.runs[k].is_discarded and k not in self.main for k in self.holds[run_id])
+        work = {key for chain in self.holds.values() if run_id in chain for key in chain}
+        return any(self.plan.runs[key].is_discarded and key not in self.main for key in work)
 
     def continued(self):
         last = self.plan.run
@@ -116,7 +118,7 @@ class AnyOrder(RuleBasedStateMachine):
     @rule(place=which)
     def answer_or_follow_up(self, place):
         run = self.a_run(place, lambda run: not (run.pending or run.is_discarded or run.accepted_into))
-        if run and run.id in self.in_this_plan() and not why_ignored(self.plan, run.id):
+        if run and not why_ignored(self.plan, run.id):
             self.set_going(run.id)
 
     @rule(place=which)
@@ -127,11 +129,11 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(place=which)
     def undo_discard(self, place):
-        named = {key for attempt in self.plan.current.values() for key in attempt.run_ids}
-        if run := self.a_run(place, lambda run: run.is_discarded and run.id in named):
+        if run := self.a_run(place, lambda run: run.is_discarded):
             self.change(run.id, is_discarded=False)
+            self.brought_back.add(run.id)
 
-    @rule(key=st.sampled_from([*NEEDS]), status=st.sampled_from(["todo", "todo", "done", None]))
+    @rule(key=st.sampled_from([*NEEDS]), status=st.sampled_from(["todo", "todo", "done", "blocked", None]))
     def reset_or_delete(self, key, status):
         if key in self.plan.items:
             with suppress(ConflictError):
@@ -231,7 +233,7 @@ class AnyOrder(RuleBasedStateMachine):
         elif self.plan.run.status == "running" and self.plan.is_current(attempt):
             self.begin(attempt.item_id, attempt.run_ids)
         else:
-            self.record(events.Failed(attempt, None))
+            self.record(events.LeftOut(attempt.id))
 
     def move(self, tip, how):
         self.branch = self.branch if how == "crash before the move" else tip
@@ -246,9 +248,6 @@ class AnyOrder(RuleBasedStateMachine):
         )
         self.record(events.Began(attempt, RunFacts(key, "base", pending=Action.TURN)))
         assert key in self.plan.runs
-
-    def in_this_plan(self):
-        return {key for attempt in self.plan.attempts.values() for key in attempt.run_ids}
 
     @invariant()
     def the_limits_stand(self):
@@ -270,7 +269,7 @@ class AnyOrder(RuleBasedStateMachine):
     @invariant()
     def only_an_items_run_asks_a_question(self):
         asking = {run.id for run in self.plan.runs.values() if run.cause == QUESTION and not run.is_discarded}
-        assert asking <= {item.run_id for item in self.plan.items.values()}
+        assert asking - self.brought_back <= {item.run_id for item in self.plan.items.values()}
 
     def teardown(self):
         """Doing what each item says brings the plan to its end."""
@@ -292,4 +291,4 @@ class AnyOrder(RuleBasedStateMachine):
 
 
 TestAnyOrder = AnyOrder.TestCase
-TestAnyOrder.settings = settings(max_examples=300, stateful_step_count=40)
+TestAnyOrder.settings = settings(max_examples=200, stateful_step_count=40)

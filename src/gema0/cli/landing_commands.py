@@ -104,10 +104,10 @@ async def discard(
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back, within 30 days.")] = False,
 ) -> Output:
     """Stop a run, and take it off every list, with its tree and branch."""
-    from gema0.service.runs import discarding, status
+    from gema0.service.runs import discarding, in_plans, status
 
     state = await status.get_state(installation, name)
-    effects = [] if undo else await installation.db.read(discarding.effects, state)
+    effects = [] if undo else await installation.db.read(in_plans.discard_effects, state)
     await (discarding.undo if undo else discarding.discard)(installation, state.id)
     for text in effects:
         warn(text)

@@ -35,6 +35,12 @@ def attempts_of(tx: Connection, plan_run_id: str) -> list[Attempt]:
     return attempts.all(tx, attempts.c.plan_run_id == plan_run_id)
 
 
+def has_tried(tx: Connection, project_id: str, run_id: str) -> bool:
+    """True if the run has worked for any of the project's plan runs."""
+    ours = attempts.c.plan_run_id.in_(select(_c.id).where(_c.project_id == project_id))
+    return attempts.first(tx, ours, attempts.c.run_id == run_id) is not None
+
+
 def unheld(tx: Connection, also: list[str]) -> list[PlanRun]:
     """Those that nobody holds, of the plan runs that are running or are named."""
     free = leases.free(tx, plan_runs.table, (_c.status == "running") | _c.id.in_(also))

@@ -27,7 +27,7 @@ def read(tx: Connection, project_id: str) -> PlanState:
     ids = {
         *(item.run_id for item in items),
         *(key for attempt in tried for key in attempt.run_ids),
-        *(branch.update_run for branch in (run.integration_branches.values() if run else ())),
+        *(key for branch in (run.integration_branches.values() if run else ()) for key in branch.update_runs),
     }
     return PlanState(
         run,

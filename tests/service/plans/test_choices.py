@@ -10,6 +10,7 @@ from tests.support.checkout import Checkout
 from tests.support.command_line import gema0
 from tests.support.forge import forge
 from tests.support.plans import ASKS, OWN_FILE, PRICED, Plan, agent, titles
+from tests.support.scripts import report, report_text
 from tests.support.server import running_server
 from tests.support.waiting import eventually
 
@@ -35,7 +36,7 @@ async def test_discarded_work_leaves_the_plan_with_its_dependants_and_comes_back
     plan = await Plan.create(admin, repo, agent())
     for title, *after in (["kept"], ["bad"], ["child", "bad"], ["later"]):
         await plan.add(title, *after)
-    await plan.run(parallel=1)
+    repo.git("branch", "try-it", (await plan.run(parallel=1)).branch)
     bad = f"runs/{await plan.run_of('bad')}/discard"
     assert '"child"' in (await admin.get(bad))["effects"][-1]
     await admin.post(bad)
@@ -85,23 +86,117 @@ async def test_an_update_of_the_plan_does_not_bring_discarded_work_back(admin, r
     await plan.run(parallel=1)
     repo.commit({"rule": ""})
     gema0(repo.path, "plan", "update")
+    update = f"runs/{(await plan.runs())[-1]['id']}"
+    await plan.add("more", checks=["test -f more && (! test -f rule || test -f glue)"])
+    await plan.run()
     await admin.post(f"runs/{await plan.run_of('bad')}/discard")
-    await admin.post(f"{plan.path}/run/accept")
-    assert ever_held(repo) == {"list", "one", "rule"}
-    assert [run["goal"] for run in await plan.runs()] == ["one"]
+    assert "was discarded from its plan" in await admin.refused("POST", f"{update}/accept")
+    gema0(repo.path, "plan", "update")
+    assert (await admin.get(update))["discarded"]
+    await admin.post(f"runs/{(await plan.runs())[-1]['id']}/accept")
+    assert ever_held(repo) == {"list", "one", "more", "rule", "glue"}
+    assert (await admin.get(f"{plan.path}/run"))["status"] == "accepted"
 
 
 async def test_discarded_work_leaves_each_repository_of_an_item_that_spans_several(admin, tmp_path):
-    api, web = (Checkout.create(tmp_path / "code" / name, {"list": "first\n"}) for name in ("api", "web"))
+    api, web, docs = (
+        Checkout.create(tmp_path / "code" / name, {"list": ""}) for name in ("api", "web", "docs")
+    )
     both = "Path('api/server').write_text('v2'); Path('web/client').write_text('v2')"
     plan = await Plan.create(admin, Checkout(tmp_path / "code"), agent(both=both))
     await plan.add("bad", repo_path="api")
     await plan.add("both", repo_paths=["api", "web"], checks=["cmp api/server web/client"])
     await plan.add("page", repo_path="web")
+    await plan.add("needs", "bad", repo_path="docs")
     await plan.run(parallel=1)
     await admin.post(f"runs/{await plan.run_of('bad')}/discard")
     await admin.post(f"{plan.path}/run/accept")
     assert (ever_held(api), ever_held(web)) == ({"list", "server"}, {"list", "client", "page"})
+    assert ever_held(docs) == {"list"}
+
+
+KEEPS_BOTH = """\
+for path in map(Path, ("list", "new")):
+    lines = path.read_text().splitlines(True) if path.exists() else []
+    path.write_text("".join([line for line in lines if line[0].isalpha()] + [title + "\\n"] * (not is_follow_up)))
+"""
+
+
+async def test_an_agent_that_keeps_both_sides_of_a_conflict_brings_no_discarded_line_back(admin, repo):
+    plan = await Plan.create(admin, repo, agent(KEEPS_BOTH))
+    for title in ("bad", "later"):
+        await plan.add(title, checks=[f"grep -q {title} list"])
+    await plan.run(parallel=1)
+    await admin.post(f"runs/{await plan.run_of('bad')}/discard")
+    await plan.run()
+    await admin.post(f"{plan.path}/run/accept")
+    assert (repo.read("list"), repo.read("new")) == ("first\nlater\n", "later\n")
+
+
+async def test_discarding_the_run_that_mends_a_follow_up_takes_the_first_version_out_too(admin, repo):
+    changes = "Path('list' if turn > 1 or is_follow_up else 'bad').write_text('changed')"
+    plan = await Plan.create(admin, repo, agent(bad=changes, two=OWN_FILE + "Path('list').write_text('two')"))
+    await plan.add("bad")
+    await plan.add("two")
+    await plan.run(parallel=1)
+    gema0(repo.path, "resume", first := await plan.run_of("bad"), "-m", "Change the list")
+    await plan.run()
+    assert "took over its work" in await admin.refused("POST", f"runs/{first}/resume", message="More")
+    await admin.post(f"runs/{await plan.run_of('bad')}/discard")
+    await admin.post(f"{plan.path}/run/accept")
+    assert (ever_held(repo), repo.read("list")) == ({"list", "two"}, "two")
+
+
+async def test_a_follow_up_in_the_checkout_does_not_take_in_the_work_of_a_later_item(admin, repo):
+    plan, cmd = await Plan.create(admin, repo, agent()), repo.path / ".gema0/cmd.md"
+
+    async def works(asked, files):
+        await eventually(lambda: cmd.exists() and asked in cmd.read_text())
+        repo.write(files | {".gema0/20_agent_report.md": report_text()})
+
+    for title in ("one", "two"):
+        await plan.add(title, agent="manual")
+    running = asyncio.create_task(plan.run())
+    await works("test -f one", {"one": "one"})
+    await works("test -f two", {"two": "two"})
+    await running
+    await admin.post(f"runs/{await plan.run_of('one')}/resume", message="Polish it")
+    running = asyncio.create_task(plan.run())
+    await works("Polish it", {"one": "polished"})
+    await running
+    await admin.post(f"runs/{await plan.run_of('two')}/discard")
+    await admin.post(f"{plan.path}/run/accept")
+    assert (ever_held(repo), repo.read("one")) == ({"list", "one"}, "polished")
+
+
+async def test_work_that_ran_alone_is_not_paid_from_the_plan_nor_merged_again_once_accepted(
+    serving, repo, home
+):
+    plan = await Plan.priced(serving, repo, home, agent(OWN_FILE + PRICED))
+    for title in ("squashed", "open"):
+        await plan.add(title)
+        alone = {"project_id": plan.project["id"], "plan_item_id": plan.ids[title], "agent": "worker"}
+        await serving.at_rest(await serving.post("runs", **alone))
+    await serving.post(f"runs/{await plan.run_of('squashed')}/accept", squash=True)
+    repo.commit({"squashed": "edited"})
+    await plan.add("last", "squashed", "open")
+    await serving.post(f"{plan.path}/run", agent="worker", max_cost=0.7)
+    digest = await plan.until("done")
+    assert (titles(digest["done"]), digest["spent_usd"], len(await plan.runs())) == (["last", "open"], 1, 3)
+
+
+async def test_a_follow_up_that_is_open_while_its_item_is_squashed_does_not_conflict_with_that(admin, repo):
+    asks = f"if turn == 2: {report('blocked', blockers='Which?')}else: Path('one').write_text(str(turn))"
+    plan = await Plan.create(admin, repo, agent(asks))
+    await plan.add("one")
+    await plan.run()
+    gema0(repo.path, "resume", run_id := await plan.run_of("one"), "-m", "Change it", status=3)
+    assert "its follow-up is not" in await admin.refused("DELETE", f"{plan.path}/{plan.ids['one']}")
+    await admin.post(f"{plan.path}/run/accept", squash=True)
+    gema0(repo.path, "resume", run_id, "-m", "Use blue")
+    await plan.run()
+    await admin.post(f"{plan.path}/run/accept")
+    assert (repo.read("one"), len(await plan.runs())) == ("3", 1)
 
 
 @pytest.mark.parametrize("what", ["plan", "run"])
@@ -209,7 +304,8 @@ async def test_a_deleted_or_reset_item_takes_its_question_along_and_the_reset_on
     await serving.patch(f"{plan.path}/{plan.ids['reset']}", status="todo", description="Use blue")
     assert titles((await plan.until("done"))["done"]) == ["one", "reset"]
     assert await serving.items("runs?phase=blocked") == []
-    for title, why in {"deleted": "was discarded", "reset": "was discarded", "one": "would ignore"}.items():
+    await serving.post(f"runs/{old['reset']}/discard", undo=True)
+    for title, why in {"deleted": "was discarded", "reset": "would ignore", "one": "would ignore"}.items():
         assert why in await serving.refused("POST", f"runs/{old[title]}/resume", message="Use blue")
 
     await plan.add("added")

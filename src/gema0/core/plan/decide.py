@@ -10,6 +10,7 @@ from gema0.core.phases import Phase
 from gema0.core.plan import events
 from gema0.core.plan.records import Attempt, IntegrationBranch, Landing, PlanRun
 from gema0.core.plan.state import PlanState, RunFacts, quoted
+from gema0.core.project import ItemStatus, PlanItem
 
 
 def decide(plan: PlanState, event: events.Event) -> PlanState:  # noqa: C901 - one case for each event
@@ -23,9 +24,7 @@ def decide(plan: PlanState, event: events.Event) -> PlanState:  # noqa: C901 - o
             approved = {key: plan.stored[key].replace(status="todo") for key in item_ids}
             return replace(plan, stored={**plan.stored, **approved})
         case events.Marked(item_id, status):
-            if plan.items[item_id].status == status:
-                return plan
-            return _with_item(_released(plan, item_id), item_id, status=status)
+            return _marked(plan, plan.items[item_id], status)
         case events.Deleted(item_id):
             return _deleted(_released(plan, item_id), item_id)
         case events.StartedAlone(item_id, run):
@@ -46,6 +45,10 @@ def decide(plan: PlanState, event: events.Event) -> PlanState:  # noqa: C901 - o
             return _began(plan, attempt, run)
         case events.Failed(attempt, cause):
             return _failed(plan, attempt, cause)
+        case events.LeftOut(attempt_id):
+            return _with_attempts(plan, [plan.attempts[attempt_id].replace(requeued=None)])
+        case events.RewindFailed(cause):
+            return plan.with_run(rewind_failure=cause)
         case events.Merging():
             return _merging(plan, event)
         case events.Merged(attempt_id, head):
@@ -70,13 +73,12 @@ def _running(plan: PlanState, run: PlanRun, last: PlanRun | None) -> PlanState:
     """Sets the plan running. A new plan run takes over the unfinished attempts, and what has been spent."""
     if plan.run != last:
         raise ConflictError("The plan's run changed just now. Try again.")
-    after = replace(plan, run=run.replace(status="running", halt_cause=None))
+    after = replace(plan, run=run.replace(status="running", halt_cause=None, rewind_failure=None))
     if plan.run is None or plan.run.id == run.id:
         return after
-    # One that has landed before stays in the accepted plan run, which its copy here must not overwrite.
     carried = [
         attempt.replace(
-            id=f"{attempt.id}+" if attempt.landings else attempt.id, plan_run_id=run.id, landings=[]
+            plan_run_id=run.id, landings=[], accepted_head=attempt.landed_head or attempt.accepted_head
         )
         for key, attempt in plan.current.items()
         if key not in plan.finished
@@ -86,7 +88,7 @@ def _running(plan: PlanState, run: PlanRun, last: PlanRun | None) -> PlanState:
 
 
 def _stopped(plan: PlanState) -> PlanState:
-    if not (plan.may_go_on or (plan.run and plan.run.status == "running")):
+    if not (plan.may_go_on or plan.is_rebuilding or (plan.run and plan.run.status == "running")):
         raise ConflictError(
             "The plan is not running, so there is nothing to stop.",
             advice="`gema0 plan status` shows where it stands.",
@@ -113,18 +115,27 @@ def _covered(plan: PlanState) -> list[str]:
     ]
 
 
+def _marked(plan: PlanState, item: PlanItem, status: ItemStatus) -> PlanState:
+    if item.status == status:
+        return plan
+    if item.run_id and (item.status, status) == ("running", "blocked"):
+        raise ConflictError(
+            f"The run of {quoted(item)} is done, and is being merged. Stop the plan to hold it."
+        )
+    return _with_item(_released(plan, item.id), item.id, status=status)
+
+
 def _released(plan: PlanState, item_id: str) -> PlanState:
     """Parts an item from its run. Work that has not landed is discarded, so that nothing is asked or paid for it."""
     item, attempt = plan.stored[item_id], plan.current.get(item_id)
     if item_id not in plan.finished:
-        if attempt in plan.landed and plan.run and plan.run.status != "accepted":
+        ids = attempt.run_ids if attempt else [*filter(None, [item.run_id])]
+        if plan.run and plan.run.status != "accepted" and any(each.run_id in ids for each in plan.landed):
             raise ConflictError(
                 f"{quoted(item)} is on the plan's branch, and its follow-up is not. Let that finish, or discard "
                 f"the run {item.run_id} to take all of it out."
             )
-        landed = {each.run_id for each in plan.landed if each is not attempt}
-        ids = attempt.run_ids if attempt else filter(None, [item.run_id])
-        plan = _discarded(plan, (key for key in ids if key not in landed))
+        plan = _discarded(plan, ids)
     if attempt and attempt.run_id is None:
         plan = replace(plan, attempts={key: each for key, each in plan.attempts.items() if key != attempt.id})
     elif attempt and not attempt.landings:
@@ -164,7 +175,7 @@ def _updating(plan: PlanState, event: events.Updating) -> PlanState:
     branch = plan.run.integration_branches.get(event.repo) if plan.run else None
     if branch is None or branch.tip != event.tip or plan.to_take_out:
         raise ConflictError("The plan's branch changed just now. Try again.")
-    return _with_branches(plan, [branch.replace(update_run=event.run_id)])
+    return _with_branches(plan, [branch.replace(update_runs=[*branch.update_runs, event.run_id])])
 
 
 def _began(plan: PlanState, attempt: Attempt, run: RunFacts) -> PlanState:
@@ -178,10 +189,12 @@ def _began(plan: PlanState, attempt: Attempt, run: RunFacts) -> PlanState:
         plan = _with_attempts(plan, [replaced.replace(requeued=None)])
     elif item.id in plan.current or (item.run_id != run.id if item.run_id else item.status != "todo"):
         return plan
+    elif plan.run and (alone := plan.runs.get(run.id)):  # What it cost was not the plan's to allow.
+        plan = plan.with_run(cost_before=plan.run.cost_before + alone.cost)
     return _with_attempts(_with_run(plan, item.id, run), [attempt])
 
 
-def _failed(plan: PlanState, attempt: Attempt, cause: Cause | None) -> PlanState:
+def _failed(plan: PlanState, attempt: Attempt, cause: Cause) -> PlanState:
     if known := plan.attempts.get(attempt.id):
         return _with_attempts(plan, [known.replace(cause=cause, requeued=None)])
     item = plan.items.get(attempt.item_id)
@@ -231,15 +244,16 @@ def _rewound(plan: PlanState, numbers: frozenset[int]) -> PlanState:
         if kept.head and kept.number not in numbers:
             tips |= {repo: tip for repo, tip in kept.after.items() if repo in tips}
     changed = [
-        attempt.replace(landings=left, cause=None)
+        attempt.replace(landings=left)
         for attempt in plan.attempts.values()
         if (left := [each for each in attempt.landings if each.number not in numbers]) != attempt.landings
     ]
-    # An update was made from the old tip, so it holds the discarded work too.
+    # An update was made from an old tip, so it may hold the discarded work too.
     plan = _discarded(
-        _with_attempts(plan, changed), filter(None, (branches[repo].update_run for repo in tips))
+        _with_attempts(plan, changed), (key for repo in tips for key in branches[repo].update_runs)
     )
-    return _with_branches(plan, (branch.replace(update_run=None) for branch in _moved(plan, tips)))
+    plan = _with_branches(plan, (branch.replace(update_runs=[]) for branch in _moved(plan, tips)))
+    return plan.with_run(rewind_failure=None)
 
 
 def _rests_at(run: RunFacts | None, head: str | None) -> bool:

@@ -101,10 +101,22 @@ class Began:
 
 @dataclass(frozen=True)
 class Failed:
-    """An attempt could not start, merge, or be taken out. With no cause, the plan tries again by itself."""
+    """An attempt could not start or merge."""
 
     attempt: Attempt
-    cause: Cause | None
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Work that a rewind took off the branch no longer merges. It is sent back once the plan runs."""
+
+    attempt_id: str
+
+
+@dataclass(frozen=True)
+class RewindFailed:
+    cause: Cause | None  # None has it tried again.
 
 
 @dataclass(frozen=True)
@@ -155,6 +167,8 @@ Event = (
     | BranchAdded
     | Began
     | Failed
+    | LeftOut
+    | RewindFailed
     | Merging
     | Merged
     | Rewinding

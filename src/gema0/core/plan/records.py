@@ -17,7 +17,7 @@ class IntegrationBranch(Frozen):
     tip: str
     rules: dict[str, Any]  # The configuration, as it was when the plan last started.
     base_branch: str | None = None  # The branch that it began on, or the one that accepted it.
-    update_run: str | None = None  # The run that merges the user's newer commits into it.
+    update_runs: list[str] = []  # Each merges the user's newer commits into it, as it was then.
 
 
 class PlanRun(Record):
@@ -33,6 +33,7 @@ class PlanRun(Record):
     seconds: float = 0
     # A person's stop, or the pause that the plan's holder last saw.
     halt_cause: Cause | None = None
+    rewind_failure: Cause | None = None  # Why discarded work could not be taken off a branch.
     # The items for which the plan goes on by itself once it has ended. One that is added later waits for a person.
     item_ids: list[str] = []
     flags: dict[str, Any] = {}
@@ -76,7 +77,9 @@ class Attempt(Record):
     landings: list[Landing] = []  # More than one if a person followed the run up.
     # The landing that a rewind took off the branch, until the work has been merged again.
     requeued: Landing | None = None
-    # Why it could not start, merge, or be taken out. The next `plan run` tries again.
+    # The run's commit that was accepted with an earlier plan run, while its follow-up went on.
+    accepted_head: str | None = None
+    # Why it could not start or merge. The next `plan run` tries again.
     cause: Cause | None = None
 
     @property

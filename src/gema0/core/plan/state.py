@@ -90,7 +90,7 @@ class PlanState:
 
     @property
     def rewind_failure(self) -> Cause | None:
-        return next((each.cause for each in self.to_take_out if each.cause), None)
+        return self.run.rewind_failure if self.run and self.to_take_out else None
 
     @property
     def landings(self) -> list[tuple[Attempt, Landing]]:
@@ -164,7 +164,7 @@ class PlanState:
         return (current := self.current.get(attempt.item_id)) is not None and current.id == attempt.id
 
     def is_withdrawn(self, attempt: Attempt) -> bool:
-        return any(self._is_discarded(key) for key in attempt.run_ids)
+        return not self._withdrawn.isdisjoint(attempt.run_ids)
 
     def obstacle(self, attempt: Attempt) -> Cause | None:
         """Why an attempt's work cannot land now, so that no turn may be paid for it."""
@@ -207,6 +207,12 @@ class PlanState:
     def _available(self) -> set[str]:
         """The items whose work a dependant can count on. One that is being followed up has landed before."""
         return self.finished | {attempt.item_id for attempt in self.landed}
+
+    @cached_property
+    def _withdrawn(self) -> set[str]:
+        """The runs that are discarded. One that mends a merge and those before it are one work, and go together."""
+        chains = (attempt.run_ids for attempt in self.attempts.values())
+        return {key for chain in chains if any(map(self._is_discarded, chain)) for key in chain}
 
     def _is_discarded(self, run_id: str) -> bool:
         return (run := self.runs.get(run_id)) is not None and run.is_discarded and not run.accepted_into

@@ -101,12 +101,16 @@ def _holds(plan: PlanState) -> tuple[dict[str, Cause], dict[str, Cause]]:
 
 
 def _to_rewind(plan: PlanState) -> list[tuple[Attempt, Landing]]:
-    """The discarded landings, and each later one in a repository that loses one."""
-    discarded, touched, found = {each.id for each in plan.to_take_out}, set[str](), []
+    """The discarded landings, and each later one that depends on a lost one or shares a repository with it."""
+    discarded, found = {each.id for each in plan.to_take_out}, []
+    items = {item.id for each in plan.to_take_out for item in plan.dependants_of(each.item_id)}
     # Landings that share a number were stored by a release that kept no order, so they go together.
-    first = min(landing.number for each in plan.to_take_out for landing in each.landings)
-    for attempt, landing in plan.landings:
-        if attempt.id in discarded or landing.number == first or not touched.isdisjoint(landing.before):
-            touched.update(landing.before)
+    first, repos = min(landing.number for each in plan.to_take_out for landing in each.landings), set[str]()
+    for attempt, landing in (pair for pair in plan.landings if pair[1].number >= first):
+        item = plan.stored.get(attempt.item_id)
+        rests_on_lost = repos.intersection(landing.before) or (item and items & {item.id, *item.depends_on})
+        if attempt.id in discarded or landing.number == first or rests_on_lost:
+            repos.update(landing.before)
+            items.add(attempt.item_id)
             found.append((attempt, landing))
     return found

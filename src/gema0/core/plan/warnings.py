@@ -9,8 +9,11 @@ def effects_of_discard(plan: PlanState, run_id: str) -> list[str]:
     """Sentences on what a run's discard does to its plan. They are the same before it and just after."""
     if (run := plan.runs.get(run_id)) is None or run.accepted_into:
         return []
-    attempts = [each for each in plan.attempts.values() if run_id in each.run_ids]
-    ids = {run_id, *(attempt.run_id for attempt in attempts)}
+    ids = {
+        run_id,
+        *(key for each in plan.attempts.values() if run_id in each.run_ids for key in each.run_ids),
+    }
+    attempts = [each for each in plan.attempts.values() if each.run_id in ids]
     item = next((each for each in plan.stored.values() if each.run_id in ids), None)
     said = [f"The plan's item {quoted(item)} is blocked until you set it to To do."] if item else []
     if plan.run and plan.run.status != "accepted" and any(attempt.landings for attempt in attempts):
@@ -24,19 +27,14 @@ def effects_of_discard(plan: PlanState, run_id: str) -> list[str]:
 
 
 def why_ignored(plan: PlanState, run_id: str) -> str | None:
-    """Why the plan would never land more work of this run, if that is so."""
-    if (run := plan.runs.get(run_id)) is None or run.accepted_into:
-        return None
-    for attempt in reversed([*plan.attempts.values()]):
-        is_current = plan.is_current(attempt)
-        if run_id in attempt.earlier_runs and (is_current or attempt.landed_head):
-            return f"The run {attempt.run_id} took over its work, to mend a merge. Go on with that one."
-        if attempt.run_id == run_id and is_current and plan.is_withdrawn(attempt):
-            return "It holds the work of a run that was discarded. Bring that one back, or set the item to To do."
-        if attempt.run_id == run_id and attempt.landed_head and not is_current:
-            return (
-                "Its plan item was deleted or moved, so the plan would ignore more work. Add an item for it."
-            )
+    """For a run that worked for the plan and is not accepted: why the plan would land no more of its work."""
+    attempt = next((each for each in plan.current.values() if run_id in each.run_ids), None)
+    if attempt is None:
+        return "Its plan item was deleted or moved, so the plan would ignore more work. Start a run from its branch."
+    if attempt.run_id != run_id:
+        return f"The run {attempt.run_id} took over its work, to mend a merge. Go on with that one."
+    if plan.is_withdrawn(attempt):
+        return "It holds the work of a run that was discarded. Bring that one back, or set the item to To do."
     return None
 
 

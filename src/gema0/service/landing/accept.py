@@ -13,7 +13,7 @@ from gema0.core.text import listed
 from gema0.loop import commit_messages
 from gema0.service import rules
 from gema0.service.installation import Installation
-from gema0.service.landing import landing
+from gema0.service.landing import landing, plan_updates
 from gema0.service.landing.landing import (
     AcceptOptions,
     Candidate,
@@ -46,6 +46,7 @@ async def accept(
     landed = await landing.land(app, works, options, partial(_prove, app, run, repo, echo), echo)
     told = next((each for each in landed if each.how != "already"), landed[0])
     told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
+    await plan_updates.settle(app, run, repo, told.into)
     told = replace(told, discarded=tuple(await discarding.discard_rivals(app, run.id)))
     findings = run.verdict.findings if run.verdict and told.how != "already" else ()
     if manifests := {each.path or "" for each in findings if each.kind is Kind.DEPENDENCIES_INSTALLED}:
@@ -86,6 +87,7 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
             advice=f'Use `gema0 resume {run.id} -m "..."`.',
         )
     await _refuse_passed_over(app, run)
+    await plan_updates.refuse_outdated(app, run)
     if seen and seen != run.head:
         raise StaleError(
             f"The run {run.id} has gone on since you looked at it. Look at its changes again.",

@@ -12,7 +12,7 @@ from gema0.loop.trees import Trees
 from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.service.projects import transfers
-from gema0.service.runs import remote_work, resuming
+from gema0.service.runs import in_plans, remote_work, resuming
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import runs
 from gema0.workspace import history
@@ -83,7 +83,7 @@ async def _clear_for_move(app: Installation, run: RunState, name: str, left_out:
 
 async def _refuse_unfit(app: Installation, run: RunState) -> None:
     await resuming.refuse_discarded(app, run.id)
-    await resuming.refuse_ignored(app, run)
+    await in_plans.refuse_ignored(app, run)
     if into := (await app.db.read(runs.outcome_of, run.id)).accepted_into:
         raise ConflictError(f"The run {run.id} is in {into} already, so there is nothing to update.")
     if missing := missing_repository(run.spec):

@@ -16,6 +16,7 @@ from gema0.core.plan.steps import next_steps
 from gema0.core.project import LogEntry, PlanItem, Project
 from gema0.core.run import RunState
 from gema0.core.text import one_line
+from gema0.loop.commit_messages import commit_naming
 from gema0.service.installation import Installation
 from gema0.service.plans import branches, digest, item_runs, multi_repo_items
 from gema0.service.plans.branches import Target
@@ -53,7 +54,7 @@ class Actions:
             if await self.queued_dependency(plan, item, targets):
                 return True
             target = await multi_repo_items.for_start(self.app, targets)
-            run = await item_runs.first_run(self.app, item, target)
+            run = await item_runs.first_run(self.app, plan, item, target)
             run = await placement.placed(self.app, run, self.echo, source=plan.run.source)
         except (InputError, GitError) as error:
             await self.fail(Attempt(plan_run_id=plan.run.id, item_id=item.id), item.title, str(error))
@@ -74,8 +75,7 @@ class Actions:
                 continue
             for target in (each for each in targets if each.repo.root in multi_repo_items.folders_of(run)):
                 await remote_work.fetch_work(self.app, run)
-                head = await target.repo.find(f"refs/heads/{run.spec.branch}")
-                if head and not await target.repo.contains(target.tip, head):
+                if not await _holds(target, run, plan.runs[run.id].accepted_into):
                     await self.begin(_first_attempt(plan.run, other, run), run)
                     return True
         return False
@@ -92,9 +92,13 @@ class Actions:
     async def fail(
         self, attempt: Attempt, title: str, text: str, kind: CauseKind = CauseKind.SETUP_FAILED
     ) -> None:
+        await self.record(events.Failed(attempt, await self.told(title, text, kind)))
+
+    async def told(self, title: str, text: str, kind: CauseKind = CauseKind.SETUP_FAILED) -> Cause:
+        """Prints a failure, and returns it as a cause that the next `plan run` tries again."""
         cause = Cause.of(kind, await self.app.mask(text)).replace(remedies=(Remedy.RUN_PLAN,))
-        await self.record(events.Failed(attempt, cause))
         self.echo_about(title, cause.message)
+        return cause
 
     async def steer(self, blocked_by_file: frozenset[str]) -> Mapping[str, Cause]:
         """Submits and pauses runs, by the plan as it is in this very write. Returns those to stop at once."""
@@ -150,6 +154,22 @@ class Actions:
             return change(tx)
 
         return await self.app.db.write(fenced)
+
+
+async def _holds(target: Target, run: RunState, accepted_into: str | None) -> bool:
+    """True unless the run has work to merge. What was accepted as a squash is no ancestor of any branch."""
+    repo = target.repo
+    if (head := await repo.find(f"refs/heads/{run.spec.branch}")) is None or await repo.contains(
+        target.tip, head
+    ):
+        return True
+    if accepted_into is None:
+        return False
+    theirs = await repo.find(f"refs/heads/{accepted_into}")
+    return bool(
+        (theirs and await repo.contains(target.tip, theirs))
+        or await commit_naming(repo.git, run.id, target.tip)
+    )
 
 
 def _first_attempt(plan_run: PlanRun, item: PlanItem, run: RunState) -> Attempt:

@@ -47,6 +47,7 @@ async def frozen(app: Installation, run: PlanRun, repo: Repository) -> Integrati
         tip=tip,
         rules=configuration.model_dump(mode="json"),
         base_branch=branch,
+        update_runs=known.update_runs if known else [],
     )
 
 
@@ -59,13 +60,8 @@ async def continued(app: Installation, last: PlanRun) -> PlanRun:
         with suppress(InputError):  # The item that needs this repository will say what is wrong with it.
             repo = await rules.open_repository(app, Path(key))
             tip = await repo.find(f"refs/heads/{known.base_branch}") or await repo.commit("HEAD")
-            following[key] = known.replace(base=tip, tip=tip, update_run=None)
+            following[key] = known.replace(base=tip, tip=tip, update_runs=[])
     return last.replace(id=new_id(), created_at=time.time(), integration_branches=following, pull_requests={})
-
-
-async def is_users(repo: Repository, commit: str) -> bool:
-    """True if a branch of the user's holds the commit. Any other is work of Gema0's, which may have been discarded."""
-    return any(not name.startswith("gema0/") for name in await repo.branches_with(commit))
 
 
 def rules_of(integration: IntegrationBranch) -> Config:

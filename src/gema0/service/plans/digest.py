@@ -151,8 +151,8 @@ def _warnings(plan: PlanState, states: dict[str, RunState]) -> list[str]:
     ]
     for repo, request in plan.run.pull_requests.items():
         branch = plan.run.integration_branches[repo]
-        update = plan.runs.get(branch.update_run or "")
-        if request.head not in (branch.tip, update and update.head):
+        updated = (update.head for key in branch.update_runs if (update := plan.runs.get(key)))
+        if request.head not in (branch.tip, *updated):
             said.append(
                 f"The pull request {request.url} differs from the plan's work now. Update it before you merge."
             )

@@ -7,6 +7,7 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.options import OPTIONS, Place, given_in
 from gema0.core.plan.records import IntegrationBranch
+from gema0.core.plan.state import PlanState
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
 from gema0.core.text import clip
@@ -15,7 +16,7 @@ from gema0.service.installation import Installation
 from gema0.service.plans import branches
 from gema0.service.plans.branches import Target
 from gema0.service.plans.merging import Merged
-from gema0.service.runs import launch, roles
+from gema0.service.runs import in_plans, launch, roles
 
 
 def rules_for(item: PlanItem, integration: IntegrationBranch) -> Config:
@@ -47,12 +48,13 @@ def executor_of(item: PlanItem, integration: IntegrationBranch) -> AgentSpec:
     return executor
 
 
-async def first_run(app: Installation, item: PlanItem, target: Target) -> RunState:
-    return await _new_run(app, item, item.goal, target, rules_for(item, target.integration), target.tip)
+async def first_run(app: Installation, plan: PlanState, item: PlanItem, target: Target) -> RunState:
+    return await _new_run(app, plan, item, item.goal, target, rules_for(item, target.integration), target.tip)
 
 
 async def follow_up(
     app: Installation,
+    plan: PlanState,
     item: PlanItem,
     target: Target,
     *,
@@ -68,7 +70,7 @@ async def follow_up(
     configuration = rules_for(item, target.integration).replace(
         checks=(*required, *merged.broken_checks), architect=None
     )
-    return (await _new_run(app, item, goal, target, configuration, merged.commit)).replace(
+    return (await _new_run(app, plan, item, goal, target, configuration, merged.commit)).replace(
         approved=earlier.approved,
         decisions=earlier.decisions,
         commit_message=earlier.commit_message,
@@ -80,7 +82,13 @@ async def follow_up(
 
 
 async def _new_run(
-    app: Installation, item: PlanItem, goal: str, target: Target, configuration: Config, start: str
+    app: Installation,
+    plan: PlanState,
+    item: PlanItem,
+    goal: str,
+    target: Target,
+    configuration: Config,
+    start: str,
 ) -> RunState:
     repo, base = target.repo, target.integration.base
     request = launch.RunRequest(
@@ -90,7 +98,7 @@ async def _new_run(
     if spec.in_place:
         saved = (await repo.git("log", "--format=%T", start, f"^{base}")).split()
         saved.append(await repo.git("rev-parse", f"{base}^{{tree}}"))
-        await launch.ready_checkout(app, spec, repo, start, saved)
+        await launch.ready_checkout(app, spec, repo, start, [*saved, *await in_plans.saved_trees(repo, plan)])
     return RunState.new(
         spec.replace(may_answer="no" if item.claims else "if_checks_pass"), time.time(), start=start
     )

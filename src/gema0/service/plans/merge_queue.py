@@ -123,7 +123,7 @@ class _Landing:
             await actions.fail(attempt, self.title, merged.problem or "", CauseKind.MERGE_CONFLICT)
             return
         if self.plan_run.status != "running":  # No turn is paid until the plan runs.
-            await actions.record(events.Failed(attempt, None))
+            await actions.record(events.LeftOut(attempt.id))
             actions.echo_about(self.title, f"left out until the plan goes on. {merged.problem}")
             return
         number = attempt.follow_up + 1 if earlier.spec.base == target.tip else 1
@@ -134,7 +134,7 @@ class _Landing:
             return
         item = self.plan.items[attempt.item_id]
         run = await item_runs.follow_up(
-            actions.app, item, target, earlier=earlier, merged=merged, required=required
+            actions.app, self.plan, item, target, earlier=earlier, merged=merged, required=required
         )
         successor = Attempt(
             **attempt.model_dump(include={"plan_run_id", "item_id", "repo", "checks"}),

@@ -10,7 +10,7 @@ from gema0.loop.commit_messages import for_squash, title
 from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.landing.merge_proof import MergeProof
-from gema0.service.plans import branches
+from gema0.service.plans.conflicts import with_own_lines_only
 from gema0.workspace import history
 from gema0.workspace.environment import live_masker
 
@@ -46,6 +46,8 @@ async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Mer
             conflicts.append(path)
     if conflicts:
         advice = "Resolve each so that what both sides meant still works, and leave no conflict marker."
+        if not await repo.contains(tip, run.spec.start):
+            advice += " It began on work that the plan lacks. Bring none of that back."
         return Merged(commit, f"It conflicts in {one_line(', '.join(conflicts), 600)}.", advice, conflicts)
     if refused := await refusal(proof, tip, commit):
         return refused
@@ -56,16 +58,17 @@ async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Mer
 
 async def _joined(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> tuple[str, list[str]]:
     private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
-    landed = attempt.landed_head and await repo.find(attempt.landed_head)
+    landed = await repo.find(taken) if (taken := attempt.landed_head or attempt.accepted_head) else None
     start = landed if landed and await repo.contains(head, landed) else run.spec.start
-    if run.spec.member_repos or await repo.contains(tip, start) or await branches.is_users(repo, start):
+    if run.spec.member_repos or await repo.contains(tip, start):
         if await repo.contains(head, tip):
             return head, []
         result = await private_git.merge(tip, head, _SIDES)
         return await private_git.commit(result.tree, [tip, head], message(run)), result.conflicts
-    # The branch has been rewound or squashed since the run began, and a merge would bring back what it has lost.
+    # The branch lacks what the run began on, as after a rewind or a squash, and a merge would bring that along.
     result = await history.changes_onto(private_git, tip, start, head, _SIDES)
-    return await private_git.commit(result.tree, [tip], for_squash(run)), result.conflicts
+    tree = await with_own_lines_only(private_git, result, tip, start)
+    return await private_git.commit(tree, [tip], for_squash(run)), result.conflicts
 
 
 def message(run: RunState) -> str:

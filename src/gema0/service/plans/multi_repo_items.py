@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from gema0.core.errors import ConflictError
 from gema0.core.plan.records import Attempt, IntegrationBranch
 from gema0.core.run import RunState
 from gema0.service.installation import Installation
@@ -41,11 +40,6 @@ async def for_landing(targets: list[Target], run: RunState) -> Target:
     if len(targets) == 1:
         return targets[0]
     combined = Combined.load(Path(run.spec.repo))
-    for target, base in zip(targets, combined.bases.values(), strict=True):
-        if not await target.repo.contains(target.tip, base) and await branches.is_users(target.repo, base):
-            raise ConflictError(
-                f"It began at {base[:10]} in {target.repo.root}. Merge that into the plan's branch."
-            )
     return _as_one(
         combined, targets, await combined.holding([target.tip for target in targets], run.spec.base)
     )

@@ -101,7 +101,7 @@ class _Result:
         )
 
     def updates(self, *integrations: IntegrationBranch) -> list[str]:
-        found = (self.state.runs.get(integration.update_run or "") for integration in integrations)
+        found = (self.state.runs.get(key) for integration in integrations for key in integration.update_runs)
         return [run.id for run in found if run and not run.is_discarded]
 
     async def works(self, options: CommitOptions) -> list[Work]:
@@ -114,7 +114,8 @@ class _Result:
             integration.base,
         )
         head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(integration.tip)
-        for update in (await self.app.db.read(runs.by_id, self.updates(integration))).values():
+        found = await self.app.db.read(runs.by_id, ids := self.updates(integration))
+        for update in (found[key] for key in reversed(ids)):
             await remote_work.fetch_work(self.app, update)
             if (
                 update.phase is Phase.DONE
@@ -122,6 +123,7 @@ class _Result:
                 and await repo.contains(update.head, head)
             ):
                 head, start = update.head, update.spec.base
+                break
         order = await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{integration.base}")
         return Work(
             repo,
@@ -233,7 +235,8 @@ async def accept(
         for key in attempt.run_ids
         if key in now and now[key].accepted_into
     ]
-    updates = [key for key in result.updates(*plan.integration_branches.values()) if key in now]
+    heads, integrations = {work.head for work in works}, plan.integration_branches.values()
+    updates = [key for key in result.updates(*integrations) if key in now and now[key].head in heads]
     for key in dict.fromkeys([*taken, *updates]):
         if now[key].phase is Phase.DONE:
             for text in await accepting.settle(app, key, landed[0].into):
@@ -309,16 +312,17 @@ async def _result(
     state = await app.db.read(plans.read, project_id)
     for root in state.run.integration_branches if state.run else ():
         await app.db.read(access.repository, caller, root, "view" if for_reading else "edit")
-    if state.rewind_failure and not for_reading:  # The person may have removed the cause.
-        for attempt in state.to_take_out:
-            await app.db.write(plans.record, project_id, events.Failed(attempt, None))
-    state = await coordinator.rebuilt(app, project_id, echo)
-    if state.rewind_failure:
-        raise ConflictError(state.rewind_failure.message)
-    if (plan := state.run) and plan.status == "running" and (state.to_take_out or not for_reading):
+    if not for_reading:
+        if state.rewind_failure:  # The person may have removed the cause.
+            await app.db.write(plans.record, project_id, events.RewindFailed(None))
+        state = await coordinator.rebuilt(app, project_id, echo)
+    if (plan := state.run) and plan.status == "running" and not for_reading:
         raise ConflictError(
             "The plan is still running. Wait for it, or stop it.", advice="Use `gema0 plan stop`."
         )
+    if state.to_take_out:
+        waiting = "Discarded work is still being taken off the plan's branch. Wait for that, or run the plan."
+        raise ConflictError(state.rewind_failure.message if state.rewind_failure else waiting)
     if plan is None or not state.landed:
         raise ConflictError(
             "No item is on the plan's branch, so it has no work to take. Run the plan first.",

@@ -26,9 +26,8 @@ async def rewind(actions: Actions, plan: PlanState, lost: list[tuple[Attempt, La
     try:
         after = await _rewind(actions, plan.run, [landing for _, landing in lost])
     except (InputError, GitError) as error:
-        await actions.fail(
-            discarded, title, f"Discarded work could not be taken off {plan.run.branch}. {error}"
-        )
+        text = f"Discarded work could not be taken off {plan.run.branch}. {error}"
+        await actions.record(events.RewindFailed(await actions.told(title, text)))
     else:
         actions.echo_about(title, "taken off the plan's branch")
         await discarding.put_away(actions.app, after.discarded_since(plan))
@@ -77,13 +76,11 @@ async def _picked(private_git: PrivateGitDir, commit: str, onto: str) -> str:
     repo = private_git.repo
     if await repo.contains(onto, commit):
         return onto
-    parent, *merged = (await repo.git("rev-parse", f"{commit}^@")).split()
-    merge = await history.changes_onto(private_git, onto, parent, commit)
+    merge = await history.changes_onto(private_git, onto, await repo.commit(f"{commit}^"), commit)
     if merge.conflicts:
         raise ConflictError(
             f"Your commit {commit[:10]} on it builds on that work, in {listed(merge.conflicts)}. "
             "Take the commit off the branch, or bring the run back."
         )
     facts, message = await history.read_commit(private_git.git, commit)
-    others = [each for each in merged if await branches.is_users(repo, each)]
-    return await private_git.commit(merge.tree, [onto, *others], message, **facts)
+    return await private_git.commit(merge.tree, [onto], message, **facts)

@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, Gema0Error
-from gema0.core.plan.warnings import effects_of_discard
 from gema0.core.run import RunState
 from gema0.loop import branch
 from gema0.loop.leased_run import lease_run
@@ -19,7 +18,7 @@ from gema0.service.installation import Installation
 from gema0.service.runs import remote_work, resuming, unsaved
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
-from gema0.store import attachments, discards, leases, plans, races, runs
+from gema0.store import attachments, discards, leases, races, runs
 from gema0.workspace.combined import Combined, open_any
 from gema0.workspace.files import remove
 from gema0.workspace.repository import Repository
@@ -73,11 +72,6 @@ async def discard_rivals(app: Installation, winner: str) -> list[str]:
         ]
 
     return await put_away(app, await app.db.read(still_open))
-
-
-def effects(tx: Connection, run: RunState) -> list[str]:
-    """What a run's discard does to its project's plan."""
-    return effects_of_discard(plans.read(tx, run.spec.project_id), run.id) if run.spec.project_id else []
 
 
 async def undo(app: Installation, name: str) -> str:

@@ -9,7 +9,6 @@ from gema0.core.agent import AgentSpec
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Amendment, Resumed
 from gema0.core.phases import Phase
-from gema0.core.plan.warnings import why_ignored
 from gema0.core.policy import Policy
 from gema0.core.run import RunSpec, RunState
 from gema0.core.text import format_duration, is_blank, one_line, printable
@@ -18,8 +17,8 @@ from gema0.loop.trees import Trees
 from gema0.service import rules
 from gema0.service.config import Layer, added_to
 from gema0.service.installation import Installation
-from gema0.service.runs import roles
-from gema0.store import plans, runs
+from gema0.service.runs import in_plans, roles
+from gema0.store import runs
 from gema0.workspace.combined import open_any
 
 LONGEST_MESSAGE = 50_000
@@ -39,12 +38,13 @@ def valid_message(text: str | None) -> str | None:
 async def validated(app: Installation, request: Resumed, changes: Layer, run: RunState) -> Resumed:
     """Validates a resume for the run's holder. `changes` may set the agent, and any rule of the proof."""
     await refuse_discarded(app, run.id)
-    await refuse_ignored(app, run)
+    await in_plans.refuse_ignored(app, run)
     _check_approval(run, request)
     check_limits(run, request)
     if run.phase is Phase.DONE and Path(run.spec.repo).is_dir():
         await refuse_checked_out(run.spec)
     message = valid_message(request.message)
+    await in_plans.restore_checkout(app, run)
     return replace(
         request,
         message=message and await app.mask(message),
@@ -71,12 +71,6 @@ async def refuse_discarded(app: Installation, run_id: str) -> None:
             f"The run {run_id} was discarded. Bring it back first.",
             advice=f"Use `gema0 discard {run_id} --undo`.",
         )
-
-
-async def refuse_ignored(app: Installation, run: RunState) -> None:
-    plan = await app.db.read(plans.read, run.spec.project_id) if run.spec.project_id else None
-    if why := plan and why_ignored(plan, run.id):
-        raise ConflictError(f"The run {run.id} cannot go on. {why}")
 
 
 async def refuse_checked_out(spec: RunSpec) -> None:

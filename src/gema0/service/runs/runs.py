@@ -38,6 +38,7 @@ from gema0.service.runs import (
     diffs,
     discarding,
     follow_up,
+    in_plans,
     launch,
     multi_repo,
     racing,
@@ -226,7 +227,7 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
 
 async def preview_discard(app: Installation, caller: User, run_id: str) -> DiscardPreview:
     run = await app.db.read(access.run, caller, run_id, "edit")
-    return DiscardPreview(effects=await app.db.read(discarding.effects, run))
+    return DiscardPreview(effects=await app.db.read(in_plans.discard_effects, run))
 
 
 async def discard(app: Installation, caller: User, run_id: str, params: DiscardOptions) -> Run:

@@ -10,7 +10,9 @@ from alembic import op
 revision = "0015"
 down_revision = "0014"
 
-_runs = sa.table("runs", *map(sa.column, ("id", "state", "phase", "head", "cost_usd", "accepted_into")))
+_runs = sa.table(
+    "runs", *map(sa.column, ("id", "spec", "state", "phase", "head", "cost_usd", "accepted_into"))
+)
 _items = sa.table("plan_items", *map(sa.column, ("id", "project_id", "status", "run_id")))
 _plan_runs = sa.table(
     "plan_runs",
@@ -19,7 +21,7 @@ _plan_runs = sa.table(
 )
 _attempts = sa.table(
     "plan_attempts",
-    *map(sa.column, ("id", "plan_run_id", "item_id", "run_id", "state", "follow_up")),
+    *map(sa.column, ("id", "plan_run_id", "item_id", "run_id", "repo", "state", "follow_up")),
     *(sa.column(name, sa.JSON) for name in ("landed_at", "landings", "earlier_runs", "cause")),
 )
 
@@ -32,6 +34,8 @@ def upgrade() -> None:
     for name in ("landings", "earlier_runs"):
         op.add_column("plan_attempts", sa.Column(name, sa.JSON, nullable=False, server_default="[]"))
     op.add_column("plan_attempts", sa.Column("requeued", sa.JSON))
+    op.add_column("plan_attempts", sa.Column("accepted_head", sa.Text))
+    op.add_column("plan_runs", sa.Column("rewind_failure", sa.JSON))
     for key in op.get_bind().scalars(sa.select(_runs.c.id)).all():
         state = json.loads(_all(_runs, _runs.c.id == key)[0].state)
         _update(_runs, key, head=state["head"], cost_usd=state["usage"]["cost_usd"])
@@ -86,19 +90,32 @@ def _plan(plan: Any) -> None:
         [*plan.item_ids, *(each.item_id for each in tried if each.state == "open")] if plan.may_go_on else []
     )
     seconds = (plan.ended_at or time.time()) - plan.started_at
-    _update(_plan_runs, plan.id, seconds=seconds, item_ids=list(dict.fromkeys([*followed, *going_on])))
+    for branch in plan.integration_branches.values():
+        branch["update_runs"] = [key] if (key := branch.pop("update_run", None)) else []
+    item_ids = list(dict.fromkeys([*followed, *going_on]))
+    _update(
+        _plan_runs,
+        plan.id,
+        seconds=seconds,
+        item_ids=item_ids,
+        integration_branches=plan.integration_branches,
+    )
 
 
 def _landings(plan: Any, same: list[Any]) -> None:
-    """Joins the attempts of one run. Their order of landing was not stored, so each counts from the plan's base."""
+    """Joins the attempts of one run. Their order of landing was not stored, so each counts from where it began."""
     branches, last = plan.integration_branches, same[-1]
     runs = _all(_runs, _runs.c.id == last.run_id)
     is_whole = last.state == "landed" and runs and runs[0].phase == "done"
+    before = {repo: branch["base"] for repo, branch in branches.items()}
+    if runs and last.repo in branches:
+        spec = json.loads(runs[0].spec)
+        before = {last.repo: before[last.repo] if spec.get("plan_item_id") else spec["base"]}
     landings = [
         {
             "number": 0,
-            "before": {repo: branch["base"] for repo, branch in branches.items()},
-            "after": {repo: each.landed_at.get(repo, branch["tip"]) for repo, branch in branches.items()},
+            "before": before,
+            "after": {repo: each.landed_at.get(repo, branches[repo]["tip"]) for repo in before},
             # Which commit of a run that has gone on had landed is not known either.
             "head": runs[0].head if is_whole else "0" * 40,
         }
