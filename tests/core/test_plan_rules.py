@@ -136,8 +136,10 @@ class AnyOrder(RuleBasedStateMachine):
     @rule(key=st.sampled_from([*NEEDS]), status=st.sampled_from(["todo", "todo", "done", "blocked", None]))
     def reset_or_delete(self, key, status):
         if key in self.plan.items:
+            before = self.plan
             with suppress(ConflictError):
                 self.record(events.Marked(key, status) if status else events.Deleted(key))
+            assert not (status == "blocked" and self.plan.discarded_since(before)), "Blocking loses work."
 
     @rule()
     def accept(self):

@@ -36,20 +36,23 @@ async def test_discarded_work_leaves_the_plan_with_its_dependants_and_comes_back
     plan = await Plan.create(admin, repo, agent())
     for title, *after in (["kept"], ["bad"], ["child", "bad"], ["later"]):
         await plan.add(title, *after)
-    repo.git("branch", "try-it", (await plan.run(parallel=1)).branch)
+    repo.git("switch", "-qc", "try-it", (await plan.run(parallel=1)).branch)
+    await plan.add("last")
+    await plan.run()
+    repo.git("switch", "-q", "main")
     bad = f"runs/{await plan.run_of('bad')}/discard"
     assert '"child"' in (await admin.get(bad))["effects"][-1]
     await admin.post(bad)
     [landed] = (await admin.post(f"{plan.path}/run/accept"))["items"]
-    assert ever_held(repo) == {"list", "kept", "later"}
+    assert ever_held(repo) == {"list", "kept", "later", "last"}
     assert landed["warnings"][-1] == '"child" is left out. It waits for "bad".'
     assert await plan.causes() == {"bad": "work_discarded", "child": "awaits_items"}
 
     await admin.post(bad, undo=True)
     assert (await plan.run()).status == "done"
     await admin.post(f"{plan.path}/run/accept")
-    assert repo.files("main") == ["bad", "child", "kept", "later", "list"]
-    assert [run["iteration"] for run in await plan.runs()] == [1, 1, 1, 1]
+    assert repo.files("main") == ["bad", "child", "kept", "last", "later", "list"]
+    assert [run["iteration"] for run in await plan.runs()] == [1] * 5
 
 
 async def test_the_rest_is_proven_again_and_a_persons_commit_stays(admin, repo, tmp_path, monkeypatch):

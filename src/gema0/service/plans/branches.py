@@ -30,17 +30,21 @@ async def repository(app: Installation, project: Project, folder: Path) -> Repos
 
 
 async def frozen(app: Installation, run: PlanRun, repo: Repository) -> IntegrationBranch:
-    """Returns the plan's branch in a repository, with its rules read anew. One with no work moves to HEAD."""
+    """Returns the plan's branch in a repository, with its rules read anew. One with no work to take moves to HEAD."""
     head, known = await repo.commit("HEAD"), run.integration_branches.get(str(repo.root))
     tip = await repo.find(f"refs/heads/{run.branch}") or (known and await repo.find(known.tip)) or head
-    if tip != head and await repo.contains(head, tip):
-        await move(repo, run, await tip_of(repo, run, tip), head)
+    base, branch = head, await repo.current_branch()
+    # A branch that only holds a copy of the work, to try it out, has not taken it.
+    may_move = known is None or tip == known.base or branch == known.base_branch
+    if may_move and await repo.contains(head, tip):
+        if tip != head:
+            await move(repo, run, await tip_of(repo, run, tip), head)
         tip = head
+    else:
+        base, branch = (known.base, known.base_branch) if known else (tip, branch)
     configuration = await rules.with_detected_in(
         app, repo, await rules.for_repository(app, repo, run.flags), tip
     )
-    base = known.base if known and tip != head else tip
-    branch = known.base_branch if known and tip != head else await repo.current_branch()
     return IntegrationBranch(
         repo=str(repo.root),
         base=base,
