@@ -274,3 +274,24 @@ async def test_an_upgrade_finds_the_workspaces_that_rest_on_a_membership(admin, 
     await admin.app.db.write(migrate_again)
     await admin.call("DELETE", member)
     assert (await ann.get(f"projects/{own['id']}"))["workspace"] is None
+
+
+async def test_a_viewer_reads_no_login_file_and_a_stranger_clones_no_folder_of_the_project(admin, repo):
+    repo.commit({".env.example": "TOKEN=", ".gitignore": ".env"})
+    repo.write({".env": "TOKEN=sk-7391"})
+    (repo.path / "link").symlink_to(".env")
+    project, ann = f"projects/{(await admin.project_in(repo))['id']}", await admin.user("ann")
+    await admin.put(f"{project}/members/{ann.id}", role="view")
+    assert (await ann.get(f"{project}/files?path=.env.example"))["content"] == "TOKEN="
+    for path in (".env", "link"):
+        assert (await ann.refused("GET", f"{project}/files?path={path}")).startswith("FORBIDDEN")
+    assert "sk-7391" in (await admin.get(f"{project}/files?path=.env"))["content"]
+
+    own = f"projects/{(await ann.post('projects', name='Own'))['id']}/repos"
+    copy = f"{own}/{(await ann.post(f'{own}/clone', url=str(repo.path)))['id']}"
+    assert "may not edit" in await ann.refused("POST", f"{copy}/push")
+    await admin.call("DELETE", f"{project}/members/{ann.id}")
+    assert "may not view" in await ann.refused("POST", f"{copy}/fetch")
+    assert "may not view" in await ann.refused(
+        "POST", f"{own}/clone", url=(repo.path / ".git").as_uri(), repo_path="b"
+    )

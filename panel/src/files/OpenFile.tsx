@@ -13,6 +13,7 @@ import { useAction } from "../ui/useAction";
 import { askForPath } from "./actions";
 import { Editor } from "./Editor";
 import { at, FILES, fileQuery } from "./queries";
+import { download } from "./Stranded";
 import {
   keyOf,
   mayDiscard,
@@ -100,13 +101,16 @@ export default function OpenFile({ tab, isForeign }: { tab: Tab; isForeign: bool
                   <Button onClick={async () => (await mayDiscard([tab])) && setDraft(tab, undefined)}>
                     Discard mine
                   </Button>
+                  {unreadable && <Button onClick={() => download(tab)}>Download my text</Button>}
                   <Button onClick={saveElsewhere}>Save as a new file</Button>
                 </>
               )
             }
           >
             <strong>
-              This file was {disk ? "changed" : "deleted"} while you {draft ? "edited it" : "had it open"}.
+              {unreadable
+                ? "This file can no longer be read."
+                : `This file was ${disk ? "changed" : "deleted"} while you ${draft ? "edited it" : "had it open"}.`}
             </strong>{" "}
             {unreadable} {draft && "Your text is not saved, and nothing has been overwritten."}
           </Notice>

@@ -3,7 +3,7 @@ import { Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { closeTabs, keyOf, stranded, type Tab } from "./tabs";
 
-function download({ path, draft }: Tab): void {
+export function download({ path, draft }: Tab): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([draft?.text ?? ""], { type: "application/octet-stream" }));
   link.download = path.split("/").pop() ?? "";

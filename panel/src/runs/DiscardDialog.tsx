@@ -4,6 +4,7 @@ import { api, body, inRun } from "../api/client";
 import { FormDialog } from "../ui/dialogs";
 import { Loaded, Notice } from "../ui/states";
 import type { Run } from "./phases";
+import { RivalNotice } from "./race";
 
 export function DiscardDialog({ run }: { run: Run }) {
   const params = inRun(run.id);
@@ -20,6 +21,7 @@ export function DiscardDialog({ run }: { run: Run }) {
       isDangerous
       onSubmit={() => api.POST("/api/v2/runs/{run_id}/discard", { params })}
     >
+      <RivalNotice run={run} />
       <Loaded query={preview}>
         {({ effects }) =>
           effects.length > 0 && (

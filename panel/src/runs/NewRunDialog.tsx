@@ -5,7 +5,8 @@ import { useAgents, useProjects, useRepoPaths } from "../api/queries";
 import { canEdit } from "../api/rights";
 import { FormDialog } from "../ui/dialogs";
 import { Checkbox, Checkboxes, type Entries, Input, Select, TextArea } from "../ui/Form";
-import { DraftedGoal, UncommittedEdits } from "./fromChat";
+import { DraftedGoal } from "./DraftedGoal";
+import { UncommittedEdits } from "./UncommittedEdits";
 
 interface AgentOptionsProps {
   none: string;
@@ -194,11 +195,13 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
         )}
         {project_id && <RepoSelect key={project_id} projectId={project_id} />}
         <Select label="Agent" name="agent">
-          <AgentOptions none="As configured" />
+          <AgentOptions none={sessionId ? "This chat's agent" : "As configured"} />
         </Select>
       </div>
       {project_id && <FurtherRepos key={project_id} projectId={project_id} />}
-      {sessionId && <UncommittedEdits sessionId={sessionId} projectId={project_id} />}
+      {project_id && (
+        <UncommittedEdits key={`edits ${project_id}`} projectId={project_id} isUsual={!!sessionId} />
+      )}
       <TextArea
         label="Checks"
         name="checks"
@@ -259,7 +262,6 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           <div>
             <Checkbox label="Require a new test" name="require_new_test" />
             <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />
-            {!sessionId && <Checkbox label="Start from the uncommitted changes" name="include_dirty" />}
           </div>
         </div>
       </details>

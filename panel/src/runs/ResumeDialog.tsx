@@ -4,6 +4,7 @@ import { FormDialog } from "../ui/dialogs";
 import { type Entries, Input, Select, TextArea } from "../ui/Form";
 import { AgentOptions, ClaimsField } from "./NewRunDialog";
 import { isWorking, type Run } from "./phases";
+import { RivalNotice } from "./race";
 import { controlFor, explained, isBroken } from "./remedies";
 import { wordsIn } from "./words";
 
@@ -32,6 +33,7 @@ export function MessageDialog({ run }: { run: Run }) {
       submit="Send"
       onSubmit={(form) => resumeRun(run, { message: wordsIn(form, "message") })}
     >
+      <RivalNotice run={run} />
       <TextArea label="Message to the agent" name="message" rows={4} required />
     </FormDialog>
   );
@@ -64,6 +66,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
       submit="Resume"
       onSubmit={send}
     >
+      <RivalNotice run={run} />
       <TextArea label="Message to the agent" name="message" rows={4} />
       <div className="columns">
         <Input

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { api, inRun, type Schemas } from "../api/client";
 import { useRunDiff } from "../api/queries";
 import { useCanSteer } from "../api/rights";
@@ -72,7 +73,10 @@ interface RivalProps {
 
 function Rival({ run, race, names, isOver }: RivalProps) {
   const standing = race.standings.find((each) => each.run === run.id);
-  const pick = useAction(() => api.POST("/api/v2/runs/{run_id}/pick", { params: inRun(run.id) }));
+  const pick = useAction(async () => {
+    await api.POST("/api/v2/runs/{run_id}/pick", { params: inRun(run.id) });
+    navigate(`/runs/${run.id}/rivals`); // So that every control above acts on the run that is picked.
+  });
   const canPick = useCanSteer(run) && standing && !isOver && race.winner !== run.id;
   const checks = race.matrix.filter(({ code_of }) => code_of === run.id);
   return (

@@ -1,5 +1,5 @@
 import type { Schemas } from "../api/client";
-import { Badge } from "../ui/states";
+import { Badge, Notice } from "../ui/states";
 import type { Run } from "./phases";
 
 export type Race = Schemas["Race"];
@@ -21,4 +21,16 @@ export function RivalMark({ run }: { run: Run }) {
 
 export function WinnerBadge({ run, race }: { run: Run; race: Race }) {
   return race.winner === run.id && <Badge tone="good">{race.is_picked ? "Picked" : "Winner"}</Badge>;
+}
+
+/** Says whose run a dialog is about, since all rivals' pages look alike. */
+export function RivalNotice({ run }: { run: Run }) {
+  const picked = run.race?.is_picked && run.rivals.find(({ id }) => id === run.race?.winner);
+  return (
+    run.race && (
+      <Notice tone={picked ? "warn" : "plain"}>
+        This is the run of {nameOf(run)}.{picked && ` You picked ${nameOf(picked)}.`}
+      </Notice>
+    )
+  );
 }

@@ -2,10 +2,10 @@ import { ShieldQuestion } from "lucide-react";
 import { memo } from "react";
 import { api, type Schemas } from "../api/client";
 import { useRun } from "../api/queries";
-import { listed } from "../runs/fromChat";
 import { RunRow } from "../runs/RunList";
 import { Button } from "../ui/Button";
 import { Diff } from "../ui/Diff";
+import { listed } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Badge, Notice, type Tone } from "../ui/states";
 import { useAction } from "../ui/useAction";
@@ -38,7 +38,7 @@ export const Said = memo(function Said({ message, isEditable }: Props) {
 });
 
 const ENDINGS: Partial<Record<Message["status"], [string, Tone]>> = {
-  allowed: ["Allowed", "good"],
+  allowed: ["Allowed", "plain"],
   denied: ["Denied", "plain"],
   failed: ["Failed", "bad"],
   aborted: ["Aborted", "plain"],

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { type ReactNode, Suspense, use } from "react";
+import { type ReactNode, Suspense, use, useRef } from "react";
 import { useStore } from "../store";
 import { Button, IconButton } from "./Button";
 import { Form, type FormProps } from "./Form";
@@ -43,6 +43,12 @@ interface Props {
 export function Dialog({ title, about, isWide, children }: Props) {
   const close = useClose();
   const opener = use(Current)?.opener;
+  const written = useRef<HTMLTextAreaElement>(undefined);
+  function onEscape(event: KeyboardEvent) {
+    if (!written.current?.value.trim()) return;
+    event.preventDefault();
+    void confirm("Close this form?", "What you typed is lost.", "Discard it").then((yes) => yes && close());
+  }
   return (
     <Radix.Root open onOpenChange={close}>
       <Radix.Portal>
@@ -51,6 +57,10 @@ export function Dialog({ title, about, isWide, children }: Props) {
             className={`dialog stack ${isWide ? "wide" : ""}`}
             {...(about ? {} : { "aria-describedby": undefined })}
             onInteractOutside={(event) => event.preventDefault()} // A stray click must not lose what was typed.
+            onInput={({ target }) => {
+              if (target instanceof HTMLTextAreaElement) written.current = target;
+            }}
+            onEscapeKeyDown={onEscape}
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           >
             <div className="stack tight">

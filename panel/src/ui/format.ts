@@ -41,3 +41,6 @@ export function described({ id, ids, fields, values, before, ...rest }: Record<s
     .filter(Boolean)
     .join(" · ");
 }
+
+export const listed = (paths: string[]) =>
+  paths.slice(0, 8).join(", ") + (paths.length > 8 ? ` and ${paths.length - 8} more` : "");

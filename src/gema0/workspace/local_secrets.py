@@ -127,14 +127,18 @@ def small_files(paths: Iterable[Path]) -> Iterator[Path]:
                     yield file
 
 
+def is_login_file(path: str) -> bool:
+    """True for a name under which people keep secrets. If git tracks such a file, it is a sample."""
+    return any(each.search(path) for each in (credentials.ENV_FILE, credentials.LOGIN_FILE, _SECRET_FILE))
+
+
 async def _checkout(private_git: PrivateGitDir) -> _Checkout:
     if private_git not in _checkouts:
         root, ignored = private_git.repo.root, await private_git.repo.ignored_paths()
         # Git names a folder that is ignored as a whole, and not its files.
         inside = small_files(folder for path in ignored if (folder := root / path).is_dir())
         paths = [*ignored, *(file.relative_to(root).as_posix() for file in inside)]
-        patterns = (credentials.ENV_FILE, credentials.LOGIN_FILE, _SECRET_FILE)
-        _checkouts[private_git] = _Checkout(ignored, [p for p in paths if any(s.search(p) for s in patterns)])
+        _checkouts[private_git] = _Checkout(ignored, [path for path in paths if is_login_file(path)])
     return _checkouts[private_git]
 
 

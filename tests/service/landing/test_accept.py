@@ -74,6 +74,14 @@ async def test_an_ignored_file_survives_a_change_between_folder_and_file(repo, a
     await accept(app, done.id)
 
 
+async def test_a_draft_that_the_run_began_with_gives_way_to_its_committed_version(repo, app):
+    repo.write({"query.sql": "draft\n"})
+    done = await run(repo, FIX, include_dirty=True)
+    repo.commit({"query.sql": "final\n"})
+    assert "keeps its own query.sql" in (await accept(app, done.id)).warnings[0]
+    assert (repo.read("query.sql"), repo.read("stats.py")) == ("final\n", FIXED_MEDIAN)
+
+
 @pytest.mark.parametrize("options", [{"include_dirty": True}, {"in_place": True}])
 async def test_accept_takes_over_the_changes_that_the_run_started_from(repo, app, options):
     repo.write({"stats.py": BUGGY_MEDIAN + "# mine\n", "draft.txt": "mine"})

@@ -48,6 +48,11 @@ async def test_discarded_work_leaves_the_plan_with_its_dependants_and_comes_back
     assert landed["warnings"][-1] == '"child" is left out. It waits for "bad".'
     assert await plan.causes() == {"bad": "work_discarded", "child": "awaits_items"}
 
+    assert 'aside. It waits for "bad"' in await admin.refused(
+        "POST", f"runs/{await plan.run_of('child')}/accept"
+    )
+    assert '- child (It waits for "bad", child-' in (await admin.get(f"{plan.path}/run"))["text"]
+
     await admin.post(bad, undo=True)
     assert (await plan.run()).status == "done"
     await admin.post(f"{plan.path}/run/accept")

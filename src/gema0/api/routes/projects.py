@@ -4,6 +4,7 @@ from gema0.api.context import V2, App, Caller, Paged
 from gema0.core.accounts import Member
 from gema0.core.fields import Id, Page
 from gema0.core.project import LogEntry, PlanItem, Project
+from gema0.service.admin import commits
 from gema0.service.plans import plan_items
 from gema0.service.projects import files, projects
 from gema0.service.runs import relocation
@@ -126,3 +127,11 @@ async def move_file(app: App, caller: Caller, project_id: str, params: files.Fil
 @router.post("/{project_id}/files/folder", status_code=201)
 async def add_folder(app: App, caller: Caller, project_id: str, new: files.NewSubfolder) -> files.File:
     return await files.add_folder(app, caller, project_id, new.path)
+
+
+@router.get("/{project_id}/uncommitted")
+async def list_uncommitted(
+    app: App, caller: Caller, project_id: str, repo_path: str | None = None
+) -> Page[str]:
+    """The paths whose changes a run gets only with `include_dirty`."""
+    return await commits.uncommitted(app, caller, project_id, repo_path)

@@ -94,14 +94,6 @@ async def draft_goal(app: App, caller: Caller, session_id: str) -> handover.Draf
     return await handover.draft_goal(app, caller, session_id)
 
 
-@router.get("/{session_id}/uncommitted")
-async def list_uncommitted(
-    app: App, caller: Caller, session_id: str, repo_path: str | None = None
-) -> Page[str]:
-    """The paths whose changes a run gets only with `include_dirty`."""
-    return await handover.uncommitted(app, caller, session_id, repo_path)
-
-
 @router.get("/{session_id}/todos")
 async def list_todos(app: App, caller: Caller, session_id: str, paging: Paged) -> Page[Todo]:
     return await sessions.list_todos(app, caller, session_id, paging)

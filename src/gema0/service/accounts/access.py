@@ -77,7 +77,7 @@ def repository(tx: Connection, caller: User, root: str, need: MemberRole) -> Non
     holders = with_roles(tx, caller, overlapping(tx, Path(root)))
     if holders and not any(suffices(holder.role, need) for holder in holders):
         raise ForbiddenError(
-            f"This work is in the workspace of a project that you may not {need}. Ask that project's owner."
+            f"That repository is in the workspace of a project that you may not {need}. Ask that project's owner."
         )
 
 

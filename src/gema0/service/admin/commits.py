@@ -3,15 +3,17 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from gema0.core.accounts import User
-from gema0.core.errors import ConflictError
-from gema0.core.fields import Conditional, Sentence
+from gema0.core.errors import ConflictError, InputError
+from gema0.core.fields import Conditional, Page, Sentence
 from gema0.core.frozen import Frozen
 from gema0.core.text import one_line, printable
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.service import managed, rules
 from gema0.service.accounts import access
+from gema0.service.config import REPO_CONFIG
 from gema0.service.installation import Installation
 from gema0.service.landing.users_commits import Committer
 from gema0.service.projects import projects, repos
@@ -50,6 +52,19 @@ class _Snapshot:
 async def preview(app: Installation, caller: User, project_id: str, name: str) -> Uncommitted:
     async with _snapshot(app, caller, project_id, name) as snapshot:
         return snapshot.changes
+
+
+async def uncommitted(app: Installation, caller: User, project_id: str, repo_path: str | None) -> Page[str]:
+    """The paths that a run takes with `include_dirty`. Changed settings alone are no reason to ask."""
+    project = await projects.get(app, caller, project_id, "edit")
+    try:
+        await managed.vet_repository(app, folder := await repos.chosen(app, project, repo_path), project)
+        repo = await rules.open_repository(app, folder)
+    except InputError:  # Starting the run will say what is wrong with its repository.
+        return Page(items=[])
+    paths = await launch.uncommitted(repo)
+    settings = [path for path in await repo.dirty_paths() if Path(path).name == REPO_CONFIG] if paths else []
+    return Page(items=[*paths, *settings])
 
 
 async def commit(app: Installation, caller: User, project_id: str, name: str, new: NewCommit) -> Committed:

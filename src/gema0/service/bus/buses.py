@@ -48,7 +48,7 @@ async def connect(app: Installation, caller: User, project_id: str, new: NewBus)
     project = await projects.get(app, caller, project_id, "manage")
     url = (new.url or "").strip() or await _origin(app, project, new.repo_path)
     use = keys.KeyUse.by(caller, project_id, new.agent)
-    if transfers.allowed_type(app, url) == "ssh":
+    if await transfers.check_remote(app, caller, url, Path(project.workspace or ""), "edit") == "ssh":
         await keys.usable(app, use)
     if new.check:
         await _refuse_unreachable(app, url, use)

@@ -25,7 +25,7 @@ from gema0.service.landing.landing import (
 )
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.rules import Echo
-from gema0.service.runs import cleanup, discarding, remote_work, resuming, status
+from gema0.service.runs import cleanup, discarding, in_plans, remote_work, resuming, status
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import runs
 from gema0.workspace.combined import Combined, open_any
@@ -88,6 +88,7 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
         )
     await _refuse_passed_over(app, run)
     await plan_updates.refuse_outdated(app, run)
+    await in_plans.refuse_set_aside(app, run)
     if seen and seen != run.head:
         raise StaleError(
             f"The run {run.id} has gone on since you looked at it. Look at its changes again.",

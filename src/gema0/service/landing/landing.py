@@ -21,7 +21,7 @@ from gema0.workspace.cancelling import to_the_end
 from gema0.workspace.checkout import Move
 from gema0.workspace.git import GitError
 from gema0.workspace.landing_journal import BranchMovedError
-from gema0.workspace.private_git import PrivateGitDir
+from gema0.workspace.private_git import Merge, PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
@@ -192,7 +192,7 @@ async def _candidate_for(app: Installation, stack: AsyncExitStack, work: Work, i
         if again.tree != await private_git.tree_of(ours):
             warnings.append(f"It landed earlier, and {name} has changed or reverted a part of it since.")
     else:
-        merged = await _merged(private_git, work, ours, name, is_named=bool(into))
+        merged = await _merged(private_git, work, ours, name, warnings.append, is_named=bool(into))
     return Candidate(work, private_git, name, ref, ours, merged, warnings)
 
 
@@ -261,7 +261,9 @@ async def _try(
         return landed
 
 
-async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, *, is_named: bool) -> str:
+async def _merged(
+    private_git: PrivateGitDir, work: Work, ours: str, into: str, warn: Echo, *, is_named: bool
+) -> str:
     repo, update = private_git.repo, work.command.format("update")
     own = await history.changes_onto(private_git, ours, work.start, work.head)
     if not own.conflicts and own.tree == await private_git.tree_of(ours):
@@ -277,6 +279,11 @@ async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, 
     if await repo.contains(work.head, ours) and not work.squash:
         return work.head
     merge = own if work.squash else await private_git.merge(ours, work.head)
+    if merge.conflicts and (tree := await _over_own_drafts(private_git, work, ours, merge)):
+        warn(
+            f"{into} keeps its own {listed(merge.conflicts)}. The run had only your earlier, uncommitted version."
+        )
+        merge = Merge(tree, [])
     if merge.conflicts:
         update += f" --into {into}" * (into != work.start_branch)
         raise _MergeConflictError(
@@ -284,6 +291,16 @@ async def _merged(private_git: PrivateGitDir, work: Work, ours: str, into: str, 
             advice=f"Have the agent resolve it with `{update}`.",
         )
     return await private_git.commit(merge.tree, [ours, work.head], "The merge to prove\n")
+
+
+async def _over_own_drafts(private_git: PrivateGitDir, work: Work, ours: str, merge: Merge) -> str | None:
+    """The merged tree with the target's side of each conflict, if all are in drafts that the agent left alone."""
+    drafts = {change.path for change in await private_git.changes(work.start, work.base)}
+    drafts -= {change.path for change in await private_git.changes(work.base, work.head)}
+    if not drafts.issuperset(merge.conflicts):
+        return None
+    newer = await private_git.files(ours)
+    return await private_git.edited(merge.tree, {path: newer.get(path) for path in merge.conflicts})
 
 
 async def _commit_for(app: Installation, candidate: Candidate, options: AcceptOptions) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.agent import Usage
-from gema0.core.causes import Cause
+from gema0.core.causes import Cause, Reason
 from gema0.core.frozen import Frozen
 from gema0.core.overview import overview
 from gema0.core.phases import Phase
@@ -254,7 +254,13 @@ def _cost_text(digest: Digest) -> str:
 
 
 def _line(entry: DigestEntry) -> str:
-    facts = ", ".join(filter(None, (entry.reason, entry.run_id))) or entry.detail
+    # "stopped" is the reason of many causes, and tells none of them.
+    why = (
+        entry.cause.message.removesuffix(".")
+        if entry.cause and entry.reason == Reason.STOPPED
+        else entry.reason
+    )
+    facts = ", ".join(filter(None, (why, entry.run_id))) or entry.detail
     lines = [one_line(entry.title, 80) + (f" ({facts.removesuffix('.')})" if facts else "")]
     lines += [f"The agent says: {one_line(entry.summary, 300)}"] if entry.summary else []
     for section in entry.needs_person:

@@ -19,7 +19,9 @@ from gema0.core.text import one_line
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, workspaces
+from gema0.workspace import local_secrets
 from gema0.workspace.files import write_atomic
+from gema0.workspace.git import Git
 from gema0.workspace.paths import inside
 
 LARGEST_FILE = 2 * 1024 * 1024
@@ -61,6 +63,8 @@ class NewSubfolder(Frozen):
 
 async def read(app: Installation, caller: User, project_id: str, path: str) -> File:
     file, name = await _locate(app, caller, project_id, path, "view")
+    if file.is_file() and local_secrets.is_login_file(name) and not await _is_tracked(file):
+        await projects.get(app, caller, project_id, "edit")
     try:
         return await asyncio.to_thread(_folder if file.is_dir() else _text, file, name)
     except (FileNotFoundError, NotADirectoryError):
@@ -194,6 +198,10 @@ def _refuse_git(name: str, real: Path) -> None:
     folders = takewhile(lambda folder: not os.path.lexists(folder / ".git"), (real, *real.parents))
     if ".git" in name.lower().split("/") or any(map(_is_git_dir, folders)):
         raise ForbiddenError(f'"{name}" belongs to git, and is not open here. Use git for it.')
+
+
+async def _is_tracked(file: Path) -> bool:
+    return bool(await Git(file.parent)("ls-files", "--", file.name, ok=(0, 128)))
 
 
 def _is_git_dir(folder: Path) -> bool:

@@ -11,14 +11,14 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from gema0.core.accounts import User
+from gema0.core.accounts import MemberRole, User
 from gema0.core.errors import ConflictError, ForbiddenError, InputError
 from gema0.core.fields import Location, Name, Prose, explained
 from gema0.core.frozen import Frozen
 from gema0.core.project import Repo, RepoType
 from gema0.core.run import RunSpec
 from gema0.service import managed
-from gema0.service.accounts import keys
+from gema0.service.accounts import access, keys
 from gema0.service.accounts.keys import KeyUse
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos, workspaces
@@ -64,7 +64,7 @@ async def clone(
     project, url = await projects.get(app, caller, project_id, "edit"), params.url.strip()
     root = workspaces.folder_of(project).resolve()
     named = repos.located(app, project, params.repo_path) if params.repo_path else None
-    allowed_type(app, url)
+    await check_remote(app, caller, url, root, "view")
     target = named or repos.located(app, project, remote.usual_folder(url) or "repository")
     _refuse_occupied(target, root)
     draft = root / f"{repos.DRAFT_PREFIX}{secrets.token_hex(4)}"
@@ -87,14 +87,17 @@ async def clone(
 async def fetch(app: Installation, caller: User, project_id: str, name: str, params: Transfer) -> Repo:
     arguments = ["fetch", "--no-recurse-submodules", "--upload-pack=git-upload-pack", "--", "origin"]
     return await _exchange(
-        app, caller, project_id, name, [*arguments, *filter(None, [params.branch])], params.agent
+        app, caller, project_id, name, [*arguments, *filter(None, [params.branch])], params.agent, "view"
     )
 
 
 async def push(app: Installation, caller: User, project_id: str, name: str, params: Transfer) -> Repo:
     """`git push` of one branch, the current one by default. It is never forced."""
     ref = f"refs/heads/{params.branch}:refs/heads/{params.branch}" if params.branch else "HEAD"
-    return await _exchange(app, caller, project_id, name, [*_PUSH, "origin", ref], params.agent)
+    repo = await _exchange(app, caller, project_id, name, [*_PUSH, "origin", ref], params.agent, "edit")
+    about = {"repo_path": repo.repo_path, "branch": params.branch}
+    await app.db.write(access.announce, caller, "repo.pushed", project_id, None, **about)
+    return repo
 
 
 async def send(app: Installation, spec: RunSpec, url: str, ref: str, last_key: str | None) -> str | None:
@@ -104,7 +107,13 @@ async def send(app: Installation, spec: RunSpec, url: str, ref: str, last_key: s
 
 
 async def _exchange(
-    app: Installation, caller: User, project_id: str, name: str, arguments: list[str], agent: str | None
+    app: Installation,
+    caller: User,
+    project_id: str,
+    name: str,
+    arguments: list[str],
+    agent: str | None,
+    need: MemberRole,
 ) -> Repo:
     repo, project = (
         await repos.get(app, caller, project_id, name, "edit"),
@@ -115,6 +124,7 @@ async def _exchange(
     url, _ = await repos.origin(folder)
     if url is None:
         raise ConflictError(f'"{repo.repo_path}" has no remote called origin. Add one with `git remote add`.')
+    await check_remote(app, caller, url, folder, need)
     use = KeyUse.by(caller, project_id, agent, repo.ssh_key_id)
     key_id, _ = await _call(app, folder, url, use, arguments, writable=workspaces.folder_of(project))
     return await repos.register(app, caller, project, folder, ssh_key_id=key_id)
@@ -156,6 +166,13 @@ async def _call(
                 if key is candidates[-1]:
                     raise InputError(await app.mask(str(error)), advice=error.advice) from None
     return key.id if key else None, said
+
+
+async def check_remote(app: Installation, caller: User, url: str, start: Path, need: MemberRole) -> RepoType:
+    """A remote that is a folder may be another project's repository, so the caller needs that right there."""
+    if (kind := allowed_type(app, url)) == "local":
+        await app.db.read(access.repository, caller, str((start / remote.local_path(url)).resolve()), need)
+    return kind
 
 
 def allowed_type(app: Installation, url: str) -> RepoType:

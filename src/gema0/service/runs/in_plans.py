@@ -15,6 +15,8 @@ from gema0.workspace.repository import Repository
 
 
 def discard_effects(tx: Connection, run: RunState) -> list[str]:
+    if into := runs.outcome_of(tx, run.id).accepted_into:
+        return [f"It has been accepted, so its work stays in {into}."]
     return effects_of_discard(plans.read(tx, run.spec.project_id), run.id) if run.spec.project_id else []
 
 
@@ -30,6 +32,15 @@ async def refuse_ignored(app: Installation, run: RunState) -> None:
 
     if reason := await app.db.read(why):
         raise ConflictError(f"The run {run.id} cannot go on. {reason}")
+
+
+async def refuse_set_aside(app: Installation, run: RunState) -> None:
+    plan = await app.db.read(plans.around, run.spec)
+    attempt = next((a for a, each in plan.active if each.id == run.id), None) if plan else None
+    if plan and attempt and not plan.runs[run.id].accepted_into and (cause := plan.obstacle(attempt)):
+        raise ConflictError(
+            f"The plan has set the work of {run.id} aside. {cause.message} Take it with the plan."
+        )
 
 
 async def restore_checkout(app: Installation, run: RunState) -> None:

@@ -93,7 +93,7 @@ class DiscardOptions(Frozen):
 
 
 class DiscardPreview(Frozen):
-    # What it does to the project's plan, in sentences.
+    # What it does besides, or leaves as it is, in sentences.
     effects: list[str]
 
 

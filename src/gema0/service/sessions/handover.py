@@ -11,17 +11,14 @@ from gema0.agents.dialog import DialogContext, DialogHistory, Utterance
 from gema0.core.accounts import User
 from gema0.core.agent import Failed, Finished, Outcome, RateLimited
 from gema0.core.errors import InputError
-from gema0.core.fields import Page
 from gema0.core.frozen import Frozen
 from gema0.core.options import Place, given_in
 from gema0.core.run import Run, RunState
 from gema0.core.session import Message, Session
 from gema0.core.text import clip, fenced, is_blank, printable
-from gema0.service import managed, rules
 from gema0.service.accounts import access, agents
 from gema0.service.installation import Installation
-from gema0.service.projects import projects, repos
-from gema0.service.runs import launch, runs
+from gema0.service.runs import runs
 from gema0.service.sessions import interruptions
 from gema0.service.sessions.agent_setup import exec_env_for, said_in
 from gema0.store.projects import plan
@@ -64,13 +61,6 @@ def show_run(caller: User, session_id: str, tx: Connection, run: RunState) -> No
     """Adds the run to the session's messages."""
     message = Message(session_id=session_id, role="run", text=run.spec.goal, run_id=run.id)
     interruptions.emit_message(tx, access.session(tx, caller, session_id, "edit"), messages.add(tx, message))
-
-
-async def uncommitted(app: Installation, caller: User, session_id: str, repo_path: str | None) -> Page[str]:
-    session = await app.db.read(access.session, caller, session_id, "edit")
-    project = await projects.get(app, caller, _project_of(session), "edit")
-    await managed.vet_repository(app, folder := await repos.chosen(app, project, repo_path), project)
-    return Page(items=await launch.uncommitted(await rules.open_repository(app, folder)))
 
 
 async def draft_goal(app: Installation, caller: User, session_id: str) -> DraftGoal:
