@@ -269,7 +269,7 @@ async def test_an_upgrade_finds_the_workspaces_that_rest_on_a_membership(admin, 
     def migrate_again(tx):
         overlaps.drop(tx)
         with Operations.context(MigrationContext.configure(tx)):
-            runpy.run_path(str(next(SCRIPTS.glob("versions/*_shared_workspaces.py"))))["upgrade"]()
+            runpy.run_path(str(SCRIPTS / "versions/0016_workspace_overlaps.py"))["upgrade"]()
 
     await admin.app.db.write(migrate_again)
     await admin.call("DELETE", member)

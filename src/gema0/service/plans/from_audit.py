@@ -46,7 +46,7 @@ async def add(
     given = options.named() if options else {}
     notes = beyond_goal.chosen(run, keys)
 
-    def add_all(tx: Connection) -> list[PlanItem]:
+    def add_all(tx: Connection) -> Page[PlanItem]:
         workspace = access.project(tx, caller, project_id, "edit").workspace
         roots = [Path(root) for root in run.spec.repos]
         if not (workspace and all(root.is_relative_to(workspace) for root in roots)):
@@ -60,6 +60,6 @@ async def add(
             words = {"title": one_line(f"Mend: {note.message}", 120), "description": goal}
             new = plan_items.NewItem.model_validate(place | given | words)
             items.append(known.get(goal) or plan_items.add(tx, caller, project_id, new))
-        return items
+        return plan_items.shown(tx, project_id, items)
 
-    return Page(items=await app.db.write(add_all))
+    return await app.db.write(add_all)

@@ -70,7 +70,13 @@ async def find(app: Installation, project_id: str, name: str) -> PlanItem:
 
 
 async def create(app: Installation, caller: User, project_id: str, new: NewItem) -> PlanItem:
-    return await app.db.write(add, caller, project_id, new)
+    return await app.db.write(lambda tx: shown(tx, project_id, [add(tx, caller, project_id, new)]).items[0])
+
+
+def shown(tx: Connection, project_id: str, added: list[PlanItem]) -> Page[PlanItem]:
+    """Returns new items with why they wait."""
+    items = plans.read(tx, project_id).items
+    return Page(items=[items[item.id] for item in added])
 
 
 def add(tx: Connection, caller: User, project_id: str, new: NewItem) -> PlanItem:

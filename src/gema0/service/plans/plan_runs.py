@@ -127,7 +127,7 @@ async def draft(app: Installation, caller: User, project_id: str, params: Draft)
             own = each.model_dump() | {"depends_on": [added[place - 1].id for place in each.depends_on]}
             new = plan_items.NewItem(**own, status="proposed", repo_path=params.repo_path)
             added.append(plan_items.add(tx, caller, project_id, new))
-        return Page(items=added)
+        return plan_items.shown(tx, project_id, added)
 
     return await app.db.write(add_all)
 
