@@ -17,6 +17,7 @@ import { isWorking, type Run, RunBadge } from "./phases";
 import { Receipt } from "./Receipt";
 import { Result } from "./Result";
 import { RaceNotice, Rivals } from "./Rivals";
+import { RivalMark } from "./race";
 import { explained } from "./remedies";
 
 const TABS = { overview: "Overview", output: "Output", changes: "Changes", receipt: "Receipt" };
@@ -30,7 +31,12 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
         <Page
           title={firstLine(run.goal)}
           parent={project && <ProjectCrumb project={project} />}
-          badge={<RunBadge run={run} />}
+          badge={
+            <>
+              <RivalMark run={run} />
+              <RunBadge run={run} />
+            </>
+          }
           actions={<RunActions run={run} />}
           tabs={
             <Tabs base={`/runs/${id}`} current={tab} of={run.race ? { ...TABS, rivals: "Rivals" } : TABS} />

@@ -12,6 +12,7 @@ from gema0.core.project import Project
 from gema0.service import managed, rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
+from gema0.workspace.git import GitError
 from gema0.workspace.repository import Repository
 
 
@@ -61,7 +62,7 @@ async def continued(app: Installation, last: PlanRun) -> PlanRun:
         return last
     following = {}
     for key, known in last.integration_branches.items():
-        with suppress(InputError):  # The item that needs this repository will say what is wrong with it.
+        with suppress(InputError, GitError):  # The item that needs this repository will say what is wrong.
             repo = await rules.open_repository(app, Path(key))
             tip = await repo.find(f"refs/heads/{known.base_branch}") or await repo.commit("HEAD")
             following[key] = known.replace(base=tip, tip=tip, update_runs=[])
