@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import stat
 from collections.abc import Mapping, Sequence
@@ -74,7 +75,8 @@ def reconfigure(file: Path, wanted: Mapping[str, str | list[str]]) -> dict[str, 
         return {}
     if file.is_symlink():
         raise InputError(f"{file} is a link, so it was not changed. Edit the file that it leads to.")
-    document = tomlkit.parse(file.read_bytes().decode("utf-8-sig"))
+    # TOML knows no line end that is a lone CR, though the settings are read with one.
+    document = tomlkit.parse(re.sub(r"\r(?!\n)", "\n", file.read_bytes().decode("utf-8-sig")))
     document.update(changes)
     if "agent" in changes and present["agent"] and document.pop("model", None):
         changes["model"] = None  # It was the other agent's.
