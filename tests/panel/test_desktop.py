@@ -48,3 +48,16 @@ async def test_a_push_and_a_rule_reach_the_window(desktop, admin, panel, repo):
     await send("SAVE zeta: An idea", first, "zeta.md has changed. Read it. @.gema0/zeta.md")
     await panel.link("Push queue").click()
     await panel.sees("Delivered")
+
+
+async def test_a_push_from_the_console_is_typed_into_a_real_window(desktop, admin, panel, repo):
+    await admin.project_in(repo)
+    await panel.visit("/console/windows")
+    await panel.press("Add window")
+    await panel.submit("Save", Program="chromium", **{"Words from its title": "shop"})
+    await panel.link("Commands").click()
+    await panel.field("Command").fill("PUSH TO CURSOR_1 Zażółć 🙂")
+    await panel.press("Send")
+    await panel.link("Push queue").click()
+    await panel.sees("Delivered")
+    assert await eventually(lambda: desktop.seen(EDITOR, "sent")) == ["Zażółć 🙂"]

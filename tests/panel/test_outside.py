@@ -1,21 +1,18 @@
-"""From the panel to what lies outside: a real agent's program, a provider, and an editor's window."""
+"""From the panel to what lies outside: a real agent's program, and a provider."""
 
 import re
 import sys
 from pathlib import Path
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support import real_agents
 from tests.support.browser import require_panel
 from tests.support.checkout import FIXED_MEDIAN
-from tests.support.desktop import open_desktop
 from tests.support.model_server import Call, ModelServer
 from tests.support.offline import run_offline
 from tests.support.programs import require
 from tests.support.scripts import QUICK_CHECK
-from tests.support.waiting import eventually
 
 
 def test_a_real_acp_program_asks_in_the_chat_and_does_what_was_allowed(repo, home, tmp_path):
@@ -68,23 +65,3 @@ async def test_a_stored_key_reaches_the_provider_and_a_run_shows_its_cost_and_li
         await expect(panel.button("Accept")).to_be_visible()
         await panel.sees("$0.02 of $1.00")
         await panel.sees("of 1h 30m")
-
-
-@pytest.fixture
-def desktop(tmp_path, monkeypatch):
-    with open_desktop(tmp_path, ["shop - Cursor"]) as desktop:
-        monkeypatch.setenv("DISPLAY", desktop.display)
-        yield desktop
-
-
-async def test_a_push_from_the_console_is_typed_into_a_real_window(desktop, admin, panel, repo):
-    await admin.project_in(repo)
-    await panel.visit("/console/windows")
-    await panel.press("Add window")
-    await panel.submit("Save", Program="chromium", **{"Words from its title": "shop"})
-    await panel.link("Commands").click()
-    await panel.field("Command").fill("PUSH TO CURSOR_1 Zażółć 🙂")
-    await panel.press("Send")
-    await panel.link("Push queue").click()
-    await panel.sees("Delivered")
-    assert await eventually(lambda: desktop.seen("shop - Cursor", "sent")) == ["Zażółć 🙂"]

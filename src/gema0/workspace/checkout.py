@@ -17,11 +17,9 @@ from gema0.workspace.git import GitError, nul_separated
 from gema0.workspace.home import Home
 from gema0.workspace.private_git import SUBMODULE, Change, PrivateGitDir, stage
 from gema0.workspace.ref_update import INDEX, RESERVE, Index, Step, Update, stamp
-from gema0.workspace.repository import Repository
 from gema0.workspace.tree import Tree
 
 _RESERVED_BYTES = 32 * 1024
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ async def _staged(move: Move, folder: Path) -> Update:
     repo, index, steps, emptied = move.private_git.repo, None, list[Step](), list[str]()
     ref = await repo.git("rev-parse", "--symbolic-full-name", move.ref)
     if move.ref == "HEAD":
-        [path] = await _git_paths(repo, "index")
+        [path] = await repo.git_paths("index")
         changed = await move.private_git.changes(move.old, move.new)
         # Before the files are read, so that no later edit goes unseen.
         stamps = {change.path: stamp(repo.root / change.path) for change in changed}
@@ -102,7 +100,7 @@ async def _staged(move: Move, folder: Path) -> Update:
     (folder / "old").mkdir(parents=True)
     (folder / RESERVE).write_bytes(os.urandom(_RESERVED_BYTES))
     lines = f"start\nupdate {move.ref} {move.new} {move.old}\nprepare\n"
-    locks = await _git_paths(repo, ref, "HEAD", "reftable/tables.list")
+    locks = await repo.git_paths(ref, "HEAD", "reftable/tables.list")
     return Update(
         folder=str(folder),
         old=move.old,
@@ -160,7 +158,7 @@ def _steps(root: Path, folder: Path, gone: dict[str, list[int] | None], written:
 async def _examined(move: Move) -> tuple[str, str]:
     """Returns the checkout's tree before and after the move. Raises ConflictError if the move would lose work."""
     private_git, repo = move.private_git, move.private_git.repo
-    if any(marker.exists() for marker in await _git_paths(repo, *_UNFINISHED)):
+    if await repo.is_merging():
         raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it, then accept again.")
     files = [change for change in await private_git.changes(move.old, move.new) if not _is_submodule(change)]
     checkout = Tree(private_git, repo.root, f"landing-{secrets.token_hex(4)}")
@@ -170,14 +168,9 @@ async def _examined(move: Move) -> tuple[str, str]:
     return present, await private_git.edited(present, {change.path: change.after for change in files})
 
 
-async def _git_paths(repo: Repository, *names: str) -> list[Path]:
-    found = await repo.git("rev-parse", *(word for name in names for word in ("--git-path", name)))
-    return [repo.root / path for path in found.split("\n")]
-
-
 async def _staged_tree(private_git: PrivateGitDir) -> str:
     """Writes the user's index as a tree. It uses a copy, since `write-tree` locks and rewrites the index."""
-    [index], copy = await _git_paths(private_git.repo, "index"), private_git.path / "users-index"
+    [index], copy = await private_git.repo.git_paths("index"), private_git.path / "users-index"
     if index.exists():
         shutil.copy2(index, copy)
     git = private_git.repo.git.with_env(

@@ -248,6 +248,9 @@ class PrivateGitDir:
                 if await inner.git("rev-list", "-1", "--stdin", stdin=asked, ok=(0, 128)):
                     yield f"{change.path}/", inner, old, new
 
+    async def store(self, mode: str, content: bytes) -> Entry:
+        return Entry(mode, await self.git("hash-object", "-w", "--stdin", stdin=content))
+
     async def edited(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these paths set, or removed where the entry is None."""
         with self._throwaway_index() as git:

@@ -87,6 +87,15 @@ class Repository:
     async def contains(self, commit: str, ancestor: str) -> bool:
         return await self.merge_base(commit, ancestor) == ancestor
 
+    async def git_paths(self, *names: str) -> list[Path]:
+        found = await self.git("rev-parse", *(word for name in names for word in ("--git-path", name)))
+        return [self.root / path for path in found.split("\n")]
+
+    async def is_merging(self) -> bool:
+        """True while a merge, cherry-pick, revert or rebase is unfinished in this checkout."""
+        markers = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+        return any(marker.exists() for marker in await self.git_paths(*markers))
+
     async def dirty_paths(self) -> list[str]:
         entries = await self.git.fields(
             "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"

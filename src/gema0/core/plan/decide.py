@@ -88,7 +88,7 @@ def _running(plan: PlanState, run: PlanRun, last: PlanRun | None) -> PlanState:
 
 
 def _stopped(plan: PlanState) -> PlanState:
-    if not (plan.may_go_on or plan.is_rebuilding or (plan.run and plan.run.status == "running")):
+    if not (plan.may_go_on or plan.is_rebuilding or plan.is_running):
         raise ConflictError(
             "The plan is not running, so there is nothing to stop.",
             advice="`gema0 plan status` shows where it stands.",
@@ -130,7 +130,7 @@ def _released(plan: PlanState, item_id: str) -> PlanState:
     item, attempt = plan.stored[item_id], plan.current.get(item_id)
     if item_id not in plan.finished:
         ids = attempt.run_ids if attempt else [*filter(None, [item.run_id])]
-        if plan.run and plan.run.status != "accepted" and any(each.run_id in ids for each in plan.landed):
+        if plan.is_open and any(each.run_id in ids for each in plan.landed):
             raise ConflictError(
                 f"{quoted(item)} is on the plan's branch, and its follow-up is not. Let that finish, or discard "
                 f"the run {item.run_id} to take all of it out."

@@ -46,6 +46,15 @@ class PlanState:
         assert self.run
         return replace(self, run=self.run.replace(**changes))
 
+    @property
+    def is_running(self) -> bool:
+        return self.run is not None and self.run.status == "running"
+
+    @property
+    def is_open(self) -> bool:
+        """True from a plan run's start until it is accepted."""
+        return self.run is not None and self.run.status != "accepted"
+
     @cached_property
     def items(self) -> dict[str, PlanItem]:
         """The items as people see them: each with its status, where its work is, and why it waits."""
@@ -84,7 +93,7 @@ class PlanState:
     @cached_property
     def to_take_out(self) -> list[Attempt]:
         """The attempts with discarded work that an integration branch may still hold."""
-        if self.run is None or self.run.status == "accepted":
+        if not self.is_open:
             return []
         return [each for each in self.attempts.values() if each.landings and self.is_withdrawn(each)]
 
@@ -115,8 +124,7 @@ class PlanState:
         """True from a discard of landed work until the rest has been merged again. That needs no agent."""
         if self.to_take_out:
             return self.rewind_failure is None
-        is_open = self.run is not None and self.run.status != "accepted"
-        return is_open and any(attempt.requeued for attempt in self.to_merge)
+        return self.is_open and any(attempt.requeued for attempt in self.to_merge)
 
     @cached_property
     def cost(self) -> float:
@@ -152,8 +160,7 @@ class PlanState:
     @property
     def may_go_on(self) -> bool:
         """True if the plan has ended, and goes on by itself once its wait is over."""
-        is_ended = self.run is not None and self.run.status != "running"
-        return is_ended and bool(self.left) and (self.halt is None or self.halt.is_pause)
+        return not self.is_running and bool(self.left) and (self.halt is None or self.halt.is_pause)
 
     @property
     def is_over(self) -> bool:
@@ -245,8 +252,7 @@ class PlanState:
         elif obstacle := self.obstacle(attempt):
             cause = obstacle
         elif run.phase is Phase.DONE:
-            is_queued = self.is_rebuilding and attempt.requeued is not None
-            is_queued = is_queued or (self.run is not None and self.run.status == "running")
+            is_queued = self.is_running or (self.is_rebuilding and attempt.requeued is not None)
             cause = attempt.cause or (None if is_queued else self.halt or Cause.of(CauseKind.AWAITS_PLAN))
         elif run.cause and (run.cause.kind in _HELD_BY_PLAN or (run.is_paused and self.halt)):
             cause = self._before_its_turn(attempt.item_id)
@@ -260,12 +266,11 @@ class PlanState:
 
     def _before_its_turn(self, item_id: str) -> Cause:
         """Why the plan does not take up an item that needs nothing more."""
-        is_running = self.run is not None and self.run.status == "running"
-        if not (is_running or item_id in self.left):
+        if not (self.is_running or item_id in self.left):
             return Cause.of(CauseKind.PLAN_NOT_RUNNING)
         if self.halt:
             return self.halt
-        if is_running:
+        if self.is_running:
             return Cause.of(CauseKind.AWAITS_PLACE).replace(remedies=())
         return Cause.of(CauseKind.PLAN_NOT_RUNNING)
 

@@ -16,7 +16,7 @@ def effects_of_discard(plan: PlanState, run_id: str) -> list[str]:
     attempts = [each for each in plan.attempts.values() if each.run_id in ids]
     item = next((each for each in plan.stored.values() if each.run_id in ids), None)
     said = [f"The plan's item {quoted(item)} is blocked until you set it to To do."] if item else []
-    if plan.run and plan.run.status != "accepted" and any(attempt.landings for attempt in attempts):
+    if plan.is_open and any(attempt.landings for attempt in attempts):
         said.append("Its work is taken off the plan's branch, and what landed after it is proven again.")
     dependants = plan.dependants_of(attempts[0].item_id) if attempts else []
     if begun := [quoted(each) for each in dependants if _has_work(plan, plan.current.get(each.id))]:

@@ -146,12 +146,10 @@ async def _inline_test_edit(private_git: PrivateGitDir, edit: Edit) -> list[Edit
     if not (edit.change.after and edit.after and versions):
         return []
     mode = edit.change.after.mode
-
-    async def stored(content: bytes) -> Entry:
-        return Entry(mode, await private_git.git("hash-object", "-w", "--stdin", stdin=content))
-
-    change = Change(edit.path, await stored(versions.old_tests_on_new_code), edit.change.after)
-    on_base = await stored(versions.new_tests_on_old_code) if edit.change.before else None
+    change = Change(
+        edit.path, await private_git.store(mode, versions.old_tests_on_new_code), edit.change.after
+    )
+    on_base = await private_git.store(mode, versions.new_tests_on_old_code) if edit.change.before else None
     return [Edit(change, "test", edit.before, edit.after, on_base)]
 
 

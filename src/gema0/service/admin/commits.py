@@ -24,8 +24,6 @@ from gema0.workspace.private_git import SUBMODULE, PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-
 
 class NewCommit(Conditional):
     """Its `seen` takes the `tree` of the preview."""
@@ -126,8 +124,7 @@ async def _snapshot(app: Installation, caller: User, project_id: str, name: str)
 
 
 async def _refuse_under_way(repo: Repository) -> None:
-    own = repo.root / await repo.git("rev-parse", "--git-dir")
-    if any((own / name).exists() for name in _UNDER_WAY) or await repo.git("ls-files", "--unmerged"):
+    if await repo.is_merging() or await repo.git("ls-files", "--unmerged"):
         raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it first.")
 
 

@@ -56,12 +56,12 @@ async def digests(app: Installation, caller: User) -> Page[digest.Digest]:
     def read(tx: Connection) -> Page[digest.Digest]:
         where = IS_NEWEST, projects.seen_by(caller, plan_runs.c.project_id)
         states = (plans.read(tx, run.project_id) for run in plan_runs.all(tx, *where, newest_first=True))
-        shown = islice(filter(_is_open, states), _MOST_DIGESTS)
-        return Page(items=[digest.read(tx, each.run.project_id) for each in shown if each.run])
+        shown = islice(filter(_is_unfinished, states), _MOST_DIGESTS)
+        return Page(items=[digest.of(tx, each.run.project_id, each) for each in shown if each.run])
 
     return await app.db.read(read)
 
 
-def _is_open(plan: PlanState) -> bool:
+def _is_unfinished(plan: PlanState) -> bool:
     is_left = any(item.status not in ("done", "proposed") for item in plan.items.values())
-    return is_left or (plan.run is not None and plan.run.status != "accepted")
+    return is_left or plan.is_open

@@ -113,12 +113,13 @@ async def proven_repository(app: Installation, run: RunState, seen: str | None =
 
 
 async def _refuse_passed_over(app: Installation, run: RunState) -> None:
+    if not run.spec.race:
+        return
     shown = await app.db.read(status.view, run)
     if not (shown.race and shown.race.is_picked) or shown.accepted_into:
         return
-    for picked in (
-        rival for rival in shown.rivals if rival.id == shown.race.winner and not rival.accepted_into
-    ):
+    picked = next((rival for rival in shown.rivals if rival.id == shown.race.winner), None)
+    if picked and not picked.accepted_into:
         raise ConflictError(
             f"This is the work of {shown.agent}, but that of {picked.agent} ({picked.id}) was picked. "
             "Accept that one, or pick this one first.",

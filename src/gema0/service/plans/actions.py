@@ -117,10 +117,8 @@ class Actions:
 
     async def end(self) -> None:
         def close(tx: Connection) -> None:
-            run, result = (
-                plans.record(tx, self.project.id, events.Ended()).run,
-                digest.read(tx, self.project.id),
-            )
+            plan = plans.record(tx, self.project.id, events.Ended())
+            run, result = plan.run, digest.of(tx, self.project.id, plan)
             assert run
             about = {"plan": result.model_dump(mode="json", exclude={"text"}), "project_id": run.project_id}
             outbox.add(tx, run.notify, {"event": result.status, "text": result.text, **about})

@@ -1,6 +1,6 @@
 """Keeps discarded lines out of the conflicts that an agent is given, since it is told to keep both sides."""
 
-from gema0.workspace.private_git import Entry, Merge, PrivateGitDir
+from gema0.workspace.private_git import Merge, PrivateGitDir
 
 _OURS, _MIDDLE, _THEIRS = b"<<<<<<< ", b"=======", b">>>>>>> "
 
@@ -12,15 +12,11 @@ async def with_own_lines_only(private_git: PrivateGitDir, merge: Merge, tip: str
         merged, ours, base = [await private_git.read(each, path) for each in (merge.tree, tip, start)]
         if not (merged and base) or b"\0" in merged:
             continue
-        if (
-            ours is None
-        ):  # The whole file has gone from the branch, so git left the run's version with no marker.
+        if ours is None:
+            # The whole file has gone from the branch, so git left the run's version with no marker.
             merged = b"%bplan\n%b\n%b\n%bthis-item\n" % (_OURS, _MIDDLE, merged.removesuffix(b"\n"), _THEIRS)
         gone = {line for line in base.splitlines() if line.strip()} - {_MIDDLE, *(ours or b"").splitlines()}
-        content = _without(merged, gone)
-        changed[path] = Entry(
-            entries[path].mode, await private_git.git("hash-object", "-w", "--stdin", stdin=content)
-        )
+        changed[path] = await private_git.store(entries[path].mode, _without(merged, gone))
     return await private_git.edited(merge.tree, changed) if changed else merge.tree
 
 

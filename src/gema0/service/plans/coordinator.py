@@ -47,13 +47,13 @@ async def coordinate(app: Installation, run: PlanRun, echo: Echo, *, may_run: bo
 
 async def until_ended(app: Installation, project_id: str, echo: Echo) -> PlanState:
     """Runs the plan, or waits while another process does."""
-    return await _until(app, project_id, echo, _is_running, may_run=True)
+    return await _until(app, project_id, echo, lambda plan: plan.is_running, may_run=True)
 
 
 async def rebuilt(app: Installation, project_id: str, echo: Echo) -> PlanState:
     """Returns the plan once discarded work is off its branch and the rest is proven again, or at once if it runs."""
     return await _until(
-        app, project_id, echo, lambda plan: plan.is_rebuilding and not _is_running(plan), may_run=False
+        app, project_id, echo, lambda plan: plan.is_rebuilding and not plan.is_running, may_run=False
     )
 
 
@@ -119,10 +119,6 @@ async def _until(
     return plan
 
 
-def _is_running(plan: PlanState) -> bool:
-    return plan.run is not None and plan.run.status == "running"
-
-
 async def _blocked_by_file(app: Installation, plan: PlanState) -> frozenset[str]:
     paused = await app.db.read(runs.by_id, [run.id for _, run in plan.active if run.is_paused])
     return frozenset(run.id for run in paused.values() if pauses.block_file_of(run.spec))
@@ -154,7 +150,7 @@ class _Coordinator:
         if (
             (run := plan.run) is None
             or run.id != actions.lease.key
-            or (_is_running(plan) and not self._may_run)
+            or (plan.is_running and not self._may_run)
         ):
             return None
         steps = next_steps(plan, blocked := await _blocked_by_file(self._app, plan))
@@ -166,7 +162,7 @@ class _Coordinator:
             return 0
         if steps.merge:
             self._spawn(_MERGING, merge_queue.land(actions, plan, steps.merge))
-        if not _is_running(plan):
+        if not plan.is_running:
             return _POLL_SECONDS if self._tasks else None
         for run_id, cause in (await actions.steer(blocked)).items():
             self._spawn(run_id, control.stop(self._app, run_id, cause))
@@ -189,7 +185,7 @@ class _Coordinator:
         seconds, self._looked_at = clock.now() - self._looked_at, clock.now()
         plan = await self._actions.record(events.Observed(seconds, pause))
         seen, self._seen = self._seen, plan
-        if _is_running(plan) and (plan.halt and plan.halt.kind) != (seen and seen.halt and seen.halt.kind):
+        if plan.is_running and (plan.halt and plan.halt.kind) != (seen and seen.halt and seen.halt.kind):
             self._actions.echo(plan.halt.message if plan.halt else "The plan goes on.")
         for attempt, run in plan.active:
             if run.cause and seen and (before := seen.runs.get(run.id)) and not before.cause:

@@ -82,7 +82,10 @@ class Digest(Frozen):
 
 
 def read(tx: Connection, project_id: str) -> Digest:
-    plan = plans.read(tx, project_id)
+    return of(tx, project_id, plans.read(tx, project_id))
+
+
+def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
     run, items, tried = plan.run, plan.items.values(), defaultdict[str, list[Attempt]](list)
     states = runs.by_id(tx, [attempt.run_id for attempt in plan.attempts.values()])
     cost = sum((each.usage for each in states.values()), Usage()).cost_usd
@@ -109,7 +112,7 @@ def read(tx: Connection, project_id: str) -> Digest:
     )
     if run:
         is_left = digest.running or digest.blocked or digest.waiting or plan.to_take_out
-        halt = plan.halt if is_left or run.status == "running" else None
+        halt = plan.halt if is_left or plan.is_running else None
         status = "running" if plan.is_rebuilding else run.status
         digest = digest.replace(
             **run.model_dump(include={"parallel", "max_cost", "max_time"}),

@@ -2,8 +2,10 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -59,6 +61,10 @@ class _Result:
     landed: list[tuple[Attempt, RunState]]  # In the order in which they began.
     state: PlanState
 
+    @cached_property
+    def _earlier_runs(self) -> dict[str, Sequence[str]]:
+        return {run.id: attempt.earlier_runs for attempt, run in self.landed}
+
     def integration_of(self, work: Work) -> IntegrationBranch:
         return self.plan.integration_branches[str(work.repo.root)]
 
@@ -68,8 +74,7 @@ class _Result:
 
     def message_for(self, landed: list[RunState], given: str | None = None) -> str:
         """The first run's commit message, with a trailer for each other run whose work the commit holds."""
-        earlier = {attempt.run_id: attempt.earlier_runs for attempt, _ in self.landed}
-        ids = dict.fromkeys(each for run in landed for each in (run.id, *earlier[run.id]))
+        ids = dict.fromkeys(each for run in landed for each in (run.id, *self._earlier_runs[run.id]))
         return commit_messages.for_squash(landed[0], given) + "".join(
             f"Gema0-Run: {each}\n" for each in [*ids][1:]
         )

@@ -113,8 +113,7 @@ async def _with_same_tasks(trial: Trial, edit: Edit) -> tuple[Entry, Entry] | No
             entry = before if is_old else after
             mixed = entry
             if content := language.with_old_test_settings(edit.path, kept, other):
-                stored = await trial.delta.private_git.git("hash-object", "-w", "--stdin", stdin=content)
-                mixed = Entry(entry.mode, stored)
+                mixed = await trial.delta.private_git.store(entry.mode, content)
             return (entry, mixed) if is_old else (mixed, entry)
     return None
 

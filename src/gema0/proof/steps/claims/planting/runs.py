@@ -13,7 +13,6 @@ from gema0.proof.runners.selection import Selection
 from gema0.proof.source.fault_sites import respaced
 from gema0.proof.steps.claims.planting.targets import Target
 from gema0.proof.steps.claims.protocol import Trial, UndecidedError
-from gema0.workspace.private_git import Entry
 
 
 class OutOfTimeError(Exception):
@@ -130,10 +129,7 @@ class Runs:
         # `setup` may build or install these files. It runs again only for a tree in which they differ.
         git = self.trial.delta.private_git
         entries = await git.files(self.tree)
-        stored = {
-            path: Entry(entries[path].mode, await git.git("hash-object", "-w", "--stdin", stdin=content))
-            for path, content in files.items()
-        }
+        stored = {path: await git.store(entries[path].mode, content) for path, content in files.items()}
         return await git.edited(self.tree, stored), self.overlay
 
 
