@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { FileText, Play, Plus } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { api, body, inProject, type Schemas } from "../api/client";
+import { api, body, hasCode, inProject, type Schemas } from "../api/client";
 import { useAgents, useServer } from "../api/queries";
 import { useRights } from "../api/rights";
 import { useWindows, Windows } from "../console/WindowMap";
@@ -153,14 +153,15 @@ export function ChecksStep() {
   const survey = useSurvey();
   const text = checks ?? survey.data?.checks.join("\n") ?? "";
   const trial = useMutation({
-    mutationFn: (tried: string) =>
+    mutationFn: ({ tried, fix }: { tried: string; fix: boolean }) =>
       body(
         api.POST("/api/v2/projects/{project_id}/setup/try", {
           params: inProject(projectId),
-          body: { repo_path, checks: linesOf(tried) },
+          body: { repo_path, checks: linesOf(tried), fix },
         }),
       ),
   });
+  const isTried = trial.variables?.tried === text;
   const isAsFound = text === survey.data?.checks.join("\n");
   // The steps before and after this one see to those.
   const doubts =
@@ -173,7 +174,7 @@ export function ChecksStep() {
       title="Try the checks"
       about="Gema0 runs these commands itself, in a fresh copy of the code. Only they can make a run done."
       beside={
-        <Button icon={Play} disabled={!text.trim()} busy={trial.isPending} onClick={() => trial.mutate(text)}>
+        <Button icon={Play} disabled={!text.trim()} busy={trial.isPending} onClick={() => trial.mutate({ tried: text, fix: false })}>
           Try them
         </Button>
       }
@@ -196,8 +197,15 @@ export function ChecksStep() {
         )}
       </Loaded>
       {doubts.length > 0 && <Findings of={doubts} />}
-      {trial.variables === text && trial.error && <Notice tone="bad">{trial.error.message}</Notice>}
-      {trial.variables === text && trial.data && <Trial verdict={trial.data} />}
+      {isTried && trial.error && <Notice tone="bad">{trial.error.message}</Notice>}
+      {isTried && !trial.variables?.fix && hasCode(trial.error, "MISSING_FROM_TREE") && (
+        <div>
+          <Button icon={FileText} onClick={() => trial.mutate({ tried: text, fix: true })}>
+            Write it to gema0.toml, and try again
+          </Button>
+        </div>
+      )}
+      {isTried && trial.data && <Trial verdict={trial.data} />}
     </StepForm>
   );
 }

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from gema0.agents import model_choice, private_settings, profiles
 from gema0.core.agent import AgentSpec
-from gema0.workspace import local_secrets
+from gema0.workspace import local_secrets, platform
 from gema0.workspace.process import ExecEnv
+from gema0.workspace.sandbox.seatbelt import KEYCHAINS
 
 _KEYCHAIN = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 # The neutral content with which a missing file is created, by the end of its path.
@@ -30,7 +31,11 @@ async def for_program(exec_env: ExecEnv, spec: AgentSpec) -> AsyncIterator[ExecE
         # A login in the desktop's keychain is reached over D-Bus, which would also be a way out of the sandbox.
         yield exec_env.with_env({name: os.environ[name] for name in _KEYCHAIN if name in os.environ})
     elif known := profiles.of(spec):
-        async with private_settings.provided(exec_env.sandbox, known, exec_env.cwd) as sandbox:
+        # On a Mac, a known agent may have its login in the Keychain, and renews it there.
+        keychains = [Path(KEYCHAINS).expanduser()] * platform.IS_MACOS
+        async with private_settings.provided(
+            exec_env.sandbox.plus(writable=keychains), known, exec_env.cwd
+        ) as sandbox:
             yield replace(exec_env, sandbox=sandbox)
     else:
         yield exec_env

@@ -46,13 +46,21 @@ async def init(installation: "Installation", repo: options.Repo = None) -> str:
 def doctor(
     repo: options.Repo = None,
     quick: Annotated[bool, typer.Option("--quick", help="Do not try the checks in a fresh tree.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Write what a fresh tree lacks to gema0.toml.")] = False,
+    with_secrets: Annotated[
+        bool, typer.Option("--with-secrets", help="Let the trials have your real secrets, not placeholders.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Say what works, what is missing, and the remedy."""
     from gema0.cli.summary import show
     from gema0.service.admin.doctor import diagnose
 
-    found = call(lambda installation: diagnose(installation, repo, run_checks=not quick))
+    if quick and (fix or with_secrets):
+        raise typer.BadParameter(
+            "it leaves out the trial that --fix and --with-secrets need.", param_hint="--quick"
+        )
+    found = call(lambda app: diagnose(app, repo, run_checks=not quick, fix=fix, with_secrets=with_secrets))
     colours = {"ok": "", "warning": "yellow", "error": "red"}
     print_json(found) if as_json else show(
         (f"{d.level:<9}{d.topic:<15}{d.text}", colours[d.level]) for d in found

@@ -19,6 +19,8 @@ class Policy(ProofOptions, Frozen):
     check_timeout: Seconds = LimitOptions.check_timeout
     # The folder in which agents, checks and `setup` start. Other paths here are relative to the root.
     workdir: str = ""
+    # What the user's manifests name outside the repository. No agent's edit of a manifest adds to it.
+    neighbours: tuple[str, ...] = ()
 
     @field_validator("claims", "claim_timeout", mode="before")
     @classmethod

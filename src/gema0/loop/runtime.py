@@ -9,6 +9,7 @@ from gema0.core.policy import SandboxMode
 from gema0.store import agents, leases, ssh_secrets, switches
 from gema0.store.database import Database
 from gema0.store.vault import Vault
+from gema0.workspace import platform
 from gema0.workspace.home import Home
 from gema0.workspace.sandbox import Sandbox, why_unconfined
 
@@ -73,7 +74,10 @@ class Runtime:
         """Why commands will run with no sandbox, or None. Raises where one is required."""
         is_managed = self.managed_root is not None
         mode = "auto" if is_managed and self.sandbox_mode == "on" else self.sandbox_mode
-        if (reason := await why_unconfined(mode)) and is_managed:
+        reason = await why_unconfined(mode)
+        if is_managed and not (reason or platform.IS_LINUX):
+            reason = "only the one on Linux keeps people apart"
+        if reason and is_managed:
             raise ForbiddenError(
                 f"Managed mode runs no command or check without the sandbox, and {reason}. Mend that on the server."
             )

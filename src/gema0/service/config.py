@@ -40,6 +40,8 @@ _TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
 class Config(WorkOptions, ProofOptions, WithCheckedOptions):
     # No key: it is the folder whose gema0.toml or manifest is in use.
     workdir: str = ""
+    # No key either: the manifests name them.
+    neighbours: tuple[str, ...] = ()
     limits: Limits = Limits()
     agents: dict[str, AgentSpec] = {}
     notify: Notify = Notify()
@@ -123,6 +125,8 @@ def checked(raw: Mapping[str, Any], source: str) -> Layer:
         raise InputError(
             f'{source}: unknown key "workdir". Give that folder a {REPO_CONFIG}, and start there.'
         )
+    if "neighbours" in layer:
+        raise InputError(f'{source}: unknown key "neighbours". Name them in `readable`, as in "../money".')
     for table in _TABLES:
         if isinstance(layer.get(table), dict):
             layer[table] = _plain(layer[table], source)
@@ -178,6 +182,6 @@ def _explained(error: ErrorDetails) -> str:
         return f'unknown key "{name}". Put it under [limits].'
     if model is not Config and key in Config.model_fields:
         return f'unknown key "{name}". Move "{key}" above the first [section].'
-    keys = [known for known in model.model_fields if known != "workdir"]
+    keys = [known for known in model.model_fields if known not in ("workdir", "neighbours")]
     remedy = did_you_mean(key, keys) or f" The keys are: {', '.join(keys)}."
     return f'unknown key "{name}".{remedy}'

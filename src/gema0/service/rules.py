@@ -9,7 +9,7 @@ from pathlib import Path
 from gema0.agents import presets
 from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.policy import Policy
-from gema0.proof.languages import detection
+from gema0.proof.languages import detection, neighbours
 from gema0.proof.languages.project import Detected
 from gema0.service import config, managed, subfolders
 from gema0.service.config import Config, Layer
@@ -64,7 +64,7 @@ async def for_repository(app: Installation, repo: Repository, *overrides: Layer)
     if repo.start and not (rules.checks or rules.workdir) and (head := await repo.find("HEAD")):
         async with scratch_git(app.home, repo) as private_git:
             rules = await _in_folder_with_manifest(rules, private_git, head)
-    return await with_stored_agents(app, rules)
+    return await with_stored_agents(app, await _with_neighbours(app, rules, repo))
 
 
 async def for_commit(
@@ -78,6 +78,7 @@ async def for_commit(
         return config.toml_layer(content.decode("utf-8-sig", errors="replace"), f"{name}:{path}")
 
     rules = configured(app, await subfolders.layer_for(private_git.repo.start, read), *overrides)
+    rules = await _with_neighbours(app, rules, private_git.repo, commit)
     return (
         rules if rules.checks or rules.workdir else await _in_folder_with_manifest(rules, private_git, commit)
     )
@@ -95,6 +96,14 @@ async def gained_checks(private_git: PrivateGitDir, policy: Policy, start: str, 
 
     known = {*policy.checks, *await checks_at(start)}
     return [check for check in await checks_at(target) if check not in known]
+
+
+async def _with_neighbours(
+    app: Installation, rules: Config, repo: Repository, commit: str | None = None
+) -> Config:
+    if app.settings.is_managed:  # Whoever can edit a manifest could then read another project.
+        return rules
+    return rules.replace(neighbours=await neighbours.named_by_manifests(repo, commit))
 
 
 async def _in_folder_with_manifest(rules: Config, private_git: PrivateGitDir, commit: str) -> Config:
@@ -142,6 +151,8 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
                 f"{rules.workdir} is not committed. Commit it.", advice="Or add --include-dirty."
             )
         echo(f"Working in {rules.workdir}.")
+    if rules.neighbours:
+        echo(f"A manifest names {', '.join(rules.neighbours)}, which every tree can read as it is now.")
     if not rules.checks:
         given, rules = rules, await with_detected(rules, private_git, base)
         if not rules.checks:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from gema0.core import globs
 from gema0.core.errors import InputError
-from gema0.workspace import platform, python_env
+from gema0.workspace import neighbours, platform, python_env
 from gema0.workspace.files import read_typed, remove
 from gema0.workspace.git import Git, nul_separated
 from gema0.workspace.repository import NOTES_FOLDER, Repository
@@ -70,6 +70,7 @@ def _is_needed(root: Path, path: str) -> bool:
     return (
         python_env.is_venv(root / path)
         or any(fnmatchcase(name, pattern) for pattern in (*_NEEDED, *_INSTRUCTION_FILES))
+        or (bool(folders) and name in neighbours.VERSION_FILES)  # The root's is laid beside the tree.
         or any(
             inner in _AGENT_FOLDERS.get(outer, ())
             for outer, inner in zip(folders, [*folders[1:], name], strict=False)

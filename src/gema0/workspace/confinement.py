@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gema0.core.policy import Policy
-from gema0.workspace import carry, git_access, local_secrets, python_env
+from gema0.workspace import carry, git_access, local_secrets, neighbours, python_env
 from gema0.workspace.files import read_record, write_atomic
 from gema0.workspace.package_caches import PackageCaches, tool_folders
 from gema0.workspace.repository import Repository
-from gema0.workspace.sandbox import Sandbox
+from gema0.workspace.sandbox import Mount, Sandbox
 from gema0.workspace.tree import Tree
 
 
@@ -30,6 +30,18 @@ class Confinement:
     @property
     def writable(self) -> list[Path]:
         return [Path(path).expanduser() for path in self.policy.writable]
+
+    @property
+    def links(self) -> list[tuple[Path, Path]]:
+        """The links that give the tree the surroundings of the checkout, each with its target."""
+        root, tree = self._repo.root, self.tree.path
+        if tree == root:
+            return []
+        beside = [
+            path for path, typed in zip(self.readable, self.policy.readable, strict=True) if typed[:2] == ".."
+        ]
+        versions = ((tree.parent / file.name, file) for file in self._version_files)
+        return [*neighbours.links(root, tree, [*self._neighbours, *beside]), *versions]
 
     def applied_to(self, sandbox: Sandbox, *, read_only: Iterable[str]) -> Sandbox:
         """Returns the sandbox with this tree's rules added. `read_only` names paths of the tree."""
@@ -51,13 +63,23 @@ class Confinement:
                 p for p in venvs if sandbox.trusts_repository or p.resolve().is_relative_to(repo.root)
             ]
         sandbox = replace(sandbox, checkouts=tuple(git_access.checkouts(repo)), emptied=tuple(tool_folders()))
+        if sandbox.trusts_repository:
+            sandbox = self._with_neighbours(sandbox)
+        if sandbox.keeps_caches:
+            writable = [self.caches.shared, *writable]
+        elif self.caches.has_overlays:
+            sandbox = sandbox.plus(mounts=[Mount(self.caches.shared, lower=self.caches.shared, store=None)])
+        else:
+            hidden.append(self.caches.shared)
         return sandbox.plus(
             hidden=hidden,
             readable=readable,
-            writable=[self.tree.path, self.caches.shared, *writable],
-            mounts=(m for m in self.caches.mounts() if not any(map(m.path.is_relative_to, writable))),
+            writable=[self.tree.path, *writable],
+            mounts=(m for m in self.caches.mounts() if not any(map(m.path.is_relative_to, self.writable))),
             commands=commands if sandbox.trusts_repository else (),
-            files=git_access.configuration(repo) if is_in_place or private_git.filters.exists() else (),
+            files=git_access.configuration(repo.git_dir)
+            if is_in_place or private_git.filters.exists()
+            else (),
         )
 
     def with_checkout(self, sandbox: Sandbox) -> Sandbox:
@@ -73,6 +95,38 @@ class Confinement:
             carried = await carry.needed(self._repo, tracked, self.policy.carry, self.policy.workdir)
             covered = [path for path in found if not any(f"{path}/".startswith(f"{c}/") for c in carried)]
             write_atomic(self.tree.record("covered"), json.dumps(covered))
+
+    async def cover_neighbours_logins(self) -> None:
+        """Hides the logins of the neighbours, which the user did not hand over."""
+        if found := [
+            str(file) for folder in self._neighbours for file in await neighbours.login_files(folder)
+        ]:
+            write_atomic(self.tree.record("neighbours"), json.dumps(found))
+
+    def _with_neighbours(self, sandbox: Sandbox) -> Sandbox:
+        """Shows the neighbours. A build may write in one, and what it writes is dropped."""
+        named = [path for path in self._neighbours if not any(map(path.is_relative_to, self.readable))]
+        paths = [*named, *self._version_files]
+        paths = [path for path in paths if not any(map(path.resolve().is_relative_to, sandbox.hidden))]
+        layered = [path for path in paths if self.caches.has_overlays and path.is_dir()]
+        logins = map(Path, read_record(self.tree.record("neighbours"), []))
+        return sandbox.plus(
+            readable=[path for path in paths if path not in layered],
+            mounts=(Mount(path, lower=path, store=None) for path in layered),
+            hidden=(f for f in logins if any(map(f.is_relative_to, named)) and f not in self.readable),
+            files=(file for path in named for file in git_access.configuration(path / ".git")),
+            links=self.links,
+        )
+
+    @property
+    def _version_files(self) -> list[Path]:
+        found = neighbours.version_files(self._repo.root)
+        return [file for file in found if not (self.tree.path / file.name).exists()]
+
+    @property
+    def _neighbours(self) -> list[Path]:
+        paths = (Path(os.path.normpath(self._repo.root / path)) for path in self.policy.neighbours)
+        return list(filter(Path.exists, paths))
 
     @property
     def _repo(self) -> Repository:

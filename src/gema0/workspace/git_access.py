@@ -34,8 +34,8 @@ def readable(private_git: PrivateGitDir) -> list[Path]:
     return paths
 
 
-def configuration(repo: Repository) -> Iterator[tuple[Path, bytes]]:
-    """The repository's configuration files with no logins, for a command that works in the checkout itself."""
+def configuration(git_dir: Path) -> Iterator[tuple[Path, bytes]]:
+    """A repository's configuration files with no logins, for a command that can see its git directory."""
     patterns = (
         "config",
         "config.worktree",
@@ -43,7 +43,7 @@ def configuration(repo: Repository) -> Iterator[tuple[Path, bytes]]:
         "modules/*/config",
         "modules/*/*/config",
     )
-    for file in (file for pattern in patterns for file in repo.git_dir.glob(pattern)):
+    for file in (file for pattern in patterns for file in git_dir.glob(pattern)):
         with suppress(OSError):
             text = os.fsdecode(file.read_bytes())
             yield file, os.fsencode(without_url_logins(_LOGIN_LINE.sub("", text)))

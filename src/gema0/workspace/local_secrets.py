@@ -99,6 +99,12 @@ def in_files(paths: Iterable[Path]) -> set[str]:
     return _spellings(value for file in small_files(paths) for _, value in _in_file(file))
 
 
+def secrets_in(file: Path) -> set[str]:
+    """The values in a file that are tokens or passwords, as they are written there."""
+    found = _in_file(file)
+    return {v for name, v in found if credentials.is_distinctive(v) or _may_be_a_password(name, v)}
+
+
 async def committed_in(private_git: PrivateGitDir, value: str) -> set[str]:
     """The files of the user's HEAD that hold this text."""
     # A partial clone would fetch every file that it lacks.

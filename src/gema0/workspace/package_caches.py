@@ -7,6 +7,7 @@ Where bubblewrap or the kernel has no overlays, a private copy is mounted instea
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from pathlib import Path
 from gema0.workspace import browsers, platform
 from gema0.workspace.files import text_or_empty, user_path
 from gema0.workspace.sandbox import Mount, overlays_work
+
+# Tools make these at their first start, for locks, logs and headers.
+_OF_TOOLS = "~/.rustup ~/.npm ~/.node-gyp ~/.yarn ~/.dotnet ~/.config/go ~/.local/state/pnpm ~/.local/share/virtualenv"
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,16 @@ def users_folders() -> list[Path]:
 
 
 def tool_folders() -> list[Path]:
-    """The tools' folders of which only the caches are shown. Gradle would find the user's idle daemon in its own."""
-    return list(dict.fromkeys(cache.root for cache in _users_caches() if cache.root and cache.root.is_dir()))
+    """The tools' folders, which a command may fill whether the user has them yet or not.
+
+    Of one that exists only the caches are shown: Gradle would find the user's idle daemon in its own.
+    """
+    roots = [cache.root for cache in _users_caches() if cache.root]
+    usual = (
+        *(cache.folder for cache in _users_caches() if not cache.root),
+        *map(user_path, _OF_TOOLS.split()),
+    )
+    return list(dict.fromkeys([*roots, *(folder for folder in usual if not folder.is_dir())]))
 
 
 @dataclass(frozen=True)
@@ -103,8 +115,12 @@ class PackageCaches:
                     _copy_missing(cache.folder, self._copies / cache.name)
                     (self.layers / cache.name).mkdir(exist_ok=True)
 
+    @property
+    def has_overlays(self) -> bool:
+        return (self.layers / "overlays").exists()
+
     def mounts(self) -> Iterator[Mount]:
-        has_overlays, real_layers = (self.layers / "overlays").exists(), self.layers.resolve()
+        has_overlays, real_layers = self.has_overlays, self.layers.resolve()
         for cache in _users_caches():
             layer, folder = self.layers / cache.name, cache.folder
             if not folder.is_dir() or real_layers.is_relative_to(folder.resolve()):
@@ -149,6 +165,8 @@ def _copy_missing(source: Path, target: Path) -> None:
     """Copies the files that the target lacks. Sandboxed code writes there too, so no link is followed."""
     if target.is_symlink():
         return
+    if platform.IS_MACOS and target.parent.is_dir() and not target.exists():  # A clone takes no room.
+        subprocess.run(["cp", *platform.CLONE_OPTIONS, source, target], capture_output=True)
     target.mkdir(parents=True, exist_ok=True)
     for entry in source.iterdir():
         copy = target / entry.name

@@ -3,7 +3,7 @@
 import asyncio
 import codecs
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,7 @@ import psutil
 from gema0.core.errors import ForbiddenError
 from gema0.workspace import clock, orphans, platform
 from gema0.workspace.locks import holding
-from gema0.workspace.sandbox import Sandbox, command_line
+from gema0.workspace.sandbox import Confined, Sandbox, confined
 
 KEPT_OUTPUT = 64 * 1024
 TIMED_OUT = 124  # The status that timeout(1) uses.
@@ -105,9 +105,9 @@ class ExecEnv:
         if self.forbidden:
             raise ForbiddenError(self.forbidden)
         tag = orphans.new_tag(self.owner)
-        older = frozenset(() if self.sandbox else psutil.pids())
+        older = frozenset(() if self._has_own_processes else psutil.pids())
         # Cancelled while it starts, asyncio would kill the shell alone, and then wait for the shell's children.
-        starting = asyncio.create_task(self._start(command, tag, merge_stderr))
+        starting = asyncio.create_task(self._start(command, tag, merge_stderr, confinement := ExitStack()))
         try:
             _, streams = await asyncio.shield(starting)
             assert streams.stdin is not None and streams.stdout is not None
@@ -116,8 +116,9 @@ class ExecEnv:
             while not starting.done():
                 with suppress(asyncio.CancelledError):
                     await asyncio.wait([starting])
-            if not starting.exception():
-                await self._end(*starting.result(), tag, older)
+            with confinement:
+                if not starting.exception():
+                    await self._end(*starting.result(), tag, older)
 
     async def run(
         self,
@@ -137,7 +138,7 @@ class ExecEnv:
         return Completed(exit_code, await reading, clock.now() - started, timed_out=not exited)
 
     async def _start(
-        self, command: str | Sequence[str], tag: str, merge_stderr: bool
+        self, command: str | Sequence[str], tag: str, merge_stderr: bool, confinement: ExitStack
     ) -> tuple[asyncio.SubprocessTransport, _Streams]:
         loop = asyncio.get_running_loop()
         env = {**self.env, "PWD": str(self.cwd), orphans.TAG: tag}
@@ -145,17 +146,23 @@ class ExecEnv:
         if platform.IS_WINDOWS and isinstance(command, str):  # cmd.exe does not take quoting as argv has it.
             return await loop.subprocess_shell(_Streams, command, cwd=self.cwd, env=env, stderr=stderr)
         argv = platform.shell_argv(command) if isinstance(command, str) else list(command)
-        confined = self.sandbox and command_line(self.sandbox, argv, self.path, self.cwd, env)
-        with confined or nullcontext((argv, list[int]())) as (argv, descriptors):
-            return await loop.subprocess_exec(
-                _Streams,
-                *argv,
-                cwd=self.cwd,
-                env=env,
-                stderr=stderr,
-                pass_fds=descriptors,
-                start_new_session=True,  # The command then has no terminal, so it cannot prompt.
-            )
+        start = Confined(argv, env)
+        if self.sandbox:
+            start = confinement.enter_context(confined(self.sandbox, argv, self.path, self.cwd, env))
+        return await loop.subprocess_exec(
+            _Streams,
+            *start.argv,
+            cwd=self.cwd,
+            env=start.env,
+            stderr=stderr,
+            pass_fds=start.descriptors,
+            start_new_session=True,  # The command then has no terminal, so it cannot prompt.
+        )
+
+    @property
+    def _has_own_processes(self) -> bool:
+        """True if a PID namespace ends every descendant with the command. Otherwise they must be found."""
+        return self.sandbox is not None and platform.IS_LINUX
 
     async def _end(
         self, transport: asyncio.SubprocessTransport, streams: _Streams, tag: str, older: frozenset[int]
@@ -167,8 +174,7 @@ class ExecEnv:
                 await clock.wait([streams.exit_code, streams.drained], _GRACE)
         finally:
             platform.end_process_group(transport.get_pid(), gently=False)
-            # The sandbox's PID namespace takes every descendant with it; otherwise they must be found.
-            if self.sandbox is None:
+            if not self._has_own_processes:
                 await asyncio.to_thread(orphans.end_tagged, tag, skip=older)
             try:
                 await clock.wait([streams.drained], _DRAIN)

@@ -14,7 +14,16 @@ from gema0.core.errors import InputError
 from gema0.core.masking import Masker
 from gema0.core.policy import Policy
 from gema0.core.text import clip, format_duration, printable
-from gema0.workspace import carry, environment, filters, local_secrets, platform, ports, python_env
+from gema0.workspace import (
+    carry,
+    environment,
+    filters,
+    local_secrets,
+    neighbours,
+    platform,
+    ports,
+    python_env,
+)
 from gema0.workspace.confinement import Confinement
 from gema0.workspace.files import read_record, remove, write_atomic
 from gema0.workspace.git import GitError
@@ -119,6 +128,7 @@ class WorkTree:
             self.tree.keep(self._filter_scripts)
         if self.sandbox:
             await asyncio.to_thread(self._package_caches.prepare, files)
+            await self.confinement.cover_neighbours_logins()
         if self.in_place:
             await self.tree.adopt(commit)
             await self.confinement.cover_uncarried(files.keys())
@@ -247,7 +257,10 @@ class WorkTree:
             for path in to_carry
             if not (self.path / path).exists() and not (hidden and (repo.root / path).is_relative_to(hidden))
         ]
-        may_link = self._runs_checks and self.sandbox is not None and not self.policy.setup
+        # Only a mount keeps a file read-only under every name.
+        may_link = (
+            self._runs_checks and self.sandbox is not None and platform.IS_LINUX and not self.policy.setup
+        )
         shared = [path for path in paths if may_link and Path(path).name == "node_modules"]
         write_atomic(self.tree.record("shared"), json.dumps(shared))
         for path in paths:
@@ -333,6 +346,8 @@ class WorkTree:
             variables = {**variables, "PYTHONPATH": variables["PYTHONPATH"] + os.pathsep + env["PYTHONPATH"]}
         env = (_UNATTENDED if self._runs_checks else {}) | env | variables | dict(self.extra_env)
         exec_env = ExecEnv(self.path, env, owner=self.owner, workdir=self.policy.workdir, locks=self._locks())
+        if self.sandbox is None or not platform.IS_LINUX:
+            neighbours.make_links(self.confinement.links, self.path.parent)
         if self.sandbox is None:
             return exec_env.with_access(writable=[*self.confinement.writable, *users_folders()])
         self.cache.mkdir(parents=True, exist_ok=True)

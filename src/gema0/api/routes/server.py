@@ -106,7 +106,7 @@ async def survey_repository(
 
 
 @router.post(f"{V2}/projects/{{project_id}}/setup/try")
-async def try_checks(app: App, caller: Caller, project_id: str, params: setup.CheckRequest) -> Verdict:
+async def try_checks(app: App, caller: Caller, project_id: str, params: setup.TrialRequest) -> Verdict:
     return await setup.try_checks(app, caller, project_id, params)
 
 

@@ -18,7 +18,7 @@ Need = Literal["none", "to_fetch", "always"]
 
 _DOWNLOADS = {pattern: command for language in LANGUAGES for pattern, command in language.downloads.items()}
 _FETCHED_BY_THE_CHECKS = any_of(language.fetched_by_checks for language in LANGUAGES)
-_CANNOT_CONNECT = re.compile(
+CANNOT_CONNECT = re.compile(
     r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution"
     r"|(could not|couldn't|failed to|unable to|cannot) (connect|resolve)|no such host|UnknownHost|fetch failed"
     r"|ConnectError|ConnectionError|connection to server"
@@ -92,7 +92,7 @@ def cannot_connect(run: SuiteRun) -> set[str]:
     """Returns the tests and checks that fail with a network error."""
     said = {case.id: case.message for case in run.results.values() if case.outcome == "failed"}
     said |= {check.result.command: check.result.output for check in run.checks if not check.cases}
-    return {name for name, text in said.items() if _CANNOT_CONNECT.search(text)}
+    return {name for name, text in said.items() if CANNOT_CONNECT.search(text)}
 
 
 def _gets_further(run: SuiteRun, than: SuiteRun) -> bool:

@@ -144,7 +144,7 @@ class Suite:
     def _record_of(self, fetch: Fetch) -> Path:
         return self.work.tree.record(f"fetched-{hashlib.sha256(repr(fetch).encode()).hexdigest()[:16]}")
 
-    async def _fetch(self) -> None:
+    async def fetch(self) -> None:
         for fetch in () if self.has_network else self.fetches:
             if not self._record_of(fetch).exists():
                 with self.temporarily(needs_network=True):
@@ -231,7 +231,7 @@ class Suite:
         return lambda text: masker.mask(printable(text).replace(f"{self.work.path}{os.sep}", ""))
 
     async def _provide(self, tree: str, overlay: Overlay) -> None:
-        await self._fetch()
+        await self.fetch()
         if not await self.work.is_set_up_for(tree):
             self._last = None
             await self.work.set_up_for(tree)

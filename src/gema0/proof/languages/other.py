@@ -47,6 +47,15 @@ _CALL = r"(?:make|just|\$[({]MAKE[)}]) +(.*)"
 
 class Other(Language):
     name = "other"
+    path_dependency_files = (
+        "Gemfile",
+        "*.gemspec",
+        "composer.json",
+        "mix.exs",
+        "pubspec.yaml",
+        "Package.swift",
+        "*.[cf]sproj",
+    )
     suffixes = tuple(
         """.kts .scala .groovy .clj .c .cc .cpp .cxx .h .hpp .m .cs .fs .swift .rb .php .ex .exs .erl .dart .lua
         .pl .pm .r .R .jl .hs .ml .zig .sol .vue .svelte""".split()  # noqa: SIM905

@@ -202,6 +202,8 @@ class Language:
 
     # By a manifest's name, a command that downloads what it asks for and runs none of the project's code.
     downloads: Mapping[str, str] = {}
+    # Globs for the names of the files that can name a dependency by its path.
+    path_dependency_files: tuple[str, ...] = ()
     # A pattern for the names of manifests whose tool downloads only as it builds.
     fetched_by_checks = ""
 

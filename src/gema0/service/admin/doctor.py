@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,19 +13,27 @@ from gema0.agents.desktop.driver_client import find_window
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.headline import baseline_headline
-from gema0.core.text import format_duration
+from gema0.core.text import format_duration, one_line, telling_line
+from gema0.core.verdict import Verdict
 from gema0.notes.folder import BLOCK, Notes
 from gema0.notes.window_map import WINDOW_MAP, find_file, load_window_map
 from gema0.proof import preflight
+from gema0.proof.preflight.advice import Settings, line
 from gema0.service import rules
+from gema0.service.admin import fixing
 from gema0.service.installation import STATIC, Installation
 from gema0.service.runs import launch, verification
-from gema0.workspace import carry, platform
+from gema0.workspace import carry, platform, sandbox
 from gema0.workspace.git import Git
 from gema0.workspace.repository import Repository
 
 _OLDEST_GIT, _MERGING_GIT = (2, 32), (2, 38)
 _LOW_DISK = 1024**3
+_MOST_ERRORS = 5
+_NO_CAUSE = (
+    "No variable, ignored file or hidden path of yours mends that. A run must make it pass, unless you set "
+    "tolerate_failing = true. If it passes in your terminal, `gema0 doctor --with-secrets` tries your real secrets too."
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,13 @@ async def diagnose_machine(app: Installation) -> list[Diagnosis]:
 
 
 async def diagnose(
-    app: Installation, path: str | Path | None, notes: Path | None = None, *, run_checks: bool = False
+    app: Installation,
+    path: str | Path | None,
+    notes: Path | None = None,
+    *,
+    run_checks: bool = False,
+    fix: bool = False,
+    with_secrets: bool = False,
 ) -> list[Diagnosis]:
     found = await diagnose_machine(app)
     try:
@@ -58,19 +73,38 @@ async def diagnose(
     found += await diagnose_repository(app, repo, notes or app.settings.notes_dir)
     checks = [diagnosis.level for diagnosis in found if diagnosis.topic == "check"]
     if run_checks and checks:
-        found += await _try_checks(app, repo, can_start="warning" not in checks)
+        found += await _try_checks(
+            app, repo, can_start="warning" not in checks, fix=fix, with_secrets=with_secrets
+        )
     return found
 
 
-async def _try_checks(app: Installation, repo: Repository, *, can_start: bool) -> list[Diagnosis]:
+async def _try_checks(
+    app: Installation, repo: Repository, *, can_start: bool, fix: bool, with_secrets: bool
+) -> list[Diagnosis]:
+    found, notes = list[Diagnosis](), list[str]()
+
+    def on_written(cause: str, settings: Settings) -> None:
+        lines = "".join(f"\n  {line(key, value)}" for key, value in settings.items())
+        found.append(Diagnosis("fixed", "ok", f"{cause} Wrote to gema0.toml, for you to commit:{lines}"))
+
     try:
-        baseline = await verification.baseline(app, repo, {})
+        baseline = await (
+            fixing.fix(app, repo, {}, on_written, notes.append, with_secrets=with_secrets)
+            if fix
+            else verification.baseline(app, repo, {}, notes.append, with_secrets=with_secrets)
+        )
     except InputError as error:
-        return [Diagnosis("fresh tree", "error" if can_start else "warning", await app.mask(str(error)))]
+        text = await app.mask("\n".join(filter(None, [str(error), "" if fix else error.advice])))
+        return [*found, Diagnosis("fresh tree", "error" if can_start else "warning", text)]
     took = format_duration(sum(check.seconds for check in baseline.checks))
     text = f"On HEAD, {baseline_headline(baseline)}. They take {took}."
-    found = [Diagnosis("fresh tree", "ok" if baseline.status == "verified" else "warning", text)]
-    if note := preflight.red_linters(baseline):
+    if baseline.status == "verified":
+        found.append(Diagnosis("fresh tree", "ok", text))
+    else:
+        advice = "" if with_secrets or app.settings.is_managed else f"\n{_NO_CAUSE}"
+        found.append(Diagnosis("fresh tree", "warning", f"{text}{_errors(baseline)}{advice}"))
+    for note in filter(None, [*notes[-1:], preflight.red_linters(baseline)]):
         found.append(Diagnosis("fresh tree", "warning", note))
     if baseline.status == "verified" and not baseline.tests.passed:
         text = (
@@ -79,6 +113,17 @@ async def _try_checks(app: Installation, repo: Repository, *, can_start: bool) -
         )
         found.append(Diagnosis("fresh tree", "warning", text))
     return found
+
+
+def _errors(baseline: Verdict) -> str:
+    """Returns a line for each of the commonest errors, with a test that has it."""
+    said = [(failure.test, failure.message) for failure in baseline.tests.failures]
+    red = [(f"`{check.command}`", check.output) for check in baseline.checks if check.exit_code]
+    by_error = defaultdict[str, list[str]](list)
+    for name, text in said or red:
+        by_error[telling_line(text, 300) or "no output"].append(name)
+    commonest = sorted(by_error.items(), key=lambda pair: -len(pair[1]))[:_MOST_ERRORS]
+    return "".join(f"\n  {one_line(names[0], 200)}: {error}" for error, names in commonest)
 
 
 async def _git() -> Diagnosis:
@@ -123,7 +168,7 @@ async def _sandbox(app: Installation) -> Diagnosis:
         return Diagnosis("sandbox", "warning", text)
     if problems := list(filter(None, map(logins.keychain_problem, presets.installed()))):
         return Diagnosis("sandbox", "warning", " ".join(problems))
-    return Diagnosis("sandbox", "ok", "bubblewrap works")
+    return Diagnosis("sandbox", "ok", f"{sandbox.NAME} works")
 
 
 def _agents(*chosen: AgentSpec) -> Diagnosis:

@@ -13,7 +13,7 @@ from gema0.core.verdict import Verdict
 from gema0.core.worker import Worker
 from gema0.service import config, managed, rules
 from gema0.service.accounts import access
-from gema0.service.admin import doctor, onboarding
+from gema0.service.admin import doctor, fixing, onboarding
 from gema0.service.admin.doctor import Diagnosis
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos
@@ -38,6 +38,12 @@ class RepoChoice(Frozen):
 
 class CheckRequest(RepoChoice):
     checks: list[Sentence] = []
+
+
+class TrialRequest(CheckRequest):
+    fix: bool = Field(
+        False, description="Write what a fresh tree lacks to gema0.toml, as `gema0 doctor --fix`."
+    )
 
 
 class InitRequest(CheckRequest):
@@ -105,10 +111,19 @@ async def survey(app: Installation, caller: User, project_id: str, choice: RepoC
     )
 
 
-async def try_checks(app: Installation, caller: User, project_id: str, params: CheckRequest) -> Verdict:
+async def try_checks(app: Installation, caller: User, project_id: str, params: TrialRequest) -> Verdict:
     """Run the checks on HEAD as a run would, in a fresh tree."""
     repo = await _repository(app, caller, project_id, params)
-    return await verification.baseline(app, repo, config.flags_layer({"checks": params.checks}))
+    flags = config.flags_layer({"checks": params.checks})
+    if not params.fix:
+        return await verification.baseline(app, repo, flags)
+    written: dict[str, object] = {}
+    before = config.file_layer(repo.root / config.REPO_CONFIG)
+    try:
+        return await fixing.fix(app, repo, flags, lambda _, settings: written.update(settings))
+    finally:
+        if told := access.changed(written, before) if written else {}:
+            await app.db.write(access.announce, caller, "project.initialised", project_id, None, **told)
 
 
 async def write_templates(app: Installation, caller: User, project_id: str, params: InitRequest) -> Written:

@@ -1,6 +1,7 @@
 """Turns a request for several repositories into one for their combination."""
 
 import asyncio
+import posixpath
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -53,6 +54,7 @@ def gathered(
 ) -> Config:
     each = dict(zip(combined.bases, own_rules, strict=True))
     starts = {f"{folder}/{own.workdir}".removesuffix("/"): own for folder, own in each.items()}
+    neighbours = (posixpath.normpath(f"{f}/{path}") for f, own in each.items() for path in own.neighbours)
     joint = {
         "checks": tuple(inside(start, check) for start, own in starts.items() for check in own.checks),
         "setup": " && ".join(f"({inside(start, own.setup)})" for start, own in starts.items() if own.setup)
@@ -66,6 +68,7 @@ def gathered(
         "readable": tuple(
             str(combined.root / s / Path(p).expanduser()) for s, own in starts.items() for p in own.readable
         ),
+        "neighbours": tuple(path for path in neighbours if path.startswith("../")),
         "hidden": rules.hidden_folder(own_rules[0], first.root),
     }
     return own_rules[0].replace(**{key: value for key, value in joint.items() if key not in but})

@@ -108,16 +108,23 @@ def _unexplained_failures(verdict: Verdict) -> list[str]:
     ]
 
 
-async def baseline(app: Installation, repo: Repository, flags: Layer) -> Verdict:
-    """Runs the checks on HEAD, and returns their verdict."""
-    head = await repo.commit("HEAD")
+async def baseline(
+    app: Installation,
+    repo: Repository,
+    flags: Layer,
+    echo: Echo = lambda _: None,
+    *,
+    with_secrets: bool = False,
+) -> Verdict:
+    """Runs the checks on HEAD, and returns their verdict. Raises if a fresh tree lacks what they need."""
+    head, flags = await repo.commit("HEAD"), flags | {"tolerate_failing": False}
     async with scratch_git(app.home, repo) as private_git:
         configuration = await rules.completed(
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
         checker = await checker_for(app, private_git, configuration.policy(), lambda _: None)
         return await preflight.baseline(
-            checker, head, lambda _: None, is_users_machine=not app.settings.is_managed
+            checker, head, echo, is_users_machine=not app.settings.is_managed, with_secrets=with_secrets
         )
 
 

@@ -8,11 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from gema0.core.errors import InputError
-from gema0.core.policy import SandboxMode
 from gema0.workspace.files import remove
-from gema0.workspace.platform import IS_LINUX
-from gema0.workspace.sandbox.rules import Mount, Sandbox
+from gema0.workspace.sandbox.rules import Confined, Mount, Sandbox
 from gema0.workspace.sandbox.view import Access, View
 
 # Started by root, bubblewrap keeps its capabilities unless told otherwise.
@@ -23,11 +20,13 @@ _seen_to_work: set[str] = set()
 _overlays_by_device: dict[tuple[int, bool], bool] = {}
 
 
+NAME = "bubblewrap"
+
+
 @contextmanager
-def command_line(
+def confined(
     sandbox: Sandbox, argv: Sequence[str], tree: Path, cwd: Path, env: Mapping[str, str]
-) -> Iterator[tuple[list[str], list[int]]]:
-    """The confined command, and the file descriptors that it must inherit. They are open within the block."""
+) -> Iterator[Confined]:
     view, descriptors = View(sandbox, tree, env), []
     options, last = [*_OWN_DEVICES, *([] if sandbox.network else ["--unshare-net"])], []
     with ExitStack() as stack:
@@ -39,7 +38,7 @@ def command_line(
                     options += ["--tmpfs", path]
                     last += ["--remount-ro", path] * (rule is Access.CLOSED)
                 case Mount():
-                    options += _mount_options(rule, path, keep=rule.cache not in sandbox.hidden)
+                    options += _mount_options(rule, path, keep=sandbox.keeps(rule))
                 case str():
                     options += ["--symlink", rule, path]
                 case bytes():
@@ -51,7 +50,7 @@ def command_line(
                     is_shown = view.is_shown(view.rule_for(str(Path(path).parent)))
                     options += ["--ro-bind-data" if is_shown else "--file", str(file.fileno()), path]
         last += ["--setenv", "TMPDIR", "/tmp", "--chdir", str(cwd)]
-        yield [*_CONFINE, *options, *last, "--", *argv], descriptors
+        yield Confined([*_CONFINE, *options, *last, "--", *argv], env, descriptors)
 
 
 def _mount_options(mount: Mount, path: str, *, keep: bool) -> list[str]:
@@ -71,6 +70,8 @@ def _mount_options(mount: Mount, path: str, *, keep: bool) -> list[str]:
 
 def overlays_work(folder: Path, *, to_keep: bool) -> bool:
     """True if overlays work here. They need bubblewrap 0.11, Linux 5.11 and a file system that holds layers."""
+    if not shutil.which("bwrap"):
+        return False
     device = (folder.stat().st_dev, to_keep)
     if device not in _overlays_by_device:
         trial = Path(tempfile.mkdtemp(dir=folder))
@@ -86,8 +87,6 @@ def overlays_work(folder: Path, *, to_keep: bool) -> bool:
 
 async def obstacle() -> str | None:
     """Why the sandbox cannot work on this machine, or None when it can."""
-    if not IS_LINUX:
-        return "it needs Linux"
     if not (program := shutil.which("bwrap")):
         return "bubblewrap is not installed (apt install bubblewrap)"
     if program in _seen_to_work:
@@ -100,13 +99,3 @@ async def obstacle() -> str | None:
         return f"bubblewrap cannot start ({complaint.decode(errors='replace').strip()})"
     _seen_to_work.add(program)
     return None
-
-
-async def why_unconfined(mode: SandboxMode) -> str | None:
-    """Why commands will run with no sandbox, or None when they get one."""
-    if mode == "off":
-        return "GEMA0_SANDBOX is off"
-    reason = await obstacle()
-    if reason and mode == "on":
-        raise InputError(f"GEMA0_SANDBOX is on, but {reason}. Fix that, or set GEMA0_SANDBOX=auto.")
-    return reason

@@ -1,9 +1,17 @@
 """What a confined command is given, as data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Confined(NamedTuple):
+    """A command as it is started."""
+
+    argv: list[str]
+    env: Mapping[str, str]
+    descriptors: Sequence[int] = ()  # It must inherit them.
 
 
 @dataclass(frozen=True)
@@ -37,12 +45,19 @@ class Sandbox:
     trusts_repository: bool = True
     # Files that are shown with this content in place of their own.
     files: tuple[tuple[Path, bytes], ...] = ()
+    # Symbolic links, each with its target. They show nothing themselves.
+    links: tuple[tuple[Path, Path], ...] = ()
+    # False drops whatever a command adds to a package cache.
+    keeps_caches: bool = True
     # Whether the settings of package managers keep the logins of the user's mirrors.
     mirror_logins: bool = False
     # Whatever a command writes to the home folder is lost when the command ends.
     home_is_writable: bool = True
     # Where private copies may be kept; the system's temporary folder by default.
     scratch: Path | None = None
+
+    def keeps(self, mount: Mount) -> bool:
+        return mount.cache is None or (self.keeps_caches and mount.cache not in self.hidden)
 
     def plus(
         self,
@@ -53,6 +68,7 @@ class Sandbox:
         mounts: Iterable[Mount] = (),
         commands: Iterable[str] = (),
         files: Iterable[tuple[Path, bytes]] = (),
+        links: Iterable[tuple[Path, Path]] = (),
     ) -> Self:
         return replace(
             self,
@@ -62,4 +78,5 @@ class Sandbox:
             mounts=(*self.mounts, *mounts),
             commands=(*self.commands, *commands),
             files=(*self.files, *files),
+            links=(*self.links, *links),
         )

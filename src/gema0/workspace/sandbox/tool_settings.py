@@ -18,7 +18,7 @@ from gema0.workspace.files import user_path
 # A variable in front stands for its value, or else for the usual place that follows.
 _SETTINGS = """~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.bunfig.toml ~/.pip/pip.conf ~/.condarc ~/.mambarc ~/.gemrc
 ~/.bundle/config ~/.m2/settings.xml ~/.m2/toolchains.xml ~/.sbt/repositories ~/.nuget/NuGet/NuGet.Config
-~/.tool-versions ~/.python-version ~/.nvmrc ~/.node-version ~/.ruby-version ~/.asdfrc
+~/.tool-versions ~/.python-version ~/.nvmrc ~/.node-version ~/.ruby-version ~/.asdfrc ~/Library/Preferences/pnpm/rc
 $CONFIG/pip/pip.conf $CONFIG/uv/uv.toml $CONFIG/uv/.python-version $CONFIG/pypoetry/config.toml $CONFIG/pdm/config.toml
 $CONFIG/pnpm/rc $CONFIG/pnpm/config.yaml $CONFIG/go/env $CONFIG/mise/config.toml $CONFIG/composer/config.json
 $CARGO/config $CARGO/config.toml $GRADLE/gradle.properties $GRADLE/init.gradle $GRADLE/init.gradle.kts"""

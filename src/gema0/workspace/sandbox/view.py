@@ -1,7 +1,7 @@
 """The file system as one confined command sees it. Whatever no rule shows does not exist there."""
 
 # A view is built for every command, from some 200 paths, so real paths are strings: pathlib is slow.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH115, PTH118, PTH120
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH115, PTH118, PTH119, PTH120
 
 import os
 import re
@@ -46,6 +46,8 @@ class View:
         self._sandbox, self._tree, self._env = sandbox, str(tree), env
         self._real: Callable[[Path | str], str] = cache(os.path.realpath)
         self._links: dict[str, str] = {}
+        # The user's own temporary folder comes first.
+        self.temporary = list(dict.fromkeys(map(self._real, (env.get("TMPDIR") or "/tmp", *_TEMPORARY))))
         self._home, self._checkouts = self._real(Path.home()), list(map(self._real, sandbox.checkouts))
         self._hidden = [self._real(path) for path in sandbox.hidden if self._stays_in_tree(path)]
         self._private = [self._home, *self._checkouts, *map(self._real, sandbox.emptied)]
@@ -65,6 +67,12 @@ class View:
             self.rules[self._resolved(mount.path)] = mount
         self._show(sandbox.writable, Access.WRITE)
         self.rules |= {self._resolved(p): content for p, content in sandbox.files if self._stays_in_tree(p)}
+        self._links |= {str(place): str(target) for place, target in sandbox.links}
+        # A command's temporary folder is /tmp, so it looks there for what it was handed from the user's.
+        handed = (
+            path for path in self._given if os.path.dirname(path) == self.temporary[0] != self._real("/tmp")
+        )
+        self._links |= {os.path.join("/tmp", os.path.basename(path)): path for path in handed}
         self._hide()
         self._simplify()
 
@@ -106,16 +114,16 @@ class View:
         if os.path.isfile(path) and (os.access(path, os.X_OK) or _SCRIPT.search(path.name)):
             yield from toolchains.of_program(path)
         if not _is_within(self._real(path), self._private):
-            is_temporary = _is_within(path, _TEMPORARY)
+            is_temporary = _is_within(self._real(path), self.temporary)
             if is_temporary or os.path.exists(path):
                 folder = next(filter(os.path.isdir, (path, *path.parents)))
-                yield folder if str(folder) not in _TEMPORARY and len(folder.parts) > 2 else path
+                yield folder if self._real(folder) not in self.temporary and len(folder.parts) > 2 else path
 
     def _may_be_implied(self, path: Path) -> bool:
         if not os.path.exists(path) or self._is_writable(path):
             return False
         real = self._real(path)
-        is_broad = real in ("/", *self._private, *_TEMPORARY, os.path.dirname(self._home))
+        is_broad = real in ("/", *self._private, *self.temporary, os.path.dirname(self._home))
         if _is_within(real, self._checkouts) and not self._is_installed_or_named(Path(real)):
             return False
         return not (is_broad or _is_within(real, [*self._hidden, *_NEVER_SHOWN]))
@@ -136,11 +144,14 @@ class View:
         return not _is_within(path, [self._tree]) or _is_within(self._real(path), [self._real(self._tree)])
 
     def _cover_private_folders(self) -> None:
-        self.rules |= dict.fromkeys(_TEMPORARY, Access.EMPTY)
-        for path in (*self._sandbox.checkouts, *self._sandbox.emptied, Path.home()):
+        self.rules |= dict.fromkeys(map(self._resolved, map(Path, _TEMPORARY)), Access.EMPTY)
+        for path in (Path.home(), *self._sandbox.checkouts, *self._sandbox.emptied):
             real = self._resolved(path)
             is_closed = real in self._checkouts or (real == self._home and not self._sandbox.home_is_writable)
-            if real != "/" and not _is_within(real, self._given):
+            # In a writable home folder, a tool makes its own. Inside a shown one, none can be mounted.
+            can_be_made = not (self._sandbox.home_is_writable or self.is_shown(self.rule_for(real)))
+            can_cover = can_be_made or real == self._home or os.path.exists(real)
+            if real != "/" and can_cover and not _is_within(real, self._given):
                 self.rules[real] = Access.CLOSED if is_closed else Access.EMPTY
 
     def _hide(self) -> None:

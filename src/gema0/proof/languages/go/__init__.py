@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class Go(Language):
     name = "go"
+    path_dependency_files = ("go.mod", "go.work")
     suffixes = (".go",)
 
     test_files = r"[^/]*_(tests?|spec)\.go"

@@ -44,6 +44,7 @@ def _package_scripts(content: bytes) -> dict[str, str]:
 
 class JavaScript(Language):
     name = "javascript"
+    path_dependency_files = ("package.json", "pnpm-workspace.yaml", "tsconfig*.json", "deno.json*")
     suffixes = (".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts")
     data_suffixes = (".json",)
 

@@ -25,6 +25,7 @@ _MAVEN_CACHES = (
 
 class Jvm(Language):
     name = "jvm"
+    path_dependency_files = ("pom.xml", "*.gradle", "*.gradle.kts")
     suffixes = (".java", ".kt")
 
     test_files = r"""[^/]*Tests?\.(java|kt)

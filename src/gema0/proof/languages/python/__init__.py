@@ -25,6 +25,7 @@ _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)
 
 class Python(Language):
     name = "python"
+    path_dependency_files = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile")
     suffixes = (".py",)
 
     test_files = r"test_[^/]*\.py | tests?\.py | [^/]*_(tests?|spec)\.py"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Rust(Language):
     name = "rust"
+    path_dependency_files = ("Cargo.toml",)
     suffixes = (".rs",)
 
     test_files = r"(tests?|[^/]*_(tests?|spec))\.rs"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gema0.core.text import telling_line
 from gema0.proof.steps.claims.browser.devtools import BrowserError, DevTools, connected
-from gema0.workspace import browsers, clock, environment
+from gema0.workspace import browsers, clock, environment, platform
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.reachable import Reachable, spawn_reachable
 from gema0.workspace.sandbox import Sandbox
@@ -45,7 +45,8 @@ def installed() -> list[Path]:
 @asynccontextmanager
 async def launch(programs: Sequence[Path], like: Sandbox | None) -> AsyncIterator[Chromium]:
     """Starts the first of the programs that works, confined if `like` is a sandbox. Raises BrowserError."""
-    problems = []
+    # On a Mac it needs the window server, so there its own sandbox must do.
+    problems, like = [], like if platform.IS_LINUX else None
     for program in programs:
         for flags in _own_sandbox_choices(is_confined=like is not None):
             async with AsyncExitStack() as stack:

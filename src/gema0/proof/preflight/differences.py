@@ -1,0 +1,126 @@
+"""Lists everything that the user's terminal has and a fresh tree has not."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path, PurePosixPath
+
+from gema0.proof.languages import LANGUAGES
+from gema0.proof.preflight import hidden_paths
+from gema0.proof.preflight.errors import mentions
+from gema0.workspace import environment, placeholders
+from gema0.workspace.repository import NOTES_FOLDER
+from gema0.workspace.worktree import WorkTree
+
+_MOST_IGNORED, _FEWEST_ALIKE = 200, 4
+_LEFTOVERS = re.compile(
+    r"(^|/)(__pycache__|\.\w+_cache|\.[tn]ox|\.coverage|\.DS_Store|\.claude|\.idea|node_modules|[^/]+\.(py[co]|log))$"
+)
+# These would point git at the user's repository, or lend their login and their screen.
+_OF_THE_SESSION = re.compile(r"GIT_\w+|SSH_\w+|GPG_\w+|DBUS_\w+|TMUX\w*|(WAYLAND_)?DISPLAY|XAUTHORITY")
+
+
+class Kind(Enum):
+    """A class of differences: the key of gema0.toml that removes one, and how a message names it."""
+
+    VARIABLE = "pass_env", "the variable {}"
+    IGNORED = "carry", "the ignored path {}"
+    NEIGHBOUR = "readable", "{}, which lies beside your checkout"
+    HIDDEN = "readable", "{}, which the sandbox hides"
+    CI = "checks", "an empty variable {}"
+
+    def __init__(self, key: str, wording: str) -> None:
+        self.key, self.wording = key, wording
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    name: str  # As gema0.toml has it.
+    paths: tuple[Path, ...] = ()
+
+    @classmethod
+    def hidden(cls, path: Path) -> "Difference":
+        return cls(Kind.HIDDEN, hidden_paths.as_typed(path), (path,))
+
+    @property
+    def shows_files(self) -> bool:
+        """True if it shows files that are no part of the project, and that may hold any secret."""
+        return self.kind in (Kind.NEIGHBOUR, Kind.HIDDEN)
+
+    def is_named_in(self, text: str) -> bool:
+        words = [path.name.lstrip(".").partition(".")[0] for path in self.paths] or [self.name]
+        return any(word and mentions(text, word) for word in set(words))
+
+
+async def every_difference(
+    work: WorkTree, output: str, sources: str, *, with_secrets: bool
+) -> list[Difference]:
+    """Returns the differences by class. What the failure or the failing tests name is never cut by a limit."""
+    evidence = f"{output}\n{sources}"
+    variables = (
+        name for name in environment.withheld(work.policy.pass_env) if not _OF_THE_SESSION.fullmatch(name)
+    )
+    found = [Difference(Kind.VARIABLE, name) for name in variables]
+    found += await _ignored(work, evidence)
+    named = hidden_paths.named_in(work, "\n".join([output, *work.policy.checks]), sources)
+    found += map(
+        Difference.hidden, dict.fromkeys([*named, *hidden_paths.every(work, with_logins=with_secrets)])
+    )
+    found += _neighbours(work, evidence)
+    # Checks get CI=true. Without it a runner may wait for ever, so it is tried only where a test asks for it.
+    if "CI" not in os.environ and mentions(evidence, "CI"):
+        found.append(Difference(Kind.CI, "CI"))
+    return found
+
+
+async def _ignored(work: WorkTree, evidence: str) -> list[Difference]:
+    repo = work.tree.private_git.repo
+    private = [repo.root / NOTES_FOLDER, work.path, *map(Path, filter(None, [work.policy.hidden]))]
+    caches = {cache for language in LANGUAGES for cache in language.build_caches.values()}
+    alike = defaultdict[str, list[str]](list)
+    for path in await repo.ignored_paths():
+        is_private = any(folder.is_relative_to(repo.root / path) for folder in private)
+        if not (is_private or path in caches or _LEFTOVERS.search(path) or os.path.lexists(work.path / path)):
+            is_alone = (repo.root / path).is_dir() or PurePosixPath(path).name.startswith(".")
+            alike["" if is_alone else PurePosixPath(path).suffix].append(path)
+    found = []
+    for suffix, paths in alike.items():
+        if (
+            suffix and len(paths) >= _FEWEST_ALIKE
+        ):  # Such as compiled translations, of which a test reads one.
+            pattern = posixpath.join(posixpath.commonpath(paths), f"**/*{suffix}")
+            found.append(Difference(Kind.IGNORED, pattern, tuple(repo.root / path for path in paths)))
+        else:
+            found += (Difference(Kind.IGNORED, path, (repo.root / path,)) for path in paths)
+    return sorted(found, key=lambda each: not each.is_named_in(evidence))[:_MOST_IGNORED]
+
+
+def _neighbours(work: WorkTree, evidence: str) -> Iterator[Difference]:
+    """Yields what lies beside the checkout, and what the evidence names beside the folders above it."""
+    root, words = work.tree.private_git.repo.root, set(re.findall(r"[\w.-]+", evidence))
+    provided = [target for _, target in work.confinement.links]
+    off_limits = [
+        each.resolve() for each in (root, work.path, *(work.sandbox.hidden if work.sandbox else [work.cache]))
+    ]
+
+    def may_show(path: Path) -> bool:
+        is_around = any(each.is_relative_to(path) for each in (*off_limits, Path.home().resolve()))
+        return not (
+            is_around or any(map(path.is_relative_to, off_limits)) or placeholders.is_login_store(path)
+        )
+
+    # Only a sandbox can lay out more than the tree's own parent folder.
+    for above in list(root.parents)[:-1][: 3 if work.sandbox else 1]:
+        for path in hidden_paths.entries(above, first=words):
+            if (
+                (above == root.parent or path.name in words)
+                and path not in provided
+                and may_show(path.resolve())
+            ):
+                name = Path(os.path.relpath(path, root / work.policy.workdir)).as_posix()
+                yield Difference(Kind.NEIGHBOUR, name, (path,))

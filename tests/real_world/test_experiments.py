@@ -1,0 +1,192 @@
+"""A cause that no error names is found by experiment, and what is harmless needs no line at all."""
+
+import json
+import shlex
+import socket
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gema0.core.errors import InputError
+from tests.support.checkout import Checkout
+from tests.support.command_line import gema0
+from tests.support.programs import require, require_sandbox
+from tests.support.runs import all_runs, log_of, outcome, run
+from tests.support.scripts import FIX, QUICK_CHECK, shell, write
+
+CRASH = "sys.exit(1)"
+TOKEN = "a1b2c3d4e5f6-the-real-one"
+
+
+def silently(repo, code):
+    """Commits a check that says nothing of why it fails, and returns its command."""
+    repo.commit({"probe.py": f"import os, socket, sys, tempfile\nsys.excepthook = lambda *_: None\n{code}\n"})
+    return f"{shlex.quote(sys.executable)} -S probe.py"
+
+
+async def lacking(repo, *checks, **options):
+    with pytest.raises(InputError) as refused:
+        await run(repo, CRASH, checks=list(checks), **options)
+    assert await all_runs() == []
+    return tomllib.loads("\n".join(str(refused.value).splitlines()[1:]))
+
+
+@pytest.mark.parametrize("has_own_folder", [False, True], ids=["in /tmp", "in TMPDIR"])
+async def test_a_database_behind_a_socket_in_the_temporary_folder(repo, monkeypatch, has_own_folder):
+    require_sandbox()
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        monkeypatch.setenv("TMPDIR", folder if has_own_folder else "/tmp")
+        name = "db.sock" if has_own_folder else f"{Path(folder).name}/db.sock"
+        with socket.create_server(f"{folder}/db.sock", family=socket.AF_UNIX, backlog=200):
+            check = silently(
+                repo, f"socket.socket(socket.AF_UNIX).connect(tempfile.gettempdir() + '/{name}')"
+            )
+            lines = await lacking(repo, check)
+            assert lines == {"readable": [f"{folder}/db.sock" if has_own_folder else folder]}
+            assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK], **lines)) == ("done", 1)
+
+
+async def test_three_causes_of_three_classes_among_many_that_are_none(repo, user, monkeypatch):
+    monkeypatch.setenv("SHOP_MODE", "on")
+    user.write({f"{name}/{inner}/a": "" for name in "abcdef" for inner in ("x", "y")})
+    repo.commit({".gitignore": "*.bin\n/made*\n"})
+    repo.write({f"made{number}/a": "" for number in range(9)})
+    check = silently(repo, "os.environ['SHOP_MODE'], open('made4/a'), open(os.path.expanduser('~/e/y/a'))")
+    assert await lacking(repo, check) == {
+        "pass_env": ["SHOP_MODE"],
+        "carry": ["made4"],
+        "readable": ["~/e/y"],
+    }
+
+
+async def test_a_variable_that_leads_to_a_service_is_tried_with_the_network(repo, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0), backlog=200) as server:
+        monkeypatch.setenv("SHOP_PORT", str(server.getsockname()[1]))
+        check = silently(repo, "socket.create_connection(('127.0.0.1', int(os.environ['SHOP_PORT'])))")
+        assert await lacking(repo, check) == {"pass_env": ["SHOP_PORT"]}
+
+
+async def test_generated_files_of_one_kind_get_one_pattern(repo):
+    repo.commit({".gitignore": "*.mo\n", **{f"locale/{each}/a.po": "" for each in "abcde"}})
+    repo.write({f"locale/{each}/a.mo": "" for each in "abcde"})
+    check = silently(repo, "open('locale/c/a.mo')")
+    assert (lines := await lacking(repo, check)) == {"carry": ["locale/**/*.mo"]}
+    assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK], **lines)) == ("done", 1)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+async def test_a_neighbour_that_no_manifest_names(repo, monkeypatch, sandbox):
+    monkeypatch.setenv("GEMA0_SANDBOX", sandbox)
+    Checkout(repo.path.parent).write({"rates/eur.csv": "1", "other/a": ""})
+    check = silently(repo, "open('../rates/eur.csv')")
+    assert (lines := await lacking(repo, check)) == {"readable": ["../rates"]}
+    assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK], **lines)) == ("done", 1)
+
+
+async def test_a_setup_that_fails_without_saying_why(repo):
+    repo.commit({".gitignore": "local.cfg\n"})
+    repo.write({"local.cfg": ""})
+    stopped = await run(repo, CRASH, setup=silently(repo, "open('local.cfg')"))
+    assert outcome(stopped) == ("setup_failed", 0) and 'carry = ["local.cfg"]' in stopped.detail
+
+
+async def test_a_difference_that_only_does_harm_stops_nothing_and_hides_no_cause(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", TOKEN)
+    harmed = "if os.environ.get('SHOP_TOKEN'): sys.exit('refused')\n"
+    check = silently(repo, harmed + "os.path.exists('done') or sys.exit('not done')")
+    assert outcome(await run(repo, write("done", ""), checks=[check])) == ("done", 1)
+    monkeypatch.setenv("SHOP_MODE", "on")
+    check = silently(repo, harmed + "os.environ.get('SHOP_MODE') or sys.exit('no')")
+    with pytest.raises(InputError, match=r'pass_env = \["SHOP_MODE"\]'):
+        await run(repo, CRASH, checks=[check])
+
+
+def test_no_trial_gets_a_real_secret_until_the_person_agrees(repo, user, monkeypatch, tmp_path):
+    (seen := tmp_path / "seen").mkdir()
+    monkeypatch.setenv("SHOP_TOKEN", TOKEN)
+    monkeypatch.setenv("BILLING", f"postgres://ann:{TOKEN}@db.test/shop")
+    user.write(
+        {".aws/credentials": TOKEN, ".shop/config.toml": f'token = "{TOKEN}"', "code/a/.env": f"KEY={TOKEN}"}
+    )
+    files = "~/.aws/credentials ~/.shop/config.toml ~/code/a/.env .env"
+    script = f'{{ env; cat {files}; }} >> {shlex.quote(f"{seen}/all")} 2>&1\n[ "$(echo $SHOP_TOKEN | wc -c)" -gt 20 ]'
+    settings = f'checks = ["sh probe.sh"]\nwritable = {json.dumps(str(seen))}\n'
+    repo.commit({".gitignore": ".env\n", "probe.sh": script, "gema0.toml": settings})
+    repo.write({".env": f"SHOP_KEY={TOKEN}\nPORT=8\n"})
+    assert "--with-secrets" in gema0(repo.path, "doctor").stdout
+    said = (seen / "all").read_text()
+    assert TOKEN not in said and all(each in said for each in ("PORT=8", "token = ", "@db.test/shop"))
+    said = gema0(repo.path, "doctor", "--with-secrets", status=2).stdout
+    assert 'pass_env = ["SHOP_TOKEN"]' in said and TOKEN not in said
+
+
+def test_the_doctor_writes_one_line_after_another_and_shows_what_is_left(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_MODE", "on")
+    checks = ["cat data.csv", "printenv SHOP_MODE", "echo 'PriceError: 3 is not 4'; false", "cat lint.ok"]
+    repo.commit(
+        {".gitignore": "data.csv\n", "gema0.toml": f"# Mine\nchecks = {json.dumps(checks)}\n[limits]\n"}
+    )
+    repo.write({"data.csv": ""})
+    assert "gema0 doctor --fix" in gema0(repo.path, "doctor", status=2).stdout
+    assert not repo.git("status", "--porcelain")
+    assert "PriceError: 3 is not 4" in gema0(repo.path, "doctor", "--fix").stdout
+    written = {"checks": checks[:3], "carry": ["data.csv"], "pass_env": ["SHOP_MODE"], "limits": {}}
+    assert tomllib.loads(repo.read("gema0.toml")) == written and "# Mine" in repo.read("gema0.toml")
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+async def test_a_module_that_go_mod_replaces_with_a_neighbour(repo, monkeypatch, sandbox):
+    require("go", "apt install golang-go")
+    monkeypatch.setenv("GEMA0_SANDBOX", sandbox)
+    money = {"money/go.mod": "module example.test/money\n", "money/a.go": "package money\nconst Cent = 1\n"}
+    Checkout(repo.path.parent).write(money)
+    module = (
+        "module shop\ngo 1.19\nrequire example.test/money v0.0.0\nreplace example.test/money => ../money\n"
+    )
+    code = 'package shop\nimport "example.test/money"\nvar Price = money.Cent\n'
+    repo.commit({"go.mod": module, "a.go": code.replace("Cent", "Euro")})
+    assert outcome(await run(repo, write("a.go", code), checks=["go build ./..."])) == ("done", 1)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "text"),
+    [
+        ("package.json", '{"dependencies": {"a": "file:../my lib/a"}, "scripts": {"up": "cp x ../private"}}'),
+        ("api/requirements-dev.txt", "# -e ../../secrets\r\n-e ../../second[fast]\r\n"),
+        ("Cargo.toml", '[dependencies]\na = { path = "../my lib/a" }'),
+    ],
+)
+async def test_a_neighbour_is_shown_without_its_logins_and_an_agent_can_name_no_other(
+    repo, user, manifest, text
+):
+    beside = Checkout(repo.path.parent)
+    beside.write({"my lib/a/setup.py": "needs = '../../second'", "my lib/a/.env": f"KEY={TOKEN}"})
+    beside.write({"second/setup.py": "", "second/.env": f"KEY={TOKEN}", "private/a": TOKEN})
+    beside.write({"secrets/setup.py": TOKEN})
+    repo.commit({manifest: text})
+    looks = (
+        "cat ../second/setup.py && ! grep -Rs the-real-one '../my lib/a/' ../second/ ../private/ ../secrets/"
+    )
+    agent = FIX + write("go.work", "use ../secrets") + shell(f"{looks} && touch looked ../second/made")
+    done = await run(repo, agent, checks=[looks, QUICK_CHECK])
+    assert outcome(done) == ("done", 1) and not (beside.path / "second/made").exists()
+    assert TOKEN not in await log_of(done.id)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+@pytest.mark.parametrize("file", [".python-version", "../.python-version"], ids=["untracked", "above"])
+async def test_a_version_managers_choice(repo, monkeypatch, sandbox, file):
+    monkeypatch.setenv("GEMA0_SANDBOX", sandbox)
+    monkeypatch.setenv("ASDF_NODEJS_VERSION", "22")
+    (repo.path / file).write_text("3.12")
+    check = "grep -q 3.12 ../.python-version && printenv ASDF_NODEJS_VERSION"
+    assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK])) == ("done", 1)
+
+
+async def test_a_toolchains_folder_that_does_not_exist_yet(repo, user):
+    setup = "mkdir -p ~/.cargo/registry ~/go/pkg/mod ~/.m2 && touch ~/.cargo/.package-cache"
+    assert outcome(await run(repo, FIX, setup=setup)) == ("done", 1)
+    assert not (user.path / ".cargo").exists()
