@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 from gema0.core.errors import InputError
+from gema0.service.installation import open_installation
+from gema0.service.runs import verification
+from gema0.workspace.repository import Repository
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0
 from tests.support.programs import require, require_sandbox
@@ -190,3 +193,17 @@ async def test_a_toolchains_folder_that_does_not_exist_yet(repo, user):
     setup = "mkdir -p ~/.cargo/registry ~/go/pkg/mod ~/.m2 && touch ~/.cargo/.package-cache"
     assert outcome(await run(repo, FIX, setup=setup)) == ("done", 1)
     assert not (user.path / ".cargo").exists()
+
+
+@pytest.mark.parametrize("network", ["open", "closed"])
+async def test_a_check_that_waits_is_tried_with_the_network_long_before_its_timeout(
+    repo, monkeypatch, network
+):
+    require_sandbox()
+    monkeypatch.setattr("gema0.proof.checks.network.IDLE_SECONDS", 0.4 if network == "open" else 1)
+    with socket.create_server(("127.0.0.1", 0), backlog=200) as server:
+        waits = f"socket.socket().connect_ex({server.getsockname()}) and time.sleep(3600)"
+        check = silently(repo, "import time\n" + (waits if network == "open" else "time.sleep(2)"))
+        async with open_installation() as app:
+            verdict = await verification.baseline(app, await Repository.open(repo.path), {"checks": [check]})
+    assert [(each.exit_code, each.network) for each in verdict.checks] == [(0, network)]

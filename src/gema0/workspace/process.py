@@ -12,6 +12,7 @@ import psutil
 
 from gema0.core.errors import ForbiddenError
 from gema0.workspace import clock, orphans, platform
+from gema0.workspace.idleness import exits_unless_idle
 from gema0.workspace.locks import holding
 from gema0.workspace.sandbox import Confined, Sandbox, confined
 
@@ -36,6 +37,7 @@ class Child:
     stderr: asyncio.StreamReader | None
     # Unlike Process.wait, this does not wait for a grandchild that holds a pipe open.
     exit_code: "asyncio.Future[int]"
+    pid: int
 
 
 class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
@@ -109,9 +111,9 @@ class ExecEnv:
         # Cancelled while it starts, asyncio would kill the shell alone, and then wait for the shell's children.
         starting = asyncio.create_task(self._start(command, tag, merge_stderr, confinement := ExitStack()))
         try:
-            _, streams = await asyncio.shield(starting)
+            transport, streams = await asyncio.shield(starting)
             assert streams.stdin is not None and streams.stdout is not None
-            yield Child(streams.stdin, streams.stdout, streams.stderr, streams.exit_code)
+            yield Child(streams.stdin, streams.stdout, streams.stderr, streams.exit_code, transport.get_pid())
         finally:
             while not starting.done():
                 with suppress(asyncio.CancelledError):
@@ -126,6 +128,7 @@ class ExecEnv:
         *,
         stdin: str = "",
         timeout: float | None = None,
+        idle_timeout: float | None = None,
         on_output: Callable[[str], None] | None = None,
     ) -> Completed:
         async with holding(self.locks), self.spawn(command, merge_stderr=True) as child:
@@ -133,7 +136,11 @@ class ExecEnv:
             reading = asyncio.create_task(read_tail(child.stdout, on_output))
             child.stdin.write(stdin.encode(errors="replace"))
             child.stdin.close()
-            exited = await clock.wait([child.exit_code], timeout)
+            exited = await (
+                exits_unless_idle(child.exit_code, child.pid, timeout, idle_timeout)
+                if idle_timeout
+                else clock.wait([child.exit_code], timeout)
+            )
         exit_code = child.exit_code.result() if exited else TIMED_OUT
         return Completed(exit_code, await reading, clock.now() - started, timed_out=not exited)
 

@@ -16,6 +16,9 @@ from gema0.proof.runners.selection import Selection
 # With `to_fetch`, the base's checks download what they need, and then every check runs with the network closed.
 Need = Literal["none", "to_fetch", "always"]
 
+# Some drivers wait for ever for a database that they cannot reach.
+IDLE_SECONDS = 30.0
+
 _DOWNLOADS = {pattern: command for language in LANGUAGES for pattern, command in language.downloads.items()}
 _FETCHED_BY_THE_CHECKS = any_of(language.fetched_by_checks for language in LANGUAGES)
 CANNOT_CONNECT = re.compile(
@@ -28,13 +31,16 @@ CANNOT_CONNECT = re.compile(
 async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
     """Runs the base offline, then online if a test fails or is skipped, and records whether it needs the network."""
 
-    async def run() -> SuiteRun:
-        return await suite.run(base, hidden, secret=bool(hidden))
+    async def run(timeout: float | None = None) -> SuiteRun:
+        return await suite.run(base, hidden, secret=bool(hidden), timeout=timeout)
 
-    closed = await run()
+    is_undecided, limit = suite.may_open_network and not suite.needs_network, suite.work.policy.check_timeout
+    with suite.temporarily(idle_timeout=IDLE_SECONDS if is_undecided else None):
+        closed = await run()
+    was_idle = any(check.result.timed_out and check.result.seconds < limit for check in closed.checks)
     # A test may skip itself when it finds no database.
     unsure = [*closed.failing, *having(closed.results, "skipped")]
-    if not suite.may_open_network or suite.needs_network or (closed.passed and not unsure):
+    if not is_undecided or (closed.passed and not unsure):
         return closed
     with suite.temporarily(needs_network=True):
         if suite.work.policy.select_tests and not hidden and _only_tests_fail(closed):
@@ -42,10 +48,14 @@ async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
             if set(closed.failing) <= set(part.failing) and not _gets_further(part, closed):
                 return replace(closed, is_confirmed=True)
         opened = await run()
-    if not _gets_further(opened, closed):
+    if was_idle and any(check.result.timed_out for check in opened.checks):
+        return opened
+    if not (was_idle or _gets_further(opened, closed)):
         return replace(closed, is_confirmed=set(closed.failing) <= set(opened.failing))
     # The first run may have been a flake, or have lacked only packages that are now in the cache.
-    if _gets_further(opened, again := await run()):
+    if _gets_further(
+        opened, again := await run(min(limit, 2 * opened.seconds + IDLE_SECONDS) if was_idle else None)
+    ):
         suite.needs_network = True
         return opened
     suite.fetched(Fetch(base))
@@ -99,6 +109,9 @@ def _gets_further(run: SuiteRun, than: SuiteRun) -> bool:
     """True if `run` passes more, or fails later. A test that awaits the goal fails at its assertion in both."""
     has_more_tests = set(having(run.results, "passed")) - set(having(than.results, "passed"))
     has_run = set(run.failing) & set(having(than.results, "skipped"))
-    pairs = zip(run.checks, than.checks, strict=True)
+    pairs = list(zip(run.checks, than.checks, strict=True))
+    has_ended = any(old.result.timed_out and not new.result.timed_out for new, old in pairs)
     is_better = any((new.passed and not old.passed) or len(new.cases) > len(old.cases) for new, old in pairs)
-    return bool(has_more_tests or has_run or is_better or cannot_connect(than) - cannot_connect(run))
+    return bool(
+        has_more_tests or has_run or is_better or has_ended or cannot_connect(than) - cannot_connect(run)
+    )

@@ -107,6 +107,8 @@ class Suite:
     lines_by_test: bool = False
     # The seconds after which a selected test has failed.
     test_timeout: float | None = None
+    # The seconds after which a check that uses no CPU has timed out.
+    idle_timeout: float | None = None
 
     # The tree and the overlaid paths of the last run, while bytecode is kept from one run to the next.
     _last: tuple[str, set[str]] | None = None
@@ -309,7 +311,9 @@ class Suite:
                 for name, received in launch.pipes.items():
                     listening.enter_context(report_pipe(results / name, received))
                 confined = exec_env.with_env(launch.env).with_access(writable=[results])
-                done = await confined.run(launch.command, timeout=timeout or policy.check_timeout)
+                done = await confined.run(
+                    launch.command, timeout=timeout or policy.check_timeout, idle_timeout=self.idle_timeout
+                )
             launch.output = done.output
             cases = [case for runner in runners for case in runner.report(launch)]
             cases = cases or _CONFIGURED_JUNIT.report(launch)

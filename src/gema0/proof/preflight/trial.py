@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from gema0.proof.checks.network import IDLE_SECONDS
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.runners.selection import Selection
@@ -38,7 +39,7 @@ class Trials:
         ignored = [path for each in differences if each.kind is Kind.IGNORED for path in each.paths]
         large = await asyncio.to_thread(lambda: [path for path in ignored if not _fits(path)])
         work = await self._work_with(differences, large, network=network)
-        suite = replace(self.suite, work=work, needs_network=False, fetches=[])
+        suite = replace(self.suite, work=work, needs_network=False, fetches=[], idle_timeout=IDLE_SECONDS)
         try:
             with self._keeping(ignored):
                 await self._bring([path for path in ignored if path not in large])
