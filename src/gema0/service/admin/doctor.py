@@ -33,7 +33,7 @@ _MOST_ERRORS = 5
 _NO_CAUSE = (
     "No variable, ignored file or hidden path of yours mends that. A run must make it pass, unless you set "
     "tolerate_failing = true. If it passes in your terminal, `gema0 doctor --with-secrets` tries your real secrets too."
-)
+) + " A browser or SwiftPM may need GEMA0_SANDBOX=off." * platform.IS_MACOS
 
 
 @dataclass(frozen=True)
