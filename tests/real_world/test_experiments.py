@@ -207,3 +207,15 @@ async def test_a_check_that_waits_is_tried_with_the_network_long_before_its_time
         async with open_installation() as app:
             verdict = await verification.baseline(app, await Repository.open(repo.path), {"checks": [check]})
     assert [(each.exit_code, each.network) for each in verdict.checks] == [(0, network)]
+
+
+async def test_what_the_projects_own_scripts_and_samples_provide(repo):
+    check = silently(repo, "assert os.environ['SHOP_ENV'] == 'test' and 'PORT' in open('.env').read()")
+    script = "OTHER_THING=1 SHOP_ENV=test pytest $MORE_ARGS"
+    repo.commit({"scripts/test.sh": script, ".env.example": "PORT=1", ".gitignore": ".env\n"})
+    lines = await lacking(repo, check, QUICK_CHECK)
+    assert lines == {
+        "setup": "cp .env.example .env",
+        "checks": [f"export SHOP_ENV=test; {check}", QUICK_CHECK],
+    }
+    assert outcome(await run(repo, FIX, **lines)) == ("done", 1)

@@ -10,6 +10,7 @@ from gema0.notes.answers import parse_roadmap
 from gema0.proof import preflight
 from gema0.proof.change.roles import is_test_side
 from gema0.proof.checks.checker import Checker
+from gema0.proof.preflight import linters
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.proof.verdict import verdict_of_base
 from gema0.workspace.private_git import Change, PrivateGitDir
@@ -35,7 +36,7 @@ async def _baseline(leased: LeasedRun, checker: Checker) -> Verdict:
     baseline = await preflight.baseline(
         checker, run.proof_base, leased.log.notice, is_users_machine=is_users_machine
     )
-    if note := preflight.red_linters(baseline):
+    if note := linters.warning(baseline):
         leased.log.notice(note)
     return baseline
 

@@ -3,7 +3,6 @@
 Nothing runs in the user's checkout. What the terminal has is tried in the fresh tree instead, on the base alone.
 """
 
-import re
 from collections.abc import Callable
 
 from gema0.core.errors import InputError
@@ -16,11 +15,6 @@ from gema0.proof.preflight.advice import Lack, MissingForSetupError, MissingFrom
 from gema0.proof.preflight.trial import Trials
 from gema0.proof.verdict import verdict_of_base
 from gema0.workspace.worktree import SetupError
-
-_LINTER = re.compile(
-    r"^(?!.*(test|spec)\b).*(lint|\b(ruff|flake8|black|isort|mypy|\w*pyright|ty|tsc|type-?check|types|biome"
-    r"|format|fmt|prettier|clippy|vet)\b)"
-)
 
 
 async def baseline(
@@ -94,23 +88,6 @@ async def red_before(checker: Checker, base: str, verdict: Verdict, *, is_users_
         else "If it passes in your terminal, `gema0 doctor` tells what a fresh tree lacks."
     )
     return f"`{one_line(both[0])}` fails on the base too. {remedy}"
-
-
-def without_red_linters(baseline: Verdict) -> list[str] | None:
-    """Returns the other checks, if linters fail on the base."""
-    red = [c.command for c in baseline.checks if c.exit_code and _LINTER.search(c.command)]
-    return [check.command for check in baseline.checks if red and check.command not in red] or None
-
-
-def red_linters(baseline: Verdict) -> str | None:
-    """Returns a warning about linters that fail on the base, which the agent would have to mend too."""
-    if not (others := without_red_linters(baseline)):
-        return None
-    red = [check.command for check in baseline.checks if check.command not in others]
-    return (
-        f"`{'` and `'.join(red)}` {'fails' if len(red) == 1 else 'fail'} before any change, so the agent must "
-        f"mend that too. If it is beside the goal, set this in gema0.toml: {line('checks', others)}"
-    )
 
 
 async def _unreachable(checker: Checker, base: str) -> str | None:

@@ -1,5 +1,7 @@
 """Sets up the experiments on a base that fails or skips, and words what they find."""
 
+import posixpath
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -8,7 +10,7 @@ from gema0.core.text import clip
 from gema0.proof.change.blobs import read_blobs
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
-from gema0.proof.preflight import errors, hidden_paths, progress
+from gema0.proof.preflight import errors, hidden_paths, progress, recipes
 from gema0.proof.preflight.advice import Lack, added
 from gema0.proof.preflight.differences import Difference, Kind, every_difference
 from gema0.proof.preflight.experiment import Cause, Experiment
@@ -35,6 +37,8 @@ async def of_failures(trials: Trials, before: SuiteRun, echo: Callable[[str], No
     rounds = [(differences, has_network)]
     if work.sandbox and has_network and not trials.with_secrets:
         rounds = [([each for each in differences if not each.shows_files], True), (differences, False)]
+    if not having(before.results, "passed") and (own := await recipes.differences(work, trials.base)):
+        rounds.append((own, has_network))
     for given, network in rounds:
         experiment = Experiment(trials, before, network, f"{output}\n{sources}", lambda: echo(_SEARCHING))
         if cause := await experiment.find(given):
@@ -58,8 +62,14 @@ async def of_failed_setup(checker: Checker, base: str, *, with_secrets: bool) ->
         lack = None if before.passed else await of_failures(trials, before, checker.echo)
     finally:
         await work.discard()
+    if lack is None:
+        return None
     # What was found for the check belongs to `setup`.
-    return lack if lack and "checks" not in lack.settings else None
+    settings = dict(lack.settings)
+    command, first = settings.pop("checks", [policy.setup])[0], settings.pop("setup", None)
+    if (setup := f"{first} && {command}" if first else command) != policy.setup:
+        settings["setup"] = setup
+    return Lack(lack.cause, settings)
 
 
 async def of_skips(checker: Checker, base: str) -> Lack | None:
@@ -115,10 +125,19 @@ async def _worded(work: WorkTree, base: str, cause: Cause) -> Lack:
         )
     settings: dict[str, str | list[str]] = {}
     for key in dict.fromkeys(each.kind.key for each in needed):
-        if key == Kind.CI.key:
-            settings[key] = [f"export CI=; {check}" for check in policy.checks]
+        names = [each.name for each in needed if each.kind.key == key]
+        if key == Kind.SETTING.key:
+            settings[key] = [
+                f"export {' '.join(names)}; {check}" if check == cause.failure.command else check
+                for check in policy.checks
+            ]
+        elif key == Kind.SAMPLE.key:
+            copies = (
+                shlex.join(["cp", name, posixpath.join(posixpath.dirname(name), ".env")]) for name in names
+            )
+            settings[key] = " && ".join(filter(None, [*copies, policy.setup]))
         else:
-            settings |= added(policy, key, [each.name for each in needed if each.kind.key == key])
+            settings |= added(policy, key, names)
     found, build = await errors.detected(work, base), None
     may_be_built = any(each.kind is Kind.IGNORED and not ENV_FILE.search(each.name) for each in needed)
     if may_be_built and found and found.build and found.build not in (policy.setup or ""):

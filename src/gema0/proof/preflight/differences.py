@@ -31,7 +31,8 @@ class Kind(Enum):
     IGNORED = "carry", "the ignored path {}"
     NEIGHBOUR = "readable", "{}, which lies beside your checkout"
     HIDDEN = "readable", "{}, which the sandbox hides"
-    CI = "checks", "an empty variable {}"
+    SETTING = "checks", "the variable {}"  # With its value, as in CI=.
+    SAMPLE = "setup", "a .env file like {}"
 
     def __init__(self, key: str, wording: str) -> None:
         self.key, self.wording = key, wording
@@ -53,7 +54,9 @@ class Difference:
         return self.kind in (Kind.NEIGHBOUR, Kind.HIDDEN)
 
     def is_named_in(self, text: str) -> bool:
-        words = [path.name.lstrip(".").partition(".")[0] for path in self.paths] or [self.name]
+        words = [path.name.lstrip(".").partition(".")[0] for path in self.paths] or [
+            self.name.partition("=")[0]
+        ]
         return any(word and mentions(text, word) for word in set(words))
 
 
@@ -74,7 +77,7 @@ async def every_difference(
     found += _neighbours(work, evidence)
     # Checks get CI=true. Without it a runner may wait for ever, so it is tried only where a test asks for it.
     if "CI" not in os.environ and mentions(evidence, "CI"):
-        found.append(Difference(Kind.CI, "CI"))
+        found.append(Difference(Kind.SETTING, "CI="))
     return found
 
 

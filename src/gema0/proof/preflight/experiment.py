@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.preflight import hidden_paths, progress
 from gema0.proof.preflight.differences import Difference, Kind
+from gema0.proof.preflight.linters import is_linter
 from gema0.proof.preflight.progress import Failure
 from gema0.proof.preflight.trial import Trials
 from gema0.proof.results import file_of
@@ -135,15 +136,17 @@ class Experiment:
 
     async def _run(self, differences: list[Difference], failures: Collection[Failure]) -> SuiteRun:
         self._count += 1
-        policy, tests = self.trials.suite.work.policy, [failure.test for failure in failures]
-        # A check may make what a later one needs, so only those after the last failing one are left out.
-        last = max(policy.checks.index(failure.command) for failure in failures)
-        return await self.trials.run(
-            differences,
-            network=self.network,
-            commands=policy.checks[: last + 1],
-            only=Selection.of(tests) if all(tests) and policy.select_tests else None,
-        )
+        red, tests = {each.command for each in failures}, [each.test for each in failures if each.test]
+        last = max(index for index, check in enumerate(self.before.checks) if check.result.command in red)
+        # An earlier check that runs no tests may build what a later one needs.
+        commands = [
+            check.result.command
+            for check in self.before.checks[: last + 1]
+            if check.result.command in red
+            or (check.passed and not check.cases and not is_linter(check.result.command))
+        ]
+        only = Selection.of(tests) if tests and self.trials.suite.work.policy.select_tests else None
+        return await self.trials.run(differences, network=self.network, commands=commands, only=only)
 
     @property
     def _is_spent(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gema0.proof.checks.network import IDLE_SECONDS
-from gema0.proof.checks.suite import Suite, SuiteRun
+from gema0.proof.checks.suite import Overlay, Suite, SuiteRun
 from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import carry, local_secrets, placeholders
@@ -46,7 +46,7 @@ class Trials:
                 for path in large if work.sandbox else ():  # The sandbox keeps them read-only.
                     self._in_tree(path).parent.mkdir(parents=True, exist_ok=True)
                     self._in_tree(path).symlink_to(path)
-                return await suite.run(self.base, commands=commands, only=only, tests_only=bool(only))
+                return await suite.run(self.base, self._env_files(differences), commands=commands, only=only)
         finally:
             for place, _ in set(work.confinement.links) - set(self.suite.work.confinement.links):
                 if place.is_relative_to(tree.path.parent) and place.is_symlink():
@@ -58,7 +58,7 @@ class Trials:
     ) -> WorkTree:
         work = self.suite.work
         variables = {each.name: self._value(each.name) for each in differences if each.kind is Kind.VARIABLE}
-        variables |= {each.name: "" for each in differences if each.kind is Kind.CI}
+        variables |= dict(each.name.split("=", 1) for each in differences if each.kind is Kind.SETTING)
         shown = [each for each in differences if each.shows_files]
         readable = (*work.policy.readable, *(each.name for each in shown), *map(str, large))
         policy = work.policy.replace(readable=readable, check_network=network)
@@ -97,6 +97,13 @@ class Trials:
             ]
             for _, content in placeholders.files(file, public=public):
                 write_inside(tree, file.relative_to(root).as_posix(), content)
+
+    def _env_files(self, differences: Sequence[Difference]) -> Overlay:
+        samples = [
+            self._in_tree(path) for each in differences if each.kind is Kind.SAMPLE for path in each.paths
+        ]
+        tree = self.suite.work.path
+        return {each.with_name(".env").relative_to(tree).as_posix(): each.read_bytes() for each in samples}
 
     def _in_tree(self, path: Path) -> Path:
         return self.suite.work.path / path.relative_to(self.suite.work.tree.private_git.repo.root)

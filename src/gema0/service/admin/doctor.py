@@ -17,7 +17,7 @@ from gema0.core.text import format_duration, one_line, telling_line
 from gema0.core.verdict import Verdict
 from gema0.notes.folder import BLOCK, Notes
 from gema0.notes.window_map import WINDOW_MAP, find_file, load_window_map
-from gema0.proof import preflight
+from gema0.proof.preflight import linters
 from gema0.proof.preflight.advice import Settings, line
 from gema0.service import rules
 from gema0.service.admin import fixing
@@ -104,7 +104,7 @@ async def _try_checks(
     else:
         advice = "" if with_secrets or app.settings.is_managed else f"\n{_NO_CAUSE}"
         found.append(Diagnosis("fresh tree", "warning", f"{text}{_errors(baseline)}{advice}"))
-    for note in filter(None, [*notes[-1:], preflight.red_linters(baseline)]):
+    for note in filter(None, [*notes[-1:], linters.warning(baseline)]):
         found.append(Diagnosis("fresh tree", "warning", note))
     if baseline.status == "verified" and not baseline.tests.passed:
         text = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gema0.core.verdict import Verdict
-from gema0.proof import preflight
+from gema0.proof.preflight import linters
 from gema0.proof.preflight.advice import MissingFromTreeError, Settings
 from gema0.service import config, rules
 from gema0.service.admin import onboarding
@@ -46,7 +46,7 @@ async def fix(
             if not await write(lack.cause, {"setup": lack.build} if lack.build else lack.settings):
                 raise
             continue
-        others = preflight.without_red_linters(verdict)
+        others = linters.without_red(verdict)
         if not (others and await write("A linter fails before any change.", {"checks": others})):
             return verdict
     return await verification.baseline(app, repo, flags, echo, with_secrets=with_secrets)
