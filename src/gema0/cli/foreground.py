@@ -93,19 +93,19 @@ def update(name: str, into: str | None, by: str, as_json: bool) -> NoReturn:
 def follow_pull_request(name: str, by: str, as_json: bool) -> str:
     """Has a run address its pull request's feedback. Returns the run's id, or exits if it is not done."""
     from gema0.service.forges.logins import Login
-    from gema0.service.landing import pull_requests
+    from gema0.service.landing import feedback
 
     async def work(app: Installation, view: View) -> Run:
         nonlocal name
         known = await status.get_state(app, name)
-        feedback = await pull_requests.feedback_for(app, known, Login(), view.echo)
+        found = await feedback.for_run(app, known, Login(), view.echo)
         try:
             outcome = await follow_up.resume_here(
-                app, known.id, Resumed(feedback.message, by=by), view.echo, view.observe
+                app, known.id, Resumed(found.message, by=by), view.echo, view.observe
             )
         finally:
             if view.run_id:  # It has got the message.
-                await pull_requests.mark_taken(app, known.id, feedback)
+                await feedback.mark_taken(app, known.id, found)
         name = outcome.id
         return outcome
 

@@ -84,6 +84,7 @@ class WorkOptions:
     auditor: Annotated[str | None, Option(NAME, "An agent or model that reviews; auto, the default; or rules for none.", EVERYWHERE & ~(RESUME | ITEM), "audit.md")] = None
     invariants: Annotated[Texts, Option(TEXT, "Sentences that every agent is given.", scope="add")] = ()
     squash: Annotated[bool, Option(SWITCH, "Land one commit for each run.", see="landing.md#accept")] = False
+    trusted_reviewers: Annotated[Texts, Option(TEXT, "Bots and people outside the project whose comments a follow-up takes.", see="landing.md#follow-ups", scope="add")] = ()
 
 
 class ProofOptions:

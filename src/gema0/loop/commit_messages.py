@@ -1,4 +1,4 @@
-"""Messages that are fit for the project's history."""
+"""Messages that are fit for the project's history. Only one that a person gave may act on a forge."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from gema0.core.forge_text import inert
 from gema0.core.run import RunState
 from gema0.core.text import clip, printable
 from gema0.proof.steps.hygiene.withheld import without_secrets
@@ -27,7 +28,7 @@ def title(text: str) -> str:
     line = next((block.content.partition("\n")[0] for block in blocks if block.content), text)
     # Not by the parser, which would take `__init__` and `List<T>` for markup.
     line = " ".join(re.sub(r"\*\*|`", "", re.sub(r"\[([^]]+)\]\(\S+\)", r"\1", line)).split())
-    sentence = re.split(r"(?<=[a-z)]{3})\. (?=[A-Z])", line)[0].rstrip(".: ")
+    sentence = inert(re.split(r"(?<=[a-z)]{3})\. (?=[A-Z])", line[:2000])[0].rstrip(".: "))
     if len(sentence) > _LONGEST_SUBJECT:
         sentence = sentence[: _LONGEST_SUBJECT - 2].rpartition(" ")[0] or sentence[: _LONGEST_SUBJECT - 3]
         return f"{sentence}..."
@@ -41,7 +42,7 @@ def for_iteration(run: RunState, agents_message: str) -> str:
     summary = report.summary if report and report.summary != _STAND_IN else ""
     subject = title(summary if summary and run.iteration > 1 else run.steps[run.step])
     said = f"The agent reports {report.status}:\n\n{clip(report.summary, _LONGEST_BODY)}" if report else ""
-    return f"{subject}\n\nIteration {run.iteration}. {said or 'No report.'}"
+    return f"{subject}\n\nIteration {run.iteration}. {inert(said) or 'No report.'}"
 
 
 def for_unfinished(run: RunState, agents_message: str) -> str:
@@ -104,4 +105,4 @@ def _git_file(tree: Path, name: str) -> str:
 def _tidied(message: str) -> str:
     """Cleans a commit message of Gema0's trailers, which an agent may not write."""
     subject, _, body = re.sub(r"(?im)^Gema0-\S+:.*", "", message).strip().partition("\n")
-    return f"{title(subject)}\n\n{clip(body.strip(), _LONGEST_BODY)}".strip()
+    return inert(f"{title(subject)}\n\n{clip(body.strip(), _LONGEST_BODY)}".strip())

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from gema0.core.errors import InputError
-from gema0.service.forges.logins import address_of
+from gema0.service.forges.addresses import address_of
 from tests.support.command_line import gema0, gema0_json
 from tests.support.forge import TOKEN, forge
 from tests.support.programs import require

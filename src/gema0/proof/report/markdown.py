@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gema0.core import overview
+from gema0.core.forge_text import without_commands, without_mentions
 from gema0.core.headline import with_status
 from gema0.core.sections import Item, Section
 from gema0.core.text import clip, fenced, format_duration, one_line, printable
@@ -23,8 +24,11 @@ def verdict_markdown(verdict: Verdict) -> str:
     return _joined([f"## Gema0: {_text(with_status(verdict))}", *parts])
 
 
-def files_markdown(files: list[ChangedFile]) -> str:
-    return "\n\n".join(_section(files_section(files)))
+def plan_markdown(subjects: Sequence[str], files: list[ChangedFile]) -> str:
+    """Returns the start of a plan's pull request: its items, and the files that they change."""
+    items = "\n".join(f"1. {_text(subject)}" for subject in subjects)
+    parts = ["Each item passed its own proof, and passed again when merged.", items]
+    return without_commands("\n\n".join([*parts, *_section(files_section(files))]))
 
 
 def receipt_markdown(receipt: "Receipt") -> str:
@@ -98,7 +102,7 @@ def _section(section: Section) -> list[str]:
     if section.is_empty:
         return []
     title = _text(section.title) + ", in its own words" * bool(section.quote)
-    # Outside a code block, "Fixes #12" would close an issue, and a heading could pass for Gema0's.
+    # Outside a code block, a name would be a mention, and a heading could pass for Gema0's.
     lines = printable(clip(section.quote, _LONGEST_QUOTE)).splitlines()
     quoted = "\n".join(textwrap.fill(line, _QUOTE_WIDTH, break_long_words=False) for line in lines)
     names = ", ".join(_code(each.name) for each in section.attachments[:_LISTED])
@@ -136,7 +140,7 @@ def _text(text: str) -> str:
 
 def _escaped(text: str) -> str:
     # An underscore inside a word is never emphasis, and test names are full of them.
-    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
+    return re.sub(r"([\\`*<>\[\]@&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", without_mentions(text))
 
 
 def _code(text: str) -> str:

@@ -8,7 +8,8 @@ from gema0.core.text import one_line
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.bus.claims import Claim
 from gema0.service.bus.runner_setup import RunnerContext
-from gema0.service.forges.logins import Login, address_of
+from gema0.service.forges import proposing
+from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import Proposal
 from gema0.service.landing.pull_requests import describe
 from gema0.workspace import history
@@ -38,12 +39,16 @@ async def attempt(context: RunnerContext, claim: Claim, run: RunState) -> Claim:
 
 async def _open(context: RunnerContext, claim: Claim, run: RunState) -> str:
     """Opens the pull request, unless it was opened just before a crash."""
-    address = address_of(context.url)
+    address = await Login().locate(context.repo, context.url)
+    forge = Login().forge(address)
     async with scratch_git(context.app.home, context.repo) as private_git:
         commit = await history.as_shown(private_git, run.head, [run.spec.base], mask=without_secrets)
     # Runners pass their work through the run's own branch, which keeps every draft.
     branch = run.spec.branch if commit == run.head else f"{run.spec.branch}-pr"
+    existing = proposing.own_request(await forge.requests_from(address, branch), {commit})
+    if existing and existing.state != "open":
+        return existing.url
     if commit != run.head:
         await context.channel.push(commit, branch)
     proposal = Proposal(address, branch, claim.base_branch or None, *await describe(context.app, run))
-    return (await Login().forge(address).propose(proposal)).url
+    return (await proposing.propose(forge, proposal, existing)).url

@@ -1,12 +1,23 @@
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from gema0.service.forges.protocol import LOG_TAIL, Address, Api, ForgeError, Issue, Proposal, Remark, Request
+from gema0.service.forges.protocol import (
+    Address,
+    Api,
+    ForgeError,
+    Issue,
+    Proposal,
+    Remark,
+    Request,
+    Warn,
+    tolerated,
+)
 
 _MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
-_FAILED = ("failure", "timed_out", "error")
+_FAILED = ("failure", "timed_out", "error", "startup_failure")
+_TIME = re.compile(r"^\ufeff?\d{4}-\S+Z ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -16,41 +27,83 @@ class GitHub:
 
     @property
     def _repo(self) -> str:
+        """The path for reading. After a rename it is redirected, which `gh` follows only for GET."""
         return f"repos/{self.address.path}"
+
+    async def current_name(self, address: Address) -> str:
+        return str((await self.api.remembered(f"repos/{address.path}"))["full_name"])
 
     async def issue(self, number: int) -> Issue:
         found = await self.api.call(f"{self._repo}/issues/{number}")
         return Issue(found["title"], found.get("body") or "", found["html_url"])
 
-    async def propose(self, proposal: Proposal) -> Request:
-        head = f"{proposal.source.path.partition('/')[0]}:{proposal.branch}"
-        for found in await self.api.call(f"{self._repo}/pulls?state=open&head={quote(head)}"):
-            await self.api.call(f"{self._repo}/pulls/{found['number']}", "PATCH", {"body": proposal.body})
-            return Request(found["number"], found["html_url"])
-        base = proposal.base or (await self.api.call(self._repo))["default_branch"]
-        fields = {"title": proposal.title, "body": proposal.body, "head": head, "base": base}
-        made = await self.api.call(f"{self._repo}/pulls", "POST", fields | {"draft": proposal.is_draft})
-        return Request(made["number"], made["html_url"], is_new=True)
+    async def request(self, number: int) -> Request:
+        return _request(await self.api.call(f"{self._repo}/pulls/{number}"))
 
-    async def comments(self, number: int) -> list[Remark]:
+    async def requests_from(self, source: Address, branch: str) -> list[Request]:
+        name, head = await self.current_name(self.address), await self._head(source, branch)
+        return [
+            _request(each)
+            for each in await self.api.pages(f"repos/{name}/pulls?state=all&head={quote(head)}")
+        ]
+
+    async def open(self, proposal: Proposal) -> Request:
+        name, source = await self.current_name(self.address), await self.current_name(proposal.source)
+        fields = {
+            "title": proposal.title,
+            "body": proposal.body,
+            "head": await self._head(proposal.source, proposal.branch),
+            "base": proposal.base or (await self.api.remembered(self._repo))["default_branch"],
+            "draft": proposal.is_draft,
+        }
+        if source != name and _owner(source) == _owner(name):
+            fields["head_repo"] = source
+        return _request(await self.api.call(f"repos/{name}/pulls", "POST", fields))
+
+    async def describe(self, number: int, body: str) -> None:
+        name = await self.current_name(self.address)
+        await self.api.call(f"repos/{name}/pulls/{number}", "PATCH", {"body": body})
+
+    async def comments(self, number: int, warn: Warn) -> list[Remark]:
         lists = {
             "review": f"pulls/{number}/reviews",
             "line": f"pulls/{number}/comments",
             "note": f"issues/{number}/comments",
         }
-        return [
-            _remark(kind, each)
+        said = [
+            (kind, each)
             for kind, path in lists.items()
             for each in await self.api.pages(f"{self._repo}/{path}")
-            if (each.get("body") or "").strip()
-            and each.get("state") not in ("APPROVED", "DISMISSED", "PENDING")
         ]
+        unsent = {each["id"] for _, each in said if each.get("state") == "PENDING"}
+        remarks, members = [], dict[str, bool]()
+        for kind, each in said:
+            is_void = (
+                each.get("state") in ("DISMISSED", "PENDING") or each.get("pull_request_review_id") in unsent
+            )
+            if is_void or not (each.get("body") or "").strip():
+                continue
+            user = each.get("user") or {"login": "ghost", "type": None}
+            if (author := user["login"]) not in members:
+                members[author] = each.get("author_association") in _MEMBERS or await self._has_role(
+                    user, warn
+                )
+            line = each.get("line") or each.get("original_line")
+            place = ":".join(map(str, filter(None, [each.get("path"), line])))
+            is_approval = each.get("state") == "APPROVED"
+            remarks.append(
+                Remark(f"{kind}/{each['id']}", author, each["body"], place, members[author], is_approval)
+            )
+        return remarks
 
-    async def failed_checks(self, number: int, commit: str) -> list[Remark]:
-        runs = await self.api.pages(f"{self._repo}/commits/{commit}/check-runs", "check_runs")
-        statuses = await self.api.pages(f"{self._repo}/commits/{commit}/status", "statuses")
+    async def failed_checks(self, number: int, commit: str, warn: Warn) -> list[Remark]:
+        checks, statuses = [], []
+        with tolerated("The checks", warn):
+            checks = await self._checks(commit, warn)
+        with tolerated("The commit's statuses", warn):
+            statuses = await self.api.pages(f"{self._repo}/commits/{commit}/status", "statuses")
         return [
-            *[await self._failure(run) for run in runs if run.get("conclusion") in _FAILED],
+            *[await self._failure(check, warn) for check in checks if check.get("conclusion") in _FAILED],
             *(
                 Remark(f"status/{each['id']}", each["context"], each.get("description") or "")
                 for each in statuses
@@ -58,21 +111,64 @@ class GitHub:
             ),
         ]
 
-    async def _failure(self, run: dict[str, Any]) -> Remark:
-        parts = [(run.get("output") or {}).get(key) or "" for key in ("title", "summary", "text")]
-        if (run.get("app") or {}).get("slug") == "github-actions":
-            with suppress(ForgeError):  # Logs expire.
-                log = await self.api.text(f"{self._repo}/actions/jobs/{run['id']}/logs")
-                # What follows the last error is the runner's clean-up.
-                before, mark, after = log.rpartition("##[error]")
-                parts.append((before + mark + after[:300] if mark else log)[-LOG_TAIL:])
-        return Remark(f"check/{run['id']}", run["name"], "\n".join(filter(None, parts)))
+    async def _head(self, source: Address, branch: str) -> str:
+        return f"{_owner(await self.current_name(source))}:{branch}"
+
+    async def _has_role(self, user: dict[str, Any], warn: Warn) -> bool:
+        """True if the user has a role in the repository. A member who hides it is labelled like any stranger."""
+        if user.get("type", "User") != "User":
+            return False
+        with tolerated(f"The permission of {user['login']}", warn, unless=404):
+            found = await self.api.call(f"{self._repo}/collaborators/{quote(user['login'])}/permission")
+            if found["permission"] != "read":
+                return found["permission"] in ("admin", "write")
+            # Anybody may read a public repository.
+            return found.get("role_name") == "triage" or bool(
+                (await self.api.remembered(self._repo))["private"]
+            )
+        return False
+
+    async def _checks(self, commit: str, warn: Warn) -> list[Any]:
+        try:
+            return await self.api.pages(f"{self._repo}/commits/{commit}/check-runs", "check_runs")
+        except ForgeError as error:
+            if error.status != 403:
+                raise
+        # No fine-grained token may read checks. One may read the jobs of Actions, which have the same ids.
+        runs = await self.api.pages(f"{self._repo}/actions/runs?head_sha={commit}", "workflow_runs")
+        newest = {(run.get("workflow_id"), run.get("event")): run["id"] for run in reversed(runs)}
+        warn("The token may not read checks, so those of services other than GitHub Actions were not seen.")
+        return [
+            job | {"app": {"slug": "github-actions"}}
+            for run in newest.values()
+            for job in await self.api.pages(f"{self._repo}/actions/runs/{run}/jobs", "jobs")
+        ]
+
+    async def _failure(self, check: dict[str, Any], warn: Warn) -> Remark:
+        parts = [(check.get("output") or {}).get(key) or "" for key in ("title", "summary", "text")]
+        if (check.get("app") or {}).get("slug") == "github-actions":
+            path = f"{self._repo}/actions/jobs/{check['id']}/logs"
+            parts.append(await self.api.log(path, check["name"], warn, _without_noise))
+        return Remark(f"check/{check['id']}", check["name"], "\n".join(filter(None, parts)))
 
 
-def _remark(kind: str, found: dict[str, Any]) -> Remark:
-    line = found.get("line") or found.get("original_line")
-    place = ":".join(map(str, filter(None, [found.get("path"), line])))
-    author = (found.get("user") or {}).get("login", "ghost")
-    return Remark(
-        f"{kind}/{found['id']}", author, found["body"], place, found.get("author_association") in _MEMBERS
+def _without_noise(log: str) -> str:
+    # What follows the last error is the runner's clean-up.
+    before, mark, after = (log := _TIME.sub("", log)).rpartition("##[error]")
+    return before + mark + after[:300] if mark else log
+
+
+def _owner(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _request(found: dict[str, Any]) -> Request:
+    is_merged = bool(found.get("merged_at") or found.get("merged"))
+    return Request(
+        found["number"],
+        found["html_url"],
+        "merged" if is_merged else "closed" if found["state"] == "closed" else "open",
+        found.get("body") or "",
+        found["head"]["sha"],
+        found.get("merge_commit_sha") if is_merged else None,
     )

@@ -1,10 +1,14 @@
-from contextlib import suppress
+import re
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 from urllib.parse import quote
 
-from gema0.service.forges.protocol import LOG_TAIL, Address, Api, ForgeError, Issue, Proposal, Remark, Request
+from gema0.service.forges.protocol import Address, Api, Issue, Proposal, Remark, Request, Warn, tolerated
 
-_REPORTER = 20
+_REPORTER, _MOST_PIPELINES = 20, 50
+# The marks of folded sections, and the time and stream that a newer runner puts before each line.
+_NOISE = re.compile(r"section_(?:start|end):\d+:\S+|^\d{4}-\S+Z \d\d[OE][ +]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -12,71 +16,105 @@ class GitLab:
     api: Api
     address: Address
 
-    @property
-    def _project(self) -> str:
-        return _path_of(self.address)
+    async def current_name(self, address: Address) -> str:
+        """Returns the project's number. Under a former path, GitLab refuses all but GET."""
+        return str((await self._about(address))["id"])
 
     async def issue(self, number: int) -> Issue:
-        found = await self.api.call(f"{self._project}/issues/{number}")
+        found = await self.api.call(f"{await self._project()}/issues/{number}")
         return Issue(found["title"], found.get("description") or "", found["web_url"])
 
-    async def propose(self, proposal: Proposal) -> Request:
-        requests, source = f"{self._project}/merge_requests", await self.api.call(_path_of(proposal.source))
-        # GitLab runs a line that begins with a slash as a command, such as /merge.
-        body = proposal.body.replace("\n/", "\n /")
-        for found in await self.api.call(
-            f"{requests}?state=opened&source_branch={quote(proposal.branch, safe='')}"
-        ):
-            if found["source_project_id"] == source["id"]:
-                await self.api.call(f"{requests}/{found['iid']}", "PUT", {"description": body})
-                return Request(found["iid"], found["web_url"])
-        target = source if proposal.source == self.address else await self.api.call(self._project)
+    async def request(self, number: int) -> Request:
+        return _request(await self.api.call(await self._merge_request(number)))
+
+    async def requests_from(self, source: Address, branch: str) -> list[Request]:
+        query = f"{await self._project()}/merge_requests?state=all&source_branch={quote(branch, safe='')}"
+        source_id = (await self._about(source))["id"]
+        return [
+            _request(each) for each in await self.api.pages(query) if each["source_project_id"] == source_id
+        ]
+
+    async def open(self, proposal: Proposal) -> Request:
+        target = await self._about(self.address)
         fields = {
             "title": "Draft: " * proposal.is_draft + proposal.title,
-            "description": body,
+            "description": proposal.body,
             "source_branch": proposal.branch,
             "target_branch": proposal.base or target["default_branch"],
             "target_project_id": target["id"],
         }
-        made = await self.api.call(f"{_path_of(proposal.source)}/merge_requests", "POST", fields)
-        return Request(made["iid"], made["web_url"], is_new=True)
+        source = await self.current_name(proposal.source)
+        return _request(await self.api.call(f"projects/{source}/merge_requests", "POST", fields))
 
-    async def comments(self, number: int) -> list[Remark]:
-        notes = await self.api.pages(f"{self._project}/merge_requests/{number}/notes?sort=asc")
-        notes = [note for note in notes if not (note.get("system") or note.get("resolved"))]
-        members = {
-            author: await self._is_member(author) for author in {note["author"]["id"] for note in notes}
-        }
-        remarks = []
-        for note in notes:
+    async def describe(self, number: int, body: str) -> None:
+        await self.api.call(await self._merge_request(number), "PUT", {"description": body})
+
+    async def comments(self, number: int, warn: Warn) -> list[Remark]:
+        notes = await self.api.pages(f"{await self._merge_request(number)}/notes?sort=asc")
+        remarks, members = [], dict[int, bool]()
+        for note in (note for note in notes if not (note.get("system") or note.get("resolved"))):
             position, author = note.get("position") or {}, note["author"]
+            if author["id"] not in members:
+                members[author["id"]] = await self._is_member(author, warn)
             place = ":".join(map(str, filter(None, [position.get("new_path"), position.get("new_line")])))
             remarks.append(
                 Remark(f"note/{note['id']}", author["username"], note["body"], place, members[author["id"]])
             )
         return remarks
 
-    async def failed_checks(self, number: int, commit: str) -> list[Remark]:
-        pipeline = (await self.api.call(f"{self._project}/merge_requests/{number}")).get("head_pipeline")
-        if not pipeline:
-            return []
-        project, remarks = f"projects/{pipeline['project_id']}", []
-        for job in await self.api.pages(f"{project}/pipelines/{pipeline['id']}/jobs?scope[]=failed"):
-            if not job.get("allow_failure"):
-                log = ""
-                with suppress(ForgeError):  # Logs expire.
-                    log = await self.api.text(f"{project}/jobs/{job['id']}/trace")
-                remarks.append(Remark(f"job/{job['id']}", job["name"], log[-LOG_TAIL:]))
+    async def failed_checks(self, number: int, commit: str, warn: Warn) -> list[Remark]:
+        first = (await self.api.call(await self._merge_request(number))).get("head_pipeline")
+        pipelines, remarks = [first] if first else [], list[Remark]()
+        for count, pipeline in enumerate(pipelines):  # The list grows by each one's children.
+            if count == _MOST_PIPELINES:
+                warn(f"Only the first {count} pipelines were read.")
+                break
+            project = f"projects/{pipeline.get('project_id') or first['project_id']}"
+            path = f"{project}/pipelines/{pipeline['id']}"
+            with tolerated(f"The pipeline {pipeline['id']}", warn):
+                for job in _binding(await self.api.pages(f"{path}/jobs?scope[]=failed")):
+                    trace = f"{project}/jobs/{job['id']}/trace"
+                    log = await self.api.log(trace, job["name"], warn, partial(_NOISE.sub, ""))
+                    remarks.append(Remark(f"job/{job['id']}", job["name"], log))
+                # Also those that passed: by default a trigger job does not wait for its pipeline.
+                for trigger in _binding(await self.api.pages(f"{path}/bridges")):
+                    if child := trigger.get("downstream_pipeline"):
+                        pipelines.append(child)
+                    elif trigger["status"] == "failed":
+                        why = f"It started no pipeline: {trigger.get('failure_reason') or 'no reason is given'}."
+                        remarks.append(Remark(f"job/{trigger['id']}", trigger["name"], why))
         return remarks
 
-    async def _is_member(self, user_id: int) -> bool:
-        try:
-            return bool(
-                (await self.api.call(f"{self._project}/members/all/{user_id}"))["access_level"] >= _REPORTER
-            )
-        except ForgeError:
-            return False
+    async def _about(self, address: Address) -> Any:
+        return await self.api.remembered(f"projects/{quote(address.path, safe='')}")
+
+    async def _project(self) -> str:
+        return f"projects/{await self.current_name(self.address)}"
+
+    async def _merge_request(self, number: int) -> str:
+        return f"{await self._project()}/merge_requests/{number}"
+
+    async def _is_member(self, user: dict[str, Any], warn: Warn) -> bool:
+        with tolerated(f"The role of {user['username']}", warn, unless=404):
+            member = await self.api.call(f"{await self._project()}/members/all/{user['id']}")
+            return bool(member["access_level"] >= _REPORTER)
+        return False
 
 
-def _path_of(address: Address) -> str:
-    return f"projects/{quote(address.path, safe='')}"
+def _binding(jobs: list[Any]) -> list[Any]:
+    return [job for job in jobs if not job.get("allow_failure")]
+
+
+def _request(found: dict[str, Any]) -> Request:
+    state = found["state"]
+    # A fast-forward makes no commit of its own.
+    merged_as = found.get("merge_commit_sha") or found.get("squash_commit_sha") or found["sha"]
+    return Request(
+        found["iid"],
+        found["web_url"],
+        # A request is locked while it is being merged.
+        "open" if state == "opened" else "closed" if state == "closed" else "merged",
+        found.get("description") or "",
+        found["sha"],
+        merged_as if state == "merged" else None,
+    )

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -11,28 +12,22 @@ from pydantic import StringConstraints
 from sqlalchemy import Connection
 
 from gema0.core.accounts import User
-from gema0.core.errors import ForbiddenError, InputError
+from gema0.core.errors import ForbiddenError
 from gema0.core.fields import explained
 from gema0.core.frozen import Frozen
-from gema0.core.text import one_line
 from gema0.service.accounts import access
+from gema0.service.forges import addresses
 from gema0.service.forges.github import GitHub
 from gema0.service.forges.gitlab import GitLab
-from gema0.service.forges.protocol import Address, Api, Forge
+from gema0.service.forges.protocol import Address, Api, Forge, ForgeError
 from gema0.service.installation import Installation
 from gema0.store.projects import forge_secrets
 from gema0.workspace import environment
 from gema0.workspace.git import users_environment
+from gema0.workspace.repository import Repository
 
 Kind = Literal["github", "gitlab"]
-_HOST, _PATH = r"[a-z0-9][a-z0-9.-]*", r"/*(?P<path>\w[\w.-]*(?:/[\w.-]+?)+)(?:\.git)?/*"
-_URLS = (
-    rf"https?://(?:[^/@]*@)?(?P<host>{_HOST}(?::\d+)?)/{_PATH}",
-    rf"ssh://(?:[^/@]*@)?(?P<host>{_HOST})(?::\d+)?/{_PATH}",
-    rf"(?:[^/@]*@)?(?P<host>{_HOST}):{_PATH}",
-)
-
-_HOST_ALONE = explained(rf"(?i)^{_HOST}(:\d+)?$", "Give just the host, such as github.com.")
+_HOST_ALONE = explained(rf"(?i)^{addresses.HOST}(:\d+)?$", "Give just the host, such as github.com.")
 _TOKEN = explained(r"^\S+$", "A token has no spaces. Copy it again.")
 
 
@@ -90,7 +85,21 @@ class Login:
                 ),
                 address,
             )
-        return GitHub(Api("gh", env | {"GH_HOST": address.host, "GH_NO_UPDATE_NOTIFIER": "1"}), address)
+        quiet = {"GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "false"}
+        return GitHub(Api("gh", env | quiet | {"GH_HOST": address.host}), address)
+
+    async def locate(self, repo: Repository, url: str) -> Address:
+        """Returns the repository that a remote's URL means. Where that is unclear, the forge has to know it."""
+        named = (
+            [self.grant.host] if self.grant else [*filter(None, map(_host_in, ("GH_HOST", "GITLAB_HOST")))]
+        )
+        found = await addresses.candidates(repo, url, named)
+        if len(found := [each for each in found if each.host in named] or found) > 1 and not self.grant:
+            for address in found:
+                with suppress(ForgeError):
+                    await self.forge(address).current_name(address)
+                    return address
+        return found[0]
 
     def git_variables(self) -> dict[str, str]:
         """Returns the variables for a push over HTTPS with the token, which stays out of the command line."""
@@ -101,13 +110,6 @@ class Login:
             "GIT_CONFIG_KEY_0": f"http.https://{self.grant.host}/.extraHeader",
             "GIT_CONFIG_VALUE_0": f"Authorization: Basic {pair}",
         }
-
-
-def address_of(url: str) -> Address:
-    for form in _URLS:
-        if (found := re.fullmatch(form, url.strip(), re.IGNORECASE)) and ".." not in found["path"].split("/"):
-            return Address(found["host"].lower(), found["path"])
-    raise InputError(f'"{one_line(url)}" is no address on GitHub or GitLab. Point the remote at one.')
 
 
 async def of_project(app: Installation, project_id: str | None) -> Login:
@@ -151,5 +153,8 @@ def _stored(tx: Connection, app: Installation, project_id: str) -> NewForgeGrant
 
 
 def _kind_of(address: Address) -> Kind:
-    named = re.sub(r"^https?://|/+$", "", os.environ.get("GITLAB_HOST", "")).lower()
-    return "gitlab" if "gitlab" in address.host or named == address.host else "github"
+    return "gitlab" if "gitlab" in address.host or _host_in("GITLAB_HOST") == address.host else "github"
+
+
+def _host_in(variable: str) -> str:
+    return re.sub(r"^https?://|/+$", "", os.environ.get(variable, "")).lower()

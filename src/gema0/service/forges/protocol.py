@@ -2,24 +2,41 @@
 
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from gema0.core.errors import ConflictError, InputError
-from gema0.core.text import one_line
+from gema0.core.text import one_line, printable
 from gema0.workspace.environment import live_masker
 
 _SECONDS, _PAGE, _MOST_PAGES = 60, 100, 10
-LONGEST_BODY = 60_000  # GitHub takes 65,536 characters.
-LOG_TAIL = 4000
+_LOG_TAIL = 4000
+# Without it, a newer `gh` refuses a coloured log. An older one refuses the option.
+_ALLOW_ESCAPES = "--allow-escape-sequences"
+
+Warn = Callable[[str], None]
 
 
 class ForgeError(ConflictError):
-    pass
+    def __init__(self, problem: str, remedy: str, status: int | None = None) -> None:
+        super().__init__(f"{problem}. {remedy}")
+        self.problem, self.status = problem, status
+
+
+@contextmanager
+def tolerated(what: str, warn: Warn, unless: int = 0) -> Iterator[None]:
+    """Goes on without something that the forge refuses, and says so. The status `unless` is an answer, not a fault."""
+    try:
+        yield
+    except ForgeError as error:
+        if error.status != unless:
+            warn(f"{what} could not be read: {error.problem}.")
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,10 @@ class Proposal:
 class Request:
     number: int
     url: str
-    is_new: bool = False
+    state: Literal["open", "merged", "closed"]
+    body: str
+    head: str  # Its newest commit.
+    merged_as: str | None  # The commit that brought it into the target branch.
 
 
 @dataclass(frozen=True)
@@ -62,18 +82,29 @@ class Remark:
     place: str = ""
     # Anybody can comment on a public repository, and must not thereby instruct an agent.
     is_by_member: bool = True
+    is_approval: bool = False
 
 
 class Forge(Protocol):
-    async def issue(self, number: int) -> Issue: ...
-
-    async def propose(self, proposal: Proposal) -> Request:
-        """Opens a request, or brings the body of the branch's open one up to date."""
+    async def current_name(self, address: Address) -> str:
+        """Returns what the API calls a repository now, which may have been renamed. Raises if there is none."""
         ...
 
-    async def comments(self, number: int) -> list[Remark]: ...
+    async def issue(self, number: int) -> Issue: ...
 
-    async def failed_checks(self, number: int, commit: str) -> list[Remark]: ...
+    async def request(self, number: int) -> Request: ...
+
+    async def requests_from(self, source: Address, branch: str) -> list[Request]:
+        """Returns a branch's requests in any state, the newest first."""
+        ...
+
+    async def open(self, proposal: Proposal) -> Request: ...
+
+    async def describe(self, number: int, body: str) -> None: ...
+
+    async def comments(self, number: int, warn: Warn) -> list[Remark]: ...
+
+    async def failed_checks(self, number: int, commit: str, warn: Warn) -> list[Remark]: ...
 
 
 @dataclass(frozen=True)
@@ -82,14 +113,22 @@ class Api:
 
     program: str
     env: Mapping[str, str] = field(repr=False)
+    _answers: dict[str, Any] = field(default_factory=dict, repr=False)
 
     async def call(self, path: str, method: str = "GET", body: Mapping[str, object] | None = None) -> Any:
+        sent = ["--header=Content-Type: application/json", "--input=-"] if body else []
+        answer = await self._run(f"--method={method}", *sent, path, stdin=json.dumps(body) if body else "")
         try:
-            return json.loads(await self.text(path, method, body))
+            return json.loads(answer)
         except ValueError:
             raise ForgeError(
-                f"{self.program} did not answer with JSON. Check the remote's address."
+                f"{self.program} did not answer with JSON", "Check the remote's address."
             ) from None
+
+    async def remembered(self, path: str) -> Any:
+        if path not in self._answers:
+            self._answers[path] = await self.call(path)
+        return self._answers[path]
 
     async def pages(self, path: str, key: str | None = None) -> list[Any]:
         found: list[Any] = []
@@ -100,27 +139,38 @@ class Api:
                 break
         return found
 
-    async def text(self, path: str, method: str = "GET", body: Mapping[str, object] | None = None) -> str:
+    async def log(self, path: str, job: str, warn: Warn, tidy: Callable[[str], str]) -> str:
+        """Returns the end of a job's log, or else why there is none: logs expire, and need a right of their own."""
+        try:
+            options = [_ALLOW_ESCAPES] * (_ALLOW_ESCAPES in await self._run("--help"))
+            return tidy(printable(await self._run(*options, path)))[-_LOG_TAIL:]
+        except ForgeError as error:
+            warn(gap := f"The log of {one_line(job)} could not be read: {error.problem}.")
+            return gap
+
+    async def _run(self, *arguments: str, stdin: str = "") -> str:
         if (program := shutil.which(self.program)) is None:
             raise InputError(f"This needs `{self.program}`. Install it, and run `{self.program} auth login`.")
-        sent = ["--header=Content-Type: application/json", "--input=-"] if body else []
         # In a checkout, the program would consult its remotes and its current branch.
         with tempfile.TemporaryDirectory(prefix="gema0-forge-") as folder:
             try:
                 done = await asyncio.to_thread(
                     subprocess.run,
-                    [program, "api", f"--method={method}", *sent, path],
-                    input=json.dumps(body).encode() if body else b"",
+                    [program, "api", *arguments],
+                    input=stdin.encode(),
                     capture_output=True,
                     cwd=folder,
                     env={"HOME": folder, "USERPROFILE": folder, "NO_COLOR": "1", **self.env},
                     timeout=_SECONDS,
                 )
             except subprocess.TimeoutExpired:
-                raise ForgeError(f"{self.program} did not answer within {_SECONDS} s. Try again.") from None
+                raise ForgeError(f"{self.program} did not answer within {_SECONDS} s", "Try again.") from None
         if done.returncode:
             said = live_masker().mask((done.stderr + b" " + done.stdout).decode(errors="replace"))
+            status = re.search(rb"\bHTTP (\d{3})\b", done.stderr)
             raise ForgeError(
-                f'{self.program} said "{one_line(said, 500)}". Check your login and your rights there.'
+                f'{self.program} said "{one_line(said, 500)}"',
+                "Check the remote's address, your login and your rights there.",
+                int(status[1]) if status else None,
             )
         return done.stdout.decode(errors="replace")

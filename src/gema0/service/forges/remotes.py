@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import clip, one_line, printable
-from gema0.service.forges.logins import Login, address_of
+from gema0.service.forges.addresses import address_of
+from gema0.service.forges.logins import Login
 from gema0.service.forges.protocol import Address, Forge, Issue
 from gema0.workspace import environment, remote
 from gema0.workspace.git import users_environment
@@ -33,14 +35,10 @@ class Remotes:
         ]
         if not origin:
             raise ConflictError(f"{repo.root} has no remote called origin. Add one with `git remote add`.")
-        return cls(
-            repo,
-            login,
-            address_of(remote.without_login(origin)),
-            address_of(remote.without_login(upstream or origin)),
-        )
+        address = await login.locate(repo, origin)
+        return cls(repo, login, address, await login.locate(repo, upstream) if upstream else address)
 
-    @property
+    @cached_property
     def forge(self) -> Forge:
         return self.login.forge(self.upstream)
 

@@ -1,25 +1,23 @@
-"""Pushes proven work, opens or updates its pull request, and reads what reviewers say there."""
-
-from dataclasses import dataclass
+"""Pushes proven work, and opens or updates its pull request."""
 
 from gema0.core.errors import ConflictError, InputError
+from gema0.core.forge_text import without_commands
 from gema0.core.frozen import Frozen
 from gema0.core.run import PullRequest, RunState
-from gema0.core.text import clip, counted, fenced, one_line, printable
 from gema0.loop import commit_messages
 from gema0.proof.receipt import content_of
 from gema0.proof.report.markdown import receipt_markdown
-from gema0.service import rules
+from gema0.service.forges import proposing
+from gema0.service.forges.description import fitted
 from gema0.service.forges.logins import Login
-from gema0.service.forges.protocol import LONGEST_BODY, Proposal, Remark
+from gema0.service.forges.protocol import ForgeError, Proposal, Request
 from gema0.service.forges.remotes import Remotes
 from gema0.service.installation import Installation
-from gema0.service.landing import accept, landing
+from gema0.service.landing import accept, landing, unpushed
 from gema0.service.landing.landing import CommitOptions, Work
 from gema0.service.landing.users_commits import Committer
 from gema0.service.rules import Echo
 from gema0.service.runs import receipts
-from gema0.service.runs.resuming import LONGEST_MESSAGE
 from gema0.store import runs
 from gema0.workspace import landing_journal, locks
 from gema0.workspace.scratch import scratch_git
@@ -41,12 +39,6 @@ class Published(Frozen):
     branch: str
     commit: str
     is_new: bool
-
-
-@dataclass(frozen=True)
-class Feedback:
-    message: str
-    taken: tuple[str, ...]
 
 
 async def open_for_run(
@@ -72,9 +64,9 @@ async def open_for_run(
 
 async def describe(app: Installation, run: RunState, message: str | None = None) -> tuple[str, str]:
     """Returns the title and the body of a run's pull request."""
-    body = receipt_markdown(content_of(await receipts.signed_receipt(app, run.id)))
+    body = without_commands(receipt_markdown(content_of(await receipts.signed_receipt(app, run.id))))
     closes = f"\nCloses {run.spec.issue}\n" if run.spec.issue else ""
-    return commit_messages.for_squash(run, message).partition("\n")[0], clip(body, LONGEST_BODY) + closes
+    return commit_messages.for_squash(run, message).partition("\n")[0], fitted(body) + closes
 
 
 async def publish(
@@ -89,29 +81,32 @@ async def publish(
 ) -> tuple[Published, PullRequest]:
     """Pushes the work and opens or updates its request. Also returns the record that replaces `known`."""
     remotes = await Remotes.of(work.repo, login)
+    # The forge is asked first, so that a wrong address or a missing login is met before anything is pushed.
+    found = await remotes.forge.requests_from(remotes.origin, branch)
     tip, base = await remotes.tip(branch), _without_remote(work.start_branch)
-    pushed_here = await work.repo.find(f"refs/gema0/pushed/{branch}")
-    is_ours = tip in (None, pushed_here) or (
-        tip and await work.repo.find(tip) and await work.repo.contains(work.head, tip)
-    )
-    if not is_ours:
-        # What was pushed may be a squash of the branch, and is then no ancestor of it.
-        force = "+" * bool(known and known.head == work.head and known.pushed != work.head)
-        raise ConflictError(
-            f"{branch} on origin has commits that are not proven here. Bring them in with "
-            f"`git fetch origin {force}{branch}:{work.branch}`, then `{work.command.format('update')}`."
-        )
-    await _refuse_unpushed(work, remotes, base)
+    target_tip = await remotes.target_tip(base)
+    ours = {await work.repo.find(f"refs/gema0/{kind}/{branch}") for kind in ("pushed", "pushing")}
+    existing = proposing.own_request(found, ours, known.number if known else None)
+    if existing and existing.state != "open":
+        await _refuse_ended(existing, work, f"{remotes.target}/{base or 'BRANCH'}", target_tip)
+        existing = None
+    if tip and tip not in ours:
+        await _refuse_others_commits(work, branch, tip, known)
+    await unpushed.refuse_commits_under(work, remotes.target, base, target_tip)
     unchanged = (work.head, tip, options.squash, options.message)
     if known and (known.head, known.pushed, known.squash, known.message) == unchanged:
         commit = known.pushed
     else:
-        commit = await _commit_for(app, work, branch, tip, options, echo)
-        await remotes.push(commit, branch, replacing=tip)
-        await work.repo.pin(branch, commit, "pushed")
-    request = await remotes.forge.propose(Proposal(remotes.origin, branch, base, *description, options.draft))
+        commit = await _commit_for(app, work, remotes, branch, tip, options, echo)
+        await _push(remotes, commit, branch, tip)
+    proposal = Proposal(remotes.origin, branch, base, *description, options.draft)
+    try:
+        request = await proposing.propose(remotes.forge, proposal, existing)
+    except ForgeError as error:
+        problem = f"{branch} was pushed, but its request was not saved: {error.problem}"
+        raise ForgeError(problem, "Check your rights there, and try again.", error.status) from None
     published = Published(
-        url=request.url, number=request.number, branch=branch, commit=commit, is_new=request.is_new
+        url=request.url, number=request.number, branch=branch, commit=commit, is_new=existing is None
     )
     return published, PullRequest(
         url=request.url,
@@ -124,46 +119,43 @@ async def publish(
     )
 
 
-async def feedback_for(app: Installation, run: RunState, login: Login, echo: Echo) -> Feedback:
-    """Returns a message with the pull request's comments and failed checks that no follow-up has had yet."""
-    if (request := (await app.db.read(runs.outcome_of, run.id)).pull_request) is None:
+async def _refuse_ended(request: Request, work: Work, target: str, target_tip: str | None) -> None:
+    """Raises, unless the request was merged and the work has been brought up to date and goes beyond it."""
+    if request.state == "closed":
+        raise ConflictError(f"{request.url} was closed, so nothing was pushed. Reopen it to go on.")
+    repo, merge = work.repo, request.merged_as
+    is_updated = merge and await repo.find(merge) and await repo.contains(work.head, merge)
+    if not (
+        is_updated and await repo.git("diff", "--name-only", f"{target_tip or merge}...{work.head}", "--")
+    ):
         raise ConflictError(
-            f"The run {run.id} has no pull request. Open one first.", advice=f"Use `gema0 pr {run.id}`."
+            f"{request.url} is merged, so nothing was pushed. Later work gets a request of its own once it is "
+            f"updated from {target}.",
+            advice=f"For that, use `git fetch`, then `{work.command.format('update')} --into {target}`.",
         )
-    forge = (await Remotes.of(await rules.open_repository(app, run.spec.repo), login)).forge
-    comments = [each for each in await forge.comments(request.number) if each.id not in request.seen]
-    if strangers := [each for each in comments if not each.is_by_member]:
-        names = one_line(", ".join(dict.fromkeys(each.author for each in strangers)))
-        echo(f"Left out {counted(len(strangers), 'comment')} by people outside the project: {names}.")
-    checks = [
-        each
-        for each in await forge.failed_checks(request.number, request.pushed)
-        if each.id not in request.seen
-    ]
-    parts = {each.id: _quoted(each, f"{each.author} comments") for each in comments if each.is_by_member}
-    parts |= {each.id: _quoted(each, f"The check {each.author} failed") for each in checks}
-    message, taken = "Address the feedback on the pull request.", list[str]()
-    for key, part in parts.items():
-        if len(message) + len(part) < LONGEST_MESSAGE - 2:  # The rest waits for the next follow-up.
-            message, taken = f"{message}\n\n{part}", [*taken, key]
-    if not taken:
-        raise ConflictError(
-            f"{request.url} has no new comment and no failed check, so there is nothing to follow up."
-        )
-    return Feedback(message, tuple(taken))
 
 
-async def mark_taken(app: Installation, run_id: str, feedback: Feedback) -> None:
-    if request := (await app.db.read(runs.outcome_of, run_id)).pull_request:
-        await app.db.write(
-            runs.save_pull_request, run_id, request.replace(seen=(*request.seen, *feedback.taken))
+async def _refuse_others_commits(work: Work, branch: str, tip: str, known: PullRequest | None) -> None:
+    if not (await work.repo.find(tip) and await work.repo.contains(work.head, tip)):
+        # What was pushed may be a squash of the branch, and is then no ancestor of it.
+        force = "+" * bool(known and known.head == work.head and known.pushed != work.head)
+        raise ConflictError(
+            f"{branch} on origin has commits that are not proven here. Bring them in with "
+            f"`git fetch origin {force}{branch}:{work.branch}`, then `{work.command.format('update')}`."
         )
 
 
 async def _commit_for(
-    app: Installation, work: Work, branch: str, tip: str | None, options: PullRequestOptions, echo: Echo
+    app: Installation,
+    work: Work,
+    remotes: Remotes,
+    branch: str,
+    tip: str | None,
+    options: PullRequestOptions,
+    echo: Echo,
 ) -> str:
     async with scratch_git(app.home, work.repo) as private_git:
+        await unpushed.refuse_work_in_submodules(private_git, work, remotes)
         if not work.squash:
             await landing.warn_of_unsigned(app, work.repo, echo)
             return await landing.unsquashed(private_git, work, [tip] if tip else [])
@@ -171,28 +163,12 @@ async def _commit_for(
         return await landing.squashed(committer, work, work.start, work.head)
 
 
-async def _refuse_unpushed(work: Work, remotes: Remotes, base: str | None) -> None:
-    """Commits under the work would be pushed with it, and no diff or receipt shows them."""
-    name = base or "the default branch"
-    if (tip := await remotes.target_tip(base)) is None:
-        problem = f"The work began on {name}, which {remotes.target} lacks"
-    elif count := int(await work.repo.git("rev-list", "--count", work.start, f"^{tip}")):
-        problem = (
-            f"The work began with {counted(count, 'commit')} of yours that {name} on {remotes.target} lacks"
-        )
-    else:
-        return
-    onto = f"{remotes.target}/{base if tip and base else 'BRANCH'}"
-    raise ConflictError(
-        f"{problem}. Nothing was pushed, since the request would publish more than the work. Push {name} first.",
-        advice=f"Or move the work without them, with `{work.command.format('update')} --into {onto}`.",
-    )
+async def _push(remotes: Remotes, commit: str, branch: str, tip: str | None) -> None:
+    """Records both commits first: after a kill at any moment, the remote has one of them."""
+    await remotes.repo.pin(branch, tip, "pushed")
+    await remotes.repo.pin(branch, commit, "pushing")
+    await remotes.push(commit, branch, replacing=tip)
 
 
 def _without_remote(branch: str | None) -> str | None:
     return branch and branch.removeprefix("origin/").removeprefix("upstream/")
-
-
-def _quoted(remark: Remark, what: str) -> str:
-    where = f" on {remark.place}" if remark.place else ""
-    return f"{one_line(what + where, 300)}:\n\n{fenced(clip(printable(remark.text), 6000))}"

@@ -8,7 +8,7 @@ from gema0.core.run import Run
 from gema0.service.forges import logins
 from gema0.service.installation import Installation
 from gema0.service.landing import accept as accepting
-from gema0.service.landing import pull_requests, updating
+from gema0.service.landing import feedback, pull_requests, updating
 from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.projects.transfers import Branch
 from gema0.service.runs.runs import ResumeRequest, announce, for_editing, get, resume
@@ -50,9 +50,9 @@ async def open_pull_request(
 
 async def follow_pull_request(app: Installation, caller: User, run_id: str) -> Run:
     run = await for_editing(app, caller, run_id)
-    feedback = await pull_requests.feedback_for(
+    found = await feedback.for_run(
         app, run, await logins.of_project(app, run.spec.project_id), lambda _: None
     )
-    going_on = await resume(app, caller, run_id, ResumeRequest(message=feedback.message))
-    await pull_requests.mark_taken(app, run.id, feedback)
+    going_on = await resume(app, caller, run_id, ResumeRequest(message=found.message))
+    await feedback.mark_taken(app, run.id, found)
     return going_on

@@ -23,10 +23,10 @@ from gema0.core.run import Run, RunState
 from gema0.core.text import clip, counted, listed
 from gema0.core.verdict import ChangedFile
 from gema0.loop import commit_messages
-from gema0.proof.report.markdown import files_markdown
+from gema0.proof.report.markdown import plan_markdown
 from gema0.service.accounts import access
+from gema0.service.forges.description import fitted
 from gema0.service.forges.logins import Login
-from gema0.service.forges.protocol import LONGEST_BODY
 from gema0.service.installation import Installation
 from gema0.service.landing import accept as accepting
 from gema0.service.landing import landing, pull_requests
@@ -295,14 +295,13 @@ async def open_pull_requests(
 
 
 async def _request_body(result: _Result, work: Work) -> str:
-    items = "\n".join(f"1. {step.message.partition(chr(10))[0]}" for step in work.steps)
+    subjects = [step.message.partition("\n")[0] for step in work.steps]
     landed = {run.id: run for _, run in result.landed_in(result.integration_of(work))}
     parts = [
-        f"Each item passed its own proof, and passed again when merged.\n\n{items}",
-        files_markdown(await diffs.changed_files(result.app, work.repo, work.start, work.head)),
+        plan_markdown(subjects, await diffs.changed_files(result.app, work.repo, work.start, work.head)),
         *[(await pull_requests.describe(result.app, run))[1] for run in landed.values()],
     ]
-    return clip("\n\n".join(parts), LONGEST_BODY)
+    return fitted("\n\n".join(parts))
 
 
 async def _result(
