@@ -17,11 +17,37 @@ inputs:
 runs:
   using: composite
   steps:
+    # The project may have put an older Python first on PATH. Its checks need that one, so PATH stays as it is.
+    - name: Find a Python for Gema0
+      id: found
+      shell: bash
+      run: |
+        for python in python3 /usr/bin/python3 python3.{11..15} "$RUNNER_TOOL_CACHE"/Python/3.*/*/bin/python; do
+          # With -I, no module comes from the request's checkout or from the project's PYTHONPATH.
+          if "$python" -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            "$python" -I -m venv "$RUNNER_TEMP/gema0"
+            exit
+          fi
+        done
+        echo "none=true" >>"$GITHUB_OUTPUT"
+    - name: Download one
+      id: downloaded
+      if: steps.found.outputs.none
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - name: Use it
+      if: steps.found.outputs.none
+      shell: bash
+      env:
+        PYTHON: ${{ steps.downloaded.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/gema0"
     - name: Install Gema0
       shell: bash
       run: |
-        python3 -m venv "$RUNNER_TEMP/gema0"
-        "$RUNNER_TEMP/gema0/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/requirements.txt" "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/gema0/bin/python" -I -m pip install --quiet --constraint "$GITHUB_ACTION_PATH/requirements.txt" "$GITHUB_ACTION_PATH"
     - name: Install the sandbox
       if: runner.os == 'Linux'
       shell: bash
@@ -51,4 +77,4 @@ runs:
         if [[ -n $AUDITOR ]]; then options+=("--auditor=$AUDITOR" "--goal=$GOAL"); fi
         read -ra keys <<<"$APPROVE"
         for key in "${keys[@]}"; do options+=("--approve=$key"); done
-        "$RUNNER_TEMP/gema0/bin/gema0" verify "${options[@]}" >>"$GITHUB_STEP_SUMMARY"
+        "$RUNNER_TEMP/gema0/bin/python" -I -m gema0 verify "${options[@]}" >>"$GITHUB_STEP_SUMMARY"

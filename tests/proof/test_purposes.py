@@ -84,6 +84,10 @@ async def test_a_new_step_is_shown_everywhere_with_no_renderer_knowing_it(proven
     assert "::error file=feature,line=1,title=Gema0%3A Licences::feature: has no licence" in annotations(
         stored
     )
+    crowded = await proven({f"feature{n}": "" for n in range(12)}, Run(), OWN)
+    lines = [*annotations(crowded.replace(findings=[Finding.of(Kind.TEST_REMOVED, "gone", test="a")]))]
+    errors = [line for line in lines if line.startswith("::error")]
+    assert len(errors) == 10 and "gone" in errors[0] and "no room for 3 more" in lines[-1]
 
 
 async def test_approving_the_findings_that_are_left_out_lets_no_worse_one_through(proven, monkeypatch):

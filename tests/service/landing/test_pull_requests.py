@@ -1,8 +1,11 @@
 """From an issue to a pull request and through its review, with the real gh and glab."""
 
+import os
 import subprocess
+import sys
 
 import pytest
+import yaml
 
 from gema0.core.errors import InputError
 from gema0.service.forges.addresses import address_of
@@ -74,6 +77,18 @@ def test_a_remote_is_read_in_each_of_its_forms(url):
     assert (address_of(url).host, address_of(url).path) == ("host.test", "a/b/c")
     with pytest.raises(InputError):
         address_of(url.replace("/b/", "/../"))
+
+
+def test_the_action_passes_over_the_projects_old_python_and_its_modules(tmp_path):
+    (tmp_path / "bin").mkdir()
+    # To Gema0, a Python 3.10 is a program that fails whatever it is asked.
+    (tmp_path / "bin/python3").symlink_to(require("false", "apt install coreutils"))
+    (tmp_path / "bin/python3.11").symlink_to(sys.executable)
+    (tmp_path / "venv.py").write_text("raise SystemExit('The request chose this code.')\n")
+    step = yaml.safe_load((DOCS.parent / "action.yml").read_text())["runs"]["steps"][0]["run"]
+    env = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.defpath}", "RUNNER_TEMP": str(tmp_path)}
+    subprocess.run(["bash", "-eo", "pipefail", "-c", step], cwd=tmp_path, env=env, check=True)
+    assert (tmp_path / "gema0/bin/pip").exists()
 
 
 def test_actionlint_finds_nothing_in_the_workflows():
