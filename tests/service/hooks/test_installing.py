@@ -1,5 +1,6 @@
 import json
 import stat
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -68,6 +69,21 @@ async def test_a_new_file_is_hidden_from_git_and_removed_without_a_trace(agent, 
     assert repo.git("status", "--porcelain") == ""
     assert [(await installing.remove(app, agent, repo.path)).changed for _ in range(2)] == [True, False]
     assert everything_in(repo.path) == before
+
+
+@pytest.mark.parametrize("agent", PROTOCOLS)
+async def test_on_windows_the_path_suits_the_agents_shell_and_is_known_again(agent, app, repo, monkeypatch):
+    monkeypatch.setattr(installing, "platform", SimpleNamespace(IS_WINDOWS=True))
+    file, quoted = repo.path / PROTOCOLS[agent].file, """C:/"Ann O'Lee"/gema0.EXE"""
+    for path, line in {
+        "C:/Tools/gema0.EXE": "C:/Tools/gema0.EXE",
+        "C:/Ann O'Lee/gema0.EXE": "& 'C:/Ann O''Lee/gema0.EXE'" if agent == "gemini" else quoted,
+    }.items():
+        monkeypatch.setattr(installing, "_own_command", [path].copy)
+        await installing.install(app, agent, repo.path)
+        [entry] = settings_in(file)["hooks"][PROTOCOLS[agent].stop_event]
+        assert entry.get("hooks", [entry])[0]["command"] == f"{line} hook stop {agent}"
+    assert (await installing.remove(app, agent, repo.path)).changed and not file.exists()
 
 
 async def test_remove_keeps_what_was_added_since(app, repo):

@@ -7,7 +7,7 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from gema0.workspace.scratch import scratch_git
 _LARGEST_SETTINGS = 4 * 1024**2
 _BOM = "\ufeff"
 _EMPTY = "{}\n"
+_PLAIN = re.compile(r"[\w:/.~+-]*")
 
 
 class HookChange(Frozen):
@@ -57,7 +58,7 @@ async def install(app: Installation, agent: str, path: Path | None) -> HookChang
     settings = _parsed(text, file, protocol)
     # Other people share a tracked file, and have Gema0 in other places.
     is_tracked = bool(await repo.git("ls-files", "--", protocol.file))
-    program, checks = "gema0" if is_tracked else _program(), tuple[str, ...]()
+    program, checks = "gema0" if is_tracked else _command_line(protocol, _own_command()), tuple[str, ...]()
     try:
         checks = await _checks(app, repo)
     except InputError as error:
@@ -92,7 +93,7 @@ async def remove(app: Installation, agent: str, path: Path | None) -> HookChange
     protocol, repo = protocol_of(agent), await rules.open_repository(app, path)
     file = _settings_file(protocol, repo)
     text, record = _read(file), _record_of(app, file)
-    is_installed = "gema0" in text and any(_ours(_parsed(text, file, protocol), protocol))
+    is_installed = "gema0" in text.lower() and any(_ours(_parsed(text, file, protocol), protocol))
     if is_installed:
         before = _Before.model_validate_json(record.read_bytes()) if record.exists() else _Before()
         text = _without_hooks(text, file, protocol, before)
@@ -111,9 +112,11 @@ async def remove(app: Installation, agent: str, path: Path | None) -> HookChange
 def _with_hooks(text: str, file: Path, protocol: HookProtocol, program: str) -> str:
     own_entries = {event: protocol.entry(program, command) for event, command in protocol.commands.items()}
     settings = _parsed(text, file, protocol)
-    if all(entry in settings.get("hooks", {}).get(event, ()) for event, entry in own_entries.items()):
+    found = list(_ours(settings, protocol))
+    has_all = all(entry in settings.get("hooks", {}).get(event, ()) for event, entry in own_entries.items())
+    if has_all and len(found) == len(own_entries):
         return text
-    for location in reversed(list(_ours(settings, protocol))):
+    for location in reversed(found):
         text = json_text.removed(text, location)
     if protocol.name == "cursor" and "version" not in settings:
         text = json_text.appended(text, [], 1, "version")
@@ -146,7 +149,8 @@ def _ours(settings: dict[str, Any], protocol: HookProtocol) -> Iterator[Location
     """Yields the places of Gema0's entries. In a group that someone has added to, they are only its own."""
 
     def is_ours(hook: object) -> bool:
-        pattern = rf"""gema0(\.exe)?["']? hook (start|stop) {protocol.name}$"""
+        # On Windows the ending is spelt as in PATHEXT.
+        pattern = rf"""(?i)gema0(\.exe|\.cmd|\.bat)?["']? hook (start|stop) {protocol.name}$"""
         return isinstance(hook, dict) and bool(re.search(pattern, str(hook.get("command"))))
 
     for event in protocol.commands:
@@ -207,11 +211,29 @@ def _record_of(app: Installation, file: Path) -> Path:
     return app.home.path / "hooks" / "installed" / hashlib.sha256(os.fsencode(file)).hexdigest()[:16]
 
 
-def _program() -> str:
+def _own_command() -> list[str]:
     """Returns the command that starts Gema0, by its whole path: the agent may run outside this environment."""
     script = shutil.which("gema0", path=Path(sys.executable).parent) or shutil.which("gema0")
-    argv = [Path(script).absolute().as_posix()] if script else [sys.executable, "-P", "-m", "gema0"]
-    return platform.shell_join(argv)
+    return [Path(script or sys.executable).absolute().as_posix(), *([] if script else ["-P", "-m", "gema0"])]
+
+
+def _command_line(protocol: HookProtocol, argv: Sequence[str]) -> str:
+    """Quotes a program's path for the shell in which the agent runs its hooks."""
+    if not platform.IS_WINDOWS:
+        return platform.shell_join(argv)
+    path, *arguments = argv
+    if protocol.uses_powershell and not _PLAIN.fullmatch(path):
+        # PowerShell takes a line that begins with a quote for a string, unless & calls it.
+        path = "& '{}'".format(re.sub("['\u2018\u2019]", r"\g<0>\g<0>", path))
+    else:
+        # The others choose PowerShell, bash or cmd as they find them. Each takes quotes inside a word.
+        path = "/".join(map(_quoted_name, path.split("/")))
+    return " ".join([path, *arguments])
+
+
+def _quoted_name(name: str) -> str:
+    quote = "" if _PLAIN.fullmatch(name) else "'" if re.search("[$`]", name) else '"'
+    return quote + name + quote
 
 
 def _set_ignored(repo: Repository, protocol: HookProtocol, *, is_ignored: bool) -> None:

@@ -37,6 +37,7 @@ class HookProtocol(NamedTuple):
     # The project's folder, for an agent whose `cwd` follows its shell.
     folder_variable: str = ""
     allows_comments: bool = False
+    uses_powershell: bool = False  # On Windows, always.
     next_step: str = ""
 
     @property
@@ -116,6 +117,7 @@ PROTOCOLS = {
             prompt_event="BeforeAgent",
             stop_event="AfterAgent",
             allows_comments=True,
+            uses_powershell=True,
             next_step="Gemini CLI runs hooks only in a folder that you have trusted.",
         ),
         HookProtocol(
