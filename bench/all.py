@@ -1,6 +1,7 @@
 """Every benchmark in turn: `./dev bench all`. It takes about three hours.
 
 proof.real_cheats, proof.audited, proof.patches and real_projects are left out, since they need clones that you name.
+So is agents, which measures nothing.
 """
 
 import subprocess

@@ -207,6 +207,29 @@ async def test_cursor_sends_its_failures_as_text(text, kind, words, desk):
     assert outcome.kind == kind and words in outcome.detail
 
 
+@pytest.mark.parametrize(
+    ("name", "script", "kind", "words"),
+    [
+        ("copilot", "say('Info: Retrying...'); say('Error: Last error: 429 No.')", "rate_limited", "429"),
+        (
+            "droid",
+            "say('Error: 401 No.'); error = dict(code=-32603, message='Agent error')",
+            "failed",
+            "Run `droid`",
+        ),
+        ("pi", "say('pi v1.11.0')", "failed", "did not answer"),
+    ],
+)
+async def test_a_failure_that_an_agent_passes_off_as_a_turn_is_one(name, script, kind, words, desk):
+    outcome = await desk.turn(acp(name=name), script)
+    assert outcome.kind == kind and words in outcome.detail
+
+
+async def test_an_agent_that_never_asks_is_refused_in_act_mode(desk):
+    async with aclosing(open_dialog(acp(name="pi"))) as dialog:
+        assert "never asks" in (await dialog.reply("say('Done.')", desk.context(mode="act"))).detail
+
+
 async def test_an_answer_that_quotes_such_a_failure_is_an_answer(desk):
     answer = 'The page now says "Please sign in to continue"'
     assert await desk.turn(acp(name="cursor"), f"say({answer!r})") == Finished(message=answer)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gema0.agents import own_sandbox, profiles
+from gema0.agents import failures, own_sandbox, profiles
+from gema0.agents.catalog import PROGRAMS
 from gema0.agents.logins import keychain_problem
 from gema0.agents.presets import installed, reports_cost, resolve
 from gema0.core.agent import AgentSpec
@@ -12,12 +13,20 @@ from gema0.core.errors import InputError
 from gema0.workspace.environment import inherited
 from gema0.workspace.process import ExecEnv
 from gema0.workspace.sandbox import Sandbox
+from tests.agents.conftest import Desk
+from tests.support.checkout import Checkout
 
 
 @pytest.fixture(autouse=True)
 def install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     return lambda program: (tmp_path / program).touch(0o755)
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    return Checkout(tmp_path / "user")
 
 
 def test_acp_is_preferred_to_the_headless_command(install):
@@ -113,3 +122,40 @@ def test_with_no_sandbox_an_agent_gets_its_own_and_the_user_is_told(install, tmp
     assert own_sandbox.command_line(claude, replace(unconfined, sandbox=Sandbox())) == claude.command
     said = own_sandbox.describe_unconfined("it needs Linux", [claude, gemini])
     assert 'change all your files. So can the agent "gemini". claude is told' in said
+
+
+def test_a_namesake_is_no_agent_until_it_has_an_agents_settings(install, user):
+    install("goose")
+    assert installed() == [] and resolve("goose", {}).command == "goose acp"
+    user.write({".config/goose/custom_providers/own.json": '{"api_key_env": "OWN_KEY"}'})
+    [goose] = installed()
+    assert "OWN_KEY" in goose.pass_env
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "key"),
+    [
+        ("copilot", "copilot", "COPILOT_GITHUB_TOKEN"),
+        ("droid", "droid", "FACTORY_API_KEY"),
+        ("goose", "goose", "GROQ_API_KEY"),
+        ("kiro", "kiro-cli", "KIRO_API_KEY"),
+        ("vibe", "vibe-acp", "MISTRAL_API_KEY"),
+    ],
+)
+def test_a_key_stands_in_for_a_login_that_the_sandbox_hides(name, program, key, install, user, monkeypatch):
+    install(program)
+    monkeypatch.setenv("GH_TOKEN", "may-merge")
+    spec = resolve(name, {})
+    assert "the sandbox hides it. Export" in keychain_problem(spec) and profiles.of(spec) == [PROGRAMS[name]]
+    monkeypatch.setenv(key, "some-key")
+    assert keychain_problem(spec) is None and inherited(spec.pass_env).keys() & {key, "GH_TOKEN"} == {key}
+
+
+async def test_amp_is_not_started_with_no_login_since_it_would_open_a_browser(install, user):
+    install("amp")
+    assert "Run `amp login`" in (await Desk(ExecEnv(user.path, {}), None).turn(resolve("amp", {}))).detail
+
+
+def test_a_personal_google_account_is_told_what_still_works():
+    said = "This client is no longer supported for Gemini Code Assist for individuals."
+    assert "Export GEMINI_API_KEY" in failures.classify(said, "gemini").detail

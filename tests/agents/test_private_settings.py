@@ -101,3 +101,11 @@ async def test_a_wrapper_script_gets_the_login_of_the_program_that_it_starts(des
     desk.confine(writable=(desk.exec_env.path,))
     desk.exec_env = desk.exec_env.with_env({"PATH": f"{user.path}/bin:/usr/bin"})
     assert isinstance(await desk.turn(AgentSpec(command="~/bin/mine")), Finished)
+
+
+async def test_an_encrypted_login_goes_back_whole_and_its_key_does_not(desk, user):
+    user.write({".factory/auth.v2.file": "old:cipher", ".factory/auth.v2.key": "key"})
+    desk.confine(writable=(desk.exec_env.path,))
+    renews = "cd ~/.factory && grep -q old auth.v2.file && printf new:cipher | tee auth.v2.file auth.v2.key"
+    assert isinstance(await desk.turn(AgentSpec(command=renews, writable=["~/.factory"])), Finished)
+    assert (user.read(".factory/auth.v2.file"), user.read(".factory/auth.v2.key")) == ("new:cipher", "key")

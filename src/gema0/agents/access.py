@@ -26,11 +26,13 @@ _EMPTY_CONTENT = {
 @asynccontextmanager
 async def for_program(exec_env: ExecEnv, spec: AgentSpec) -> AsyncIterator[ExecEnv]:
     """Yields the environment for the agent's program. A known agent has a private copy of its settings in it."""
-    exec_env = with_own_files(exec_env, spec).with_env(model_choice.variables(spec))
+    known = profiles.of(spec)
+    fixed = {name: value for program in known for name, value in program.env.items()}
+    exec_env = with_own_files(exec_env, spec).with_env(fixed | model_choice.variables(spec))
     if exec_env.sandbox is None:
         # A login in the desktop's keychain is reached over D-Bus, which would also be a way out of the sandbox.
         yield exec_env.with_env({name: os.environ[name] for name in _KEYCHAIN if name in os.environ})
-    elif known := profiles.of(spec):
+    elif known:
         # On a Mac, a known agent may have its login in the Keychain, and renews it there.
         keychains = [Path(KEYCHAINS).expanduser()] * platform.IS_MACOS
         async with private_settings.provided(
@@ -45,7 +47,10 @@ def with_own_files(exec_env: ExecEnv, spec: AgentSpec) -> ExecEnv:
     """Shows the programs and paths that the agent's configuration names."""
     if exec_env.sandbox is None:
         return exec_env
-    copied = [path for profile in profiles.of(spec) for path in profile.paths]
+    known = profiles.of(spec)
+    copied = [
+        path for each in known for path in (*each.paths, *(folder.path for folder in each.shown_folders))
+    ]
 
     def own(names: tuple[str, ...]) -> list[Path]:
         paths = (Path(name).expanduser() for name in names)

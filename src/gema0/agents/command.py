@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from gema0.agents import access, model_choice, own_sandbox
+from gema0.agents import access, failures, logins, model_choice, own_sandbox
 from gema0.agents.event_stream import CodexJson, StreamJson
 from gema0.agents.json_lines import LineTooLongError, read_objects
 from gema0.agents.presets import prints_stream_json
@@ -24,6 +24,8 @@ class CommandAgent:
     spec: AgentSpec
 
     async def take_turn(self, turn: Turn) -> Outcome:
+        if logins.is_missing(self.spec):
+            return failures.not_logged_in(self.spec.name, "it has no key")
         command = model_choice.command_line(self.spec, own_sandbox.command_line(self.spec, turn.exec_env))
         async with access.for_program(turn.exec_env, self.spec) as exec_env:
             command = _metered(command, turn.budget, is_streaming := prints_stream_json(self.spec))

@@ -13,7 +13,7 @@ from gema0.core.text import one_line
 
 @dataclass
 class StreamJson:
-    """Reads the events of Claude Code's and Cursor's `--output-format stream-json`."""
+    """Reads the events of Claude Code's `--output-format stream-json`, which Cursor and Amp print too."""
 
     turn: Turn
     agent: str
@@ -65,7 +65,7 @@ class StreamJson:
         if self._limit:
             wait = self._limit.retry_after or seconds_until_reset(text)
             return RateLimited(retry_after=wait, detail=one_line(text, 300))
-        cause = str(text or result.get("errors") or result.get("subtype"))
+        cause = str(text or result.get("errors") or result.get("error") or result.get("subtype"))
         return failures.classify(cause, self.agent, code=result.get("api_error_status"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from gema0.agents.catalog import PROGRAMS
 from gema0.agents.reset_time import seconds_until_reset
 from gema0.core.agent import Failed, RateLimited
 from gema0.core.text import one_line
@@ -20,17 +21,14 @@ _TRANSIENT = re.compile(
     r"|limit reached|out of (extra )?usage|exhausted your (daily quota|capacity)"
     r"|overloaded|at capacity|high (demand|load)|capacity is unavailable|no capacity available"
     r"|(service|temporarily) unavailable|bad gateway|gateway time-?out|\bRetriableError"
-    r"|stream disconnected before completion",
+    r"|stream disconnected before completion|(error:|HTTP) (429|50[234]|529)\b",
     re.I,
 )
-_LOGIN = re.compile(r"authenticat|unauthori[sz]ed|api.?key|/login|not logged in|sign in to continue", re.I)
-_LOGIN_COMMANDS = {
-    "cursor": "agent login",
-    "claude": "claude /login",
-    "gemini": "gemini",
-    "codex": "codex login",
-    "opencode": "opencode auth login",
-}
+_LOGIN = re.compile(
+    r"authenticat|unauthori[sz]ed|api.?key|/login|not logged in|sign in to continue"
+    r"|IneligibleTier|no longer supported for Gemini Code Assist|(error:|HTTP) 401\b",
+    re.I,
+)
 # Cursor sends a failure as the last paragraph of its message, and then ends the turn normally.
 _CURSOR_FAILURE = re.compile(
     r"(?:\A|\n\n)\s*+(?P<error>"
@@ -56,14 +54,13 @@ def classify(error: str, agent: str, *, code: object = None) -> RateLimited | Fa
 
 
 def not_logged_in(agent: str, cause: str) -> Failed:
-    command = _LOGIN_COMMANDS.get(agent)
-    remedy = f"Run `{command}` to log in" if command else "Log in with its own program"
+    remedy = PROGRAMS[agent].login if agent in PROGRAMS else "Log in with its own program"
     return Failed(
-        detail=f"The agent is not logged in ({cause}). {remedy}, or pass its API key with pass_env."
+        detail=f"The agent is not logged in ({cause}). {remedy}. A key in another variable needs pass_env."
     )
 
 
 def error_in_message(message: str, agent: str) -> str | None:
     """The failure at the end of a message from Cursor. An agent that is not a known preset may be Cursor."""
-    found = None if agent in _LOGIN_COMMANDS.keys() - {"cursor"} else _CURSOR_FAILURE.search(message[-4000:])
+    found = None if agent in PROGRAMS.keys() - {"cursor"} else _CURSOR_FAILURE.search(message[-4000:])
     return found["error"] if found else None

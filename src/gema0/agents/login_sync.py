@@ -26,6 +26,7 @@ _STEP_MS = 20
 class Login:
     users: Path
     private: Path
+    is_encrypted: bool = False  # Its tokens cannot be told apart, so it goes back whole.
     # What each file held when they were last in step.
     _users_content: bytes = b""
     _private_content: bytes = b""
@@ -35,18 +36,24 @@ class Login:
         with suppress(OSError, ValueError, RecursionError):
             theirs = self.users.read_bytes()
             if theirs != self._users_content:
-                json.loads(theirs)
+                if not self.is_encrypted:
+                    json.loads(theirs)
                 write_atomic(self.private, theirs, mode=0o600)
                 self._users_content = self._private_content = theirs
             elif (ours := _read_plain(self.private)) != self._private_content:
-                renewed = _with_renewed(before := json.loads(theirs), json.loads(ours))
-                if renewed != before:
-                    theirs = json.dumps(renewed, indent=2).encode()
+                if renewed := self._renewed(theirs, ours):
+                    theirs = renewed
                     write_atomic(self.users, theirs, mode=0o600, durable=True)
                 self._users_content, self._private_content = theirs, ours
             else:
                 return
             local_secrets.learn_login(self.users)
+
+    def _renewed(self, theirs: bytes, ours: bytes) -> bytes | None:
+        if self.is_encrypted:
+            return ours
+        renewed = _with_renewed(before := json.loads(theirs), json.loads(ours))
+        return None if renewed == before else json.dumps(renewed, indent=2).encode()
 
 
 @asynccontextmanager

@@ -1,59 +1,36 @@
 """Where each agent keeps its login, and which variables select its account and its provider."""
 
+import fnmatch
 import os
 import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 
+from gema0.agents.catalog import PROGRAMS, LoginSigns, relocated
 from gema0.core.agent import AgentSpec
 from gema0.workspace.files import text_or_empty
 
-# A usual location, the variable that moves it, and its place under that variable's folder.
-_RELOCATIONS = (
-    ("~/.claude.json", "CLAUDE_CONFIG_DIR", "/.claude.json"),
-    ("~/.claude", "CLAUDE_CONFIG_DIR", ""),
-    ("~/.codex", "CODEX_HOME", ""),
-    ("~/.gemini", "GEMINI_CLI_HOME", "/.gemini"),
-    ("~/.cursor", "CURSOR_CONFIG_DIR", ""),
-    ("~/.config", "XDG_CONFIG_HOME", ""),
-    ("~/.local/share", "XDG_DATA_HOME", ""),
-    ("~/.local/state", "XDG_STATE_HOME", ""),
-)
-# These choose an account or a model service, and give no access to the rest of a cloud.
-CLOUD_SETTINGS = (
-    *("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_CONFIG_FILE"),
-    *("AWS_SHARED_CREDENTIALS_FILE", "AWS_BEARER_TOKEN_BEDROCK", "AWS_ENDPOINT_URL_BEDROCK*"),
-    *("CLOUD_ML_REGION", "VERTEX_*", "GOOGLE_CLOUD_*", "GCLOUD_PROJECT", "CLOUDSDK_CONFIG"),
-)
 # A cloud's general credentials go only to an agent whose settings choose that cloud.
 _CLOUD_CREDENTIALS = {
-    r"USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)\W+(1|true)|amazon-bedrock": "AWS_*",
-    r"USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)\W+(1|true)|google-vertex": "GOOGLE_APPLICATION_CREDENTIALS",
+    r"USE_(BEDROCK|MANTLE|ANTHROPIC_AWS)\W+(1|true)|amazon-bedrock|aws_bedrock": "AWS_*",
+    r"USE_(VERTEX|ANTHROPIC_GOOGLE_CLOUD)\W+(1|true)|google-vertex|gcp_vertex_ai": "GOOGLE_APPLICATION_CREDENTIALS",
     r"USE_VERTEXAI\W+(1|true)|vertex-ai": "GOOGLE_APPLICATION_CREDENTIALS",
     r"USE_FOUNDRY\W+(1|true)": "AZURE_*",
 }
-_SETTINGS_FILES = {
-    "claude": ("~/.claude/settings.json",),
-    "codex": ("~/.codex/config.toml",),
-    "gemini": ("~/.gemini/settings.json", "~/.gemini/.env"),
-    "opencode": ("~/.config/opencode/opencode.json", "~/.config/opencode/opencode.jsonc"),
-}
-# How Codex's and OpenCode's settings name the variable that holds a provider's key.
-_NAMED_VARIABLE = re.compile(r"""(?:^\s*env_key\s*=\s*["']|\{env:)(\w+)""", re.MULTILINE)
-
-
-def relocated(path: str) -> str:
-    for usual, variable, inside in _RELOCATIONS:
-        if f"{path}/".startswith(f"{usual}/") and (folder := os.environ.get(variable)):
-            return folder + inside + path.removeprefix(usual)
-    return path
+# How an agent's settings name the variable that holds a provider's key.
+_NAMED_VARIABLE = re.compile(
+    r"""(?:^\s*(?:env_key|api_key_env_var)\s*=\s*["']|\{env:|"(?:envKey|api_key_env)"\s*:\s*"|"apiKey"\s*:\s*"\$\{?)"""
+    r"(\w+)",
+    re.MULTILINE,
+)
 
 
 def provider_variables(agent: str) -> list[str]:
     """The variables that the user's settings for this agent call for."""
-    settings = "\n".join(map(_read, _SETTINGS_FILES.get(agent, ())))
-    if prefix := {"claude": "CLAUDE_CODE_USE_", "gemini": "GOOGLE_GENAI_USE_"}.get(agent):
+    paths = (Path(relocated(name)).expanduser() for name in PROGRAMS[agent].provider_files)
+    settings = "\n".join(text_or_empty(file) for path in paths for file in path.parent.glob(path.name))
+    if prefix := PROGRAMS[agent].provider_prefix:
         settings += "".join(f"\n{k}={v}" for k, v in os.environ.items() if k.startswith(prefix))
     clouds = [names for choice, names in _CLOUD_CREDENTIALS.items() if re.search(choice, settings, re.I)]
     return [*clouds, *_NAMED_VARIABLE.findall(settings)]
@@ -87,7 +64,23 @@ def keychain_problem(spec: AgentSpec) -> str | None:
     is_by_key = spec.name == "gemini" and '"gemini-api-key"' in _read("~/.gemini/settings.json")
     if is_by_key and "GEMINI_API_KEY" not in os.environ and not _read("~/.gemini/.env"):
         return "If Gemini CLI keeps its key in the desktop's keychain, the sandbox hides it. Export GEMINI_API_KEY."
+    program = PROGRAMS.get(spec.name)
+    keychain = program.keychain if program and spec.command in program.acp and not spec.writable else None
+    if keychain and not _has_login(spec.name, keychain):
+        return f"If {spec.name} keeps its login in {keychain.place}, the sandbox hides it. {keychain.remedy}."
     return None
+
+
+def is_missing(spec: AgentSpec) -> bool:
+    """True if the agent is a preset that must not be started without a login, and has none."""
+    headless = PROGRAMS[spec.name].headless if spec.name in PROGRAMS else None
+    signs = headless.needs_login if headless and headless.command == spec.command else None
+    return bool(signs and not _has_login(spec.name, signs))
+
+
+def _has_login(agent: str, signs: LoginSigns) -> bool:
+    is_set = any(fnmatch.filter(os.environ, name) for name in (*signs.variables, *provider_variables(agent)))
+    return is_set or any(re.search(sign, _read(file), re.I) for file, sign in signs.files.items())
 
 
 def _read(path: str) -> str:

@@ -2,12 +2,10 @@
 
 from typing import Any
 
+from gema0.agents.catalog import PROGRAMS
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.workspace import platform
-
-# These agents take their model from a variable, however they are started.
-_VARIABLES = {"claude": "ANTHROPIC_MODEL", "gemini": "GEMINI_MODEL"}
 
 
 def with_model(spec: AgentSpec, model: str | None, *, is_preset: bool) -> AgentSpec:
@@ -17,19 +15,27 @@ def with_model(spec: AgentSpec, model: str | None, *, is_preset: bool) -> AgentS
         raise InputError(
             f'"{spec.name}" is no preset, so a model cannot be chosen for it. Name the model in its own settings.'
         )
+    if spec.kind == "command" and not (variables(spec.replace(model=model)) or _takes_option(spec)):
+        raise InputError(f"{spec.name} chooses its model itself. Leave the model out.")
     return spec.replace(model=model)
 
 
 def variables(spec: AgentSpec) -> dict[str, str]:
-    return {_VARIABLES[spec.name]: spec.model} if spec.model and spec.name in _VARIABLES else {}
+    """Some agents take their model from a variable, however they are started."""
+    variable = PROGRAMS[spec.name].model_variable if spec.name in PROGRAMS else None
+    return {variable: spec.model} if spec.model and variable else {}
 
 
 def command_line(spec: AgentSpec, command: str) -> str:
-    if spec.model and command.startswith("codex exec "):
-        return command.replace(
-            "codex exec ", f"codex exec {platform.shell_join([f'--model={spec.model}'])} ", 1
-        )
-    return command
+    if not (spec.model and _takes_option(spec)):
+        return command
+    words = command.split(" ", 2)
+    return " ".join([*words[:2], platform.shell_join(["--model", spec.model]), *words[2:]])
+
+
+def _takes_option(spec: AgentSpec) -> bool:
+    headless = PROGRAMS[spec.name].headless if spec.name in PROGRAMS else None
+    return bool(headless and headless.takes_model and headless.command == spec.command)
 
 
 def acp_request(spec: AgentSpec, session: dict[str, Any]) -> tuple[str, dict[str, str]] | None:

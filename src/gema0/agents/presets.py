@@ -3,76 +3,12 @@
 import re
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from gema0.agents import logins, providers
+from gema0.agents.catalog import PROGRAMS
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.text import did_you_mean
-
-
-@dataclass(frozen=True)
-class _Preset:
-    install: str
-    acp: tuple[str, ...]  # The first whose program is installed is used.
-    pass_env: tuple[str, ...]
-    # For a program whose ACP server is installed separately: a command, and what it prints.
-    headless: tuple[str, str] | None = None
-
-
-_CLAUDE_SETTINGS = """OAUTH_TOKEN USE_* SKIP_*_AUTH CLIENT_CERT CLIENT_KEY* CERT_STORE API_KEY_HELPER_* GIT_BASH_PATH
-SHELL EXECUTABLE SUBAGENT_MODEL EFFORT_LEVEL MAX_* DISABLE_*"""
-_PRESETS = {
-    "cursor": _Preset(
-        install="see https://cursor.com/cli",
-        acp=("cursor-agent acp", "agent acp"),
-        pass_env=("CURSOR_*",),
-    ),
-    "claude": _Preset(
-        install="npm install -g @anthropic-ai/claude-code",
-        acp=("claude-agent-acp",),
-        headless=(
-            "claude -p --output-format stream-json --verbose"
-            " --permission-mode acceptEdits --allowedTools Bash,Edit,Write",
-            "stream-json",
-        ),
-        pass_env=(
-            *("ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "DISABLE_*", "API_TIMEOUT_MS", "MAX_THINKING_TOKENS"),
-            # Not all of CLAUDE_CODE_*: others tie a process to the Claude Code session that started Gema0.
-            *(f"CLAUDE_CODE_{name}" for name in _CLAUDE_SETTINGS.split()),
-            *logins.CLOUD_SETTINGS,
-        ),
-    ),
-    "gemini": _Preset(
-        install="npm install -g @google/gemini-cli",
-        acp=("gemini --acp",),
-        pass_env=("GEMINI_*", "GOOGLE_*", "CLOUDSDK_CONFIG", "CODE_ASSIST_*"),
-    ),
-    "codex": _Preset(
-        install="npm install -g @openai/codex",
-        acp=("codex-acp",),
-        headless=("codex exec --json --skip-git-repo-check --sandbox workspace-write -", "codex-json"),
-        pass_env=(
-            *(
-                "OPENAI_*",
-                "AZURE_OPENAI_*",
-                "CODEX_API_KEY",
-                "CODEX_ACCESS_TOKEN",
-                "CODEX_HOME",
-                "CODEX_PATH",
-            ),
-            *("CODEX_CA_CERTIFICATE", *logins.CLOUD_SETTINGS),
-        ),
-    ),
-    "opencode": _Preset(
-        install="npm install -g opencode-ai",
-        acp=("opencode acp",),
-        pass_env=(
-            *("OPENCODE_*", "OPENAI_*", "ANTHROPIC_*", "GEMINI_API_KEY", "OPENROUTER_API_KEY"),
-            *("GOOGLE_GENERATIVE_AI_API_KEY", "AZURE_RESOURCE_NAME", "AZURE_API_KEY", *logins.CLOUD_SETTINGS),
-        ),
-    ),
-}
 
 
 def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
@@ -83,10 +19,10 @@ def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
         (key for key in (name, *configured) if key in configured and key.lower() == lowered), None
     ):
         spec = configured[own].replace(name=own)
-    elif lowered in _PRESETS:
+    elif lowered in PROGRAMS:
         if not (found := _find(lowered)):
             raise InputError(
-                f'The agent "{lowered}" is not installed. To get it: {_PRESETS[lowered].install}'
+                f'The agent "{lowered}" is not installed. To get it: {PROGRAMS[lowered].install}'
             )
         spec = found
     elif lowered in ("manual", "desktop"):
@@ -94,7 +30,7 @@ def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
     elif ":" in name:
         spec = AgentSpec(name=name, kind="builtin", model=name)
     else:
-        known = [*configured, *_PRESETS, "manual", "desktop"]
+        known = [*configured, *PROGRAMS, "manual", "desktop"]
         raise InputError(
             f'Unknown agent "{name}".{did_you_mean(name, known)} '
             f"Use one of {', '.join(known)}, or a model such as openai:gpt-5."
@@ -105,7 +41,12 @@ def resolve(name: str, configured: Mapping[str, AgentSpec]) -> AgentSpec:
 
 
 def installed() -> list[AgentSpec]:
-    return [spec for name in _PRESETS if (spec := _find(name))]
+    return [
+        spec
+        for name, program in PROGRAMS.items()
+        if (spec := _find(name))
+        and (not program.has_namesake or any(path.exists() for path in program.paths))
+    ]
 
 
 def reports_cost(spec: AgentSpec) -> bool:
@@ -127,7 +68,7 @@ def prints_stream_json(spec: AgentSpec) -> bool:
 
 
 def is_preset(spec: AgentSpec) -> bool:
-    return spec.name in _PRESETS and any(
+    return spec.name in PROGRAMS and any(
         option.command == spec.command for option in _launch_specs(spec.name)
     )
 
@@ -139,7 +80,7 @@ def as_installed_here(spec: AgentSpec) -> AgentSpec:
 
 
 def installed_elsewhere(names: Iterable[str]) -> dict[str, AgentSpec]:
-    return {name: _find(name) or _launch_specs(name)[0] for name in names if name in _PRESETS}
+    return {name: _find(name) or _launch_specs(name)[0] for name in names if name in PROGRAMS}
 
 
 def _find(name: str) -> AgentSpec | None:
@@ -149,10 +90,12 @@ def _find(name: str) -> AgentSpec | None:
 
 
 def _launch_specs(name: str) -> list[AgentSpec]:
-    preset = _PRESETS[name]
+    preset = PROGRAMS[name]
     options = [{"kind": "acp", "command": command} for command in preset.acp]
     if preset.headless:
-        options.append({"kind": "command", "command": preset.headless[0], "output": preset.headless[1]})
+        options.append(
+            {"kind": "command", "command": preset.headless.command, "output": preset.headless.output}
+        )
     variables = logins.provider_variables(name)
     access = {
         "pass_env": [*preset.pass_env, *variables],

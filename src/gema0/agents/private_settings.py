@@ -14,8 +14,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gema0.agents.catalog import OwnFolder, Program
 from gema0.agents.login_sync import Login, synchronised
-from gema0.agents.profiles import OwnFolder, Profile
 from gema0.workspace import local_secrets
 from gema0.workspace.files import remove
 from gema0.workspace.sandbox import Mount, Sandbox
@@ -23,7 +23,7 @@ from gema0.workspace.sandbox import Mount, Sandbox
 _LARGEST_COPY, _LARGEST_HISTORY = 16 * 1024**2, 256 * 1024**2
 _LONGEST_PROJECT = 200  # Claude Code cuts a folder's name there, and adds a hash.
 # A program that the settings start: for a key, as a hook, or as an MCP server.
-_COMMAND = re.compile(r"""\b(?:apiKeyHelper|command|args)["']?\s*[:=]\s*(\[[^]]*\]|".*")""")
+_COMMAND = re.compile(r"""\b(?:apiKeyHelper|command|cmd|args)["']?\s*[:=]\s*(\[[^]]*\]|".*")""")
 
 
 @dataclass
@@ -44,11 +44,12 @@ class _Copy:
                 self.folders += [source, *filter(Path.is_symlink, source.iterdir())]
             elif source.is_file() and source.stat().st_size <= _LARGEST_COPY:
                 shutil.copy(source, self.store)
-                if source.suffix in (".json", ".jsonc", ".toml", ".env", ""):
+                if source.suffix in (".json", ".jsonc", ".toml", ".yaml", ".env", ""):
                     self.commands += _COMMAND.findall(source.read_text(encoding="utf-8", errors="replace"))
                     local_secrets.learn_login(source)
-        for source in filter(Path.is_file, self._matching(self.own.logins)):
-            self.logins.append(Login(source.resolve(), self.store / source.name))
+        for globs, is_encrypted in ((self.own.logins, False), (self.own.encrypted_logins, True)):
+            for source in filter(Path.is_file, self._matching(globs)):
+                self.logins.append(Login(source.resolve(), self.store / source.name, is_encrypted))
 
     def save_history(self, cwd: Path) -> None:
         """Copies new session files back to the agent's own folder. An earlier session is never replaced."""
@@ -63,17 +64,17 @@ class _Copy:
                     target.touch(mode=0o600, exist_ok=False)
                     shutil.copyfile(file, target)
 
-    def _matching(self, globs: str) -> Iterator[Path]:
-        return (path for pattern in globs.split() for path in sorted(self.own.path.glob(pattern)))
+    def _matching(self, globs: Sequence[str]) -> Iterator[Path]:
+        return (path for pattern in globs for path in sorted(self.own.path.glob(pattern)))
 
 
 @asynccontextmanager
-async def provided(sandbox: Sandbox, profiles: Sequence[Profile], cwd: Path) -> AsyncIterator[Sandbox]:
+async def provided(sandbox: Sandbox, profiles: Sequence[Program], cwd: Path) -> AsyncIterator[Sandbox]:
     """Yields the sandbox with private copies in place of the agent's own folders."""
     if sandbox.scratch:
         sandbox.scratch.mkdir(parents=True, exist_ok=True)
     root = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=sandbox.scratch))
-    folders = dict.fromkeys(folder for profile in profiles for folder in profile.folders)
+    folders = dict.fromkeys(folder for profile in profiles for folder in profile.shown_folders)
     copies = [_Copy(folder, root / str(number)) for number, folder in enumerate(folders)]
     try:
         for copy in copies:
@@ -92,7 +93,7 @@ async def provided(sandbox: Sandbox, profiles: Sequence[Profile], cwd: Path) -> 
         remove(root)
 
 
-def _state(profile: Profile, copies: Sequence[_Copy]) -> Iterator[tuple[Path, bytes]]:
+def _state(profile: Program, copies: Sequence[_Copy]) -> Iterator[tuple[Path, bytes]]:
     """Yields the agent's state file for the sandbox to lay out, unless it belongs in one of the copies."""
     if profile.state is None or not (file := profile.paths[-1]).is_file():
         return

@@ -77,7 +77,7 @@ Texts = tuple[str, ...]
 class WorkOptions:
     """Who does the work, and how it lands."""
 
-    agent: Annotated[str | None, Option(NAME, "Who does the work: cursor, claude, gemini, codex, opencode, manual, desktop, provider:model, or your own.", EVERYWHERE & ~(VERIFY | HANDOFF), "agents.md")] = None
+    agent: Annotated[str | None, Option(NAME, "Who does the work: a preset such as claude, codex, copilot or cursor; or manual, desktop, provider:model, or your own.", EVERYWHERE & ~(VERIFY | HANDOFF), "agents.md")] = None
     model: Annotated[str | None, Option(NAME, "The model of an agent that is a preset or speaks ACP.", RUN | API | RESUME)] = None
     fallback: Annotated[Texts, Option(NAME, "Takes over when the agent is limited, fails or is stuck.", RUN | API | PLAN, "several-agents.md", most=8)] = ()
     architect: Annotated[str | None, Option(NAME, "An agent or model that plans the steps.", RUN | API)] = None

@@ -14,6 +14,7 @@ from gema0.agents import access, failures, model_choice, own_sandbox
 from gema0.agents.acp import capabilities
 from gema0.agents.acp.client import Client
 from gema0.agents.acp.connection import AcpConnection, AcpError, start
+from gema0.agents.catalog import PROGRAMS
 from gema0.agents.dialog import DialogContext, DialogHistory, Utterance, show_summary, summarised
 from gema0.agents.protocol import Turn
 from gema0.core.agent import AgentSpec, Failed, Finished, Outcome, RateLimited, Usage
@@ -55,7 +56,7 @@ class AcpDialog:
     """Keeps the agent's process between replies. A restarted process is sent the transcript so far."""
 
     def __init__(self, spec: AgentSpec, past: DialogHistory | None = None) -> None:
-        self._spec = spec
+        self._spec, self._program = spec, PROGRAMS.get(spec.name)
         self._history, self._is_condensed = list(past.said if past else ()), False
         with suppress(ValidationError):  # Another kind of agent wrote the memory.
             if past and past.memory and (remembered := _MEMORY.validate_json(past.memory)):
@@ -89,6 +90,8 @@ class AcpDialog:
         exec_env = workspace or context.empty_dir
         if exec_env is None:
             return Failed(detail="This agent needs a folder to start in. Attach a project with a workspace.")
+        if context.mode == "act" and workspace and self._program and not self._program.asks_permission:
+            return Failed(detail=f"{self._spec.name} never asks before it acts. Use the mode auto, or plan.")
         if context.mode == "plan" or workspace is None:  # An agent may never ask for permission.
             exec_env = access.read_only(exec_env)
         mode: Mode = "act" if workspace is None and context.mode == "auto" else context.mode
@@ -103,7 +106,7 @@ class AcpDialog:
                 and session.connection.is_alive
             ):
                 await self.aclose()
-                client = Client(workspace.path if workspace else None, is_cursor=self._spec.name == "cursor")
+                client = Client(workspace.path if workspace else None, self._program)
                 self._session = session = await self._open(exec_env, client, mode, context.budget)
                 preamble += self._transcript()
             if context.briefing != self._sent_briefing:
@@ -115,7 +118,10 @@ class AcpDialog:
             if self._session and self._session.client.is_out_of_budget:
                 return Finished(message=self._session.client.last_message, cut_short=True)
             data = json.dumps(error.data, ensure_ascii=False) if error.data else ""
-            return self._failure(f"{error} {data}", error.code)
+            said = (
+                self._session and self._session.client.error_chunk
+            )  # Droid gives the cause only in a message.
+            return self._failure(said or f"{error} {data}", error.code)
         except AcpError as error:
             self._session = None
             return Failed(detail=str(error))
@@ -153,7 +159,9 @@ class AcpDialog:
                 if not isinstance(session_id := created.get("sessionId"), str):
                     raise AcpError(f"`{self._spec.command}` gave no session id. Check that it speaks ACP.")
                 await self._select_model(connection, created)
-                if own_mode := capabilities.mode_to_set(created, mode, is_confined=bool(exec_env.sandbox)):
+                own_mode = self._program.modes.get(mode) if self._program else None
+                is_confined = bool(exec_env.sandbox)
+                if own_mode := capabilities.mode_to_set(created, mode, is_confined=is_confined, own=own_mode):
                     await connection.request(
                         "session/set_mode", {"sessionId": session_id, "modeId": own_mode}
                     )
@@ -243,6 +251,10 @@ class AcpDialog:
         message = session.client.last_message
         if error := session.client.error or failures.error_in_message(message, self._spec.name):
             return self._failure(error)
+        if self._program and self._program.hides_errors and not session.client.has_worked:
+            return Failed(
+                detail=f"The agent's model did not answer. Run `{self._spec.name}` yourself to see why."
+            )
         if reason == "refusal":
             return Failed(detail="The agent's model refused the task. Reword it, or use another agent.")
         return Finished(message=message, cut_short=reason in _CUT_SHORT or session.client.is_out_of_budget)

@@ -13,6 +13,7 @@ _UNATTENDED_LOGINS = (
     ("api-key", "OPENAI_API_KEY"),
     ("codex-api-key", "CODEX_API_KEY"),
     ("openai-api-key", "OPENAI_API_KEY"),
+    ("factory-api-key", "FACTORY_API_KEY"),
 )
 # Modes that ask before each write: Claude Code's and Gemini CLI's, then Codex's, despite its name.
 _ASKING_MODES = ("default", "read-only")
@@ -29,11 +30,11 @@ def unattended_login(methods: object, env: Mapping[str, str]) -> str | None:
     return _first_offered(usable, methods)
 
 
-def mode_to_set(session: dict[str, Any], mode: Mode, *, is_confined: bool) -> str | None:
-    """Returns the mode to switch a new session to, or None to leave it in the one that it started in."""
+def mode_to_set(session: dict[str, Any], mode: Mode, *, is_confined: bool, own: str | None) -> str | None:
+    """Returns the mode to switch a new session to, or None to leave it. `own` is the preset's choice."""
     match session:
         case {"modes": {"availableModes": offers, "currentModeId": current}}:
-            best = _first_offered(_preferred_modes(mode, current, is_confined), offers)
+            best = _first_offered((own,) if own else _preferred_modes(mode, current, is_confined), offers)
             return None if best == current else best
     return None
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from acp import RequestError
 
 from gema0.agents.acp import edits
+from gema0.agents.catalog import Program
 from gema0.agents.claude_usage import ClaudeUsage
 from gema0.agents.dialog import DialogContext, Permission
 from gema0.agents.protocol import Activity
@@ -38,12 +39,13 @@ class Client:
     """Answers an agent's ACP messages. They are matched by shape, so a newer agent's fields do no harm."""
 
     workspace: Path | None  # The workspace in which the agent's program was started.
-    is_cursor: bool = False
+    program: Program | None = None
     context: DialogContext | None = None  # Set during a reply.
     last_message: str = ""
     # From Claude's last report of a limit that has been reached.
     limit_resets_in: float | None = None
     is_out_of_budget: bool = False
+    has_worked: bool = False  # True once the model has said or done something in this reply.
     usage: ClaudeUsage = field(default_factory=lambda: ClaudeUsage(lambda _: None))
     _failed: bool = False  # True if the last message is the program's error, not the model's answer.
     _last_chunk: str = ""
@@ -59,15 +61,17 @@ class Client:
         self.context, self.last_message, self._last_chunk = context, "", ""
         self.limit_resets_in, self._failed, self._aborted = None, False, False
         self.usage, self.is_out_of_budget = ClaudeUsage(context.spend), False
-        self._asked_diff = {}
+        self._asked_diff, self.has_worked = {}, False
 
     @property
     def error(self) -> str | None:
         """A failure that the program sent as message text."""
-        if self._failed:
-            return self.last_message or "no message"
-        # A model's text arrives in small pieces, but Cursor sends an error as one chunk of this form.
-        is_error = self.is_cursor and re.match(r"\n\nError: \S", self._last_chunk)
+        return (self.last_message or "no message") if self._failed else self.error_chunk
+
+    @property
+    def error_chunk(self) -> str | None:
+        # A model's text arrives in small pieces, but some programs send an error as one chunk of a known form.
+        is_error = self.program and _begins(self._last_chunk, self.program.error_chunk)
         return self._last_chunk.strip() if is_error else None
 
     def abort(self) -> None:
@@ -102,16 +106,20 @@ class Client:
                 is_reached = limit.get("status") == "rejected"
                 self.limit_resets_in = seconds_until(limit.get("resetsAt")) if is_reached else None
         match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}} if (
+                self.program and _begins(text, self.program.notice_chunk)
+            ):
+                context.emit(Activity("thought", f"{text}\n"))
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 if self._message_ended and text.strip():
                     self.last_message, self._message_ended = "", False
                 self.last_message = (self.last_message + text)[-KEPT_OUTPUT:]
-                self._last_chunk = text
+                self._last_chunk, self.has_worked = text, True
                 context.emit(Activity("text", text))
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
                 context.emit(Activity("thought", text))
             case {"sessionUpdate": "tool_call", "title": str(title), **call}:
-                self._message_ended, self._last_chunk = True, ""
+                self._message_ended, self._last_chunk, self.has_worked = True, "", True
                 self._last_call = (call.get("toolCallId"), call.get("kind"))
                 self._show_tool(title, context, call)
             case {"sessionUpdate": "tool_call_update", "title": str(title), **call} if (
@@ -206,3 +214,7 @@ class Client:
     async def _is_same_workspace(self, context: DialogContext) -> bool:
         exec_env = await context.workspace()
         return exec_env is not None and exec_env.path == self.workspace
+
+
+def _begins(text: str, pattern: str | None) -> bool:
+    return bool(pattern and re.match(pattern, text))
