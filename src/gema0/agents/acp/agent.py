@@ -118,9 +118,8 @@ class AcpDialog:
             if self._session and self._session.client.is_out_of_budget:
                 return Finished(message=self._session.client.last_message, cut_short=True)
             data = json.dumps(error.data, ensure_ascii=False) if error.data else ""
-            said = (
-                self._session and self._session.client.error_chunk
-            )  # Droid gives the cause only in a message.
+            # Droid gives the cause only in a message.
+            said = self._session and self._session.client.error_chunk
             return self._failure(said or f"{error} {data}", error.code)
         except AcpError as error:
             self._session = None

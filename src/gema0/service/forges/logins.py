@@ -90,11 +90,11 @@ class Login:
 
     async def locate(self, repo: Repository, url: str) -> Address:
         """Returns the repository that a remote's URL means. Where that is unclear, the forge has to know it."""
-        named = (
-            [self.grant.host] if self.grant else [*filter(None, map(_host_in, ("GH_HOST", "GITLAB_HOST")))]
-        )
+        own = filter(None, map(_host_in, ("GH_HOST", "GITLAB_HOST")))
+        named = [self.grant.host] if self.grant else list(own)
         found = await addresses.candidates(repo, url, named)
-        if len(found := [each for each in found if each.host in named] or found) > 1 and not self.grant:
+        found = [each for each in found if each.host in named] or found
+        if len(found) > 1 and not self.grant:
             for address in found:
                 with suppress(ForgeError):
                     await self.forge(address).current_name(address)
