@@ -168,6 +168,8 @@ async def _push(remotes: Remotes, commit: str, branch: str, tip: str | None) -> 
     await remotes.repo.pin(branch, tip, "pushed")
     await remotes.repo.pin(branch, commit, "pushing")
     await remotes.push(commit, branch, replacing=tip)
+    await remotes.repo.pin(branch, commit, "pushed")
+    await remotes.repo.pin(branch, None, "pushing")
 
 
 def _without_remote(branch: str | None) -> str | None:
