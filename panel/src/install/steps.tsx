@@ -122,7 +122,7 @@ export function AgentStep() {
           <>
             {!able.length && (
               <Notice tone="info">
-                No coding agent was found. Install Claude Code, Codex, Cursor, Gemini CLI or OpenCode, or{" "}
+                No coding agent was found. Install one, such as Claude Code, Codex or Cursor, or{" "}
                 {operates ? "add" : "ask an admin to add"} a model with its API key.
               </Notice>
             )}

@@ -11,6 +11,7 @@ from gema0.workspace import credentials, environment, local_secrets
 # Places in the home folder that hold little else than logins, often in a form that cannot be recognised.
 _LOGIN_STORES = """.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token
 .password-store .pki .terraform.d .fly .pulumi .oci .mozilla .claude .claude.json .codex .gemini .cursor .copilot .qwen
+.factory .kiro .pi .vibe .config/goose .local/share/amp
 .config/gh .config/glab-cli .config/gcloud .config/op .config/sops .config/rclone .config/google-chrome .config/chromium
 .local/share/keyrings .local/share/opencode .bash_history .zsh_history Library/Keychains"""
 _MOST_NAMES, _DEEPEST = 200, 3

@@ -174,7 +174,7 @@ async def _sandbox(app: Installation) -> Diagnosis:
 def _agents(*chosen: AgentSpec) -> Diagnosis:
     if agents := {agent.name: agent for agent in (*chosen, *presets.installed())}.values():
         return Diagnosis("agents", "ok", ", ".join(f"{a.name} ({a.kind})" for a in agents))
-    text = "None found. Install Cursor, Claude Code, Gemini CLI, Codex or OpenCode, or use --agent-command."
+    text = "None found. Install one, such as Claude Code, Codex or Cursor, or use --agent-command."
     return Diagnosis("agents", "warning", text)
 
 

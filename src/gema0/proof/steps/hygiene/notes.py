@@ -26,6 +26,7 @@ AGENT_FILES = (
         "**/.agents",
         "**/opencode.json*",
     ),
+    *("**/QWEN.md", "**/.qwen", "**/.factory", "**/.kiro", "**/.pi", "**/.vibe", "**/.amp", "**/.goosehints"),
     *("**/.mcp.json", ".windsurf*", ".clinerules", ".github/copilot-instructions.md", ".github/instructions"),
 )
 SENSITIVE_PATHS = (
