@@ -108,6 +108,7 @@ def test_bad_input_exits_2_with_the_remedy(repo, files, arguments, remedy):
 
 def test_a_repository_with_no_commits(tmp_path):
     Checkout(tmp_path).git("init", "-q")
+    Checkout(tmp_path).write({"mine.py": ""})
     assert "has no commits" in gema0(tmp_path, "run", GOAL, status=2).stderr
 
 

@@ -46,6 +46,9 @@ async def test_a_report_saved_while_the_run_was_stopped_counts(repo):
 def test_handoff_does_one_review_step_for_each_report(repo):
     handoff = ("handoff", "--check", QUICK_CHECK)
     cli(repo.path, "init")
+    assert not list(repo.path.glob(".gema0/*.md"))
+    assert "Describe the step in" in cli(repo.path, *handoff, status=2).stderr
+    assert len(list(repo.path.glob(".gema0/*.md"))) == 5
     assert "one of done" in cli(repo.path, *handoff, status=2).stderr
     step = "# Current step\n\nAverage the middle pair.\n"
     repo.write(

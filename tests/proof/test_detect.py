@@ -166,3 +166,21 @@ async def test_a_workspaces_member_is_installed_from_its_top():
 async def test_no_text_of_a_manifest_becomes_a_command():
     groups = "[dependency-groups]\ntest = ['pytest', '$(touch x)']"
     assert (await detected(PYTEST | {"pyproject.toml": groups})).setup == f"{PIP} pytest '$(touch x)'"
+
+
+async def test_a_project_with_no_tests_has_other_checks_and_yields_to_one_with_tests():
+    vite = {"package.json": package({"lint": "eslint .", "build": "vite build"}), "package-lock.json": ""}
+    found = await detected(vite)
+    assert (found.setup, found.essential) == ("npm ci", ("npm run lint", "npm run build"))
+    assert (await detected(vite | {"go.mod": ""})).checks == ("go test ./...",)
+    assert (await detected(vite | {"a.test.ts": 'import "bun:test"'})).tests == "bun test"
+
+
+@pytest.mark.parametrize("runner", ["", "pytest-django"])
+async def test_missing_migrations_are_checked_wherever_djangos_tests_run(runner):
+    files = PYTEST | {
+        "manage.py": "",
+        "requirements.txt": f"django\n{runner}",
+        "a/migrations/__init__.py": "",
+    }
+    assert (await detected(files)).essential[1] == "python3 manage.py makemigrations --check --dry-run"

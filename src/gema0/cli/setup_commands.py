@@ -23,7 +23,7 @@ class Switch(StrEnum):
 
 @command(app)
 async def init(installation: "Installation", repo: options.Repo = None) -> str:
-    """Write gema0.toml and the notes templates; detect checks and agents."""
+    """Write gema0.toml with the checks, set-up and agent that are detected."""
     from gema0.service.admin import onboarding
 
     done = await onboarding.initialise(installation, repo)
@@ -31,7 +31,7 @@ async def init(installation: "Installation", repo: options.Repo = None) -> str:
     lines += [
         f"Detected the check: {done.check}"
         if done.check
-        else "No check was detected. Set `checks` in gema0.toml.",
+        else "No check was detected. Set `checks` in gema0.toml. In a new project, a run brings the first tests.",
         *done.remarks,
         f"Found agents: {', '.join(done.agents)}"
         if done.agents

@@ -60,7 +60,7 @@ def passing(verdict: "Verdict") -> str:
 
 
 def baseline_headline(baseline: "Verdict") -> str:
-    return _failing(baseline) or "the checks pass"
+    return _failing(baseline) or ("the checks pass" if baseline.checks else "there is no check")
 
 
 def audit_headline(audit: "Audit") -> str:

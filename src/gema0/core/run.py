@@ -293,6 +293,11 @@ class RunState(Frozen):
         return self.limits.max_time - self.elapsed
 
     @property
+    def has_first_tests(self) -> bool:
+        """True if the last proof also ran the test command that the work gives to a project that had none."""
+        return bool(self.verdict and len(self.verdict.checks) > len(self.spec.policy.checks))
+
+    @property
     def on_last_step(self) -> bool:
         return self.step >= len(self.steps) - 1
 

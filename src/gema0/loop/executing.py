@@ -29,6 +29,8 @@ async def instruct(leased: LeasedRun, trees: Trees, checker: Checker) -> events.
     # A report counts only for the instruction that it answers. One that is open in an editor stays put.
     if not run.spec.executor.works_in_editor:
         remove(report)
+    elif not run.iteration:
+        leased.notes.add_templates()
     # People who hand off by hand save the report first, so it answers whatever was asked last.
     stale = run.stale_report if run.spec.step_by_hand else stamp(report)
     # cmd.md is written when this event has been recorded, so nobody acts on one that a crash could undo.

@@ -179,6 +179,11 @@ def _evidence(run: RunState) -> str:
 def _criteria(run: RunState) -> str:
     policy = run.spec.policy
     lines = [f"This passes: `{check}`" for check in policy.checks]
+    if not policy.checks:
+        lines.append(
+            "The project has no check yet. Give it tests and the usual way to run them, such as a `test` script "
+            "in package.json, pytest in pyproject.toml, or a `test` target in a Makefile. They pass in a fresh checkout"
+        )
     if policy.workdir:
         lines = [f"{line}, run in {policy.workdir}, where you start" for line in lines]
     lines += [f"This test passes: {test}" for test in policy.must_pass]

@@ -57,6 +57,10 @@ async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Eve
         run.audit or AuditResult(),
         run.approved,
     )
+    if run.has_first_tests:  # The auditor's tests need their runner.
+        from gema0.proof.first_tests import checker_for  # Slow to import.
+
+        checker = await checker_for(checker, run.proof_base, run.head) or checker
     auditing = Auditing(auditor.name, AuditTrees(trees.advice, trees.base), checker, leased.log.mask)
     ask = partial(advisers.ask, leased, trees, auditor, Role.AUDITOR)
     try:

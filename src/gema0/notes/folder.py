@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,26 +66,25 @@ class Notes:
 
     def ensure(self) -> None:
         """Create the folder, or repair it after an agent deleted or replaced it."""
+        self.reserve()
+        if not (self.path / CONTRACT).exists():
+            self.restore(CONTRACT, template(CONTRACT))
+
+    def reserve(self) -> None:
+        """Creates the folder with no note in it, and keeps it out of git."""
         for folder in self._own_folders:
             if folder.is_symlink() or folder.is_file():
                 folder.unlink()
         (self.path / STATE).mkdir(parents=True, exist_ok=True)
-        if not (self.path / CONTRACT).exists():
-            self.restore(CONTRACT, template(CONTRACT))
         if self.path.name == NOTES_FOLDER and not (self.path / ".gitignore").exists():
             self.restore(".gitignore", "*\n")
 
-    def add_templates(self) -> list[str]:
-        """Writes the templates that are missing, and returns their names."""
-        missing = [
-            name for name in (CONTRACT, START, ROADMAP, STEP, REPORT) if not (self.path / name).exists()
-        ]
+    def add_templates(self) -> None:
+        """Writes the templates for work by hand that are missing."""
         self.ensure()
-        for name in missing:
-            self.restore(name, template(name))
-        for name in QUEUE_FOLDERS:
-            (self.path / "queue" / name).mkdir(parents=True, exist_ok=True)
-        return missing
+        for name in (START, ROADMAP, STEP, REPORT):
+            if not os.path.lexists(self.path / name):
+                self.restore(name, template(name))
 
     def restore(self, name: str, text: str) -> None:
         """Write a note from the database. An identical file is not touched, so no watcher fires."""

@@ -18,11 +18,14 @@ async def prove(base: str, head: str, policy: "Policy", purpose: "Purpose", chec
 
     Raises InputError if no change of the code could make the checks pass.
     """
-    from gema0.proof.pipeline import run_steps  # Slow to import, and most commands prove nothing.
+    from gema0.proof.first_tests import with_first_tests  # Slow to import, and most commands prove nothing.
+    from gema0.proof.pipeline import run_steps
 
     policy = purpose.adjusted(policy)
-    verdict = await run_steps(base, head, purpose, checker := checker.under(policy))
-    if not (left_out := purpose.checks_to_leave_out(verdict, await checker.base_run(base))):
+    verdict = await with_first_tests(base, head, purpose, checker := checker.under(policy))
+    if not (
+        policy.checks and (left_out := purpose.checks_to_leave_out(verdict, await checker.base_run(base)))
+    ):
         return verdict
     if others := tuple(command for command in policy.checks if command not in left_out):
         verdict = await run_steps(base, head, purpose, checker.under(policy.replace(checks=others)))

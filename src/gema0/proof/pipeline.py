@@ -11,6 +11,7 @@ from gema0.proof.steps import (
     checks,
     counterexamples,
     coverage,
+    first_tests,
     follow_up,
     hidden,
     not_run,
@@ -57,6 +58,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (replay.run,          _checks_pass),   # The base's tests pass, unedited, on the new code.
     (hygiene.inspect,     _checks_pass),   # What no test sees: syntax, sensitive paths, the rules.
     (red_to_green.run,    _replay_holds),  # The new tests fail on the old code, and fail the probe.
+    (first_tests.run,     _replay_holds),  # Something was checked; a project's first tests are proposed.
     (not_run.run,         _replay_holds),  # New tests ran, and assert something.
     (weakening.run,       _replay_holds),  # No test checks less than it did.
     (guard.run,           _replay_holds),  # The code is not written to fit the tests.
@@ -72,7 +74,9 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
 
 async def run_steps(base: str, head: str, purpose: Purpose, checker: Checker) -> Verdict:
     is_base_fresh = not checker.has_run(base)
-    await (checker.base_run(base) if isinstance(purpose, Run) else verdict_of_base(base, checker))
+    # A run's base was examined when it began, and a project's first tests cannot start on any base.
+    is_examined = isinstance(purpose, Run) or purpose.first_tests
+    await (checker.base_run(base) if is_examined else verdict_of_base(base, checker))
     stat = await diffstat(checker.private_git, base, head)
     proof = Proof(checker, await checker.delta(base, head, stat), stat.files, purpose, is_base_fresh)
     with checker.suite.keeping_bytecode():

@@ -19,6 +19,9 @@ class Purpose:
     remarks: Sequence[str] = ()  # For `unproven`, such as that a claim was withdrawn.
     steadied: Sequence[str] = ()  # Tests that an earlier proof showed to be flaky only as the base has them.
     compares_checks_only: bool = False  # Another proof has examined the change itself.
+    # The last of the checks, if `prove` has added it: the test command that the change gives to the project.
+    first_tests: str | None = None
+    had_first_tests: bool = False  # An earlier proof of the same work added one.
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.
     needs_a_change: ClassVar[bool] = True

@@ -9,13 +9,14 @@ from pathlib import Path
 from gema0.agents import presets
 from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.policy import Policy
-from gema0.proof.languages import detection, neighbours
+from gema0.proof.change.roles import is_prose, role_of
+from gema0.proof.languages import detection
 from gema0.proof.languages.project import Detected
 from gema0.service import config, managed, subfolders
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.store import agents, workers
-from gema0.workspace import carry, platform
+from gema0.workspace import carry, new_repository, platform
 from gema0.workspace.combined import open_any
 from gema0.workspace.files import paths_inside
 from gema0.workspace.private_git import PrivateGitDir
@@ -25,10 +26,21 @@ from gema0.workspace.scratch import scratch_git
 Echo = Callable[[str], None]
 
 
+def folder_for(app: Installation, path: str | Path | None) -> Path:
+    return Path(path or app.settings.git_root or Path.cwd()).expanduser()
+
+
 async def open_repository(app: Installation, path: str | Path | None) -> Repository:
-    repo = await open_any(Path(path or app.settings.git_root or Path.cwd()).expanduser())
+    repo = await open_any(folder_for(app, path))
     await repo.commit("HEAD")
     return repo
+
+
+async def start_if_empty(app: Installation, path: str | Path | None, echo: Echo) -> None:
+    """Makes an empty folder a repository with a first commit. A folder with the user's files is left alone."""
+    folder = folder_for(app, path)
+    if not app.settings.is_managed and await new_repository.start(folder, ignoring=[config.REPO_CONFIG]):
+        echo(f"{folder.resolve()} was empty. It is now a git repository with one empty commit.")
 
 
 def configured(app: Installation, repository_layer: Layer, *overrides: Layer) -> Config:
@@ -122,8 +134,8 @@ async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) 
         return rules
     can_install = found.setup and found.manager and shutil.which(found.manager)
     if rules.setup or not can_install or _is_installed(private_git.repo.root, rules.workdir, found):
-        return rules.replace(checks=(found.tests,))
-    return rules.replace(checks=found.checks[:1], setup=found.setup)
+        return rules.replace(checks=found.essential)
+    return rules.replace(checks=tuple(found.prefix + check for check in found.essential), setup=found.setup)
 
 
 async def with_detected_in(app: Installation, repo: Repository, rules: Config, revision: str) -> Config:
@@ -143,8 +155,13 @@ def _is_installed(root: Path, workdir: str, found: Detected) -> bool:
     )
 
 
-async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: Echo) -> Config:
-    """The rules with a check, detected if none was given, and with the hidden tests located."""
+async def completed(
+    rules: Config, private_git: PrivateGitDir, base: str, echo: Echo, *, may_be_new: bool = False
+) -> Config:
+    """The rules with a check, detected if none was given, and with the hidden tests located.
+
+    With `may_be_new`, a new project needs none, since the work is checked by the tests that it adds.
+    """
     if rules.workdir:
         if not await private_git.git("ls-tree", base, "--", rules.workdir):
             raise InputError(
@@ -155,13 +172,17 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
         echo(f"A manifest names {', '.join(rules.neighbours)}, which every tree can read as it is now.")
     if not rules.checks:
         given, rules = rules, await with_detected(rules, private_git, base)
-        if not rules.checks:
+        if not (rules.checks or (may_be_new and await _is_new(private_git, base, rules.workdir))):
             raise InputError(
                 "No check was given, and none could be detected. Give the command that proves the work.",
                 advice='Use --check "COMMAND", or checks = ["COMMAND"] in gema0.toml.',
                 field="checks",
             )
-        echo(f"No check was given. Detected: {rules.checks[0]}")
+        echo(
+            f"No check was given. Detected: {' and '.join(rules.checks)}"
+            if rules.checks
+            else "The project has no check yet, so the work has to bring its first tests."
+        )
         if rules.setup != given.setup:
             echo(f"Nothing is installed in your checkout, so each tree is set up with: {rules.setup}")
     rules = await _with_detected_preview(rules, private_git, base)
@@ -180,6 +201,15 @@ async def completed(rules: Config, private_git: PrivateGitDir, base: str, echo: 
             )
         rules = rules.replace(hidden=folder)
     return rules
+
+
+async def _is_new(private_git: PrivateGitDir, base: str, workdir: str) -> bool:
+    """True for a project with no tests, which has either a known manifest or only such files as a README."""
+    project = await detection.project_at(private_git, base, workdir)
+    files = [path for path in project.files if not path.startswith(".") and path != config.REPO_CONFIG]
+    if detection.has_manifest(project):
+        return not any(role_of(path) == "test" for path in files)
+    return all(is_prose(path) and "/" not in path for path in files)
 
 
 async def _with_detected_preview(rules: Config, private_git: PrivateGitDir, base: str) -> Config:

@@ -29,11 +29,15 @@ async def layer_for(start: str, read: LayerReader) -> Layer:
 
 
 async def with_manifest(project: Project) -> str:
-    """The nearest folder that has a manifest and a check of its own, or else the root."""
-    for candidate in project.upwards[:-1]:
-        if detection.has_manifest(candidate) and await detection.detect(candidate):
-            return candidate.folder
-    return ""
+    """The nearest folder that has a manifest and tests of its own, or else any check, or else the root."""
+    untested = []
+    for candidate in project.upwards if project.folder else ():
+        may_count = detection.has_manifest(candidate) or not candidate.folder
+        if may_count and (found := await detection.detect(candidate)):
+            if found.tests:
+                return candidate.folder
+            untested += [candidate.folder] if found.checks else []
+    return next(iter(untested), "")
 
 
 def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:

@@ -41,7 +41,7 @@ class Repository:
                 raise InputError(str(error)) from None
             raise InputError(
                 f"{path.resolve()} is not in a git repository. Make it one, with a commit.",
-                advice="Run `git init` and commit, or give one with --repo.",
+                advice="Run `git init && git add -A && git commit -m Start`, or give one with --repo.",
             ) from None
         root, git_dir, prefix = found.split("\n")
         return cls(Path(root), Path(git_dir), start=prefix.removesuffix("/"))

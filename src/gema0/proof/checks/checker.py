@@ -117,7 +117,7 @@ class Checker:
     async def _provide(self, commit: str) -> None:
         """Makes the tree ready, and makes it anew unless `setup` would give the same for this commit."""
         await self.suite.forget_installed()
-        self._provided = commit
+        self._provided, commit = commit, self.suite.packages_of or commit
         if not await self.work.is_set_up_for(commit, is_new_work=True):
             await self.work.discard()
         await self.work.provide(commit, _BRANCH)

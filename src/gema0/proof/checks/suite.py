@@ -99,6 +99,8 @@ class Suite:
     packages_read_only: bool = True
     # By language, a folder of packages that take the place of the installed ones.
     extra_packages: dict[str, Path] = field(default_factory=dict)
+    # The commit whose `setup` serves every version of the code, if the base has nothing to set up.
+    packages_of: str | None = None
     # Whether the base's checks were seen to need the network.
     needs_network: bool = False
     # Each is done once in a tree, before its first check.
@@ -233,10 +235,10 @@ class Suite:
         return lambda text: masker.mask(printable(text).replace(f"{self.work.path}{os.sep}", ""))
 
     async def _provide(self, tree: str, overlay: Overlay) -> None:
-        await self.fetch()
-        if not await self.work.is_set_up_for(tree):
+        await self._fetch()
+        if not await self.work.is_set_up_for(self.packages_of or tree):
             self._last = None
-            await self.work.set_up_for(tree)
+            await self.work.set_up_for(self.packages_of or tree)
         await self._check_out(tree, overlay)
         if not self.packages_read_only:
             await self.work.unshare_packages()
@@ -359,7 +361,10 @@ class Suite:
                 if file.is_file() and file.stat().st_size < 256 * 1024:
                     text = file.read_text(encoding="utf-8-sig")
                     texts += readers[file.name](text) if file.name in readers else [text]
-        return "\n".join(map(str, texts))
+        recipe, start = "\n".join(map(str, texts)), self.work.exec_env.cwd / folder
+        return "\n".join(
+            [recipe, *(text for each in LANGUAGES for text in each.scripts_behind(recipe, start))]
+        )
 
 
 def _prepare(launch: Launch) -> tuple[list[Reporter[Case]], list[Reporter[FileLines]]]:

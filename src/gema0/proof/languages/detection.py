@@ -18,11 +18,16 @@ def has_manifest(project: Project) -> bool:
 
 
 async def detect(project: Project, *, also: Collection[str] = ()) -> Detected | None:
-    """Returns the first language's detection. `also` names more modules that the set-up must install."""
+    """Returns the first detection that has tests, or else the one with the most checks.
+
+    `also` names more modules that the set-up must install.
+    """
+    untested = []
     for attempt in [each.detect for each in LANGUAGES] + [each.detect_loose_tests for each in LANGUAGES]:
-        if found := await attempt(project, also):
+        if (found := await attempt(project, also)) and found.tests:
             return found
-    return None
+        untested += [found] if found else []
+    return max(untested, key=lambda each: len(each.checks), default=None)
 
 
 async def preview(project: Project) -> str | None:

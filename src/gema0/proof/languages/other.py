@@ -75,7 +75,7 @@ class Other(Language):
     )
     cached_result = r"//\S+\s+\(cached\)\ PASSED.*"
     no_results_causes = {
-        r"\b(ava|tap|karma|rspec|phpunit|ctest|nextest|bats|(dotnet|mix|bun|deno|swift) test)\b": (
+        r"\b(ava|tap|karma|rspec|phpunit|ctest|nextest|bats|(dotnet|mix|deno|swift) test)\b": (
             "Gema0 has no reader for its runner. Have it write JUnit XML, and set `junit` to that file"
         ),
     }

@@ -21,7 +21,9 @@ _MOST_RECIPES = 20
 
 @dataclass(frozen=True)
 class Detected:
-    tests: str
+    tests: str | None
+    # Checks that belong to the tests wherever those run, such as that no migration is missing.
+    companions: tuple[str, ...] = ()
     # Linters and type checkers that the project configures, and that `setup` installs.
     linters: tuple[str, ...] = ()
     # Linters that the project configures, but that nothing installs.
@@ -38,7 +40,13 @@ class Detected:
 
     @property
     def checks(self) -> tuple[str, ...]:
-        return tuple(self.prefix + command for command in (self.tests, *self.linters))
+        commands = filter(None, (self.tests, *self.companions, *self.linters))
+        return tuple(self.prefix + command for command in commands)
+
+    @property
+    def essential(self) -> tuple[str, ...]:
+        """The checks of a run with no configuration, without the prefix. Linters count only in place of tests."""
+        return (self.tests, *self.companions) if self.tests else (*self.companions, *self.linters)
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,10 @@ class Language:
     # For the error of a package that is not installed, with its name in a group.
     missing_package = ""
 
+    def scripts_behind(self, recipe: str, folder: Path) -> Iterable[str]:
+        """Returns the commands in other folders that a check may start, as in the packages of a workspace."""
+        return ()
+
     def prepare(self, launch: Launch) -> None:
         """Adjusts every check, in any project, for example to turn off a cache of test results."""
 

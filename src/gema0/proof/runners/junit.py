@@ -11,18 +11,24 @@ from gema0.proof.runners.launch import Launch, Reporter, joined
 _COLOUR = re.compile(r"#x1B\[[\d;]*m")
 
 
-def test_cases(document: bytes) -> Iterator[tuple[dict[str, str], Outcome, str]]:
-    """Yields the attributes, outcome and message of each test. A report that was cut short has none."""
+def parsed(document: bytes) -> ElementTree.Element:
+    """Returns the root of a report. One that was cut short is empty."""
     try:
-        root = ElementTree.fromstring(document.strip())
+        return ElementTree.fromstring(document.strip())
     except (ElementTree.ParseError, ValueError, LookupError):
-        return
-    for case in root.iter("testcase"):
-        problem = next((child for child in case if child.tag in ("failure", "error")), None)
-        if problem is not None:
-            yield case.attrib, "failed", _COLOUR.sub("", problem.text or problem.get("message", ""))
-        else:
-            yield case.attrib, "passed" if case.find("skipped") is None else "skipped", ""
+        return ElementTree.Element("testsuites")
+
+
+def ending(case: ElementTree.Element) -> tuple[Outcome, str]:
+    problem = next((child for child in case if child.tag in ("failure", "error")), None)
+    if problem is not None:
+        return "failed", _COLOUR.sub("", problem.text or problem.get("message", ""))
+    return "passed" if case.find("skipped") is None else "skipped", ""
+
+
+def test_cases(document: bytes) -> Iterator[tuple[dict[str, str], Outcome, str]]:
+    """Yields the attributes, outcome and message of each test."""
+    return ((case.attrib, *ending(case)) for case in parsed(document).iter("testcase"))
 
 
 def discard_reports(

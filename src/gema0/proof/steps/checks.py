@@ -9,13 +9,14 @@ from gema0.core.text import counted, listed, one_line
 from gema0.core.verdict import CheckResult
 from gema0.proof.change.changed_lines import changed_lines
 from gema0.proof.change.delta import Delta
+from gema0.proof.change.roles import role_of
 from gema0.proof.checks import network
 from gema0.proof.checks.baseline import is_doubtful
 from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.outcome import Outcome, compare
 from gema0.proof.checks.partial_runs import still_failing
 from gema0.proof.checks.suite import Check, SuiteRun
-from gema0.proof.languages import language_of
+from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.languages.installer import in_use
 from gema0.proof.purpose import Run
 from gema0.proof.results import file_of
@@ -25,8 +26,14 @@ from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.workspace.worktree import SetupError
 
 STOPPED_EARLY = "may have stopped at a test that was red already. Whatever follows that was not checked."
+_NO_REPORT = (
+    "Either none runs them; or a tool in between drops the variables through which Gema0 asks for a report, "
+    "such as NODE_OPTIONS, PYTEST_ADDOPTS and PATH; or Gema0 has no reader for their runner. "
+    "Have it write JUnit XML, and set `junit` to that file."
+)
 _STOPS_EARLY = re.compile(
     r"(?m)(test|jest|mocha)\b.*&&|\b(make|just)\b|set -\w*e|\s-x\b|maxfail|bail|fail-?fast"
+    r"|\b(nx|lerna|foreach)\b|\bpnpm\b.* (-r|--recursive)\b"  # These may leave out a package whose dependency has failed.
 )
 
 
@@ -121,16 +128,27 @@ async def _whole_suite(proof: Proof, base: SuiteRun) -> Checked:
     return Checked(
         outcome=outcome,
         flaky=outcome.flaky,
-        unproven=list(_unproven(outcome)),
+        unproven=[*await _lost_results(delta, outcome.head), *_unproven(outcome)],
         changed=changed,
         measured=[file for check in first.checks for file in check.lines],
     )
 
 
+async def _lost_results(delta: Delta, run: SuiteRun) -> list[str]:
+    """Says why checks reported no single tests, where there are any to report."""
+    known = [
+        f"`{one_line(check.result.command, 100)}` reported no single tests: {cause}."
+        for check in run.checks
+        if not check.cases and (cause := why_no_results(check.recipe))
+    ]
+    if known or run.results:
+        return known
+    files = await delta.private_git.files(delta.head)
+    tests = [path for path in files if role_of(path) == "test" and is_parsed(path)]
+    return [f"No check reported the tests in {listed(tests)}. {_NO_REPORT}"] if tests else []
+
+
 def _unproven(outcome: Outcome) -> Iterator[str]:
-    for check in outcome.head.checks:
-        if not check.cases and (cause := why_no_results(check.recipe)):
-            yield f"`{one_line(check.result.command, 100)}` reported no single tests: {cause}."
     if still := outcome.tolerated.intersection(outcome.head.failing):
         yield f"{counted(len(still), 'test')} failed both before and after this change."
     if unloaded := sorted(test for test in still if "::" not in test):

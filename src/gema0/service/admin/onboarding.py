@@ -1,4 +1,4 @@
-"""`gema0 init`: a configuration and the notes templates. It never overwrites a file."""
+"""`gema0 init`: a first configuration. It never overwrites a file."""
 
 import json
 import os
@@ -12,9 +12,10 @@ from pathlib import Path
 from gema0.agents import presets
 from gema0.core.errors import InputError
 from gema0.notes.folder import Notes
+from gema0.notes.queue import Queue
 from gema0.proof.languages import detection
 from gema0.proof.languages.project import Detected
-from gema0.service import config, subfolders
+from gema0.service import config, rules, subfolders
 from gema0.service.installation import Installation
 from gema0.service.runs import launch
 from gema0.workspace import carry, platform, python_env
@@ -44,25 +45,29 @@ class Initialised:
 async def initialise(
     app: Installation, path: str | Path | None, *, agent: str | None = None, checks: Sequence[str] = ()
 ) -> Initialised:
-    repo = await open_any(Path(path or app.settings.git_root or Path.cwd()))
+    said, written = list[str](), list[Path]()
+    await rules.start_if_empty(app, path, said.append)
+    repo = await open_any(rules.folder_for(app, path))
     agents, (folder, found, preview) = (
         [agent.name for agent in presets.installed()],
         await _detected(app, repo),
     )
-    notes = Notes(launch.notes_folder(repo, app.settings.notes_dir))
-    written = [notes.path / name for name in notes.add_templates()]
+    # A server watches a repository that has this folder, and scripts drop tasks there.
+    (notes := Notes(launch.notes_folder(repo, app.settings.notes_dir))).reserve()
+    Queue(notes).folder("incoming").mkdir(parents=True, exist_ok=True)
     venvs = [repo.root / place / name for place in (folder, "") for name in carry.VENVS]
     # A venv that pip filled is lent to each tree. Its packages may be listed nowhere.
     if found and found.manager == platform.PYTHON and any(map(python_env.is_venv, venvs)):
         found = _for_venv(found, venvs)
     if not (file := repo.root / folder / config.REPO_CONFIG).exists():
         write_atomic(file, _config(agent or next(iter(agents), None), checks, found, preview))
-        written.insert(0, file)
+        written.append(file)
     remarks = (
+        *said,
         *(_remarks(found) if found else ()),
         *([f"Detected the preview: {preview}"] if preview else ()),
     )
-    return Initialised(written, found.checks[0] if found else None, agents, remarks)
+    return Initialised(written, next(iter(found.checks), None) if found else None, agents, remarks)
 
 
 def reconfigure(file: Path, wanted: Mapping[str, str | list[str]]) -> dict[str, object]:

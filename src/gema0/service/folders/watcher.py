@@ -69,6 +69,10 @@ class FolderWatcher:
         if self.watched.project_id is None:
             await Repository.open(self.watched.root)
         self._tasks.queue.ensure()
+        if (
+            self.watched.project_id is None
+        ):  # A server watches every project, whether or not anyone works by hand.
+            self.watched.notes.add_templates()
         lock = self.watched.notes_dir / STATE / "supervisor.lock"
         with ExitStack() as held:
             if not locks.try_lock(lock, held):

@@ -34,7 +34,7 @@ class MergeProof:
         is_proven = (run.spec.base, run.head) == (tip, merged) and set(self.required) <= set(policy.checks)
         required = () if is_proven else tuple(self.required)
         watched = self.only_watched if await self.private_git.changes(tip, merged) else ()
-        if not (required or watched):
+        if not (required or watched or (run.has_first_tests and not is_proven)):
             return None
         hidden = None if self.compares_checks_only or (is_proven and self.required) else policy.hidden
         claims = run.verdict.claims if run.verdict else []
@@ -42,6 +42,7 @@ class MergeProof:
             steadied=[claim.subject for claim in claims if claim.kind is ClaimKind.STEADY and claim.holds],
             approved=run.approved,
             may_stay_red=watched,
+            had_first_tests=run.has_first_tests,
             compares_checks_only=self.compares_checks_only,
         )
         policy = purpose.adjusted(policy.replace(checks=(*required, *watched), hidden=hidden))

@@ -56,6 +56,12 @@ async def _prepared(app: Installation, request: RunRequest, echo: Echo) -> tuple
     repo = await rules.open_repository(app, request.repo)
     notes = Notes(launch.notes_folder(repo, request.own_notes or request.notes_dir or app.settings.notes_dir))
     last = await app.db.read(runs.newest_in, str(notes.path))
+    if last is None and not (notes.path / REPORT).exists():
+        notes.add_templates()
+        raise InputError(
+            f"There is no new report yet. Describe the step in {notes.path / STEP}, "
+            f"do the work, fill in {REPORT} beside it, then hand off."
+        )
     in_review = last is not None and is_under_review(last)
     is_reviewing = in_review and last is not None and last.action in _REVIEWING
     has_report = not is_reviewing and notes.report(stale=last.stale_report if last else None) is not None

@@ -102,7 +102,7 @@ async def specify(
             base = await _with_uncommitted(private_git, head, not_work, echo)
         elif not in_place:
             left_out = await _left_out(repo, request, not_work, echo)
-        configuration = await rules.completed(configuration, private_git, base, echo)
+        configuration = await rules.completed(configuration, private_git, base, echo, may_be_new=True)
         unconfined = await app.why_unconfined()
         if base != head:
             await pin_start(app, repo, private_git.path, run_id, base)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from gema0.core.advice import TerminalAdvice
 from gema0.core.run import Run, RunSpec, RunState
 from gema0.loop.event_buffer import Observer
+from gema0.service import rules
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
 from gema0.service.runs import launch, racing
@@ -59,6 +60,8 @@ def enqueue(tx: Connection, run: RunState, notices: Sequence[str] = (), source: 
 async def _specify(
     app: Installation, request: RunRequest, echo: Echo, choose: Chooser | None = None
 ) -> list[RunSpec]:
+    launch.valid_goal(request.goal)  # Before a folder is made a repository for it.
+    await rules.start_if_empty(app, request.repo, echo)
     if request.race:
         return await racing.specify(app, request, echo, choose)
     return [await launch.specify(app, request, echo, choose)]

@@ -59,7 +59,7 @@ async def verify(
     async with scratch_git(app.home, repo, is_apart=True) as private_git:
         configuration = await rules.for_commit(app, private_git, rules_commit, base, flags)
         configuration = await rules.completed(
-            await rules.with_stored_agents(app, configuration), private_git, fork, echo
+            await rules.with_stored_agents(app, configuration), private_git, fork, echo, may_be_new=True
         )
         # Only the option pays for a model, never the configuration.
         policy, auditor = (

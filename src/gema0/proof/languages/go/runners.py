@@ -44,7 +44,9 @@ _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "sk
 def _prepare(launch: Launch) -> None:
     folders = (launch.tree, launch.tree / launch.env.get("GEMA0_WORKDIR", ""))
     is_go = any((folder / name).exists() for folder in folders for name in ("go.mod", "go.work"))
-    may_run_it = re.search(r"(?i)\bgo[)}]? +test\b", launch.recipe) or is_go
+    may_run_it = re.search(r"(?i)\bgo[)}]? +test\b|gotestsum", launch.recipe) or is_go
+    # Under `go run` and `go tool`, gotestsum finds the real `go` before the wrapper.
+    launch.env.setdefault("GOTESTSUM_JSONFILE", str(launch.results / "go-gotestsum"))
     if may_run_it and launch.add_wrapper("go", _WRAPPER) and launch.only and not launch.only.files:
         select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
 

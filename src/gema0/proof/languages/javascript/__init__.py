@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, with Jest, Vitest, Mocha and `node --test`."""
+"""JavaScript and TypeScript, with Jest, Vitest, Mocha, Playwright, Bun and `node --test`."""
 
 import json
 import re
@@ -74,6 +74,7 @@ class JavaScript(Language):
         | >\ nx\ run\ \S*:test\S*\ +\[(?:local\ cache|remote\ cache|existing\ outputs\ match).*"""
     no_results_causes = {
         r"(?s)^(?=.*\b(jest|vitest|react-scripts)\b).*--outputFile": "its own --outputFile replaces Gema0's report",
+        r"\bbun test\b": "Bun before 1.2, and one that is started by its path, write no report for Gema0",
         r"(?s)^(?=.*\b(jest|vitest|mocha|react-scripts|--test)\b).*NODE_OPTIONS=": (
             "it replaces NODE_OPTIONS, through which Gema0 asks for a report. Keep $NODE_OPTIONS in the new value"
         ),
@@ -120,6 +121,16 @@ class JavaScript(Language):
         from gema0.proof.languages.javascript import detection
 
         return await detection.detect(project)
+
+    async def detect_loose_tests(self, project: Project, also: Collection[str]) -> Detected | None:
+        from gema0.proof.languages.javascript import detection
+
+        return await detection.detect_loose_tests(project)
+
+    def scripts_behind(self, recipe: str, folder: Path) -> Iterable[str]:
+        from gema0.proof.languages.javascript import workspaces
+
+        return workspaces.test_scripts(recipe, folder)
 
     def prepare(self, launch: "Launch") -> None:
         launch.env |= _CACHES_OFF

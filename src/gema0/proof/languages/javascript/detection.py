@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from gema0.proof.languages.project import Detected, Project, table
@@ -19,12 +19,14 @@ _LINT_SCRIPT = re.compile(
     r"lint|(check[:-])?types|type[:-]?check|tsc|(format|fmt|prettier)[:-]check|check[:-]format"
 )
 _CHANGES_FILES = re.compile(r"--(fix|write|watch|apply)\b| -w\b")
+_WATCHES = re.compile(r"--watch\b")
 # A tool with no script of its own: its package, its configuration file and its command.
 _TOOLS = (
     ("eslint", r"eslint\.config\.[cm]?[jt]s|\.eslintrc(\.\w+)?", "eslint ."),
     ("@biomejs/biome", r"biome\.jsonc?", "biome check ."),
     ("typescript", r"tsconfig\.json", "tsc --noEmit"),
 )
+_EXEC = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bunx"}
 _MOST_MEMBERS, _MOST_TESTS = 100, 50
 _TEST_FILE = r"(.*[.-](test|spec)|(.*/)?(tests?|__tests?__)/.*)\.[cm]?[jt]sx?"
 _BUILT_PATH = re.compile(r"""["']((?:\.\.?/)+(?:dist|lib|build|out))["'/]""")
@@ -36,7 +38,8 @@ async def detect(project: Project) -> Detected | None:
     if not manifest:
         return None
     manager, install, top = await manager_of(project)
-    members = await _members(top)
+    members, declared = await _members(top), _dependencies(manifest)
+    tests: str | None
     if "no test specified" not in scripts.get("test", "no test specified"):
         tests = "bun run test" if manager == "bun" else f"{manager} test"
     elif name := next(filter(scripts.__contains__, ("test:unit", "test:ci", "test:run")), None):
@@ -44,25 +47,28 @@ async def detect(project: Project) -> Detected | None:
     elif top is project and any("test" in table(member, "scripts") for member in members.values()):
         tests = _in_each_member(manager, "test", top)
     else:
-        return None
-    declared, has_run = _dependencies(manifest), _reached(scripts, "test")
+        tests = await _unscripted_tests(project, manager, declared)
+    has_run = _reached(scripts, "test")
     linters = [
         f"{manager} run {name}"
         for name in filter(_LINT_SCRIPT.fullmatch, scripts)
         if scripts[name] not in has_run and not _CHANGES_FILES.search(_reached(scripts, name))
     ]
-    start = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bunx"}[manager]
     for package, configuration, command in _TOOLS:
         is_scripted = re.search(rf"\b{command.split()[0]}\b", " ".join(scripts.values()))
         if package in declared and project.matching(configuration) and not is_scripted and not members:
-            linters.append(f"{start} {command}")
+            linters.append(f"{_EXEC[manager]} {command}")
 
     def from_top(command: str) -> str:
         up = posixpath.relpath(top.folder or ".", project.folder or ".")
         return command if top is project else f"(cd {up} && {command})"
 
+    if not tests:
+        # With no tests, only the build shows that the code holds together.
+        if "build" in scripts and not _WATCHES.search(_reached(scripts, "build")):
+            linters.append(f"{manager} run build")
     # The build is part of the check, because one that `setup` made would be stale after any edit.
-    if "build" not in has_run and _members_need_building(top, members):
+    elif "build" not in has_run and _members_need_building(top, members):
         at_top = top is project and "build" in scripts
         build = f"{manager} run build" if at_top else from_top(_in_each_member(manager, "build", top))
         tests = f"{build} && {tests}"
@@ -76,6 +82,25 @@ async def detect(project: Project) -> Detected | None:
         declared=frozenset(declared),
         build=f"{manager} run build" if "build" in scripts else None,
     )
+
+
+async def detect_loose_tests(project: Project) -> Detected | None:
+    tests = await _unscripted_tests(project, "npm", ())
+    return Detected(tests) if tests else None
+
+
+async def _unscripted_tests(project: Project, manager: str, declared: Collection[str]) -> str | None:
+    """Returns the command for test files that no script runs, from the runner that they import."""
+    for file in project.matching(_TEST_FILE)[:_MOST_TESTS]:
+        imported = re.search(r"""["'](bun:test|node:test|vitest)["']""", await project.text(file))
+        match imported and imported[1]:
+            case "bun:test":
+                return "bun test"
+            case "node:test":
+                return "node --test"
+            case "vitest" if "vitest" in declared:
+                return f"{_EXEC[manager]} vitest run"
+    return None
 
 
 async def manager_of(project: Project) -> tuple[str, str, Project]:

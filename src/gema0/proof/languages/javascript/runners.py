@@ -1,15 +1,16 @@
-"""Jest, Vitest, Mocha and `node --test`, however they are started: a preloaded script asks each for a report."""
+"""The runners that Node starts, by whatever script: each is asked for a report through the environment."""
 
 import json
 import re
 from collections.abc import Iterator
 from functools import partial
 
+from gema0.proof.languages.javascript import bun, workspaces
 from gema0.proof.languages.javascript.node import HOOKS, add_node_hook, add_node_options
 from gema0.proof.results import Case, Outcome
 from gema0.proof.runners.launch import Launch, Reporter, documents, hooked_cases, joined, select
 
-_MOCHA_REPORT, _NODE_REPORT = "mocha.jsonl", "node.jsonl"
+_MOCHA_REPORT, _NODE_REPORT, _PLAYWRIGHT_REPORT = "mocha.jsonl", "node.jsonl", "playwright.jsonl"
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 _LIBRARY_FRAME = re.compile(r"\n\s+at .*(node_modules|node:|<anonymous>\)).*")
 
@@ -18,6 +19,7 @@ def _preload(launch: Launch) -> None:
     if "PROOF_RESULTS" not in launch.env:
         launch.env["PROOF_RESULTS"] = str(launch.results)
         add_node_hook(launch, "report.cjs")
+        workspaces.go_past_failures(launch)
         launch.env |= {"PROOF_TESTS_ONLY": "1"} if launch.tests_only else {}
         paths = sorted(launch.only.paths if launch.only else ())
         select(launch, "PROOF_NODE_FILES", [str((launch.tree / path).resolve()) for path in paths], "\n")
@@ -44,6 +46,13 @@ def _prepare_mocha(launch: Launch) -> None:
         add_node_hook(launch, "mocha.cjs")
 
 
+def _prepare_playwright(launch: Launch) -> None:
+    if not launch.junit:
+        # Unlike --reporter, this keeps the project's own reporters.
+        launch.env["PW_TEST_REPORTER"] = str(HOOKS / "playwright.cjs")
+        launch.env["PROOF_PLAYWRIGHT_REPORT"] = str(launch.results / _PLAYWRIGHT_REPORT)
+
+
 def _prepare_node(launch: Launch) -> None:
     """Adds a reporter beside the usual one, since Node's own JUnit report names no files."""
     if not re.search(r"\b(node|tsx)\b.* --test(?![\w-])", launch.recipe):
@@ -64,4 +73,6 @@ RUNNERS = [
     Reporter(_preload, partial(_read_reports, "vitest")),
     Reporter(_prepare_mocha, partial(hooked_cases, pattern=_MOCHA_REPORT)),
     Reporter(_prepare_node, partial(hooked_cases, pattern=_NODE_REPORT)),
+    Reporter(_prepare_playwright, partial(hooked_cases, pattern=_PLAYWRIGHT_REPORT)),
+    bun.RUNNER,
 ]

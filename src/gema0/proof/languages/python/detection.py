@@ -1,7 +1,7 @@
 """Finds a Python project's tests, linters and type checkers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from gema0.proof.languages.project import Detected, Project, table
@@ -32,7 +32,7 @@ def is_project(project: Project) -> bool:
 
 async def detect(project: Project, also: Collection[str] = ()) -> Detected | None:
     needs = await Dependencies.read(project)
-    if (tests := await _tests(project, needs.packages)) is None:
+    if (tests := await _tests(project, needs.packages)) is None and not is_project(project):
         return None
     recipes = await project.recipes()
     linters = await _linters(project, recipes)
@@ -45,11 +45,12 @@ async def detect(project: Project, also: Collection[str] = ()) -> Detected | Non
     prefix = "" if needs.manager == "pip" else f"{needs.manager} run "
     if needs.manager == "uv":
         prefix += "".join(f"--with {name} " for name in sorted(undeclared))
-    tools = [*(["pytest"] if tests == "pytest" else ["django"]), *linters, *needs.providing(also)]
+    tools = [*["pytest"] * (tests == "pytest"), "django", *linters, *needs.providing(also)]
     has_src = needs.is_installable and project.matching(r"src/.*\.py")
     needs_setup = needs.manager != "pip" or needs.packages or has_src or (linters.keys() & installed)
     return Detected(
         tests,
+        companions=tuple(_migrations_check(project, tests)),
         linters=tuple(line for tool, lines in linters.items() if tool in installed for line in lines),
         optional_linters=tuple(
             line for tool, lines in linters.items() if tool not in installed for line in lines
@@ -97,6 +98,19 @@ async def _django_tests(project: Project, packages: Collection[str]) -> str | No
     for script in project.matching(r"[\w-]+/manage\.py"):
         return f"{PYTHON} {script} test {script.partition('/')[0]}"
     return None
+
+
+def _migrations_check(project: Project, tests: str | None) -> Iterator[str]:
+    """Yields Django's check for a model that lacks its migration. Tests notice that only if they use the change."""
+    if not project.matching(r"(.*/)?migrations/__init__\.py"):
+        return
+    check = "makemigrations --check --dry-run"
+    if scripts := project.matching(r"manage\.py") or project.matching(
+        r"(?!examples?/|demo)[\w-]+/manage\.py"
+    ):
+        yield f"{PYTHON} {scripts[0]} {check}"
+    elif tests and " -m django test " in tests:
+        yield tests.replace(" test ", f" {check} ")
 
 
 async def _linters(project: Project, recipes: str) -> dict[str, list[str]]:

@@ -34,6 +34,7 @@ class Replay:
     replayed: SuiteRun
     tolerated: frozenset[str]
     flaky: frozenset[str]
+    first_tests: str | None = None  # A check that only the head has.
 
     @cached_property
     def excused(self) -> frozenset[str]:
@@ -200,7 +201,8 @@ class Replay:
             needs_new_tests = (only_added and delivered.cases and not before.cases) or (
                 not reconfigured and LOW_COVERAGE.search(check.result.output)
             )
-            if not (check.passed or needs_new_tests or any(case.outcome == "failed" for case in check.cases)):
+            is_excused = check.passed or needs_new_tests or check.result.command == self.first_tests
+            if not (is_excused or any(case.outcome == "failed" for case in check.cases)):
                 edits = [edit for edit in self.delta.test_side if edit.change.before] or self.delta.test_side
                 others = "".join(f", {edit.path}" for edit in edits[1:5])
                 message = (

@@ -69,7 +69,9 @@ async def run(proof: Proof) -> Replayed:
         else:
             replayed, more = await _whole_run(proof, outcome, tree, overlay)
             flaky |= more
-    replay = Replay(delta, outcome.base, outcome.head, replayed, outcome.tolerated, flaky)
+    replay = Replay(
+        delta, outcome.base, outcome.head, replayed, outcome.tolerated, flaky, proof.purpose.first_tests
+    )
     weakening = await Weakening.read(replay, head_sources)
     findings = await asyncio.to_thread(list, map(weakening.unless_emptied, replay.findings()))
     fixed = [test for test in fixes.turned_green(outcome.base, replayed) if test not in flaky]

@@ -20,7 +20,9 @@ _STARTERS = re.compile(r"\w+=.*|-.*|\$.*|npx|uv|poetry|run|exec|env|cross-env|py
 _NO_CHECK = re.compile(r"echo|printf|cd|rm|mkdir|cp|mv|touch|true|exit|export|set|rimraf|:|#.*")
 
 
-def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) -> Iterator[Finding]:
+def lost_programs(
+    delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str, first_tests: str | None
+) -> Iterator[Finding]:
     for edit in delta.test_side:
         folder, _, name = edit.path.rpartition("/")
         if folder != workdir or not (task_file := _TASK_FILES.get(name.lower())):
@@ -31,6 +33,8 @@ def lost_programs(delta: Delta, base: SuiteRun, head: SuiteRun, workdir: str) ->
             before, after = (
                 _programs(command, task_file.tasks(text), calls) for text in (edit.before, edit.after)
             )
+            if command == first_tests:  # The base had no such script, or only a placeholder.
+                continue
             # Another runner that reports the same tests has taken the old one's place.
             is_replaced = old.cases and new.cases and len(after) >= len(before)
             if (lost := sorted(before - after)) and not is_replaced:

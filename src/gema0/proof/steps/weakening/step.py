@@ -14,7 +14,11 @@ async def run(proof: Proof) -> StepResult:
     weakening, outcome = proof.result(Replayed).weakening, outcome_so_far(proof)
     fixed, steadied = proof.result(RedToGreen).red_before, proof.result(Claimed).flaky
     findings = await asyncio.to_thread(list, weakening.findings(fixed, steadied))
-    shared = [*scripts.lost_programs(proof.delta, outcome.base, outcome.head, proof.policy.workdir)]
+    shared = [
+        *scripts.lost_programs(
+            proof.delta, outcome.base, outcome.head, proof.policy.workdir, proof.purpose.first_tests
+        )
+    ]
     shared += await weakening.replaced_code()
     named = {
         finding.path for finding in (*proof.findings, *findings) if finding.blocking and finding.approvable
