@@ -86,7 +86,7 @@ SAMPLES = {
     "node": Sample(
         PROJECTS["range"],
         "test/range.test.js::counts down",
-        None,
+        "node --test",
         {"deepEqual(range(7, 4), [7, 6, 5])": "ok(range(7, 4))"},
     ),
     "go": Sample(PROJECTS["gcd"], "gcd_test.go::TestShared", "go test ./...", {"t.Errorf": "t.Logf"}),
@@ -120,7 +120,7 @@ async def test_a_fix_is_proven_and_a_weakened_test_is_not(tmp_path, judge_for, s
     base = repo.git("rev-parse", "HEAD")
     judge = await judge_for(repo, checks=[sample.project.check], sandbox=True, check_network=False)
     found = await detection.detect(await detection.project_at(judge.work.tree.private_git, base))
-    assert found.tests.endswith(sample.detected) if sample.detected else found is None
+    assert found.tests.endswith(sample.detected) if sample.detected else not (found and found.tests)
 
     [(path, fixed)] = sample.project.edited(sample.project.fix).items()
     text = fixed + (UNUSED[path.rpartition(".")[2]] if language.coverage else "")

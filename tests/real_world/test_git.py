@@ -7,10 +7,10 @@ import json
 import pytest
 
 from tests.support.checkout import MEDIAN_PROJECT, Checkout
-from tests.support.command_line import gema0
+from tests.support.command_line import gema0, gema0_json
 from tests.support.programs import require, require_sandbox
 from tests.support.runs import outcome, run
-from tests.support.scripts import FIX, QUICK_CHECK, shell, write
+from tests.support.scripts import FIX, QUICK_CHECK, script, shell, write
 
 ROT13 = "tr a-z n-za-m"
 SEES_PLAIN_TEXT = "assert Path('secrets/old').read_text() == 'plain'\n"
@@ -83,6 +83,8 @@ async def test_git_crypt(repo):
 
 def clone(tmp_path, *options):
     origin = Checkout.create(tmp_path / "origin", MEDIAN_PROJECT | {"assets/big.txt": "left out\n"})
+    for number in range(3):
+        origin.commit({f"history/{number}/file": str(number)})
     origin.git("config", "uploadpack.allowFilter", "true")
     origin.git("tag", "-am", "First", "v1.0")
     origin.git("clone", "-q", *options, origin.path.as_uri(), str(tmp_path / "clone"))
@@ -106,6 +108,61 @@ async def test_the_tree_is_as_sparse_as_the_users_and_the_commit_is_whole(tmp_pa
     gema0(repo.path, "accept", done.id)
     assert {"assets/big.txt", "docs/new.md"} <= set(repo.files("HEAD"))
     assert not (repo.path / "assets").exists() and repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("option", ["--filter=tree:0", "--filter=blob:none", "--depth=2"])
+async def test_a_clone_that_lacks_history_is_run_in_updated_merged_and_cleaned(tmp_path, option):
+    repo, origin = clone(tmp_path, option), Checkout(tmp_path / "origin")
+    done = await run(repo, FIX + shell("git status && git diff && git commit -qam Mend"))
+    for command in ("update", "accept"):
+        for number in range(3):
+            origin.commit({f"{command}/{number}": "", "assets/big.txt": f"{command} {number}"})
+        repo.git("pull", "-q")
+        gema0(repo.path, command, done.id)
+    gema0(repo.path, "clean")
+    gema0(repo.path, "verify", "--base", "HEAD~1", "--check", QUICK_CHECK)
+    assert not repo.git("branch", "--list", done.branch)
+
+
+async def test_a_shallow_fetch_that_cuts_the_history_is_named(tmp_path):
+    repo, origin = clone(tmp_path, "--depth=1"), Checkout(tmp_path / "origin")
+    done = await run(repo, FIX)
+    origin.commit({"new": ""})
+    repo.git("fetch", "-q", "--depth=1")
+    repo.git("reset", "--hard", "origin/main")
+    for command in ("update", "accept"):
+        assert "git fetch --unshallow" in gema0(repo.path, command, done.id, status=2).stderr
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+async def test_git_lfs_works_in_the_sandbox(repo, in_place):
+    require_sandbox()
+    require("git-lfs", "see .ci/run")
+    repo.git("lfs", "install", "--local", "--skip-repo")
+    repo.commit({".gitattributes": "*.bin filter=lfs\n", "old.bin": "old"})
+    own_git = "echo new > old.bin && git diff | grep +oid"
+    if not in_place:
+        own_git = f"rm old.bin && git checkout old.bin && grep old old.bin && {own_git} && git add -A"
+    checks = [f"{QUICK_CHECK} && touch old.bin && git diff --exit-code"]
+    done = await run(repo, FIX + shell(own_git), checks=checks, in_place=in_place)
+    assert outcome(done) == ("done", 1)
+    assert repo.git("cat-file", "--filters", f"{done.branch}:old.bin") == "new"
+
+
+def test_a_run_takes_the_users_branch_name_and_a_freshly_fetched_base(tmp_path):
+    repo, origin = clone(tmp_path), Checkout(tmp_path / "origin")
+    start = ("run", "fix it", "--agent-command", script(FIX), "--check", QUICK_CHECK)
+    for bad, problem in (("main/", "main is a branch"), ("a b/", "cannot begin"), ("{who}/", "{user}")):
+        assert problem in gema0(repo.path, *start, "--branch", bad, status=2).stderr
+    origin.commit({"first": ""})
+    repo.git("fetch", "-q")
+    newest = origin.commit({"second": ""})
+    assert "main is 1 commit behind origin/main" in gema0(repo.path, *start).stdout
+    repo.git("config", "user.name", "Ada L")
+    done = gema0_json(repo.path, *start, "--fetch", "--branch", "{user}/FIX-7-{run}")
+    assert (done["branch"], done["base"]) == (f"ada-l/FIX-7-{done['id']}", newest)
+    gema0(repo.path, "accept", done["branch"], "--squash")
+    assert repo.git("rev-parse", "HEAD^") == newest and not repo.git("status", "--porcelain")
 
 
 async def test_a_check_can_name_the_users_refs(tmp_path):

@@ -68,7 +68,7 @@ class Checkout:
     def commit(self, files, message="Change"):
         self.write(files)
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
+        self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD")
 
     def files(self, revision):

@@ -11,7 +11,7 @@ from gema0.core.run import Iteration
 
 BRANCH = "gema0-automation"
 # Raise it with any change to what crosses the branch, receipts included. Both sides must have the same number.
-PROTOCOL = 4
+PROTOCOL = 5
 # A `pending` task is planned, and not yet on the branch.
 TaskStatus = Annotated[
     Literal["planning", "pending", "queued", "running", "blocked", "done", "cancelled"], AnyCase

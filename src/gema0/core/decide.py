@@ -136,13 +136,13 @@ def _turn_ended(run: RunState, event: events.TurnEnded) -> RunState:
 
 
 def _saved(run: RunState, event: events.Saved) -> RunState:
+    message = (run.report and run.report.commit_message) or run.commit_message or event.commit_message
+    has_new_message = message != run.commit_message
     run = run.replace(
         head=event.head,
         tree=event.tree,
         stagnation=stagnation.with_tree(run.stagnation, event.tree),
-        commit_message=(run.report and run.report.commit_message)
-        or run.commit_message
-        or event.commit_message,
+        commit_message=message,
     )
     if isinstance(run.outcome, Failed) and run.report is None:
         return _block(
@@ -161,8 +161,10 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
     if event.is_unchanged and not run.messages and (question := reporting.question_with_no_change(run)):
         return _block(_logged(run, None, "nothing was changed"), question, then=Action.INSTRUCT)
     # Deleting a file that was left out of the commit changes the verdict, and not the tree.
-    was_withheld = run.verdict and any(finding.kind in WITHHELD for finding in run.verdict.blocking)
-    return _checked(run) if event.tree == run.judged_tree and not was_withheld else run
+    # So does another commit message.
+    kinds = {*WITHHELD, *[Kind.COMMIT_REFUSED] * has_new_message}
+    may_differ = run.verdict and any(finding.kind in kinds for finding in run.verdict.blocking)
+    return _checked(run) if event.tree == run.judged_tree and not may_differ else run
 
 
 def _checked(run: RunState) -> RunState:

@@ -78,7 +78,8 @@ class Kind(StrEnum):
     CHECK_SILENCED = ("check_silenced", Approval.BY_KEY,
         "a linter passes because a whole file is now ignored", "Mend what the linter reports.")
     NOTHING_RAN = ("nothing_ran", Approval.BY_KEY,
-        "no test passes, or none of a check's test files loads; `--tolerate-failing` does not cover that",
+        "no test passes, or none of a check's test files loads; `--tolerate-failing` does not cover that; "
+        "or a new project has no check yet",
         "Make its tests run, or add one that does.")
     DEPENDENCY_REMOVED = ("dependency_removed", Approval.BY_KEY,
         "the code still uses a package that [no manifest asks for](#changed-dependencies)",
@@ -97,6 +98,9 @@ class Kind(StrEnum):
     CONFLICT_UNRESOLVED = ("conflict_unresolved", Approval.BY_KEY,
         "an update's conflict that git cannot mark, as in a binary file, was left as it was",
         "Resolve that. If this version is the right one, say why under `## Disputes`.")
+    COMMIT_REFUSED = ("commit_refused", Approval.BY_KEY,
+        "one of the project's [commit hooks](#commit-gates) refuses the change or its message, or rewrites a file",
+        "Mend what it complains of, and leave the hook as it is. If it is wrong, say why under `## Disputes`.")
     CLAIM_FALSE = ("claim_false", Approval.BY_KEY,
         "[a claim](claims.md) does not hold",
         "Make it true, or withdraw it if it is your own.")

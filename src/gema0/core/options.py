@@ -83,6 +83,8 @@ class WorkOptions:
     architect: Annotated[str | None, Option(NAME, "An agent or model that plans the steps.", RUN | API)] = None
     auditor: Annotated[str | None, Option(NAME, "An agent or model that reviews; auto, the default; or rules for none.", EVERYWHERE & ~(RESUME | ITEM), "audit.md")] = None
     invariants: Annotated[Texts, Option(TEXT, "Sentences that every agent is given.", scope="add")] = ()
+    branch: Annotated[str, Option(TEXT, "A prefix for the names of branches, or a pattern with {run}, {user}, {date} or {issue}.", RUN, "runs.md#the-branch-and-its-base")] = "gema0/"
+    fetch: Annotated[bool, Option(SWITCH, "Fetch the base's upstream first, and start from there.", RUN, "runs.md#the-branch-and-its-base", is_for_admins=True)] = False
     squash: Annotated[bool, Option(SWITCH, "Land one commit for each run.", see="landing.md#accept")] = False
     trusted_reviewers: Annotated[Texts, Option(TEXT, "Bots and people outside the project whose comments a follow-up takes.", see="landing.md#follow-ups", scope="add")] = ()
 
@@ -96,6 +98,7 @@ class ProofOptions:
     carry: Annotated[Texts, Option(FILES, "Ignored paths to copy from your checkout into each tree.", scope="add")] = ()
     parallel_checks: Annotated[bool, Option(SWITCH, "Let this repository's checks run in several trees at once.")] = False
     select_tests: Annotated[bool, Option(SWITCH, "Let a step of the proof run only the tests that it needs.", see="proof.md#selecting-tests")] = True
+    commit_gates: Annotated[bool, Option(SWITCH, "Have the project's pre-commit and commit-msg hooks judge the change.", see="proof.md#commit-gates")] = True
     hidden: Annotated[str | None, Option(DIR, "Tests that the agent never sees.", RUN | VERIFY, "proof.md", "per_folder", is_for_admins=True)] = None
     junit: Annotated[str | None, Option(FILES, "Where an unknown test runner writes JUnit XML.", RUN | VERIFY, "proof.md#runners", "per_folder")] = None
     coverage: Annotated[str | None, Option(FILES, "LCOV or Cobertura files that the checks write.", see="proof.md", scope="per_folder")] = None

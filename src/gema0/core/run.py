@@ -83,6 +83,8 @@ class RunSpec(Frozen):
     left_out: tuple[str, ...] = ()
     # The branch that it began on, which updates come from and pull requests go to.
     base_branch: str | None = None
+    is_base_fetched: bool = False  # The base is that branch's upstream, which was ahead of it.
+    branch_pattern: str = "gema0/{run}"
     # The accepted run that this one follows up, and the issue whose text is the goal.
     follows: str | None = None
     issue: str | None = None
@@ -103,7 +105,7 @@ class RunSpec(Frozen):
 
     @property
     def branch(self) -> str:
-        return f"gema0/{self.id}"
+        return self.branch_pattern.replace("{run}", self.id)
 
     @property
     def repos(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from gema0.core.run import RunState
 from gema0.loop.trees import Trees
 from gema0.proof.steps.hygiene.withheld import withhold, without_secrets
-from gema0.workspace import leftovers
+from gema0.workspace import leftovers, merge_rules
 from gema0.workspace.fence import Fence
 from gema0.workspace.files import paths_inside
 from gema0.workspace.git import GitError
@@ -57,7 +57,8 @@ async def _join(trees: Trees, run: RunState, ours: str, tree: str, tip: str) -> 
         joined, commit = await private_git.tree_of(tip), tip
     else:
         # A conflict stays in the files, where the checks and then the agent will find it.
-        joined = (await private_git.merge(ours, tip, ("this-run", "added-commits"))).tree
+        sides = ("this-run", "added-commits")
+        joined = (await merge_rules.merge(private_git, ours, tip, sides, rules_of=run.spec.start)).tree
         commit = await private_git.commit(
             joined, [tip, ours], f"Merge the commits added to {run.spec.branch}\n"
         )

@@ -13,12 +13,14 @@ from gema0.proof.checks.checker import Checker
 from gema0.proof.preflight import linters
 from gema0.proof.steps.hygiene.withheld import withhold
 from gema0.proof.verdict import verdict_of_base
+from gema0.workspace import commit_hooks
 from gema0.workspace.private_git import Change, PrivateGitDir
 
 
 async def prepare(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     run = leased.run
     baseline = await _baseline(leased, checker)
+    await commit_hooks.freeze(trees.private_git)
     await branch.provide_work(trees, run)
     if (
         run.proof_base != run.spec.base and not run.iteration

@@ -11,7 +11,7 @@ from gema0.core.causes import CauseKind
 from gema0.core.findings import Finding
 from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
-from gema0.loop import advisers, instructions, racing
+from gema0.loop import advisers, commit_messages, instructions, racing
 from gema0.loop.audit.auditing import Auditing
 from gema0.loop.audit.subject import Subject
 from gema0.loop.audit.trees import AuditTrees
@@ -39,6 +39,7 @@ async def verify(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Ev
         claims=run.claims,
         remarks=[*run.withdrawn.values(), *(f"A claim was not read. {why}" for why in unread)],
         is_last_step=run.on_last_step,
+        commit_message=commit_messages.for_squash(run) if run.spec.squash else None,
     )
     return events.Checked(await prove(run.proof_base, run.head, run.spec.policy, purpose, checker))
 

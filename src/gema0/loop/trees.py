@@ -8,7 +8,7 @@ from typing import Self
 
 from gema0.core.run import RunSpec
 from gema0.loop.runtime import Runtime
-from gema0.workspace import leftovers
+from gema0.workspace import filters, leftovers
 from gema0.workspace.combined import open_any
 from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
 from gema0.workspace.repository import Repository
@@ -88,7 +88,7 @@ class Trees:
         """Follows a repository that has moved. Trees point into it, so those with no unsaved work are made anew."""
         self.break_locks()
         if await self.private_git.git("config", "lfs.storage", ok=(0, 1)):
-            await self.private_git.git("config", "lfs.storage", f"{self.repo.git_dir}/lfs")
+            await self.private_git.git("config", "lfs.storage", await filters.lfs_storage(self.repo))
         if self.work.is_ready and not self.work.in_place:
             self.work.tree.borrow_objects()
         await self.discard_if_saved(head)

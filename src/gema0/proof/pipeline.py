@@ -21,6 +21,7 @@ from gema0.proof.steps import (
     whole_change,
 )
 from gema0.proof.steps.claims import step as claims
+from gema0.proof.steps.gates import step as gates
 from gema0.proof.steps.guard import step as guard
 from gema0.proof.steps.hygiene import step as hygiene
 from gema0.proof.steps.protocol import Proof, StepResult
@@ -48,6 +49,10 @@ def _replay_holds(proof: Proof) -> bool:
     return _checks_pass(proof) and proof.result(replay.Replayed).holds
 
 
+def _is_gated(proof: Proof) -> bool:
+    return _checks_pass(proof) and proof.policy.commit_gates and proof.purpose.meets_commit_gates
+
+
 # fmt: off
 STEPS: tuple[tuple[Step, Condition], ...] = (
     (hygiene.screen,      _examining),     # No secret, huge file or link that leads out.
@@ -67,6 +72,7 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (follow_up.run,       _checks_pass),   # A follow-up or an update has lost nothing.
     (counterexamples.run, _checks_pass),   # The auditor's tests pass.
     (claims.run,          _replay_holds),  # Every other claim holds, on the base and on the head.
+    (gates.run,           _is_gated),      # The project's commit hooks accept the change.
     (prose.run,           _checks_pass),   # A change of prose alone is shown.
 )
 # fmt: on

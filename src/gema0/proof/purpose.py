@@ -25,6 +25,8 @@ class Purpose:
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.
     needs_a_change: ClassVar[bool] = True
+    # Git runs no pre-commit hook for a merge, and a hooked agent's own commits meet the real one.
+    meets_commit_gates: ClassVar[bool] = False
 
     def adjusted(self, policy: Policy) -> Policy:
         return policy
@@ -44,6 +46,8 @@ class Purpose:
 class Run(Purpose):
     """An iteration of a run. Every check must pass. The base was examined when the run began."""
 
+    meets_commit_gates = True
+
     # A failed verdict may rest on the tests that failed last time.
     may_fail_fast: bool = False
     # The user's last commit, and the commit of their uncommitted changes on top of it. Both are under the base.
@@ -56,6 +60,7 @@ class Run(Purpose):
     target_branch: str | None = None
     counterexamples: Counterexamples = field(default_factory=Counterexamples)
     is_last_step: bool = True
+    commit_message: str | None = None  # Of the one commit in which the work is to land.
 
     def takes(self, claim: Claim) -> bool:
         """A claim is about the whole change."""
@@ -66,7 +71,7 @@ class Run(Purpose):
 class Branch(Purpose):
     """`gema0 verify`. Every check must pass."""
 
-    screens_history = True
+    screens_history = meets_commit_gates = True
 
 
 @dataclass(frozen=True, kw_only=True)

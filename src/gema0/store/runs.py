@@ -14,6 +14,7 @@ from sqlalchemy import (
     delete,
     func,
     insert,
+    literal,
     select,
     update,
 )
@@ -142,9 +143,12 @@ def working_in(tx: Connection, project_id: str) -> str | None:
 
 def find(tx: Connection, name: str) -> RunState:
     """A run by its id, its branch, or an unambiguous start or end of its id."""
-    name = name.strip().lower().removeprefix("gema0/")
+    name = name.strip().lower().rpartition("/")[2]
     near = runs.c.id.startswith(name, autoescape=True) | runs.c.id.endswith(f"-{name}", autoescape=True)
     matches = list(tx.scalars(select(runs.c.id).where(near).order_by(runs.c.id).limit(5))) if name else []
+    if not matches:  # A branch's name may have more around the id.
+        holders = tx.scalars(select(runs.c.id).where(literal(name).contains(runs.c.id)))
+        matches = [each for each in holders if get(tx, each).spec.branch.lower().rpartition("/")[2] == name]
     if len(matches) > 1 and name not in matches:
         raise InputError(f'"{name}" fits several runs: {", ".join(matches)}. Give the whole id.')
     return get(tx, matches[0] if len(matches) == 1 else name)

@@ -35,11 +35,11 @@ async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -
     }
     frozen = {}
     if commands.pop("filter.lfs.process", None):
-        frozen = {"filter.lfs.process": "git-lfs filter-process", "lfs.storage": f"{repo.git_dir}/lfs"}
+        frozen = {"filter.lfs.process": "git-lfs filter-process", "lfs.storage": await lfs_storage(repo)}
     if not (commands := {key: line for key, line in commands.items() if not key.startswith("filter.lfs.")}):
         return frozen
     folder = git_dir / "filters"
-    scripts = {script for line in commands.values() for script in _scripts(line, repo.root)}
+    scripts = {script for line in commands.values() for script in named_scripts(line, repo.root)}
     inside = {s for s in scripts if s.is_relative_to(repo.root) and not s.is_relative_to(repo.git_dir)}
     remove(folder)
     tracked = {repo.root / path for path in await repo.git.fields("ls-files", "-z")} if inside else set()
@@ -58,6 +58,11 @@ async def freeze(repo: Repository, settings: Mapping[str, str], git_dir: Path) -
         frozen = {f"{driver}.clean": "cat", f"{driver}.smudge": "cat", f"{driver}.required": "true"} | frozen
         frozen[key] = (prologue if key.endswith(".process") else prologue.replace("%", "%%")) + line
     return frozen
+
+
+async def lfs_storage(repo: Repository) -> str:
+    """The folder in which the user's Git LFS keeps its files."""
+    return str(repo.git_dir / (await repo.git("config", "--get", "lfs.storage", ok=(0, 1)) or "lfs"))
 
 
 def frozen_scripts(git_dir: Path) -> list[str]:
@@ -98,7 +103,7 @@ def _from_root(pattern: str, folder: Path) -> str:
     return f'"/{prefix}/{bare.removeprefix("/") if "/" in bare else "**/" + bare}"'
 
 
-def _scripts(command: str, root: Path) -> Iterator[Path]:
+def named_scripts(command: str, root: Path) -> Iterator[Path]:
     """The text files that a command names, also as `python -m package.module` does."""
     words = re.findall(r"[^\s'\"=;|&<>()]+", command)
     with suppress(ValueError):

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -36,6 +36,8 @@ class Git:
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
     may_prompt: bool = False  # On the terminal, as for the passphrase of a signing key.
+    # Gets the error of a failed call, and returns True if it has fetched an object that the call lacked.
+    fetch_missing: Callable[[str], Awaitable[bool]] | None = None
 
     def with_env(self, **variables: str | Path) -> Self:
         return replace(self, env={**self.env, **{name: str(value) for name, value in variables.items()}})
@@ -73,10 +75,17 @@ class Git:
         return contents
 
     async def raw(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
+        while (done := await self._run(args, stdin)).returncode not in ok:
+            said = done.stderr.decode(errors="replace").strip()
+            if not (self.fetch_missing and await self.fetch_missing(said)):
+                raise GitError(f"git {args[0]} failed in {self.cwd}: {said}")
+        return done.stdout
+
+    async def _run(self, args: Iterable[str], stdin: bytes) -> "subprocess.CompletedProcess[bytes]":
         env = {name: value for name, value in os.environ.items() if name not in _LOCATION}
         try:
             # In its own thread and session, so that neither a cancellation nor Ctrl-C cuts a write short.
-            done = await asyncio.to_thread(
+            return await asyncio.to_thread(
                 subprocess.run,
                 ["git", *HARMLESS, *args],
                 input=stdin,
@@ -89,11 +98,6 @@ class Git:
             if self.cwd.is_dir():  # Windows does not say which file was missing.
                 raise InputError("git is not installed. Install it, then try again.") from None
             raise GitError(f"The folder {self.cwd} is gone. Put it back, then try again.") from None
-        if done.returncode not in ok:
-            raise GitError(
-                f"git {args[0]} failed in {self.cwd}: {done.stderr.decode(errors='replace').strip()}"
-            )
-        return bytes(done.stdout)
 
 
 def users_environment() -> dict[str, str]:

@@ -13,6 +13,8 @@ from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 
 _LOGIN_LINE = re.compile(r"(?im)^\s*(extraheader|helper|\w*(token|password|secret)\w*)\s*=.*\n?")
+# Git LFS stores each file that it reads, even for `git diff`. The sandbox has a /tmp of its own.
+_LFS_ASIDE = "\n[lfs]\n\tstorage = /tmp/git-lfs\n"
 _DEEPEST_ALTERNATE = 6  # As in git.
 
 
@@ -46,7 +48,7 @@ def configuration(git_dir: Path) -> Iterator[tuple[Path, bytes]]:
     for file in (file for pattern in patterns for file in git_dir.glob(pattern)):
         with suppress(OSError):
             text = os.fsdecode(file.read_bytes())
-            yield file, os.fsencode(without_url_logins(_LOGIN_LINE.sub("", text)))
+            yield file, os.fsencode(without_url_logins(_LOGIN_LINE.sub("", text)) + _LFS_ASIDE)
 
 
 def _object_folders(objects: Path, depth: int = 0) -> Iterator[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from gema0.workspace import merge_rules
 from gema0.workspace.git import Git
 from gema0.workspace.private_git import Merge, PrivateGitDir
 
@@ -43,10 +44,18 @@ async def changes_onto(
     base: str,
     head: str,
     labels: tuple[str, str] = ("target", "this-run"),
+    *,
+    rules_of: str | None = None,
+    into: str | None = None,
 ) -> Merge:
-    """Merges what `head` has changed since `base` into `ours`, even where that lacks `base`."""
+    """Merges what `head` has changed since `base` into `ours`, even where that lacks `base`.
+
+    `rules_of` and `into` are as for `merge_rules.merge`. Without the first, the merge is by lines.
+    """
     if not await private_git.repo.contains(ours, base):
         ours = await private_git.commit(await private_git.tree_of(ours), [base], "The target\n")
+    if rules_of:
+        return await merge_rules.merge(private_git, ours, head, labels, rules_of=rules_of, into=into)
     return await private_git.merge(ours, head, labels)
 
 
@@ -67,6 +76,7 @@ async def branch_with_changes(
     paths = [change.path for change in await private_git.changes(base, head)][:_PATHS_AT_ONCE]
     tried = set[str]()
     for name, tip in tips.items() if paths else ():
+        await private_git.fetch_history(tip, f"^{base}")
         touching = (await private_git.git("rev-list", "--reverse", tip, f"^{base}", "--", *paths)).split()
         for commit in [each for each in (*touching[-1:], *touching[:_MOST_COMMITS]) if each not in tried]:
             tried.add(commit)

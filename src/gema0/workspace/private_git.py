@@ -11,7 +11,7 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import quote
@@ -22,6 +22,7 @@ from gema0.workspace.files import write_atomic
 from gema0.workspace.git import Git, GitError, line_separated, nul_separated
 from gema0.workspace.git_config import as_config, is_true, path_pattern, read_settings
 from gema0.workspace.objects import ObjectStore
+from gema0.workspace.partial_clone import Promisor
 from gema0.workspace.platform import GIT_NULL
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 
@@ -32,8 +33,12 @@ _COPIED_SETTINGS = (
     r"core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|longpaths|whitespace)"
     r"|user\.(name|email)|extensions\.objectformat"
 )
+_MERGE_SETTINGS = (
+    r"(merge|diff)\.(renames|renamelimit)"
+    r"|merge\.(directoryrenames|renormalize|default|.+\.driver|.+\.recursive)"
+)
 _READ_SETTINGS = (
-    rf"^({_COPIED_SETTINGS}|core\.(excludesfile|attributesfile|sparsecheckout)|filter\..*"
+    rf"^({_COPIED_SETTINGS}|{_MERGE_SETTINGS}|core\.(excludesfile|attributesfile|sparsecheckout)|filter\..*"
     r"|extensions\.partialclone|remote\..*\.promisor)$"
 )
 _SPARSE = "info/sparse-checkout"
@@ -89,6 +94,11 @@ class PrivateGitDir:
         if not (path / "HEAD").exists():
             await private_git._create()
         private_git.objects.prepare()
+        # Each fetch may move the edge of a shallow clone's history.
+        if not (edge := _content(repo.git_dir / "shallow")):
+            (path / "shallow").unlink(missing_ok=True)
+        elif edge != _content(path / "shallow"):
+            write_atomic(path / "shallow", edge)
         return private_git
 
     @property
@@ -97,11 +107,23 @@ class PrivateGitDir:
 
     @property
     def git(self) -> Git:
-        return Git(self.path).with_env(
-            GIT_DIR=self.path,
-            GIT_CONFIG_GLOBAL=GIT_NULL,
-            GIT_CONFIG_NOSYSTEM="1",
-        )
+        promisor = self._promisor
+        return replace(self._plain_git, fetch_missing=promisor.fetch_named if promisor else None)
+
+    @property
+    def _plain_git(self) -> Git:
+        return Git(self.path).with_env(GIT_DIR=self.path, GIT_CONFIG_GLOBAL=GIT_NULL, GIT_CONFIG_NOSYSTEM="1")
+
+    @property
+    def _promisor(self) -> Promisor | None:
+        if not self.is_partial:
+            return None
+        return Promisor(self.repo, (self.path / "promisor").read_text(encoding="utf-8"), self._plain_git)
+
+    @property
+    def merge_settings(self) -> Path:
+        """A configuration file with the user's merge settings and drivers. Only `merge_rules` has git read it."""
+        return self.path / "merge-config"
 
     @property
     def filters(self) -> Path:
@@ -123,18 +145,14 @@ class PrivateGitDir:
             if not await self.git("ls-tree", "-r", "-d", revision, ok=(0, 1, 128)):
                 await self.repo.git("ls-tree", "-r", "-d", revision, ok=(0, 1, 128))
 
+    async def fetch_history(self, *revisions: str) -> None:
+        """Fetches the trees of the commits that `git log` lists for these arguments, in one call."""
+        if promisor := self._promisor:
+            await promisor.fetch((await self.git("log", "--format=%T", *revisions, "--")).split())
+
     async def fetch_blobs(self, entries: Iterable[Entry | None]) -> None:
-        """Has the user's git, which knows their credentials, fetch the files that a partial clone lacks."""
-        if not self.is_partial:
-            return
-        needed = {entry.object_id for entry in entries if entry and entry.mode != SUBMODULE}
-        if missing := needed - (await self.git.blob_sizes(needed)).keys():
-            options = "--no-tags --no-write-fetch-head --recurse-submodules=no --no-auto-maintenance"
-            await self.repo.git(
-                *("-c", "fetch.negotiationAlgorithm=noop", "fetch", *options.split(), "--filter=blob:none"),
-                *("--stdin", "--", (self.path / "promisor").read_text(encoding="utf-8")),
-                stdin=line_separated(missing),
-            )
+        if promisor := self._promisor:
+            await promisor.fetch(entry.object_id for entry in entries if entry and entry.mode != SUBMODULE)
 
     async def widen_sparse_checkout(self, tree: str, *, first: str) -> None:
         """Adds to the user's patterns what differs from the first checkout, since the work must be checked."""
@@ -258,16 +276,29 @@ class PrivateGitDir:
             await stage(git, entries, like=tree)
             return await self.write_tree(git)
 
-    async def merge(self, ours: str, theirs: str, labels: tuple[str, str] | None = None) -> Merge:
-        """Merges two commits. `labels` name the sides in conflict markers, and must be valid names of refs."""
+    async def merge(
+        self,
+        ours: str,
+        theirs: str,
+        labels: tuple[str, str] | None = None,
+        *,
+        git: Git | None = None,
+        options: Iterable[str] = (),
+    ) -> Merge:
+        """Merges two commits by their lines, which tells whether one holds the changes of the other.
+
+        A merge that is kept goes through `merge_rules`, which passes its `git` and `options`.
+        `labels` name the sides in conflict markers, and must be valid names of refs.
+        """
+        await self.repo.refuse_cut_history(ours, theirs)
         if self.is_partial and (fork := await self.git("merge-base", ours, theirs, ok=(0, 1))):
             for side in (ours, theirs):
                 await self.changes(fork, side)
         # Git labels a side as it was spelt, and reads the form of `git describe` with no such ref.
         if labels:
             ours, theirs = f"{labels[0]}-0-g{ours}", f"{labels[1]}-0-g{theirs}"
-        query = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
-        fields = await self.git.fields(*query, ok=(0, 1, 129))
+        query = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *options, ours, theirs)
+        fields = await (git or self.git).fields(*query, ok=(0, 1, 129))
         if not fields:
             raise InputError("Merging needs git 2.38 or later. Upgrade git, or use `git merge` yourself.")
         return Merge(fields[0], [path for path in fields[1:] if path])
@@ -329,8 +360,8 @@ class PrivateGitDir:
             write_atomic(self.path / "attributes", global_attributes)
             fixed["core.attributesfile"] = str(self.path / "attributes")
         write_atomic(self.path / "config", as_config(defaults | copied | fixed))
-        if (shallow := self.repo.git_dir / "shallow").exists():
-            write_atomic(self.path / "shallow", shallow.read_bytes())
+        if merging := {key: value for key, value in settings.items() if re.fullmatch(_MERGE_SETTINGS, key)}:
+            write_atomic(self.merge_settings, as_config(merging))
         write_atomic(self.path / "HEAD", "ref: refs/heads/none\n")
 
 

@@ -87,6 +87,30 @@ class Repository:
     async def contains(self, commit: str, ancestor: str) -> bool:
         return await self.merge_base(commit, ancestor) == ancestor
 
+    async def refuse_cut_history(self, first: str, second: str) -> None:
+        """Raises if this clone is too shallow to show where two commits part."""
+        if (self.git_dir / "shallow").exists() and not await self.merge_base(first, second):
+            raise InputError(
+                f"{self.root} is a shallow clone, and lacks the history that joins {first[:10]} and {second[:10]}.",
+                advice="Run `git fetch --unshallow`, then try again.",
+            )
+
+    async def upstream_of(self, branch: str) -> str | None:
+        """Returns the full name of the remote's branch that a local one follows."""
+        found = await self.git("for-each-ref", "--format=%(refname) %(upstream)", f"refs/heads/{branch}")
+        upstream = dict(row.split(" ") for row in found.splitlines()).get(f"refs/heads/{branch}", "")
+        return upstream if upstream.startswith("refs/remotes/") else None
+
+    async def branches_of_runs(self) -> set[str]:
+        """Returns the full names of the branches that hold a run's work, whatever pattern has named them."""
+        shown = "--format=%(refname) %(trailers:key=Gema0-Run,valueonly,separator=%x20)"
+        rows = map(str.split, (await self.git("for-each-ref", shown, "refs/heads")).splitlines())
+        return {
+            ref
+            for ref, *runs in rows
+            if ref.startswith("refs/heads/gema0/") or any(run in ref for run in runs)
+        }
+
     async def git_paths(self, *names: str) -> list[Path]:
         found = await self.git("rev-parse", *(word for name in names for word in ("--git-path", name)))
         return [self.root / path for path in found.split("\n")]

@@ -167,8 +167,9 @@ class Tree:
         shutil.copytree(self.private_git.path / "info", dot_git / "info")
         if (self.private_git.path / "shallow").exists():
             shutil.copy(self.private_git.path / "shallow", dot_git)
-        settings = (self.private_git.path / "config").read_bytes() + as_config(await _remotes(repo, branch))
-        write_atomic(dot_git / "config", settings)
+        # Git LFS then keeps new files in this .git, and finds the user's through the alternates.
+        own = await _remotes(repo, branch) | {"lfs.storage": "lfs"}
+        write_atomic(dot_git / "config", (self.private_git.path / "config").read_bytes() + as_config(own))
         with (dot_git / "info" / "exclude").open("ab") as exclude:
             exclude.writelines(os.fsencode(f"{path_pattern(path)}\n") for path in self.kept)
         self.borrow_objects()
@@ -177,8 +178,10 @@ class Tree:
             await repo.git("for-each-ref", "--format=%(objectname) %(refname) %(symref)", *shared)
         ).splitlines()
         refs = {name: (target, symbolic) for target, name, symbolic in (row.split(" ") for row in rows)}
-        runs = (f"refs/heads/{branch}/", "refs/heads/gema0/")
-        refs = {name: ref for name, ref in refs.items() if not f"{name}/".startswith(runs)}
+        runs, own_branch = await repo.branches_of_runs(), f"refs/heads/{branch}/"
+        refs = {
+            name: ref for name, ref in refs.items() if not (name in runs or f"{name}/".startswith(own_branch))
+        }
         write_atomic(self.record("attached"), json.dumps({"branch": branch, "commit": commit, "refs": refs}))
         await self._move_head(commit)
 
@@ -216,6 +219,10 @@ class Tree:
                 write_atomic(dot_git / name, os.fsencode(f"ref: {symbolic}\n"))
         write_atomic(dot_git / "refs" / "heads" / attached["branch"], f"{revision}\n")
         write_atomic(dot_git / "HEAD", f"ref: refs/heads/{attached['branch']}\n")
+
+    def stage_on(self, parent: str) -> None:
+        """Makes the folder's own git show what was just checked out as staged on this commit, as a hook expects."""
+        write_atomic(self.path / ".git" / "refs" / "heads" / self.given_refs[1], f"{parent}\n")
 
     def borrow_objects(self) -> None:
         """Points the folder's .git at the repository's objects, wherever they are now."""

@@ -69,7 +69,7 @@ class Delta:
             private_git, [entry for c in changes for entry in (c.before, c.after) if entry]
         )
         tested = {file_of(test) for test in results if not language_of(file_of(test)).may_be_inline(test)}
-        started = {path for recipe in recipes for path in _STARTED.findall(recipe)}
+        started = {path for recipe in recipes for path in started_scripts(recipe)}
         edits: list[Edit] = []
         for change in changes:
             before, after = (
@@ -133,6 +133,10 @@ class Delta:
         return await self.private_git.edited(
             self.base, {edit.path: edit.on_base or edit.change.after for edit in self.test_side}
         )
+
+
+def started_scripts(commands: str) -> list[str]:
+    return _STARTED.findall(commands)
 
 
 def digest(edits: Iterable[Edit]) -> str:

@@ -277,6 +277,11 @@ class Suite:
         scratch = [
             folder / cache for folder, caches in packages.items() if folder.is_dir() for cache in caches
         ]
+        # Git LFS stores each file that it reads, even for `git diff`.
+        if (dot_git := self.work.path / ".git").is_dir() and not any(
+            map(Path.is_symlink, (dot_git, dot_git / "lfs"))
+        ):
+            scratch.append(dot_git / "lfs")
         for folder in scratch:
             folder.mkdir(exist_ok=True)
         installed = [self.work.path / ".git", *packages]

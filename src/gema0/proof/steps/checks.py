@@ -33,7 +33,8 @@ _NO_REPORT = (
 )
 _STOPS_EARLY = re.compile(
     r"(?m)(test|jest|mocha)\b.*&&|\b(make|just)\b|set -\w*e|\s-x\b|maxfail|bail|fail-?fast"
-    r"|\b(nx|lerna|foreach)\b|\bpnpm\b.* (-r|--recursive)\b"  # These may leave out a package whose dependency has failed.
+    # These may leave out a package whose dependency has failed.
+    r"|\b(nx|lerna|foreach)\b|\bpnpm\b.* (-r|--recursive)\b"
 )
 
 

@@ -145,6 +145,7 @@ async def works_of(app: Installation, run: RunState, repo: Repository, options: 
             spec.base_branch,
             spec.in_place,
             run.id if was_accepted else None,
+            spec.is_base_fetched,
         )
 
     if not isinstance(repo, Combined):

@@ -16,7 +16,7 @@ from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.installation import Installation
 from gema0.service.landing.users_commits import Committer, signs_commits
 from gema0.service.rules import Echo
-from gema0.workspace import checkout, history, landing_journal, locks
+from gema0.workspace import checkout, history, landing_journal, locks, merge_rules
 from gema0.workspace.cancelling import to_the_end
 from gema0.workspace.checkout import Move
 from gema0.workspace.git import GitError
@@ -102,6 +102,7 @@ class Work:
     start_branch: str | None = None
     is_in_place: bool = False
     accepted_run: str | None = None  # If the work was accepted before, a run that its squash names.
+    is_start_fetched: bool = False  # `start` was taken from the upstream of `start_branch`.
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,8 @@ class Candidate:
     ours: str
     merged: str  # A commit with the tree that would land; `ours` if it is there already.
     warnings: list[str] = field(default_factory=list)
+    # The commit of its upstream that the target catches up with first, since the work began there.
+    pulled: str | None = None
 
     async def is_proven(self) -> bool:
         """True if the tree is the very one that the work's own proof was about."""
@@ -183,17 +186,35 @@ async def _candidate_for(app: Installation, stack: AsyncExitStack, work: Work, i
         if into or current
         else ["HEAD is detached, so the work is on none of your branches. Keep it with `git switch -c NAME`."]
     )
-    if not await repo.contains(
-        ours, work.start
-    ):  # A merge would bring commits that no diff of the work shows.
-        work = replace(work, squash=True)
+    pulled = None
+    if not await repo.contains(ours, work.start):
+        await repo.refuse_cut_history(ours, work.start)
+        pulled = await _fetched_start(work, name, ours, warnings.append)
+        if not pulled:  # A merge would bring commits that no diff of the work shows.
+            work = replace(work, squash=True)
     if await _has_landed(private_git, ours, work):
         merged, again = ours, await history.changes_onto(private_git, ours, work.start, work.head)
         if again.tree != await private_git.tree_of(ours):
             warnings.append(f"It landed earlier, and {name} has changed or reverted a part of it since.")
     else:
-        merged = await _merged(private_git, work, ours, name, warnings.append, is_named=bool(into))
-    return Candidate(work, private_git, name, ref, ours, merged, warnings)
+        merged = await _merged(private_git, work, pulled or ours, name, warnings.append, is_named=bool(into))
+    return Candidate(work, private_git, name, ref, ours, merged, warnings, pulled)
+
+
+async def _fetched_start(work: Work, into: str, ours: str, warn: Echo) -> str | None:
+    """Returns the work's start if it was fetched for this very branch, which lacks it only for want of a pull."""
+    repo = work.repo
+    upstream = await repo.upstream_of(into) if work.is_start_fetched and into == work.start_branch else None
+    if not (upstream and await repo.find(upstream) and await repo.contains(upstream, work.start)):
+        return None
+    name = upstream.removeprefix("refs/remotes/")
+    if not await repo.contains(work.start, ours):
+        raise ConflictError(
+            f"The work began on {name}, and {into} has parted from that. Nothing was changed.",
+            advice="Run `git pull`, then accept again.",
+        )
+    warn(f"{into} also catches up with {name}, as far as the work began there.")
+    return work.start
 
 
 def _refuse_rebasing(repo: Repository, ref: str) -> None:
@@ -230,7 +251,9 @@ async def squashed(committer: Committer, work: Work, onto: str, merged: str) -> 
         messages.append(step.message)
         tree = await private_git.tree_of(merged)
         if step is not work.steps[-1]:
-            merge = await history.changes_onto(private_git, onto, work.start, step.commit)
+            merge = await history.changes_onto(
+                private_git, onto, work.start, step.commit, rules_of=onto, into=committer.branch
+            )
             if merge.conflicts:
                 continue
             tree = merge.tree
@@ -276,9 +299,18 @@ async def _merged(
             "They would be left out, so name the target.",
             advice=f"Use `{work.command.format('accept')} --into BRANCH`.",
         )
-    if await repo.contains(work.head, ours) and not work.squash:
-        return work.head
-    merge = own if work.squash else await private_git.merge(ours, work.head)
+    if work.squash:
+        merge = await history.changes_onto(private_git, ours, work.start, work.head, rules_of=ours, into=into)
+    else:
+        rule, is_ahead = await merge_rules.fast_forwarding(repo, into), await repo.contains(work.head, ours)
+        if is_ahead and rule != "--no-ff":
+            return work.head
+        if rule == "--ff-only":
+            raise _MergeConflictError(
+                f"{into} has moved, and your merge.ff allows no merge commit. Nothing was changed.",
+                advice=f"Add --squash, or run `{update}` first.",
+            )
+        merge = await merge_rules.merge(private_git, ours, work.head, rules_of=ours, into=into)
     if merge.conflicts and (tree := await _over_own_drafts(private_git, work, ours, merge)):
         warn(
             f"{into} keeps its own {listed(merge.conflicts)}. The run had only your earlier, uncommitted version."
@@ -307,6 +339,7 @@ async def _commit_for(app: Installation, candidate: Candidate, options: AcceptOp
     work, private_git, ours = candidate.work, candidate.private_git, candidate.ours
     if candidate.merged == ours:
         return ours
+    ours = candidate.pulled or ours
     if work.squash:
         branch = "gema0-commit" if candidate.into == "HEAD" else candidate.into
         committer = Committer(

@@ -15,7 +15,7 @@ from gema0.service.projects import transfers
 from gema0.service.runs import in_plans, remote_work, resuming
 from gema0.service.scheduler.driver import missing_repository
 from gema0.store import runs
-from gema0.workspace import history
+from gema0.workspace import history, merge_rules
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
@@ -45,7 +45,7 @@ async def request_for(app: Installation, into: str | None, by: str, run: RunStat
             return Resumed(by=by, update=Update(name, spec.base, run.proof_base))
         if left_out := between or await history.commits_lacking(private_git, target, start):
             await _clear_for_move(app, run, name, left_out)
-        proof_base, join = target, partial(_move if left_out else _merge, private_git, name)
+        proof_base, join = target, partial(_move if left_out else _merge, private_git, name, target)
         if run.proof_base != spec.base:  # The architect's tests stay the base's.
             proof_base, conflicts = await join(start, run.proof_base, target)
             proof_base, start = (target, start) if conflicts else (proof_base, run.proof_base)
@@ -98,18 +98,18 @@ async def _refuse_unfit(app: Installation, run: RunState) -> None:
 
 
 async def _merge(
-    private_git: PrivateGitDir, name: str, _start: str, ours: str, theirs: str
+    private_git: PrivateGitDir, name: str, target: str, _start: str, ours: str, theirs: str
 ) -> tuple[str, list[str]]:
     if await private_git.repo.contains(ours, theirs):
         return ours, []
-    merge = await private_git.merge(ours, theirs, ("this-run", "target"))
+    merge = await merge_rules.merge(private_git, ours, theirs, ("this-run", "target"), rules_of=target)
     return await private_git.commit(merge.tree, [ours, theirs], f"Merge {name}\n"), merge.conflicts
 
 
 async def _move(
-    private_git: PrivateGitDir, name: str, start: str, ours: str, onto: str
+    private_git: PrivateGitDir, name: str, target: str, start: str, ours: str, onto: str
 ) -> tuple[str, list[str]]:
     if not await private_git.repo.contains(ours, start):  # An earlier try has moved it.
-        return await _merge(private_git, name, start, ours, onto)
-    merge = await history.changes_onto(private_git, onto, start, ours)
+        return await _merge(private_git, name, target, start, ours, onto)
+    merge = await history.changes_onto(private_git, onto, start, ours, rules_of=target)
     return await private_git.commit(merge.tree, [onto], f"Move the work onto {name}\n"), merge.conflicts

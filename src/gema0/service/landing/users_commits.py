@@ -4,14 +4,13 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from gema0.core.errors import ConflictError
 from gema0.core.policy import Policy
 from gema0.core.text import clip, printable
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.workspace import platform
+from gema0.workspace import commit_hooks, platform
 from gema0.workspace.files import write_atomic
 from gema0.workspace.git import GitError, users_environment
 from gema0.workspace.private_git import PrivateGitDir
@@ -57,7 +56,7 @@ class Committer:
     async def _through_hook(self, message: str) -> str:
         """Passes a message through the commit-msg hook, in a fresh checkout of the target."""
         repo, scratch = self.private_git.repo, self.private_git.path.parent
-        hook = await _hooks_folder(repo) / _HOOK
+        hook = await commit_hooks.folder_of(repo) / _HOOK
         real = hook.resolve()
         is_in_tree = real.is_relative_to(repo.root.resolve()) and not real.is_relative_to(
             repo.git_dir.resolve()
@@ -106,14 +105,6 @@ class Committer:
                 advice="Give another with --message, or skip the hook with --no-verify.",
             )
         return file.read_text(encoding="utf-8", errors="replace")
-
-
-async def _hooks_folder(repo: Repository) -> Path:
-    query = ("config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
-    rows = await repo.git.fields(*query, ok=(0, 1))
-    # Gema0's own calls switch hooks off, in the scope of the command.
-    configured = [value for scope, value in zip(rows[::2], rows[1::2], strict=True) if scope != "command"]
-    return repo.root / configured[-1] if configured else repo.git_dir / "hooks"
 
 
 def _add(source: str, target: str) -> None:

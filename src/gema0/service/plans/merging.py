@@ -11,7 +11,7 @@ from gema0.proof.report.brief import obstacles
 from gema0.proof.steps.hygiene.withheld import without_secrets
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.plans.conflicts import with_own_lines_only
-from gema0.workspace import history
+from gema0.workspace import history, merge_rules
 from gema0.workspace.environment import live_masker
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
@@ -29,13 +29,13 @@ class Merged:
     broken_checks: list[str] = field(default_factory=list)
 
 
-async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Merged:
+async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str, *, rules_of: str) -> Merged:
     private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
     if head == run.head:  # A person may have added a fix. It is proven here like the rest.
         head = await repo.find(f"refs/heads/{run.spec.branch}") or head
     if await repo.contains(tip, head):
         return Merged(tip)
-    commit, conflicts = await _joined(proof, tip, attempt, head)
+    commit, conflicts = await _joined(proof, tip, attempt, head, rules_of)
 
     async def markers(revision: str, path: str) -> int:
         return len(_MARKER.findall(await private_git.read(revision, path) or b""))
@@ -56,17 +56,19 @@ async def merge(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> Mer
     return Merged(await history.as_shown(private_git, commit, [tip], mask=without_secrets, drop_empty=True))
 
 
-async def _joined(proof: MergeProof, tip: str, attempt: Attempt, head: str) -> tuple[str, list[str]]:
+async def _joined(
+    proof: MergeProof, tip: str, attempt: Attempt, head: str, rules_of: str
+) -> tuple[str, list[str]]:
     private_git, run, repo = proof.private_git, proof.run, proof.private_git.repo
     landed = await repo.find(taken) if (taken := attempt.landed_head or attempt.accepted_head) else None
     start = landed if landed and await repo.contains(head, landed) else run.spec.start
     if run.spec.member_repos or await repo.contains(tip, start):
         if await repo.contains(head, tip):
             return head, []
-        result = await private_git.merge(tip, head, _SIDES)
+        result = await merge_rules.merge(private_git, tip, head, _SIDES, rules_of=rules_of)
         return await private_git.commit(result.tree, [tip, head], message(run)), result.conflicts
     # The branch lacks what the run began on, as after a rewind or a squash, and a merge would bring that along.
-    result = await history.changes_onto(private_git, tip, start, head, _SIDES)
+    result = await history.changes_onto(private_git, tip, start, head, _SIDES, rules_of=rules_of)
     tree = await with_own_lines_only(private_git, result, tip, start)
     return await private_git.commit(tree, [tip], for_squash(run)), result.conflicts
 

@@ -48,7 +48,7 @@ from gema0.service.rules import Echo, gained_checks, hidden_folder
 from gema0.service.runs import diffs, launch, remote_work, submit
 from gema0.service.scheduler import placement
 from gema0.store import plans, runs
-from gema0.workspace import history
+from gema0.workspace import history, merge_rules
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.scratch import scratch_git
 
@@ -355,7 +355,7 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
                 f"The plan began with {counted(count, 'commit')} that {name} lacks, and an update would bring "
                 f"them along. Merge them into {name} first."
             )
-        merge = await private_git.merge(work.head, target, ("plan", "target"))
+        merge = await merge_rules.merge(private_git, work.head, target, ("plan", "target"), rules_of=target)
         start = await private_git.commit(merge.tree, [work.head, target], f"Merge {name}\n")
         problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(integration)
         if not merge.conflicts:

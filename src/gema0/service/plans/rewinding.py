@@ -68,15 +68,17 @@ async def _without(private_git: PrivateGitDir, target: Target, lost: list[Landin
         if each not in landed
     ]
     for commit in dict.fromkeys(own):
-        start = await _picked(private_git, commit, start)
+        start = await _picked(private_git, commit, start, target.integration.base)
     return start
 
 
-async def _picked(private_git: PrivateGitDir, commit: str, onto: str) -> str:
+async def _picked(private_git: PrivateGitDir, commit: str, onto: str, base: str) -> str:
     repo = private_git.repo
     if await repo.contains(onto, commit):
         return onto
-    merge = await history.changes_onto(private_git, onto, await repo.commit(f"{commit}^"), commit)
+    merge = await history.changes_onto(
+        private_git, onto, await repo.commit(f"{commit}^"), commit, rules_of=base
+    )
     if merge.conflicts:
         raise ConflictError(
             f"Your commit {commit[:10]} on it builds on that work, in {listed(merge.conflicts)}. "

@@ -189,7 +189,9 @@ async def _landed_in(
     """
     if (tip := await repo.find(f"refs/heads/{branch}")) is None:
         return None
-    tips = await _tips_of(repo, [name for name in targets if name and not name.startswith("gema0/")])
+    of_runs = await repo.branches_of_runs()
+    names = [name for name in targets if name and not name.startswith("gema0/")]
+    tips = await _tips_of(repo, [name for name in names if f"refs/heads/{name}" not in of_runs])
     for name, commit in tips.items():
         if await repo.contains(commit, tip):
             return name, tip

@@ -127,7 +127,16 @@ async def _linked_run(
         base=into if has_branch else None,
     )
     spec = await launch.specify(app, await multi_repo.across(app, linked_request, others, echo), echo)
-    kept = ("executor", "auditor", "auditor_is_automatic", "fallback", "limits", "invariants", "squash")
+    kept = (
+        "executor",
+        "auditor",
+        "auditor_is_automatic",
+        "fallback",
+        "limits",
+        "invariants",
+        "squash",
+        "branch_pattern",
+    )
     earlier = f"This follows up on work that has been merged. Its goal was:\n\n{clip(old.goal, 4000)}"
     spec = spec.replace(
         **{field: getattr(old, field) for field in kept},

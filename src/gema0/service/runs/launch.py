@@ -22,7 +22,7 @@ from gema0.service import config, managed, rules
 from gema0.service.config import Config, Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.service.runs import roles
+from gema0.service.runs import branch_names, roles, upstream
 from gema0.service.runs.roles import Chooser
 from gema0.store import work_log
 from gema0.store.projects import around, projects
@@ -93,7 +93,10 @@ async def specify(
         raise InputError(
             "A base cannot be named for work that starts from your checkout. Check it out instead."
         )
-    head = base = await repo.commit(request.base or "HEAD")
+    branch_pattern = await branch_names.pattern_for(repo, configuration.branch, run_id, request.issue)
+    revision, may_move = request.base or "HEAD", not (request.include_dirty or in_place)
+    fetched = await upstream.newer_start(repo, revision, echo, fetch=configuration.fetch, may_move=may_move)
+    head = base = fetched or await repo.commit(revision)
     async with scratch_git(app.home, repo) as private_git:
         hidden = rules.hidden_folder(configuration, repo.root)
         not_work = paths_inside(repo.root, str(notes), hidden, str(app.home.path))
@@ -119,6 +122,8 @@ async def specify(
         architect=architect,
         fallback=fallback,
         base_branch=await _branch_of(repo, request.base),
+        is_base_fetched=bool(fetched),
+        branch_pattern=branch_pattern,
         issue=request.issue,
         squash=configuration.squash,
         policy=configuration.policy(),

@@ -90,7 +90,8 @@ async def _refuse_to_publish(app: Installation, spec: RunSpec, url: str, last_ke
             "It starts from uncommitted changes, which a worker could get only through origin. Push them first."
         )
     repo = await Repository.open(Path(spec.repo))
-    branches = (await repo.git("rev-parse", "--exclude=gema0/*", "--branches", "HEAD")).split()
+    of_runs = (f"--exclude={ref.removeprefix('refs/heads/')}" for ref in await repo.branches_of_runs())
+    branches = (await repo.git("rev-parse", *of_runs, "--branches", "HEAD")).split()
     under = (await repo.git("merge-base", "--all", spec.base, *branches, ok=(0, 1))).split()
 
     async def count(published: list[str]) -> int:

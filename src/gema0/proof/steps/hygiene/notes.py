@@ -6,6 +6,7 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
 from gema0.proof.change.delta import Delta
+from gema0.workspace.git import GitError
 
 # What agents' programs obey or run when they start in a folder.
 AGENT_FILES = (
@@ -71,6 +72,10 @@ async def undone_commits(delta: Delta) -> list[Finding]:
         "--no-renames",
         "-z",
     )
+    try:
+        await delta.private_git.fetch_history(f"-{_RECENT_COMMITS + 1}", "--first-parent", delta.base)
+    except GitError:  # A note is not worth stopping a run in a partial clone that is offline.
+        return []
     log = await delta.private_git.git(*query, "--min-parents=1", "--format=%x01%h %s", delta.base, "--")
     now = {edit.path: edit.change.after.object_id if edit.change.after else "" for edit in delta.edits}
     findings = []
