@@ -7,7 +7,7 @@ import pytest
 from tests.support.checkout import Checkout
 from tests.support.command_line import gema0, gema0_json
 from tests.support.programs import require
-from tests.support.scripts import expect, script, write
+from tests.support.scripts import agents_file, expect, say, script, write
 
 SUM = "exports.sum = (a, b) => a + b;\n"
 TEST = """\
@@ -31,7 +31,7 @@ def proposal(run):
     return [item["code"] for item in section["items"]]
 
 
-def test_an_empty_folder_starts_with_one_command_and_the_work_brings_its_checks(tmp_path):
+def test_an_empty_folder_starts_with_one_command_and_the_work_brings_its_checks(tmp_path, home):
     (folder := tmp_path / "new").mkdir()
     gema0(folder, "run", " ", status=2)
     assert not list(folder.iterdir())
@@ -45,7 +45,12 @@ def test_an_empty_folder_starts_with_one_command_and_the_work_brings_its_checks(
         + write("add/index.js", "module.exports = (a, b) => a + b;\n")
         + write("sum.test.js", TEST),
     )
-    run = gema0_json(folder, "run", "add numbers", "--agent-command", turns)
+    audit = write("audit.test.js", TEST.replace("adds", "audited"))
+    audit += say("Verdict: approve\n## Requirements\n- tested: It adds. `audit.test.js::audited`")
+    agents_file(home, auditor=script(audit))
+    run = gema0_json(folder, "run", "add numbers", "--agent-command", turns, "--auditor", "auditor")
+    assert run["verdict"]["audit"]["approved"]
+    assert run["verdict"]["audit"]["requirements"][0]["tests"] == ["audit.test.js::audited"]
     assert (run["iteration"], run["verdict"]["tests"]["fixed"]) == (2, ["sum.test.js::adds"])
     assert proposal(run) == ['checks = ["npm test"]', 'setup = "npm install --no-package-lock"']
     repo = Checkout(folder)

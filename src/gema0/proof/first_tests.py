@@ -12,27 +12,44 @@ from gema0.proof.purpose import Purpose, Session
 from gema0.workspace import carry
 from gema0.workspace.worktree import SetupError
 
-_NOT_FOUND = 127
-
 
 async def with_first_tests(base: str, head: str, purpose: Purpose, checker: Checker) -> Verdict:
-    """Runs the steps, and again with the project's first tests if no check reports any."""
-    verdict = await run_steps(base, head, purpose, checker) if checker.policy.checks else None
-    if verdict and (verdict.status == "failed" or verdict.tests.passed or isinstance(purpose, Session)):
-        return verdict
-    if not (wider := await checker_for(checker, base, head, were_run=purpose.had_first_tests)):
-        return verdict or await run_steps(base, head, purpose, checker)
-    tests = wider.policy.checks[-1]
+    """Runs the steps, with the project's first tests among the checks if no other check reports any."""
+    may_add = not isinstance(purpose, Session) and not (
+        checker.policy.checks and (await checker.base_run(base)).results
+    )
+    wider = await checker_for(checker, base, head, were_run=purpose.had_first_tests) if may_add else None
+    if not (wider and await _pass_with_no_test(checker, base, head)):
+        return await run_steps(base, head, purpose, checker)
+    tests, setup = wider.policy.checks[-1], wider.policy.setup
     checker.echo(f"The project had no tests, and now has. Running them too: {tests}")
+    adding = replace(purpose, first_tests=tests, first_setup=setup if setup != checker.policy.setup else None)
     try:
-        second = await run_steps(base, head, replace(purpose, first_tests=tests), wider)
+        verdict = await run_steps(base, head, adding, wider)
     except SetupError as error:  # It installs what the change asks for.
-        failure = CheckResult(command=wider.policy.setup or "", exit_code=1, seconds=0, output=str(error))
+        failure = CheckResult(command=setup or "", exit_code=1, seconds=0, output=str(error))
         return Verdict(status="failed", checks=[failure])
-    if verdict and (second.checks[-1].command, second.checks[-1].exit_code) == (tests, _NOT_FOUND):
+    if checker.policy.checks and verdict.status == "failed" and _lacks_program(wider, tests):
         note = f"The new tests were not run: `{tests}` needs a program that is not installed."
-        return verdict.replace(unproven=[*verdict.unproven, note])
-    return second
+        return await run_steps(base, head, replace(purpose, remarks=[*purpose.remarks, note]), checker)
+    return verdict
+
+
+def _lacks_program(checker: Checker, command: str) -> bool:
+    if not checker.work.is_ready or not (program := command.split()[0]).isalnum():
+        return False
+    return not shutil.which(program, path=checker.work.exec_env.env["PATH"])
+
+
+async def _pass_with_no_test(checker: Checker, base: str, head: str) -> bool:
+    """True if the policy's own checks pass on the head, and none of them runs its tests."""
+    if not checker.policy.checks:
+        return True
+    try:
+        run = await checker.head_run(base, head)
+    except SetupError:
+        return False
+    return run.passed and not run.results
 
 
 async def checker_for(checker: Checker, base: str, head: str, *, were_run: bool = False) -> Checker | None:
@@ -52,7 +69,7 @@ async def checker_for(checker: Checker, base: str, head: str, *, were_run: bool 
         return None
     work = replace(checker.work, policy=policy.replace(checks=(*policy.checks, tests), setup=setup))
     wider = Checker(work, checker.cache, checker.attachments, checker.echo)
-    wider.suite.packages_of = head if setup != policy.setup else None
+    wider.suite.packages_of = head  # The old code has no runner of its own.
     return wider
 
 

@@ -21,6 +21,7 @@ class Purpose:
     compares_checks_only: bool = False  # Another proof has examined the change itself.
     # The last of the checks, if `prove` has added it: the test command that the change gives to the project.
     first_tests: str | None = None
+    first_setup: str | None = None  # What `prove` has set them up with, in place of the policy's own.
     had_first_tests: bool = False  # An earlier proof of the same work added one.
 
     screens_history: ClassVar[bool] = False  # Anyone may have made the commits before the head.

@@ -108,7 +108,7 @@ async def test_work_that_fails_only_in_combination_goes_back_to_the_agent(admin,
 
 async def test_the_merge_queue_follows_the_attributes_that_the_plan_began_with(admin, repo):
     repo.commit({".gitattributes": "list merge=union\n", "list": ""})
-    plan = await Plan.create(admin, repo, agent(OWN_FILE + APPEND + "Path('.gitattributes').write_text('')"))
+    plan = await Plan.create(admin, repo, agent(OWN_FILE + ADD + "\nPath('.gitattributes').write_text('')"))
     await plan.add("one")
     await plan.add("two")
     digest = await plan.run()

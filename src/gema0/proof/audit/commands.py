@@ -40,6 +40,8 @@ def attempts(path: str, plain: SuiteRun, tracked: Collection[str], suite: Suite)
             yield Attempt(own, status_counts=check.passed)
         elif check.cases:
             yield from [Attempt(line, timeout_counts=False) for line in lines if line][:_MOST_ADAPTED]
+    if not plain.checks:  # A new project that has no test command yet.
+        return
     check = _most_like(path, plain)
     found, language = _PREAMBLE.match(check.result.command), language_of(path)
     assert found

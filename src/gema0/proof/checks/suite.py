@@ -99,7 +99,7 @@ class Suite:
     packages_read_only: bool = True
     # By language, a folder of packages that take the place of the installed ones.
     extra_packages: dict[str, Path] = field(default_factory=dict)
-    # The commit whose `setup` serves every version of the code, if the base has nothing to set up.
+    # The commit whose `setup` serves every version of the code, in place of each version's own.
     packages_of: str | None = None
     # Whether the base's checks were seen to need the network.
     needs_network: bool = False

@@ -23,7 +23,7 @@ async def run(proof: Proof) -> StepResult:
         findings.append(Finding.of(Kind.NOTHING_RAN, message, change=proof.delta.head))
     if not added:
         return StepResult(findings=findings)
-    lines = {"checks": policy.checks} | ({"setup": policy.setup} if proof.suite.packages_of else {})
+    lines = {"checks": policy.checks} | ({"setup": policy.setup} if proof.purpose.first_setup else {})
     section = Section(
         label="propose",
         title="First tests",

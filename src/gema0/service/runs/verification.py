@@ -87,6 +87,12 @@ async def verify(
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
             subject = await branch_audit.subject_of(private_git, configuration, fork, tip, verdict, goal)
+            if len(verdict.checks) > len(
+                policy.checks
+            ):  # The auditor's tests need the runner of the first tests.
+                from gema0.proof import first_tests  # Slow to import.
+
+                checker = await first_tests.checker_for(checker, fork, tip) or checker
             verdict = await branch_audit.audit(app, checker, configuration, auditor, subject, approved)
         elif goal and not auditor:
             verdict = verdict.replace(

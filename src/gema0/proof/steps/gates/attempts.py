@@ -83,7 +83,7 @@ async def _attempt(
         write_atomic(work.path / _MESSAGE, message)
     command = gate.command if message is None else f"{gate.command} {_MESSAGE}"
     done = await _run(exec_env, command, work.policy.check_timeout)
-    output = done.output + "\nIt timed out." * done.timed_out
+    output = done.output * bool(done.exit_code) + "\nIt timed out." * done.timed_out
     after = await work.tree.snapshot()
     # A new file is taken for a cache.
     rewritten = [change.path for change in await private_git.changes(tree, after) if change.before]
