@@ -46,7 +46,7 @@ def test_an_empty_folder_starts_with_one_command_and_the_work_brings_its_checks(
         + write("sum.test.js", TEST),
     )
     audit = write("audit.test.js", TEST.replace("adds", "audited"))
-    audit += say("Verdict: approve\n## Requirements\n- tested: It adds. `audit.test.js::audited`")
+    audit += say("Verdict: approve\n## Requirements\n- tested: It adds. Tests: `audit.test.js::audited`")
     agents_file(home, auditor=script(audit))
     run = gema0_json(folder, "run", "add numbers", "--agent-command", turns, "--auditor", "auditor")
     assert run["verdict"]["audit"]["approved"]
