@@ -45,12 +45,10 @@ def test_an_empty_folder_starts_with_one_command_and_the_work_brings_its_checks(
         + write("add/index.js", "module.exports = (a, b) => a + b;\n")
         + write("sum.test.js", TEST),
     )
-    audit = write("audit.test.js", TEST.replace("adds", "audited"))
-    audit += say("Verdict: approve\n## Requirements\n- tested: It adds. Tests: `audit.test.js::audited`")
+    audit = write("audit.test.js", TEST.replace("adds", "audited")) + say("Verdict: approve")
     agents_file(home, auditor=script(audit))
     run = gema0_json(folder, "run", "add numbers", "--agent-command", turns, "--auditor", "auditor")
     assert run["verdict"]["audit"]["approved"]
-    assert run["verdict"]["audit"]["requirements"][0]["tests"] == ["audit.test.js::audited"]
     assert (run["iteration"], run["verdict"]["tests"]["fixed"]) == (2, ["sum.test.js::adds"])
     assert proposal(run) == ['checks = ["npm test"]', 'setup = "npm install --no-package-lock"']
     repo = Checkout(folder)

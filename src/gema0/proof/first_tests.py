@@ -15,12 +15,13 @@ from gema0.workspace.worktree import SetupError
 
 async def with_first_tests(base: str, head: str, purpose: Purpose, checker: Checker) -> Verdict:
     """Runs the steps, with the project's first tests among the checks if no other check reports any."""
+    is_base_fresh = not checker.has_run(base)
     may_add = not isinstance(purpose, Session) and not (
         checker.policy.checks and (await checker.base_run(base)).results
     )
     wider = await checker_for(checker, base, head, were_run=purpose.had_first_tests) if may_add else None
     if not (wider and await _pass_with_no_test(checker, base, head)):
-        return await run_steps(base, head, purpose, checker)
+        return await run_steps(base, head, purpose, checker, is_base_fresh=is_base_fresh)
     tests, setup = wider.policy.checks[-1], wider.policy.setup
     checker.echo(f"The project had no tests, and now has. Running them too: {tests}")
     adding = replace(purpose, first_tests=tests, first_setup=setup if setup != checker.policy.setup else None)

@@ -78,8 +78,11 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
 # fmt: on
 
 
-async def run_steps(base: str, head: str, purpose: Purpose, checker: Checker) -> Verdict:
-    is_base_fresh = not checker.has_run(base)
+async def run_steps(
+    base: str, head: str, purpose: Purpose, checker: Checker, *, is_base_fresh: bool = False
+) -> Verdict:
+    """`is_base_fresh` says that the caller has only just run the checks on the base."""
+    is_base_fresh = is_base_fresh or not checker.has_run(base)
     # A run's base was examined when it began, and a project's first tests cannot start on any base.
     is_examined = isinstance(purpose, Run) or purpose.first_tests
     await (checker.base_run(base) if is_examined else verdict_of_base(base, checker))

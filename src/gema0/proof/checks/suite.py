@@ -278,10 +278,9 @@ class Suite:
             folder / cache for folder, caches in packages.items() if folder.is_dir() for cache in caches
         ]
         # Git LFS stores each file that it reads, even for `git diff`.
-        if (dot_git := self.work.path / ".git").is_dir() and not any(
-            map(Path.is_symlink, (dot_git, dot_git / "lfs"))
-        ):
-            scratch.append(dot_git / "lfs")
+        lfs = self.work.path / ".git" / "lfs"
+        if lfs.parent.is_dir() and not (lfs.is_symlink() or lfs.parent.is_symlink()):
+            scratch.append(lfs)
         for folder in scratch:
             folder.mkdir(exist_ok=True)
         installed = [self.work.path / ".git", *packages]

@@ -179,12 +179,8 @@ async def _new_run(context: RunnerContext, opening: Progress, assignment: Assign
     request = launch.RunRequest(assignment.text, context.repo.root, base=base, rules=configuration)
     spec = await launch.specify(context.app, request, lambda _: None)
     if spec.in_place:
-        query = (
-            "for-each-ref",
-            "--format=%(tree)",
-            "refs/heads/gema0/",
-            *await context.repo.branches_of_runs(),
-        )
+        of_runs = await context.repo.branches_of_runs()
+        query = ("for-each-ref", "--format=%(tree)", "refs/heads/gema0/", *of_runs)
         saved = [
             *(await context.repo.git(*query)).split(),
             await context.repo.git("rev-parse", "HEAD^{tree}"),

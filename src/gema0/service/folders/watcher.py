@@ -69,9 +69,8 @@ class FolderWatcher:
         if self.watched.project_id is None:
             await Repository.open(self.watched.root)
         self._tasks.queue.ensure()
-        if (
-            self.watched.project_id is None
-        ):  # A server watches every project, whether or not anyone works by hand.
+        # A server watches every project, whether or not anyone works by hand.
+        if self.watched.project_id is None:
             self.watched.notes.add_templates()
         lock = self.watched.notes_dir / STATE / "supervisor.lock"
         with ExitStack() as held:

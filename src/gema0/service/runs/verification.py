@@ -87,9 +87,8 @@ async def verify(
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
             subject = await branch_audit.subject_of(private_git, configuration, fork, tip, verdict, goal)
-            if len(verdict.checks) > len(
-                policy.checks
-            ):  # The auditor's tests need the runner of the first tests.
+            # The auditor's tests need the runner of a project's first tests.
+            if len(verdict.checks) > len(policy.checks):
                 from gema0.proof import first_tests  # Slow to import.
 
                 checker = await first_tests.checker_for(checker, fork, tip) or checker
