@@ -236,7 +236,7 @@ export function TemplatesStep() {
   return (
     <StepForm
       title="Write the templates"
-      about="gema0.toml keeps your agent and checks for later runs, and the notes folder holds the rules for agents. In a gema0.toml that exists, only the agent and the checks change."
+      about="gema0.toml keeps your agent and checks for later runs. In a gema0.toml that exists, only the agent and the checks change."
       submit={written ? "Continue" : "Write them"}
       beside={!written && <Button onClick={() => next()}>Skip</Button>}
       onSubmit={written ? () => next() : async () => setWritten(await write())}

@@ -10,7 +10,7 @@ from gema0.agents import presets
 from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.policy import Policy
 from gema0.proof.change.roles import is_prose, role_of
-from gema0.proof.languages import detection
+from gema0.proof.languages import detection, neighbours
 from gema0.proof.languages.project import Detected
 from gema0.service import config, managed, subfolders
 from gema0.service.config import Config, Layer

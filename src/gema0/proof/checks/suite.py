@@ -235,7 +235,7 @@ class Suite:
         return lambda text: masker.mask(printable(text).replace(f"{self.work.path}{os.sep}", ""))
 
     async def _provide(self, tree: str, overlay: Overlay) -> None:
-        await self._fetch()
+        await self.fetch()
         if not await self.work.is_set_up_for(self.packages_of or tree):
             self._last = None
             await self.work.set_up_for(self.packages_of or tree)
