@@ -39,7 +39,12 @@ async def init(installation: "Installation", repo: options.Repo = None) -> str:
     ]
     if any(path.name == "gema0.toml" for path in done.written):
         lines.append("Commit gema0.toml: `gema0 verify` reads it from the base commit.")
-    return "\n".join([*lines, 'Next: gema0 doctor, to try the checks. Then: gema0 run "YOUR GOAL"'])
+    return "\n".join(
+        [
+            *lines,
+            'Next: gema0 doctor --fix, to try the checks and write what they lack. Then: gema0 run "YOUR GOAL"',
+        ]
+    )
 
 
 @app.command()

@@ -7,7 +7,7 @@ from gema0.proof.preflight.advice import line
 
 _LINTER = re.compile(
     r"^(?!.*(test|spec)\b).*(lint|\b(ruff|flake8|black|isort|mypy|\w*pyright|ty|tsc|type-?check|types|biome"
-    r"|format|fmt|prettier|clippy|vet)\b)"
+    r"|format|fmt|prettier|clippy|vet|makemigrations)\b)"
 )
 
 

@@ -195,7 +195,13 @@ async def diagnose_repository(
         return [*found, Diagnosis("configuration", "error", str(error))]
     checks = (await rules.with_detected_in(app, repo, configuration, "HEAD")).checks
     if not checks:
-        found.append(Diagnosis("check", "warning", 'None detected. Set checks = ["..."] in gema0.toml.'))
+        found.append(
+            Diagnosis(
+                "check",
+                "warning",
+                'None detected. Set checks = ["..."] in gema0.toml, unless a run is to bring the first tests.',
+            )
+        )
     for check in checks:
         if configuration.setup or _can_start(check, repo.root, configuration.workdir):
             found.append(Diagnosis("check", "ok", check + ("" if configuration.checks else " (detected)")))

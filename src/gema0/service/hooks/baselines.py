@@ -115,11 +115,8 @@ class Turn:
         moved = {
             tip for ref, tip in tips.items() if ref.startswith(HEADS) and tip != self.opening.tips.get(ref)
         }
-        moved -= {
-            tip
-            for ref, tip in tips.items()
-            if ref.startswith(f"{HEADS}gema0/") or ref[len(HEADS) :] in others
-        }
+        of_runs = await repo.branches_of_runs()
+        moved -= {tip for ref, tip in tips.items() if ref in of_runs or ref[len(HEADS) :] in others}
         moved |= {commit for commit, at, _ in await _reflog(repo, "HEAD") if at >= int(self.opening.at)}
         found = (await repo.git("merge-base", "--independent", self.head, *moved)).split()
         lines = [(await self._start_of(tip), tip) for tip in found if tip != self.head][:_MOST_SIDE_TIPS]
