@@ -174,7 +174,12 @@ export function ChecksStep() {
       title="Try the checks"
       about="Gema0 runs these commands itself, in a fresh copy of the code. Only they can make a run done."
       beside={
-        <Button icon={Play} disabled={!text.trim()} busy={trial.isPending} onClick={() => trial.mutate({ tried: text, fix: false })}>
+        <Button
+          icon={Play}
+          disabled={!text.trim()}
+          busy={trial.isPending}
+          onClick={() => trial.mutate({ tried: text, fix: false })}
+        >
           Try them
         </Button>
       }
