@@ -57,6 +57,16 @@ async def test_a_variable(repo, monkeypatch, files):
     assert lines_in(await refusal(repo))["pass_env"][1:] == ["SHOP_URL"]
 
 
+async def test_a_suite_that_breaks_off_is_not_run_whole_for_each_trial(repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("SHOP_URL", "http://localhost")
+    (log := tmp_path / "log").mkdir()
+    counts = f"def test_slow():\n    open({str(log / 'runs')!r}, 'a').write('x')"
+    repo.commit({"stats.py": FIXED_MEDIAN, "tests/conftest.py": "import os\nos.environ['SHOP_URL']"})
+    repo.commit({"tests/test_slow.py": counts})
+    assert "SHOP_URL" in lines_in(await refusal(repo, writable=[str(log)]))["pass_env"]
+    assert (log / "runs").read_text() == "x"
+
+
 async def test_a_secret_is_named_without_being_handed_over(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("SHOP_TOKEN", "the-real-token")
     monkeypatch.setenv("GEMA0_SANDBOX", "off")

@@ -15,7 +15,7 @@ from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.preflight.linters import is_linter
 from gema0.proof.preflight.progress import Failure
 from gema0.proof.preflight.trial import Trials
-from gema0.proof.results import file_of
+from gema0.proof.results import file_of, having
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import clock
 
@@ -38,6 +38,8 @@ class Experiment:
     # What the failures and their tests say. It decides only what is tried first.
     evidence: str
     on_effect: Callable[[], None] = lambda: None
+    # One test that stands for all of a check which breaks off before its first.
+    _sample: list[str] = field(default_factory=list, init=False)
     _count: int = field(default=0, init=False)
     _began: float = field(default_factory=clock.now, init=False)
 
@@ -57,6 +59,10 @@ class Experiment:
                 again = progress.failures(control)
                 said = {failure: again[failure] for failure in said if failure in again}
             if mended := progress.mended(said, control, run):
+                if not any(each.test for each in mended):
+                    self._sample = having(run.results, "passed")[:1]
+                    if self._sample and progress.mended(mended, control, await self._run([], mended)):
+                        self._sample = []  # Another test's file is what breaks it off.
                 return await self._cause_of_mended(differences, _varied(mended, _MOST_FOLLOWED), control)
             if not (changed := {f: said[f] for f in _varied(progress.changed(said, run), 1)}):
                 break
@@ -136,7 +142,10 @@ class Experiment:
 
     async def _run(self, differences: list[Difference], failures: Collection[Failure]) -> SuiteRun:
         self._count += 1
-        red, tests = {each.command for each in failures}, [each.test for each in failures if each.test]
+        red, tests = (
+            {each.command for each in failures},
+            [each.test for each in failures if each.test] or self._sample,
+        )
         last = max(index for index, check in enumerate(self.before.checks) if check.result.command in red)
         # An earlier check that runs no tests may build what a later one needs.
         commands = [
