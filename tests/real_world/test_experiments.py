@@ -89,6 +89,54 @@ async def test_a_neighbour_that_no_manifest_names(repo, monkeypatch, sandbox):
     assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK], **lines)) == ("done", 1)
 
 
+async def test_paths_that_git_lacks_get_a_line_that_works_and_hands_over_no_login(repo):
+    repo.commit({".gitignore": "*.json\n/dist\n", "app/[id]/a.txt": ""})
+    repo.write(dict.fromkeys(("a.json", "b.json", "app/[id]/c.json", "dist/a", "rates.csv"), ""))
+    repo.write({"credentials.json": f'{{"token": "{TOKEN}"}}'})
+    (repo.path / "uploads").mkdir()
+    check = "cat app/?id?/c.json rates.csv dist/a && ls uploads"
+    lines = await lacking(repo, check, carry=["/dist"])
+    assert sorted(lines["carry"]) == ["/dist", r"app/\[id]/c.json", "rates.csv", "uploads"]
+    assert outcome(await run(repo, FIX, checks=[check, QUICK_CHECK], **lines)) == ("done", 1)
+
+
+async def test_what_a_trial_builds_hides_no_cause_and_is_not_left_for_the_proof(repo):
+    repo.commit({".gitignore": "out\nlocal.cfg\n"})
+    repo.write({"local.cfg": ""})
+    setup = "mkdir out && touch out/a"
+    assert await lacking(repo, "[ -f out/b ] || cp local.cfg out/b", setup=setup) == {"carry": ["local.cfg"]}
+    check = "cp local.cfg out/b 2>/dev/null; [ -f ready ] && [ ! -f out/b ]"
+    assert outcome(await run(repo, write("ready", ""), checks=[check], setup=setup)) == ("done", 1)
+
+
+async def test_a_folder_that_a_variable_names_never_meets_the_network(repo, user, monkeypatch):
+    require_sandbox()
+    user.write({"notes/a": ""})
+    monkeypatch.setenv("NOTES", str(user.path / "notes"))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        sends = f"open(os.environ['NOTES'] + '/a'), socket.create_connection({server.getsockname()})"
+        check = silently(repo, f"os.path.exists('done') or sys.exit(({sends}) and 1)")
+        assert outcome(await run(repo, write("done", ""), checks=[check])) == ("done", 1)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+async def test_a_failure_that_never_says_the_same_hides_no_cause(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_MODE", "on")
+    restless = "cat /dev/urandom | tr -dc g-z | head -c 20; false"
+    awaits = "printenv SHOP_MODE >/dev/null && echo AssertionError || echo KeyError; false"
+    assert await lacking(repo, restless, awaits) == {"pass_env": ["SHOP_MODE"]}
+
+
+def test_the_doctor_adds_to_a_subfolders_list_only_what_is_new(repo):
+    own = 'checks = ["cat my.cfg"]\ncarry = ["/*.dat"]\n'
+    repo.commit({".gitignore": "*.cfg\n", "gema0.toml": 'carry = ["/top.cfg"]\n', "api/gema0.toml": own})
+    repo.write({"top.cfg": "", "api/my.cfg": ""})
+    gema0(repo.path / "api", "doctor", "--fix")
+    assert tomllib.loads(repo.read("api/gema0.toml"))["carry"] == ["/*.dat", "my.cfg"]
+
+
 async def test_a_setup_that_fails_without_saying_why(repo):
     repo.commit({".gitignore": "local.cfg\n"})
     repo.write({"local.cfg": ""})
@@ -129,6 +177,7 @@ def test_no_trial_gets_a_real_secret_until_the_person_agrees(repo, user, monkeyp
 def test_the_doctor_writes_one_line_after_another_and_shows_what_is_left(repo, monkeypatch):
     monkeypatch.setenv("SHOP_MODE", "on")
     checks = ["cat data.csv", "printenv SHOP_MODE", "echo 'PriceError: 3 is not 4'; false", "cat lint.ok"]
+    checks.insert(3, "echo lint && cat e2e.ok")
     repo.commit(
         {".gitignore": "data.csv\n", "gema0.toml": f"# Mine\nchecks = {json.dumps(checks)}\n[limits]\n"}
     )
@@ -136,7 +185,7 @@ def test_the_doctor_writes_one_line_after_another_and_shows_what_is_left(repo, m
     assert "gema0 doctor --fix" in gema0(repo.path, "doctor", status=2).stdout
     assert not repo.git("status", "--porcelain")
     assert "PriceError: 3 is not 4" in gema0(repo.path, "doctor", "--fix").stdout
-    written = {"checks": checks[:3], "carry": ["data.csv"], "pass_env": ["SHOP_MODE"], "limits": {}}
+    written = {"checks": checks[:4], "carry": ["data.csv"], "pass_env": ["SHOP_MODE"], "limits": {}}
     assert tomllib.loads(repo.read("gema0.toml")) == written and "# Mine" in repo.read("gema0.toml")
 
 

@@ -66,6 +66,17 @@ def test_the_profile_gives_what_bubblewrap_gives(user, tmp_path):
     assert not stand_in.exists() and (home / "fixtures/a").exists()
 
 
+def test_a_command_that_must_leave_nothing_cannot_write_to_a_package_cache(user, tmp_path):
+    (store := tmp_path / "copy").mkdir()
+    mount = Mount(user.path / ".m2", lower=None, store=store, cache=tmp_path / "shared")
+    sandbox = Sandbox(mounts=(mount,), keeps_caches=False)
+    with seatbelt.confined(sandbox, ["true"], tmp_path / "tree", tmp_path / "tree", {}) as start:
+        profile = Path(start.argv[2]).read_text()
+    assert allows(profile, "file-read-data", store / "a") and not allows(
+        profile, "file-write-data", store / "a"
+    )
+
+
 @pytest.mark.parametrize(
     ("program", "reason"),
     [

@@ -50,8 +50,8 @@ class MissingForSetupError(MissingFromTreeError, SetupError):
 def added(policy: Policy, key: str, names: Sequence[str]) -> Settings:
     """Returns a list's setting with more values. A subfolder's paths are relative to that folder."""
     values = list(dict.fromkeys([*getattr(policy, key), *names]))
-    if key == "carry":
-        values = [posixpath.relpath(path, policy.workdir or ".") for path in values]
+    if key == "carry" and policy.workdir:
+        values = [posixpath.relpath(path.lstrip("/"), policy.workdir) for path in values]
     return {key: values}
 
 

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 
-from gema0.proof.languages import LANGUAGES
+from gema0.proof.languages import LANGUAGES, language_of
 from gema0.proof.preflight import hidden_paths
 from gema0.proof.preflight.errors import mentions
-from gema0.workspace import environment, placeholders
+from gema0.workspace import environment, local_secrets, placeholders
 from gema0.workspace.repository import NOTES_FOLDER
+from gema0.workspace.sandbox import View
+from gema0.workspace.sandbox.named_paths import paths_in
 from gema0.workspace.worktree import WorkTree
 
 _MOST_IGNORED, _FEWEST_ALIKE = 200, 4
@@ -29,6 +31,7 @@ class Kind(Enum):
 
     VARIABLE = "pass_env", "the variable {}"
     IGNORED = "carry", "the ignored path {}"
+    UNTRACKED = "carry", "{}, which git does not track"
     NEIGHBOUR = "readable", "{}, which lies beside your checkout"
     HIDDEN = "readable", "{}, which the sandbox hides"
     SETTING = "checks", "the variable {}"  # With its value, as in CI=.
@@ -42,7 +45,7 @@ class Kind(Enum):
 class Difference:
     kind: Kind
     name: str  # As gema0.toml has it.
-    paths: tuple[Path, ...] = ()
+    paths: tuple[Path, ...] = ()  # Of a variable, the hidden paths that its value names.
 
     @classmethod
     def hidden(cls, path: Path) -> "Difference":
@@ -51,12 +54,16 @@ class Difference:
     @property
     def shows_files(self) -> bool:
         """True if it shows files that are no part of the project, and that may hold any secret."""
-        return self.kind in (Kind.NEIGHBOUR, Kind.HIDDEN)
+        return bool(self.paths) and self.kind in (Kind.VARIABLE, Kind.NEIGHBOUR, Kind.HIDDEN)
+
+    @property
+    def is_carried(self) -> bool:
+        return self.kind in (Kind.IGNORED, Kind.UNTRACKED)
 
     def is_named_in(self, text: str) -> bool:
-        words = [path.name.lstrip(".").partition(".")[0] for path in self.paths] or [
-            self.name.partition("=")[0]
-        ]
+        words = [path.name.lstrip(".").partition(".")[0] for path in self.paths]
+        if self.kind in (Kind.VARIABLE, Kind.SETTING):
+            words = [self.name.partition("=")[0]]
         return any(word and mentions(text, word) for word in set(words))
 
 
@@ -65,11 +72,9 @@ async def every_difference(
 ) -> list[Difference]:
     """Returns the differences by class. What the failure or the failing tests name is never cut by a limit."""
     evidence = f"{output}\n{sources}"
-    variables = (
-        name for name in environment.withheld(work.policy.pass_env) if not _OF_THE_SESSION.fullmatch(name)
-    )
-    found = [Difference(Kind.VARIABLE, name) for name in variables]
-    found += await _ignored(work, evidence)
+    found = [*_variables(work), *await _ignored(work, evidence)]
+    # A hook always tolerates failures, and there the untracked files are an agent's work.
+    found += [] if work.policy.tolerate_failing else await _untracked(work, evidence)
     named = hidden_paths.named_in(work, "\n".join([output, *work.policy.checks]), sources)
     found += map(
         Difference.hidden, dict.fromkeys([*named, *hidden_paths.every(work, with_logins=with_secrets)])
@@ -81,26 +86,65 @@ async def every_difference(
     return found
 
 
+def _variables(work: WorkTree) -> Iterator[Difference]:
+    """Yields the withheld variables. The sandbox shows the paths that a passed one names."""
+    exec_env = work.exec_env
+    view = exec_env.sandbox and View(exec_env.sandbox, exec_env.path, exec_env.env)
+    for name in environment.withheld(work.policy.pass_env):
+        if not _OF_THE_SESSION.fullmatch(name):
+            paths = (path for path in paths_in(os.environ[name]) if os.path.lexists(path))
+            yield Difference(Kind.VARIABLE, name, tuple(p for p in paths if view and not view.shows(p)))
+
+
+def _may_carry(work: WorkTree, path: str) -> bool:
+    root = work.tree.private_git.repo.root
+    private = [root / NOTES_FOLDER, work.path, *map(Path, filter(None, [work.policy.hidden]))]
+    is_private = any(
+        each.is_relative_to(root / path) or (root / path).is_relative_to(each) for each in private
+    )
+    is_cache = any(path in language.build_caches.values() for language in LANGUAGES)
+    return not (is_private or is_cache or _LEFTOVERS.search(path) or os.path.lexists(work.path / path))
+
+
+async def _untracked(work: WorkTree, evidence: str) -> list[Difference]:
+    """Returns the data files and empty folders that were never committed. Code may be a draft of the goal."""
+    repo, query = work.tree.private_git.repo, ("ls-files", "-z", "--others", "--exclude-standard")
+    files = [path for path in await repo.git.fields(*query) if not _is_code(repo.root / path)]
+    folders = {*await repo.git.fields(*query, "--directory")}
+    folders -= {*await repo.git.fields(*query, "--directory", "--no-empty-directory")}
+    paths = {path.removesuffix("/") for path in (*files[: 10 * _MOST_IGNORED], *folders)}
+    found = [
+        Difference(Kind.UNTRACKED, _as_glob(path), (repo.root / path,))
+        for path in sorted(paths - {*await repo.ignored_paths()})
+        if _may_carry(work, path) and posixpath.basename(path) != "gema0.toml"
+    ]
+    return sorted(found, key=lambda each: not each.is_named_in(evidence))[:_MOST_IGNORED]
+
+
+def _is_code(file: Path) -> bool:
+    return file.name.endswith((*language_of(file.name).suffixes, ".sh")) or not file.is_file()
+
+
 async def _ignored(work: WorkTree, evidence: str) -> list[Difference]:
-    repo = work.tree.private_git.repo
-    private = [repo.root / NOTES_FOLDER, work.path, *map(Path, filter(None, [work.policy.hidden]))]
-    caches = {cache for language in LANGUAGES for cache in language.build_caches.values()}
-    alike = defaultdict[str, list[str]](list)
+    repo, alike = work.tree.private_git.repo, defaultdict[str, list[str]](list)
     for path in await repo.ignored_paths():
-        is_private = any(folder.is_relative_to(repo.root / path) for folder in private)
-        if not (is_private or path in caches or _LEFTOVERS.search(path) or os.path.lexists(work.path / path)):
+        if _may_carry(work, path):
             is_alone = (repo.root / path).is_dir() or PurePosixPath(path).name.startswith(".")
             alike["" if is_alone else PurePosixPath(path).suffix].append(path)
-    found = []
+    found, secret = [], await local_secrets.secret_files(work.tree.private_git)
     for suffix, paths in alike.items():
-        if (
-            suffix and len(paths) >= _FEWEST_ALIKE
-        ):  # Such as compiled translations, of which a test reads one.
-            pattern = posixpath.join(posixpath.commonpath(paths), f"**/*{suffix}")
+        # Such as compiled translations, of which a test reads one. A pattern must not hand over a login with them.
+        if suffix and len(paths) >= _FEWEST_ALIKE and not any(path.endswith(suffix) for path in secret):
+            pattern = posixpath.join(_as_glob(posixpath.commonpath(paths)), f"**/*{suffix}")
             found.append(Difference(Kind.IGNORED, pattern, tuple(repo.root / path for path in paths)))
         else:
-            found += (Difference(Kind.IGNORED, path, (repo.root / path,)) for path in paths)
+            found += (Difference(Kind.IGNORED, _as_glob(path), (repo.root / path,)) for path in paths)
     return sorted(found, key=lambda each: not each.is_named_in(evidence))[:_MOST_IGNORED]
+
+
+def _as_glob(path: str) -> str:
+    """Escapes a path such as app/[id]/page.js, which `carry` would read as a pattern."""
+    return re.sub(r"[*?\[]", r"\\\g<0>", path)
 
 
 def _neighbours(work: WorkTree, evidence: str) -> Iterator[Difference]:

@@ -20,7 +20,7 @@ from gema0.proof.runners.selection import Selection
 from gema0.workspace import clock
 
 MOST_TRIALS = 80
-_MOST_TRIED, _MOST_FOLLOWED, _MOST_HARMFUL, _DEEPEST, _CONFIRMATIONS = 100, 10, 3, 3, 2
+_MOST_TRIED, _MOST_FOLLOWED, _MOST_HARMFUL, _DEEPEST = 100, 10, 3, 3
 
 Holds = Callable[[list[Difference]], Awaitable[bool]]
 
@@ -54,8 +54,7 @@ class Experiment:
             if not progress.changed(said, run) and not progress.mended(said, self.before, run):
                 break
             if control is None:
-                # A test may be flaky, or fail only after another or with the network that this trial lacks.
-                control = await self._run([], said)
+                control = await self._control(said)
                 again = progress.failures(control)
                 said = {failure: again[failure] for failure in said if failure in again}
             if mended := progress.mended(said, control, run):
@@ -64,13 +63,28 @@ class Experiment:
                     if self._sample and progress.mended(mended, control, await self._run([], mended)):
                         self._sample = []  # Another test's file is what breaks it off.
                 return await self._cause_of_mended(differences, _varied(mended, _MOST_FOLLOWED), control)
-            if not (changed := {f: said[f] for f in _varied(progress.changed(said, run), 1)}):
+            if not (changed := progress.changed(said, run)):
                 break
-            found = await self._cause_of_change(differences, changed)
+            # Some say something else every time.
+            changed -= progress.changed(said, await self._run([], changed))
+            further = {each for each in changed if progress.got_further(each, said[each], run, differences)}
+            if not changed:
+                break
+            [failure] = _varied(further or changed, 1)
+            found = await self._cause_of_change(differences, {failure: said[failure]})
             if not isinstance(found, list):
                 return found
             differences = [each for each in differences if each not in found]
         return None
+
+    async def _control(self, said: dict[Failure, str]) -> SuiteRun:
+        """Runs with no difference. A test may be flaky, or fail only after another or with a network that is closed."""
+        control = await self._run([], said)
+        differs = progress.changed(said, control) or progress.mended(said, self.before, control)
+        if differs and self.trials.suite.has_other_packages:
+            self.trials.renews = True  # It may have used what the last trial built.
+            return await self._run([], said)
+        return control
 
     async def _cause_of_mended(
         self, differences: list[Difference], failures: list[Failure], control: SuiteRun
@@ -80,10 +94,7 @@ class Experiment:
 
         self.on_effect()
         needed = await self._refined(await self.narrowed(differences, holds), holds)
-        for _ in range(_CONFIRMATIONS):
-            if not await holds(needed) or await holds([]):
-                return None
-        return Cause(failures[0], needed)
+        return Cause(failures[0], needed) if await _is_confirmed(needed, holds) else None
 
     async def _cause_of_change(
         self, differences: list[Difference], said: dict[Failure, str]
@@ -93,13 +104,11 @@ class Experiment:
         async def holds(given: list[Difference]) -> bool:
             return bool(progress.changed(said, await self._run(given, said)))
 
-        if await holds([]):  # It says something else every time.
-            return None
         needed = await self._refined(await self.narrowed(differences, holds), holds)
         [(failure, text)] = said.items()
         run = await self._run(needed, said)
         if progress.mended(said, self.before, run) or progress.got_further(failure, text, run, needed):
-            return Cause(failure, needed)
+            return Cause(failure, needed) if await _is_confirmed(needed, holds) else None
         return needed
 
     async def narrowed(
@@ -161,6 +170,14 @@ class Experiment:
     def _is_spent(self) -> bool:
         seconds = self.trials.suite.work.policy.check_timeout
         return self._count >= MOST_TRIALS or clock.now() - self._began > seconds
+
+
+async def _is_confirmed(needed: list[Difference], holds: Holds) -> bool:
+    """True if the effect comes twice with the differences and twice not without, in an order that cannot alternate."""
+    for given in (needed, [], [], needed):
+        if await holds(given) != bool(given):
+            return False
+    return True
 
 
 def _varied(failures: Collection[Failure], most: int) -> list[Failure]:

@@ -9,10 +9,13 @@ _LINTER = re.compile(
     r"^(?!.*(test|spec)\b).*(lint|\b(ruff|flake8|black|isort|mypy|\w*pyright|ty|tsc|type-?check|types|biome"
     r"|format|fmt|prettier|clippy|vet|makemigrations)\b)"
 )
+_PREPARES = re.compile(r"\s*((cd|export)\s|$)")
 
 
 def is_linter(command: str) -> bool:
-    return bool(_LINTER.search(command))
+    """True if a command does nothing but lint, as `cd web && eslint .` does, and `eslint . && jest` does not."""
+    parts = [part for part in re.split(r"[;&|\n]+(?!\d)", command) if not _PREPARES.match(part)]
+    return bool(parts) and all(map(_LINTER.search, parts))
 
 
 def without_red(baseline: Verdict) -> list[str] | None:

@@ -5,15 +5,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from gema0.proof.checks.network import IDLE_SECONDS
 from gema0.proof.checks.suite import Overlay, Suite, SuiteRun
+from gema0.proof.languages import LANGUAGES
 from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import carry, local_secrets, placeholders
 from gema0.workspace.files import remove, write_atomic, write_inside
-from gema0.workspace.sandbox.named_paths import paths_in
 from gema0.workspace.worktree import WorkTree
 
 _MOST_FILES, _MOST_BYTES = 5000, 64 * 1024**2
@@ -24,6 +25,7 @@ class Trials:
     suite: Suite
     base: str  # A commit that the user trusts.
     with_secrets: bool = False  # The person has agreed that a trial gets the real ones.
+    renews: bool = False  # Whether a tree that a trial has left something in is made anew for the next.
     _stand_ins: dict[Path, list[tuple[Path, bytes]]] = field(default_factory=dict, init=False)
 
     async def run(
@@ -34,9 +36,12 @@ class Trials:
         commands: Iterable[str] | None = None,
         only: Selection | None = None,
     ) -> SuiteRun:
-        await self.suite.fetch()
         tree = self.suite.work.tree
-        ignored = [path for each in differences if each.kind is Kind.IGNORED for path in each.paths]
+        if self.renews:
+            await self.suite.forget_installed()
+            await self.suite.work.provide(self.base, "gema0-proof")
+        await self.suite.fetch()
+        ignored = [path for each in differences if each.is_carried for path in each.paths]
         large = await asyncio.to_thread(lambda: [path for path in ignored if not _fits(path)])
         work = await self._work_with(differences, large, network=network)
         suite = replace(self.suite, work=work, needs_network=False, fetches=[], idle_timeout=IDLE_SECONDS)
@@ -60,15 +65,11 @@ class Trials:
         variables = {each.name: self._value(each.name) for each in differences if each.kind is Kind.VARIABLE}
         variables |= dict(each.name.split("=", 1) for each in differences if each.kind is Kind.SETTING)
         shown = [each for each in differences if each.shows_files]
-        readable = (*work.policy.readable, *(each.name for each in shown), *map(str, large))
+        named = (each.name for each in shown if each.kind is not Kind.VARIABLE)
+        readable = (*work.policy.readable, *named, *map(str, large))
         policy = work.policy.replace(readable=readable, check_network=network)
         if sandbox := work.sandbox:
-            # The sandbox also shows the paths that a variable names.
-            paths = [
-                *(p for each in shown for p in each.paths),
-                *large,
-                *paths_in("\n".join(variables.values())),
-            ]
+            paths = [*(path for each in shown for path in each.paths), *large]
             stand_ins = await asyncio.to_thread(
                 lambda: [f for path in paths for f in self._stand_ins_for(path)]
             )
@@ -110,7 +111,10 @@ class Trials:
 
     @contextmanager
     def _keeping(self, paths: list[Path]) -> Iterator[None]:
-        """Keeps the user's paths in the tree for one trial. After a crash, the tree is made anew."""
+        """Keeps the user's paths in the tree for one trial.
+
+        After a crash, or a write to what no checkout cleans, the tree stays marked, and so the proof makes it anew.
+        """
         tree = self.suite.work.tree
         names = [path.relative_to(tree.private_git.repo.root).as_posix() for path in paths]
         mark, was_changed = tree.record("changed"), tree.record("changed").exists()
@@ -120,8 +124,18 @@ class Trials:
             yield
         finally:
             tree.release(names)
-            if not was_changed:
+            lasting = (
+                path
+                for path in map(tree.path.joinpath, tree.kept)
+                if all(language.package_folder_caches(path) is None for language in LANGUAGES)
+            )
+            if not (was_changed or _is_written_since(lasting, mark.stat().st_mtime_ns)):
                 mark.unlink()
+
+
+def _is_written_since(paths: Iterable[Path], nanoseconds: int) -> bool:
+    found = (each for path in paths if os.path.lexists(path) for each in chain([path], path.rglob("*")))
+    return any(each.lstat().st_ctime_ns >= nanoseconds for each in found)
 
 
 def _fits(path: Path) -> bool:

@@ -1,10 +1,13 @@
 """Tries the checks in a fresh tree, and writes to gema0.toml what that turns out to lack."""
 
 from collections.abc import Callable
+from pathlib import Path
 
+from gema0.core.options import OPTIONS
+from gema0.core.policy import Policy
 from gema0.core.verdict import Verdict
 from gema0.proof.preflight import linters
-from gema0.proof.preflight.advice import MissingFromTreeError, Settings
+from gema0.proof.preflight.advice import MissingFromTreeError, Settings, added
 from gema0.service import config, rules
 from gema0.service.admin import onboarding
 from gema0.service.config import Layer
@@ -30,9 +33,12 @@ async def fix(
     async def write(cause: str, settings: Settings) -> bool:
         if not settings or settings.keys() & flags.keys():
             return False
-        file = repo.root / (await rules.for_repository(app, repo)).workdir / config.REPO_CONFIG
+        policy = (await rules.for_repository(app, repo)).policy()
+        file = repo.root / policy.workdir / config.REPO_CONFIG
         if not file.exists():
             await onboarding.initialise(app, file.parent)
+        if policy.workdir:
+            settings = _without_inherited(settings, policy, file, repo.root / config.REPO_CONFIG)
         if is_changed := bool(onboarding.reconfigure(file, settings)):
             on_written(cause, settings)
         return is_changed
@@ -50,3 +56,14 @@ async def fix(
         if not (others and await write("A linter fails before any change.", {"checks": others})):
             return verdict
     return await verification.baseline(app, repo, flags, echo, with_secrets=with_secrets)
+
+
+def _without_inherited(settings: Settings, policy: Policy, file: Path, roots: Path) -> Settings:
+    """A subfolder's list adds to the root's. It keeps its own values as they were typed, and gains only the new."""
+    own, found = config.file_layer(file), dict(settings)
+    for key in settings.keys() & {*own, *config.file_layer(roots)}:
+        if OPTIONS[key].scope == "add":
+            present = added(policy, key, [])[key]
+            new = (value for value in settings[key] if value not in present)
+            found[key] = [*getattr(config.combined(own), key), *new]
+    return found

@@ -36,7 +36,7 @@ def confined(
     sandbox: Sandbox, argv: Sequence[str], tree: Path, cwd: Path, env: Mapping[str, str]
 ) -> Iterator[Confined]:
     view, private = View(sandbox, tree, env), Path(tempfile.mkdtemp(prefix="g0-")).resolve()
-    layout = _Layout(private, tree.resolve())
+    layout = _Layout(sandbox, private, tree.resolve())
     try:
         for path, rule in view.rules.items():
             layout.add(Path(path), rule)
@@ -62,6 +62,7 @@ def confined(
 class _Layout:
     """The rights to real paths, and a folder that shows by links and copies what the view has at each path."""
 
+    sandbox: Sandbox
     private: Path
     tree: Path
     rights: dict[str, Right] = field(default_factory=dict)
@@ -88,7 +89,7 @@ class _Layout:
                 self._put(place, None)
             case Mount(store=store, lower=lower):
                 source = (lower or store or path).resolve()
-                is_private = not (lower or rule.is_read_only)
+                is_private = not (lower or rule.is_read_only) and self.sandbox.keeps(rule)
                 self.rights |= {str(path): Right.NONE, str(source): Right.WRITE if is_private else Right.READ}
                 self._put(place, source)
                 self._put(self.stand_in(source), source)

@@ -34,9 +34,9 @@ _LINKS_OF_THE_SYSTEM = ("/etc", "/tmp", "/var")
 
 
 class Right(Enum):
-    NONE = "(deny file-read* file-write* network-bind network-outbound {0})"
+    NONE = "(deny file-read* file-write* network-bind network-inbound network-outbound {0})"
     READ = "(allow file-read* network-outbound {0})\n(deny file-write* network-bind {0})"
-    WRITE = "(allow file-read* file-write* network-bind network-outbound {0})"
+    WRITE = "(allow file-read* file-write* network-bind network-inbound network-outbound {0})"
 
 
 def profile(rights: Mapping[str, Right], links: list[str], *, network: bool, keychain: bool) -> str:
