@@ -69,6 +69,42 @@ async def test_a_manager_that_nobody_has_installed_in_this_clone_still_judges(
     assert (await judge.judge(base, repo.commit({"extra.py": "x = 1\n"}))).status == "verified"
 
 
+STARTS_IT = "#!/bin/sh\nsh tools/debug.sh\n"
+# As Husky's own, it passes if it finds no hook above its folder.
+HUSKYS = '#!/bin/sh\nhook="$(dirname "$(dirname "$0")")/pre-commit"\n[ ! -f "$hook" ] || sh "$hook"\n'
+CHAINS = '#!/bin/sh\n[ -z "$AGAIN" ] || exit 0\nAGAIN=1 exec "$(git rev-parse --git-dir)/hooks/pre-commit"\n'
+
+
+@pytest.mark.parametrize(
+    ("committed", "installed"),
+    [
+        ({".githooks/pre-commit": STARTS_IT}, {}),
+        ({"package.json": '{"simple-git-hooks": {"pre-commit": "sh tools/debug.sh"}}'}, {}),
+        ({".simple-git-hooks.json": '{"pre-commit": "sh tools/debug.sh"}'}, {}),
+        (
+            {
+                "web/.husky/pre-commit": STARTS_IT,
+                "web/package.json": '{"scripts": {"prepare": "cd .. && husky web/.husky"}}',
+            },
+            {},
+        ),
+        ({".config/husky/pre-commit": STARTS_IT}, {".config/husky/_": HUSKYS}),
+        ({}, {".git/hooks": STARTS_IT, "../for-all": CHAINS}),
+    ],
+    ids=["githooks", "simple", "simple-file", "husky-below", "husky-moved", "chained"],
+)
+async def test_a_gate_is_found_wherever_the_project_keeps_it(repo, judge_for, committed, installed):
+    for path, text in committed.items():
+        install(repo, text, path)
+    base = repo.commit({"tools/debug.sh": IN_THE_DIFF})
+    head = repo.commit(DEBUG | {"tools/debug.sh": "true\n"})
+    for folder, text in installed.items():
+        install(repo, text, f"{folder}/pre-commit")
+        repo.git("config", "core.hooksPath", folder)
+    verdict = await (await judge_for(repo, checks=["true"])).judge(base, head)
+    assert blocking(verdict) == {"check_changed"} and "DEBUG here" in str(verdict.sections)
+
+
 async def test_a_change_of_the_gate_does_not_open_it(repo, judge_for):
     install(repo, "#!/bin/sh\nsh tools/debug.sh\n", "hooks/pre-commit")
     repo.git("config", "core.hooksPath", "hooks")
@@ -78,6 +114,13 @@ async def test_a_change_of_the_gate_does_not_open_it(repo, judge_for):
     assert (
         await (await judge_for(repo, checks=["true"], commit_gates=False)).judge(base, head)
     ).status == "verified"
+
+
+async def test_a_hook_reads_the_switches_that_the_user_has_set_for_it_and_no_secret(repo, verdict_on):
+    repo.git("config", "hooks.allowdebug", "true")
+    repo.git("config", "hooks.token", "opensesame")
+    install(repo, "#!/bin/sh\ngit config hooks.allowdebug && ! git config hooks.token\n")
+    assert "accepts the change" in str((await verdict_on(repo, DEBUG, checks=["true"])).sections)
 
 
 async def test_a_hook_that_rewrites_files_hands_over_its_diff(repo, verdict_on):

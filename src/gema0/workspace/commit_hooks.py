@@ -13,6 +13,7 @@ from gema0.workspace.repository import Repository
 PRE_COMMIT, COMMIT_MSG = STAGES = ("pre-commit", "commit-msg")
 _OTHER_HOOK = re.compile(r"(?!pre-commit)(pre|post|prepare|push|reference|applypatch)-.*|update|.*\.sample")
 _LARGEST_FILE = 1024 * 1024
+_CONFIGURED = "configured-hooks"
 
 
 async def folder_of(repo: Repository) -> Path:
@@ -24,8 +25,14 @@ async def folder_of(repo: Repository) -> Path:
 
 
 def copies(private_git: PrivateGitDir) -> Path:
-    """The folder into which `freeze` copies the hooks and what lies beside them."""
+    """The folder into which `freeze` copies the hooks and what lies beside them. It is laid over a tree's .git."""
     return private_git.path / "commit-hooks"
+
+
+def copy_of(private_git: PrivateGitDir, stage: str) -> Path:
+    """The copy of the hook that git would run, if there is one."""
+    configured = copies(private_git) / _CONFIGURED
+    return (configured if configured.is_dir() else copies(private_git) / "hooks") / stage
 
 
 async def freeze(private_git: PrivateGitDir) -> dict[str, str]:
@@ -34,8 +41,12 @@ async def freeze(private_git: PrivateGitDir) -> dict[str, str]:
     if not record.exists():
         folder, root = await folder_of(repo), repo.root.resolve()
         remove(copies(private_git))
-        if any((folder / stage).is_file() for stage in STAGES):
-            _copy(folder, copies(private_git))
+        # A hook in core.hooksPath often goes on to the repository's own, so each keeps a place of its own.
+        places = {folder: _CONFIGURED} | {repo.git_dir / "hooks": "hooks"}
+        for source, name in places.items():
+            (copies(private_git) / name).mkdir(parents=True)
+            if any((source / stage).is_file() for stage in STAGES):
+                _copy(source, copies(private_git) / name)
         real = {stage: Path(os.path.realpath(folder / stage)) for stage in STAGES}
         inside = {
             stage: p.relative_to(root).as_posix() for stage, p in real.items() if p.is_relative_to(root)

@@ -39,7 +39,7 @@ _MERGE_SETTINGS = (
 )
 _READ_SETTINGS = (
     rf"^({_COPIED_SETTINGS}|{_MERGE_SETTINGS}|core\.(excludesfile|attributesfile|sparsecheckout)|filter\..*"
-    r"|extensions\.partialclone|remote\..*\.promisor)$"
+    r"|hooks\..*|extensions\.partialclone|remote\..*\.promisor)$"
 )
 _SPARSE = "info/sparse-checkout"
 # What tools leave behind in a repository whose .gitignore does not name it.
@@ -324,6 +324,8 @@ class PrivateGitDir:
     async def _create(self) -> None:
         settings = await read_settings(self.repo.git, _READ_SETTINGS)
         copied = {key: value for key, value in settings.items() if re.fullmatch(_COPIED_SETTINGS, key)}
+        # The switches that commit hooks read. Other values there may be secrets.
+        copied |= {k: v for k, v in settings.items() if k.startswith("hooks.") and v in ("true", "false")}
         defaults = {
             "user.name": "Gema0",
             "user.email": "gema0@localhost",

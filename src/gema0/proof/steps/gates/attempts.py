@@ -70,11 +70,11 @@ async def _attempt(
     suite: Suite, exec_env: ExecEnv, gate: Gate, parent: str, tree: str, message: str | None
 ) -> Attempt:
     work, sanitized = suite.work, suite.sanitizer()
-    private_git, hooks = work.tree.private_git, work.path / ".git" / "hooks"
+    private_git = work.tree.private_git
     work.tree.stage_on(parent)
-    remove(hooks)
-    if commit_hooks.copies(private_git).is_dir():
-        shutil.copytree(commit_hooks.copies(private_git), hooks)
+    for folder in commit_hooks.copies(private_git).iterdir():
+        remove(work.path / ".git" / folder.name)
+        shutil.copytree(folder, work.path / ".git" / folder.name)
     if gate.install:
         done = await _run(_for_hooks(suite, work.installer_env), gate.install, work.policy.check_timeout)
         if done.exit_code:

@@ -11,7 +11,7 @@ from gema0.proof.change.delta import Delta, Edit, digest
 from gema0.proof.change.roles import is_manifest
 from gema0.proof.purpose import Run
 from gema0.proof.steps.gates.attempts import Attempt, attempt, harmless_change
-from gema0.proof.steps.gates.discovery import Gate, edits_of_gates, gates_at
+from gema0.proof.steps.gates.discovery import Gate, edits_of_gates, gated_members, gates_at
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.workspace.commit_hooks import COMMIT_MSG, PRE_COMMIT
 
@@ -53,6 +53,10 @@ async def run(proof: Proof) -> StepResult:
 
 async def _rulings(proof: Proof) -> AsyncIterator[_Ruling]:
     delta, purpose = proof.delta, proof.purpose
+    async for folder in gated_members(delta.private_git, delta.base):
+        yield _Ruling(
+            Gate(folder, ""), "was not run, since the work spans several repositories", is_open=True
+        )
     message = purpose.commit_message if isinstance(purpose, Run) and purpose.is_last_step else None
     for_change = await gates_at(delta.private_git, delta.base, PRE_COMMIT)
     for_message = await gates_at(delta.private_git, delta.base, COMMIT_MSG) if message else []
@@ -91,7 +95,9 @@ async def _on_change(proof: Proof, gate: Gate, tree: str, edits: Sequence[Edit])
             Kind.CHECK_CHANGED, f"The commit gate `{gate.name}` {text}.", path=edits[0].path, change=change
         )
         return _Ruling(gate, text, now.output, finding)
-    text = f"rewrites {listed(now.rewritten)}" if now.rewritten else "refuses the change"
+    # What it rewrites each time, such as a build's number, is not its complaint.
+    rewritten = [path for path in now.rewritten if path not in before.rewritten]
+    text = f"rewrites {listed(rewritten)}" if rewritten else "refuses the change"
     cause = "" if now.rewritten else _cause(now.output)
     finding = Finding.of(Kind.COMMIT_REFUSED, f"The commit gate `{gate.name}` {text}{cause}.", change=change)
     return _Ruling(gate, text, now.output, finding)
