@@ -70,3 +70,11 @@ def test_lint_and_build_are_the_checks_until_a_run_adds_tests(tmp_path):
     assert proposal(run) == ['checks = ["npm run lint", "npm run build", "npm test"]']
     repo.commit({"sum.js": files["sum.js"], "other.test.js": TEST.replace("3", "-1")})
     assert "not proven" in gema0(repo.path, "accept", run["id"], status=3).stderr
+
+
+def test_work_that_is_approved_with_no_check_is_not_said_to_pass_any(tmp_path):
+    (folder := tmp_path / "new").mkdir()
+    start = ("run", "greet", "--agent-command", script(write("hello.py", "print(1)\n")))
+    run = gema0_json(folder, *start, "--max-iterations", "1", status=3)
+    said = gema0(folder, "resume", run["id"], "--approve", run["verdict"]["findings"][0]["key"]).stdout
+    assert "there is no check, so the work was not tested" in said and "The checks" not in said

@@ -44,6 +44,8 @@ def _proof(verdict: "Verdict") -> str:
 def _no_proof(verdict: "Verdict") -> str:
     if verdict.changes_only == "prose":
         return f"only prose changed, and {passing(verdict)}"
+    if not verdict.checks:
+        return "there is no check, so the work was not tested"
     installed = any(finding.kind is Kind.DEPENDENCIES_INSTALLED for finding in verdict.findings)
     passed = passing(verdict) + " with the new versions of the packages installed" * installed
     if installed and verdict.changes_only == "dependencies":
@@ -55,7 +57,7 @@ def _no_proof(verdict: "Verdict") -> str:
 
 def passing(verdict: "Verdict") -> str:
     if not verdict.tests.passed:
-        return "the checks pass"
+        return "the checks pass" if verdict.checks else "there is no check"
     return f"{counted(verdict.tests.passed, 'test')} {'passes' if verdict.tests.passed == 1 else 'pass'}"
 
 

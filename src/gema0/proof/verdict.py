@@ -226,7 +226,9 @@ def _tests(outcome: Outcome, fixed: list[str], missing: list[str]) -> Tests:
 
 
 def _unproven(proof: Proof, kind: ProofKind, outcome: Outcome, claims: list[CheckedClaim]) -> Iterator[str]:
-    if kind == "exit_code_only":
+    if not proof.policy.checks:
+        yield "No check was run, since the project has none."
+    elif kind == "exit_code_only":
         yield "The checks report no single tests, so only their exit codes are known."
     if _changes_only(proof.delta) == "prose" and kind != "red_to_green":
         yield "Nothing checked that the new text is right."
@@ -236,7 +238,7 @@ def _unproven(proof: Proof, kind: ProofKind, outcome: Outcome, claims: list[Chec
         if kind == "no_regression":
             but = ", although a check does" if proof.fixed_check else ""
             yield f"{GOAL_NOT_TESTED}: no test fails without this change{but}."
-        if kind == "exit_code_only" and not proof.fixed_check:
+        if kind == "exit_code_only" and proof.policy.checks and not proof.fixed_check:
             yield f"{GOAL_NOT_TESTED}: the checks also pass without this change."
     if outcome.flaky:
         yield f"{counted(len(outcome.flaky), 'test')} both passed and failed on the same code."
