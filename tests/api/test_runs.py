@@ -88,6 +88,7 @@ async def test_a_managed_repository_defines_no_agent_and_its_checks_see_no_neigh
         config.write_text(text)
         assert (await admin.refused("POST", "runs", **params)).startswith("FORBIDDEN")
     config.unlink()
+    assert "cannot fetch" in await admin.refused("POST", "runs", **params, fetch=True)
     run = await admin.post("runs", **params, checks=[f"{QUICK_CHECK} && ! test -e {other['workspace']}"])
     assert (await admin.at_rest(run))["phase"] == "done"
 

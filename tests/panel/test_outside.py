@@ -52,7 +52,10 @@ async def test_a_stored_key_reaches_the_provider_and_a_run_shows_its_cost_and_li
         await panel.page.get_by_text("Limits, roles and proof").click()
         await panel.field("Agent").select_option("gpt")
         await panel.field("Auditor").select_option("rules")
+        await panel.field("Branch prefix or pattern").fill("feature/")
+        await panel.field("Fetch first, and start from the upstream").check()
         await panel.submit("Start run", Goal="Fix it", Checks=QUICK_CHECK, **{"Cost limit in USD": "0.01"})
+        await panel.sees(re.compile("feature/fix-it-"))
         await panel.sees("Cost limit reached")
         await panel.sees("$0.01 of $0.01")
         assert {request.headers["authorization"] for request in model.requests} == {

@@ -123,6 +123,8 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
       goal: form.text("goal"),
       issue: form.optional("issue"),
       base: form.optional("base"),
+      branch: form.optional("branch"),
+      fetch: form.flag("fetch") || undefined,
       model: form.optional("model"),
       repo_path: form.optional("repo_path"),
       repo_paths: form.all("repo_paths"),
@@ -237,6 +239,12 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           </div>
           <div className="columns">
             <Input label="Start from" name="base" className="mono" placeholder="HEAD" />
+            <Input
+              label="Branch prefix or pattern"
+              name="branch"
+              className="mono"
+              placeholder="As configured"
+            />
             <Input label="Model" name="model" className="mono" placeholder="The agent's own choice" />
           </div>
           <Input
@@ -260,6 +268,7 @@ export function NewRunDialog({ projectId, sessionId }: { projectId?: string; ses
           />
           <Input label="Labels that its worker must have" name="labels" className="mono" />
           <div>
+            <Checkbox label="Fetch first, and start from the upstream" name="fetch" />
             <Checkbox label="Require a new test" name="require_new_test" />
             <Checkbox label="Tolerate tests that already fail" name="tolerate_failing" />
           </div>

@@ -83,8 +83,8 @@ class WorkOptions:
     architect: Annotated[str | None, Option(NAME, "An agent or model that plans the steps.", RUN | API)] = None
     auditor: Annotated[str | None, Option(NAME, "An agent or model that reviews; auto, the default; or rules for none.", EVERYWHERE & ~(RESUME | ITEM), "audit.md")] = None
     invariants: Annotated[Texts, Option(TEXT, "Sentences that every agent is given.", scope="add")] = ()
-    branch: Annotated[str, Option(TEXT, "A prefix or a pattern for the name of a run's branch.", RUN, "runs.md#the-branch-and-its-base")] = "gema0/"
-    fetch: Annotated[bool, Option(SWITCH, "Fetch the base's upstream first, and start from there.", RUN, "runs.md#the-branch-and-its-base", is_for_admins=True)] = False
+    branch: Annotated[str, Option(TEXT, "A prefix or a pattern for the name of a run's branch.", RUN | API, "runs.md#the-branch-and-its-base")] = "gema0/"
+    fetch: Annotated[bool, Option(SWITCH, "Fetch the base's upstream first, and start from there.", RUN | API, "runs.md#the-branch-and-its-base", is_for_admins=True)] = False
     squash: Annotated[bool, Option(SWITCH, "Land one commit for each run.", see="landing.md#accept")] = False
     trusted_reviewers: Annotated[Texts, Option(TEXT, "Bots and people outside the project whose comments a follow-up takes.", see="landing.md#follow-ups", scope="add")] = ()
 

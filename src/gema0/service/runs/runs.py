@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from gema0.core import events
 from gema0.core.accounts import User
-from gema0.core.errors import InputError
+from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.fields import Conditional, Id, Location, Name, Page, Paging, Prose
 from gema0.core.frozen import Frozen
 from gema0.core.option_types import with_options
@@ -261,6 +261,8 @@ def _take_item(tx: Connection, caller: User, project_id: str, item_id: str, run:
 
 async def _request(app: Installation, project: Project, params: RunOptions, echo: Echo) -> launch.RunRequest:
     flags = given_in(params, Place.API)
+    if flags.get("fetch") and app.settings.is_managed:  # It would use the server's own login.
+        raise ForbiddenError("In managed mode a run cannot fetch. Pull the repository first.")
     goal = params.goal
     named: list[str | None] = [path for path in (params.repo_path, *params.repo_paths) if path is not None]
     if params.plan_item_id and params.race:
