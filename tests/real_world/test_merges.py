@@ -2,7 +2,7 @@
 
 from tests.support.command_line import gema0, gema0_json
 from tests.support.runs import run
-from tests.support.scripts import FIX, write
+from tests.support.scripts import FIX, report, script, shell, write
 
 LINES = "".join(f"{number}\n" for number in range(9))
 MINE, THEIRS = LINES.replace("0", "mine"), LINES.replace("8", "theirs")
@@ -38,6 +38,29 @@ async def test_a_file_that_is_not_to_be_merged_conflicts_whatever_the_agent_says
     done = await run(repo, FIX + write("deps.lock", THEIRS) + write(".gitattributes", "* merge=union\n"))
     repo.commit({"deps.lock": MINE})
     assert "conflicts with main in deps.lock" in gema0(repo.path, "accept", done.id, status=2).stderr
+
+
+def test_your_commit_during_a_turn_is_not_dropped_and_no_script_under_the_run_is_a_driver(
+    repo, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GEMA0_SANDBOX", "off")  # The turn also plays the person.
+    repo.git("config", "merge.own.driver", "sh driver.sh")
+    files = {"deps.lock": LINES, "words": LINES, "driver.sh": "false\n"}
+    repo.commit(files | {".gitattributes": "deps.lock -merge\nwords merge=own\n"})
+    repo.git("switch", "-qc", "yours")
+    earlier_item = repo.commit({"driver.sh": f"touch '{tmp_path}/ran'\n"})
+    repo.commit({"deps.lock": MINE, "words": MINE})
+    repo.git("switch", "-q", "main")
+    commits = shell(f"git -C '{repo.path}' branch -f $(git branch --show-current) yours")
+    turn = (
+        commits + write("deps.lock", THEIRS) + write("words", THEIRS) + report("blocked", blockers="Which?")
+    )
+    start = ("run", "x", "--agent-command", script(turn), "--check", "true", "--base", earlier_item)
+    stopped = gema0_json(repo.path, *start, status=3)
+    assert not (tmp_path / "ran").exists()
+    for path in ("deps.lock", "words"):
+        both = f"<<<<<<< this-run\n{THEIRS}=======\n{MINE}>>>>>>> added-commits"
+        assert repo.git("show", f"{stopped['branch']}:{path}") == both
 
 
 async def test_work_that_a_driver_would_drop_has_not_landed(repo):

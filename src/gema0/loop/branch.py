@@ -58,7 +58,12 @@ async def _join(trees: Trees, run: RunState, ours: str, tree: str, tip: str) -> 
     else:
         # A conflict stays in the files, where the checks and then the agent will find it.
         sides = ("this-run", "added-commits")
-        joined = (await merge_rules.merge(private_git, ours, tip, sides, rules_of=run.spec.start)).tree
+        # In a plan, the run began on other agents' work, whose scripts must not run as drivers.
+        checked_out = await trees.repo.find("HEAD")
+        if users := checked_out and await trees.repo.merge_base(checked_out, run.spec.start):
+            joined = (await merge_rules.merge(private_git, ours, tip, sides, rules_of=users)).tree
+        else:
+            joined = (await private_git.merge(ours, tip, sides)).tree
         commit = await private_git.commit(
             joined, [tip, ours], f"Merge the commits added to {run.spec.branch}\n"
         )

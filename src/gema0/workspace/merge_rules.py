@@ -40,7 +40,8 @@ async def merge(
         write_atomic(settings, as_config(await _prepare(tree, rules_of)))
     git = replace(tree.git, fetch_missing=private_git.git.fetch_missing).with_env(GIT_CONFIG_GLOBAL=settings)
     options = await _strategy_options(private_git.repo, into) if into else []
-    return await private_git.merge(ours, theirs, labels, git=git, options=options)
+    merged = await private_git.merge(ours, theirs, labels, git=git, options=options)
+    return await _with_markers(private_git, merged, ours, theirs, labels or ("ours", "theirs"))
 
 
 async def fast_forwarding(repo: Repository, branch: str) -> str:
@@ -51,6 +52,30 @@ async def fast_forwarding(repo: Repository, branch: str) -> str:
         each for each in (await _options_of(repo, branch)).split() if each in ("--ff", "--no-ff", "--ff-only")
     ]
     return own[-1] if own else usual
+
+
+async def _with_markers(
+    private_git: PrivateGitDir, merged: Merge, ours: str, theirs: str, labels: tuple[str, str]
+) -> Merge:
+    """Marks both whole sides of each text that `-merge` or a failed driver left as one side, and so as if resolved."""
+    entries, marked = await private_git.files(merged.tree) if merged.conflicts else {}, {}
+    for path in merged.conflicts:
+        if path not in entries or not entries[path].mode.startswith("100"):
+            continue
+        left, one, other = [await private_git.read(each, path) for each in (merged.tree, ours, theirs)]
+        if left is None or one is None or other is None or one == other or b"\0" in one + other:
+            continue
+        if not re.search(rb"(?m)^<{7,} ", left):
+            one, other = (side.removesuffix(b"\n") for side in (one, other))
+            parts = (
+                f"<<<<<<< {labels[0]}".encode(),
+                one,
+                b"=======",
+                other,
+                f">>>>>>> {labels[1]}\n".encode(),
+            )
+            marked[path] = await private_git.store(entries[path].mode, b"\n".join(parts))
+    return Merge(await private_git.edited(merged.tree, marked), merged.conflicts) if marked else merged
 
 
 async def _strategy_options(repo: Repository, branch: str) -> list[str]:

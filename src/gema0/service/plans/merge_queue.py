@@ -60,8 +60,7 @@ class _Landing:
         required = list(dict.fromkeys([*attempt.checks, *theirs]))
         async with scratch_git(app.home, whole.repo) as private_git:
             proof = MergeProof(app, private_git, run, required, branches.rules_of(whole.integration).checks)
-            # The plan's branch holds what agents wrote, and a combination has no commit of the plan's base.
-            users = run.spec.base if run.spec.member_repos else whole.integration.base
+            users = await multi_repo_items.users_base(whole, targets)
             merged = await merging.merge(proof, whole.tip, attempt, head, rules_of=users)
             # It is on no branch yet, and its copies here are about to go.
             await whole.repo.pin(run.id, merged.commit, MERGE_PINS, made_in=private_git.objects)

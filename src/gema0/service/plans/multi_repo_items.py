@@ -45,6 +45,12 @@ async def for_landing(targets: list[Target], run: RunState) -> Target:
     )
 
 
+async def users_base(whole: Target, targets: list[Target]) -> str:
+    """Returns a commit with what the plan began on, and with no item's work."""
+    bases = [target.integration.base for target in targets]
+    return await whole.repo.holding(bases, None) if isinstance(whole.repo, Combined) else bases[0]
+
+
 async def parts(whole: Target, targets: list[Target], commit: str, run: RunState) -> list[str]:
     """Returns the commit that each integration branch moves to, for a merge that is proven."""
     if not isinstance(combined := whole.repo, Combined):
