@@ -116,6 +116,47 @@ async def test_the_merge_queue_follows_the_attributes_that_the_plan_began_with(a
     assert len(await plan.runs()) == 2
 
 
+async def test_an_item_over_repositories_is_not_merged_by_an_earlier_items_attributes(admin, tmp_path):
+    Checkout.create(tmp_path / "code" / "api", {"list": "first\n"})
+    Checkout.create(tmp_path / "code" / "web", {".husky/pre-commit": "false\n"})
+    rules = OWN_FILE + "Path('.gitattributes').write_text('list merge=union')"
+    both = f"Path('web/both').touch(); os.chdir('api')\n{APPEND}"
+    worker = agent(rules=rules, one=both, two=both)
+    plan = await Plan.create(admin, Checkout(tmp_path / "code"), worker)
+    await plan.add("rules", repo_path="api")
+    for title in ("one", "two"):
+        await plan.add(title, "rules", repo_paths=["api", "web"], checks=[f"grep -qx {title} api/list"])
+    assert (await plan.run()).status == "done" and len(await plan.runs()) == 4
+    assert "gate `web` was not run" in str(await admin.get(f"runs/{await plan.run_of('one')}"))
+
+
+async def test_a_plan_starts_from_a_fetched_base_and_its_update_undoes_nothing_of_the_upstream(
+    admin, repo, tmp_path
+):
+    repo.commit({"gema0.toml": "fetch = true", "list": "first\n"})
+    repo.git("clone", "-q", ".", str(tmp_path / "clone"))
+    clone, said = Checkout(tmp_path / "clone"), []
+    repo.commit({"fetched": ""})
+    merging = f"if title == 'Merge': {RESOLVE}else: {ADD}"
+    plan = await Plan.create(admin, clone, agent(f"if title != 'Merge': {OWN_FILE}{merging}"))
+    await plan.add("one", checks=["test -f one -a -f fetched"])
+    assert (await plan.run(said.append)).status == "done" and "1 commit behind origin/main" in str(said)
+    await admin.post(f"{plan.path}/run/accept")
+    assert {"one", "fetched"} <= set(clone.files("main"))
+
+    clone.git("reset", "--hard", "origin/main")
+    await plan.add("two")
+    assert (await plan.run()).status == "done"
+    repo.commit({"list": "first\ntheirs\n"})
+    clone.git("pull", "-q")
+    repo.commit({"newest": ""})
+    gema0(clone.path, "plan", "update", "-p", plan.project["id"])
+    await admin.post(f"{plan.path}/run/accept")
+    assert clone.read("list").split() == ["first", "two", "theirs"]
+    clone.git("pull", "-q", "--no-rebase", "--no-edit")
+    assert {"two", "newest"} <= set(clone.files("main"))
+
+
 APART = "! (grep -q one one && grep -q two two) || test -f glue"
 
 

@@ -17,6 +17,7 @@ class IntegrationBranch(Frozen):
     tip: str
     rules: dict[str, Any]  # The configuration, as it was when the plan last started.
     base_branch: str | None = None  # The branch that it began on, or the one that accepted it.
+    is_base_fetched: bool = False  # The base is that branch's upstream, which was ahead of it.
     update_runs: list[str] = []  # Each merges the user's newer commits into it, as it was then.
 
 

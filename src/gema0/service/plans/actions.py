@@ -132,7 +132,7 @@ class Actions:
         for folder in folders:
             repo = await branches.repository(self.app, self.project, folder)
             if (integration := run.integration_branches.get(str(repo.root))) is None:
-                integration = await branches.frozen(self.app, run, repo)
+                integration = await branches.frozen(self.app, run, repo, self.echo)
                 await self.record(events.BranchAdded(integration))
             targets.append(Target(repo, integration, await branches.tip_of(repo, run, integration.tip)))
         return targets

@@ -12,6 +12,8 @@ from gema0.core.project import Project
 from gema0.service import managed, rules
 from gema0.service.config import Config
 from gema0.service.installation import Installation
+from gema0.service.rules import Echo
+from gema0.service.runs import upstream
 from gema0.workspace.git import GitError
 from gema0.workspace.repository import Repository
 
@@ -30,11 +32,15 @@ async def repository(app: Installation, project: Project, folder: Path) -> Repos
     return await rules.open_repository(app, folder)
 
 
-async def frozen(app: Installation, run: PlanRun, repo: Repository) -> IntegrationBranch:
+async def frozen(app: Installation, run: PlanRun, repo: Repository, echo: Echo) -> IntegrationBranch:
     """Returns the plan's branch in a repository, with its rules read anew. One with no work to take moves to HEAD."""
     head, known = await repo.commit("HEAD"), run.integration_branches.get(str(repo.root))
     tip = await repo.find(f"refs/heads/{run.branch}") or (known and await repo.find(known.tip)) or head
-    base, branch = head, await repo.current_branch()
+    configuration, fetched = await rules.for_repository(app, repo, run.flags), None
+    if tip == (known.base if known else head):
+        fetched = await upstream.newer_start(repo, "HEAD", echo, fetch=configuration.fetch, may_move=True)
+    head = fetched or head
+    base, branch, is_fetched = head, await repo.current_branch(), bool(fetched)
     # A branch that only holds a copy of the work, to try it out, has not taken it.
     may_move = known is None or tip == known.base or branch == known.base_branch
     if may_move and await repo.contains(head, tip):
@@ -43,15 +49,15 @@ async def frozen(app: Installation, run: PlanRun, repo: Repository) -> Integrati
         tip = head
     else:
         base, branch = (known.base, known.base_branch) if known else (tip, branch)
-    configuration = await rules.with_detected_in(
-        app, repo, await rules.for_repository(app, repo, run.flags), tip
-    )
+        is_fetched = bool(known and known.is_base_fetched)
+    configuration = await rules.with_detected_in(app, repo, configuration, tip)
     return IntegrationBranch(
         repo=str(repo.root),
         base=base,
         tip=tip,
         rules=configuration.model_dump(mode="json"),
         base_branch=branch,
+        is_base_fetched=is_fetched,
         update_runs=known.update_runs if known else [],
     )
 
@@ -65,7 +71,7 @@ async def continued(app: Installation, last: PlanRun) -> PlanRun:
         with suppress(InputError, GitError):  # The item that needs this repository will say what is wrong.
             repo = await rules.open_repository(app, Path(key))
             tip = await repo.find(f"refs/heads/{known.base_branch}") or await repo.commit("HEAD")
-            following[key] = known.replace(base=tip, tip=tip, update_runs=[])
+            following[key] = known.replace(base=tip, tip=tip, is_base_fetched=False, update_runs=[])
     return last.replace(id=new_id(), created_at=time.time(), integration_branches=following, pull_requests={})
 
 

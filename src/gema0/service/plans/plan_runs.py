@@ -65,7 +65,7 @@ async def show(app: Installation, caller: User, project_id: str) -> Digest:
 
 async def start(app: Installation, caller: User, project_id: str, params: PlanOptions) -> Digest:
     """Starts a plan run, and leaves it to a server or a supervisor."""
-    await _opened(app, caller, project_id, params)
+    await _opened(app, caller, project_id, params, lambda _: None)
     return await show(app, caller, project_id)
 
 
@@ -80,7 +80,7 @@ async def run_here(
     if run and run.status == "running":
         echo("The plan was started before. It goes on with the options and the budget of that start.")
     else:
-        run = await _opened(app, caller, project_id, params)
+        run = await _opened(app, caller, project_id, params, echo)
     async with working(app, run.parallel, only=run.source):
         ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo))
         try:
@@ -160,7 +160,9 @@ def _request_stop(tx: Connection, project_id: str) -> None:
             run_queue.remove(tx, run.id)
 
 
-async def _opened(app: Installation, caller: User, project_id: str, params: PlanOptions) -> PlanRun:
+async def _opened(
+    app: Installation, caller: User, project_id: str, params: PlanOptions, echo: Echo
+) -> PlanRun:
     project = await projects.get(app, caller, project_id, "edit")
     plan = await coordinator.rebuilt(app, project_id, lambda _: None)
     if (last := plan.run) and last.status == "running":
@@ -173,7 +175,7 @@ async def _opened(app: Installation, caller: User, project_id: str, params: Plan
         run = await branches.continued(app, last)
     flags = given_in(params, Place.PLAN)
     run = run.replace(**params.model_dump(include=_BUDGET), flags=config.flags_layer(flags))
-    run = await _with_integrations(app, project, plan, run)
+    run = await _with_integrations(app, project, plan, run, echo)
 
     conflicts = [
         each.id
@@ -199,7 +201,9 @@ def _options_of(run: PlanRun) -> PlanOptions:
     return PlanOptions(**flags, **run.model_dump(include=_BUDGET))
 
 
-async def _with_integrations(app: Installation, project: Project, plan: PlanState, run: PlanRun) -> PlanRun:
+async def _with_integrations(
+    app: Installation, project: Project, plan: PlanState, run: PlanRun, echo: Echo
+) -> PlanRun:
     """Freezes the rules, and refuses what could not start before any agent is paid."""
     known = plan.items.values()
     left = [item for item in known if item.status not in ("done", "proposed")]
@@ -216,7 +220,7 @@ async def _with_integrations(app: Installation, project: Project, plan: PlanStat
         try:
             for path in (path for path in item.repositories if path not in fresh):
                 repo = await branches.repository(app, project, await repos.chosen(app, project, path))
-                fresh[path] = await branches.frozen(app, run, repo)
+                fresh[path] = await branches.frozen(app, run, repo, echo)
             if item.status == "todo":
                 item_runs.executor_of(item, fresh[item.repositories[0]])
         except InputError as error:

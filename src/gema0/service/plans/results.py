@@ -143,6 +143,7 @@ class _Result:
             integration.base_branch,
             any(run.spec.in_place for _, run in self.landed),
             self.landed_in(integration)[-1][1].id if self.plan.status == "accepted" else None,
+            integration.is_base_fetched,
         )
 
     def _steps(
@@ -176,7 +177,8 @@ class _Result:
         by_repo = {str(each.work.repo.root): each for each in candidates}
         unproven = {repo for repo, each in by_repo.items() if not await self.is_proven(each)}
         for each in (by_repo[repo] for repo in sorted(unproven)):
-            _refuse(each, await self.refusal(each.private_git, each.work, each.ours, each.merged))
+            onto = each.pulled or each.ours
+            _refuse(each, await self.refusal(each.private_git, each.work, onto, each.merged))
         for attempt, run in self.landed:
             if attempt.checks and unproven & set(run.spec.member_repos):
                 parts = [by_repo[repo] for repo in run.spec.member_repos]
@@ -365,8 +367,13 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
             checks += refused.broken_checks
         goal = f"Merge {name} into the plan's work\n\nThis folder holds the merge. Keep both sides. {problem}"
         allowed = rules.spec.policy.model_dump(include=set(ALLOWANCES))
+        # A fetch could give the run a newer base than the one that was merged, and the work would undo that.
         configuration = configuration.replace(
-            **allowed, checks=tuple(checks) or configuration.checks, architect=None, auditor="rules"
+            **allowed,
+            checks=tuple(checks) or configuration.checks,
+            architect=None,
+            auditor="rules",
+            fetch=False,
         )
         request = launch.RunRequest(
             goal,

@@ -41,7 +41,11 @@ async def newer_start(repo: Repository, base: str, echo: Echo, *, fetch: bool, m
     if not fetch:
         echo(f"{lag}, as of your last fetch. The work starts without what it lacks.")
         if may_move and not ahead:
-            echo(TerminalAdvice("Add --fetch to start from the newest."))
+            echo(
+                TerminalAdvice(
+                    "To start from the newest, set fetch = true in gema0.toml, or use `gema0 run --fetch`."
+                )
+            )
     elif ahead or not may_move:
         own = f"it has {counted(ahead, 'commit')} of its own" if ahead else "your checkout is part of it"
         echo(f"{lag}. The work starts from {branch} all the same, since {own}. Pull first to have both.")
