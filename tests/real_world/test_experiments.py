@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 import tomllib
+import venv
 from pathlib import Path
 
 import pytest
@@ -268,3 +269,10 @@ async def test_what_the_projects_own_scripts_and_samples_provide(repo):
         "checks": [f"export SHOP_ENV=test; {check}", QUICK_CHECK],
     }
     assert outcome(await run(repo, FIX, **lines)) == ("done", 1)
+
+
+async def test_a_trial_puts_nothing_into_an_environment_that_ignores_itself(repo):
+    venv.create(repo.path / ".venv", symlinks=True)
+    repo.commit({".gitignore": "__pycache__/\n"})
+    repo.write({".venv/.gitignore": "*", ".venv/share/note": ""})
+    assert outcome(await run(repo, FIX, checks=[f"test ! -e .venv/share && {QUICK_CHECK}"])) == ("done", 1)

@@ -103,7 +103,11 @@ def _may_carry(work: WorkTree, path: str) -> bool:
         each.is_relative_to(root / path) or (root / path).is_relative_to(each) for each in private
     )
     is_cache = any(path in language.build_caches.values() for language in LANGUAGES)
-    return not (is_private or is_cache or _LEFTOVERS.search(path) or os.path.lexists(work.path / path))
+    # The tree has its own version of a kept folder, such as .venv, and would not let go of what is put there.
+    is_there = os.path.lexists(work.path / path) or path.startswith(
+        tuple(f"{each}/" for each in work.tree.kept)
+    )
+    return not (is_private or is_cache or is_there or _LEFTOVERS.search(path))
 
 
 async def _untracked(work: WorkTree, evidence: str) -> list[Difference]:
