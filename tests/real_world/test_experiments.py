@@ -276,3 +276,13 @@ async def test_a_trial_puts_nothing_into_an_environment_that_ignores_itself(repo
     repo.commit({".gitignore": "__pycache__/\n"})
     repo.write({".venv/.gitignore": "*", ".venv/share/note": ""})
     assert outcome(await run(repo, FIX, checks=[f"test ! -e .venv/share && {QUICK_CHECK}"])) == ("done", 1)
+
+
+def test_the_doctor_keeps_a_file_as_it_was_saved_and_a_subfolder_keeps_the_roots_neighbour(repo):
+    Checkout(repo.path.parent).write({"rates/eur.csv": "1"})
+    saved = '\ufeffchecks = "cat ../../rates/eur.csv b.csv"\r\ncarry = [\r\n  "a.csv", # Mine\r\n]\r\n'
+    repo.commit({".gitignore": "*.csv\n", "gema0.toml": 'readable = ["../rates"]', "api/a.py": ""})
+    repo.write({"api/b.csv": ""})
+    (file := repo.path / "api/gema0.toml").write_bytes(saved.encode())
+    gema0(repo.path / "api", "doctor", "--fix")
+    assert file.read_bytes().decode() == saved.replace("]", '  "b.csv",\r\n]')

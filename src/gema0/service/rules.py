@@ -122,7 +122,7 @@ async def _in_folder_with_manifest(rules: Config, private_git: PrivateGitDir, co
     project = await detection.project_at(private_git, commit, private_git.repo.start)
     if not (folder := await subfolders.with_manifest(project)):
         return rules
-    return rules.replace(workdir=folder)
+    return rules.replace(workdir=folder, readable=subfolders.seen_from(folder, rules.readable))
 
 
 async def with_detected(rules: Config, private_git: PrivateGitDir, commit: str) -> Config:

@@ -1,7 +1,7 @@
 """Which folder of a repository the work starts in, and that folder's configuration."""
 
 import posixpath
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path, PurePosixPath
 
 from gema0.core import globs
@@ -40,6 +40,12 @@ async def with_manifest(project: Project) -> str:
     return next(iter(untested), "")
 
 
+def seen_from(folder: str, paths: Iterable[str]) -> tuple[str, ...]:
+    """Returns the root's `readable` paths as a subfolder must name them."""
+    up = "../" * len(PurePosixPath(folder).parts)
+    return tuple(path if Path(path).is_absolute() or path.startswith("~") else up + path for path in paths)
+
+
 def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
     def from_root(path: str) -> str:
         is_elsewhere = Path(path).is_absolute() or path.startswith("~")
@@ -55,6 +61,8 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
     layer = {
         key: value for key, value in root.items() if key not in OPTIONS or OPTIONS[key].scope != "per_folder"
     }
+    if "readable" in layer:
+        layer["readable"] = list(seen_from(folder, _listed(layer["readable"])))
     for key, value in own.items():
         if not (option := OPTIONS.get(key)):
             layer[key] = layer.get(key, {}) | value

@@ -24,6 +24,7 @@ from gema0.workspace.files import write_atomic
 from gema0.workspace.repository import Repository
 from gema0.workspace.scratch import scratch_git
 
+_BOM = "\ufeff"
 _LIMITS = """
 [limits]
 max_iterations = 30
@@ -81,11 +82,18 @@ def reconfigure(file: Path, wanted: Mapping[str, str | list[str]]) -> dict[str, 
     if file.is_symlink():
         raise InputError(f"{file} is a link, so it was not changed. Edit the file that it leads to.")
     # TOML knows no line end that is a lone CR, though the settings are read with one.
-    document = tomlkit.parse(re.sub(r"\r(?!\n)", "\n", file.read_bytes().decode("utf-8-sig")))
-    document.update(changes)
+    typed = re.sub(r"\r(?!\n)", "\n", file.read_bytes().decode())
+    document = tomlkit.parse(typed.removeprefix(_BOM))
+    for key, value in changes.items():
+        old = document.get(key)
+        if isinstance(old, list) and isinstance(value, list) and value[: len(old)] == old:
+            old.extend(value[len(old) :])  # The comments inside it stay.
+        else:
+            document[key] = value
     if "agent" in changes and present["agent"] and document.pop("model", None):
         changes["model"] = None  # It was the other agent's.
-    write_atomic(file, tomlkit.dumps(document), mode=stat.S_IMODE(file.stat().st_mode))
+    text = re.sub(r"\r?\n", "\r\n" if "\r\n" in typed else "\n", tomlkit.dumps(document))
+    write_atomic(file, _BOM * typed.startswith(_BOM) + text, mode=stat.S_IMODE(file.stat().st_mode))
     return changes
 
 

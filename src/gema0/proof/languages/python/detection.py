@@ -66,6 +66,9 @@ async def _tests(project: Project, packages: Collection[str]) -> str | None:
     if "pytest-django" not in packages and (django := await _django_tests(project, packages)):
         return django
     if not (tests := project.matching(_TEST)):
+        # pytest would not collect a file of this name.
+        if "TestCase" in await project.text("tests.py") + await project.text("test.py"):
+            return f"{PYTHON} -m unittest"
         settings = [
             await project.text(name) for name in ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini")
         ]
