@@ -286,3 +286,20 @@ def test_the_doctor_keeps_a_file_as_it_was_saved_and_a_subfolder_keeps_the_roots
     (file := repo.path / "api/gema0.toml").write_bytes(saved.encode())
     gema0(repo.path / "api", "doctor", "--fix")
     assert file.read_bytes().decode() == saved.replace("]", '  "b.csv",\r\n]')
+
+
+def test_the_doctor_begins_a_configuration_where_there_is_none(repo):
+    repo.commit({".gitignore": "*.csv\n", "pytest.ini": None, "Makefile": "test:\n\tcat a.csv\n"})
+    repo.commit(dict.fromkeys(repo.git("ls-files", "*.py").split()))
+    repo.write({"a.csv": ""})
+    gema0(repo.path, "doctor", "--fix")
+    written = tomllib.loads(repo.read("gema0.toml"))
+    assert (written["checks"], written["carry"]) == (["make test"], ["a.csv"])
+
+
+@pytest.mark.parametrize(
+    ("error", "is_named"), [("ConnectionRefusedError", True), ("FileNotFoundError", False)]
+)
+async def test_a_service_that_is_down_is_pointed_out(repo, error, is_named):
+    done = await run(repo, write("up", ""), checks=[f"test -e up || ! echo {error}"])
+    assert ("cannot connect, before any change" in await log_of(done.id)) == is_named

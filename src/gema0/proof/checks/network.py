@@ -22,7 +22,7 @@ IDLE_SECONDS = 30.0
 _DOWNLOADS = {pattern: command for language in LANGUAGES for pattern, command in language.downloads.items()}
 _FETCHED_BY_THE_CHECKS = any_of(language.fetched_by_checks for language in LANGUAGES)
 CANNOT_CONNECT = re.compile(
-    r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution"
+    r"(?i)connection ?refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|\bENOTFOUND|network is unreachable|name resolution"
     r"|(could not|couldn't|failed to|unable to|cannot) (connect|resolve)|no such host|UnknownHost|fetch failed"
     r"|ConnectError|ConnectionError|connection to server"
 )
