@@ -13,6 +13,7 @@ from gema0.proof.languages import LANGUAGES, language_of
 from gema0.proof.preflight import hidden_paths
 from gema0.proof.preflight.errors import mentions
 from gema0.workspace import environment, local_secrets, placeholders
+from gema0.workspace.git import Git
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.sandbox import View
 from gema0.workspace.sandbox.named_paths import paths_in
@@ -113,10 +114,17 @@ def _may_carry(work: WorkTree, path: str) -> bool:
 async def _untracked(work: WorkTree, evidence: str) -> list[Difference]:
     """Returns the data files and empty folders that were never committed. Code may be a draft of the goal."""
     repo, query = work.tree.private_git.repo, ("ls-files", "-z", "--others", "--exclude-standard")
-    files = [path for path in await repo.git.fields(*query) if not _is_code(repo.root / path)]
-    folders = {*await repo.git.fields(*query, "--directory")}
-    folders -= {*await repo.git.fields(*query, "--directory", "--no-empty-directory")}
-    paths = {path.removesuffix("/") for path in (*files[: 10 * _MOST_IGNORED], *folders)}
+
+    async def listed(*options: str) -> list[str]:
+        return [
+            (checkout / path).relative_to(repo.root).as_posix()
+            for checkout in repo.checkouts
+            for path in await Git(checkout).fields(*query, *options)
+        ]
+
+    files = [path for path in await listed() if not _is_code(repo.root / path)]
+    folders = {*await listed("--directory")} - {*await listed("--directory", "--no-empty-directory")}
+    paths = {*files[: 10 * _MOST_IGNORED], *folders}
     found = [
         Difference(Kind.UNTRACKED, _as_glob(path), (repo.root / path,))
         for path in sorted(paths - {*await repo.ignored_paths()})

@@ -16,7 +16,7 @@ from gema0.workspace.worktree import WorkTree
 
 _MOST_ENTRIES, _DEEPEST = 2000, 3
 _SHARED_FOLDERS = (".config", ".local", "share", "state", ".cache")
-_MOST_OF_A_FOLDER, _MOST_TEMPORARY = 100, 30
+_MOST_OF_A_FOLDER, _MOST_TEMPORARY, _MOST_INSIDE_TEMPORARY = 100, 30, 10
 # Nothing that a test reads, or ways out of the sandbox: the person's login session, and the engines of containers.
 _NOT_TRIED = re.compile(
     r"/(proc|dev|boot|lost\+found|var/(log|cache|spool|backups)|run/(secrets|credentials|systemd|udev|lock|user|dbus"
@@ -40,9 +40,12 @@ def every(work: WorkTree, *, with_logins: bool) -> Iterator[Path]:
     sockets = set(re.findall(r"(?<=/)[^/\n]+", text_or_empty(Path("/proc/net/unix"))))
     folders = [Path("/")]
     for folder in folders:
-        for path in entries(folder, first=sockets)[
-            : _MOST_TEMPORARY if str(folder) in view.temporary else None
-        ]:
+        is_temporary = any(map(folder.is_relative_to, view.temporary)) and not folder.is_relative_to(
+            Path.home()
+        )
+        most = _MOST_INSIDE_TEMPORARY if is_temporary else None
+        found = entries(folder, first=sockets)[: _MOST_TEMPORARY if str(folder) in view.temporary else most]
+        for path in dict.fromkeys([*found, *(each for each in to_open if each.parent == folder != each)]):
             real = path.resolve()
             if _is_left_out(real) or any(map(real.is_relative_to, closed)) or view.shows(path):
                 continue
