@@ -99,8 +99,10 @@ class _Result:
         # If any of them ran in the sandbox, their work together must too.
         unconfined = landed[-1].spec.unconfined if all(run.spec.unconfined for run in landed) else None
         claims = [claim for run in landed if run.verdict for claim in run.verdict.claims]
+        # Beside the plan's rules, an item's own checks would read as the project's first tests.
+        checks = [c for run in landed if run.verdict and run.has_first_tests for c in run.verdict.checks]
         return landed[-1].replace(
-            verdict=landed[-1].verdict and landed[-1].verdict.replace(claims=claims),
+            verdict=landed[-1].verdict and landed[-1].verdict.replace(claims=claims, checks=checks),
             spec=landed[-1].spec.replace(policy=policy, base="", unconfined=unconfined),
             approved=tuple(key for run in landed for key in run.approved),
         )
