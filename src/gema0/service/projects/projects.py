@@ -65,16 +65,25 @@ class NewLogEntry(Frozen):
 
 
 async def create(app: Installation, caller: User, new: NewProject) -> Project:
+    return await app.db.write(_add, app, caller, new)
+
+
+async def of_repository(app: Installation, operator: User, root: Path) -> Project:
+    """Returns the project around a repository, and makes one if there is none. Only for the terminal's own user."""
+    name = one_line(root.name, 100) or "project"
+    new = NewProject(name=name, workspace=str(root), confirm_outside_root=True)
+    return await app.db.read(store.around, root) or await app.db.write(
+        lambda tx: store.around(tx, root) or _add(tx, app, operator, new)
+    )
+
+
+def _add(tx: Connection, app: Installation, caller: User, new: NewProject) -> Project:
     access.require(caller, "write", "create a project")
-
-    def add(tx: Connection) -> Project:
-        given = new.named(but=("workspace", "confirm_outside_root", "owner_id"))
-        project = projects.add(tx, Project(owner_id=caller.id, **given))
-        folder = workspaces.provide(tx, app, caller, project, new.workspace or "", new.confirm_outside_root)
-        access.announce(tx, caller, "project.created", project.id, name=project.name, workspace=folder)
-        return projects.change(tx, project.id, workspace=folder).replace(role="manage")
-
-    return await app.db.write(add)
+    given = new.named(but=("workspace", "confirm_outside_root", "owner_id"))
+    project = projects.add(tx, Project(owner_id=caller.id, **given))
+    folder = workspaces.provide(tx, app, caller, project, new.workspace or "", new.confirm_outside_root)
+    access.announce(tx, caller, "project.created", project.id, name=project.name, workspace=folder)
+    return projects.change(tx, project.id, workspace=folder).replace(role="manage")
 
 
 async def listed(app: Installation, caller: User, paging: Paging) -> Page[Project]:
