@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tests.support.checkout import Checkout
+from tests.support.forge_issues import Issues
 from tests.support.git_servers import GitBackend, https_server
 from tests.support.programs import require
 
@@ -48,6 +49,9 @@ class Forge:
     tokens: set = field(default_factory=set)  # Those that it has been shown.
     forbidden: str = ""  # The paths that the token has no right to, as a pattern.
     loses_first_answer: bool = False
+
+    def __post_init__(self):
+        self.issues = Issues(self)
 
     @property
     def url(self):
@@ -88,6 +92,8 @@ class Forge:
             return Refusal(403, "Resource not accessible by personal access token")
         if found := re.fullmatch(r"(?:pulls|merge_requests)(?:/(\d+))?", path):
             return self._about_requests(method, int(found[1] or 0), query, body)
+        if (found := self.issues.answer(method, path, query, body)) is not None:
+            return found
         title, text = self.issue
         routes = {
             "": {"id": 7, "default_branch": "main", "full_name": self.name, "private": False},
@@ -224,11 +230,14 @@ def forge(kind, repo, folder, monkeypatch, *, logged_in=True):
                 base64.b64decode(secret).decode().partition(":")[2] if scheme == "Basic" else secret
             )
             url = urlsplit(self.path)
-            if not (found := _API.fullmatch(url.path)):
+            if url.path == "/api/graphql":
+                answer = state.issues.graphql(json.loads(self.body()))
+            elif found := _API.fullmatch(url.path):
+                name, sent = unquote(found[1] or found[2]), json.loads(self.body() or "{}")
+                answer = state.answer(self.command, name, found[3], dict(parse_qsl(url.query)), sent)
+            else:
                 super().do_GET()
                 return
-            name, sent = unquote(found[1] or found[2]), json.loads(self.body() or "{}")
-            answer = state.answer(self.command, name, found[3], dict(parse_qsl(url.query)), sent)
             refusal = Refusal(404, "Not Found") if answer is None else answer
             if is_refused := isinstance(refusal, Refusal):
                 answer = {"message": refusal.message}

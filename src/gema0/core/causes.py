@@ -102,7 +102,9 @@ class CauseKind(StrEnum):
     RUNNER_ENDED = "runner_ended", Reason.STOPPED, Remedy.RESUME, "The runner was ended."
     TASK_LIST_UNTRUSTED = "task_list_untrusted", Reason.STOPPED, Remedy.RESUME
     TASK_WITHDRAWN = "task_withdrawn", Reason.STOPPED, Remedy.RESUME, "Its task was cancelled, or another runner has it now."
+    ISSUE_WITHDRAWN = "issue_withdrawn", Reason.STOPPED, Remedy.RESUME, "Its issue was closed, or has lost its label."
     # Of plans and their items.
+    AWAITS_LABEL = "awaits_label", Reason.STOPPED, Remedy.RUN_PLAN, "It waits for a server to start it, within its label's daily limit."
     PLAN_STOPPED = "plan_stopped", Reason.STOPPED, Remedy.RUN_PLAN, "A person stopped the plan."
     PLAN_MAX_TIME = "plan_max_time", Reason.MAX_TIME, Remedy.RUN_PLAN, "The plan has used its {duration}."
     PLAN_MAX_COST = "plan_max_cost", Reason.MAX_COST, Remedy.RUN_PLAN, "The plan has cost ${used:.2f} of the ${limit:.2f} allowed."

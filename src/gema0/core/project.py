@@ -54,6 +54,7 @@ class PlanItem(Record):
     repo_path: str | None = None
     # More of them, for an item that spans several.
     repo_paths: list[str] = []
+    issue: str | None = None  # The URL of the issue that it came from, and that its pull request closes.
     run_id: str | None = None
     completion: Completion | None = None  # Only for one that is done.
     cause: Cause | None = None  # Why it waits, if it is to do or blocked.

@@ -12,6 +12,7 @@ from gema0.service.folders import sources
 from gema0.service.folders.supervisor import Supervisor
 from gema0.service.installation import Installation
 from gema0.service.plans import coordinator
+from gema0.service.plans.issues import following
 from gema0.service.rules import Echo
 from gema0.service.scheduler.background import background_tasks, hourly
 
@@ -38,14 +39,19 @@ async def supervise(supervisor: Supervisor, capacity: int | None) -> None:
     from gema0.service.scheduler.engine import working
 
     plans = partial(coordinator.keep_running, supervisor.app, partial(supervisor.echo_about, "plan"))
-    async with working(supervisor.app, capacity), background_tasks(plans):
+    issues = partial(following.keep_synced, supervisor.app, partial(supervisor.echo_about, "issues"))
+    async with working(supervisor.app, capacity), background_tasks(plans, issues):
         await supervisor.run()
 
 
 @asynccontextmanager
 async def serving(app: Installation, *, with_worker: bool) -> AsyncIterator[None]:
     """Runs all of `gema0 serve` but the API. With no worker it watches no notes folders."""
-    jobs = [partial(sync_buses, app), partial(coordinator.keep_running, app, _log.info)]
+    jobs = [
+        partial(sync_buses, app),
+        partial(coordinator.keep_running, app, _log.info),
+        partial(following.keep_synced, app, _log.info),
+    ]
     if not with_worker:
         async with background_tasks(*jobs):
             yield

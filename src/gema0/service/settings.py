@@ -52,6 +52,8 @@ class Settings(BaseSettings):
     # Seconds between looks at a git bus's branch, and a runner's token for it.
     bus_poll: float = Field(15, ge=0.1, le=86_400)
     bus_token: SecretStr | None = None
+    # Seconds between looks at the issues of a label.
+    issue_poll: float = Field(60, ge=0.1, le=86_400)
 
     @property
     def is_managed(self) -> bool:

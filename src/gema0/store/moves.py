@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from gema0.store import pushes
+from gema0.store import backlog, pushes
 from gema0.store.marks import marks
 from gema0.store.note_versions import note_versions
 from gema0.store.plan_runs import attempts, plan_runs
@@ -68,6 +68,8 @@ def _repositories(tx: Connection, move: Move, project_id: str, root: Path) -> No
         more = [move.within(root, path) for path in item.repo_paths]
         if (first, more) != (item.repo_path, item.repo_paths):
             plan.change(tx, item.id, repo_path=first, repo_paths=more)
+    for label in backlog.labels_of(tx, project_id):
+        backlog.labels.change(tx, label.id, repo_path=label.repo_path and move.within(root, label.repo_path))
 
 
 def _plans(tx: Connection, move: Move, project_id: str) -> None:

@@ -12,7 +12,7 @@ from gema0.core.plan.events import Event
 from gema0.core.plan.state import PlanState, RunFacts
 from gema0.core.project import PlanItem
 from gema0.core.run import RunSpec
-from gema0.store import discards, events, plan_runs, runs
+from gema0.store import backlog, discards, events, plan_runs, runs
 from gema0.store.plan_runs import attempts
 from gema0.store.projects import plan
 from gema0.store.receipts import receipts
@@ -34,6 +34,7 @@ def read(tx: Connection, project_id: str) -> PlanState:
         {item.id: item for item in items},
         {attempt.id: attempt for attempt in tried},
         _facts(tx, [key for key in ids if key]),
+        backlog.facts_by_item(tx, project_id) if any(item.issue for item in items) else {},
     )
 
 

@@ -1,15 +1,16 @@
 from fastapi import APIRouter
 
 from gema0.api.context import V2, App, Caller
-from gema0.core.fields import Page, Title
+from gema0.core.fields import Location, Page, Title
 from gema0.core.project import PlanItem
 from gema0.core.run import Run
 from gema0.service.forges import logins
 from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.landing.requests import UpdateOptions
-from gema0.service.plans import plan_runs, results
+from gema0.service.plans import importing, plan_runs, results
 from gema0.service.plans.digest import Digest
+from gema0.service.plans.issues import labels
 from gema0.service.runs.runs import Diff
 
 router = APIRouter(prefix=f"{V2}/projects/{{project_id}}/plan")
@@ -78,6 +79,22 @@ async def open_plan_pull_requests(
 async def draft_plan(app: App, caller: Caller, project_id: str, params: plan_runs.Draft) -> Page[PlanItem]:
     """Answers when the architect has. Its items are `proposed`."""
     return await plan_runs.draft(app, caller, project_id, params)
+
+
+@router.post("/import")
+async def import_into_plan(
+    app: App, caller: Caller, project_id: str, params: importing.Import
+) -> importing.Imported:
+    """Takes a Markdown task list, or the open issues that have a label. What was taken before is not taken again."""
+    return await importing.take(app, caller, project_id, params)
+
+
+@router.get("/labels")
+async def list_forge_labels(
+    app: App, caller: Caller, project_id: str, repo_path: Location | None = None
+) -> Page[str]:
+    """The labels that the repository has on its forge."""
+    return await labels.on_forge(app, caller, project_id, repo_path)
 
 
 @router.post("/approve")

@@ -1,19 +1,24 @@
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from gema0.cli import foreground, options, summary
 from gema0.cli.command import Output
-from gema0.cli.groups.as_admin import ALL, Admin, InProject, WhichRepo, project_command, table
+from gema0.cli.groups.as_admin import ALL, Admin, InProject, WhichRepo, command, table
 from gema0.cli.options import Json
 from gema0.cli.shell import Exit, warn
 from gema0.core.errors import InputError
+from gema0.core.fields import Page
 from gema0.core.options import Place
+from gema0.core.project import Project
 from gema0.service.forges.logins import Login
 from gema0.service.installation import Installation
 from gema0.service.landing.landing import AcceptOptions
 from gema0.service.landing.pull_requests import PullRequestOptions
-from gema0.service.plans import from_audit, plan_items, plan_runs, results
+from gema0.service.plans import from_audit, importing, plain_repositories, plan_items, plan_runs, results
+from gema0.service.projects import projects
 from gema0.service.runs import status as run_status
 
 app = typer.Typer()
@@ -31,7 +36,14 @@ After = Annotated[
 _item_flags = options.with_flags(Place.ITEM, agent="Who does this item.", checks="What proves it.")
 
 
-@project_command(app)
+async def _project(app: Installation, typed: str) -> Project:
+    return await projects.find(app, typed) if typed else await plain_repositories.project_here(app, warn)
+
+
+_plan_command = partial(command, project=_project)
+
+
+@_plan_command(app)
 @_item_flags
 async def add(
     me: Admin,
@@ -68,13 +80,57 @@ async def add(
     return table(await plan_items.create(me.app, me.user, project, new), *COLUMNS)
 
 
-@project_command(app, "list")
+@_plan_command(app, "import")
+@options.with_flags(Place.ITEM, agent="Who does these items.", checks="What proves each of them.")
+async def import_items(
+    me: Admin,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="A Markdown task list.", show_default=False)
+    ] = None,
+    project: InProject = "",
+    label: Annotated[
+        str | None,
+        typer.Option(
+            "--label", metavar="LABEL", help="Take the open issues that have it, on GitHub or GitLab."
+        ),
+    ] = None,
+    follow: Annotated[
+        bool | None,
+        typer.Option("--follow/--no-follow", help="Have `gema0 serve` keep taking and running them."),
+    ] = None,
+    daily_runs: Annotated[
+        int | None, typer.Option(metavar="N", help="The most runs to start in 24 hours.")
+    ] = None,
+    daily_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="The most money in 24 hours.")
+    ] = None,
+    priority: options.Priority = None,
+    repo_path: WhichRepo = None,
+) -> Output:
+    """Add the tasks of a list, or the issues that have a label. What was added before is not added again."""
+    place = await plain_repositories.list_and_place(me.app, me.user, project, file, repo_path)
+    imported = await importing.take(
+        me.app, me.user, project, me.request(importing.Import, **place), by_operator=True
+    )
+    lines = [table(Page(items=imported.items), *COLUMNS).text if imported.items else "Nothing was added."]
+    statuses = {
+        item.status for item in imported.items if not (item.cause and item.cause.kind == "awaits_label")
+    }
+    steps = [
+        f"gema0 plan {verb}"
+        for status, verb in (("proposed", "approve"), ("todo", "run"))
+        if status in statuses
+    ]
+    return Output(imported, "\n".join([*lines, *imported.notices, *(f"Next: {step}" for step in steps)]))
+
+
+@_plan_command(app, "list")
 async def list_items(me: Admin, project: InProject = "") -> Output:
     """List the plan."""
     return table(await plan_items.listed(me.app, me.user, project, ALL), *COLUMNS)
 
 
-@project_command(app, "set")
+@_plan_command(app, "set")
 @_item_flags
 async def change(
     me: Admin,
@@ -100,7 +156,7 @@ async def change(
     return table(new, *COLUMNS)
 
 
-@project_command(app)
+@_plan_command(app)
 async def remove(me: Admin, item: Item, project: InProject = "") -> str:
     """Remove an item, and discard its run unless that has landed."""
     [item_id] = await _ids(me.app, project, [item])
@@ -109,7 +165,7 @@ async def remove(me: Admin, item: Item, project: InProject = "") -> str:
     )
 
 
-@project_command(app)
+@_plan_command(app)
 async def draft(
     me: Admin,
     goal: Annotated[str, typer.Argument(metavar="GOAL", help="What the whole plan should achieve.")],
@@ -126,7 +182,7 @@ async def draft(
     )
 
 
-@project_command(app)
+@_plan_command(app)
 async def approve(
     me: Admin,
     items: Annotated[list[str] | None, typer.Argument(metavar="ITEM", help="Default: all.")] = None,
@@ -137,7 +193,7 @@ async def approve(
     return table(await plan_runs.approve(me.app, me.user, project, approval), *COLUMNS)
 
 
-@project_command(app)
+@_plan_command(app)
 @options.with_flags(
     Place.PLAN,
     agent="For items that name none.",
@@ -165,28 +221,28 @@ async def run(
     return Output(digest, digest.text, Exit.OK if digest.status == "done" else Exit.NOT_VERIFIED)
 
 
-@project_command(app)
+@_plan_command(app)
 async def status(me: Admin, project: InProject = "") -> Output:
     """Show the digest: done, blocked and why, the cost, and what needs a decision."""
     digest = await plan_runs.show(me.app, me.user, project)
     return Output(digest, digest.text)
 
 
-@project_command(app)
+@_plan_command(app)
 async def stop(me: Admin, project: InProject = "") -> Output:
-    """Stop the plan's runs, with their work saved."""
+    """Stop the plan's runs, with their work saved, and stop following its labels."""
     digest = await plan_runs.stop(me.app, me.user, project)
     return Output(digest, digest.text)
 
 
-@project_command(app)
+@_plan_command(app)
 async def diff(me: Admin, project: InProject = "", stat: options.Stat = False, as_json: Json = False) -> None:
     """Show what the items that have landed change."""
     text = None if stat else await results.diff(me.app, me.user, project)
     summary.show_changes(await results.files(me.app, me.user, project), text, as_json)
 
 
-@project_command(app)
+@_plan_command(app)
 async def update(me: Admin, project: InProject = "", into: options.UpdateInto = None) -> Output:
     """Have an agent mend what conflicts or fails with the target branch's newer commits."""
     started = await results.update(me.app, me.user, project, into, warn, is_queued=False)
@@ -195,7 +251,7 @@ async def update(me: Admin, project: InProject = "", into: options.UpdateInto = 
     return Output([each.id for each in started], "It is proven with the target. Next: gema0 plan accept")
 
 
-@project_command(app)
+@_plan_command(app)
 async def accept(
     me: Admin,
     project: InProject = "",
@@ -209,7 +265,7 @@ async def accept(
     return Output(merges.items, "\n".join(map(summary.landed_text, merges.items)))
 
 
-@project_command(app)
+@_plan_command(app)
 async def pr(
     me: Admin,
     project: InProject = "",

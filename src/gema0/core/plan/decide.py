@@ -88,7 +88,7 @@ def _running(plan: PlanState, run: PlanRun, last: PlanRun | None) -> PlanState:
 
 
 def _stopped(plan: PlanState) -> PlanState:
-    if not (plan.may_go_on or plan.is_rebuilding or plan.is_running):
+    if not plan.can_stop:
         raise ConflictError(
             "The plan is not running, so there is nothing to stop.",
             advice="`gema0 plan status` shows where it stands.",
@@ -111,7 +111,7 @@ def _covered(plan: PlanState) -> list[str]:
     return [
         key
         for key, item in plan.items.items()
-        if item.status not in ("done", "proposed") or key in plan.current
+        if key in plan.current or not (item.status in ("done", "proposed") or plan.is_followed(item))
     ]
 
 

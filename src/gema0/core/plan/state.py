@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -35,12 +35,21 @@ class RunFacts:
 
 
 @dataclass(frozen=True)
+class IssueFacts:
+    """What a plan's rules need to know of the issue that an item came from."""
+
+    is_followed: bool
+    is_withdrawn: bool  # It was closed, or has lost its label.
+
+
+@dataclass(frozen=True)
 class PlanState:
     run: PlanRun | None  # The project's newest.
     # The items as stored. A stored status is a person's word, and counts only while the item has no run.
     stored: Mapping[str, PlanItem]
     attempts: Mapping[str, Attempt]  # Those of `run`, oldest first.
     runs: Mapping[str, RunFacts]
+    issues: Mapping[str, IssueFacts] = field(default_factory=dict)  # By item.
 
     def with_run(self, **changes: object) -> Self:
         assert self.run
@@ -163,9 +172,18 @@ class PlanState:
         return not self.is_running and bool(self.left) and (self.halt is None or self.halt.is_pause)
 
     @property
+    def can_stop(self) -> bool:
+        return self.may_go_on or self.is_rebuilding or self.is_running
+
+    @property
     def is_over(self) -> bool:
         """True if the next start begins afresh, and keeps no option."""
         return self.run is None or (self.run.status == "accepted" and not self.left)
+
+    def is_followed(self, item: PlanItem) -> bool:
+        """True if a followed label starts the item, within its daily limit, and the plan does not."""
+        issue = self.issues.get(item.id)
+        return bool(issue and issue.is_followed and not item.depends_on and item.id not in self.current)
 
     def is_current(self, attempt: Attempt) -> bool:
         return (current := self.current.get(attempt.item_id)) is not None and current.id == attempt.id
@@ -227,20 +245,36 @@ class PlanState:
     def _is_finished(self, item: PlanItem) -> bool:
         if (run := self.runs.get(item.run_id or "")) is None:
             return item.status == "done"
-        if (attempt := self.current.get(item.id)) is None:  # It ran alone, or an earlier plan run landed it.
+        if (attempt := self._for_branch(item)) is None:  # It ran alone, or an earlier plan run landed it.
             return run.phase is Phase.DONE and not self._is_discarded(run.id)
         return run.phase is Phase.DONE and attempt.landed_head == run.head and not self.is_withdrawn(attempt)
+
+    def _for_branch(self, item: PlanItem) -> Attempt | None:
+        """The item's attempt, if its work is for the plan's branch. An issue's is only where other items need that."""
+        attempt = self.current.get(item.id)
+        is_apart = item.issue and attempt and not (item.depends_on or attempt.landings or attempt.requeued)
+        return None if is_apart and item.id not in self._needed else attempt
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        return {key for item in self.stored.values() for key in item.depends_on}
 
     def _shown(self, item: PlanItem) -> PlanItem:
         run, attempt = self.runs.get(item.run_id or ""), self.current.get(item.id)
         if item.id in self.finished:
-            return item.replace(status="done", completion=_completion(run, attempt))
+            return item.replace(status="done", completion=_completion(run, self._for_branch(item)))
+        if (issue := self.issues.get(item.id)) and issue.is_withdrawn and not (run and run.pending):
+            return item.replace(
+                status="blocked", cause=Cause.of(CauseKind.ISSUE_WITHDRAWN).replace(remedies=())
+            )
         status, cause = self._with_run(run, attempt) if run else self._without_run(item, attempt)
         return item.replace(status=status, cause=cause)
 
     def _without_run(self, item: PlanItem, attempt: Attempt | None) -> tuple[ItemStatus, Cause | None]:
         if attempt and attempt.cause:
             return "blocked", attempt.cause
+        if item.status == "todo" and self.is_followed(item):
+            return "todo", Cause.of(CauseKind.AWAITS_LABEL).replace(remedies=())
         if item.status == "todo":
             awaiting = self._awaiting(key for key in item.depends_on if key not in self.finished)
             return "todo", awaiting or self._before_its_turn(item.id)

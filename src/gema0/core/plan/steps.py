@@ -42,13 +42,14 @@ def next_steps(plan: PlanState, blocked_by_file: Set[str] = frozenset()) -> Step
     room = 0 if halt else plan.run.parallel - sum(run.phase is not Phase.BLOCKED for run in free)
     # Paused runs come before new items.
     unpaused = [run.id for run in free if run.is_paused and run.id not in blocked_by_file][: max(room, 0)]
+    startable = ready(plan.items.values()) if room > len(unpaused) else []
     return Steps(
         may_merge=may_merge,
         merge=plan.to_merge[0] if may_merge and plan.to_merge else None,
         submit=[*(run.id for run in free if run.pending or run.id in blocked_by_file), *unpaused],
         pause=pause,
         stop=stop,
-        start=ready(plan.items.values()) if room > len(unpaused) else [],
+        start=[item for item in startable if not plan.is_followed(item)],
         is_working=bool(unpaused) or any(run.pending for _, run in plan.active),
     )
 

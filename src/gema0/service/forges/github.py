@@ -1,5 +1,7 @@
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -8,14 +10,24 @@ from gema0.service.forges.protocol import (
     Api,
     ForgeError,
     Issue,
+    Labelling,
     Proposal,
     Remark,
     Request,
     Warn,
+    seconds_of,
     tolerated,
 )
 
 _MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_GHOST: dict[str, Any] = {"login": "ghost", "type": None}  # A deleted account.
+# The last edit is asked for by itself too, so that no long or thinned history can hide it.
+_EDITS = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) {
+    lastEditedAt editor { login type: __typename }
+    userContentEdits(first: 100) { nodes { editedAt editor { login type: __typename } } }
+  } }
+}"""
 _FAILED = ("failure", "timed_out", "error", "startup_failure")
 _TIME = re.compile(r"^\ufeff?\d{4}-\S+Z ", re.MULTILINE)
 
@@ -33,9 +45,48 @@ class GitHub:
     async def current_name(self, address: Address) -> str:
         return str((await self.api.remembered(f"repos/{address.path}"))["full_name"])
 
+    async def default_branch(self) -> str:
+        return str((await self.api.remembered(self._repo))["default_branch"])
+
+    async def labels(self) -> list[str]:
+        return [each["name"] for each in await self.api.all_pages(f"{self._repo}/labels", "labels")]
+
     async def issue(self, number: int) -> Issue:
-        found = await self.api.call(f"{self._repo}/issues/{number}")
-        return Issue(found["title"], found.get("body") or "", found["html_url"])
+        return _issue(await self.api.call(f"{self._repo}/issues/{number}"))
+
+    async def labelled(self, label: str) -> list[Issue]:
+        query = f"issues?state=open&sort=created&direction=asc&labels={quote(label, safe='')}"
+        found = await self.api.all_pages(f"{self._repo}/{query}", "open issues with that label")
+        return [_issue(each) for each in found if "pull_request" not in each]
+
+    async def labelling(self, issue: Issue, label: str, warn: Warn) -> Labelling | None:
+        history = await self.api.all_pages(f"{self._repo}/issues/{issue.number}/events", "events on it")
+        times = [each for each in history if each["event"] == "labeled"]
+        times = [each for each in times if each["label"]["name"].casefold() == label.casefold()]
+        if (last := max(times, key=lambda each: each["created_at"], default=None)) is None:
+            return None
+        at, by = seconds_of(last["created_at"]), last.get("actor") or _GHOST
+        author = issue.author.get("user") or _GHOST
+        is_member = partial(self._is_member, issue.author, warn=warn)
+        edits = [
+            (each["created_at"], each.get("actor") or _GHOST)
+            for each in history
+            if each["event"] == "renamed"
+        ]
+        # Of those outside the project, only its author can edit an issue.
+        if seconds_of(issue.updated_at) > at and not await is_member(author):
+            edits += await self._edits(issue.number)
+        editors = {user["login"]: user for time, user in edits if seconds_of(time) > at}
+        strangers = [name for name, user in editors.items() if not await is_member(user)]
+        return Labelling(at, by["login"], await is_member(by), tuple(strangers))
+
+    async def issue_comments(self, number: int, warn: Warn) -> list[Remark]:
+        said = await self.api.all_pages(f"{self._repo}/issues/{number}/comments", "comments on it")
+        return await self._remarks([("note", each) for each in said], warn)
+
+    async def comment(self, number: int, text: str) -> None:
+        name = await self.current_name(self.address)
+        await self.api.call(f"repos/{name}/issues/{number}/comments", "POST", {"body": text})
 
     async def request(self, number: int) -> Request:
         return _request(await self.api.call(f"{self._repo}/pulls/{number}"))
@@ -53,7 +104,7 @@ class GitHub:
             "title": proposal.title,
             "body": proposal.body,
             "head": await self._head(proposal.source, proposal.branch),
-            "base": proposal.base or (await self.api.remembered(self._repo))["default_branch"],
+            "base": proposal.base or await self.default_branch(),
             "draft": proposal.is_draft,
         }
         if source != name and _owner(source) == _owner(name):
@@ -75,6 +126,9 @@ class GitHub:
             for kind, path in lists.items()
             for each in await self.api.pages(f"{self._repo}/{path}")
         ]
+        return await self._remarks(said, warn)
+
+    async def _remarks(self, said: list[tuple[str, Any]], warn: Warn) -> list[Remark]:
         unsent = {each["id"] for _, each in said if each.get("state") == "PENDING"}
         remarks, members = [], dict[str, bool]()
         for kind, each in said:
@@ -83,11 +137,9 @@ class GitHub:
             )
             if is_void or not (each.get("body") or "").strip():
                 continue
-            user = each.get("user") or {"login": "ghost", "type": None}
+            user = each.get("user") or _GHOST
             if (author := user["login"]) not in members:
-                members[author] = each.get("author_association") in _MEMBERS or await self._has_role(
-                    user, warn
-                )
+                members[author] = await self._is_member(each, user, warn)
             line = each.get("line") or each.get("original_line")
             place = ":".join(map(str, filter(None, [each.get("path"), line])))
             is_approval = each.get("state") == "APPROVED"
@@ -114,12 +166,30 @@ class GitHub:
     async def _head(self, source: Address, branch: str) -> str:
         return f"{_owner(await self.current_name(source))}:{branch}"
 
+    async def _edits(self, number: int) -> list[tuple[str, dict[str, Any]]]:
+        """Returns when an issue's text was edited, and by whom. The REST API does not tell."""
+        owner, _, name = (await self.current_name(self.address)).partition("/")
+        query = {"query": _EDITS, "variables": {"owner": owner, "name": name, "number": number}}
+        issue = (await self.api.call("graphql", "POST", query))["data"]["repository"]["issue"]
+        edits = [
+            *issue["userContentEdits"]["nodes"],
+            {"editedAt": issue["lastEditedAt"], "editor": issue["editor"]},
+        ]
+        return [(each["editedAt"], each["editor"] or _GHOST) for each in edits if each["editedAt"]]
+
+    async def _is_member(self, written: Mapping[str, Any], user: dict[str, Any], warn: Warn) -> bool:
+        """`written` is an issue or a comment. If it is the user's, it may tell that with no further request."""
+        is_theirs = (written.get("user") or _GHOST)["login"] == user["login"]
+        return (is_theirs and written.get("author_association") in _MEMBERS) or await self._has_role(
+            user, warn
+        )
+
     async def _has_role(self, user: dict[str, Any], warn: Warn) -> bool:
         """True if the user has a role in the repository. A member who hides it is labelled like any stranger."""
         if user.get("type", "User") != "User":
             return False
         with tolerated(f"The permission of {user['login']}", warn, unless=404):
-            found = await self.api.call(f"{self._repo}/collaborators/{quote(user['login'])}/permission")
+            found = await self.api.remembered(f"{self._repo}/collaborators/{quote(user['login'])}/permission")
             if found["permission"] != "read":
                 return found["permission"] in ("admin", "write")
             # Anybody may read a public repository.
@@ -160,6 +230,19 @@ def _without_noise(log: str) -> str:
 
 def _owner(name: str) -> str:
     return name.partition("/")[0]
+
+
+def _issue(found: dict[str, Any]) -> Issue:
+    return Issue(
+        found["title"],
+        found.get("body") or "",
+        found["html_url"],
+        found.get("number", 0),
+        found.get("state") == "open",
+        tuple(each["name"] for each in found.get("labels", ())),
+        found.get("updated_at", ""),
+        {key: found.get(key) for key in ("user", "author_association")},
+    )
 
 
 def _request(found: dict[str, Any]) -> Request:

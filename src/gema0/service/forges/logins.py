@@ -112,9 +112,12 @@ class Login:
         }
 
 
-async def of_project(app: Installation, project_id: str | None) -> Login:
+async def of_project(app: Installation, project_id: str | None, *, or_own: bool = False) -> Login:
+    """`or_own` is for what this machine's user has asked for in their own terminal."""
     if grant := await app.db.read(_stored, app, project_id or ""):
         return Login(grant)
+    if or_own and not app.settings.is_managed:
+        return Login()
     raise ForbiddenError(
         "This project has no token for GitHub or GitLab. Its owner can grant it one.",
         code="FORGE_TOKEN_REQUIRED",

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal, Protocol
 
 from gema0.core.errors import ConflictError, InputError
@@ -39,6 +40,10 @@ def tolerated(what: str, warn: Warn, unless: int = 0) -> Iterator[None]:
             warn(f"{what} could not be read: {error.problem}.")
 
 
+def seconds_of(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
+
+
 @dataclass(frozen=True)
 class Address:
     host: str
@@ -50,6 +55,24 @@ class Issue:
     title: str
     body: str
     url: str
+    number: int
+    is_open: bool
+    labels: tuple[str, ...]
+    updated_at: str  # It changes with the text, and with a label.
+    author: Mapping[str, Any]  # As the forge describes them.
+
+    def is_open_with(self, label: str) -> bool:
+        return self.is_open and label.casefold() in map(str.casefold, self.labels)
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The last time that an issue was given a label."""
+
+    at: float
+    by: str
+    is_by_member: bool
+    edited_by: tuple[str, ...]  # Those outside the project who have changed its title or its text since.
 
 
 @dataclass(frozen=True)
@@ -90,7 +113,25 @@ class Forge(Protocol):
         """Returns what the API calls a repository now, which may have been renamed. Raises if there is none."""
         ...
 
+    async def default_branch(self) -> str: ...
+
+    async def labels(self) -> list[str]: ...
+
     async def issue(self, number: int) -> Issue: ...
+
+    async def labelled(self, label: str) -> list[Issue]:
+        """Returns the open issues that have a label, the oldest first."""
+        ...
+
+    async def labelling(self, issue: Issue, label: str, warn: Warn) -> Labelling | None: ...
+
+    async def issue_comments(self, number: int, warn: Warn) -> list[Remark]:
+        """Returns them in the order in which they were written."""
+        ...
+
+    async def comment(self, number: int, text: str) -> None:
+        """Comments on an issue."""
+        ...
 
     async def request(self, number: int) -> Request: ...
 
@@ -137,6 +178,12 @@ class Api:
             found += (items := page[key] if key else page)
             if len(items) < _PAGE:
                 break
+        return found
+
+    async def all_pages(self, path: str, what: str) -> list[Any]:
+        """For a list of which a part would mislead."""
+        if len(found := await self.pages(path)) >= _PAGE * _MOST_PAGES:
+            raise ForgeError(f"There are {len(found)} or more {what}, too many to read", "Have fewer.")
         return found
 
     async def log(self, path: str, job: str, warn: Warn, tidy: Callable[[str], str]) -> str:

@@ -42,6 +42,10 @@ class Remotes:
     def forge(self) -> Forge:
         return self.login.forge(self.upstream)
 
+    @property
+    def addresses(self) -> str:
+        return " ".join(f"{each.host}/{each.path}" for each in dict.fromkeys([self.origin, self.upstream]))
+
     async def tip(self, branch: str) -> str | None:
         return await self._tip_of(f"refs/heads/{branch}", "origin")
 
@@ -91,7 +95,11 @@ async def read_issue(repo: Repository, login: Login, name: str) -> Issue:
     raise InputError(f'"{one_line(name)}" names no issue. Give its number, or its address.')
 
 
+def visible(text: str) -> str:
+    """Leaves out HTML comments, since a reader of the page does not see them."""
+    return re.sub(r"<!--.*?(?:-->|\Z)", "", printable(text), flags=re.DOTALL).strip()
+
+
 def goal_from(issue: Issue, more: str) -> str:
-    """Makes a goal of an issue. HTML comments are left out, since a reader of its page does not see them."""
-    body = re.sub(r"<!--.*?(?:-->|\Z)", "", printable(issue.body), flags=re.DOTALL).strip()
+    body = visible(issue.body)
     return "\n\n".join(filter(None, [one_line(issue.title, 300), clip(body, _LONGEST_ISSUE), more.strip()]))

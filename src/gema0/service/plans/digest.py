@@ -19,6 +19,8 @@ from gema0.core.sections import Section
 from gema0.core.text import counted, format_duration, one_line
 from gema0.core.verdict import Assurance
 from gema0.core.verdict_sections import files_section
+from gema0.service.plans.issues import standing
+from gema0.service.plans.issues.standing import LabelStanding
 from gema0.store import leases, plan_runs, plans, runs
 
 _MOST_LINES = 50
@@ -77,6 +79,7 @@ class Digest(Frozen):
     unmerged: list[DigestEntry] = []
     # About work that the lists above leave out.
     warnings: list[str] = []
+    labels: list[LabelStanding] = []  # Those whose issues have been imported.
     decisions: list[str] = []
     text: str = ""
 
@@ -109,9 +112,13 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         waiting=entries("todo"),
         proposed=entries("proposed"),
         warnings=_warnings(plan, states),
+        labels=standing.of_project(tx, project_id),
     )
     if run:
-        is_left = digest.running or digest.blocked or digest.waiting or plan.to_take_out
+        unfinished = (
+            plan.items[each.item_id] for each in (*digest.running, *digest.blocked, *digest.waiting)
+        )
+        is_left = not all(map(plan.is_followed, unfinished)) or plan.to_take_out
         halt = plan.halt if is_left or plan.is_running else None
         status = "running" if plan.is_rebuilding else run.status
         digest = digest.replace(
@@ -217,7 +224,7 @@ def _decisions(digest: Digest) -> list[str]:
     questions += [
         f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.' for e in digest.unmerged
     ]
-    questions += digest.warnings
+    questions += [*digest.warnings, *(line for label in digest.labels for line in label.troubles)]
     if digest.proposed:
         questions.append(
             f"Approve or remove {counted(len(digest.proposed), 'proposed item')}: `gema0 plan approve`."
@@ -239,6 +246,7 @@ def _text(digest: Digest) -> str:
     lines = [f"The plan is {digest.status}: {counts}."]
     if digest.id:
         lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {_cost_text(digest)}.")
+    lines += [label.line for label in digest.labels if label.is_followed]
     sections = {name.capitalize(): list(map(_line, entries)) for name, entries in parts.items()}
     for title, rows in (sections | {"For you to decide": digest.decisions}).items():
         more = [f"and {len(rows) - _MOST_LINES} more"] if len(rows) > _MOST_LINES else []

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
@@ -15,6 +16,7 @@ from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.plans import branches
 from gema0.service.plans.branches import Target
+from gema0.service.plans.issues.tracker import Tracker
 from gema0.service.plans.merging import Merged
 from gema0.service.runs import in_plans, launch, roles
 
@@ -43,13 +45,21 @@ def executor_of(item: PlanItem, integration: IntegrationBranch) -> AgentSpec:
         )
     executor = roles.executor_for(configuration)
     roles.fallback_for(executor, configuration)
+    if item.issue:
+        roles.refuse_editor_for_issue(executor)
     if executor.works_in_editor and len(item.repositories) > 1:
         raise InputError("It spans several repositories, so it needs an agent that is a program.")
     return executor
 
 
 async def first_run(app: Installation, plan: PlanState, item: PlanItem, target: Target) -> RunState:
-    return await _new_run(app, plan, item, item.goal, target, rules_for(item, target.integration), target.tip)
+    configuration = rules_for(item, target.integration)
+    if item.depends_on or len(item.repositories) > 1 or not (tracker := await Tracker.of_item(app, item.id)):
+        return await _new_run(app, plan, item, item.goal, target, configuration, target.tip)
+    start = await tracker.start()
+    target = replace(target, tip=start.commit)
+    run = await _new_run(app, plan, item, item.goal, target, configuration, start.commit)
+    return run.replace(spec=start.given_to(run.spec))
 
 
 async def follow_up(
@@ -92,7 +102,7 @@ async def _new_run(
 ) -> RunState:
     repo, base = target.repo, target.integration.base
     request = launch.RunRequest(
-        goal, repo.address, project_id=item.project_id, base=target.tip, rules=configuration
+        goal, repo.address, project_id=item.project_id, base=target.tip, rules=configuration, issue=item.issue
     )
     spec = await launch.specify(app.for_queue, request, lambda _: None)
     if spec.in_place:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from gema0.core.accounts import User
 from gema0.core.causes import Cause, CauseKind
@@ -83,7 +83,7 @@ def add(tx: Connection, caller: User, project_id: str, new: NewItem) -> PlanItem
     access.project(tx, caller, project_id, "edit")
     plan.refuse_more_than(tx, MOST_ITEMS, plan.c.project_id == project_id)
     item = plan.add(tx, PlanItem(project_id=project_id, **new.named()))
-    _check_dependencies(tx, item)
+    _refuse_unknown_dependencies(tx, item)
     access.announce(tx, caller, "plan.added", project_id, id=item.id, title=item.title)
     return item
 
@@ -99,7 +99,8 @@ async def change(
         params.refuse_stale(old := _item_of(before, item_id))
         item = plan.change(tx, item_id, **params.named(but=("status",)))
         if params.depends_on:
-            _check_dependencies(tx, item)
+            _refuse_unknown_dependencies(tx, item)
+            refuse_cycles(plan.all(tx, plan.c.project_id == project_id))
         run, status = before.runs.get(old.run_id or ""), params.named().get("status", old.status)
         to_stop = [run.id] if run and run.pending and status == "blocked" != old.status else []
         if status != old.status and not to_stop:
@@ -143,12 +144,9 @@ def _item_of(state: PlanState, item_id: str) -> PlanItem:
     return state.items[item_id]
 
 
-def _check_dependencies(tx: Connection, item: PlanItem) -> None:
-    if not item.depends_on:
-        return
-    items = plan.all(tx, plan.c.project_id == item.project_id)
-    if unknown := set(item.depends_on) - {other.id for other in items}:
+def _refuse_unknown_dependencies(tx: Connection, item: PlanItem) -> None:
+    ours = select(plan.c.id).where(plan.c.project_id == item.project_id, plan.c.id.in_(item.depends_on))
+    if unknown := set(item.depends_on) - {*tx.scalars(ours)}:
         raise InputError(
             f'depends_on names "{min(unknown)}", which is not in this plan. Give ids of its items.'
         )
-    refuse_cycles(items)

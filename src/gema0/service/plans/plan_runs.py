@@ -2,13 +2,14 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from pydantic import Field
 from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.accounts import User
-from gema0.core.causes import CauseKind
+from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.events import Resumed
 from gema0.core.fields import Id, Location, Name, Page, Prose
@@ -26,10 +27,12 @@ from gema0.service.accounts import access
 from gema0.service.installation import Installation
 from gema0.service.plans import branches, coordinator, digest, drafting, item_runs, plan_items
 from gema0.service.plans.digest import Digest
+from gema0.service.plans.issues import following, labels
 from gema0.service.projects import projects, repos
 from gema0.service.rules import Echo
 from gema0.service.runs import resuming
 from gema0.service.scheduler import control
+from gema0.service.scheduler.background import background_tasks
 from gema0.store import plan_runs, plans, run_queue, runs
 from gema0.store.projects import plan as items
 
@@ -76,12 +79,14 @@ async def run_here(
     from gema0.service.scheduler.engine import working  # DBOS is slow to import.
 
     await projects.get(app, caller, project_id, "edit")
+    await following.sync_now(app, project_id, echo)
     run = await app.db.read(plan_runs.newest, project_id)
     if run and run.status == "running":
         echo("The plan was started before. It goes on with the options and the budget of that start.")
     else:
         run = await _opened(app, caller, project_id, params, echo)
-    async with working(app, run.parallel, only=run.source):
+    issues = partial(following.keep_synced, app, echo, project_id)
+    async with working(app, run.parallel, only=run.source), background_tasks(issues):
         ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo))
         try:
             await asyncio.shield(ending)
@@ -91,19 +96,24 @@ async def run_here(
                 await app.db.write(_request_stop, project_id)
             await ending
             raise
+    await following.sync_now(app, project_id, echo)
     await notifier.send_due(app.runtime)
     return await show(app, caller, project_id)
 
 
 async def stop(app: Installation, caller: User, project_id: str) -> Digest:
-    """Stops a plan, and returns once each of its runs rests with its work saved."""
+    """Stops a plan and the following of its labels, and returns once each of their runs rests with its work saved."""
 
-    def request(tx: Connection) -> None:
-        access.project(tx, caller, project_id, "edit")
-        _request_stop(tx, project_id)
+    def request(tx: Connection) -> list[str]:
+        before = plans.read(tx, project_id)
+        if not labels.unfollow(tx, caller, project_id) or before.can_stop:
+            _request_stop(tx, project_id)
         access.announce(tx, caller, "plan.stopped", project_id)
+        followed = filter(before.is_followed, before.items.values())
+        return [item.run_id for item in followed if item.run_id and item.status == "running"]
 
-    await app.db.write(request)
+    for run_id in await app.db.write(request):
+        await control.stop(app, run_id, Cause.of(CauseKind.STOPPED))
     plan = await coordinator.until_ended(app, project_id, lambda _: None)
     for _, run in plan.active:  # A person had resumed it, and the plan had not gone on yet.
         if run.pending and plan.halt:
@@ -207,7 +217,12 @@ async def _with_integrations(
     """Freezes the rules, and refuses what could not start before any agent is paid."""
     known = plan.items.values()
     left = [item for item in known if item.status not in ("done", "proposed")]
-    if not left:
+    if left and all(map(plan.is_followed, left)):
+        raise ConflictError(
+            "The items that are left belong to a followed label, so a server runs them.",
+            advice="Start `gema0 serve`, or use `gema0 plan import --label LABEL --no-follow`.",
+        )
+    if not (left := [item for item in left if not plan.is_followed(item)]):
         is_proposed = any(item.status == "proposed" for item in known)
         verb = "approve" if is_proposed else "add"
         raise ConflictError(

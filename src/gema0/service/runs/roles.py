@@ -29,6 +29,15 @@ def executor_for(
     return model_choice.with_model(agent, configuration.model, is_preset=presets.is_preset(agent))
 
 
+def refuse_editor_for_issue(executor: AgentSpec) -> None:
+    if executor.works_in_editor:
+        raise InputError(
+            f"{executor.name} works in your checkout, and an issue's work starts from the forge's default branch. "
+            "Choose an agent that is a program.",
+            field="agent",
+        )
+
+
 def roles_with(executor: AgentSpec, configuration: Config) -> Roles:
     if not is_automatic(configuration):
         return Roles(executor=executor, auditor=adviser(configuration.auditor, configuration))

@@ -263,13 +263,13 @@ async def _request(app: Installation, project: Project, params: RunOptions, echo
     flags = given_in(params, Place.API)
     if flags.get("fetch") and app.settings.is_managed:  # It would use the server's own login.
         raise ForbiddenError("In managed mode a run cannot fetch. Pull the repository first.")
-    goal = params.goal
+    goal, closes = params.goal, None
     named: list[str | None] = [path for path in (params.repo_path, *params.repo_paths) if path is not None]
     if params.plan_item_id and params.race:
         raise InputError("A plan item has one run at a time. Race its goal with no item.")
     if params.plan_item_id:
         item = await app.db.read(plan.get, params.plan_item_id, plan.c.project_id == project.id)
-        goal, named = goal or item.goal, named or item.repositories
+        goal, named, closes = goal or item.goal, named or item.repositories, item.issue
         own = given_in(item, Place.ITEM)
         flags = own | {name: config.added_to(own.get(name), name, value) for name, value in flags.items()}
     first, *others = folders = await repos.all_chosen(app, project, named or [None])
@@ -287,7 +287,7 @@ async def _request(app: Installation, project: Project, params: RunOptions, echo
         project_id=project.id,
         base=params.base,
         is_base_by_choice=params.base is not None,
-        issue=issue.url if issue else None,
+        issue=issue.url if issue else closes,
         race=params.race,
     )
     return await multi_repo.across(app, request, others, echo)
