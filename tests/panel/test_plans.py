@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.checkout import Checkout
+from tests.support.forge import TOKEN, forge
 from tests.support.plans import ASKS, OWN_FILE, PRICED, Plan, agent
 
 
@@ -90,3 +91,32 @@ async def test_discarding_names_what_goes_and_a_squash_keeps_the_items_apart_unl
     await panel.submit("Accept", **{"Commit message": "Both"})
     assert repo.git("log", "--format=%s").split("\n") == ["Both", "Change"]
     assert repo.files("main") == ["list", "one", "two"]
+
+
+async def test_a_list_is_pasted_and_a_label_is_chosen_and_followed(admin, panel, repo, tmp_path, monkeypatch):
+    plan = await Plan.create(admin, repo, agent())
+    await panel.visit(f"/{plan.path}")
+    await panel.press("Import")
+    await panel.submit("Import", Tasks="1. [ ] First\n2. [x] Second\n3. [ ] Third")
+    await panel.sees("Not added: 1 task ticked")
+    await panel.press("Close")
+    await expect(card(panel, "Third")).to_contain_text("After First")
+
+    with forge("github", repo, tmp_path / "forge", monkeypatch) as server:
+        server.issues.open("<b>Mine</b>", by="sam", labelled_by="sam")
+        server.issues.open("Ours")
+        await panel.press("Import")
+        await panel.press("Issues with a label")
+        await panel.press("Grant a token")
+        panel.forgive("409")
+        await panel.submit("Save", Host=server.host, Token=TOKEN)
+        await panel.field("Label").select_option("agent")
+        await panel.field("Agent").select_option("worker")
+        await panel.field("Keep taking its issues, and run each to a pull request").check()
+        await panel.submit("Import", **{"Most runs a day": "3"})
+        await panel.press("Close")
+        await expect(card(panel, "Ours").get_by_role("link", name="#21")).to_be_visible()
+        await panel.page.get_by_role("link", name="Home").click()
+        await panel.sees("<b>Mine</b> is not taken: sam labelled it")
+        await panel.press("Stop following")
+        await expect(panel.button("Stop following")).to_have_count(0)

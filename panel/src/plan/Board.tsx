@@ -11,6 +11,7 @@ import { Badge } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { ItemDialog, RunAloneDialog } from "./dialogs";
 import { type Item, inItem, PRIORITIES, STATUSES, standingOf } from "./items";
+import { IssueLink } from "./Labels";
 
 const RANKS = Object.keys(PRIORITIES);
 const STEP = 40;
@@ -80,6 +81,11 @@ function Card({ project, item, awaited }: { project: Project; item: Item; awaite
       <div className="row">
         <Badge tone={item.priority === "high" ? "bad" : "plain"}>{PRIORITIES[item.priority]}</Badge>
         <small className="grow clip">{item.agent}</small>
+        {item.issue && (
+          <small>
+            <IssueLink url={item.issue} />
+          </small>
+        )}
         {item.run_id && (
           <small>
             <Link href={`/runs/${item.run_id}`}>Open its run</Link>

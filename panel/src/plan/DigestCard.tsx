@@ -13,6 +13,7 @@ import { counted, dollars, duration, spoken } from "../ui/format";
 import { Badge } from "../ui/states";
 import { toast } from "../ui/toasts";
 import { useAction } from "../ui/useAction";
+import { Labels } from "./Labels";
 
 const PlanChanges = lazy(() => import("./PlanChanges"));
 
@@ -110,6 +111,7 @@ export function DigestCard({
         )}
       </li>
       {halt_cause && status !== "running" && <li className="muted">{explained(halt_cause)}</li>}
+      <Labels project={project} labels={digest.labels} />
       {digest.warnings.map((text) => (
         <li key={text} className="warn">
           {text}

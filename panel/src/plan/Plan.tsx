@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Check, ListChecks, Play, Plus, Sparkles } from "lucide-react";
+import { Check, Import, ListChecks, Play, Plus, Sparkles } from "lucide-react";
 import { useSearchParams } from "wouter";
 import { api, body, inProject } from "../api/client";
 import { canEdit } from "../api/rights";
@@ -12,6 +12,7 @@ import { Board } from "./Board";
 import { DigestCard } from "./DigestCard";
 import { DraftDialog, ItemDialog, RunPlanDialog } from "./dialogs";
 import { Graph } from "./Graph";
+import { ImportDialog } from "./ImportDialog";
 import { usePlan } from "./items";
 import "./plan.css";
 
@@ -26,9 +27,13 @@ export function Plan({ project }: { project: Project }) {
   const approve = useAction((item_ids: string[]) =>
     api.POST("/api/v2/projects/{project_id}/plan/approve", { params, body: { item_ids } }),
   );
+  const hasLabels = digest?.labels.some(({ is_followed, problems }) => is_followed || problems.length);
   const isEditable = canEdit(project);
   const additions = isEditable && (
     <>
+      <Button icon={Import} onClick={() => openDialog(<ImportDialog project={project} />)}>
+        Import
+      </Button>
       <Button icon={Sparkles} onClick={() => openDialog(<DraftDialog project={project} />)}>
         Draft
       </Button>
@@ -40,7 +45,7 @@ export function Plan({ project }: { project: Project }) {
   return (
     <Loaded query={usePlan(project.id)}>
       {(items) =>
-        items.length || (digest?.done.length && digest.status !== "accepted") ? (
+        items.length || hasLabels || (digest?.done.length && digest.status !== "accepted") ? (
           <div className="sheet full">
             <div className="row wrap">
               <div className="segments">
@@ -74,7 +79,9 @@ export function Plan({ project }: { project: Project }) {
                 </Button>
               )}
             </div>
-            {digest && digest.status !== "idle" && <DigestCard project={project} digest={digest} />}
+            {digest && (digest.status !== "idle" || hasLabels) && (
+              <DigestCard project={project} digest={digest} />
+            )}
             {isGraph && items.length ? (
               <Graph project={project} items={items} />
             ) : (

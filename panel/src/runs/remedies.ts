@@ -58,4 +58,5 @@ export const isStop = isOneOf([
   "runner_ended",
   "task_list_untrusted",
   "task_withdrawn",
+  "issue_withdrawn",
 ]);

@@ -7,6 +7,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from gema0.core.errors import TooLargeError
@@ -73,10 +75,10 @@ class Task:
 @dataclass(frozen=True)
 class TaskList:
     tasks: list[Task]
-    left_out: int  # Bullets with no checkbox, in parts of the document that have no task.
+    left_out: list[str]  # Bullets with no checkbox, in parts of the document that have no task.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Line:
     text: str
     is_code: bool = False
@@ -85,7 +87,7 @@ class _Line:
     def indent(self) -> int:
         return len(self.text) - len(self.text.lstrip())
 
-    @property
+    @cached_property
     def item(self) -> re.Match[str] | None:
         bare = self.text.strip()
         found = None if self.is_code or _RULE.fullmatch(bare) else _ITEM.match(bare)
@@ -142,19 +144,18 @@ class _Reader:
 
     def read(self) -> TaskList:
         filled = [line for line in self._lines if line.text.strip()]
-        following = dict(zip(map(id, filled), filled[1:], strict=False))
-        loose, with_tasks = list[Section](), set[Section]()
+        following = dict(pairwise(filled))
+        loose, with_tasks, before_box = list[tuple[Section, str]](), set[Section](), _before_box(filled)
         for line in self._lines:
-            below = following.get(id(line))
-            if self._took_heading(line, below, is_first=bool(filled) and line is filled[0]):
+            if self._took_heading(line, following.get(line), is_first=bool(filled) and line is filled[0]):
                 continue
-            if line.item and self._is_task(line, below):
+            if line.item and self._is_task(line, leads_to_box=line in before_box):
                 self._add(line)
                 with_tasks.add(self._section)
             else:
-                loose += [self._section] if line.item and not self._open else []
+                loose += [(self._section, line.title)] if line.item and line.title and not self._open else []
                 self._add_text(line)
-        return TaskList(self._tasks, sum(section not in with_tasks for section in loose))
+        return TaskList(self._tasks, [title for section, title in loose if section not in with_tasks])
 
     def _took_heading(self, line: _Line, below: _Line | None, *, is_first: bool) -> bool:
         if line.is_code or line.item or not line.text or (line.indent and self._open):
@@ -182,7 +183,7 @@ class _Reader:
         self._section = Section((*parent.headings, heading), parent, level)
         self._open, self._text_indent = [], None
 
-    def _is_task(self, line: _Line, below: _Line | None) -> bool:
+    def _is_task(self, line: _Line, *, leads_to_box: bool) -> bool:
         """Where there are checkboxes, a plain bullet is a task only beside one or above one."""
         if is_blank(line.title):
             return False
@@ -195,8 +196,7 @@ class _Reader:
             return above is None or (above.is_caption and not above.text)
         if above or self._has_ids:
             return False
-        leads_to_box = bool(below and below.has_box and below.indent >= line.indent)
-        return (bool(self._open) and not self._follows_text) or (leads_to_box and not self._open)
+        return not self._follows_text if self._open else leads_to_box
 
     def _add(self, line: _Line) -> None:
         task = self._task_of(line)
@@ -226,6 +226,8 @@ class _Reader:
             state = "ticked"
         elif found["optional"] or _DONE.fullmatch(heading) or _NOT_NOW.fullmatch(heading):
             state = "unclear"
+        elif self._has_ids and not (number or self._open and self._open[0].number):
+            state = "unclear"  # A checklist beside the tasks.
         title = re.sub(r"\A(\*\*|~~)((?:(?!\1).)+)\1\Z", r"\2", title)
         return Task(title, self._section, line.indent, state, bool(found["box"]), number, "[P]" in tags[0])
 
@@ -242,6 +244,15 @@ class _Reader:
                     break
                 self._open.pop()
         (self._open[-1] if self._open else self._section).lines.append(line.text)
+
+
+def _before_box(filled: list[_Line]) -> set[_Line]:
+    """The lines of a list that has a checkbox further down."""
+    found, is_box_below = set[_Line](), False
+    for line in reversed(filled):
+        is_box_below = line.has_box or (is_box_below and bool(line.item or line.indent))
+        found.update([line] * is_box_below)
+    return found
 
 
 def _is_part_of(task: Task, other: Task) -> bool:

@@ -38,10 +38,9 @@ def jobs_of(tasks: list[Task], source: str | None) -> list[Job]:
 
 def are_written_to_fail(section: Section) -> bool:
     """True for spec-kit's tests that come first. Nothing red is ever verified, so they follow their code."""
-    is_about_tests = section.headings and re.match(r"[\W\d]*Tests\b", section.headings[-1])
-    return bool(
-        is_about_tests and re.search(r"\bFAIL\b", "\n".join([section.headings[-1], *section.lines]), re.I)
-    )
+    heading = "".join(section.headings[-1:])
+    is_about_tests = re.match(r"(?:Phase [\d.]+)?[\W\d]*Tests\b", heading)
+    return bool(is_about_tests and re.search(r"(?i)\bfail\b|\bTDD\b", "\n".join([heading, *section.lines])))
 
 
 def _tests_last(sections: list[list[Task]]) -> list[list[Task]]:
@@ -87,7 +86,10 @@ class _Order:
     def _add(self, task: Task, before: list[Job], wholes: tuple[Task, ...]) -> list[Job]:
         within = (*wholes, task)
         has_steps = any(part.number and "." in part.number for part in task.parts)
-        if task.parts and not task.text and (has_steps or task.is_caption):
+        # As Kiro heads its steps. With fewer, or further down, the line is work of its own, and a step tests it.
+        steps = sum(part.state != "unclear" for part in task.parts)
+        is_heading = has_steps and steps > 1 and "." not in (task.number or "")
+        if task.parts and not task.text and (is_heading or task.is_caption):
             return self.walk(task.parts, before, within)
         if has_steps:
             own = self._job(task, before, wholes, "Later items do these steps, so leave them:")

@@ -14,6 +14,7 @@ from gema0.core.plan.state import PlanState
 from gema0.service.installation import Installation
 from gema0.service.plans import digest
 from gema0.store import plans, projects, runs
+from gema0.store.backlog import labels
 from gema0.store.plan_runs import IS_NEWEST, plan_runs
 
 _DAY = 86400
@@ -55,9 +56,12 @@ async def spending(app: Installation, caller: User) -> Spending:
 async def digests(app: Installation, caller: User) -> Page[digest.Digest]:
     def read(tx: Connection) -> Page[digest.Digest]:
         where = IS_NEWEST, projects.seen_by(caller, plan_runs.c.project_id)
-        states = (plans.read(tx, run.project_id) for run in plan_runs.all(tx, *where, newest_first=True))
-        shown = islice(filter(_is_unfinished, states), _MOST_DIGESTS)
-        return Page(items=[digest.of(tx, each.run.project_id, each) for each in shown if each.run])
+        followed = labels.all(tx, labels.c.is_followed, projects.seen_by(caller, labels.c.project_id))
+        following = dict.fromkeys(label.project_id for label in followed)
+        planned = (run.project_id for run in plan_runs.all(tx, *where, newest_first=True))
+        states = ((key, plans.read(tx, key)) for key in dict.fromkeys([*planned, *following]))
+        shown = ((key, plan) for key, plan in states if key in following or _is_unfinished(plan))
+        return Page(items=[digest.of(tx, key, plan) for key, plan in islice(shown, _MOST_DIGESTS)])
 
     return await app.db.read(read)
 

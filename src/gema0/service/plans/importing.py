@@ -13,7 +13,7 @@ from gema0.core.frozen import Frozen
 from gema0.core.option_types import with_options
 from gema0.core.options import Place, given_in
 from gema0.core.project import PlanItem, Priority
-from gema0.core.text import counted, is_blank
+from gema0.core.text import counted, is_blank, one_line
 from gema0.notes.task_list import LARGEST_LIST, parse_task_list
 from gema0.notes.task_order import are_written_to_fail, jobs_of
 from gema0.service.installation import Installation
@@ -82,15 +82,19 @@ async def _from_text(app: Installation, caller: User, project_id: str, params: I
         added = task_lists.add(tx, caller, project_id, jobs, params.source, fields)
         items = plan_items.shown(tx, project_id, added.items).items
         proposed = sum(item.status == "proposed" for item in items)
-        notices = {
-            f"{counted(found.left_out, 'bullet')} with no checkbox read as notes.": found.left_out,
-            f"{counted(proposed, 'task')} may be optional or not for now: approve or remove each.": proposed,
-            "Tests that were to fail first come after their code, since nothing red is verified.": items
-            and any(are_written_to_fail(task.section) for task in found.tasks),
-        }
-        return Imported(
-            items=items, notices=[*added.notices, *(text for text, holds in notices.items() if holds)]
-        )
+        notices = [*added.notices]
+        if found.left_out:
+            bullets, first = counted(len(found.left_out), "bullet"), one_line(found.left_out[0], 60)
+            notices.append(f'Not added: {bullets} with no checkbox, such as "{first}". Give a task one.')
+        if proposed:
+            notices.append(
+                f"Proposed, since the list does not plainly ask for it now: {counted(proposed, 'task')}."
+            )
+        if items and any(are_written_to_fail(task.section) for task in found.tasks):
+            notices.append(
+                "Tests that were to fail first come after their code, since nothing red is verified."
+            )
+        return Imported(items=items, notices=notices)
 
     return await app.db.write(add)
 

@@ -57,9 +57,7 @@ def add(
     unticked = [task for job, task in known.items() if job.state != "ticked"]
     counts = {
         "in the plan already": sum(task.item_id is not None for task in unticked),
-        "that you removed from the plan, which `gema0 plan add` brings back": sum(
-            not task.item_id for task in unticked
-        ),
+        "that you removed from the plan. Add such a one by hand": sum(not task.item_id for task in unticked),
         "ticked": len(ticked),
     }
     notices = [f"Not added: {counted(number, 'task')} {what}." for what, number in counts.items() if number]
