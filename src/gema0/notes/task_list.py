@@ -44,7 +44,7 @@ class Section:
     level: int = 0
     lines: list[str] = field(default_factory=list)  # What stands between its heading and its first task.
 
-    @property
+    @cached_property
     def text(self) -> str:
         above = self.parent.text if self.parent else ""
         return "\n\n".join(filter(None, [above, _joined(self.lines)]))
@@ -62,11 +62,11 @@ class Task:
     lines: list[str] = field(default_factory=list)
     parts: list["Task"] = field(default_factory=list)
 
-    @property
+    @cached_property
     def text(self) -> str:
         return _joined(self.lines)
 
-    @property
+    @cached_property
     def is_caption(self) -> bool:
         """True for a line that only names the group below it."""
         return self.title.rstrip("*").endswith(":") or (not self.number and len(self.title.split()) == 1)
@@ -193,7 +193,7 @@ class _Reader:
         if self._text_indent is not None and line.indent > self._text_indent:
             return False
         if not self._has_boxes:
-            return above is None or (above.is_caption and not above.text)
+            return above is None or (above.is_caption and not any(above.lines))
         if above or self._has_ids:
             return False
         return not self._follows_text if self._open else leads_to_box
