@@ -72,6 +72,7 @@ ROUTES = {
     f"PUT {P}/forge": Row(SAME, {"host": "forge.test", "kind": "github", "token": "a-made-up-token"}),
     f"DELETE {P}/forge": Row(SAME),
     f"POST {P}/log": Row(ANOTHER, {"text": "Done."}),
+    f"DELETE {P}/log/{{entry_id}}": Row(GONE),
     f"PUT {P}/files?path={{file}}": Row(
         CONFLICT, {"content": "Mine", "version": "{version}"}, {"version": "0"}
     ),

@@ -94,6 +94,7 @@ ROUTES = {
     f"POST {P}/plan/approve": (EDITORS,),
     f"GET {P}/log": (READERS,),
     f"POST {P}/log": (EDITORS, {"text": "Done."}),
+    f"DELETE {P}/log/{{entry_id}}": (EDITORS,),
     f"GET {P}/files?path=stats.py": (READERS,),
     f"PUT {P}/files?path=stats.py": (EDITORS, {"content": ""}),
     f"DELETE {P}/files?path=stats.py&version=0": (EDITORS,),
@@ -248,6 +249,8 @@ class Things:
             self.ids["file"] = "note.txt"
             await self.admin.app.db.write(attachments.add, self.ids["run_id"], "0/note.txt", b"Seen")
             return "0"
+        if name == "entry_id":
+            return await self.admin.lesson_in(self.ids["project_id"])
         if name == "message_id":
             await self.admin.post(
                 f"sessions/{self.ids['session_id']}/runs", goal="Fix", agent="manual", checks=[QUICK_CHECK]

@@ -33,7 +33,7 @@ async def test_an_agent_starts_watches_stops_and_steers_a_run_in_a_plain_reposit
         await eventually(at_work.exists)
         assert (await use("watch_run", run=run, seconds=0.01))["phase"] == "executing"
         assert (await use("stop_run", run=run))["phase"] == "blocked"
-        await use("message_run", run=run, message="average the middle two")
+        await use("message_run", run=run, message="average the middle two", remember=True)  # No tool has it.
         watched = await use("watch_run", run=run, seconds=300)
         assert (watched["phase"], watched["iterations"][-1]["status"]) == ("done", "verified")
     assert gema0_json(repo.path, "project", "list") == []

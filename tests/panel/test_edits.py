@@ -21,7 +21,6 @@ async def test_a_form_saves_only_what_was_changed_and_asks_before_it_replaces(ad
         await panel.page.get_by_role("region", name=section).get_by_role("button", name="Save").click()
 
     await panel.field("Description").fill("Mine")
-    await panel.field("One a line").fill("My rule")
     await admin.patch(here, name="Store", icon="globe", color="teal", invariants=["Their rule"])
     await expect(panel.page.get_by_role("heading", level=1)).to_have_text("Store")
     await save("Look")
@@ -34,18 +33,35 @@ async def test_a_form_saves_only_what_was_changed_and_asks_before_it_replaces(ad
         "Mine",
     ]
 
-    await save("Invariants")
-    await expect(panel.page.get_by_role("dialog")).to_contain_text(re.compile("Their rule.*My rule"))
-    assert (await admin.get(here))["invariants"] == ["Their rule"]
+    await panel.field("Description").fill("My words")
+    await admin.patch(here, description="Their words")
+    await save("Look")
+    await expect(panel.page.get_by_role("dialog")).to_contain_text(re.compile("Their words.*My words"))
+    assert (await admin.get(here))["description"] == "Their words"
     assert not await panel.violations()
     await panel.submit("Save mine over it")
+
+    await panel.press("Edit the invariant")
+    await admin.patch(here, invariants=["Their rule", "Their second", "Their third"])
+    await panel.submit("Save", Invariant="My rule")
+    await panel.page.locator("li", has_text="Their second").get_by_label("Drop the invariant").click()
+    await panel.submit("Drop")
+    await panel.field("New invariant").fill("My second")
+    await panel.press("Add invariant")
+    await panel.sees("My second")
+    await admin.lesson_in(project["id"])
+    await panel.sees("make seed")
+    assert not await panel.violations()
+    await panel.press("Drop the lesson")
+    await panel.submit("Drop")
+    await expect(panel.page.get_by_text("make seed")).to_have_count(0)
 
     await panel.field("Folder").fill("")
     await save("Workspace")
     await panel.submit("Clear it")
     await panel.sees("The project has none")
     now = await admin.get(here)
-    assert (now["invariants"], now["workspace"]) == (["My rule"], None)
+    assert (now["invariants"], now["workspace"]) == (["My rule", "Their third", "My second"], None)
 
     # The server takes the entry, and its answer is lost on the way.
     async def lose(route):

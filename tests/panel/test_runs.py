@@ -20,6 +20,8 @@ window.Notification = class extends Notification {
   constructor(title, options) { super(title, options); notified.push([title, options.body]); }
 };"""
 
+REMEMBER = "Remember this as a rule for every later run"
+
 
 async def test_a_decision_is_about_the_change_that_was_shown_and_is_signed(admin, panel, panel_of, repo):
     reason = "## Status\ndone\n## Summary\nDone.\n## Test changes\n"
@@ -50,7 +52,9 @@ async def test_a_decision_is_about_the_change_that_was_shown_and_is_signed(admin
     await anns.press("Review the test changes")
     await anns.press("Send back")
     await expect(anns.field("Reason")).to_have_attribute("required", "")
+    await anns.field(REMEMBER).check()
     await anns.submit("Send back", Reason="Keep 2.5")
+    assert (await admin.items("projects"))[0]["invariants"] == ["Keep 2.5"]
     await anns.sees("It is obsolete.")
 
     await panel.press("Approve")
@@ -100,6 +104,7 @@ async def test_a_day_of_steering_reviewing_updating_accepting_and_discarding(adm
     await expect(panel.page.locator("main")).to_be_focused()
 
     await panel.press("Steer")
+    await panel.field(REMEMBER).check()
     await panel.submit("Send", **{"Message to the agent": "Add a README"})
     await panel.sees("Waiting for the agent's next turn")
     Path(run["notes_dir"], "go").touch()
@@ -110,12 +115,14 @@ async def test_a_day_of_steering_reviewing_updating_accepting_and_discarding(adm
     await panel.link("Changes").click()
     for path, line, text in (("stats.py", 3, "Name it half"), ("README", 1, "Say more")):
         await panel.page.locator(".diff", has_text=path).get_by_label(f"Comment on line {line}").click()
+        await panel.field(REMEMBER).set_checked(path == "README")
         await panel.submit("Add comment", Comment=text)
     await panel.page.reload()
     await panel.sees("2 comments not sent yet")
     assert not await panel.violations()
     await panel.press("Send as a follow-up")
     await panel.sees("churn.txt")
+    assert (await admin.items("projects"))[0]["invariants"] == ["Add a README", "Say more"]
     await expect(panel.button("Accept")).to_be_visible()
 
     await panel.choose("More actions", "Discard")

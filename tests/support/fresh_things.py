@@ -129,6 +129,9 @@ class FreshThings:
         await self._post("sessions/{session_id}/prompt", text="Hello")
         await self._post("sessions/{session_id}/abort")
 
+    async def entry_id(self):
+        return await self.admin.lesson_in(await self.get("project_id"))
+
     async def todo_id(self):
         return (await self._post("sessions/{session_id}/todos", content="Todo"))["id"]
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import httpx2
 
 from gema0.api.serving import listen, serving
+from gema0.core.project import LogEntry
 from gema0.service import daemons
 from gema0.service.accounts import login, users
 from gema0.service.installation import Installation, open_installation
+from gema0.store import lessons
 from tests.support.command_line import in_background
 from tests.support.waiting import eventually
 
@@ -72,6 +74,13 @@ class Client:
         return await self.post(
             "projects", name=name, workspace=str(checkout.path), confirm_outside_root=True, **more
         )
+
+    async def lesson_in(self, project_id, text="`make seed`"):
+        """Stores a command as a run would, and returns its id."""
+        repo = (await self.get(f"projects/{project_id}"))["workspace"]
+        lesson = LogEntry(project_id=project_id, author="a", text=text, kind="command", repo=repo)
+        await self.app.db.write(lessons.add, lesson)
+        return lesson.id
 
     async def at_rest(self, run):
         async def rests():

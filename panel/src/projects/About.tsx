@@ -2,14 +2,16 @@ import { Trash2 } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { api, inProject, type Schemas } from "../api/client";
 import { useServer } from "../api/queries";
-import { canEdit, canManage } from "../api/rights";
+import { canManage } from "../api/rights";
 import { dropTabs, tabs, unsavedIn } from "../files/tabs";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/dialogs";
 import { LiveForm, saveChanges } from "../ui/editing";
-import { Input, TextArea } from "../ui/Form";
+import { Input } from "../ui/Form";
 import { Section } from "../ui/Page";
 import { Forge } from "./Forge";
+import { Invariants } from "./Invariants";
+import { Lessons } from "./Lessons";
 import { LookFields, lookOf } from "./LookFields";
 import { Members } from "./Members";
 import type { Project } from "./ProjectMark";
@@ -18,7 +20,7 @@ import { FolderField, useLeave } from "./workspace";
 
 export function About({ project }: { project: Project }) {
   const params = inProject(project.id);
-  const { name, description, icon, color, workspace, invariants } = project;
+  const { name, description, icon, color, workspace } = project;
   const isManaged = useServer().data?.mode !== "standalone";
   const withLeave = useLeave();
 
@@ -91,19 +93,9 @@ export function About({ project }: { project: Project }) {
           </LiveForm>
         )}
       </Section>
-      <Section title="Invariants" about="What must stay true. Every agent is told.">
-        <LiveForm
-          of={{ invariants }}
-          queryKey="projects"
-          isEditable={canEdit(project)}
-          save={(seen, form) => change(seen, { invariants: form.lines("invariants") })}
-        >
-          {(seen) => (
-            <TextArea label="One a line" name="invariants" defaultValue={seen.invariants.join("\n")} />
-          )}
-        </LiveForm>
-      </Section>
+      <Invariants project={project} />
       <Members project={project} />
+      <Lessons project={project} />
       <WorkLog project={project} />
       {canManage(project) && <Forge projectId={project.id} />}
       {canManage(project) && (

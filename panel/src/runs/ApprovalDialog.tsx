@@ -7,6 +7,7 @@ import { FormDialog, openDialog, useClose } from "../ui/dialogs";
 import { TextArea } from "../ui/Form";
 import { Loaded, Notice } from "../ui/states";
 import type { Run } from "./phases";
+import { isRemembered, RememberField } from "./Remember";
 import { decide } from "./ResumeDialog";
 import { Finding } from "./Verdict";
 import { wordsIn } from "./words";
@@ -18,7 +19,7 @@ interface Props {
   subject: unknown[];
   read(): Promise<Schemas["Dispute"]>;
   approve(): Promise<unknown>;
-  refuse(message: string): Promise<unknown>;
+  refuse(request: { message: string; remember: string[] }): Promise<unknown>;
 }
 
 /** Says what the person decides. To approve a changed test agrees with the agent; all else overrules a finding. */
@@ -56,9 +57,16 @@ export function ApprovalDialog({ subject, read, approve, refuse }: Props) {
         title="Send back"
         about="The work goes back to the agent, with your reason."
         submit="Send back"
-        onSubmit={(form) => refuse(`${words?.refusal} ${wordsIn(form, "reason")}`)}
+        onSubmit={(form) => {
+          const reason = wordsIn(form, "reason");
+          return refuse({
+            message: `${words?.refusal} ${reason}`,
+            remember: isRemembered(form) ? [reason] : [],
+          });
+        }}
       >
         <TextArea label="Reason" name="reason" rows={4} required />
+        <RememberField />
       </FormDialog>,
     );
   }
@@ -120,7 +128,7 @@ export function RunApproval({ run }: { run: Run }) {
       subject={[run.id, run.head]}
       read={read}
       approve={() => decide(run, { approve_keys: keys })}
-      refuse={(message) => decide(run, { message })}
+      refuse={(request) => decide(run, request)}
     />
   );
 }

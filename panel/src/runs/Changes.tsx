@@ -11,6 +11,7 @@ import { counted } from "../ui/format";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import type { Run } from "./phases";
+import { isRemembered, RememberField } from "./Remember";
 import { resumeRun } from "./ResumeDialog";
 import { Finding } from "./Verdict";
 import { wordsIn } from "./words";
@@ -18,6 +19,7 @@ import { wordsIn } from "./words";
 interface Comment extends Place {
   runId: string;
   text: string;
+  isRemembered?: boolean;
 }
 
 // They outlast a visit to another page, and a reload.
@@ -31,7 +33,8 @@ export function Changes({ run }: { run: Run }) {
   const comments = useStore(drafts).filter(({ runId }) => runId === run.id);
   const query = useRunDiff(run);
   const send = useAction(async () => {
-    await resumeRun(run, { message: followUpOf(comments) });
+    const remember = comments.filter((each) => each.isRemembered).map(({ text }) => text);
+    await resumeRun(run, { message: followUpOf(comments), remember });
     drop(comments);
   }, "The comments are with the agent.");
   const findings = (run.verdict?.findings ?? []).map((finding, index) => ({
@@ -54,6 +57,7 @@ export function Changes({ run }: { run: Run }) {
         actions={<IconButton label="Remove the comment" icon={X} onClick={() => drop([comment])} />}
       >
         <p className="verbatim">{comment.text}</p>
+        {comment.isRemembered && <small>When it is sent, it becomes a rule for every later run.</small>}
       </Notice>
     ),
   }));
@@ -97,10 +101,19 @@ function CommentDialog({ runId, place }: { runId: string; place: Place }) {
       about={<code>{place.code}</code>}
       submit="Add comment"
       onSubmit={async (form) =>
-        drafts.set([...drafts.get(), { ...place, runId, text: wordsIn(form, "text") }])
+        drafts.set([
+          ...drafts.get(),
+          { ...place, runId, text: wordsIn(form, "text"), isRemembered: isRemembered(form) },
+        ])
       }
     >
-      <TextArea label="Comment" name="text" required />
+      <TextArea
+        label="Comment"
+        name="text"
+        required
+        hint="Only your words are remembered, without the file or the line."
+      />
+      <RememberField />
     </FormDialog>
   );
 }

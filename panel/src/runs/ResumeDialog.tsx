@@ -4,6 +4,7 @@ import { FormDialog } from "../ui/dialogs";
 import { type Entries, Input, Select, TextArea } from "../ui/Form";
 import { AgentOptions, ClaimsField } from "./NewRunDialog";
 import { isWorking, type Run } from "./phases";
+import { isRemembered, RememberField } from "./Remember";
 import { RivalNotice } from "./race";
 import { controlFor, explained, isBroken } from "./remedies";
 import { wordsIn } from "./words";
@@ -31,10 +32,11 @@ export function MessageDialog({ run }: { run: Run }) {
       title={isWorking(run) ? "Steer the run" : "Follow up"}
       about={about}
       submit="Send"
-      onSubmit={(form) => resumeRun(run, { message: wordsIn(form, "message") })}
+      onSubmit={(form) => resumeRun(run, { message: wordsIn(form, "message"), remember: isRemembered(form) })}
     >
       <RivalNotice run={run} />
       <TextArea label="Message to the agent" name="message" rows={4} required />
+      <RememberField />
     </FormDialog>
   );
 }
@@ -50,6 +52,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
     const changes = [...RULES, ...(isQuestion ? [] : LIMITS)];
     return decide(run, {
       message: changes.some(form.text) ? form.optional("message") : wordsIn(form, "message"),
+      remember: isRemembered(form),
       max_iterations: form.number("max_iterations"),
       max_cost: form.number("max_cost"),
       max_time: minutes && minutes * 60,
@@ -68,6 +71,7 @@ export function ResumeDialog({ run, isMending }: { run: Run; isMending?: boolean
     >
       <RivalNotice run={run} />
       <TextArea label="Message to the agent" name="message" rows={4} />
+      <RememberField />
       <div className="columns">
         <Input
           label="Iterations in all"

@@ -6,6 +6,7 @@ import { api, everything, type Schemas } from "../api/client";
 import { useProject } from "../api/queries";
 import { canEdit } from "../api/rights";
 import { ApprovalDialog } from "../runs/ApprovalDialog";
+import { isRemembered, RememberField } from "../runs/Remember";
 import { controlFor, explained } from "../runs/remedies";
 import { wordsIn } from "../runs/words";
 import { Button } from "../ui/Button";
@@ -56,7 +57,7 @@ export function TaskRow({ task }: { task: Task }) {
         subject={[task.id, task.order.number]}
         read={async () => dispute}
         approve={() => send({ approve_keys: task.cause?.keys })}
-        refuse={(message) => send({ message })}
+        refuse={send}
       />,
     );
   const control = task.cause ? controlFor(task.cause) : undefined;
@@ -72,9 +73,10 @@ export function TaskRow({ task }: { task: Task }) {
         title="Resume with a message"
         about={detail}
         submit="Resume"
-        onSubmit={(form) => send({ message: wordsIn(form, "message") })}
+        onSubmit={(form) => send({ message: wordsIn(form, "message"), remember: isRemembered(form) })}
       >
         <TextArea label="Message to the agent" name="message" rows={4} required />
+        <RememberField />
       </FormDialog>,
     );
   const cancel = () =>

@@ -64,6 +64,9 @@ Draft = Annotated[bool, typer.Option("--draft", help="Open it as a draft.")]
 Stat = Annotated[bool, typer.Option("--stat", help="Only the files, with their counts of lines.")]
 Architect = Annotated[str | None, typer.Option(metavar="NAME", help="The agent or model that plans.")]
 Priority = Annotated[str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")]
+Remember = Annotated[
+    bool, typer.Option("--remember", help="Also keep the message as an invariant of the project.")
+]
 IncludeDirty = Annotated[bool, typer.Option("--include-dirty", help="Take your uncommitted changes along.")]
 # Marks the parameter in whose place `with_flags` puts a command's flags. It receives their values by name.
 Given = dict[str, Any]

@@ -104,6 +104,7 @@ def resume(
             "--message", "-m", metavar="TEXT", help="Tell the agent this. It reopens a run that is done."
         ),
     ] = None,
+    remember: options.Remember = False,
     approve: Annotated[
         bool, typer.Option("--approve", help="Allow the test changes that the run waits on, or the KEYs.")
     ] = False,
@@ -121,6 +122,7 @@ def resume(
     from gema0.cli import foreground
     from gema0.core.events import Resumed
     from gema0.service.config import combined
+    from gema0.service.runs import remembering
 
     if approve and mend:
         raise InputError("Give --approve or --mend, and the other one afterwards.")
@@ -129,8 +131,10 @@ def resume(
     changes = options.layer(given) | ({"agent_command": agent_command} if agent_command else {})
     limits = changes.pop("limits", {})
     parsed = combined({"limits": limits}).limits.model_dump(include=set(limits))
-    named = tuple(keys or ())
-    request = Resumed(message, approve, **parsed, keys=() if mend else named, by=getpass.getuser())
+    named, kept = tuple(keys or ()), remembering.chosen(message, remember)
+    request = Resumed(
+        message, approve, **parsed, keys=() if mend else named, by=getpass.getuser(), remember=kept
+    )
     foreground.resume(name, request, changes, repo, as_json, to_mend=named if mend else None)
 
 

@@ -151,6 +151,7 @@ class Resumed(BaseEvent):
     by: str = ""
     amendment: Amendment | None = None
     update: Update | None = None
+    remember: tuple[str, ...] = ()  # The person's own words, which become invariants of the project.
 
     @property
     def reopens(self) -> bool:

@@ -12,6 +12,7 @@ from gema0.core.frozen import Frozen
 from gema0.core.text import listed, one_line
 
 T = TypeVar("T")
+LONGEST_SENTENCE, MOST_SENTENCES = 16_000, 200
 PATTERNS: dict[str, str] = {}
 
 
@@ -30,13 +31,13 @@ Name = Annotated[
 ]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=NO_NUL)]
 Sentence = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=16_000, pattern=NO_NUL)
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_SENTENCE, pattern=NO_NUL)
 ]
 Prose = Annotated[str, StringConstraints(max_length=50_000, pattern=NO_NUL)]
 Location = Annotated[str, StringConstraints(max_length=4096, pattern=_ONE_LINE)]
 Sentences = Annotated[
     list[Sentence],
-    Field(max_length=200),
+    Field(max_length=MOST_SENTENCES),
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 Names = Annotated[list[Name], Field(max_length=200), AfterValidator(lambda names: list(dict.fromkeys(names)))]

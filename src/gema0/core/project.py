@@ -17,6 +17,7 @@ ItemStatus = Annotated[Literal["proposed", "todo", "running", "done", "blocked"]
 # Where the work of a done item is: accepted, on the plan's branch, on its own run's, or never proven.
 # One that is `answered` has none.
 Completion = Literal["merged", "on_plan_branch", "not_merged", "by_hand", "answered"]
+LessonKind = Literal["command", "flaky_test"]
 RepoType = Literal["ssh", "https", "local"]
 
 
@@ -70,10 +71,13 @@ class PlanItem(Record):
 
 
 class LogEntry(Record):
-    project_id: str
+    project_id: str | None  # Only a lesson may have none.
     author: str
     text: str
     run_id: str | None = None
+    # A lesson has both: it stays for later runs of that repository. A command is an agent's word.
+    kind: LessonKind | None = None
+    repo: str | None = None
 
 
 class Repo(Record):

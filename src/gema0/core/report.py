@@ -23,6 +23,7 @@ class Report(Frozen):
     test_changes: str = ""  # Why the goal needs existing tests to change.
     disputes: str = ""  # Why a counterexample or a finding is wrong.
     commit_message: str = ""  # For the whole change.
+    commands: str = ""  # Those that it had to discover.
 
     @property
     def reason(self) -> str:

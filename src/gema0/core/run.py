@@ -71,7 +71,7 @@ class RunSpec(Frozen):
     fallback: tuple[Roles, ...] = ()
     # All runs of its race, this one included, in the order in which their agents were named.
     race: tuple[str, ...] = ()
-    invariants: tuple[str, ...] = ()
+    invariants: tuple[str, ...] = ()  # From the configuration. A project's are read when they are needed.
     # What every agent should know besides the goal, such as a project's recent work.
     background: str = ""
     in_place: bool = False

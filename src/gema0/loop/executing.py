@@ -35,7 +35,8 @@ async def instruct(leased: LeasedRun, trees: Trees, checker: Checker) -> events.
     stale = run.stale_report if run.spec.step_by_hand else stamp(report)
     # cmd.md is written when this event has been recorded, so nobody acts on one that a crash could undo.
     waiting = await leased.runtime.db.read(proposals.for_iteration, run.id, run.iteration + 1)
-    text = instructions.for_executor(run, [(each.author, leased.log.mask(each.text)) for each in waiting])
+    proposed = [(each.author, leased.log.mask(each.text)) for each in waiting]
+    text = instructions.for_executor(run, await leased.invariants(), await leased.lessons(), proposed)
     return events.Instructed(text, stale, tuple(each.id for each in waiting))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gema0.core.claims import Claim, ClaimKind
 from gema0.core.headline import baseline_headline
+from gema0.core.invariants import as_list
 from gema0.core.run import RunState
 from gema0.core.text import fenced, one_line
 from gema0.core.verdict_sections import file_item
@@ -41,6 +42,8 @@ What you decided where the goal was open.
 What the person should decide. If you cannot go on without it, report `blocked`.
 ## Notes
 What the person must do or know, such as a migration to run on deploy.
+## Useful commands
+Only those that you had to discover and that the next agent here will need, one on each line: `COMMAND`: what for.
 ## Commit message
 For the whole change, in the style of this project's history.
 ## Test changes
@@ -65,12 +68,15 @@ changed code, and should print what it computes. Write it inline, or commit its 
 the same bytes. A test that only adds a case to well-tested lines needs no claim."""
 
 
-def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> str:
+def for_executor(
+    run: RunState, invariants: Sequence[str], lessons: str, proposals: Iterable[tuple[str, str]] = ()
+) -> str:
     """Composes the executor's instruction. `proposals` holds authors and their texts."""
     suggested = "\n\n".join(f"From {author}:\n\n{fenced(text)}" for author, text in proposals)
     return document(
         f"# Task (iteration {run.iteration + 1} of at most {run.limits.max_iterations})",
-        *context(run),
+        *context(run, as_list(invariants)),
+        section("Learnt in earlier runs", lessons),
         section("From the person who set the goal", _overriding(run.messages)),
         section("Since your last turn", run.update_note),
         *(_last_turn(run) if run.history else [_opening(run)]),
@@ -88,10 +94,11 @@ def for_executor(run: RunState, proposals: Iterable[tuple[str, str]] = ()) -> st
     )
 
 
-def for_architect(run: RunState) -> str:
+def for_architect(run: RunState, invariants: Sequence[str], lessons: str) -> str:
     return document(
         "# Plan this work\n\nYou are the architect. Another agent will make the change.",
-        *context(run),
+        *context(run, as_list(invariants)),
+        section("Learnt in earlier runs", lessons),
         _opening(run),
         section("Done when", _criteria(run)),
         section(
@@ -118,7 +125,7 @@ def step(run: RunState) -> str:
     return document(title, run.steps[run.step], section("Acceptance criteria", _criteria(run)))
 
 
-def context(run: RunState) -> list[str]:
+def context(run: RunState, invariants: str) -> list[str]:
     parts = [section("Goal", run.spec.goal)]
     if run.steps not in ((), (run.spec.goal,)):
         before = _bullets(one_line(text, 160) for text in run.steps[: run.step])
@@ -131,7 +138,7 @@ def context(run: RunState) -> list[str]:
         section(
             "Earlier messages from the person who set it, which still hold", _overriding(run.earlier_messages)
         ),
-        section("Invariants", _bullets(run.spec.invariants)),
+        section("Invariants", invariants),
         section("Background", run.spec.background),
     ]
 

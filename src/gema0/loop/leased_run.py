@@ -17,7 +17,7 @@ from gema0.core.decide import decide
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.core.stream_event import StreamEvent
-from gema0.loop import progress, remote_sync
+from gema0.loop import lessons, progress, remote_sync
 from gema0.loop.event_buffer import EventBuffer, Observer
 from gema0.loop.projection import Projection
 from gema0.loop.runtime import Runtime
@@ -25,6 +25,7 @@ from gema0.notes.folder import Notes
 from gema0.store import (
     agent_limits,
     attachments,
+    invariants,
     leases,
     outbox,
     proposals,
@@ -93,6 +94,14 @@ class LeasedRun:
         if self.run.spec.race and self.run.limits.max_cost:
             self._rivals_cost = await self.runtime.db.read(races.cost_of_rivals, self.run.spec)
         return self._rivals_cost
+
+    async def invariants(self) -> list[str]:
+        """Returns the invariants as they are now. The stored spec has the folders by which a project is found."""
+        found = await self.runtime.db.read(lambda tx: invariants.for_run(tx, runs.get(tx, self.run.id).spec))
+        return list(map(self.log.mask, found))
+
+    async def lessons(self) -> str:
+        return self.log.mask(await self.runtime.db.read(lessons.for_run, self.run.id))
 
     async def waiting_messages(self) -> events.Messaged | None:
         found = await self.runtime.db.read(run_messages.waiting, self.run.id)
@@ -205,11 +214,14 @@ def _commit(
     run_queue.follow(tx, before, after)
     event_store.append(tx, *batch)
     work_log.follow(tx, before, after)
+    lessons.follow(tx, after, event)
     attachments.follow(tx, before, after, is_sealed=is_sealed)
     if after.history != before.history:
         runs.log_iteration(tx, after.id, after.history[-1])
     if isinstance(event, events.Sealed) and is_sealed and event.receipt:
         receipts.add(tx, after.id, event.receipt)
+    if isinstance(event, events.Resumed) and event.remember:
+        invariants.remember(tx, runs.get(tx, after.id).spec, event.remember, event.by)
     if isinstance(event, events.Messaged):
         run_messages.remove(tx, event.ids)
     if isinstance(event, events.Instructed) and event.proposals:

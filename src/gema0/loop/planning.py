@@ -48,10 +48,9 @@ async def plan(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Even
     assert run.spec.architect
     await trees.advice.provide(run.head, run.spec.branch)
     await trees.advice.tree.checkout(run.head)
+    question = instructions.for_architect(run, await leased.invariants(), await leased.lessons())
     try:
-        answer = await advisers.ask(
-            leased, trees, run.spec.architect, Role.ARCHITECT, instructions.for_architect(run)
-        )
+        answer = await advisers.ask(leased, trees, run.spec.architect, Role.ARCHITECT, question)
     except advisers.NoAnswerError as error:
         return error.event
     steps, advice = parse_roadmap(answer)

@@ -5,6 +5,7 @@ from typing import Any
 
 from gema0.core import advice, events
 from gema0.core.headline import audit_headline, baseline_headline
+from gema0.core.invariants import remembered
 from gema0.core.phases import Phase
 from gema0.core.run import Run, RunState
 from gema0.core.text import counted, format_duration, one_line
@@ -85,6 +86,7 @@ def _notice(before: RunState, after: RunState, event: events.Event) -> str | Non
         case events.Resumed(message):
             decided = [each.text for each in after.decisions if each.at == after.clock]
             merged = [after.update_note] if event.update else []
-            return " ".join([f"Resumed: {message}" if message else "Resumed.", *decided, *merged])
+            kept = f"\n{remembered(is_audited=bool(after.spec.auditor))}" if event.remember else ""
+            return " ".join([f"Resumed: {message}" if message else "Resumed.", *decided, *merged]) + kept
         case _:
             return None

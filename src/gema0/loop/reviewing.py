@@ -13,6 +13,7 @@ from gema0.core.phases import Role
 from gema0.core.run import Decision, RunState
 from gema0.loop import advisers, commit_messages, instructions, racing
 from gema0.loop.audit.auditing import Auditing
+from gema0.loop.audit.question import invariants_to_check
 from gema0.loop.audit.subject import Subject
 from gema0.loop.audit.trees import AuditTrees
 from gema0.loop.leased_run import LeasedRun
@@ -51,7 +52,7 @@ async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Eve
         run.proof_base,
         run.head,
         run.verdict,
-        instructions.context(run),
+        instructions.context(run, invariants_to_check(await leased.invariants())),
         run.report,
         run.on_last_step,
         run.counterexamples,
@@ -107,13 +108,15 @@ async def _signed_receipt(leased: LeasedRun, checker: Checker) -> str:
         usage=run.usage,
         seconds=round(run.elapsed, 1),
         sandboxed=not spec.unconfined,
-        not_proven=[*run.verdict.unproven, *_caveats(run)],
+        not_proven=[*run.verdict.unproven, *_caveats(run, await leased.invariants())],
         finished_at=datetime.now(UTC),
     )
     return (await leased.runtime.signing_key()).sign(receipt)
 
 
-def _caveats(run: RunState) -> Iterator[str]:
+def _caveats(run: RunState, invariants: list[str]) -> Iterator[str]:
+    if invariants and not (run.verdict and run.verdict.audit):
+        yield "No auditor checked the work against the project's invariants."
     if run.spec.unconfined:
         yield f"Agents and checks ran with no sandbox ({run.spec.unconfined}), so they could have reached the proof."
     if run.report and run.is_block_lifted:

@@ -24,13 +24,14 @@ _NAMES = {
     "dispute": "disputes",
     "commit message": "commit_message",
     "answer": "summary",
+    **dict.fromkeys(("useful commands", "useful command", "discovered commands"), "commands"),
     **dict.fromkeys(("assumptions", "assumption"), "assumptions"),
     **dict.fromkeys(("questions", "question", "open questions"), "questions"),
     **dict.fromkeys(("notes", "deploy notes", "deployment notes", "notes for deploying"), "notes"),
     **dict.fromkeys(("claims", "claim"), "claims"),
 }
 # Prose uses these as labels too. In a report with headings, only a heading begins one of them.
-_COMMON_WORDS = ("assumptions", "questions", "notes", "claims")
+_COMMON_WORDS = ("assumptions", "questions", "notes", "claims", "commands")
 _STATUSES = {status: status for status in get_args(ReportStatus)}
 _WHOLE = ("test_changes", "disputes", "assumptions", "questions", "notes")
 _NOTHING = {"", "none", "n/a", "-"}
@@ -62,6 +63,7 @@ def parse_report(text: str) -> Report:
         checks=clip(parts.get("checks", ""), _KEPT),
         blockers=blockers,
         commit_message=unwrapped(_unless_empty(parts.get("commit_message", "")))[:_KEPT].strip(),
+        commands=parts.get("commands", ""),
         claims=claims,
         unread_claims=unread,
         **said,

@@ -10,7 +10,7 @@ from gema0.core.run import Run
 from gema0.core.verdict import Verdict
 from gema0.service import config
 from gema0.service.installation import open_installation
-from gema0.service.runs import follow_up, launch, relocation, submit, verification
+from gema0.service.runs import follow_up, launch, relocation, remembering, submit, verification
 
 _log = logging.getLogger("gema0")
 
@@ -43,6 +43,7 @@ async def resume(
     run_id: str,
     *,
     message: str | None = None,
+    remember: bool = False,
     approve: bool | Sequence[str] = False,
     max_iterations: int | None = None,
     repo: str | Path | None = None,
@@ -50,9 +51,13 @@ async def resume(
     """Go on with a run that is blocked, or whose process died; with a message, also with one that is done or at work.
 
     `approve` is True for the changed tests, or the keys of findings. `repo` is the new place of one that moved.
+    `remember` keeps the message as an invariant of the project, which is made if there is none.
     """
     keys = () if isinstance(approve, bool) else tuple(approve)
-    request = Resumed(message, approve is True, max_iterations, keys=keys, by=getpass.getuser())
+    kept = remembering.chosen(message, bool(remember))
+    request = Resumed(
+        message, approve is True, max_iterations, keys=keys, by=getpass.getuser(), remember=kept
+    )
     async with open_installation() as app:
         await relocation.locate(app, run_id, repo)
         return await follow_up.resume_here(app, run_id, request, _log.info)

@@ -11,7 +11,7 @@ from gema0.store import backlog, pushes
 from gema0.store.marks import marks
 from gema0.store.note_versions import note_versions
 from gema0.store.plan_runs import attempts, plan_runs
-from gema0.store.projects import overlapping, plan, projects, repos
+from gema0.store.projects import overlapping, plan, projects, repos, work_log
 from gema0.store.switches import switches
 
 
@@ -50,6 +50,8 @@ def follow(tx: Connection, move: Move) -> None:
         else:
             _repositories(tx, move, project.id, root)
         _plans(tx, move, project.id)
+    for lesson in work_log.all(tx, work_log.c.repo.startswith(str(move.old), autoescape=True)):
+        work_log.change(tx, lesson.id, repo=move.of(lesson.repo))
     known = select(note_versions.c.notes_dir).union(
         select(marks.c.notes_dir), select(pushes.pushes.c.notes_dir)
     )

@@ -42,7 +42,12 @@ plan = Records(
     unstored=["completion", "cause"],
 )
 work_log = Records(
-    "work_log", LogEntry, "log entry", link("project_id", "projects"), index("project_id", "id")
+    "work_log",
+    LogEntry,
+    "log entry",
+    link("project_id", "projects", nullable=True),
+    index("project_id", "id"),
+    index("repo"),
 )
 ssh_keys = Records("ssh_keys", SshKey, "SSH key")
 repos = Records(

@@ -61,7 +61,8 @@ def optional(name: str, kind: Any = sa.Text, **options: Any) -> sa.Column[Any]:
 def link(name: str, to: str, on_delete: str | None = "CASCADE", **options: Any) -> sa.Column[str]:
     """Returns a column that names a row of another table. By default, deleting that row cascades."""
     owner = sa.ForeignKey(f"{to}.id", ondelete=on_delete)
-    return sa.Column(name, sa.Text, owner, nullable=on_delete == "SET NULL", **options)
+    options.setdefault("nullable", on_delete == "SET NULL")
+    return sa.Column(name, sa.Text, owner, **options)
 
 
 def index(*columns: str) -> sa.Index:

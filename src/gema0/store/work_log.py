@@ -19,7 +19,8 @@ def add(tx: Connection, entry: LogEntry) -> LogEntry:
 
 def recent(tx: Connection, project_id: str) -> str:
     """Returns the log's latest entries, so that an old project costs an agent no more than a new one."""
-    entries = work_log.all(tx, work_log.c.project_id == project_id, newest_first=True, limit=_RECENT_ENTRIES)
+    where = work_log.c.project_id == project_id, work_log.c.kind.is_(None)
+    entries = work_log.all(tx, *where, newest_first=True, limit=_RECENT_ENTRIES)
     lines = [f"- {entry.author}: {one_line(entry.text, _ENTRY_LENGTH)}" for entry in reversed(entries)]
     return "\n".join(["Recent work in this project, oldest first:", *lines]) if lines else ""
 

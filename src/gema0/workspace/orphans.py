@@ -48,6 +48,15 @@ def new_tag(owner: str) -> str:
     return f"{_this_process()}/{owner}/{next(_serial)}"
 
 
+def owners_of_parents() -> set[str]:
+    """Returns the runs and sessions that the processes above this one were started for."""
+    owners = set[str]()
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error, OSError):
+            owners.update(parent.environ().get(TAG, "").split("/")[1:2])
+    return owners
+
+
 def end_owned_by(owner: str) -> None:
     """End what an earlier holder of this run or session left behind."""
     end_tagged(f"*/{owner}/*")

@@ -37,9 +37,21 @@ async def test_a_blocked_task_is_answered_from_the_server(bus):
         assert task["reason"] == "agent_blocked" and "Which colour?" in task["detail"]
         assert f"gema0 task resume {task['id'][-6:]} --message" in task["detail"]
         assert "is blank" in await bus.admin.refused("POST", f"tasks/{task['id']}/resume", message="\u200b")
-        await bus.admin.post(f"tasks/{task['id']}/resume", message="Use blue")
+        await bus.admin.post(f"tasks/{task['id']}/resume", message="Use blue", remember=True)
         done = await bus.until(task, "done")
+    assert (await bus.admin.get(f"projects/{bus.project['id']}"))["invariants"] == [
+        "Keep it short",
+        "Use blue",
+    ]
     assert [entry["claim"] for entry in done["progress"]["history"]] == ["blocked", "done"]
+
+
+async def test_a_task_that_waits_for_a_runner_gets_the_invariants_as_they_are_now(bus):
+    await bus.until(first := await bus.add("paint"), "queued")
+    await bus.admin.patch(f"projects/{bus.project['id']}", invariants=["Use blue"])
+    await bus.until(await bus.add("sand"), "queued")
+    posted = str(bus.read(bus_files.assignment(first["id"]).path))
+    assert "Use blue" in posted and "Keep it short" not in posted
 
 
 async def test_a_task_travels_both_ways_over_ssh(admin, tmp_path):

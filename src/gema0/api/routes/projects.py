@@ -87,13 +87,22 @@ async def delete_plan_item(app: App, caller: Caller, project_id: str, item_id: s
 
 
 @router.get("/{project_id}/log")
-async def read_work_log(app: App, caller: Caller, project_id: str, paging: Paged) -> Page[LogEntry]:
-    return await projects.read_log(app, caller, project_id, paging)
+async def read_work_log(
+    app: App, caller: Caller, project_id: str, paging: Paged, lessons: bool = False
+) -> Page[LogEntry]:
+    """With `lessons`, the commands and flaky tests that later runs are told."""
+    return await (projects.read_lessons if lessons else projects.read_log)(app, caller, project_id, paging)
 
 
 @router.post("/{project_id}/log", status_code=201)
 async def add_to_work_log(app: App, caller: Caller, project_id: str, new: projects.NewLogEntry) -> LogEntry:
     return await projects.add_to_log(app, caller, project_id, new)
+
+
+@router.delete("/{project_id}/log/{entry_id}", status_code=204)
+async def drop_lesson(app: App, caller: Caller, project_id: str, entry_id: str) -> None:
+    """Other entries of the work log stay."""
+    await projects.drop_lesson(app, caller, project_id, entry_id)
 
 
 @router.get("/{project_id}/files")

@@ -1,11 +1,18 @@
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 import typer
 
 from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, command, project_command, table
-from gema0.service.projects import projects, repos
+from gema0.core.errors import InputError, NotFoundError
+from gema0.core.project import Project
+from gema0.core.text import aligned, one_line, printable
+from gema0.service.accounts import login
+from gema0.service.installation import Installation
+from gema0.service.projects import invariants, projects, repos
+from gema0.service.runs.status import repository_here
 
 app = typer.Typer()
 _COLUMNS = ("id", "name", "workspace")
@@ -25,7 +32,10 @@ Confirm = Annotated[
     bool, typer.Option("--confirm-outside-root", help="Allow a workspace outside the safe root.")
 ]
 Invariants = Annotated[
-    list[str] | None, typer.Option("--invariant", metavar="TEXT", help="A rule for every agent. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        "--invariant", metavar="TEXT", help="A rule for every agent. Repeatable; together they replace all."
+    ),
 ]
 
 
@@ -108,16 +118,62 @@ async def share(
     return f"{member.name} may {new_role} it." if new_role else f"{member.name} is no member now."
 
 
-@project_command(app)
+async def _named_or_here(installation: Installation, name: str) -> Project:
+    """Runs learn about a plain repository too, so that gets a project in which to see it."""
+    try:
+        return await projects.find(installation, name or None)
+    except InputError:
+        if name or not ((root := repository_here()) / ".git").exists():
+            raise
+    return await projects.of_repository(installation, await login.operator(installation), root)
+
+
+@command(app, "invariants", project=_named_or_here)
+async def list_invariants(
+    me: Admin,
+    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="An invariant to add.")] = None,
+    edit: Annotated[str | None, typer.Option(metavar="KEY", help="Put TEXT in place of this one.")] = None,
+    drop: Annotated[str | None, typer.Option(metavar="KEY", help="Drop this one.")] = None,
+    project: InProject = "",
+) -> Output:
+    """List the invariants, or add, edit or drop one."""
+    if (drop is not None and (edit, text) != (None, None)) or (edit is not None and text is None):
+        raise InputError("Give TEXT to add one, --edit KEY TEXT to change one, or --drop KEY alone.")
+    if drop is not None or text is not None:
+        await invariants.replace(me.app, me.user, project, drop if text is None else edit, text)
+    found = invariants.keyed((await projects.get(me.app, me.user, project)).invariants)
+    lines = [f"{each.key}  {indent(printable(each.text), ' ' * 10).lstrip()}" for each in found]
+    return Output(found, "\n".join(lines) or "There are none yet.")
+
+
+@command(app, project=_named_or_here)
 async def log(
     me: Admin,
     text: Annotated[str | None, typer.Argument(metavar="TEXT", help="An entry to add.")] = None,
+    drop: Annotated[str | None, typer.Option(metavar="ID", help="Drop this command or flaky test.")] = None,
     project: InProject = "",
 ) -> Output:
-    """Read the work log, or add to it."""
+    """Read the work log with the commands and flaky tests that runs found, or add to it."""
+    if drop is not None:
+        known = (await projects.read_lessons(me.app, me.user, project, ALL)).items
+        if not (found := [each.id for each in known if len(drop) > 5 and each.id.endswith(drop)]):
+            raise NotFoundError(
+                f'No command or flaky test has the id "{one_line(drop, 40)}". `gema0 project log` shows them.'
+            )
+        await projects.drop_lesson(me.app, me.user, project, found[0])
     if text is not None:
         await projects.add_to_log(me.app, me.user, project, me.request(projects.NewLogEntry))
-    return table(await projects.read_log(me.app, me.user, project, ALL.replace(limit=50)), "author", "text")
+    log = table(
+        entries := await projects.read_log(me.app, me.user, project, ALL.replace(limit=50)), "author", "text"
+    )
+    if not (lessons := (await projects.read_lessons(me.app, me.user, project, ALL)).items):
+        return log
+    rows = [
+        [each.id[-6:], "flaky test" if each.kind == "flaky_test" else "an agent's word", each.text]
+        for each in lessons
+    ]
+    parts = [log.text] * bool(entries.items) + ["\n".join(["Later runs are told:", *aligned(rows)])]
+    return Output([*entries.items, *lessons], "\n\n".join(parts))
 
 
 def _absolute(folder: Path | None) -> str | None:

@@ -5,7 +5,7 @@ import typer
 
 from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, command, project_command, table
-from gema0.cli.options import Architect, Priority
+from gema0.cli.options import Architect, Priority, Remember
 from gema0.core.bus import Task
 from gema0.core.errors import InputError
 from gema0.core.text import one_line
@@ -67,6 +67,7 @@ async def resume(
         list[str] | None, typer.Argument(metavar="KEY", help="After --approve: the findings to approve.")
     ] = None,
     message: Annotated[str | None, typer.Option(metavar="TEXT", help="For the agent's next turn.")] = None,
+    remember: Remember = False,
     approve: Annotated[bool, typer.Option("--approve", help="Allow the changes to tests.")] = False,
 ) -> Output:
     """Let a blocked task go on."""

@@ -1,11 +1,12 @@
 """What an auditor is asked."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gema0.core.claims import ClaimKind
 from gema0.core.findings import Kind
+from gema0.core.invariants import as_list
 from gema0.core.text import clip, fenced, format_duration, one_line
 from gema0.loop.audit.subject import Subject
 from gema0.loop.instructions import document, section
@@ -93,6 +94,13 @@ _CONVENTIONS = """\
 A rule that these files state for every change like this one counts like an invariant, however small, if the change \
 plainly ignores it. Advice does not, and neither does a step that the other agent cannot take in this folder, such as \
 to sign, to open a request or to name its number."""
+_INVARIANTS = """\
+People set these for every change. Check the diff against each. One that the change breaks is a fault, however small, \
+and needs no test: list it as `missing`. What the base broke already does not count."""
+
+
+def invariants_to_check(invariants: Sequence[str]) -> str:
+    return f"{as_list(invariants)}\n\n{_INVARIANTS}" if invariants else ""
 
 
 def material(subject: Subject, diff: str, conventions: Mapping[str, str], results: Results) -> str:

@@ -31,7 +31,7 @@ async def authenticate(app: Installation, secret: str | None) -> User:
 
 async def operator(app: Installation) -> User:
     """Returns the first admin, as whom anyone acts who can open the database from a shell."""
-    return await app.db.read(_first_admin) or await app.db.write(_ensure_admin)
+    return await app.db.read(_first_admin) or await app.db.write(ensure_admin)
 
 
 async def first_token(app: Installation) -> str | None:
@@ -39,7 +39,7 @@ async def first_token(app: Installation) -> str | None:
     given = app.settings.api_token and app.settings.api_token.get_secret_value().strip()
 
     def provide(tx: Connection) -> str | None:
-        admin, is_owed = _ensure_admin(tx), switches.is_on(tx, _TOKEN_IS_OWED)
+        admin, is_owed = ensure_admin(tx), switches.is_on(tx, _TOKEN_IS_OWED)
         switches.turn(tx, _TOKEN_IS_OWED, False)
         if not given:
             return accounts.issue(tx, Token(user_id=admin.id, name="first")) if is_owed else None
@@ -127,5 +127,5 @@ def _first_admin(tx: Connection) -> User | None:
     return users.first(tx, users.c.role == "admin", ~users.c.disabled)
 
 
-def _ensure_admin(tx: Connection) -> User:
+def ensure_admin(tx: Connection) -> User:
     return _first_admin(tx) or accounts.add_user(tx, User(name="admin", role="admin"))

@@ -73,7 +73,8 @@ class Exchange:
         invariants = projects.get(tx, bus.project_id).invariants
         for task in posted:
             file = bus_files.assignment(task.id)
-            if file.opened(files.get(file.path), bus.server_key) is None:
+            old = file.opened(files.get(file.path), bus.server_key)
+            if old is None or old.invariants != invariants:
                 told = task.model_dump(include={"goal", "steps", "advice", "base"})
                 content = Assignment(**told, invariants=invariants)
                 to_write |= {

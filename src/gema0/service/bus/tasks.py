@@ -18,12 +18,15 @@ from gema0.proof.report.markdown import receipt_markdown
 from gema0.service.accounts import access
 from gema0.service.bus import buses, planning
 from gema0.service.installation import Installation
-from gema0.service.projects import projects
+from gema0.service.projects import invariants, projects
 from gema0.service.projects.transfers import Branch
+from gema0.service.runs import remembering
+from gema0.service.runs.remembering import Remember
 from gema0.service.runs.resuming import valid_message
 from gema0.service.runs.runs import SignedReceipt
 from gema0.store import bus as store
 from gema0.store.bus import tasks
+from gema0.store.invariants import save as save_invariants
 from gema0.store.projects import seen_by
 
 MOST_OPEN = 500
@@ -47,6 +50,7 @@ class NewTask(Frozen):
 
 class TaskResumeRequest(Conditional):
     message: Sentence | None = None
+    remember: Remember = False
     approve: bool = False
     # The findings to approve. If one of them no longer waits, nothing is changed.
     approve_keys: list[Name] = Field([], max_length=500)
@@ -121,6 +125,8 @@ async def receipt(app: Installation, caller: User, task_id: str) -> SignedReceip
 async def resume(app: Installation, caller: User, task_id: str, params: TaskResumeRequest) -> Task:
     message = valid_message(params.message)
     message = message and await app.mask(message)
+    kept = remembering.chosen(message, params.remember)
+    rules = await invariants.from_person(app, kept) if kept else []
 
     def apply(tx: Connection) -> Task:
         task = _for_change(tx, caller, task_id)
@@ -133,6 +139,9 @@ async def resume(app: Installation, caller: User, task_id: str, params: TaskResu
             )
         if set(params.approve_keys) - set(task.cause.keys if task.cause else ()):
             raise ConflictError("The task's work has changed since you looked. Look at its findings again.")
+        if rules:
+            project = access.project(tx, caller, task.project_id, "edit")
+            save_invariants(tx, project, [*project.invariants, *rules], caller.name)
         order = ResumeCommand(
             number=task.order.number + 1,
             at=time.time(),

@@ -26,8 +26,8 @@ from gema0.core.project import LogEntry, Project
 from gema0.core.text import did_you_mean, one_line
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
-from gema0.service.projects import workspaces
-from gema0.store import accounts, bus, runs, work_log
+from gema0.service.projects import invariants, workspaces
+from gema0.store import accounts, bus, lessons, runs, work_log
 from gema0.store import projects as store
 from gema0.store.accounts import users
 from gema0.store.projects import forge_secrets, members, projects
@@ -65,16 +65,20 @@ class NewLogEntry(Frozen):
 
 
 async def create(app: Installation, caller: User, new: NewProject) -> Project:
+    if new.invariants:
+        new = new.replace(invariants=await invariants.from_person(app, new.invariants))
     return await app.db.write(_add, app, caller, new)
 
 
 async def of_repository(app: Installation, operator: User, root: Path) -> Project:
     """Returns the project around a repository, and makes one if there is none. Only for the terminal's own user."""
+    return await app.db.read(store.around, root) or await app.db.write(around_or_new, app, operator, root)
+
+
+def around_or_new(tx: Connection, app: Installation, operator: User, root: Path) -> Project:
     name = one_line(root.name, 100) or "project"
     new = NewProject(name=name, workspace=str(root), confirm_outside_root=True)
-    return await app.db.read(store.around, root) or await app.db.write(
-        lambda tx: store.around(tx, root) or _add(tx, app, operator, new)
-    )
+    return store.around(tx, root) or _add(tx, app, operator, new)
 
 
 def _add(tx: Connection, app: Installation, caller: User, new: NewProject) -> Project:
@@ -122,6 +126,9 @@ async def find(app: Installation, name: str | None) -> Project:
 
 
 async def change(app: Installation, caller: User, project_id: str, params: ProjectChange) -> Project:
+    if "invariants" in params.model_fields_set:
+        params = params.replace(invariants=await invariants.from_person(app, params.invariants))
+
     def apply(tx: Connection) -> Project:
         values = params.named(but=("confirm_outside_root",))
         project = access.project(
@@ -230,10 +237,24 @@ async def set_member(
 
 
 async def read_log(app: Installation, caller: User, project_id: str, paging: Paging) -> Page[LogEntry]:
+    """Returns what was done and decided. The lessons are apart."""
     await get(app, caller, project_id)
-    return await app.db.read(
-        store.work_log.page, paging, store.work_log.c.project_id == project_id, newest_first=True
-    )
+    where = store.work_log.c.project_id == project_id, store.work_log.c.kind.is_(None)
+    return await app.db.read(store.work_log.page, paging, *where, newest_first=True)
+
+
+async def read_lessons(app: Installation, caller: User, project_id: str, paging: Paging) -> Page[LogEntry]:
+    where = lessons.in_project(await get(app, caller, project_id))
+    return await app.db.read(store.work_log.page, paging, where, newest_first=True)
+
+
+async def drop_lesson(app: Installation, caller: User, project_id: str, entry_id: str) -> None:
+    def drop(tx: Connection) -> None:
+        project = access.project(tx, caller, project_id, "edit")
+        lesson = store.work_log.get(tx, entry_id, lessons.in_project(project))
+        lessons.remove(tx, [lesson], project_id)
+
+    await app.db.write(drop)
 
 
 async def add_to_log(

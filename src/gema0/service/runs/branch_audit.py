@@ -12,6 +12,7 @@ from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
 from gema0.loop.advisers import Adviser, scratch_tree
 from gema0.loop.audit.auditing import Auditing
+from gema0.loop.audit.question import invariants_to_check
 from gema0.loop.audit.subject import Subject
 from gema0.loop.audit.trees import AuditTrees
 from gema0.loop.instructions import section
@@ -35,7 +36,7 @@ def auditor_for(configuration: Config) -> AgentSpec | None:
 
 async def subject_of(
     private_git: PrivateGitDir,
-    configuration: Config,
+    invariants: Sequence[str],
     base: str,
     head: str,
     verdict: Verdict,
@@ -47,8 +48,8 @@ async def subject_of(
     else:
         log = await private_git.git("log", "--reverse", "--no-merges", "--format=%B", f"{base}..{head}", "--")
         goal = f"No goal was given. The author describes the change so:\n\n{fenced(clip(log, 20_000))}"
-    invariants = "\n".join(f"- {line}" for line in configuration.invariants)
-    return Subject(base, head, verdict, [section("Goal", goal), section("Invariants", invariants)])
+    asked = [section("Goal", goal), section("Invariants", invariants_to_check(invariants))]
+    return Subject(base, head, verdict, asked)
 
 
 async def audit(

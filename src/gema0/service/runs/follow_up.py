@@ -9,17 +9,19 @@ from sqlalchemy import Connection
 from gema0.core.errors import ConflictError
 from gema0.core.events import Resumed
 from gema0.core.fields import Conditional
+from gema0.core.invariants import remembered
 from gema0.core.phases import Phase
 from gema0.core.run import Run, RunState
 from gema0.core.text import clip
+from gema0.loop.advance import CannotCheckError
 from gema0.loop.event_buffer import Observer
 from gema0.service import rules
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.service.runs import launch, multi_repo, racing, resuming, status, submit
+from gema0.service.runs import launch, multi_repo, racing, remembering, resuming, status, submit
 from gema0.service.scheduler import control, foreground, placement
-from gema0.store import events, run_messages, run_queue, runs
+from gema0.store import events, invariants, leases, run_messages, run_queue, runs
 
 
 async def resume_here(
@@ -32,6 +34,7 @@ async def resume_here(
 ) -> Run:
     """Resumes a run in the foreground. A run that another process is working on only gets the message."""
     run = await app.db.read(runs.find, name)
+    request = await remembering.validated(app, run.spec, request)
     own = _resume_one(app, run, request, echo, observer, changes or {})
     if not run.spec.race or changes or request != Resumed(by=request.by):
         return await status.get_run(app, (await own).id)
@@ -47,14 +50,44 @@ async def _resume_one(
     changes: Layer,
 ) -> Run:
     if await _queue_message(app, run, request, changes):
+        _say_if_remembered(run, request, echo)
         return await status.get_run(app, run.id)
     if run.phase is Phase.DONE and not (resuming.valid_message(request.message) or changes):
         return await status.get_run(app, run.id)
     if linked := await _linked_run(app, run, request, changes, echo):
-        await app.db.write(runs.create, linked)
         echo(f"{run.id} has been accepted, so this is the new run {linked.id}.")
-        return await foreground.start(app, linked.id, observer)
+        return await _start_linked(app, linked, request, echo, observer)
     return await foreground.resume(app, run.id, partial(resuming.validated, app, request, changes), observer)
+
+
+async def _start_linked(
+    app: Installation, linked: RunState, request: Resumed, echo: Echo, observer: Observer | None
+) -> Run:
+    def create(tx: Connection) -> list[str]:
+        known = invariants.for_run(tx, linked.spec)
+        runs.create(tx, _remembering(tx, app, linked, request))
+        return [text for text in request.remember if text not in known]
+
+    added = await app.db.write(create)
+    _say_if_remembered(linked, request, echo)
+    try:
+        return await foreground.start(app, linked.id, observer)
+    except (CannotCheckError, leases.HeldError):  # The run was refused, and has left nothing behind.
+        if added:
+            await app.db.write(invariants.forget, linked.spec, added, request.by)
+            echo("The run cannot start, so nothing is remembered after all.")
+        raise
+
+
+def _remembering(tx: Connection, app: Installation, linked: RunState, request: Resumed) -> RunState:
+    """Keeps what the request remembers, and returns the new run as one of the project that has it."""
+    project = remembering.keep(tx, app, linked.spec, request)
+    return linked.replace(spec=linked.spec.replace(project_id=project.id)) if project else linked
+
+
+def _say_if_remembered(run: RunState, request: Resumed, echo: Echo) -> None:
+    if request.remember:
+        echo(remembered(is_audited=bool(run.spec.auditor)))
 
 
 async def resume_queued(
@@ -62,6 +95,7 @@ async def resume_queued(
 ) -> str:
     """Resumes a run through the queue. Returns the id of the run that goes on."""
     condition.refuse_stale(Run.of(run))
+    request = await remembering.validated(app, run.spec, request)
 
     async def validated(held: RunState) -> Resumed:
         condition.refuse_stale(Run.of(held))
@@ -74,15 +108,20 @@ async def resume_queued(
         raise ConflictError(f"The run {run.id} is done. Accept it, or follow it up with a message.")
     notices = list[str]()
     if linked := await _linked_run(app.for_queue, run, request, changes, notices.append):
-        linked = await placement.placed(app, linked, notices.append, may_stay=False)
-        await app.db.write(submit.enqueue, linked, notices)
+        placed = await placement.placed(app, linked, notices.append, may_stay=False)
+        _say_if_remembered(placed, request, notices.append)
+        await app.db.write(lambda tx: submit.enqueue(tx, _remembering(tx, app, placed, request), notices))
         return linked.id
     return (await control.resume(app, run.id, validated)).id
 
 
 async def _queue_message(app: Installation, run: RunState, request: Resumed, changes: Layer) -> bool:
     message = resuming.valid_message(request.message)
-    if not message or changes or request != Resumed(request.message, by=request.by):
+    if (
+        not message
+        or changes
+        or request != Resumed(request.message, by=request.by, remember=request.remember)
+    ):
         return False
     message = await app.mask(message)
 
@@ -93,6 +132,7 @@ async def _queue_message(app: Installation, run: RunState, request: Resumed, cha
         )
         if is_at_work:
             run_messages.add(tx, run.id, message)
+            remembering.keep(tx, app, run.spec, request)
             events.append(tx, launch.notice(run.spec, message).replace(kind="run.message"))
         return bool(is_at_work)
 
@@ -133,7 +173,6 @@ async def _linked_run(
         "auditor_is_automatic",
         "fallback",
         "limits",
-        "invariants",
         "squash",
         "branch_pattern",
     )

@@ -128,9 +128,7 @@ async def specify(
         squash=configuration.squash,
         policy=configuration.policy(),
         limits=configuration.limits,
-        invariants=tuple(
-            dict.fromkeys([*(project.invariants if project else ()), *configuration.invariants])
-        ),
+        invariants=configuration.invariants,
         background=f"{request.background}\n\n{background}".strip(),
         notify=configuration.notify,
         project_id=project.id if project else request.project_id,

@@ -17,7 +17,7 @@ from gema0.loop.trees import Trees
 from gema0.service import rules
 from gema0.service.config import Layer, added_to
 from gema0.service.installation import Installation
-from gema0.service.runs import in_plans, roles
+from gema0.service.runs import in_plans, remembering, roles
 from gema0.store import runs
 from gema0.workspace.combined import open_any
 
@@ -45,11 +45,12 @@ async def validated(app: Installation, request: Resumed, changes: Layer, run: Ru
         await refuse_checked_out(run.spec)
     message = valid_message(request.message)
     await in_plans.restore_checkout(app, run)
-    return replace(
-        request,
-        message=message and await app.mask(message),
-        amendment=await _amendment(app, run, changes) if changes else None,
-    )
+    amendment = await _amendment(app, run, changes) if changes else None
+    if request.remember:
+        await refuse_checked_out(run.spec)  # The holder would, but only after the project is made.
+        stored = await app.db.read(runs.get, run.id)
+        await app.db.write(remembering.provide_project, app, stored.spec)
+    return replace(request, message=message and await app.mask(message), amendment=amendment)
 
 
 def check_limits(run: RunState, request: Resumed) -> None:

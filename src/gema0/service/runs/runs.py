@@ -43,6 +43,7 @@ from gema0.service.runs import (
     multi_repo,
     racing,
     receipts,
+    remembering,
     status,
     submit,
 )
@@ -81,6 +82,7 @@ class ResumeRequest(Conditional):
     """Its options change the run's rules, and the receipt says so."""
 
     message: Prose | None = None
+    remember: remembering.Remember = False
     approve: bool = False
     # The findings to approve. If one of them no longer waits, nothing is changed.
     approve_keys: list[Name] = Field([], max_length=500)
@@ -209,7 +211,12 @@ async def resume(app: Installation, caller: User, run_id: str, params: ResumeReq
         beyond_goal.message(run, params.mend_keys, params.message) if params.mend_keys else params.message
     )
     request = events.Resumed(
-        message, params.approve, **limits, keys=tuple(params.approve_keys), by=caller.name
+        message,
+        params.approve,
+        **limits,
+        keys=tuple(params.approve_keys),
+        by=caller.name,
+        remember=remembering.chosen(params.message, params.remember),
     )
     going_on = await follow_up.resume_queued(app, run, request, changes, params)
     await announce(

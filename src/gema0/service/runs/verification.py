@@ -86,7 +86,9 @@ async def verify(
             echo(line)
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
-            subject = await branch_audit.subject_of(private_git, configuration, fork, tip, verdict, goal)
+            project = await app.db.read(projects.around, repo.root)
+            invariants = [*(project.invariants if project else ()), *configuration.invariants]
+            subject = await branch_audit.subject_of(private_git, invariants, fork, tip, verdict, goal)
             # The auditor's tests need the runner of a project's first tests.
             if len(verdict.checks) > len(policy.checks):
                 from gema0.proof import first_tests  # Slow to import.

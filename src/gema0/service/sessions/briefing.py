@@ -2,10 +2,11 @@
 
 from sqlalchemy import Connection
 
+from gema0.core.invariants import as_list
 from gema0.core.project import PlanItem, Project
 from gema0.core.session import Session, Todo
 from gema0.core.text import one_line
-from gema0.store import plans, runs, work_log
+from gema0.store import lessons, plans, runs, work_log
 from gema0.store.projects import repos
 from gema0.store.sessions import messages, todos
 
@@ -35,9 +36,7 @@ def briefing(tx: Connection, session: Session, project: Project | None, confinem
     about = [
         f'This session belongs to the project "{project.name}". {place}',
         one_line(project.description, 2000),
-        "\n".join(["Invariants, which must always hold:", *(f"- {rule}" for rule in project.invariants)])
-        if project.invariants
-        else "",
+        f"Invariants, which must always hold:\n{as_list(project.invariants)}" if project.invariants else "",
         _listed("Repositories:", [f"{repo.repo_path} {one_line(repo.purpose)}" for repo in registry]),
         _listed(
             "Open plan items:",
@@ -52,6 +51,7 @@ def briefing(tx: Connection, session: Session, project: Project | None, confinem
             ],
         ),
         work_log.recent(tx, project.id),
+        lessons.for_agent(tx, lessons.in_project(project)),
     ]
     return "\n\n".join(filter(None, [*about, *parts]))
 

@@ -15,6 +15,7 @@ from gema0.service.projects import projects, transfers
 from gema0.service.runs import runs
 from gema0.service.sessions import handover, sessions
 from gema0.service.sessions.briefing import item_line, todo_line
+from gema0.store import lessons
 
 Priority = Literal["high", "medium", "low"]
 _ALL = Paging.model_construct(cursor=None, limit=2000)
@@ -110,8 +111,11 @@ class SessionTools:
 
     async def read_work_log(self) -> str:
         """Read the latest entries of the project's work log."""
-        page = await projects.read_log(self.app, self.caller, await self.project_id(), Paging(limit=50))
-        return "\n".join(f"{entry.author}: {entry.text}" for entry in page.items) or "The log is empty."
+        project = await projects.get(self.app, self.caller, await self.project_id())
+        page = await projects.read_log(self.app, self.caller, project.id, Paging(limit=50))
+        learnt = await self.app.db.read(lessons.for_agent, lessons.in_project(project))
+        lines = [*(f"{entry.author}: {entry.text}" for entry in page.items), learnt]
+        return "\n".join(lines).strip() or "The log is empty."
 
     async def add_to_work_log(self, text: str) -> str:
         """Record what was done or decided, for everyone who works on the project later."""
