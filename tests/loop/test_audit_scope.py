@@ -80,7 +80,11 @@ async def test_a_defect_beyond_the_goal_outlasts_later_audits_and_binds_once_a_p
     assert "an empty list crashes" in cli(repo.path, "receipt", done.id).stdout
 
     assert "Look again" in cli(repo.path, "resume", done.id, "--mend", "0" * 16, status=2).stderr
-    mended = gema0_json(repo.path, "resume", done.id, "--mend", note.key)
+    assert (
+        "no message to remember" in cli(repo.path, "resume", done.id, "--mend", "--remember", status=2).stderr
+    )
+    mended = gema0_json(repo.path, "resume", done.id, "--mend", note.key, "-m", "Check input", "--remember")
+    assert [each["text"] for each in gema0_json(repo.path, "project", "invariants")] == ["Check input"]
     assert (mended["phase"], mended["iteration"], mended["verdict"]["findings"]) == ("done", 4, [])
 
 

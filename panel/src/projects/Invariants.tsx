@@ -33,7 +33,10 @@ export function Invariants({ project }: { project: Project }) {
   const drop = (text: string) => confirm("Drop this invariant?", text, "Drop", () => replace(text, []));
 
   return (
-    <Section title="Invariants" about="What must stay true. Every agent is told, and an auditor checks it.">
+    <Section
+      title="Invariants"
+      about="What must stay true. Every agent is told. Where a run has an auditor, that checks it."
+    >
       {canEdit(project) && (
         <Form
           className="inline-form"

@@ -111,7 +111,7 @@ function CommentDialog({ runId, place }: { runId: string; place: Place }) {
         label="Comment"
         name="text"
         required
-        hint="Only your words are remembered, without the file or the line."
+        hint="A rule keeps only your words, without the file or the line."
       />
       <RememberField />
     </FormDialog>

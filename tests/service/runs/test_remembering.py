@@ -9,6 +9,7 @@ import gema0
 from gema0.core.errors import InputError, TooLargeError
 from gema0.service.installation import open_installation
 from gema0.store.projects import projects
+from tests.support import plans
 from tests.support.audits import APPROVE
 from tests.support.command_line import COMMAND, gema0_json
 from tests.support.command_line import gema0 as cli
@@ -135,6 +136,19 @@ async def test_the_api_remembers_only_what_it_delivers(repo, home):
         await admin.patch(project, invariants=[f"Rule {n}" for n in range(200)])
         assert "at most 200" in await admin.refused("POST", resume, **late)
         assert (await admin.get(f"runs/{started['id']}"))["updated_at"] == before["updated_at"]
+
+
+async def test_a_plan_that_began_earlier_gives_a_correction_to_its_later_items(repo):
+    async with running_server(worker=True) as admin:
+        obeys = expect("## Invariants\n\n- Use blue") + plans.OWN_FILE
+        plan = await plans.Plan.create(admin, repo, plans.agent(obeys, first=plans.ASKS))
+        await plan.add("first")
+        await plan.add("second", "first")
+        await admin.post(f"{plan.path}/run", agent="worker")
+        await admin.at_rest(first := {"id": await eventually(lambda: plan.run_of("first"))})
+        await admin.post(f"runs/{first['id']}/resume", message="Use blue", remember=True)
+        await admin.at_rest(first)
+        await plan.until("done")
 
 
 def attempts(home, *commands):
