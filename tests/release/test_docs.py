@@ -52,7 +52,11 @@ def assert_exists(words):
         ), words
         return
     command = known[name]
-    options = {flag for each in command.get_params(typer.Context(command)) for flag in (*each.opts, *each.secondary_opts)}
+    options = {
+        flag
+        for each in command.get_params(typer.Context(command))
+        for flag in (*each.opts, *each.secondary_opts)
+    }
     assert {word.partition("=")[0] for word in words if re.match(r"--?[a-z]", word)} <= options, words
 
 

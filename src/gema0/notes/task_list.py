@@ -226,7 +226,7 @@ class _Reader:
             state = "ticked"
         elif found["optional"] or _DONE.fullmatch(heading) or _NOT_NOW.fullmatch(heading):
             state = "unclear"
-        elif self._has_ids and not (number or self._open and self._open[0].number):
+        elif self._has_ids and not (number or (self._open and self._open[0].number)):
             state = "unclear"  # A checklist beside the tasks.
         title = re.sub(r"\A(\*\*|~~)((?:(?!\1).)+)\1\Z", r"\2", title)
         return Task(title, self._section, line.indent, state, bool(found["box"]), number, "[P]" in tags[0])

@@ -40,7 +40,9 @@ def are_written_to_fail(section: Section) -> bool:
     """True for spec-kit's tests that come first. Nothing red is ever verified, so they follow their code."""
     heading = "".join(section.headings[-1:])
     is_about_tests = re.match(r"(?:Phase [\d.]+)?[\W\d]*Tests\b", heading)
-    return bool(is_about_tests and re.search(r"(?i)\bfail\b|\bTDD\b", "\n".join([heading, *section.lines[:20]])))
+    return bool(
+        is_about_tests and re.search(r"(?i)\bfail\b|\bTDD\b", "\n".join([heading, *section.lines[:20]]))
+    )
 
 
 def _tests_last(sections: list[list[Task]]) -> list[list[Task]]:
