@@ -187,3 +187,36 @@ def test_a_kiro_list_waits_for_no_optional_task(indent):
 def test_a_list_past_a_limit_is_refused(text):
     with pytest.raises(TooLargeError):
         jobs(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("## Done\n### v5.3\n- A a", "ticked"),
+        ("Done this week\n---\n- A a", "ticked"),
+        ("- Done:\n  - A a", "ticked"),
+        *((line, "ticked") for line in ("- A a ✅", "✓ A a", "- A a (done)")),
+        ("## Out of scope\n### Speed\n- A a", "unclear"),
+        ("## Future ideas\n- A a", "unclear"),
+        ("- Later:\n  - A a", "unclear"),
+        ("## Complete the API\n- A a", "open"),
+    ],
+)
+def test_finished_or_rejected_work_is_not_to_do(text, state):
+    assert [job.state for job in jobs(f"# Notes\n\n- B b\n\n{text}")] == ["open", state]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Fix the crash in expire when:\n  - the detail\n- Other task",
+        "- Refactor\n  - the detail\n- Other task",
+        "Rules:\n- the detail\n\nTasks:\n- Add jitter\n- Other task",
+        "## 1. Add jitter\n- the detail\n## 2. Other task",
+        "- [ ] Add jitter\n  Acceptance criteria:\n  - [ ] the detail\n- [ ] Other task",
+        "- [ ] Add jitter\n- [ ] Other task\n\nMind the detail in all of these.",
+    ],
+)
+def test_a_detail_is_no_job_and_reaches_the_first_task(text):
+    first, other = jobs(text)
+    assert "the detail" in first.description and other.title == "Other task"

@@ -59,4 +59,5 @@ export const isStop = isOneOf([
   "task_list_untrusted",
   "task_withdrawn",
   "issue_withdrawn",
+  "label_stopped",
 ]);

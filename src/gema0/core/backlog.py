@@ -1,5 +1,6 @@
 """What is stored of the lists and the issues that a plan takes in, and the daily limits of a followed label."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,10 +17,19 @@ class ImportedTask(Record):
     """A task that a list has brought. It outlives its item, so one that a person removed is not new again."""
 
     project_id: str
-    folder: str  # Of the list, since spec-kit and Kiro keep one for each feature.
+    source: str  # The list's path in the workspace, or "" if it has none.
     heading: str
     name: str
     item_id: str | None
+    # As the list last had them, so that only a change of the list overrules what a person did to the item.
+    text_digest: str = ""
+    state: str = ""
+    awaited: list[str] = []
+
+    @property
+    def folder(self) -> str:
+        """Tells features apart, since spec-kit and Kiro keep a list for each in a folder of its own."""
+        return self.source.rpartition("/")[0]
 
 
 class Charge(Frozen):
@@ -46,6 +56,11 @@ class IssueLabel(Record):
     synced_at: float | None = None
     error: str | None = None
 
+    @property
+    def is_stopped(self) -> bool:
+        """True from a person's stop of the following until the next import. Only following sets limits."""
+        return not self.is_followed and bool(self.daily_runs or self.daily_cost)
+
 
 class LabelledIssue(Record):
     label_id: str
@@ -60,6 +75,7 @@ class LabelledIssue(Record):
     labelled_at: float = 0
     text_digest: str = ""
     commented: str = ""  # The marker of Gema0's last comment on it.
+    superseded: int | None = None  # The pull request of an earlier run, until it has been closed.
     problem: str | None = None  # Why it is refused, or what failed last.
 
 
@@ -124,6 +140,10 @@ class Day:
 
     def _is_open(self, run_id: str) -> bool:
         return (run := self.runs.get(run_id)) is not None and bool(run.pending or run.is_paused)
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _cost(run: RunState) -> float:

@@ -103,6 +103,7 @@ class CauseKind(StrEnum):
     TASK_LIST_UNTRUSTED = "task_list_untrusted", Reason.STOPPED, Remedy.RESUME
     TASK_WITHDRAWN = "task_withdrawn", Reason.STOPPED, Remedy.RESUME, "Its task was cancelled, or another runner has it now."
     ISSUE_WITHDRAWN = "issue_withdrawn", Reason.STOPPED, Remedy.RESUME, "Its issue was closed, or has lost its label."
+    LABEL_STOPPED = "label_stopped", Reason.STOPPED, Remedy.RESUME, "A person stopped the plan. It goes on when its label is imported again."
     # Of plans and their items.
     AWAITS_LABEL = "awaits_label", Reason.STOPPED, Remedy.RUN_PLAN, "It waits for a server to start it, within its label's daily limit."
     PLAN_STOPPED = "plan_stopped", Reason.STOPPED, Remedy.RUN_PLAN, "A person stopped the plan."

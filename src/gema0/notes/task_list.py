@@ -18,7 +18,7 @@ LARGEST_LIST = 1024 * 1024
 _DEEPEST = 20
 _ITEM = re.compile(
     r"(?:(?:[-*+•·–—]|(?P<number>\d{1,4})[.)])(?:\s++|(?=\[))|^(?:-|(?P<tight>\d{1,4})\.)(?=[^\W\d_]))?"
-    r"(?:(?P<box>\[\s*+[xX✓✔~/-]?\s*+\](?![(:])|[☐☑☒✅])(?P<optional>\*(?=\s))?\s*+)?"
+    r"(?:(?P<box>\[\s*+[xX✓✔~/-]?\s*+\](?![(:])|[☐☑☒✅✓✔]\ufe0f?)(?P<optional>\*(?=\s))?\s*+)?"
 )
 _ID = re.compile(r"(?:\*\*)?(T\d{3,}[a-z]?|TXXX|\d+(?:\.\d+)+(?!\d)|\d+(?=[.)]))[.):]?(?:\*\*:?)?\s+")
 _TAGS = re.compile(r"(?:\[(?:P|US\d+)\]\s*)*")
@@ -28,10 +28,15 @@ _CAPTION = re.compile(r"\*\*([^*]{1,80}?):?\*\*:?|([^:]{1,80}):")
 _RULE = re.compile(r"([-*_=])(?: *\1){2,}")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
 _FRONT_MATTER = re.compile(r"\A\s*---\n\s*\w[\w-]*:.*?\n---\n", re.DOTALL)
-_DONE = re.compile(r"\W*(done|completed?|finished|shipped)\W*", re.IGNORECASE)
+_DONE = re.compile(r"(?i)\W*(?:(?:done(?! when)|completed|finished|shipped)\b(?: \S+){0,3}|complete)\W*")
 _NOT_NOW = re.compile(
-    r"\W*(notes?|later|someday|maybe|ideas|out of scope|non-goals|won.t do)\W*", re.IGNORECASE
+    r"(?i)\W*(?:\S+ ){0,2}(?:notes?|references|links|later|someday|maybe|ideas|future|icebox|on hold|out of scope"
+    r"|non-goals|won.t do|do not do|not doing)\b(?: \S+)?\W*"
 )
+_RULES = re.compile(r"(?i)\W*(?:\S+ )?(?:rules|constraints|guidelines|conventions|context|background)\W*")
+_CRITERIA = re.compile(r"(?i)\W*(?:acceptance(?: criteria)?|done when|definition of done)\W*")
+_TICKED = re.compile(r"(?i)\A~~.+~~|\A[✓✔✅]|[✓✔✅]\W*\Z|[(\[]done[)\]]\W*\Z")
+_NUMBERED_HEADING = re.compile(r"#{1,6} +(\d{1,4}[.)] +\S+ +\S.*)")
 
 # An `unclear` task may be optional, cancelled or in somebody's hands, so a person decides.
 State = Literal["open", "ticked", "unclear"]
@@ -69,7 +74,8 @@ class Task:
     @cached_property
     def is_caption(self) -> bool:
         """True for a line that only names the group below it."""
-        return self.title.rstrip("*").endswith(":") or (not self.number and len(self.title.split()) == 1)
+        words = len(self.title.split())
+        return (self.title.rstrip("*").endswith(":") and words <= 3) or (words == 1 and not self.number)
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,21 @@ def parse_task_list(text: str) -> TaskList:
         raise TooLargeError(f"The list is larger than {LARGEST_LIST // 1024} KiB. Import it in parts.")
     plain = printable(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))).replace("\xa0", " ")
     lines = list(_lines(textwrap.dedent(_FRONT_MATTER.sub("", plain).expandtabs(4))))
-    return _Reader(lines).read()
+    return _Reader(lines if any(line.has_box for line in lines) else _headings_as_tasks(lines)).read()
+
+
+def _headings_as_tasks(lines: list[_Line]) -> list[_Line]:
+    """Reads "## 1. Add jitter" as a task, and all that is under it as its text."""
+    changed, level = list[_Line](), 0
+    for line in lines:
+        heading = None if line.is_code else _HEADING.fullmatch(line.text)
+        if heading and len(heading[1]) <= (level or 6):
+            task = _NUMBERED_HEADING.fullmatch(line.text)
+            level = len(heading[1]) if task else 0
+            changed.append(_Line(task[1]) if task else line)
+        else:
+            changed.append(_Line(f"    {line.text}".rstrip(), is_code=True) if level else line)
+    return changed
 
 
 def _lines(text: str) -> Iterator[_Line]:
@@ -137,25 +157,40 @@ class _Reader:
         # One title may well begin with a version.
         self._has_ids = sum(bool(_ID.match(title)) for title in titles) * 2 > len(titles)
         self._tasks: list[Task] = []
-        self._section = Section()
+        self._section = self._whole = Section()
+        self._title: Section | None = None
         self._open: list[Task] = []  # The last task, after those that it is a part of.
         self._text_indent: int | None = None  # Of a bullet that is text, like all that is nested in it.
-        self._follows_text = False
+        self._follows_text = self._is_in_criteria = self._had_unindented_text = False
 
     def read(self) -> TaskList:
         filled = [line for line in self._lines if line.text.strip()]
         following = dict(pairwise(filled))
         loose, with_tasks, before_box = list[tuple[Section, str]](), set[Section](), _before_box(filled)
-        for line in self._lines:
+        last_item = next((line for line in reversed(filled) if line.item), None)
+        is_past_the_list = False
+        for above, line in pairwise([_Line(""), *self._lines]):
             if self._took_heading(line, following.get(line), is_first=bool(filled) and line is filled[0]):
                 continue
+            if is_past_the_list and self._is_closing_remark(line, above):
+                self._section, self._open = self._whole, []
+            is_past_the_list = is_past_the_list or line is last_item
             if line.item and self._is_task(line, leads_to_box=line in before_box):
                 self._add(line)
                 with_tasks.add(self._section)
             else:
-                loose += [(self._section, line.title)] if line.item and line.title and not self._open else []
+                loose += (
+                    [(self._section, line.title)]
+                    if line.item and line.title and not (self._open or self._is_about_rules)
+                    else []
+                )
                 self._add_text(line)
         return TaskList(self._tasks, [title for section, title in loose if section not in with_tasks])
+
+    def _is_closing_remark(self, line: _Line, above: _Line) -> bool:
+        """True for a paragraph below the whole list. Where tasks have such text, it is the last one's own."""
+        is_paragraph = line.text and not (line.indent or line.is_code or above.text)
+        return bool(is_paragraph and self._open and not (self._had_unindented_text or self._has_ids))
 
     def _took_heading(self, line: _Line, below: _Line | None, *, is_first: bool) -> bool:
         if line.is_code or line.item or not line.text or (line.indent and self._open):
@@ -165,23 +200,29 @@ class _Reader:
             self._open = []
         elif found := _HEADING.fullmatch(bare):
             self._begin(found[2].rstrip(" #"), len(found[1]))
+            self._title = self._section if is_first and found[1] == "#" else self._title
+        elif (
+            below and re.fullmatch(r"={3,}|-{3,}", below.text) and len(bare.split()) <= 5 and bare[-1] != "."
+        ):
+            self._begin(bare, 2)
         elif is_first and not bare.endswith(".") and len(bare) < 80:
             self._begin(bare.strip("*:"), 7)
-        elif (found := _CAPTION.fullmatch(bare)) and below and self._begins_list(below):
+        elif (found := _CAPTION.fullmatch(bare)) and below and self._begins_list(bare, below):
             self._begin(found[1] or found[2], 7)
         else:
             return False
         return True
 
-    def _begins_list(self, line: _Line) -> bool:
-        return bool(line.item) and not line.indent and line.has_box == self._has_boxes
+    def _begins_list(self, caption: str, line: _Line) -> bool:
+        is_own_list = line.has_box == self._has_boxes or _RULES.fullmatch(caption)
+        return bool(line.item and is_own_list and not (line.indent or _CRITERIA.fullmatch(caption)))
 
     def _begin(self, heading: str, level: int) -> None:
         parent = self._section
         while parent.parent and parent.level >= level:
             parent = parent.parent
         self._section = Section((*parent.headings, heading), parent, level)
-        self._open, self._text_indent = [], None
+        self._open, self._text_indent, self._is_in_criteria = [], None, False
 
     def _is_task(self, line: _Line, *, leads_to_box: bool) -> bool:
         """Where there are checkboxes, a plain bullet is a task only beside one or above one."""
@@ -189,14 +230,21 @@ class _Reader:
             return False
         above = next((task for task in reversed(self._open) if task.indent + 1 < line.indent), None)
         if line.has_box:
-            return True
+            return not (self._is_in_criteria and self._open and line.indent > self._open[-1].indent)
+        if self._is_about_rules:
+            return False
         if self._text_indent is not None and line.indent > self._text_indent:
             return False
         if not self._has_boxes:
-            return above is None or (above.is_caption and not any(above.lines))
+            return above is None or (above.is_caption and ":" in above.title and not any(above.lines))
         if above or self._has_ids:
             return False
         return not self._follows_text if self._open else leads_to_box
+
+    @property
+    def _is_about_rules(self) -> bool:
+        section = self._section
+        return section is not self._title and bool(_RULES.fullmatch("".join(section.headings[-1:])))
 
     def _add(self, line: _Line) -> None:
         task = self._task_of(line)
@@ -208,7 +256,7 @@ class _Reader:
             task.state = "unclear" if task.has_box else whole.state
         (self._open[-1].parts if self._open else self._tasks).append(task)
         self._open.append(task)
-        self._text_indent, self._follows_text = None, False
+        self._text_indent, self._follows_text, self._is_in_criteria = None, False, False
 
     def _task_of(self, line: _Line) -> Task:
         found, title = line.item, line.title
@@ -218,18 +266,27 @@ class _Reader:
             number, title = own[1], "**" * (own[0].count("**") == 1) + title[own.end() :]
         tags = _TAGS.match(title)
         assert tags
-        title, heading = title[tags.end() :] or title, (*self._section.headings[-1:], "")[0]
+        title, captions = (
+            title[tags.end() :] or title,
+            [t.title for t in self._open if t.indent < line.indent and t.is_caption],
+        )
+        above = [*self._section.headings[self._is_under_title :], *captions]
+        is_done = any(map(_DONE.fullmatch, (*self._section.headings, *captions)))
         state: State = "open"
         if mark in ("-", "~", "/"):
             state = "unclear"
-        elif mark or re.match(r"~~.+~~", title) or (not found["box"] and _DONE.fullmatch(heading)):
+        elif mark or _TICKED.search(title) or (is_done and not found["box"]):
             state = "ticked"
-        elif found["optional"] or _DONE.fullmatch(heading) or _NOT_NOW.fullmatch(heading):
+        elif found["optional"] or is_done or any(map(_NOT_NOW.fullmatch, above)):
             state = "unclear"
         elif self._has_ids and not (number or (self._open and self._open[0].number)):
             state = "unclear"  # A checklist beside the tasks.
         title = re.sub(r"\A(\*\*|~~)((?:(?!\1).)+)\1\Z", r"\2", title)
         return Task(title, self._section, line.indent, state, bool(found["box"]), number, "[P]" in tags[0])
+
+    @property
+    def _is_under_title(self) -> bool:
+        return self._title is not None and self._section.headings[:1] == self._title.headings
 
     def _add_text(self, line: _Line) -> None:
         if line.item and is_blank(line.title):
@@ -238,12 +295,15 @@ class _Reader:
             if line.item and (self._text_indent is None or line.indent < self._text_indent):
                 self._text_indent = line.indent
             self._follows_text = self._follows_text or not line.indent
+            self._had_unindented_text |= bool(self._open) and not line.indent
+            self._is_in_criteria |= bool(_CRITERIA.fullmatch(line.title))
             # Text that is indented less than a part's own belongs to the whole.
             while len(self._open) > 1 and self._open[-2].indent < line.indent <= self._open[-1].indent:
                 if not (line.item or self._open[-1].lines):
                     break
                 self._open.pop()
-        (self._open[-1] if self._open else self._section).lines.append(line.text)
+        section = self._whole if self._is_about_rules else self._section
+        (self._open[-1] if self._open else section).lines.append(line.text)
 
 
 def _before_box(filled: list[_Line]) -> set[_Line]:

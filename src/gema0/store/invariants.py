@@ -14,13 +14,20 @@ from gema0.core.text import one_line
 from gema0.store import events
 from gema0.store.accounts import audit
 from gema0.store.projects import around, projects
+from gema0.workspace import linked_trees
 
 
 def projects_of(tx: Connection, spec: RunSpec) -> list[Project]:
     """Returns the run's project. With none, those that its repositories are in by now."""
     if own := projects.first(tx, projects.c.id == spec.project_id):
         return [own]
-    return [project for root in spec.repos if (project := around(tx, Path(root)))]
+    return [project for root in spec.repos if (project := of_checkout(tx, Path(root)))]
+
+
+def of_checkout(tx: Connection, root: Path) -> Project | None:
+    """The project around a checkout. A linked work tree with none has that of its repository's main one."""
+    git_dir = linked_trees.git_dir_of(root)
+    return around(tx, root) or (around(tx, git_dir.parent) if git_dir.name == ".git" else None)
 
 
 def for_run(tx: Connection, spec: RunSpec) -> list[str]:

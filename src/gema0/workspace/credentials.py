@@ -61,6 +61,11 @@ def redact(text: str) -> str:
     return text
 
 
+def without_passwords(text: str) -> str:
+    """Masks tokens, and also the password in any URL. For prose that is kept or published, and never for code."""
+    return URL_PASSWORD.sub(lambda found: found[0].replace(f":{found[1]}@", f":{MASK}@"), redact(text))
+
+
 def tokens(text: str) -> Iterator[tuple[str, str]]:
     """Yields the kind and the value of each token of a well-known format."""
     for what, pattern in _TOKENS.items():

@@ -52,6 +52,18 @@ async def test_the_same_words_are_another_task_in_another_feature_but_not_in_a_p
     assert "no tasks" in await admin.refused("POST", f"{plan.path}/import", text="# Tonight\n\n- [ ]\n")
 
 
+async def test_an_item_that_has_not_begun_follows_the_list(admin, repo):
+    plan = await Plan.create(admin, repo, agent())
+    first = "1. Add the table\n   5 columns\n2. Ship it\n3. Tpyo here\n4. Tidy up"
+    await admin.post(f"{plan.path}/import", text=first, source="TODO.md")
+    second = "1. Add the table\n   6 columns\n2. Fill it\n3. Ship it\n## Later\n4. Tidy up"
+    again = await admin.post(f"{plan.path}/import", text=second, source="TODO.md")
+    items = {each["title"]: each for each in await admin.items(plan.path)}
+    assert (items["Add the table"]["description"], items["Tidy up"]["status"]) == ("6 columns", "proposed")
+    assert items["Ship it"]["depends_on"] == [items["Fill it"]["id"]]
+    assert 'still in the plan: "Tpyo here"' in " ".join(again["notices"])
+
+
 def test_prose_is_drafted_and_the_message_says_so(repo, home, tmp_path):
     (prose := tmp_path / "idea.md").write_text("We need invoices.\nThey should be in blue.\n")
     assert "goes to `plan draft`" in gema0(repo.path, "plan", "import", prose, status=2).stderr
@@ -60,4 +72,5 @@ def test_prose_is_drafted_and_the_message_says_so(repo, home, tmp_path):
     assert [each["status"] for each in drafted["items"]] == ["proposed"] and "plan draft" in drafted[
         "notices"
     ][0]
+    assert gema0_json(repo.path, "plan", "import", prose)["items"] == []
     assert "git" in gema0(tmp_path, "plan", "import", prose, status=2).stderr

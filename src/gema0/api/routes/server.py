@@ -77,7 +77,7 @@ async def get_spending(app: App, caller: Caller) -> overview.Spending:
 
 @router.get(f"{V2}/digests")
 async def list_digests(app: App, caller: Caller) -> Page[Digest]:
-    """Of the newest 20 plans that were run, and are not yet accepted or have items left, and of those that follow a label."""
+    """Of up to 20 plans: those that were run and are not accepted or have items left, or that follow a label."""
     return await overview.digests(app, caller)
 
 

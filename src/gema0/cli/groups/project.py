@@ -6,13 +6,13 @@ import typer
 
 from gema0.cli.command import Output
 from gema0.cli.groups.as_admin import ALL, Admin, InProject, command, project_command, table
+from gema0.cli.shell import warn
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.project import Project
 from gema0.core.text import aligned, one_line, printable
-from gema0.service.accounts import login
 from gema0.service.installation import Installation
+from gema0.service.plans import plain_repositories
 from gema0.service.projects import invariants, projects, repos
-from gema0.service.runs.status import repository_here
 
 app = typer.Typer()
 _COLUMNS = ("id", "name", "workspace")
@@ -119,13 +119,9 @@ async def share(
 
 
 async def _named_or_here(installation: Installation, name: str) -> Project:
-    """Runs learn about a plain repository too, so that gets a project in which to see it."""
-    try:
-        return await projects.find(installation, name or None)
-    except InputError:
-        if name or not ((root := repository_here()) / ".git").exists():
-            raise
-    return await projects.of_repository(installation, await login.operator(installation), root)
+    if name:
+        return await projects.find(installation, name)
+    return await plain_repositories.project_here(installation, warn, or_of_main_checkout=True)
 
 
 @command(app, "invariants", project=_named_or_here)

@@ -111,7 +111,7 @@ def _covered(plan: PlanState) -> list[str]:
     return [
         key
         for key, item in plan.items.items()
-        if key in plan.current or not (item.status in ("done", "proposed") or plan.is_followed(item))
+        if item.status not in ("done", "proposed") or key in plan.current
     ]
 
 

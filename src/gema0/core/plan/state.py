@@ -164,7 +164,13 @@ class PlanState:
     def left(self) -> set[str]:
         """The ids of the unfinished items that the plan run was started for."""
         known = (key for key in (self.run.item_ids if self.run else ()) if key in self.stored)
-        return {key for key in known if key not in self.finished and self.stored[key].status != "proposed"}
+        return {
+            key
+            for key in known
+            if key not in self.finished
+            and self.stored[key].status != "proposed"
+            and not self.is_apart(self.stored[key])
+        }
 
     @property
     def may_go_on(self) -> bool:
@@ -184,6 +190,10 @@ class PlanState:
         """True if a followed label starts the item, within its daily limit, and the plan does not."""
         issue = self.issues.get(item.id)
         return bool(issue and issue.is_followed and not item.depends_on and item.id not in self.current)
+
+    def is_apart(self, item: PlanItem) -> bool:
+        """True if the plan is done without this item, whose fate is its issue's."""
+        return self.is_followed(item) or (item.id in self.issues and self.issues[item.id].is_withdrawn)
 
     def is_current(self, attempt: Attempt) -> bool:
         return (current := self.current.get(attempt.item_id)) is not None and current.id == attempt.id

@@ -115,6 +115,10 @@ class GitHub:
         name = await self.current_name(self.address)
         await self.api.call(f"repos/{name}/pulls/{number}", "PATCH", {"body": body})
 
+    async def close(self, number: int) -> None:
+        name = await self.current_name(self.address)
+        await self.api.call(f"repos/{name}/pulls/{number}", "PATCH", {"state": "closed"})
+
     async def comments(self, number: int, warn: Warn) -> list[Remark]:
         lists = {
             "review": f"pulls/{number}/reviews",

@@ -109,6 +109,9 @@ class GitLab:
     async def describe(self, number: int, body: str) -> None:
         await self.api.call(await self._merge_request(number), "PUT", {"description": body})
 
+    async def close(self, number: int) -> None:
+        await self.api.call(await self._merge_request(number), "PUT", {"state_event": "close"})
+
     async def comments(self, number: int, warn: Warn) -> list[Remark]:
         notes = await self.api.pages(f"{await self._merge_request(number)}/notes?sort=asc")
         return await self._remarks(notes, warn)

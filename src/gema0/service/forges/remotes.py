@@ -1,6 +1,7 @@
 """A checkout's place on its forge: where it pushes to, and where its issues and requests are."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -16,6 +17,12 @@ from gema0.workspace.process import ExecEnv
 from gema0.workspace.repository import Repository
 
 _LONGEST_ISSUE = 100_000
+_CODE_OR_HIDDEN = re.compile(
+    r"(?P<code>^(?P<fence>```|~~~)[\w-]* *\n.*?(?:^ {0,3}(?P=fence)|\Z)|(?<![`\\])`[^`\n]+`(?!`))"
+    r"|<!--.*?(?:-->|\Z)"
+    r"|^(?P<target> {0,3}\[(?P<link>[^][\n^]{1,999})\]: +\S++)(?: +[(\"'][^\n]*)? *$",
+    re.DOTALL | re.MULTILINE,
+)
 _ISSUE_URL = re.compile(r"(https?://\S+?)(?:/-)?/(?:issues|work_items)/(\d{1,12})/?(?:[?#]\S*)?")
 
 
@@ -96,8 +103,15 @@ async def read_issue(repo: Repository, login: Login, name: str) -> Issue:
 
 
 def visible(text: str) -> str:
-    """Leaves out HTML comments, since a reader of the page does not see them."""
-    return re.sub(r"<!--.*?(?:-->|\Z)", "", printable(text), flags=re.DOTALL).strip()
+    """Leaves out what a reader of the page does not see: HTML comments, and definitions of links that nothing uses."""
+    text = printable(text)
+    names = Counter(name.casefold() for name in re.findall(r"\[([^][\n]{1,999})\]", text))
+
+    def shown(found: re.Match[str]) -> str:
+        is_used = found["link"] and found["link"] != "//" and names[found["link"].casefold()] > 1
+        return found["code"] or (found["target"] if is_used else "")
+
+    return _CODE_OR_HIDDEN.sub(shown, text).strip()
 
 
 def goal_from(issue: Issue, more: str) -> str:

@@ -71,7 +71,9 @@ class Actions:
         ]
         found = await self.app.db.read(runs.by_id, [other.run_id for other in alone])
         for other in alone:
-            if (run := found.get(other.run_id or "")) is None or run.spec.plan_item_id != other.id:
+            if (run := found.get(other.run_id or "")) is None or not (
+                other.issue or run.spec.plan_item_id == other.id
+            ):
                 continue
             for target in (each for each in targets if each.repo.root in multi_repo_items.folders_of(run)):
                 await remote_work.fetch_work(self.app, run)
@@ -163,7 +165,8 @@ async def _holds(target: Target, run: RunState, accepted_into: str | None) -> bo
         return True
     if accepted_into is None:
         return False
-    theirs = await repo.find(f"refs/heads/{accepted_into}")
+    # An issue's work may have been merged on the forge, and not be pulled yet.
+    theirs = None if run.spec.issue else await repo.find(f"refs/heads/{accepted_into}")
     return bool(
         (theirs and await repo.contains(target.tip, theirs))
         or await commit_naming(repo.git, run.id, target.tip)

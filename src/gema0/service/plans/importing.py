@@ -1,12 +1,13 @@
 """`plan import`: takes a task list, or the issues that have a label, into a project's plan."""
 
+from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import Field
 from sqlalchemy import Connection
 
 from gema0.core.accounts import User
-from gema0.core.backlog import IssueLabel
+from gema0.core.backlog import ImportedTask, IssueLabel, digest_of
 from gema0.core.errors import InputError
 from gema0.core.fields import Location, Name
 from gema0.core.frozen import Frozen
@@ -64,7 +65,7 @@ async def take(
         raise InputError("Only a label can be followed. Import the list again when it has changed.")
     if params.follow is False:
         stopped = await app.db.write(labels.unfollow, caller, project_id, params.label)
-        said = "is no longer followed. Its runs go on, and its other items wait for the plan to be run"
+        said = "is no longer followed. Runs under way finish, and its other items wait for your approval"
         return Imported(items=[], notices=[f'"{params.label}" {said if stopped else "was not followed"}.'])
     await repos.chosen(app, project, params.repo_path)
     if params.label:
@@ -77,9 +78,10 @@ async def _from_text(app: Installation, caller: User, project_id: str, params: I
     if not found.tasks:
         return await _drafted(app, caller, project_id, params, text)
     jobs, fields = jobs_of(found.tasks, params.source), params.item_fields | {"repo_path": params.repo_path}
+    source = PurePosixPath(params.repo_path or "", params.source).as_posix() if params.source else ""
 
     def add(tx: Connection) -> Imported:
-        added = task_lists.add(tx, caller, project_id, jobs, params.source, fields)
+        added = task_lists.add(tx, caller, project_id, jobs, source, fields)
         items = plan_items.shown(tx, project_id, added.items).items
         proposed = sum(item.status == "proposed" for item in items)
         notices = [*added.notices]
@@ -107,15 +109,29 @@ async def _drafted(app: Installation, caller: User, project_id: str, params: Imp
         raise InputError('It has no tasks. Write each on a line, as in "- [ ] Fix the median".', field="text")
     if len(text) > _LONGEST_PROSE:
         raise InputError(f"{said} That takes at most {_LONGEST_PROSE} characters. Shorten it.", field="text")
+    drafted = ImportedTask(
+        project_id=project_id, source="", heading="", name=digest_of(" ".join(text.split())), item_id=None
+    )
+    c = backlog.imported_tasks.c
+    if await app.db.read(
+        backlog.imported_tasks.first,
+        c.project_id == project_id,
+        c.name == drafted.name,
+        c.item_id.is_not(None),
+    ):
+        return Imported(
+            items=[], notices=["It has no list, and the plan has the items that were drafted from it."]
+        )
     draft = plan_runs.Draft(
         goal=text.replace("\0", ""), architect=params.item_fields.get("agent"), repo_path=params.repo_path
     )
     try:
-        proposed = await plan_runs.draft(app, caller, project_id, draft)
+        proposed = await plan_runs.draft(app, caller, project_id, draft, params.item_fields)
     except InputError as error:
         raise type(error)(
             f"{said} {error}", code=error.code, advice="Use `gema0 plan draft GOAL --architect NAME`."
         ) from None
+    await app.db.write(backlog.imported_tasks.add, drafted.replace(item_id=proposed.items[0].id))
     return Imported(items=proposed.items, notices=[f"{said} Read the items' checks, which Gema0 will run."])
 
 

@@ -13,19 +13,20 @@ from gema0.service.accounts import login
 from gema0.service.installation import Installation
 from gema0.service.projects import projects, repos, workspaces
 from gema0.service.rules import Echo
+from gema0.store.invariants import of_checkout
 from gema0.store.projects import around
 from gema0.workspace.files import read_typed
 
 
-async def project_here(app: Installation, echo: Echo) -> Project:
+async def project_here(app: Installation, echo: Echo, *, or_of_main_checkout: bool = False) -> Project:
     """Returns the project around the current folder. A repository that has none is made one."""
     if project := await app.db.read(around, Path.cwd()):
         return project
     root = (await rules.open_repository(app, None)).root
-    if project := await app.db.read(around, root):
+    if project := await app.db.read(of_checkout if or_of_main_checkout else around, root):
         return project
     project = await projects.of_repository(app, await login.operator(app), root)
-    echo(f'This repository is now the project "{project.name}", which keeps its plan.')
+    echo(f'This repository is now the project "{project.name}".')
     return project
 
 

@@ -1,8 +1,10 @@
 """Drafting a plan, approving it and running it."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -33,7 +35,7 @@ from gema0.service.rules import Echo
 from gema0.service.runs import resuming
 from gema0.service.scheduler import control
 from gema0.service.scheduler.background import background_tasks
-from gema0.store import plan_runs, plans, run_queue, runs
+from gema0.store import plans, run_queue, runs
 from gema0.store.projects import plan as items
 
 _BUDGET = {"parallel", "max_cost", "max_time"}
@@ -80,11 +82,17 @@ async def run_here(
 
     await projects.get(app, caller, project_id, "edit")
     await following.sync_now(app, project_id, echo)
-    run = await app.db.read(plan_runs.newest, project_id)
+    plan = await app.db.read(plans.read, project_id)
+    if plan.issues and not (plan.is_running or _to_do(plan)):
+        echo("The plan has nothing to start. The issues of a followed label are run by `gema0 serve`.")
+        return await show(app, caller, project_id)
+    run = plan.run
     if run and run.status == "running":
         echo("The plan was started before. It goes on with the options and the budget of that start.")
     else:
         run = await _opened(app, caller, project_id, params, echo)
+        if plan.halt:  # It held the replies back.
+            await following.sync_now(app, project_id, echo)
     issues = partial(following.keep_synced, app, echo, project_id)
     async with working(app, run.parallel, only=run.source), background_tasks(issues):
         ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo))
@@ -113,7 +121,7 @@ async def stop(app: Installation, caller: User, project_id: str) -> Digest:
         return [item.run_id for item in followed if item.run_id and item.status == "running"]
 
     for run_id in await app.db.write(request):
-        await control.stop(app, run_id, Cause.of(CauseKind.STOPPED))
+        await control.stop(app, run_id, Cause.of(CauseKind.LABEL_STOPPED))
     plan = await coordinator.until_ended(app, project_id, lambda _: None)
     for _, run in plan.active:  # A person had resumed it, and the plan had not gone on yet.
         if run.pending and plan.halt:
@@ -121,7 +129,9 @@ async def stop(app: Installation, caller: User, project_id: str) -> Digest:
     return await show(app, caller, project_id)
 
 
-async def draft(app: Installation, caller: User, project_id: str, params: Draft) -> Page[PlanItem]:
+async def draft(
+    app: Installation, caller: User, project_id: str, params: Draft, item_fields: Mapping[str, Any] = {}
+) -> Page[PlanItem]:
     project = await projects.get(app, caller, project_id, "edit")
     if not (goal := printable(params.goal).strip()):
         raise InputError("The goal is empty. Say what the plan should achieve.")
@@ -135,7 +145,7 @@ async def draft(app: Installation, caller: User, project_id: str, params: Draft)
         added: list[PlanItem] = []
         for each in proposed:
             own = each.model_dump() | {"depends_on": [added[place - 1].id for place in each.depends_on]}
-            new = plan_items.NewItem(**own, status="proposed", repo_path=params.repo_path)
+            new = plan_items.NewItem(**{**own, **item_fields}, status="proposed", repo_path=params.repo_path)
             added.append(plan_items.add(tx, caller, project_id, new))
         return plan_items.shown(tx, project_id, added)
 
@@ -206,6 +216,10 @@ async def _opened(
     return run
 
 
+def _to_do(plan: PlanState) -> list[PlanItem]:
+    return [i for i in plan.items.values() if i.status not in ("done", "proposed") and not plan.is_apart(i)]
+
+
 def _options_of(run: PlanRun) -> PlanOptions:
     flags = {key: value for key, value in run.flags.items() if key != "limits"} | run.flags.get("limits", {})
     return PlanOptions(**flags, **run.model_dump(include=_BUDGET))
@@ -216,13 +230,7 @@ async def _with_integrations(
 ) -> PlanRun:
     """Freezes the rules, and refuses what could not start before any agent is paid."""
     known = plan.items.values()
-    left = [item for item in known if item.status not in ("done", "proposed")]
-    if left and all(map(plan.is_followed, left)):
-        raise ConflictError(
-            "The items that are left belong to a followed label, so a server runs them.",
-            advice="Start `gema0 serve`, or use `gema0 plan import --label LABEL --no-follow`.",
-        )
-    if not (left := [item for item in left if not plan.is_followed(item)]):
+    if not (left := _to_do(plan)):
         is_proposed = any(item.status == "proposed" for item in known)
         verb = "approve" if is_proposed else "add"
         raise ConflictError(

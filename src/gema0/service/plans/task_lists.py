@@ -3,24 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from sqlalchemy import Connection
 
 from gema0.core.accounts import User
-from gema0.core.backlog import ImportedTask
+from gema0.core.backlog import ImportedTask, digest_of
 from gema0.core.plan import events
-from gema0.core.plan.state import PlanState
-from gema0.core.project import PlanItem
-from gema0.core.text import counted
+from gema0.core.plan.state import PlanState, quoted
+from gema0.core.project import ItemStatus, PlanItem, refuse_cycles
+from gema0.core.text import counted, listed
 from gema0.notes.task_order import Job, name_of
+from gema0.service.accounts import access
 from gema0.service.plans import plan_items
 from gema0.store import plans
 from gema0.store.backlog import imported_tasks
+from gema0.store.projects import plan as plan_table
 
 # A shorter title, such as "Add tests", may mean other work under another heading.
 _TELLING_WORDS = 4
+_STATUSES: Mapping[str, ItemStatus] = {"open": "todo", "unclear": "proposed", "ticked": "done"}
 
 
 @dataclass(frozen=True)
@@ -30,41 +32,87 @@ class Added:
 
 
 def add(
-    tx: Connection,
-    caller: User,
-    project_id: str,
-    jobs: list[Job],
-    source: str | None,
-    fields: Mapping[str, Any],
+    tx: Connection, caller: User, project_id: str, jobs: list[Job], source: str, fields: Mapping[str, Any]
 ) -> Added:
-    plan = plans.read(tx, project_id)
-    folder = str(PurePosixPath(fields.get("repo_path") or "", PurePosixPath(source or "").parent))
-    known = _recognised(jobs, plan, imported_tasks.all(tx, imported_tasks.c.project_id == project_id), folder)
+    """`source` is the list's path in the workspace, or ""."""
+    plan, tasks = (
+        plans.read(tx, project_id),
+        imported_tasks.all(tx, imported_tasks.c.project_id == project_id),
+    )
+    known = _recognised(jobs, plan, tasks, source.rpartition("/")[0])
     ids, added = {job: task.item_id for job, task in known.items()}, list[PlanItem]()
-    for job in (each for each in jobs if each not in known and each.state != "ticked"):
-        own = {"title": job.title, "description": job.description, "depends_on": _awaited(job, ids)}
-        new = plan_items.NewItem(**{**fields, **own}, status="todo" if job.state == "open" else "proposed")
-        added.append(item := plan_items.add(tx, caller, project_id, new))
-        ids[job] = item.id
-        task = ImportedTask(
-            project_id=project_id, folder=folder, heading=job.heading, name=job.name, item_id=item.id
+    changed, too_late, stored = list[PlanItem](), list[PlanItem](), {task.id for task in tasks}
+    for job in (each for each in jobs if each in known or each.state != "ticked"):
+        now = ImportedTask(
+            project_id=project_id,
+            source=source,
+            heading=job.heading,
+            name=job.name,
+            item_id=ids.get(job),
+            text_digest=digest_of(job.description),
+            state=job.state,
+            awaited=_awaited(job, ids),
         )
-        imported_tasks.add(tx, task)
-    ticked = [plan.items.get(ids.get(job) or "") for job in jobs if job.state == "ticked"]
-    unbegun = [item for item in ticked if item and item.status != "done" and not item.run_id]
-    for item in unbegun:
-        plans.record(tx, project_id, events.Marked(item.id, "done"))
+        if (old := known.get(job)) is None:
+            own = {"title": job.title, "description": job.description, "depends_on": now.awaited}
+            new = plan_items.NewItem(**{**fields, **own}, status=_STATUSES[job.state])
+            added.append(item := plan_items.add(tx, caller, project_id, new))
+            ids[job] = item.id
+        elif old.id in stored and (had := plan.items.get(old.item_id or "")):
+            if had.run_id is None and _follow(tx, had, job, old, now):
+                changed.append(had)
+            elif had.status != "done" and job.state != "ticked" and old.text_digest != now.text_digest:
+                too_late.append(had)
+        if old and old.id in stored:
+            imported_tasks.change(
+                tx, old.id, **now.model_dump(exclude={"id", "created_at", *["source"] * (not source)})
+            )
+        else:
+            imported_tasks.add(tx, now.replace(item_id=ids[job]))
+    if changed:
+        refuse_cycles(plans.items_of(tx, project_id))
+        access.announce(tx, caller, "plan.changed", project_id, ids=[item.id for item in changed])
+    matched = {task.id for task in known.values()}
+    gone = (
+        plan.items.get(task.item_id or "")
+        for task in tasks
+        if task.source == source != "" and task.id not in matched
+    )
     unticked = [task for job, task in known.items() if job.state != "ticked"]
     counts = {
         "in the plan already": sum(task.item_id is not None for task in unticked),
         "that you removed from the plan. Add such a one by hand": sum(not task.item_id for task in unticked),
-        "ticked": len(ticked),
+        "ticked": sum(job.state == "ticked" for job in jobs),
+    }
+    named = {
+        "Changed as the list has": changed,
+        "The list has another text now, but work has begun. Tell the run of": too_late,
+        "No longer in the list, but still in the plan": [
+            item for item in gone if item and item.status != "done"
+        ],
     }
     notices = [f"Not added: {counted(number, 'task')} {what}." for what, number in counts.items() if number]
-    notices += [f"Marked as done, since the list has ticked them: {counted(len(unbegun), 'item')}."] * bool(
-        unbegun
+    return Added(
+        added,
+        notices + [f"{what}: {listed([*map(quoted, items)])}." for what, items in named.items() if items],
     )
-    return Added(added, notices)
+
+
+def _follow(tx: Connection, item: PlanItem, job: Job, old: ImportedTask, now: ImportedTask) -> bool:
+    """Gives an item that has not begun what has changed in the list. True if anything has."""
+    changes: dict[str, object] = (
+        {"description": job.description} if old.text_digest != now.text_digest else {}
+    )
+    if old.awaited != now.awaited:
+        own = [key for key in item.depends_on if key not in old.awaited]
+        if (awaited := list(dict.fromkeys([*own, *now.awaited]))) != item.depends_on:
+            changes["depends_on"] = awaited
+    if job.state == "ticked" or (item.status == "done" and old.state == job.state):
+        changes = {}
+    plan_table.change(tx, item.id, **changes)
+    if is_moved := old.state != job.state and item.status != _STATUSES[job.state]:
+        plans.record(tx, item.project_id, events.Marked(item.id, _STATUSES[job.state]))
+    return bool(changes) or is_moved
 
 
 def _recognised(
@@ -82,7 +130,7 @@ def _recognised(
     imported = {task.item_id for task in tasks}
     typed = [
         ImportedTask(
-            project_id=item.project_id, folder=".", heading="", name=name_of(item.title), item_id=item.id
+            project_id=item.project_id, source="", heading="", name=name_of(item.title), item_id=item.id
         )
         for item in plan.stored.values()
         if item.id not in imported and item.id not in plan.finished
@@ -93,7 +141,7 @@ def _recognised(
     matches: list[Callable[[Job, ImportedTask], bool]] = [
         lambda job, task: (task.folder, task.heading) == (folder, job.heading),
         has_moved,
-        lambda _, task: "." in (task.folder, folder) and is_unfinished(task),  # A pasted list has no folder.
+        lambda _, task: "" in (task.folder, folder) and is_unfinished(task),  # A pasted list has no folder.
     ]
     found: dict[Job, ImportedTask] = {}
     for is_match in matches:

@@ -12,7 +12,7 @@ from gema0.core.text import is_blank, one_line, printable
 from gema0.service.accounts import access, people
 from gema0.service.installation import Installation
 from gema0.store import invariants as store
-from gema0.workspace.credentials import redact
+from gema0.workspace.credentials import without_passwords
 
 
 class Invariant(Frozen):
@@ -30,7 +30,7 @@ async def from_person(app: Installation, texts: Sequence[str]) -> list[str]:
     if any(map(is_blank, texts)):
         raise InputError("An invariant cannot be blank. Say what must stay true.")
     masker = await app.masker()
-    return [redact(masker.mask(printable(text))).strip() for text in texts]
+    return [without_passwords(masker.mask(printable(text))).strip() for text in texts]
 
 
 async def replace(

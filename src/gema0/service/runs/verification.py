@@ -21,6 +21,7 @@ from gema0.service.rules import Echo
 from gema0.service.runs import branch_audit
 from gema0.service.runs.launch import snapshot_of_checkout
 from gema0.store import projects
+from gema0.store.invariants import of_checkout
 from gema0.workspace.files import paths_inside
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
@@ -86,7 +87,7 @@ async def verify(
             echo(line)
         if auditor and (verdict.status == "verified" or verdict.needs_only_keys):
             echo(f"Asking the auditor, {auditor.name}")
-            project = await app.db.read(projects.around, repo.root)
+            project = await app.db.read(of_checkout, repo.root)
             invariants = [*(project.invariants if project else ()), *configuration.invariants]
             subject = await branch_audit.subject_of(private_git, invariants, fork, tip, verdict, goal)
             # The auditor's tests need the runner of a project's first tests.

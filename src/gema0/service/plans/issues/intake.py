@@ -1,12 +1,11 @@
 """Makes an item of each issue that a member has labelled. Any process may do so at any time, and none does it twice."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import NoReturn
 
 from sqlalchemy import Connection, select
 
-from gema0.core.backlog import LabelledIssue
+from gema0.core.backlog import LabelledIssue, digest_of
 from gema0.core.errors import InputError
 from gema0.core.plan import events
 from gema0.core.text import clip, one_line
@@ -15,7 +14,7 @@ from gema0.service.forges.remotes import goal_from
 from gema0.service.plans import plan_items
 from gema0.service.plans.issues.tracker import Tracker
 from gema0.service.runs import discarding
-from gema0.store import backlog, plans
+from gema0.store import backlog, plans, runs
 from gema0.store.backlog import issues, labels
 from gema0.store.projects import plan
 
@@ -35,13 +34,26 @@ async def take(tracker: Tracker, listed: Sequence[Issue]) -> list[str]:
             # The text was read first, so the history cannot lack an edit that it has.
             labelling = await tracker.forge.labelling(issue, tracker.label.name, _raise)
             text = await tracker.app.mask(goal_from(issue, ""))
-            new, discarded = await db.write(_record, tracker, issue, text, labelling)
+            is_again = old and labelling and labelling.at != old.labelled_at
+            is_over = bool(old and is_again and await _is_over(tracker, old))
+            new, discarded = await db.write(_record, tracker, issue, text, labelling, is_over)
         except InputError as error:  # It is judged again the next time.
             await db.write(_pass_over, tracker, issue, await tracker.app.mask(one_line(str(error), 600)), "")
         else:
             added += new
             await discarding.put_away(tracker.app, discarded)
     return added
+
+
+async def _is_over(tracker: Tracker, known: LabelledIssue) -> bool:
+    """True if the issue's run has come to its end, so that a new label asks for new work."""
+    state = await tracker.app.db.read(plans.read, tracker.project.id)
+    item = state.stored.get(known.item_id or "")
+    if (run := state.runs.get(item.run_id or "") if item else None) is None:
+        return False
+    request = (await tracker.app.db.read(runs.outcome_of, run.id)).pull_request
+    has_ended = request and (await tracker.forge.request(request.number)).state != "open"
+    return bool(run.is_answered or run.is_discarded or has_ended)
 
 
 def _raise(problem: str) -> NoReturn:
@@ -59,7 +71,7 @@ def _refusal(tracker: Tracker, labelling: Labelling | None) -> str | None:
 
 
 def _record(
-    tx: Connection, tracker: Tracker, issue: Issue, text: str, labelling: Labelling | None
+    tx: Connection, tracker: Tracker, issue: Issue, text: str, labelling: Labelling | None, is_over: bool
 ) -> tuple[list[str], list[str]]:
     """Returns the item that this adds, and the runs that it discards."""
     if _is_taken_elsewhere(tx, tracker, issue):
@@ -72,7 +84,7 @@ def _record(
         issues.change(tx, known.id, **{"state": "taken"} if stands else {})
         return [], []
     assert labelling
-    before, digest = plans.read(tx, project_id), hashlib.sha256(text.encode()).hexdigest()
+    before, digest = plans.read(tx, project_id), digest_of(text)
     item, is_new_label = before.stored.get(known.item_id or ""), labelling.at != known.labelled_at
     run = before.runs.get(item.run_id or "") if item else None
     title, _, body = text.partition("\n")
@@ -84,8 +96,10 @@ def _record(
         added, taken["item_id"] = [plan.change(tx, new.id, issue=issue.url).id], new.id
     elif item and run is None and digest != known.text_digest:
         plan.change(tx, item.id, **words)
-    elif item and run and is_new_label and (digest != known.text_digest or run.is_discarded):
+    elif item and run and is_new_label and (digest != known.text_digest or is_over):
         plan.change(tx, item.id, **words)
+        request = runs.outcome_of(tx, run.id).pull_request
+        issues.change(tx, known.id, superseded=request and request.number)
         discarded = plans.record(tx, project_id, events.Marked(item.id, "todo")).discarded_since(before)
     else:
         taken = {}

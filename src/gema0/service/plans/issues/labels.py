@@ -10,6 +10,7 @@ from gema0.core.backlog import IssueLabel
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.fields import Page
 from gema0.core.options import Place, given_in
+from gema0.core.project import ItemStatus
 from gema0.core.text import did_you_mean
 from gema0.service import config, rules
 from gema0.service.accounts import access
@@ -19,8 +20,9 @@ from gema0.service.plans import plan_items
 from gema0.service.plans.issues import intake
 from gema0.service.plans.issues.tracker import Tracker
 from gema0.service.runs import roles
-from gema0.store import backlog
+from gema0.store import backlog, plans
 from gema0.store.backlog import labels
+from gema0.store.projects import plan
 
 MOST_LABELS = 20
 
@@ -31,16 +33,18 @@ async def on_forge(app: Installation, caller: User, project_id: str, repo_path: 
 
 
 async def take(app: Installation, caller: User, asked: IssueLabel, follow: bool) -> tuple[str, list[str]]:
-    """Takes a label's issues. Returns its id and those of the new items. What `asked` leaves unset is kept."""
+    """Takes a label's issues. Returns its id and those of the new items."""
     if "," in asked.name:
         raise InputError("A forge reads a comma as a list of labels. Give one label.", field="label")
     tracker = await Tracker.of(app, asked.replace(user_id=caller.id))
     known = await app.db.read(_find, asked)
     label = tracker.label.replace(name=await _spelling(tracker, known), is_followed=follow)
     if known:
+        keeps_limits = (follow or known.is_followed) and not (asked.daily_runs or asked.daily_cost)
+        limits = known if keeps_limits else asked
         label = known.replace(
             **label.model_dump(include={"name", "address", "user_id", "by_operator"}),
-            **asked.model_dump(include={"daily_runs", "daily_cost"}, exclude_none=True),
+            **limits.model_dump(include={"daily_runs", "daily_cost"}),
             item_fields=known.item_fields | asked.item_fields,
             is_followed=known.is_followed or follow,
         )
@@ -56,6 +60,8 @@ async def take(app: Installation, caller: User, asked: IssueLabel, follow: bool)
         told = label.model_dump(include={"name", "is_followed", "daily_runs", "daily_cost"})
         access.announce(tx, caller, "plan.label_imported", label.project_id, **told)
         backlog.announce(tx, stored)
+        if stored.is_stopped:
+            _mark_unbegun(tx, stored, "proposed", "todo")
         return labels.change(tx, stored.id, **chosen)
 
     tracker = replace(tracker, label=await app.db.write(save))
@@ -72,9 +78,18 @@ def unfollow(tx: Connection, caller: User, project_id: str, name: str | None = N
         raise NotFoundError(f'The label "{name}" has not been imported, so it is not followed.{hint}')
     followed = [each for each in named if each.is_followed]
     for label in followed:
+        # Or else the plan would start them all, with no daily limit.
+        _mark_unbegun(tx, label, "todo", "proposed")
         backlog.announce(tx, labels.change(tx, label.id, is_followed=False))
         access.announce(tx, caller, "plan.label_unfollowed", project_id, name=label.name)
     return followed
+
+
+def _mark_unbegun(tx: Connection, label: IssueLabel, old: ItemStatus, new: ItemStatus) -> None:
+    stored = plans.read(tx, label.project_id).stored
+    for issue in backlog.issues_of(tx, label.id):
+        if (item := stored.get(issue.item_id or "")) and item.status == old and not item.run_id:
+            plan.change(tx, item.id, status=new)
 
 
 def _find(tx: Connection, asked: IssueLabel) -> IssueLabel | None:

@@ -16,7 +16,6 @@ from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import ConflictError, LeaseLostError
 from gema0.core.events import Resumed
 from gema0.core.phases import Phase
-from gema0.core.plan import events
 from gema0.core.plan.state import PlanState
 from gema0.core.project import RANK, PlanItem
 from gema0.core.run import RunState
@@ -100,6 +99,8 @@ class _Sync:
         ]
         # Work that has begun comes before new work.
         for issue, item in sorted(taken, key=lambda pair: (not pair[1].run_id, RANK[pair[1].priority])):
+            if issue.superseded:
+                await self._tried(issue, self._close_superseded(issue.id, issue.superseded))
             if item.run_id:
                 await self._tried(issue, self._tend(issue, item, plan))
             elif may_start and item.status == "todo" and plan.is_followed(item):
@@ -126,16 +127,12 @@ class _Sync:
             await self._settle_if_merged(item.run_id)
 
         def record(tx: Connection) -> None:
-            plan = plans.read(tx, project_id)
-            now = plan.items.get(issue.item_id or "")
-            if now and now.run_id != (item and item.run_id):
-                return  # The plan has just started it, so the next sync stops it.
-            is_unbegun = now and now.status == "todo" and not plan.dependants_of(now.id)
-            if now and is_unbegun:
-                plans.record(tx, project_id, events.Deleted(now.id))
-            if is_unbegun or issue.state == "refused":
+            now = plans.read(tx, project_id).items.get(issue.item_id or "")
+            if issue.state == "refused":
                 issues.remove(tx, issues.c.id == issue.id)
-            else:
+            elif not now or now.run_id == (
+                item and item.run_id
+            ):  # Or else it has just begun, and is stopped next time.
                 issues.change(tx, issue.id, state="withdrawn")
 
         await self._write(record)
@@ -158,6 +155,11 @@ class _Sync:
         if known and is_out and (await forge.request(known.number)).state == "merged":
             await accept.settle(self.app, run.id, await forge.default_branch())
 
+    async def _close_superseded(self, issue_id: str, number: int) -> None:
+        if (await self.tracker.forge.request(number)).state == "open":
+            await self.tracker.forge.close(number)
+        await self._write(lambda tx: issues.change(tx, issue_id, superseded=None))
+
     async def _tend(self, issue: LabelledIssue, item: PlanItem, plan: PlanState) -> None:
         assert item.run_id
         run = await self.app.db.read(runs.get, item.run_id)
@@ -168,7 +170,9 @@ class _Sync:
             # Otherwise the run holds other items' work, and goes out with the plan's own request.
             if not (attempt and (attempt.earlier_runs or item.depends_on)):
                 await self._publish(issue, run)
-        elif run.is_blocked_by(CauseKind.ISSUE_WITHDRAWN) or await self._was_cut_short(run):
+        elif run.is_blocked_by(
+            CauseKind.ISSUE_WITHDRAWN, CauseKind.LABEL_STOPPED
+        ) or await self._was_cut_short(run):
             await self._resume(run, None, self.tracker.user.name)
         elif comment := comments.due_for(issue, run):
             await self._converse(issue, run, comment)
@@ -200,13 +204,18 @@ class _Sync:
         if not (run.is_blocked_by(CauseKind.MAX_COST) and self.tracker.label.daily_cost):
             return False
         own = await self._own_cost_limit()
-        return self.tracker.label.is_followed and (own is None or run.budget_used < own)
+        return bool(run.spec.plan_item_id) and (own is None or run.budget_used < own)
 
     async def _resume(self, run: RunState, message: str | None, by: str) -> bool:
-        """Resumes a run that is still as it was seen. False if it must wait for the daily limit."""
-        day, own = await self._day(), await self._own_cost_limit()
-        share = day.share(own and (own - run.budget_used if run.budget_used < own else own))
-        if self.tracker.label.is_followed and share == 0:
+        """Resumes a run that is still as it was seen. False if a person's stop or the daily limit holds it."""
+        day, own, plan = (
+            await self._day(),
+            await self._own_cost_limit(),
+            await self.app.db.read(plans.around, run.spec),
+        )
+        # A run that the plan started has the plan's budget.
+        share = None if plan else day.share(own and (own - run.budget_used if run.budget_used < own else own))
+        if (plan.halt if plan else day.label.is_stopped) or share == 0:
             return False
         request = Resumed(message, by=by, max_cost=run.budget_used + share if share else None)
 

@@ -60,7 +60,11 @@ class Tracker:
     @classmethod
     async def of_item(cls, app: Installation, item_id: str) -> Self | None:
         issue = await app.db.read(issues.first, issues.c.item_id == item_id)
-        return await cls.of(app, await app.db.read(labels.get, issue.label_id)) if issue else None
+        if issue is None:
+            return None
+        if (label := await app.db.read(labels.get, issue.label_id)).error:
+            raise ConflictError(f"Its issue could not be read, and may have been closed. {label.error}")
+        return await cls.of(app, label)
 
     @property
     def forge(self) -> Forge:

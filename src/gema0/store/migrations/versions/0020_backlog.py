@@ -30,7 +30,8 @@ def upgrade() -> None:
         "imported_tasks",
         link("project_id", "projects", "CASCADE", index=True),
         link("item_id", "plan_items", "SET NULL", index=True),
-        *required(sa.Text, "folder", "heading", "name"),
+        *required(sa.Text, "source", "heading", "name", "text_digest", "state"),
+        *required(sa.JSON, "awaited"),
     )
     table(
         "issue_labels",
@@ -52,5 +53,6 @@ def upgrade() -> None:
         *required(sa.Text, "url", "title", "state", "judged", "text_digest", "commented"),
         *required(sa.Double, "labelled_at"),
         *optional(sa.Text, "problem"),
+        *optional(sa.Integer, "superseded"),
         sa.UniqueConstraint("label_id", "number", name="uq_labelled_issues_label_id_number"),
     )
