@@ -134,6 +134,7 @@ SLOW_ROUTES = {
         after=("blocked_run",),
     ),
     f"POST {R}/accept": Row(SAME, {}, {"head": "0" * 40}),
+    f"POST {R}/revert": Row(ANOTHER, {}, after=("accepted_run",)),
     f"POST {R}/update": Row(CONFLICT, after=("run_id", "newer_commit")),
     f"POST {R}/preview": Row(SAME, after=("website",)),
     f"DELETE {R}/preview": Row(SAME),

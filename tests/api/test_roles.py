@@ -143,6 +143,7 @@ ROUTES = {
     f"POST {R}/resume": (EDITORS, {"approve": True}),
     f"GET {R}/accept": (EDITORS,),
     f"POST {R}/accept": (EDITORS,),
+    f"POST {R}/revert": (EDITORS,),
     f"GET {R}/files": (READERS,),
     f"POST {R}/update": (EDITORS,),
     f"POST {R}/plan": (EDITORS,),

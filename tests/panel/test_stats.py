@@ -19,4 +19,8 @@ async def test_an_agents_record_is_shown_to_those_who_may_see_its_runs(admin, pa
     await expect(cells).to_have_count(7)
 
     assert (await admin.get("stats?repo=/elsewhere"))["agents"] == []
-    assert await (await admin.user("outsider")).get("stats") == {"agents": [], "repositories": []}
+    assert await (await admin.user("outsider")).get("stats") == {
+        "agents": [],
+        "repositories": [],
+        "outcomes": [],
+    }

@@ -159,6 +159,10 @@ class FreshThings:
         )
         return (await self.admin.at_rest(run))["id"]
 
+    async def accepted_run(self):
+        await self._post(f"runs/{await self.get('run_id')}/accept")
+        (await self.get("checkout")).commit({"gema0.toml": 'checks = ["true"]'})
+
     async def blocked_run(self):
         self._made["run_id"] = await self.run_id("asker")
 

@@ -50,6 +50,7 @@ export interface RunFilter {
   project_id?: string;
   phase?: Schemas["Phase"] | "working";
   discarded?: boolean;
+  by_itself?: boolean;
 }
 
 export const useRuns = (filter: RunFilter, most?: number) =>

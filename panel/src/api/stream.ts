@@ -27,6 +27,7 @@ const OUTDATES: Record<string, string[]> = {
   "repo.progress": [],
   run: ["runs", "plan", "digest"],
   "run.accepted": ["runs", "plan", "files", "digest"],
+  "run.changed": ["runs", "plan", "files", "digest"],
   "run.notice": [],
   "run.message": ["runs"],
   "run.output": [],

@@ -60,6 +60,7 @@ function Runs() {
         )}
       </Section>
       <Digests />
+      <LandedByItself />
       <Section title="Running">
         <RunList
           filter={{ phase: "working" }}
@@ -72,6 +73,16 @@ function Runs() {
       </Section>
       <Discarded />
     </div>
+  );
+}
+
+function LandedByItself() {
+  const filter = { by_itself: true };
+  if (!useRuns(filter, 1).data?.length) return null;
+  return (
+    <Section title="Landed by itself" about="By the project's rule, with no review.">
+      <RunList filter={filter} empty={null} />
+    </Section>
   );
 }
 

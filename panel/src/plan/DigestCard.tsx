@@ -5,6 +5,7 @@ import { navigate } from "wouter/use-browser-location";
 import { api, body, inProject, type Schemas } from "../api/client";
 import { canEdit } from "../api/rights";
 import { type Project, ProjectMark } from "../projects/ProjectMark";
+import { AutoLandLines, RequestLink, RevertButton } from "../runs/autoLand";
 import { AcceptDialog, type Landing, PullRequestDialog } from "../runs/landing";
 import { explained } from "../runs/remedies";
 import { Button } from "../ui/Button";
@@ -37,12 +38,14 @@ export function DigestCard({
 }) {
   const params = inProject(project.id);
   const stop = useAction(() => api.POST("/api/v2/projects/{project_id}/plan/run/stop", { params }));
-  const items = digest.done.filter(({ is_answer }) => !is_answer).length;
+  const items = digest.done.filter(({ is_answer, accepted_into }) => !(is_answer || accepted_into)).length;
+  const notLanded = (entries: Entry[]) =>
+    entries.filter((entry) => !digest.landed.some(({ item_id }) => item_id === entry.item_id));
   const landing: Landing = {
     items,
     projectId: project.id,
     squash: digest.squash,
-    summary: `${counted(digest.done.length, "item")}, as proven at ${digest.head?.slice(0, 7)}.`,
+    summary: `${counted(digest.done.filter(({ accepted_into }) => !accepted_into).length, "item")}, as proven at ${digest.head?.slice(0, 7)}.`,
     hasRequest: digest.pull_requests.length > 0,
     preview: (into) =>
       body(
@@ -67,6 +70,7 @@ export function DigestCard({
   const isPartial = status === "accepted" && LEFT.some((group) => digest[group].length);
   const facts = [
     ...COUNTED.filter((group) => digest[group].length).map((group) => `${digest[group].length} ${group}`),
+    digest.landed.length > 0 && `${digest.landed.length} landed by itself`,
     duration(seconds) + (max_time ? ` of ${duration(max_time)}` : ""),
     costOf(digest),
   ];
@@ -119,12 +123,15 @@ export function DigestCard({
       ))}
       <Entries entries={digest.blocked} icon={CirclePause} tone="warn" />
       <Entries
-        entries={digest.unmerged}
+        entries={notLanded(digest.unmerged)}
         icon={GitMerge}
         tone="warn"
         about="It ran alone, and is not merged. Accept it on its run's page."
       />
-      {(isAway || status !== "accepted") && <Entries entries={digest.done} icon={CircleCheck} tone="good" />}
+      <Entries entries={digest.landed} icon={CircleCheck} tone="good" canRevert={canEdit(project)} />
+      {(isAway || status !== "accepted") && (
+        <Entries entries={notLanded(digest.done)} icon={CircleCheck} tone="good" />
+      )}
     </ul>
   );
 }
@@ -168,11 +175,13 @@ function Entries({
   icon: Icon,
   tone,
   about,
+  canRevert,
 }: {
   entries: Entry[];
   icon: LucideIcon;
   tone: string;
   about?: string;
+  canRevert?: boolean;
 }) {
   return (
     <>
@@ -189,8 +198,22 @@ function Entries({
             )}
             {(cause ?? about) && <p className="run-cause">{cause ? explained(cause) : about}</p>}
             {result.headline && <Result {...result} />}
+            {result.auto_land && !result.is_answer && (
+              <AutoLandLines
+                landing={result.auto_land}
+                isAccepted={!!result.accepted_into}
+                isReverted={result.is_reverted}
+              />
+            )}
           </div>
           {cost_usd !== null && <small>{dollars(cost_usd)}</small>}
+          {result.accepted_into ? (
+            canRevert &&
+            run_id &&
+            !result.is_reverted && <RevertButton id={run_id} title={title} branch={result.accepted_into} />
+          ) : (
+            <RequestLink url={result.pull_request} />
+          )}
         </li>
       ))}
       {entries.length > MOST_LISTED && <li className="muted">and {entries.length - MOST_LISTED} more</li>}

@@ -7,6 +7,7 @@ import { counted, dollars, firstLine } from "../ui/format";
 import { Badge, Loaded } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Remedy } from "./actions";
+import { fateOf, Undo } from "./autoLand";
 import { isWorking, type Run, RunBadge, RunIcon, turnsOf } from "./phases";
 import { RivalMark } from "./race";
 import { explained } from "./remedies";
@@ -23,7 +24,7 @@ export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode
         runs.length ? (
           <ul className="card list">
             {runs.slice(0, most).map((run) => (
-              <RunRow key={run.id} run={run} />
+              <RunRow key={run.id} run={run} withUndo={filter.by_itself} />
             ))}
             {runs.length > most && <ShowMore onClick={() => setMost(most + 4 * STEP)} />}
           </ul>
@@ -35,7 +36,7 @@ export function RunList({ filter, empty }: { filter: RunFilter; empty: ReactNode
   );
 }
 
-export function RunRow({ run }: { run: Run }) {
+export function RunRow({ run, withUndo }: { run: Run; withUndo?: boolean }) {
   const goal = (
     <>
       <Link href={`/runs/${run.id}`} className="plain clip run-goal">
@@ -79,7 +80,13 @@ export function RunRow({ run }: { run: Run }) {
         {run.cost_usd !== null && <span>{dollars(run.cost_usd)}</span>}
         <Time at={run.updated_at} />
       </small>
-      {run.accepted_into ? <Badge>Accepted</Badge> : <RunBadge run={run} />}
+      {withUndo && !run.reverted_as ? (
+        <Undo run={run} />
+      ) : run.accepted_into ? (
+        <Badge>{fateOf(run)}</Badge>
+      ) : (
+        <RunBadge run={run} />
+      )}
     </li>
   );
 }

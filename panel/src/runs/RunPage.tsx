@@ -7,6 +7,7 @@ import { Facts, Page, Section, Tabs } from "../ui/Page";
 import { Loaded, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { Remedy, RunActions } from "./actions";
+import { AutoLandNotice } from "./autoLand";
 import { Changes } from "./Changes";
 import { Counters } from "./Counters";
 import { Iterations } from "./Iterations";
@@ -51,6 +52,9 @@ export default function RunPage({ id, tab = "overview" }: { id: string; tab?: st
               </Notice>
             ))}
             {run.race && tab !== "rivals" && <RaceNotice run={run} race={run.race} />}
+            {run.auto_land && tab === "overview" && !run.discarded && (
+              <AutoLandNotice run={run} landing={run.auto_land} />
+            )}
             {run.reason && !run.discarded && (
               <Notice tone="warn" actions={<Remedy run={run} />}>
                 <strong>{run.standing.title}</strong>

@@ -17,6 +17,7 @@ import { Badge } from "../ui/states";
 import { useAction } from "../ui/useAction";
 import { RunApproval } from "./ApprovalDialog";
 import { AcceptButton, chosenOf, isOpen, landingOf } from "./accepting";
+import { fateOf, Undo } from "./autoLand";
 import { DiscardDialog } from "./DiscardDialog";
 import { PullRequestDialog } from "./landing";
 import { PreviewDialog } from "./PreviewDialog";
@@ -56,7 +57,11 @@ export function RunActions({ run }: { run: Run }) {
   );
   const update = useAction(() => landingOf(run).update());
   const takeReview = useAction(() => api.POST("/api/v2/runs/{run_id}/pr/follow-up", { params }));
-  const accepted = run.accepted_into && <Badge>Accepted into {run.accepted_into}</Badge>;
+  const accepted = run.accepted_into && (
+    <Badge>
+      {fateOf(run)} {fateOf(run) === "Accepted" ? "into" : "on"} {run.accepted_into}
+    </Badge>
+  );
   if (!useCanSteer(run)) return accepted;
   if (run.discarded) {
     return (
@@ -87,6 +92,7 @@ export function RunActions({ run }: { run: Run }) {
         </Button>
       )}
       <AcceptButton run={run} />
+      {run.accepted_into && <Undo run={run} />}
       <Menu label="More actions">
         {isOpen(run) && chosenOf(run) === run && (
           <MenuItem

@@ -5,6 +5,7 @@ import { api, body, type Schemas } from "../api/client";
 import { dollars, duration } from "../ui/format";
 import { Page, Section } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import { Outcomes } from "./Outcomes";
 import "../ui/table.css";
 import "./stats.css";
 
@@ -49,10 +50,11 @@ export default function StatsPage() {
       }
     >
       <Loaded query={stats}>
-        {({ agents }) =>
+        {({ agents, outcomes }) =>
           agents.length ? (
             <div className="sheet">
               <Table rows={agents} />
+              {outcomes.length > 0 && <Outcomes rows={outcomes} />}
             </div>
           ) : (
             <Empty icon={ChartBar} title="No run has ended yet">
@@ -87,8 +89,8 @@ function Table({ rows }: { rows: Schemas["AgentStats"][] }) {
         </table>
       </div>
       <small>
-        Accepted counts verified runs. A false claim is a turn that reported “done” and was refuted. A grey
-        bar stands on fewer than 10, which is too few to compare.
+        Accepted counts verified runs that a person took. A false claim is a turn that reported “done” and was
+        refuted. A grey bar stands on fewer than 10, which is too few to compare.
       </small>
     </Section>
   );

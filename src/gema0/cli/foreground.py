@@ -20,7 +20,7 @@ from gema0.service import rules
 from gema0.service.admin.demo import demo_request
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
-from gema0.service.landing import updating
+from gema0.service.landing import automatic, updating
 from gema0.service.runs import beyond_goal, follow_up, multi_repo, relocation, status, submit
 from gema0.service.runs import handoff as handing_off
 from gema0.service.runs.launch import RunRequest
@@ -169,7 +169,7 @@ async def _shown(
     view, interrupted = View(sys.stderr if as_json else sys.stdout), False
     try:
         with view:
-            outcome = await work(app, view)
+            outcome = await automatic.after(app, await work(app, view), view.echo)
     except asyncio.CancelledError:
         if view.run_id is None:
             raise

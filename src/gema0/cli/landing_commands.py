@@ -98,6 +98,29 @@ def pr(
 
 
 @command(app)
+async def revert(
+    installation: "Installation",
+    name: options.RunName,
+    message: Annotated[
+        str | None, typer.Option("--message", "-m", metavar="TEXT", help="The message of the commit.")
+    ] = None,
+    no_verify: options.NoVerify = False,
+) -> Output:
+    """Prove your branch without an accepted run's work, and take that out in one commit."""
+    from gema0.cli.groups.as_admin import given
+    from gema0.service.landing import reverting
+    from gema0.service.runs import relocation
+
+    choices = given(reverting.RevertOptions, message=message, no_verify=no_verify)
+    await relocation.locate(installation, name, None)
+    done = await reverting.revert(installation, name, choices, warn)
+    for warning in done.warnings:
+        warn(warning)
+    now = f"Reverted on {done.branch}, now at {done.commit[:10]}."
+    return Output(done, now if done.is_new else f"It is reverted on {done.branch} already.")
+
+
+@command(app)
 async def discard(
     installation: "Installation",
     name: options.RunName,

@@ -8,11 +8,13 @@ from gema0.core.errors import InputError
 from gema0.core.text import aligned, format_duration, one_line
 
 if TYPE_CHECKING:
+    from gema0.service.admin.outcomes import Outcomes
     from gema0.service.admin.stats import AgentStats, Share
     from gema0.service.installation import Installation
 
 app = typer.Typer()
 _COLUMNS = "AGENT,MODEL,RUNS,VERIFIED,ACCEPTED,TURNS/RUN,TIME/RUN,COST/VERIFIED,FALSE CLAIMS"
+_FATES = ("runs", "accepted", "followed_up", "discarded", "reverted", "landed_by_itself", "undecided")
 
 
 @command(app)
@@ -21,7 +23,7 @@ async def stats(
     repo: options.Repo = None,
     everything: Annotated[bool, typer.Option("--all", help="Count the runs of all repositories.")] = False,
 ) -> Output:
-    """Show how each agent and model has done."""
+    """Show how each agent and model has done, and what became of finished work."""
     from gema0.service.admin import stats as counting
     from gema0.service.runs.status import repository_here
     from gema0.workspace.repository import Repository
@@ -41,7 +43,20 @@ async def stats(
         lines.append(
             f"Fewer than {counting.FEWEST_FOR_A_SHARE} are too few to compare, and get no percentage."
         )
+    if found.outcomes:
+        lines += ["", *_outcome_lines(found.outcomes)]
     return Output(found.agents, "\n".join(lines))
+
+
+def _outcome_lines(rows: list["Outcomes"]) -> list[str]:
+    table = [[name.replace("_", " ").upper() for name in ("assurance", *_FATES)]]
+    table += [[row.group.replace("_", " "), *(str(getattr(row, name)) for name in _FATES)] for row in rows]
+    rule = (
+        "Within rule are the proven runs that landed by [auto_land], or would have."
+        if rows[-1].group == "within_rule"
+        else '[auto_land] with to = "nowhere" adds a row for the runs that would have landed by themselves.'
+    )
+    return [*aligned(table), f"\nAccepted is by a person, with no follow-up. {rule}"]
 
 
 def _cells(row: "AgentStats") -> list[str]:

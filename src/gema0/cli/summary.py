@@ -74,6 +74,7 @@ def show_run(run: Run, disputed_diff: str = "") -> None:
     lines += _result(run.overview, run.verdict)
     lines += [(f"  result  not checked: no proof has run on {run.head[:7]}", "yellow")] * run.is_unchecked
     lines += race_table.lines_of(run)
+    lines += _by_rule(run)
     lines += [(f"  waiting {one_line(message)}", "") for message in run.waiting_messages]
     if disputed_diff:
         lines += [("", ""), *_coloured(disputed_diff)]
@@ -153,13 +154,26 @@ def _result(about: Overview, verdict: Verdict | None, with_headline: bool = True
     return ((text, _STYLES.get(tone, "dim")) for text, tone in lines)
 
 
+def _by_rule(run: Run) -> Iterator[Line]:
+    if landing := run.auto_land:
+        yield "", ""
+        yield f"{landing.summary}. By [auto_land], {landing.rule.described}.", "bold"
+        yield from ((f"  - {hold.text}", "yellow") for hold in landing.held_back)
+        if landing.status == "waiting":
+            yield f"  Unless its plan or a rival is still at work, `gema0 resume {run.id}` does that.", ""
+
+
 def _next_steps(run: Run) -> Iterator[Line]:
     if run.discarded:
         yield f"Undo:   gema0 discard {run.id} --undo", "bold"
     elif run.detail:
         yield run.detail, "bold"
+    elif run.reverted_as:
+        yield f'It was reverted on {run.accepted_into}. To try again: gema0 resume {run.id} -m "..."', "bold"
     elif run.accepted_into:
         yield f'It is in {run.accepted_into}. For more: gema0 resume {run.id} -m "..."', "bold"
+        if not (run.is_answered or run.member_repos):
+            yield f"Undo:   gema0 revert {run.id}", ""
     elif run.is_answered:
         yield f'Nothing was changed or checked. To turn it into work: gema0 resume {run.id} -m "..."', "bold"
     elif run.phase is Phase.DONE:

@@ -7,7 +7,7 @@ from typer.core import TyperCommand, TyperGroup
 
 SECTIONS = {
     "Commands for every day": (
-        "run status log diff preview stop resume update pick accept pr discard verify receipt clean"
+        "run status log diff preview stop resume update pick accept pr revert discard verify receipt clean"
     ),
     "Commands for getting started": "demo hook init doctor",
     "Commands for projects and plans": "serve project plan session repo mcp stats",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from gema0.core.agent import Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
+from gema0.core.auto_land import Hold
 from gema0.core.causes import Cause
 from gema0.core.phases import Phase
 from gema0.core.report import Report
@@ -72,6 +73,7 @@ class Audited(BaseEvent):
 @dataclass(frozen=True)
 class Sealed(BaseEvent):
     receipt: str | None  # An answer has none.
+    held_back: tuple[Hold, ...] = ()  # From landing by itself.
 
 
 @dataclass(frozen=True)

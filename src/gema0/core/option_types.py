@@ -59,6 +59,7 @@ def _switch_or_auto(value: object) -> object:
 
 
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Globs = Annotated[tuple[Annotated[Sentence, AfterValidator(_readable_glob)], ...], _ONE_OR_MANY]
 
 
 def _type_of_one(option: Option) -> Any:

@@ -6,6 +6,7 @@ from typing import Literal
 from gema0.core import advice
 from gema0.core.agent import AgentSpec, Outcome, Usage
 from gema0.core.audit import AuditResult, Counterexamples
+from gema0.core.auto_land import AutoLanding, AutoLandRule
 from gema0.core.causes import Cause, CauseKind, Reason
 from gema0.core.claims import Claim
 from gema0.core.frozen import Frozen, WithDerivedFields, derived_field
@@ -89,6 +90,7 @@ class RunSpec(Frozen):
     follows: str | None = None
     issue: str | None = None
     squash: bool = False
+    auto_land: AutoLandRule | None = None  # As the user's commit under the work has it.
     project_id: str | None = None
     # The plan item whose status follows this run.
     plan_item_id: str | None = None
@@ -348,6 +350,8 @@ class Run(WithDerivedFields):
     # Whether a live process is working on it.
     is_held: bool = False
     accepted_into: str | None = None
+    reverted_as: str | None = None  # The commit of that branch with which `gema0 revert` took the work out.
+    auto_land: AutoLanding | None = None  # Null until it is done, and with no `[auto_land]`.
     needs: tuple[str, ...] = ()
     discarded: bool = False
     base_branch: str | None = None

@@ -39,7 +39,9 @@ def standing_of(run: "Run") -> RunStanding:
         assurance = run.verdict and run.verdict.assurance
         word = ASSURANCES[assurance] if assurance else "answered"
         title = f"Done, and {word}" if assurance else "Answered, with no change"
-        state = f"done ({'accepted' if run.accepted_into else word})"
+        is_by_rule = run.auto_land and run.auto_land.status == "landed"
+        fate = "reverted" if run.reverted_as else "landed by itself" if is_by_rule else "accepted"
+        state = f"done ({fate if run.accepted_into else word})"
         return RunStanding(
             label=word.capitalize(),
             title=title,

@@ -25,6 +25,7 @@ from gema0.notes.folder import Notes
 from gema0.store import (
     agent_limits,
     attachments,
+    auto_landings,
     invariants,
     leases,
     outbox,
@@ -211,6 +212,11 @@ def _commit(
         runs.change_spec(
             tx, lease, **{name: new for name, new in after.spec if new != getattr(before.spec, name)}
         )
+    if isinstance(event, events.Sealed) and is_sealed:
+        if event.receipt:
+            receipts.add(tx, after.id, event.receipt)
+        if after.spec.auto_land:
+            auto_landings.add(tx, after, event.held_back)
     run_queue.follow(tx, before, after)
     event_store.append(tx, *batch)
     work_log.follow(tx, before, after)
@@ -218,8 +224,6 @@ def _commit(
     attachments.follow(tx, before, after, is_sealed=is_sealed)
     if after.history != before.history:
         runs.log_iteration(tx, after.id, after.history[-1])
-    if isinstance(event, events.Sealed) and is_sealed and event.receipt:
-        receipts.add(tx, after.id, event.receipt)
     if isinstance(event, events.Resumed) and event.remember:
         invariants.remember(tx, runs.get(tx, after.id).spec, event.remember, event.by)
     if isinstance(event, events.Messaged):

@@ -7,6 +7,8 @@ from functools import partial
 
 from gema0.core import events
 from gema0.core.audit import AuditResult
+from gema0.core.auto_land import Hold
+from gema0.core.auto_land_conditions import held_back
 from gema0.core.causes import CauseKind
 from gema0.core.findings import Finding
 from gema0.core.phases import Role
@@ -19,6 +21,7 @@ from gema0.loop.audit.trees import AuditTrees
 from gema0.loop.leased_run import LeasedRun
 from gema0.loop.trees import Trees
 from gema0.proof import prove
+from gema0.proof.change.extent import extent_of
 from gema0.proof.checks.checker import Checker
 from gema0.proof.purpose import Run
 from gema0.store import runs
@@ -77,10 +80,13 @@ async def audit(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Eve
 async def seal(leased: LeasedRun, trees: Trees, checker: Checker) -> events.Event:
     receipt = None if leased.run.is_answered else await _signed_receipt(leased, checker)
     await asyncio.to_thread(trees.private_git.objects.restore)
+    run, holds = leased.run, tuple[Hold, ...]()
+    if run.spec.auto_land:
+        holds = held_back(run, await extent_of(trees.private_git, run.spec.start, run.head))
     await trees.repo.pin(leased.run.id, None)
     await trees.tear_down(leased.log.notice)
     await trees.discard_scratch()
-    return events.Sealed(receipt)
+    return events.Sealed(receipt, holds)
 
 
 async def _signed_receipt(leased: LeasedRun, checker: Checker) -> str:
@@ -105,6 +111,7 @@ async def _signed_receipt(leased: LeasedRun, checker: Checker) -> str:
         decisions=[f"{each.text} ({_signature(each)})" for each in run.decisions],
         messages=list(run.earlier_messages),
         attachments=list(run.attachments),
+        auto_land=spec.auto_land,
         usage=run.usage,
         seconds=round(run.elapsed, 1),
         sandboxed=not spec.unconfined,

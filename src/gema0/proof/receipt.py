@@ -10,6 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from gema0.core.agent import Usage
+from gema0.core.auto_land import AutoLandRule
 from gema0.core.frozen import Frozen
 from gema0.core.report import RunReport
 from gema0.core.sections import Attachment
@@ -35,6 +36,7 @@ class Receipt(Frozen):
     decisions: list[str] = []
     messages: list[str] = []
     attachments: list[Attachment] = []  # The agent's own files.
+    auto_land: AutoLandRule | None = None  # The rule by which the work may land with no review.
     usage: Usage
     seconds: float
     sandboxed: bool
@@ -52,6 +54,10 @@ class SigningKey:
 
     def sign(self, receipt: Receipt) -> str:
         content = receipt.model_dump(mode="json", exclude={"verdict": WORDING})
+        if (
+            receipt.auto_land is None
+        ):  # The git bus carries no rule, and its peers refuse a field they do not know.
+            del content["auto_land"]
         signature = base64.b64encode(self._key.sign(_canonical(content))).decode()
         return (
             json.dumps({"receipt": content, "public_key": self.public, "signature": signature}, indent=2)

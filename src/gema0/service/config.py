@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from gema0.core.agent import AgentSpec
+from gema0.core.auto_land import AutoLandRule
 from gema0.core.errors import InputError
 from gema0.core.limits import Limits
 from gema0.core.notify import Notify
@@ -34,7 +35,7 @@ _PASTED = {
 }
 
 Layer = dict[str, Any]
-_TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify}
+_TABLES: Mapping[str, type[BaseModel]] = {"limits": Limits, "notify": Notify, "auto_land": AutoLandRule}
 
 
 class Config(WorkOptions, ProofOptions, WithCheckedOptions):
@@ -45,6 +46,7 @@ class Config(WorkOptions, ProofOptions, WithCheckedOptions):
     limits: Limits = Limits()
     agents: dict[str, AgentSpec] = {}
     notify: Notify = Notify()
+    auto_land: AutoLandRule | None = None  # It counts only as committed: see `rules.committed`.
 
     def policy(self) -> Policy:
         shared = {name: getattr(self, name) for name in Policy.model_fields if name in Config.model_fields}
@@ -135,7 +137,9 @@ def checked(raw: Mapping[str, Any], source: str) -> Layer:
     try:
         parsed = Config.model_validate(layer)
     except ValidationError as invalid:
-        raise InputError(f"{source}: {_explained(invalid.errors()[0])}") from None
+        # A misspelt key also shows as a missing one.
+        first = min(invalid.errors(), key=lambda error: error["type"] == "missing")
+        raise InputError(f"{source}: {_explained(first)}") from None
     for command in filter(None, (*parsed.checks, parsed.setup, parsed.teardown)):
         if "\N{NO-BREAK SPACE}" in command.partition(" ")[0]:
             raise InputError(f"{source}: `{command}` has a no-break space. Replace it with a plain one.")
@@ -173,6 +177,8 @@ def _agent(table: object, source: str) -> object:
 def _explained(error: ErrorDetails) -> str:
     *table, key = (str(part) for part in error["loc"] if isinstance(part, str))
     name = ".".join([*table, key])
+    if name == "auto_land.to" or (name == "auto_land" and error["type"] == "model_type"):
+        return '[auto_land] needs to = "branch", "pull_request" or "nowhere".'
     if error["type"] != "extra_forbidden":
         message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
         message = "it cannot be empty" if error["type"] == "string_too_short" else message
@@ -180,6 +186,8 @@ def _explained(error: ErrorDetails) -> str:
     model: type[BaseModel] = Config if not table else _TABLES.get(table[0], AgentSpec)
     if model is Config and key in Limits.model_fields:
         return f'unknown key "{name}". Put it under [limits].'
+    if model is Config and key in AutoLandRule.model_fields:
+        return f'unknown key "{name}". Put it under [auto_land].'
     if model is not Config and key in Config.model_fields:
         return f'unknown key "{name}". Move "{key}" above the first [section].'
     keys = [known for known in model.model_fields if known not in ("workdir", "neighbours")]

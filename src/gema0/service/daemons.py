@@ -11,6 +11,7 @@ from gema0.service.bus.sync import sync_buses
 from gema0.service.folders import sources
 from gema0.service.folders.supervisor import Supervisor
 from gema0.service.installation import Installation
+from gema0.service.landing import automatic
 from gema0.service.plans import coordinator
 from gema0.service.plans.issues import following
 from gema0.service.rules import Echo
@@ -26,7 +27,10 @@ async def work(app: Installation, labels: list[str], capacity: int | None, echo:
     named = " ".join(labels).lower().replace(",", " ").split()
     async with (
         working(app, capacity, labels=named) as worker,
-        background_tasks(hourly(partial(retention.apply, app))),
+        background_tasks(
+            hourly(partial(retention.apply, app)),
+            partial(automatic.keep_landing, app, _log.info, takes_remote_work=False),
+        ),
     ):
         echo(
             f"This worker takes {worker.about.capacity} at a time. Its labels: {', '.join(worker.about.labels)}"
@@ -40,7 +44,8 @@ async def supervise(supervisor: Supervisor, capacity: int | None) -> None:
 
     plans = partial(coordinator.keep_running, supervisor.app, partial(supervisor.echo_about, "plan"))
     issues = partial(following.keep_synced, supervisor.app, partial(supervisor.echo_about, "issues"))
-    async with working(supervisor.app, capacity), background_tasks(plans, issues):
+    landings = partial(automatic.keep_landing, supervisor.app, partial(supervisor.echo_about, "landing"))
+    async with working(supervisor.app, capacity), background_tasks(plans, issues, landings):
         await supervisor.run()
 
 
@@ -51,6 +56,7 @@ async def serving(app: Installation, *, with_worker: bool) -> AsyncIterator[None
         partial(sync_buses, app),
         partial(coordinator.keep_running, app, _log.info),
         partial(following.keep_synced, app, _log.info),
+        partial(automatic.keep_landing, app, _log.info),
     ]
     if not with_worker:
         async with background_tasks(*jobs):

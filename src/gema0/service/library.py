@@ -10,6 +10,7 @@ from gema0.core.run import Run
 from gema0.core.verdict import Verdict
 from gema0.service import config
 from gema0.service.installation import open_installation
+from gema0.service.landing import automatic
 from gema0.service.runs import follow_up, launch, relocation, remembering, submit, verification
 
 _log = logging.getLogger("gema0")
@@ -36,7 +37,8 @@ async def run(
     flags = _flags({"agent": agent, "checks": checks, **options})
     request = launch.RunRequest(goal, repo, flags, agent_command, include_dirty, in_place, race=race)
     async with open_installation() as app:
-        return await submit.start(app, await submit.create(app, request, _log.info))
+        ended = await submit.start(app, await submit.create(app, request, _log.info))
+        return await automatic.after(app, ended, _log.info)
 
 
 async def resume(
@@ -60,7 +62,9 @@ async def resume(
     )
     async with open_installation() as app:
         await relocation.locate(app, run_id, repo)
-        return await follow_up.resume_here(app, run_id, request, _log.info)
+        return await automatic.after(
+            app, await follow_up.resume_here(app, run_id, request, _log.info), _log.info
+        )
 
 
 async def verify(

@@ -4,9 +4,11 @@ import posixpath
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from gema0.agents import presets
+from gema0.core.auto_land import AutoLandRule
 from gema0.core.errors import ForbiddenError, InputError
 from gema0.core.policy import Policy
 from gema0.proof.change.roles import is_prose, role_of
@@ -50,7 +52,10 @@ def configured(app: Installation, repository_layer: Layer, *overrides: Layer) ->
             f"Move it to {app.home.config}."
         )
     managed.vet_configuration(app, repository_layer)
-    home_layer = config.file_layer(app.home.config)
+    if "auto_land" in (home_layer := config.file_layer(app.home.config)):
+        raise InputError(
+            f"{app.home.config} cannot set [auto_land]. Commit it in a repository's {config.REPO_CONFIG}."
+        )
     return config.combined(home_layer, repository_layer, config.variables_layer(), *overrides)
 
 
@@ -83,17 +88,43 @@ async def for_commit(
     app: Installation, private_git: PrivateGitDir, commit: str, name: str, *overrides: Layer
 ) -> Config:
     """The rules as committed, so that a branch cannot loosen those by which it is judged."""
-
-    async def read(path: str) -> Layer | None:
-        if (content := await private_git.read(commit, path)) is None:
-            return None
-        return config.toml_layer(content.decode("utf-8-sig", errors="replace"), f"{name}:{path}")
-
+    read = partial(_layer_at, private_git, commit, name)
     rules = configured(app, await subfolders.layer_for(private_git.repo.start, read), *overrides)
     rules = await _with_neighbours(app, rules, private_git.repo, commit)
     return (
         rules if rules.checks or rules.workdir else await _in_folder_with_manifest(rules, private_git, commit)
     )
+
+
+async def committed(private_git: PrivateGitDir, commit: str, workdir: str) -> Config:
+    """Returns what a commit's own files say, with no flag, variable or setting. A broken file says nothing."""
+    with suppress(InputError):
+        return config.combined(
+            await subfolders.layer_for(workdir, partial(_layer_at, private_git, commit, commit))
+        )
+    return Config()
+
+
+async def auto_land_at(
+    private_git: PrivateGitDir, commit: str, rules: Config, echo: Echo
+) -> AutoLandRule | None:
+    """Returns the rule for work on the user's `commit`, and says so if that is not the one in their checkout."""
+    rule = (await committed(private_git, commit, rules.workdir)).auto_land
+    if rule != rules.auto_land:
+        counts = f"By that, {rule.described}" if rule else "That has none, so nothing lands by itself"
+        echo(
+            f"The [auto_land] in your checkout does not count, unless it is committed: the work begins on "
+            f"{commit[:10]}. {counts}."
+            if rules.auto_land
+            else f"Your checkout has no [auto_land], but the work begins on {commit[:10]}. {counts}."
+        )
+    return rule
+
+
+async def _layer_at(private_git: PrivateGitDir, commit: str, name: str, path: str) -> Layer | None:
+    if (content := await private_git.read(commit, path)) is None:
+        return None
+    return config.toml_layer(content.decode("utf-8-sig", errors="replace"), f"{name}:{path}")
 
 
 async def gained_checks(private_git: PrivateGitDir, policy: Policy, start: str, target: str) -> list[str]:

@@ -64,7 +64,10 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
     if "readable" in layer:
         layer["readable"] = list(seen_from(folder, _listed(layer["readable"])))
     for key, value in own.items():
-        if not (option := OPTIONS.get(key)):
+        if key == "auto_land":
+            paths = _listed(value.get("paths", "**"))
+            layer[key] = value | {"paths": [globs.below(folder, each.strip()) for each in paths]}
+        elif not (option := OPTIONS.get(key)):
             layer[key] = layer.get(key, {}) | value
         elif option.is_list:
             inherited = _listed(layer.get(key, [])) if option.scope == "add" else []

@@ -95,7 +95,8 @@ def _facts(tx: Connection, ids: list[str]) -> dict[str, RunFacts]:
     """A long plan is read at each step, so only the runs that are not done are read whole."""
     c = runs.runs.c
     has_receipt = select(receipts.c.run_id).where(receipts.c.run_id == c.id).exists().label("has_receipt")
-    query = select(c.id, c.head, c.phase, c.cost_usd, c.accepted_into, c.discarded_at, has_receipt)
+    outcome = c.accepted_into, c.accepted_as, c.discarded_at
+    query = select(c.id, c.head, c.phase, c.cost_usd, *outcome, has_receipt)
     rows = tx.execute(query.where(c.id.in_(ids))).all()
     whole = runs.by_id(tx, [row.id for row in rows if row.phase != Phase.DONE])
     return {
@@ -108,6 +109,7 @@ def _facts(tx: Connection, ids: list[str]) -> dict[str, RunFacts]:
             cost=(events.usage_so_far(tx, run).cost_usd if run else row.cost_usd) or 0,
             is_answered=run is None and not row.has_receipt,  # Each other run that is done has a receipt.
             accepted_into=row.accepted_into,
+            accepted_as=row.accepted_as,
             is_discarded=row.discarded_at is not None,
         )
         for row in rows

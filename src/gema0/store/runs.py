@@ -1,7 +1,7 @@
 """Runs, with their iterations. Only a lease holder changes one; see leases.py."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import (
@@ -32,6 +32,8 @@ runs = table(
     *map(required, ("notes_dir", "phase", "head", "spec", "state")),
     optional("cost_usd", Double),
     *map(optional, ("project_id", "cause_kind", "accepted_into", "pull_request")),
+    # The branch's commits after the run was accepted alone, and after it was reverted.
+    *map(optional, ("accepted_as", "reverted_as")),
     required("created_at", Double, index=True),
     optional("discarded_at", Double),
     optional("is_picked", Boolean),
@@ -188,16 +190,26 @@ class Outcome:
     accepted_into: str | None
     discarded_at: float | None
     pull_request: PullRequest | None
+    accepted_as: str | None
+    reverted_as: str | None
 
 
 def outcome_of(tx: Connection, run_id: str) -> Outcome:
-    query = select(runs.c.accepted_into, runs.c.discarded_at, runs.c.pull_request).where(runs.c.id == run_id)
-    into, discarded_at, request = tx.execute(query).one()
-    return Outcome(into, discarded_at, PullRequest.model_validate_json(request) if request else None)
+    query = select(*(runs.c[each.name] for each in fields(Outcome))).where(runs.c.id == run_id)
+    into, discarded_at, request, *commits = tx.execute(query).one()
+    return Outcome(
+        into, discarded_at, PullRequest.model_validate_json(request) if request else None, *commits
+    )
 
 
-def mark_accepted(tx: Connection, run_id: str, into: str) -> None:
-    tx.execute(update(runs).where(runs.c.id == run_id).values(accepted_into=into))
+def mark_accepted(tx: Connection, run_id: str, into: str, commit: str | None = None) -> None:
+    """`commit` is the branch's, for a run that was accepted alone."""
+    values = {"accepted_into": into} | ({"accepted_as": commit} if commit else {})
+    tx.execute(update(runs).where(runs.c.id == run_id).values(values))
+
+
+def mark_reverted(tx: Connection, run_id: str, commit: str) -> None:
+    tx.execute(update(runs).where(runs.c.id == run_id).values(reverted_as=commit))
 
 
 def mark_discarded(tx: Connection, run_id: str, at: float | None) -> None:

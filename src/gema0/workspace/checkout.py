@@ -56,7 +56,7 @@ async def apply(home: Home, moves: Sequence[Move]) -> None:
 def unwritable(error: Exception) -> ConflictError:
     return ConflictError(
         f"Nothing was merged, because the new files could not be written: {one_line(str(error), 500)}\n"
-        "Free some disk space, or mend that, and accept again."
+        "Free some disk space, or mend that, and try again."
     )
 
 
@@ -159,7 +159,7 @@ async def _examined(move: Move) -> tuple[str, str]:
     """Returns the checkout's tree before and after the move. Raises ConflictError if the move would lose work."""
     private_git, repo = move.private_git, move.private_git.repo
     if await repo.is_merging():
-        raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it, then accept again.")
+        raise ConflictError(f"A merge or rebase is under way in {repo.root}. Finish it, then try again.")
     files = [change for change in await private_git.changes(move.old, move.new) if not _is_submodule(change)]
     checkout = Tree(private_git, repo.root, f"landing-{secrets.token_hex(4)}")
     await checkout.adopt(move.old)
@@ -204,7 +204,7 @@ async def _refuse_to_overwrite(move: Move, present: str, changes: list[Change]) 
     if in_the_way:
         raise ConflictError(
             f"Merging would overwrite your uncommitted or ignored files in {listed(in_the_way)}. Nothing was changed. "
-            "Commit, undo or move those edits, and accept again.",
+            "Commit, undo or move those edits, and try again.",
             advice=f"`git stash --all -- FILE` puts one aside. Then run `{move.command}`.",
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from gema0.workspace import merge_rules
+from gema0.workspace import merge_rules, touching_edits
 from gema0.workspace.git import Git
 from gema0.workspace.private_git import Merge, PrivateGitDir
 
@@ -47,15 +47,20 @@ async def changes_onto(
     *,
     rules_of: str | None = None,
     into: str | None = None,
+    edits_may_touch: bool = False,
 ) -> Merge:
     """Merges what `head` has changed since `base` into `ours`, even where that lacks `base`.
 
     `rules_of` and `into` are as for `merge_rules.merge`. Without the first, the merge is by lines.
+    `edits_may_touch` is for a merge that leaves some other change out: see `touching_edits`.
     """
     if not await private_git.repo.contains(ours, base):
         ours = await private_git.commit(await private_git.tree_of(ours), [base], "The target\n")
     if rules_of:
-        return await merge_rules.merge(private_git, ours, head, labels, rules_of=rules_of, into=into)
+        merge = await merge_rules.merge(private_git, ours, head, labels, rules_of=rules_of, into=into)
+        return (
+            await touching_edits.resolved(private_git, merge, base, ours, head) if edits_may_touch else merge
+        )
     return await private_git.merge(ours, head, labels)
 
 

@@ -11,6 +11,7 @@ from gema0.core.verdict import ChangedFile
 from gema0.service.landing import requests
 from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
+from gema0.service.landing.reverting import Reverted, RevertOptions
 from gema0.service.plans import from_audit
 from gema0.service.runs import runs
 
@@ -25,9 +26,13 @@ async def list_runs(
     project_id: str | None = None,
     phase: Phase | Literal["working"] | None = None,
     discarded: bool = False,
+    by_itself: bool = False,
 ) -> Page[Run]:
-    """`phase=working` lists those that are neither blocked nor done, and `discarded` those that no other list has."""
-    return await runs.listed(app, caller, paging, project_id, phase, discarded)
+    """`phase=working` lists those that are neither blocked nor done, and `discarded` those that no other list has.
+
+    `by_itself` lists those that `[auto_land]` has landed, or opened a pull request for.
+    """
+    return await runs.listed(app, caller, paging, project_id, phase, discarded, by_itself)
 
 
 @router.post("", status_code=201)
@@ -86,6 +91,12 @@ async def preview_accept(app: App, caller: Caller, run_id: str, into: Title | No
 async def accept_run(app: App, caller: Caller, run_id: str, params: AcceptOptions | None = None) -> Landed:
     """Proves the merge, and lands it on the repository's current branch. NOT_PROVEN means that nothing moved."""
     return await requests.accept(app, caller, run_id, params or AcceptOptions())
+
+
+@router.post("/{run_id}/revert")
+async def revert_run(app: App, caller: Caller, run_id: str, params: RevertOptions | None = None) -> Reverted:
+    """Proves the branch without an accepted run's work, and commits that. NOT_PROVEN means that nothing moved."""
+    return await requests.revert(app, caller, run_id, params or RevertOptions())
 
 
 @router.post("/{run_id}/update")

@@ -161,6 +161,7 @@ def _started_alone(plan: PlanState, item_id: str, run: RunFacts) -> PlanState:
 def _accepted(plan: PlanState, event: events.Accepted) -> PlanState:
     # A run that has gone on since it landed has work that the person has not taken.
     whole = [each for each in event.landed if _rests_at(plan.runs.get(each.run_id or ""), each.landed_head)]
+    whole = [each for each in whole if each not in plan.landed_alone]
     into, ids = next(iter(event.into.values())), (key for attempt in whole for key in attempt.run_ids)
     taken = {key: replace(plan.runs[key], accepted_into=into) for key in ids if key in plan.runs}
     plan = replace(plan, runs={**plan.runs, **taken})

@@ -28,6 +28,7 @@ class RunFacts:
     is_answered: bool = False
     accepted_into: str | None = None
     is_discarded: bool = False
+    accepted_as: str | None = None  # The user's commit with which it landed alone, by rule or by hand.
 
     @property
     def is_paused(self) -> bool:
@@ -98,6 +99,20 @@ class PlanState:
     def landed(self) -> list[Attempt]:
         """The attempts whose work is the plan's result, even if their item has been deleted or moved since."""
         return [each for each in self.attempts.values() if each.landed_head and not self.is_withdrawn(each)]
+
+    @cached_property
+    def landed_alone(self) -> list[Attempt]:
+        """Those of `landed` that have reached the plan's target one by one. They may have been reverted there."""
+        branches = self.run.integration_branches if self.run else {}
+        return [
+            each
+            for each in self.landed
+            if (branch := branches.get(each.repo))
+            and any(
+                (run := self.runs.get(key)) and run.accepted_as and run.accepted_into == branch.base_branch
+                for key in each.run_ids
+            )
+        ]
 
     @cached_property
     def to_take_out(self) -> list[Attempt]:

@@ -81,6 +81,7 @@ def _facts(receipt: "Receipt") -> str:
         "Time": format_duration(receipt.seconds),
         "Sandbox": "on" if receipt.sandboxed else "off",
         **({"Network of the checks": network} if (network := _network_of(receipt.verdict)) else {}),
+        **({"Rule (`auto_land`)": _text(receipt.auto_land.described)} if receipt.auto_land else {}),
         "Finished": f"{receipt.finished_at:%Y-%m-%d %H:%M} UTC",
     }
     return "\n".join(f"- **{name}:** {value}" for name, value in facts.items())

@@ -10,6 +10,8 @@ from gema0.core.accounts import User
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
 from gema0.core.turns import AgentTurns
+from gema0.service.admin import outcomes
+from gema0.service.admin.outcomes import Finished, Outcomes
 from gema0.service.installation import Installation
 from gema0.store import projects, runs
 
@@ -31,7 +33,7 @@ class AgentStats(Frozen):
     model: str | None
     # Those in which it took a turn. A run that another agent took over counts for both.
     runs: int
-    # Of its runs, those that it finished; and of these, those that were accepted.
+    # Of its runs, those that it finished; and of these, those that a person accepted.
     verified: Share
     accepted: Share
     turns: int
@@ -42,6 +44,7 @@ class AgentStats(Frozen):
     runs_without_price: int
     # Of its turns, those that reported `done` and were refuted.
     false_claims: Share
+    outcomes: list[Outcomes] = []  # Of the runs that it finished.
 
 
 class Stats(Frozen):
@@ -49,6 +52,7 @@ class Stats(Frozen):
     agents: list[AgentStats]
     # All that have a run to count, whichever was asked for.
     repositories: list[str]
+    outcomes: list[Outcomes] = []
 
 
 @dataclass(frozen=True)
@@ -61,17 +65,28 @@ class _Part:
 
 
 async def for_user(app: Installation, caller: User, repo: str | None) -> Stats:
-    return await app.db.read(_read, repo, projects.seen_by(caller, runs.runs.c.project_id))
+    return await _counted(app, repo, projects.seen_by(caller, runs.runs.c.project_id))
 
 
 async def for_repository(app: Installation, root: Path | None) -> Stats:
     """The figures of one repository, or of all for None."""
-    return await app.db.read(_read, str(root) if root else None)
+    return await _counted(app, str(root) if root else None)
 
 
-def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stats:
-    found = runs.page(tx, None, MOST_COUNTED, ~runs.IS_WORKING, *where)
-    counted = [run for run in found if run.iteration and not (run.is_paused or run.is_answered)]
+async def _counted(app: Installation, repo: str | None, *where: ColumnElement[bool]) -> Stats:
+    stats, finished = await app.db.read(_read, repo, *where)
+    finished, by_agent = await outcomes.with_git_reverts(finished), defaultdict[object, list[Finished]](list)
+    for each in finished:
+        for last in [turns for turns in each.run.turns if turns.count][-1:]:
+            by_agent[_name(last)].append(each)
+    rows = [r.replace(outcomes=outcomes.added_up(by_agent[r.agent, r.model or ""])) for r in stats.agents]
+    return stats.replace(agents=rows, outcomes=outcomes.added_up(finished))
+
+
+def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> tuple[Stats, list[Finished]]:
+    found = runs.page(tx, None, MOST_COUNTED, *where)
+    at_rest = (run for run in found if not run.pending)
+    counted = [run for run in at_rest if run.iteration and not (run.is_paused or run.is_answered)]
     accepted, parts = _accepted(tx), defaultdict[tuple[str, str], list[_Part]](list)
     for run in (run for run in counted if repo is None or repo in run.spec.repos):
         taken = [each for each in run.turns if each.count]
@@ -79,10 +94,11 @@ def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> Stat
             is_verified = run.phase is Phase.DONE and name == _name(taken[-1])
             own = [each for each in taken if _name(each) == name]
             parts[name].append(_Part(own, is_verified, is_verified and run.id in accepted))
-    return Stats(
+    stats = Stats(
         agents=[_added_up(*name, parts[name]) for name in sorted(parts)],
         repositories=sorted({root for run in counted for root in run.spec.repos}),
     )
+    return stats, outcomes.read(tx, [run for run in found if repo is None or repo in run.spec.repos])
 
 
 def _added_up(agent: str, model: str, parts: list[_Part]) -> AgentStats:
@@ -113,6 +129,7 @@ def _name(turns: AgentTurns) -> tuple[str, str]:
     return turns.agent, turns.model or ""
 
 
-def _accepted(tx: Connection) -> set[str | None]:
-    """The runs that were accepted, alone or with their plan."""
-    return set(tx.scalars(select(runs.runs.c.id).where(runs.runs.c.accepted_into.is_not(None))))
+def _accepted(tx: Connection) -> set[str]:
+    """The runs that a person accepted, alone or with their plan."""
+    accepted = tx.scalars(select(runs.runs.c.id).where(runs.runs.c.accepted_into.is_not(None)))
+    return set(accepted) - outcomes.landed_by_itself(tx)

@@ -187,7 +187,7 @@ async def _new_run(context: RunnerContext, opening: Progress, assignment: Assign
         ]
         await launch.ready_checkout(context.app, spec, context.repo, start, saved)
     # A task is done only with a receipt, so an answer goes to the person as a stop.
-    return RunState.new(spec.replace(may_answer="no"), time.time(), start=start)
+    return RunState.new(spec.replace(may_answer="no", auto_land=None), time.time(), start=start)
 
 
 def _namespace(context: RunnerContext) -> str:

@@ -1,8 +1,8 @@
 """Lands a finished run on the user's branch."""
 
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from gema0.core.errors import ConflictError, Gema0Error, NotProvenError, StaleError
@@ -20,6 +20,7 @@ from gema0.service.landing.landing import (
     CommitOptions,
     Landed,
     LandingPreview,
+    Prove,
     Step,
     Work,
 )
@@ -36,15 +37,31 @@ _USUAL = AcceptOptions()
 
 
 async def accept(
-    app: Installation, name: str, options: AcceptOptions = _USUAL, echo: Echo = lambda _: None
+    app: Installation,
+    name: str,
+    options: AcceptOptions = _USUAL,
+    echo: Echo = lambda _: None,
+    *,
+    watched: Sequence[str] = (),
+    approve: Prove | None = None,
 ) -> Landed:
+    """`watched` are further checks that must get no worse. `approve` may refuse, just before the branch moves."""
     run = await app.db.read(runs.find, name)
     repo = await proven_repository(app, run, options.head)
     works = await works_of(app, run, repo, options)
     if run.spec.race:
         echo(f"Accepting the work of {run.spec.executor.name}.")
-    landed = await landing.land(app, works, options, partial(_prove, app, run, repo, echo), echo)
+
+    async def prove(candidates: list[Candidate]) -> None:
+        await _prove(app, run, repo, echo, candidates, watched)
+        if approve:
+            await approve(candidates)
+
+    was_accepted = (await app.db.read(runs.outcome_of, run.id)).accepted_into
+    landed = await landing.land(app, works, options, prove, echo)
     told = next((each for each in landed if each.how != "already"), landed[0])
+    if not (run.spec.member_repos or was_accepted == told.into):
+        await app.db.write(runs.mark_accepted, run.id, told.into, told.commit)
     told = replace(told, warnings=(*told.warnings, *await settle(app, run.id, told.into)))
     await plan_updates.settle(app, run, repo, told.into)
     told = replace(told, discarded=tuple(await discarding.discard_rivals(app, run.id)))
@@ -157,9 +174,14 @@ async def works_of(app: Installation, run: RunState, repo: Repository, options: 
 
 
 async def _prove(
-    app: Installation, run: RunState, repo: Repository, echo: Echo, candidates: list[Candidate]
+    app: Installation,
+    run: RunState,
+    repo: Repository,
+    echo: Echo,
+    candidates: list[Candidate],
+    watched: Sequence[str],
 ) -> None:
-    if all([await each.is_proven() for each in candidates]):
+    if all([await each.is_proven() for each in candidates]) and set(watched) <= set(run.spec.policy.checks):
         return
     async with AsyncExitStack() as stack:
         private_git, ours, merged = candidates[0].private_git, candidates[0].ours, candidates[0].merged
@@ -168,7 +190,7 @@ async def _prove(
             merged = await repo.holding([each.merged for each in candidates], ours)
             private_git = await stack.enter_async_context(scratch_git(app.home, repo))
         gained = await rules.gained_checks(private_git, run.spec.policy, run.spec.start, ours)
-        proof = MergeProof(app, private_git, run, (*run.spec.policy.checks, *gained), echo=echo)
+        proof = MergeProof(app, private_git, run, (*run.spec.policy.checks, *gained), watched, echo)
         verdict = await proof.objection(ours, merged)
     await proven_repository(app, await app.db.read(runs.get, run.id), run.head)  # The person has had minutes.
     if verdict:

@@ -103,6 +103,8 @@ class Work:
     is_in_place: bool = False
     accepted_run: str | None = None  # If the work was accepted before, a run that its squash names.
     is_start_fetched: bool = False  # `start` was taken from the upstream of `start_branch`.
+    # Other work is under it that the target may lack, since that was held back or reverted.
+    leaves_work_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -191,7 +193,7 @@ async def _candidate_for(app: Installation, stack: AsyncExitStack, work: Work, i
         await repo.refuse_cut_history(ours, work.start)
         pulled = await _fetched_start(work, name, ours, warnings.append)
         if not pulled:  # A merge would bring commits that no diff of the work shows.
-            work = replace(work, squash=True)
+            work = replace(work, squash=True, leaves_work_out=True)
     if await _has_landed(private_git, ours, work):
         merged, again = ours, await history.changes_onto(private_git, ours, work.start, work.head)
         if again.tree != await private_git.tree_of(ours):
@@ -252,7 +254,13 @@ async def squashed(committer: Committer, work: Work, onto: str, merged: str) -> 
         tree = await private_git.tree_of(merged)
         if step is not work.steps[-1]:
             merge = await history.changes_onto(
-                private_git, onto, work.start, step.commit, rules_of=onto, into=committer.branch
+                private_git,
+                onto,
+                work.start,
+                step.commit,
+                rules_of=onto,
+                into=committer.branch,
+                edits_may_touch=work.leaves_work_out,
             )
             if merge.conflicts:
                 continue
@@ -300,7 +308,15 @@ async def _merged(
             advice=f"Use `{work.command.format('accept')} --into BRANCH`.",
         )
     if work.squash:
-        merge = await history.changes_onto(private_git, ours, work.start, work.head, rules_of=ours, into=into)
+        merge = await history.changes_onto(
+            private_git,
+            ours,
+            work.start,
+            work.head,
+            rules_of=ours,
+            into=into,
+            edits_may_touch=work.leaves_work_out,
+        )
     else:
         rule, is_ahead = await merge_rules.fast_forwarding(repo, into), await repo.contains(work.head, ours)
         if is_ahead and rule != "--no-ff":

@@ -1,5 +1,7 @@
 """Pushes proven work, and opens or updates its pull request."""
 
+from collections.abc import Awaitable, Callable
+
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.forge_text import without_commands
 from gema0.core.frozen import Frozen
@@ -42,8 +44,15 @@ class Published(Frozen):
 
 
 async def open_for_run(
-    app: Installation, name: str, options: PullRequestOptions, login: Login, echo: Echo
+    app: Installation,
+    name: str,
+    options: PullRequestOptions,
+    login: Login,
+    echo: Echo,
+    *,
+    prepare: Callable[[Work], Awaitable[Work]] | None = None,
 ) -> Published:
+    """Safe to repeat. `prepare` may refuse the work or move it, just before it is pushed."""
     run = await app.db.read(runs.find, name)
     if run.spec.member_repos:
         raise InputError(
@@ -56,9 +65,10 @@ async def open_for_run(
         known = (await app.db.read(runs.outcome_of, run.id)).pull_request
         options = options.like(known)
         [work] = await accept.works_of(app, run, repo, options)
+        work = await prepare(work) if prepare else work
         description = await describe(app, run, options.message)
         published, record = await publish(app, work, branch, description, options, known, login, echo)
-        await app.db.write(runs.save_pull_request, run.id, record)
+        await app.db.write(runs.save_pull_request, run.id, record.replace(head=run.head))
     return published
 
 
@@ -83,7 +93,7 @@ async def publish(
     remotes = await Remotes.of(work.repo, login)
     # The forge is asked first, so that a wrong address or a missing login is met before anything is pushed.
     found = await remotes.forge.requests_from(remotes.origin, branch)
-    tip, base = await remotes.tip(branch), _without_remote(work.start_branch)
+    tip, base = await remotes.tip(branch), without_remote(work.start_branch)
     target_tip = await remotes.target_tip(base)
     ours = {await work.repo.find(f"refs/gema0/{kind}/{branch}") for kind in ("pushed", "pushing")}
     existing = proposing.own_request(found, ours, known.number if known else None)
@@ -172,5 +182,5 @@ async def _push(remotes: Remotes, commit: str, branch: str, tip: str | None) -> 
     await remotes.repo.pin(branch, None, "pushing")
 
 
-def _without_remote(branch: str | None) -> str | None:
+def without_remote(branch: str | None) -> str | None:
     return branch and branch.removeprefix("origin/").removeprefix("upstream/")

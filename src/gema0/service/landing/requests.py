@@ -8,8 +8,9 @@ from gema0.core.run import Run
 from gema0.service.forges import logins
 from gema0.service.installation import Installation
 from gema0.service.landing import accept as accepting
-from gema0.service.landing import feedback, pull_requests, updating
+from gema0.service.landing import feedback, pull_requests, reverting, updating
 from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
+from gema0.service.landing.reverting import Reverted, RevertOptions
 from gema0.service.projects.transfers import Branch
 from gema0.service.runs.runs import ResumeRequest, announce, for_editing, get, resume
 from gema0.service.scheduler import control
@@ -29,6 +30,13 @@ async def accept(app: Installation, caller: User, run_id: str, params: AcceptOpt
     landed = await accepting.accept(app, run_id, params)
     await announce(app, caller, run, "run.accepted", into=landed.into, head=run.head)
     return landed
+
+
+async def revert(app: Installation, caller: User, run_id: str, params: RevertOptions) -> Reverted:
+    run = await for_editing(app, caller, run_id)
+    reverted = await reverting.revert(app, run_id, params, lambda _: None)
+    await announce(app, caller, run, "run.reverted", branch=reverted.branch, commit=reverted.commit)
+    return reverted
 
 
 async def update(app: Installation, caller: User, run_id: str, params: UpdateOptions) -> Run:

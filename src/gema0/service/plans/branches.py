@@ -16,6 +16,7 @@ from gema0.service.rules import Echo
 from gema0.service.runs import upstream
 from gema0.workspace.git import GitError
 from gema0.workspace.repository import Repository
+from gema0.workspace.scratch import scratch_git
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ async def frozen(app: Installation, run: PlanRun, repo: Repository, echo: Echo) 
         base, branch = (known.base, known.base_branch) if known else (tip, branch)
         is_fetched = bool(known and known.is_base_fetched)
     configuration = await rules.with_detected_in(app, repo, configuration, tip)
+    async with scratch_git(app.home, repo) as private_git:
+        rule = await rules.auto_land_at(private_git, base, configuration, echo)
+    configuration = configuration.replace(auto_land=rule)
     return IntegrationBranch(
         repo=str(repo.root),
         base=base,

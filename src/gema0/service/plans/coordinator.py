@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 
-from gema0.core.causes import Cause
+from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError
 from gema0.core.plan import events
 from gema0.core.plan.records import PlanRun
@@ -14,7 +14,8 @@ from gema0.core.plan.state import PlanState
 from gema0.core.plan.steps import is_wait_over, next_steps
 from gema0.loop import pauses
 from gema0.service.installation import Installation
-from gema0.service.plans import branches, merge_queue, rewinding
+from gema0.service.landing import automatic, turn_to_land
+from gema0.service.plans import branches, merge_queue, remainder, rewinding
 from gema0.service.plans.actions import Actions
 from gema0.service.rules import Echo
 from gema0.service.scheduler import background, control
@@ -28,26 +29,28 @@ from gema0.workspace.watch import woken
 
 # Nothing announces that a holder has died, or that HANDOFF_BLOCK.md is gone.
 _POLL_SECONDS = leases.SECONDS / 4
-_MERGING = "the merge queue"
+_MERGING, _LANDING = "the merge queue", "landing by rule"
 
 _log = logging.getLogger("gema0")
 
 
-async def coordinate(app: Installation, run: PlanRun, echo: Echo, *, may_run: bool = True) -> None:
+async def coordinate(
+    app: Installation, run: PlanRun, echo: Echo, *, may_run: bool = True, as_user: bool = False
+) -> None:
     """Runs a plan to its end, or rebuilds the branch of one that has ended. If cancelled, the next holder goes on.
 
-    Raises HeldError if another process holds it.
+    `as_user` lets a pull request use the user's own login. Raises HeldError if another process holds the plan.
     """
     project = await app.db.read(projects.get, run.project_id)
     async with leases.held(app.db, partial(plan_runs.acquire, plan_run_id=run.id)) as lease:
         await leases.while_renewed(
-            app.db, lease, _Coordinator(Actions(app, lease, project, echo), may_run).run()
+            app.db, lease, _Coordinator(Actions(app, lease, project, echo), may_run, as_user).run()
         )
 
 
-async def until_ended(app: Installation, project_id: str, echo: Echo) -> PlanState:
+async def until_ended(app: Installation, project_id: str, echo: Echo, *, as_user: bool = False) -> PlanState:
     """Runs the plan, or waits while another process does."""
-    return await _until(app, project_id, echo, lambda plan: plan.is_running, may_run=True)
+    return await _until(app, project_id, echo, lambda plan: plan.is_running, may_run=True, as_user=as_user)
 
 
 async def rebuilt(app: Installation, project_id: str, echo: Echo) -> PlanState:
@@ -104,13 +107,19 @@ async def _due(app: Installation) -> list[PlanRun]:
 
 
 async def _until(
-    app: Installation, project_id: str, echo: Echo, is_busy: Callable[[PlanState], bool], *, may_run: bool
+    app: Installation,
+    project_id: str,
+    echo: Echo,
+    is_busy: Callable[[PlanState], bool],
+    *,
+    may_run: bool,
+    as_user: bool = False,
 ) -> PlanState:
     async with app.db.pubsub.subscribe(plan_runs.TOPIC) as notified:
         has_said = False
         while is_busy(plan := await app.db.read(plans.read, project_id)) and plan.run:
             try:
-                await coordinate(app, plan.run, echo, may_run=may_run)
+                await coordinate(app, plan.run, echo, may_run=may_run, as_user=as_user)
             except leases.HeldError:
                 if not has_said:
                     echo("The plan is running in another process, such as `gema0 serve`. Waiting for that.")
@@ -125,8 +134,8 @@ async def _blocked_by_file(app: Installation, plan: PlanState) -> frozenset[str]
 
 
 class _Coordinator:
-    def __init__(self, actions: Actions, may_run: bool) -> None:
-        self._app, self._actions, self._may_run = actions.app, actions, may_run
+    def __init__(self, actions: Actions, may_run: bool, as_user: bool) -> None:
+        self._app, self._actions, self._may_run, self._as_user = actions.app, actions, may_run, as_user
         self._changed = asyncio.Event()
         self._tasks: dict[str, asyncio.Task[object]] = {}
         self._seen: PlanState | None = None
@@ -164,6 +173,7 @@ class _Coordinator:
             self._spawn(_MERGING, merge_queue.land(actions, plan, steps.merge))
         if not plan.is_running:
             return _POLL_SECONDS if self._tasks else None
+        await self._land_by_rule(plan)
         for run_id, cause in (await actions.steer(blocked)).items():
             self._spawn(run_id, control.stop(self._app, run_id, cause))
         for item in steps.start:
@@ -171,12 +181,22 @@ class _Coordinator:
                 return 0
         if not (self._tasks or steps.is_working):
             await actions.end()
+            with suppress(InputError):  # A repository is gone, and `plan accept` will say so.
+                await remainder.close_if_empty(actions)
             return None
         return (
             min(_POLL_SECONDS, run.max_time - run.seconds)
             if run.max_time and not plan.halt
             else _POLL_SECONDS
         )
+
+    async def _land_by_rule(self, plan: PlanState) -> None:
+        """Starts the landings that are due. A stop puts them off until the plan goes on."""
+        ids = list(plan.runs)
+        if plan.halt and plan.halt.kind is CauseKind.PLAN_STOPPED:
+            await cancel_all(task for name, task in self._tasks.items() if name == _LANDING)
+        elif await self._app.db.read(turn_to_land.due, ids):
+            self._spawn(_LANDING, automatic.land(self._app, ids, self._actions.echo, as_user=self._as_user))
 
     async def _observe(self) -> PlanState:
         """Records the time and the pause, and tells what has come to a stop since the last look."""

@@ -1,5 +1,7 @@
 """Where a plan stands: what is done, what is blocked and why, the cost, and what needs a decision."""
 
+import math
+import time
 from collections import defaultdict
 from typing import Literal
 
@@ -7,6 +9,7 @@ from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.agent import Usage
+from gema0.core.auto_land import WENT_OUT, AutoLanding
 from gema0.core.causes import Cause, Reason
 from gema0.core.frozen import Frozen
 from gema0.core.overview import overview
@@ -21,9 +24,11 @@ from gema0.core.verdict import Assurance
 from gema0.core.verdict_sections import files_section
 from gema0.service.plans.issues import standing
 from gema0.service.plans.issues.standing import LabelStanding
-from gema0.store import leases, plan_runs, plans, runs
+from gema0.store import auto_landings, leases, plan_runs, plans, runs
 
 _MOST_LINES = 50
+# A night may have several plan runs, and the morning's digest lists what all of them landed.
+_RECENT_SECONDS = 86400
 
 
 class DigestEntry(Frozen):
@@ -41,6 +46,10 @@ class DigestEntry(Frozen):
     headline: str | None = None
     size: str | None = None
     needs_person: list[Section] = []
+    auto_land: AutoLanding | None = None
+    accepted_into: str | None = None
+    is_reverted: bool = False
+    pull_request: str | None = None
 
 
 class Digest(Frozen):
@@ -77,6 +86,8 @@ class Digest(Frozen):
     proposed: list[DigestEntry]
     # Done by a run of its own, which nobody has accepted. The plan's branch does not hold that work.
     unmerged: list[DigestEntry] = []
+    # What went out by `[auto_land]`, with no review. The lists above may have it too.
+    landed: list[DigestEntry] = []
     # About work that the lists above leave out.
     warnings: list[str] = []
     labels: list[LabelStanding] = []  # Those whose issues have been imported.
@@ -114,6 +125,7 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         warnings=_warnings(plan, states),
         labels=standing.of_project(tx, project_id),
     )
+    digest = _with_landings(tx, digest, plan)
     if run:
         unfinished = (
             plan.items[each.item_id] for each in (*digest.running, *digest.blocked, *digest.waiting)
@@ -121,6 +133,12 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         is_left = not all(map(plan.is_apart, unfinished)) or plan.to_take_out
         halt = plan.halt if is_left or plan.is_running else None
         status = "running" if plan.is_rebuilding else run.status
+        if (
+            status == "accepted"
+            and digest.landed
+            and all(e in digest.landed or e.is_answer for e in digest.done)
+        ):
+            status = "ended"  # Nobody has accepted it.
         digest = digest.replace(
             **run.model_dump(include={"parallel", "max_cost", "max_time"}),
             halt=halt and halt.message,
@@ -141,6 +159,31 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         )
     digest = digest.replace(decisions=_decisions(digest))
     return digest.replace(text=_text(digest))
+
+
+def _with_landings(tx: Connection, digest: Digest, plan: PlanState) -> Digest:
+    listed = {entry.item_id for entry in (*digest.done, *digest.unmerged)}
+    alone = [item for item in plan.items.values() if item.completion == "merged" and item.id not in listed]
+    ids = [each.run_id for each in (*digest.done, *digest.unmerged)] + [item.run_id for item in alone]
+    states = runs.by_id(tx, auto_landings.among(tx, ids) | {a.run_id or "" for a in plan.landed_alone})
+
+    def completed(entry: DigestEntry) -> DigestEntry:
+        if (run := states.get(entry.run_id or "")) is None:
+            return entry
+        outcome = runs.outcome_of(tx, run.id)
+        return entry.replace(
+            auto_land=auto_landings.of(tx, run),
+            accepted_into=outcome.accepted_into,
+            is_reverted=bool(outcome.reverted_as),
+            pull_request=outcome.pull_request and outcome.pull_request.url,
+        )
+
+    done, unmerged = list(map(completed, digest.done)), list(map(completed, digest.unmerged))
+    others = [completed(_entry(plan, item, [], states)) for item in alone if item.run_id in states]
+    since = min(plan.run.created_at if plan.run else math.inf, time.time() - _RECENT_SECONDS)
+    recent = (each for each in others if each.auto_land and each.auto_land.at >= since)
+    landed = [e for e in (*done, *unmerged, *recent) if e.auto_land and e.auto_land.status in WENT_OUT]
+    return digest.replace(done=done, unmerged=unmerged, landed=landed)
 
 
 def _title(plan: PlanState, attempt: Attempt, states: dict[str, RunState]) -> str:
@@ -211,6 +254,10 @@ def _needs_a_person(entry: DigestEntry, digest: Digest) -> bool:
     return bool(entry.cause and entry.cause.remedies and entry.cause != digest.halt_cause)
 
 
+def _is_left_to_take(entry: DigestEntry) -> bool:
+    return not (entry.is_answer or entry.accepted_into or entry.pull_request)
+
+
 def _decisions(digest: Digest) -> list[str]:
     questions = [
         f'"{one_line(e.title, 80)}": {e.detail}' for e in digest.blocked if _needs_a_person(e, digest)
@@ -235,8 +282,9 @@ def _decisions(digest: Digest) -> list[str]:
         )
     if digest.status != "running" and digest.halt_cause:
         questions.append(advice.for_plan(digest.halt_cause))
-    if digest.status in ("done", "blocked") and not all(entry.is_answer for entry in digest.done):
-        questions.append(f"Take what is done, on {digest.branch}, with `gema0 plan accept`.")
+    if digest.status in ("done", "blocked") and any(map(_is_left_to_take, digest.done)):
+        what = "the rest" if any(entry.accepted_into for entry in digest.done) else "what is done"
+        questions.append(f"Take {what}, on {digest.branch}, with `gema0 plan accept`.")
     return questions
 
 
@@ -247,7 +295,10 @@ def _text(digest: Digest) -> str:
     if digest.id:
         lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {_cost_text(digest)}.")
     lines += [label.line for label in digest.labels if label.is_followed]
-    sections = {name.capitalize(): list(map(_line, entries)) for name, entries in parts.items()}
+    sections = {"Landed by itself": list(map(_line, digest.landed))}
+    for name, entries in parts.items():
+        sections[name.capitalize()] = [_line(entry) for entry in entries if entry not in digest.landed]
+    sections["Not merged"] = [_line(e) for e in digest.unmerged if e.auto_land and e not in digest.landed]
     for title, rows in (sections | {"For you to decide": digest.decisions}).items():
         more = [f"and {len(rows) - _MOST_LINES} more"] if len(rows) > _MOST_LINES else []
         lines += ["", title, *(f"- {row}" for row in (*rows[:_MOST_LINES], *more))] if rows else []
@@ -278,4 +329,17 @@ def _line(entry: DigestEntry) -> str:
         lines += [f"{section.title}: {one_line(section.quote, 300)}"] if section.quote else []
         lines += [one_line(item.sentence, 300) for item in section.items[:3]]
     lines += ["; ".join(filter(None, [entry.headline, entry.size]))] if entry.headline else []
-    return "\n  ".join(lines)
+    return "\n  ".join([*lines, *_landing_lines(entry)])
+
+
+def _landing_lines(entry: DigestEntry) -> list[str]:
+    landing = entry.auto_land
+    if entry.is_reverted:
+        return [f"It was reverted on {entry.accepted_into}."]
+    if entry.accepted_into:
+        return [f"It is in {entry.accepted_into}. To undo that: `gema0 revert {entry.run_id}`."]
+    if landing is None or entry.is_answer:
+        return []
+    if landing.status == "published":
+        return [f"Its pull request is {entry.pull_request}"]
+    return [f"{landing.summary}: {hold.text}" for hold in landing.held_back] or [f"{landing.summary}."]

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
@@ -57,7 +56,7 @@ async def first_run(app: Installation, plan: PlanState, item: PlanItem, target: 
     if item.depends_on or len(item.repositories) > 1 or not (tracker := await Tracker.of_item(app, item.id)):
         return await _new_run(app, plan, item, item.goal, target, configuration, target.tip)
     start = await tracker.start()
-    target = replace(target, tip=start.commit)
+    target = Target(target.repo, target.integration.replace(base=start.commit), start.commit)
     run = await _new_run(app, plan, item, item.goal, target, configuration, start.commit)
     return run.replace(spec=start.given_to(run.spec))
 
@@ -102,7 +101,13 @@ async def _new_run(
 ) -> RunState:
     repo, base = target.repo, target.integration.base
     request = launch.RunRequest(
-        goal, repo.address, project_id=item.project_id, base=target.tip, rules=configuration, issue=item.issue
+        goal,
+        repo.address,
+        project_id=item.project_id,
+        base=target.tip,
+        rules=configuration,
+        users_base=base,
+        issue=item.issue,
     )
     spec = await launch.specify(app.for_queue, request, lambda _: None)
     if spec.in_place:

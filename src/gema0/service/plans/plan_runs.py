@@ -95,7 +95,7 @@ async def run_here(
             await following.sync_now(app, project_id, echo)
     issues = partial(following.keep_synced, app, echo, project_id)
     async with working(app, run.parallel, only=run.source), background_tasks(issues):
-        ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo))
+        ending = asyncio.create_task(coordinator.until_ended(app, project_id, echo, as_user=True))
         try:
             await asyncio.shield(ending)
         except asyncio.CancelledError:

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -41,8 +41,9 @@ from gema0.service.landing.landing import (
 )
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
-from gema0.service.plans import branches, coordinator, merging, multi_repo_items
+from gema0.service.plans import branches, coordinator, merging, multi_repo_items, remainder
 from gema0.service.plans.merging import Merged
+from gema0.service.plans.remainder import Remainder
 from gema0.service.projects import projects
 from gema0.service.rules import Echo, gained_checks, hidden_folder
 from gema0.service.runs import diffs, launch, remote_work, submit
@@ -60,6 +61,8 @@ class _Result:
     plan: PlanRun
     landed: list[tuple[Attempt, RunState]]  # In the order in which they began.
     state: PlanState
+    # By repository, the conflict markers in a work's head. Only an update can take such work.
+    conflicts: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def _earlier_runs(self) -> dict[str, Sequence[str]]:
@@ -72,6 +75,9 @@ class _Result:
         changed = (pair for pair in self.landed if not pair[1].is_answered)
         return [pair for pair in changed if Path(integration.repo) in multi_repo_items.folders_of(pair[1])]
 
+    def left_in(self, integration: IntegrationBranch) -> list[tuple[Attempt, RunState]]:
+        return [pair for pair in self.landed_in(integration) if pair[0] not in self.state.landed_alone]
+
     def message_for(self, landed: list[RunState], given: str | None = None) -> str:
         """The first run's commit message, with a trailer for each other run whose work the commit holds."""
         ids = dict.fromkeys(each for run in landed for each in (run.id, *self._earlier_runs[run.id]))
@@ -80,11 +86,8 @@ class _Result:
         )
 
     def checks_of(self, integration: IntegrationBranch) -> list[str]:
-        return list(
-            dict.fromkeys(
-                c for attempt, _ in self.landed if attempt.repo == integration.repo for c in attempt.checks
-            )
-        )
+        left = (attempt for attempt, _ in self.landed if attempt not in self.state.landed_alone)
+        return list(dict.fromkeys(c for each in left if each.repo == integration.repo for c in each.checks))
 
     def rules_of(self, integration: IntegrationBranch) -> RunState:
         """Returns one run that stands for all that landed on a branch, with the allowances of each."""
@@ -121,6 +124,8 @@ class _Result:
             integration.base,
         )
         head = await repo.find(f"refs/heads/{self.plan.branch}") or await repo.commit(integration.tip)
+        if rest := await remainder.of(self.app, self.state, integration, repo, head):
+            start, head, self.conflicts[integration.repo] = rest.start, rest.head, rest.conflicts
         found = await self.app.db.read(runs.by_id, ids := self.updates(integration))
         for update in (found[key] for key in reversed(ids)):
             await remote_work.fetch_work(self.app, update)
@@ -129,33 +134,44 @@ class _Result:
                 and await repo.find(update.head)
                 and await repo.contains(update.head, head)
             ):
-                head, start = update.head, update.spec.base
+                head, start, self.conflicts[integration.repo] = update.head, update.spec.base, []
                 break
         order = await repo.git("rev-list", "--topo-order", "--reverse", head, f"^{integration.base}")
+        last = (self.left_in(integration) or self.landed_in(integration))[-1][1]
+        steps = self._steps(integration, order.split(), head, options.message, rest)
         return Work(
             repo,
             start,
             head,
             self.plan.branch,
             f"The plan of {self.project.name}",
-            self._steps(integration, order.split(), head, options.message),
-            options.wants_squash(default=branches.rules_of(integration).squash),
+            steps,
+            # What is left after some items has no commits of its own.
+            options.wants_squash(default=branches.rules_of(integration).squash) or rest is not None,
             "gema0 plan {}",
             start,
             integration.base_branch,
             any(run.spec.in_place for _, run in self.landed),
-            self.landed_in(integration)[-1][1].id if self.plan.status == "accepted" else None,
+            last.id if self.plan.status == "accepted" else None,
             integration.is_base_fetched,
+            leaves_work_out=rest is not None,
         )
 
     def _steps(
-        self, integration: IntegrationBranch, commits: list[str], head: str, message: str | None
+        self,
+        integration: IntegrationBranch,
+        commits: list[str],
+        head: str,
+        message: str | None,
+        left: Remainder | None,
     ) -> list[Step]:
         """Returns a step for each commit at which runs landed, or with a message one step for them all."""
         landed = defaultdict[str | None, list[RunState]](list)
-        for attempt, run in self.landed_in(integration):
-            for tips in (each.after for each in attempt.landings if each.head):
-                landed[tips.get(integration.repo)].append(run)
+        for attempt, run in self.left_in(integration):
+            for tip in (each.after.get(integration.repo) for each in attempt.landings if each.head):
+                landed[left.commits.get(tip or "", left.head) if left else tip].append(run)
+        if not landed:  # All that can be left is a person's own commits on the plan's branch.
+            return [Step(head, f"{message or f'Take the rest of {self.plan.branch}'}\n")]
         commits = [commit for commit in commits if commit in landed]
         steps = [Step(each, self.message_for(landed.pop(each))) for each in commits[:-1] if not message]
         # The last step also names the runs that added no commit.
@@ -169,6 +185,8 @@ class _Result:
         integration = self.integration_of(work)
         policy = branches.rules_of(integration).policy()
         watched = (*policy.checks, *await gained_checks(private_git, policy, integration.base, target))
+        alone = (attempt for attempt in self.state.landed_alone if attempt.repo == integration.repo)
+        watched += tuple(check for attempt in alone for check in attempt.checks)  # It may have been reverted.
         rules, required = self.rules_of(integration), self.checks_of(integration)
         return await merging.refusal(
             MergeProof(self.app, private_git, rules, required, watched), target, merged
@@ -198,8 +216,17 @@ class _Result:
     async def is_proven(self, candidate: Candidate) -> bool:
         """True if the queue proved this very tree. A person may have committed to the integration branch since."""
         work, integration = candidate.work, self.integration_of(candidate.work)
-        is_ours = work.head == integration.tip or work.start != integration.base
+        updates = [self.state.runs[key].head for key in self.updates(integration)]
+        git = candidate.private_git
+        is_ours = work.head in updates or await git.tree_of(work.head) == await git.tree_of(integration.tip)
         return candidate.merged == candidate.ours or (is_ours and await candidate.is_proven())
+
+    def refuse_conflicts(self) -> None:
+        if paths := [path for each in self.conflicts.values() for path in each]:
+            raise ConflictError(
+                f"The rest of the plan's work conflicts with its target in {listed(paths)}. Nothing was changed.",
+                advice="Have an agent resolve it with `gema0 plan update`.",
+            )
 
 
 async def diff(app: Installation, caller: User, project_id: str) -> str:
@@ -215,6 +242,10 @@ async def files(app: Installation, caller: User, project_id: str) -> list[Change
 async def preview(app: Installation, caller: User, project_id: str, into: str | None) -> LandingPreview:
     result = await _result(app, caller, project_id)
     shown = await landing.preview(app, await result.works(CommitOptions()), into, result.is_proven)
+    try:
+        result.refuse_conflicts()
+    except ConflictError as error:
+        shown = replace(shown, problem=str(error), needs_update=True)
     return replace(shown, warnings=(*shown.warnings, *_left_out(result.state)))
 
 
@@ -224,6 +255,7 @@ async def accept(
     """Lands each integration branch on its repository's current one, or none."""
     result = await _result(app, caller, project_id, echo)
     works, plan = await result.works(options), result.plan
+    result.refuse_conflicts()
     tips = [integration.tip for integration in plan.integration_branches.values()]
     if options.head and options.head not in tips:
         raise StaleError(
@@ -242,7 +274,7 @@ async def accept(
         key
         for attempt, _ in result.landed
         for key in attempt.run_ids
-        if key in now and now[key].accepted_into
+        if key in now and now[key].accepted_into and attempt not in result.state.landed_alone
     ]
     heads, integrations = {work.head for work in works}, plan.integration_branches.values()
     updates = [key for key in result.updates(*integrations) if key in now and now[key].head in heads]
@@ -279,7 +311,10 @@ async def open_pull_requests(
     result, published = await _result(app, caller, project_id, echo), []
     requests = dict(result.plan.pull_requests)
     options = options.like(next(iter(requests.values()), None))
-    works = await result.works(options)
+    works = [work for work in await result.works(options) if work.head != work.start]
+    result.refuse_conflicts()
+    if not works:
+        raise ConflictError("All of the plan's work has landed, so nothing is left for a pull request.")
     async with AsyncExitStack() as stack:  # A person may have committed to the plan's branch.
         gits = [await stack.enter_async_context(scratch_git(app.home, work.repo)) for work in works]
         pairs = zip(works, gits, strict=True)
@@ -290,6 +325,9 @@ async def open_pull_requests(
         opened, requests[key] = await pull_requests.publish(
             app, work, work.branch, description, options, requests.get(key), login, echo
         )
+        if work.head not in (run.head for run in result.state.runs.values()) and key in result.conflicts:
+            # It is the rest of the branch's work, and is up to date until the branch moves.
+            requests[key] = requests[key].replace(head=result.integration_of(work).tip)
         published.append(opened)
         await app.db.write(plans.record, project_id, events.Published(dict(requests)))
     await app.db.write(
@@ -300,7 +338,7 @@ async def open_pull_requests(
 
 async def _request_body(result: _Result, work: Work) -> str:
     subjects = [step.message.partition("\n")[0] for step in work.steps]
-    landed = {run.id: run for _, run in result.landed_in(result.integration_of(work))}
+    landed = {run.id: run for _, run in result.left_in(result.integration_of(work))}
     parts = [
         plan_markdown(subjects, await diffs.changed_files(result.app, work.repo, work.start, work.head)),
         *[(await pull_requests.describe(result.app, run))[1] for run in landed.values()],
@@ -324,6 +362,7 @@ async def _result(
         if state.rewind_failure:  # The person may have removed the cause.
             await app.db.write(plans.record, project_id, events.RewindFailed(None))
         state = await coordinator.rebuilt(app, project_id, echo)
+    state = await remainder.with_merged_requests(app, state)
     if (plan := state.run) and plan.status == "running" and not for_reading:
         raise ConflictError(
             "The plan is still running. Wait for it, or stop it.", advice="Use `gema0 plan stop`."
@@ -343,7 +382,9 @@ async def _result(
 def _left_out(state: PlanState) -> list[str]:
     """Names finished work that a person may think is on the plan's branch."""
     done = (state.items[a.item_id] for a, run in state.active if run.phase is Phase.DONE)
-    return [f"{quoted(item)} is left out. {item.cause.message}" for item in done if item.cause]
+    said = [f"{quoted(item)} is left out. {item.cause.message}" for item in done if item.cause]
+    alone = [quoted(state.items[each.item_id]) for each in state.landed_alone if each.item_id in state.items]
+    return said + [f"These landed earlier, and are not taken again: {listed(alone)}."] * bool(alone)
 
 
 async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo) -> RunState | None:
@@ -351,7 +392,8 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
     app, repo, rules = result.app, work.repo, result.rules_of(integration)
     name = into or integration.base_branch or await repo.current_branch() or "HEAD"
     target, configuration = await repo.commit(name), branches.rules_of(integration)
-    if await repo.contains(work.head, target):
+    marked = result.conflicts.get(integration.repo, [])
+    if await repo.contains(work.head, target) and not marked:
         return None
     async with scratch_git(app.home, repo) as private_git:
         if count := await history.commits_lacking(private_git, target, work.start):
@@ -361,8 +403,9 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
             )
         merge = await merge_rules.merge(private_git, work.head, target, ("plan", "target"), rules_of=target)
         start = await private_git.commit(merge.tree, [work.head, target], f"Merge {name}\n")
-        problem, checks = f"It conflicts in {listed(merge.conflicts)}.", result.checks_of(integration)
-        if not merge.conflicts:
+        conflicts = sorted({*merge.conflicts, *marked})
+        problem, checks = f"It conflicts in {listed(conflicts)}.", result.checks_of(integration)
+        if not conflicts:
             if (refused := await result.refusal(private_git, work, target, start)) is None:
                 return None
             problem = f"{refused.problem}\n\n{clip(refused.evidence, 20_000)}"
@@ -385,7 +428,8 @@ async def _update_run(result: _Result, work: Work, into: str | None, echo: Echo)
             is_base_by_choice=True,
             rules=configuration,
         )
-        spec = await launch.specify(app.for_queue, request, echo)
+        # It holds all of the plan's work, which is a person's to accept.
+        spec = (await launch.specify(app.for_queue, request, echo)).replace(auto_land=None)
         await launch.pin_start(app, repo, private_git.path, spec.id, start)
     return RunState.new(spec, time.time(), start=start).replace(approved=rules.approved)
 

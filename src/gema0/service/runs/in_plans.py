@@ -15,8 +15,8 @@ from gema0.workspace.repository import Repository
 
 
 def discard_effects(tx: Connection, run: RunState) -> list[str]:
-    if into := runs.outcome_of(tx, run.id).accepted_into:
-        return [f"It has been accepted, so its work stays in {into}."]
+    if into := (outcome := runs.outcome_of(tx, run.id)).accepted_into:
+        return [] if outcome.reverted_as else [f"It has been accepted, so its work stays in {into}."]
     return effects_of_discard(plans.read(tx, run.spec.project_id), run.id) if run.spec.project_id else []
 
 

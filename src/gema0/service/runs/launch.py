@@ -58,6 +58,8 @@ class RunRequest:
     issue: str | None = None  # The URL of the issue that the goal came from.
     race: Sequence[str] = ()  # The other agents that get the same goal.
     background: str = ""  # What its agents should know besides the goal.
+    # The user's commit whose [auto_land] counts, if `base` may hold work that nobody has reviewed.
+    users_base: str | None = None
 
 
 async def specify(
@@ -106,7 +108,9 @@ async def specify(
         elif not in_place:
             left_out = await _left_out(repo, request, not_work, echo)
         configuration = await rules.completed(configuration, private_git, base, echo, may_be_new=True)
-        unconfined = await app.why_unconfined()
+        unconfined, auto_land = await app.why_unconfined(), configuration.auto_land
+        if not isinstance(repo, Combined):  # That never lands by itself, and its rule only has it say so.
+            auto_land = await rules.auto_land_at(private_git, request.users_base or head, configuration, echo)
         if base != head:
             await pin_start(app, repo, private_git.path, run_id, base)
 
@@ -126,6 +130,7 @@ async def specify(
         branch_pattern=branch_pattern,
         issue=request.issue,
         squash=configuration.squash,
+        auto_land=auto_land,
         policy=configuration.policy(),
         limits=configuration.limits,
         invariants=configuration.invariants,

@@ -49,7 +49,7 @@ from gema0.service.runs import (
 )
 from gema0.service.scheduler import control
 from gema0.service.scheduler.driver import missing_repository
-from gema0.store import plans, runs
+from gema0.store import auto_landings, plans, runs
 from gema0.store import projects as project_store
 from gema0.store.projects import plan
 
@@ -154,12 +154,14 @@ async def listed(
     project_id: str | None = None,
     phase: Phase | Literal["working"] | None = None,
     discarded: bool = False,
+    by_itself: bool = False,
 ) -> Page[Run]:
     def read(tx: Connection) -> Page[Run]:
         column = runs.runs.c
         where = [column.project_id == access.project(tx, caller, project_id).id] if project_id else []
         where = where or [project_store.seen_by(caller, column.project_id)]
         where.append(~runs.IS_LISTED if discarded else runs.IS_LISTED)
+        where += [auto_landings.WENT_OUT_ALONE] * by_itself
         if phase:
             where.append(runs.IS_WORKING if phase == "working" else column.phase == phase.value)
         found = runs.page(tx, paging.cursor, paging.limit + 1, *where)

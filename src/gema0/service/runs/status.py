@@ -11,7 +11,7 @@ from gema0.core.run import Run, RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
 from gema0.service.runs import attachments, standings
-from gema0.store import events, leases, races, receipts, run_messages, runs, sessions, switches
+from gema0.store import auto_landings, events, leases, races, receipts, run_messages, runs, sessions, switches
 from gema0.workspace.watch import woken
 
 _RECENT = 200
@@ -82,6 +82,8 @@ def _alone(tx: Connection, run: RunState) -> Run:
     return Run.of(run).replace(
         is_held=bool(run.pending and runs.holder_of(tx, run.id)),
         accepted_into=outcome.accepted_into,
+        reverted_as=outcome.reverted_as,
+        auto_land=auto_landings.of(tx, run),
         discarded=outcome.discarded_at is not None,
         pull_request=outcome.pull_request and outcome.pull_request.url,
         waiting_messages=(*run.waiting_messages, *(each.text for each in run_messages.waiting(tx, run.id))),

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from gema0.core.errors import Gema0Error
 from gema0.core.project import Project
 from gema0.service.accounts import login
 from gema0.service.installation import Installation
+from gema0.service.landing import automatic
 from gema0.service.projects import projects
+from gema0.service.scheduler.background import background_tasks
 from gema0.service.scheduler.engine import working
 from gema0.service.sessions import sessions
 from gema0.service.sessions.mcp_runs import RunTools
@@ -38,7 +41,8 @@ async def serve(app: Installation, name: str | None) -> None:
     functions += [runs.run, runs.run_status, runs.watch_run, runs.message_run, runs.stop_run, runs.verify]
     for function in functions:
         server.add_tool(_explaining(function), structured_output=False)
-    async with working(app, only=runs.source):
+    landings = partial(automatic.keep_landing, app, lambda _: None, takes_remote_work=False)
+    async with working(app, only=runs.source), background_tasks(landings):
         await server.run_stdio_async()
 
 
