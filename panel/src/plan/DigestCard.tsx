@@ -71,7 +71,8 @@ export function DigestCard({
   const facts = [
     ...COUNTED.filter((group) => digest[group].length).map((group) => `${digest[group].length} ${group}`),
     digest.landed.length > 0 && `${digest.landed.length} landed by itself`,
-    duration(seconds) + (max_time ? ` of ${duration(max_time)}` : ""),
+    digest.issues.length > 0 && `${counted(digest.issues.length, "issue")} finished`,
+    status !== "idle" && duration(seconds) + (max_time ? ` of ${duration(max_time)}` : ""),
     costOf(digest),
   ];
   return (
@@ -129,6 +130,7 @@ export function DigestCard({
         about="It ran alone, and is not merged. Accept it on its run's page."
       />
       <Entries entries={digest.landed} icon={CircleCheck} tone="good" canRevert={canEdit(project)} />
+      <Entries entries={notLanded(digest.issues)} icon={GitPullRequest} tone="good" />
       {(isAway || status !== "accepted") && (
         <Entries entries={notLanded(digest.done)} icon={CircleCheck} tone="good" />
       )}

@@ -63,5 +63,6 @@ export function IssueLink({ url }: { url: string }) {
 
 function usedBy({ runs, daily_runs, cost_usd, daily_cost }: Label): string {
   const started = daily_runs ? `${runs} of ${counted(daily_runs, "run")}` : counted(runs, "run");
-  return daily_cost ? `${started} and ${dollars(cost_usd)} of ${dollars(daily_cost)}` : started;
+  if (daily_cost) return `${started} and ${dollars(cost_usd)} of ${dollars(daily_cost)}`;
+  return cost_usd ? `${started} and ${dollars(cost_usd)}` : started;
 }

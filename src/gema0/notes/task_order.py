@@ -71,6 +71,9 @@ class _Order:
     def __init__(self, source: str | None, shared_headings: int) -> None:
         self.jobs: list[Job] = []
         self._source, self._shared_headings = source, shared_headings
+        self._is_of_spec = (source or "").endswith(
+            "tasks.md"
+        )  # Its folder has the design, and numbers are names.
         self._by_number: dict[str, Job] = {}
 
     def walk(self, tasks: list[Task], before: list[Job], wholes: tuple[Task, ...]) -> list[Job]:
@@ -123,7 +126,7 @@ class _Order:
             section = section.parent
         place = " > ".join([*section.headings[self._shared_headings :], *(each.title for each in wholes)])
         said = [
-            f"This is task {task.number} of {self._source}." if task.number and self._source else "",
+            f"This is task {task.number} of {self._source}." if task.number and self._is_of_spec else "",
             f"It stands under: {one_line(place, 1000)}" if place else "",
         ]
         around = "\n\n".join(filter(None, [section.text, *(each.text for each in wholes)]))

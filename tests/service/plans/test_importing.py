@@ -24,7 +24,7 @@ def test_a_list_is_run_in_a_plain_repository_and_importing_it_again_adds_only_wh
 
     gema0(repo.path, "plan", "remove", "D")
     gema0(repo.path, "plan", "set", "A", "--title", "A first")
-    todo.write_text("# Tonight\n\n1. [ ] a.\n2. [ ] B\n3. [ ] D\n4. [ ] F\n5. [x] E\n")
+    todo.write_text("# Tonight\n\n1. [ ] a.\n2. [ ] B\n   in blue\n3. [ ] D\n4. [ ] F\n5. [x] E\n")
     again = gema0_json(repo.path, "plan", "import", todo, "--check", "true", "--agent", "worker")
     items = {each["title"]: each for each in gema0_json(repo.path, "plan", "list")}
     assert titles(again["items"]) == ["F"] and items["F"]["depends_on"] == [items["B"]["id"]]

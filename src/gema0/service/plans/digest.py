@@ -88,6 +88,8 @@ class Digest(Frozen):
     unmerged: list[DigestEntry] = []
     # What went out by `[auto_land]`, with no review. The lists above may have it too.
     landed: list[DigestEntry] = []
+    # Finished issues that went their own way: while their pull request is open, and for a day after that.
+    issues: list[DigestEntry] = []
     # About work that the lists above leave out.
     warnings: list[str] = []
     labels: list[LabelStanding] = []  # Those whose issues have been imported.
@@ -125,12 +127,13 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         warnings=_warnings(plan, states),
         labels=standing.of_project(tx, project_id),
     )
-    digest = _with_landings(tx, digest, plan)
+    digest = _with_outcomes(tx, digest, plan)
     if run:
         unfinished = (
             plan.items[each.item_id] for each in (*digest.running, *digest.blocked, *digest.waiting)
         )
         is_left = not all(map(plan.is_apart, unfinished)) or plan.to_take_out
+        is_left = is_left or any(label.has_failed and not label.is_followed for label in digest.labels)
         halt = plan.halt if is_left or plan.is_running else None
         status = "running" if plan.is_rebuilding else run.status
         if (
@@ -161,11 +164,18 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
     return digest.replace(text=_text(digest))
 
 
-def _with_landings(tx: Connection, digest: Digest, plan: PlanState) -> Digest:
+def _with_outcomes(tx: Connection, digest: Digest, plan: PlanState) -> Digest:
+    """Adds what has become of finished work: its landing, its revert and its pull request."""
     listed = {entry.item_id for entry in (*digest.done, *digest.unmerged)}
-    alone = [item for item in plan.items.values() if item.completion == "merged" and item.id not in listed]
+    finished = [item for item in plan.items.values() if item.completion and item.run_id]
+    alone = [
+        item for item in finished if item.id not in listed and (item.issue or item.completion == "merged")
+    ]
     ids = [each.run_id for each in (*digest.done, *digest.unmerged)] + [item.run_id for item in alone]
-    states = runs.by_id(tx, auto_landings.among(tx, ids) | {a.run_id or "" for a in plan.landed_alone})
+    of_issues = {item.run_id or "" for item in finished if item.issue}
+    states = runs.by_id(
+        tx, auto_landings.among(tx, ids) | {a.run_id or "" for a in plan.landed_alone} | of_issues
+    )
 
     def completed(entry: DigestEntry) -> DigestEntry:
         if (run := states.get(entry.run_id or "")) is None:
@@ -183,7 +193,10 @@ def _with_landings(tx: Connection, digest: Digest, plan: PlanState) -> Digest:
     since = min(plan.run.created_at if plan.run else math.inf, time.time() - _RECENT_SECONDS)
     recent = (each for each in others if each.auto_land and each.auto_land.at >= since)
     landed = [e for e in (*done, *unmerged, *recent) if e.auto_land and e.auto_land.status in WENT_OUT]
-    return digest.replace(done=done, unmerged=unmerged, landed=landed)
+    published = [entry for entry in unmerged if entry.run_id in of_issues and entry.pull_request]
+    ended = [e for e in others if e.run_id in of_issues and states[e.run_id or ""].clock >= since]
+    unmerged = [entry for entry in unmerged if entry not in published]
+    return digest.replace(done=done, unmerged=unmerged, landed=landed, issues=[*published, *ended])
 
 
 def _title(plan: PlanState, attempt: Attempt, states: dict[str, RunState]) -> str:
@@ -269,8 +282,12 @@ def _decisions(digest: Digest) -> list[str]:
     ]
     questions += [f'"{one_line(e.title, 80)}" is done, and its agent has a question.' for e in asking]
     questions += [
-        f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.' for e in digest.unmerged
+        f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.'
+        for e in digest.unmerged
+        if not e.pull_request
     ]
+    requests = (e for e in (*digest.unmerged, *digest.issues) if e.pull_request and not e.accepted_into)
+    questions += [f'Review "{one_line(e.title, 80)}": {e.pull_request}' for e in requests]
     questions += [*digest.warnings, *(line for label in digest.labels for line in label.troubles)]
     if digest.proposed:
         questions.append(
@@ -290,13 +307,14 @@ def _decisions(digest: Digest) -> list[str]:
 
 def _text(digest: Digest) -> str:
     parts = {name: getattr(digest, name) for name in ("done", "running", "blocked", "waiting", "proposed")}
-    counts = ", ".join(f"{len(entries)} {name}" for name, entries in parts.items() if entries) or "no items"
-    lines = [f"The plan is {digest.status}: {counts}."]
+    counts = [f"{len(entries)} {name}" for name, entries in parts.items() if entries]
+    counts += [f"{counted(len(digest.issues), 'issue')} finished"] * bool(digest.issues)
+    lines = [f"The plan is {digest.status}: {', '.join(counts) or 'no items'}."]
     if digest.id:
         lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {_cost_text(digest)}.")
     lines += [label.line for label in digest.labels if label.is_followed]
     sections = {"Landed by itself": list(map(_line, digest.landed))}
-    for name, entries in parts.items():
+    for name, entries in (parts | {"issues": digest.issues}).items():
         sections[name.capitalize()] = [_line(entry) for entry in entries if entry not in digest.landed]
     sections["Not merged"] = [_line(e) for e in digest.unmerged if e.auto_land and e not in digest.landed]
     for title, rows in (sections | {"For you to decide": digest.decisions}).items():
@@ -333,13 +351,15 @@ def _line(entry: DigestEntry) -> str:
 
 
 def _landing_lines(entry: DigestEntry) -> list[str]:
-    landing = entry.auto_land
+    landing, lines = entry.auto_land, [f"Its pull request is {entry.pull_request}"] * bool(entry.pull_request)
     if entry.is_reverted:
-        return [f"It was reverted on {entry.accepted_into}."]
+        return [*lines, f"It was reverted on {entry.accepted_into}."]
     if entry.accepted_into:
-        return [f"It is in {entry.accepted_into}. To undo that: `gema0 revert {entry.run_id}`."]
-    if landing is None or entry.is_answer:
-        return []
-    if landing.status == "published":
-        return [f"Its pull request is {entry.pull_request}"]
-    return [f"{landing.summary}: {hold.text}" for hold in landing.held_back] or [f"{landing.summary}."]
+        is_local = not entry.pull_request or (landing and landing.status == "landed")
+        undo = f" To undo that: `gema0 revert {entry.run_id}`." if is_local else ""
+        return [*lines, f"It is in {entry.accepted_into}.{undo}"]
+    if landing is None or entry.is_answer or landing.status == "published":
+        return lines
+    return lines + (
+        [f"{landing.summary}: {hold.text}" for hold in landing.held_back] or [f"{landing.summary}."]
+    )

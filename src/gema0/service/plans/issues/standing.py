@@ -42,13 +42,18 @@ class LabelStanding(Frozen):
             if self.daily_runs
             else counted(self.runs, "run")
         )
-        cost = f" and ${self.cost_usd:.2f} of ${self.daily_cost:.2f}" if self.daily_cost else ""
+        cost = f" and ${self.cost_usd:.2f}" if self.cost_usd or self.daily_cost else ""
+        cost += f" of ${self.daily_cost:.2f}" if self.daily_cost else ""
         looked = (
             f"Its issues were read {format_duration(round(time.time() - self.synced_at))} ago."
             if self.synced_at
             else "Its runs start once `gema0 serve` runs."
         )
         return f'Following "{self.name}": {runs}{cost} in the last 24 hours. {self.limit_reached or looked}'
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.error) or any(each.is_taken for each in self.problems)
 
     @property
     def troubles(self) -> list[str]:
