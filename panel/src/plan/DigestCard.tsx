@@ -209,12 +209,9 @@ function Entries({
             )}
           </div>
           {cost_usd !== null && <small>{dollars(cost_usd)}</small>}
-          {result.accepted_into ? (
-            canRevert &&
-            run_id &&
-            !result.is_reverted && <RevertButton id={run_id} title={title} branch={result.accepted_into} />
-          ) : (
-            <RequestLink url={result.pull_request} />
+          <RequestLink url={result.pull_request} />
+          {result.accepted_into && canRevert && run_id && !result.is_reverted && (
+            <RevertButton id={run_id} title={title} branch={result.accepted_into} />
           )}
         </li>
       ))}

@@ -27,7 +27,9 @@ export function Plan({ project }: { project: Project }) {
   const approve = useAction((item_ids: string[]) =>
     api.POST("/api/v2/projects/{project_id}/plan/approve", { params, body: { item_ids } }),
   );
-  const hasLabels = digest?.labels.some(({ is_followed, problems }) => is_followed || problems.length);
+  const hasLabels =
+    digest?.labels.some(({ is_followed, problems }) => is_followed || problems.length) ||
+    !!digest?.issues.length;
   const isEditable = canEdit(project);
   const additions = isEditable && (
     <>

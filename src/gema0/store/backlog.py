@@ -7,6 +7,7 @@ from sqlalchemy import Connection, UniqueConstraint, select
 from gema0.core.backlog import Charge, Day, ImportedTask, IssueLabel, LabelledIssue
 from gema0.core.plan.state import IssueFacts
 from gema0.store import events, leases, runs
+from gema0.store.projects import plan
 from gema0.store.pubsub import publish_on_commit
 from gema0.store.records import Records
 from gema0.store.schema import index, link
@@ -73,3 +74,8 @@ def announce(tx: Connection, label: IssueLabel) -> None:
 def charge(tx: Connection, label_id: str, charge: Charge) -> None:
     kept = [*day_of(tx, label_id).charges, charge]
     labels.change(tx, label_id, charges=[each.model_dump() for each in kept])
+
+
+def label_of_run(tx: Connection, run_id: str) -> IssueLabel | None:
+    ours = select(issues.c.label_id).join(plan.table).where(plan.c.run_id == run_id)
+    return labels.first(tx, labels.c.id.in_(ours))

@@ -51,6 +51,16 @@ def test_proven_work_lands_and_its_revert_is_proven_too(repo):
     assert "done (reverted)" in gema0(repo.path, "status").stdout
 
 
+def test_a_revert_may_bring_back_the_red_test_that_the_work_had_fixed(repo):
+    start = repo.commit({"gema0.toml": RULE})
+    done = gema0_json(repo.path, "run", "Fix the median", "--agent-command", script(FIX))
+    said = gema0(repo.path, "revert", done["id"])
+    assert (
+        "red again, as before the work: tests/test_median.py::test_even_length" in said.stdout + said.stderr
+    )
+    assert done["accepted_into"] == "main" and not repo.git("diff", start)
+
+
 async def test_only_the_committed_rule_counts(plain):
     plain.commit({"gema0.toml": None})
     plain.write({"gema0.toml": RULE})

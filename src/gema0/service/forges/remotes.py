@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from gema0.core.backlog import IssueLabel
 from gema0.core.errors import ConflictError, InputError
 from gema0.core.text import clip, one_line, printable
 from gema0.service.forges.addresses import address_of
-from gema0.service.forges.logins import Login
+from gema0.service.forges.logins import Login, of_project
 from gema0.service.forges.protocol import Address, Forge, Issue
+from gema0.service.installation import Installation
 from gema0.workspace import environment, remote
 from gema0.workspace.git import users_environment
 from gema0.workspace.process import ExecEnv
@@ -44,6 +46,16 @@ class Remotes:
             raise ConflictError(f"{repo.root} has no remote called origin. Add one with `git remote add`.")
         address = await login.locate(repo, origin)
         return cls(repo, login, address, await login.locate(repo, upstream) if upstream else address)
+
+    @classmethod
+    async def for_label(cls, app: Installation, repo: Repository, label: IssueLabel) -> Self:
+        """With the login that the label was imported with, which serves only the remotes of that time."""
+        remotes = await cls.of(repo, await of_project(app, label.project_id, or_own=label.by_operator))
+        if label.address not in ("", remotes.addresses):
+            raise ConflictError(
+                f'The remotes of {repo.root.name} have changed since "{label.name}" was imported. Import it again.'
+            )
+        return remotes
 
     @cached_property
     def forge(self) -> Forge:

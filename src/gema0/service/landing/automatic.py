@@ -29,7 +29,7 @@ from gema0.service.landing.turn_to_land import Turn
 from gema0.service.rules import Echo
 from gema0.service.runs import status
 from gema0.service.scheduler import background
-from gema0.store import auto_landings, events, plan_runs, projects, runs
+from gema0.store import auto_landings, backlog, events, plan_runs, projects, runs
 from gema0.store.accounts import audit
 from gema0.store.auto_landings import Waiting
 from gema0.store.database import DatabaseUnavailableError
@@ -176,9 +176,13 @@ class _Landing:
     async def _publish(self, turn: Turn) -> Status:
         app, run, repo = self.app, self.run, self.repo
         await self._refuse_unmet([])  # Before the forge is asked anything.
-        is_users = self.as_user and not app.settings.is_managed
-        login = logins.Login() if is_users else await logins.of_project(app, run.spec.project_id)
-        remotes, branch = await Remotes.of(repo, login), pull_requests.without_remote(turn.branch)
+        if label := await app.db.read(backlog.label_of_run, run.id):
+            remotes = await Remotes.for_label(app, repo, label)
+        elif self.as_user and not app.settings.is_managed:
+            remotes = await Remotes.of(repo, logins.Login())
+        else:
+            remotes = await Remotes.of(repo, await logins.of_project(app, run.spec.project_id))
+        login, branch = remotes.login, pull_requests.without_remote(turn.branch)
 
         async def approved(work: Work) -> Work:
             name = f"{remotes.target}/{branch or 'HEAD'}"

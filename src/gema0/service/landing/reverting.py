@@ -138,13 +138,37 @@ async def _objection(
         if not checks:
             warn("The project has no check, so none was run.")
         proof = MergeProof(app, each.private_git, run.replace(verdict=None), (), checks, echo, True)
-        return await proof.objection(each.ours, each.merged)
+        verdict = await proof.objection(each.ours, each.merged)
+        if verdict and _only_undoes_the_fix(verdict, run):
+            warn(f"These are red again, as before the work: {listed(verdict.tests.broken)}.")
+            return None
+        return verdict
 
     if not configured and (detected := await _detected(each.private_git, each.merged, policy.workdir)):
         with suppress(InputError):  # They cannot run here, which may be why the run had checks of its own.
             return await objection(*detected, *own)
         warn(f"The project's tests could not be run: {listed(detected)}.")
     return await objection(*configured, *own)
+
+
+def _only_undoes_the_fix(verdict: Verdict, run: RunState) -> bool:
+    """True if all that the revert turns red was red before the work, and is told apart test by test."""
+    if (
+        not (run.verdict and run.baseline and verdict.tests.broken)
+        or verdict.blocking
+        or verdict.tests.omitted
+    ):
+        return False
+    fixed, files = set(run.verdict.tests.fixed), {file.path for file in run.verdict.files}
+    lost = (test for test in verdict.tests.missing if test.partition("::")[0] not in files)
+    turned_red = [check.command for check in verdict.checks if check.exit_code and not check.failed_on_base]
+    were_red = {check.command for check in run.baseline.checks if check.exit_code}
+    # Of two such checks, one may report no tests.
+    return (
+        fixed.issuperset([*verdict.tests.broken, *lost])
+        and len(turned_red) <= 1
+        and were_red.issuperset(turned_red)
+    )
 
 
 async def _detected(private_git: PrivateGitDir, commit: str, workdir: str) -> tuple[str, ...]:

@@ -132,7 +132,7 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
         unfinished = (
             plan.items[each.item_id] for each in (*digest.running, *digest.blocked, *digest.waiting)
         )
-        is_left = not all(map(plan.is_apart, unfinished)) or plan.to_take_out
+        is_left = not all(map(plan.is_apart, unfinished)) or bool(plan.to_take_out)
         is_left = is_left or any(label.has_failed and not label.is_followed for label in digest.labels)
         halt = plan.halt if is_left or plan.is_running else None
         status = "running" if plan.is_rebuilding else run.status

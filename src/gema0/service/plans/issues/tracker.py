@@ -9,7 +9,6 @@ from gema0.core.errors import ConflictError, ForbiddenError
 from gema0.core.project import Project
 from gema0.core.run import RunSpec
 from gema0.service import rules
-from gema0.service.forges import logins
 from gema0.service.forges.protocol import Forge
 from gema0.service.forges.remotes import Remotes
 from gema0.service.installation import Installation
@@ -46,12 +45,7 @@ class Tracker:
             raise ForbiddenError(f'The user who imported "{label.name}" is gone. Import it again.')
         project = await projects.get(app, user, label.project_id, "edit")
         repo = await branches.repository(app, project, await repos.chosen(app, project, label.repo_path))
-        login = await logins.of_project(app, project.id, or_own=label.by_operator)
-        remotes = await Remotes.of(repo, login)
-        if label.address and label.address != remotes.addresses:
-            raise ConflictError(
-                f'The remotes of {repo.root.name} have changed since "{label.name}" was imported. Import it again.'
-            )
+        remotes = await Remotes.for_label(app, repo, label)
         trusted = frozenset(
             name.lower() for name in (await rules.for_repository(app, repo)).trusted_reviewers
         )
