@@ -383,7 +383,7 @@ async def test_an_item_that_cannot_start_blocks_alone_and_starts_once_it_can(adm
     await admin.patch(f"{plan.path}/{plan.ids['one']}", agent="late")
 
     def move_away(line):
-        if "landed" in line and web.path.exists():
+        if "plan's branch" in line and web.path.exists():
             web.path.rename(tmp_path / "away")
 
     digest = await plan.run(move_away)

@@ -80,6 +80,8 @@ async def revert(app: Installation, name: str, options: RevertOptions, echo: Ech
     [landed] = await landing.land(app, [work], chosen, prove, lambda _: None)
     await app.db.write(runs.mark_reverted, run.id, landed.commit)
     await app.db.write(events.emit, "run.changed", run.spec.project_id, id=run.id)
+    if outcome.pull_request:
+        warnings.append(f"{outcome.pull_request.url} still has the work. Close it if it is open.")
     return Reverted(into, landed.commit, landed.how != "already", (*landed.warnings, *warnings))
 
 

@@ -226,7 +226,7 @@ def _warnings(plan: PlanState, states: dict[str, RunState]) -> list[str]:
 
 
 def _landed(plan: PlanState, last: Attempt, tried: list[Attempt], states: dict[str, RunState]) -> DigestEntry:
-    title, cost = _title(plan, last, states), _cost(tried, states)
+    title, cost = _title(plan, last, states), _cost([attempt.run_id for attempt in tried], states)
     entry = DigestEntry(item_id=last.item_id, title=title, run_id=last.run_id, cost_usd=cost)
     run = states.get(last.run_id or "")
     return _with_result(entry, run if run and run.head == last.landed_head else None)
@@ -246,13 +246,14 @@ def _with_result(entry: DigestEntry, run: RunState | None) -> DigestEntry:
     )
 
 
-def _cost(tried: list[Attempt], states: dict[str, RunState]) -> float | None:
-    own = (run.usage for key in {a.run_id for a in tried} if (run := states.get(key or "")))
+def _cost(run_ids: list[str | None], states: dict[str, RunState]) -> float | None:
+    own = (run.usage for key in set(run_ids) if (run := states.get(key or "")))
     return sum(own, Usage()).cost_usd
 
 
 def _entry(plan: PlanState, item: PlanItem, tried: list[Attempt], states: dict[str, RunState]) -> DigestEntry:
-    entry = DigestEntry(item_id=item.id, title=item.title, run_id=item.run_id, cost_usd=_cost(tried, states))
+    cost = _cost([item.run_id, *(attempt.run_id for attempt in tried)], states)
+    entry = DigestEntry(item_id=item.id, title=item.title, run_id=item.run_id, cost_usd=cost)
     if (cause := item.cause) is None:
         return _with_result(entry, states.get(item.run_id or ""))
     if item.status == "todo":

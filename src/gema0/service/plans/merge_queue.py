@@ -116,7 +116,7 @@ class _Landing:
             for target in targets:
                 await branches.move(target.repo, self.plan_run, target.tip, moves[target.integration.repo])
             await self.actions.record(events.Merged(key, head))
-            self.actions.echo_about(self.title, "landed")
+            self.actions.echo_about(self.title, "on the plan's branch")
 
     async def _send_back(self, target: Target, merged: Merged, required: list[str]) -> None:
         actions, attempt, earlier = self.actions, self.attempt, self.run
