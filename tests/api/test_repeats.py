@@ -68,6 +68,8 @@ ROUTES = {
     f"POST {P}/plan": Row(ANOTHER, {"title": "New"}),
     f"PATCH {P}/plan/{{item_id}}": patch(status="blocked"),
     f"DELETE {P}/plan/{{item_id}}": Row(GONE),
+    # The second adds nothing.
+    f"POST {P}/plan/import": Row(ANOTHER, {"text": "- [ ] {new}"}),
     f"POST {P}/plan/approve": Row(SAME, {"item_ids": ["{item_id}"]}),
     f"PUT {P}/forge": Row(SAME, {"host": "forge.test", "kind": "github", "token": "a-made-up-token"}),
     f"DELETE {P}/forge": Row(SAME),

@@ -91,6 +91,8 @@ ROUTES = {
     f"PUT {P}/forge": (MANAGERS, {"host": "forge.test", "kind": "github", "token": "a-made-up-token"}),
     f"DELETE {P}/forge": (MANAGERS,),
     f"POST {P}/plan/draft": (EDITORS, {"goal": " "}),
+    f"POST {P}/plan/import": (EDITORS, {"text": "- [ ] New"}),
+    f"GET {P}/plan/labels": (EDITORS,),
     f"POST {P}/plan/approve": (EDITORS,),
     f"GET {P}/log": (READERS,),
     f"POST {P}/log": (EDITORS, {"text": "Done."}),

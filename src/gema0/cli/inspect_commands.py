@@ -38,6 +38,10 @@ async def status(
         here, most = looking.repository_here(), None if everything or as_json else _RECENT
         runs = await looking.list_runs(installation, most, discarded_too=everything)
         return print_json(runs) if as_json else summary.show_runs(runs, here)
+    if (run := await looking.get_run(installation, name)).accepted_into:
+        from gema0.service.runs import reverts
+
+        await reverts.refresh(installation, [run.id])
     return await summary.print_run(installation, await looking.get_run(installation, name), as_json)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gema0.core.auto_land import AutoLanding
 from gema0.core.causes import Cause, Remedy
 
 _OTHERWISE = "Queued work then goes on by itself; otherwise use `{resume}`."
@@ -38,6 +39,15 @@ class TerminalAdvice(str):
 
 def for_run(cause: Cause, run_id: str) -> str:
     return _worded(cause, f"gema0 resume {run_id}")
+
+
+def for_proven(run_id: str, landing: AutoLanding | None) -> str:
+    """What has become of a run's finished work, and what a person can do next."""
+    take = f"Take it with `gema0 accept {run_id}`."
+    if landing is None:
+        return take
+    steps = {"landed": f"To undo that: `gema0 revert {run_id}`.", "held_back": take, "would_land": take}
+    return f"{landing.sentence} {steps.get(landing.status, f'See `gema0 status {run_id}`.')}"
 
 
 def for_plan(cause: Cause) -> str:

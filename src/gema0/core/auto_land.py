@@ -20,6 +20,9 @@ Condition = Literal[
     "question",
     "requirement",
     "claim",
+    "waived",
+    "revert",
+    "folder",
     "checkout",
     "repositories",
     "race",
@@ -32,7 +35,11 @@ Condition = Literal[
 ]
 # The work has left Gema0, and no person had seen it.
 WENT_OUT: tuple[Status, ...] = ("landed", "published")
-_WHERE = {"branch": "on the branch", "pull_request": "as a pull request", "nowhere": "nowhere, on trial"}
+_FATES = {
+    "branch": "lands on the branch",
+    "pull_request": "lands as a pull request",
+    "nowhere": "is only recorded",
+}
 
 
 def _as_name(value: object) -> object:
@@ -63,7 +70,7 @@ class AutoLandRule(Frozen):
     @property
     def described(self) -> str:
         paths = ", ".join(f"`{glob}`" for glob in self.paths)
-        return f"proven work of at most {self.max_lines} lines in {paths} lands {_WHERE[self.to]}"
+        return f"proven work of at most {self.max_lines} lines in {paths} {_FATES[self.to]}"
 
 
 class Hold(Frozen):
@@ -92,3 +99,7 @@ class AutoLanding(WithDerivedFields):
             "landed": "Landed by itself",
             "published": "Opened its pull request by itself",
         }[self.status]
+
+    @property
+    def sentence(self) -> str:
+        return " ".join([f"{self.summary}.", *(hold.text for hold in self.held_back)])

@@ -31,6 +31,9 @@ class Target:
     name: str
     rule: AutoLandRule | None
     sensitive_paths: Sequence[str]
+    # The folders that the work changes, other than the run's, which have a gema0.toml of their own.
+    other_folders: Sequence[str] = ()
+    waived: Sequence[str] = ()  # The keys of its gema0.toml that the run's proof went without.
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Circumstances:
     unlanded_dependencies: Sequence[str] = ()
     is_dropped_by_plan: bool = False
     earlier_pull_request: str | None = None
+    follows_reverted: bool = False
 
 
 _UNKNOWN = Circumstances()
@@ -59,7 +63,7 @@ def held_back(run: RunState, extent: Extent, now: Circumstances = _UNKNOWN) -> t
         *_of_audit(run, verdict),
         *_of_size(rule, extent),
         *_of_sensitive_paths(verdict, extent, now),
-        *_of_origin(run),
+        *_of_origin(run, extent),
         *_of_circumstances(rule, now),
         *(each for target in now.targets for each in _of_target(rule, extent, target)),
     )
@@ -83,6 +87,8 @@ def _of_proof(run: RunState, verdict: Verdict) -> _Unmet:
     for decision in run.decisions:
         if not (decision.keys and approved):
             yield "approval", f"It rests on a person's decision: {decision.text}"
+    for finding in (each for each in verdict.findings if each.kind is Kind.COMMIT_UNDONE):
+        yield "revert", f"It takes back recent work in {finding.path}. {finding.message}"
     if run.whole_report and run.whole_report.questions:
         yield "question", f"The agent has a question: {run.whole_report.questions}"
 
@@ -129,7 +135,10 @@ def _of_sensitive_paths(verdict: Verdict, extent: Extent, now: Circumstances) ->
         yield "sensitive_path", f"It changes a sensitive path: {listed(sensitive)}."
 
 
-def _of_origin(run: RunState) -> _Unmet:
+def _of_origin(run: RunState, extent: Extent) -> _Unmet:
+    folder = run.spec.policy.workdir
+    if outside := [path for path in extent.paths if folder and not path.startswith(f"{folder}/")]:
+        yield "folder", f"It was checked in {folder}, and changes {listed(outside)} outside that."
     if run.spec.in_place:
         yield "checkout", "Its agent worked in your checkout, where its edits cannot be told from yours."
     elif run.spec.dirty_on:
@@ -143,6 +152,8 @@ def _of_circumstances(rule: AutoLandRule, now: Circumstances) -> _Unmet:
         yield "race", f"Its rival {now.beaten_by} won the race."
     if now.unlanded_dependencies:
         yield "dependency", f"It depends on work that has not landed: {listed(now.unlanded_dependencies)}."
+    if now.follows_reverted:
+        yield "revert", "It follows up on work that a person has reverted."
     if now.is_dropped_by_plan:
         yield "plan", "Its plan has not taken the work as it is."
     if now.earlier_pull_request and rule.to == "branch":
@@ -153,6 +164,15 @@ def _of_circumstances(rule: AutoLandRule, now: Circumstances) -> _Unmet:
 
 def _of_target(rule: AutoLandRule, extent: Extent, target: Target) -> _Unmet:
     """Both rules must allow the work, so that a later one can narrow the run's and never widen it."""
+    if target.other_folders:
+        folders = listed(target.other_folders)
+        yield (
+            "folder",
+            f"It changes files in {folders}, where another gema0.toml holds. Start such work there.",
+        )
+    if target.waived:
+        keys = listed([f"`{key}`" for key in target.waived])
+        yield "waived", f"It was not judged by {keys} as committed on {target.name}."
     if target.rule is None:
         yield "target", f"{target.name} has no valid [auto_land] now."
     elif rule.to not in ("nowhere", target.rule.to):

@@ -350,7 +350,7 @@ class Run(WithDerivedFields):
     # Whether a live process is working on it.
     is_held: bool = False
     accepted_into: str | None = None
-    reverted_as: str | None = None  # The commit of that branch with which `gema0 revert` took the work out.
+    reverted_as: str | None = None  # The commit of that branch that took the work out again.
     auto_land: AutoLanding | None = None  # Null until it is done, and with no `[auto_land]`.
     needs: tuple[str, ...] = ()
     discarded: bool = False

@@ -236,7 +236,9 @@ def _commit(
     if after.pending and not before.pending:
         pushes.retry(tx, after.id, unanswered=before.is_blocked_by(CauseKind.TIMEOUT))
     if before.pending and not after.pending:
-        outbox.add(tx, after.spec.notify, progress.notification(after))
+        landing = auto_landings.of(tx, after)
+        if not (landing and landing.status == "waiting"):  # Or else the end of its landing tells.
+            outbox.add(tx, after.spec.notify, progress.notification(after, landing))
 
 
 def _remember_limits(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gema0.core import advice, events
+from gema0.core.auto_land import AutoLanding
 from gema0.core.headline import audit_headline, baseline_headline
 from gema0.core.invariants import remembered
 from gema0.core.phases import Phase
@@ -41,13 +42,13 @@ def between(before: RunState, after: RunState, event: events.Event) -> Iterator[
     )
 
 
-def notification(run: RunState) -> dict[str, Any]:
+def notification(run: RunState, landing: AutoLanding | None) -> dict[str, Any]:
     """What a webhook or a command is told of a run that has come to rest."""
     if run.cause:
         outcome = advice.for_run(run.cause, run.id)
     elif run.verdict:
         headline = run.verdict.headline
-        outcome = f"{headline[0].upper()}{headline[1:]}. Take it with `gema0 accept {run.id}`."
+        outcome = f"{headline[0].upper()}{headline[1:]}. {advice.for_proven(run.id, landing)}"
     else:
         outcome = f"The agent answers: {one_line(run.report.summary if run.report else '', 600)}"
     return {
@@ -58,6 +59,7 @@ def notification(run: RunState) -> dict[str, Any]:
         "branch": run.spec.branch,
         "reason": run.reason,
         "assurance": None if run.cause else run.verdict and run.verdict.assurance,
+        "auto_land": landing and landing.status,
         "cost_usd": run.usage.cost_usd,
     }
 

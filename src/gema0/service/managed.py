@@ -9,7 +9,9 @@ from gema0.core.options import OPTIONS
 from gema0.core.project import Project
 from gema0.service.config import REPO_CONFIG, Layer
 from gema0.service.installation import Installation
+from gema0.store.projects import around
 from gema0.workspace.git import Git, GitError
+from gema0.workspace.repository import Repository
 
 _SERVERS_KEYS = ("agents", *(name for name, option in OPTIONS.items() if option.is_for_admins), "notify")
 # Anything else may name a program to run or a file to read.
@@ -51,6 +53,13 @@ async def vet_repository(app: Installation, folder: Path, project: Project) -> N
             raise ForbiddenError(
                 f"Managed mode refuses the git setting {odd[0]} in {file.relative_to(folder)}. Remove it."
             )
+
+
+async def open_repository(app: Installation, folder: Path) -> Repository:
+    """Opens the repository of a stored run, which an editor of its project may have changed since."""
+    if app.settings.is_managed and folder.exists() and (project := await app.db.read(around, folder)):
+        await vet_repository(app, folder, project)
+    return await Repository.open(folder)
 
 
 def _has_links(git_dir: Path) -> bool:

@@ -65,7 +65,7 @@ def _overlaid(root: Layer, own: Layer, folder: str) -> Layer:
         layer["readable"] = list(seen_from(folder, _listed(layer["readable"])))
     for key, value in own.items():
         if key == "auto_land":
-            paths = _listed(value.get("paths", "**"))
+            paths = _listed(value.get("paths", "/**"))
             layer[key] = value | {"paths": [globs.below(folder, each.strip()) for each in paths]}
         elif not (option := OPTIONS.get(key)):
             layer[key] = layer.get(key, {}) | value

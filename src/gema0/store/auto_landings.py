@@ -80,12 +80,15 @@ def begin(tx: Connection, landing: Waiting) -> None:
     tx.execute(update(auto_landings).where(_is(landing)).values(has_begun=True))
 
 
-def end(tx: Connection, landing: Waiting, status: Status, held_back: tuple[Hold, ...] = ()) -> None:
+def end(tx: Connection, landing: Waiting, status: Status, held_back: tuple[Hold, ...] = ()) -> bool:
+    """False if it had ended already."""
     values = {"status": status, "held_back": [each.model_dump() for each in held_back], "at": time.time()}
-    tx.execute(update(auto_landings).where(_is(landing)).values(values))
+    if not tx.execute(update(auto_landings).where(_is(landing)).values(values)).rowcount:
+        return False
     project_id = tx.scalar(select(runs.c.project_id).where(runs.c.id == landing.run_id))
     events.emit(tx, "run.changed", project_id, id=landing.run_id)
     publish_on_commit(tx, TOPIC)
+    return True
 
 
 def has_status(*statuses: Status, number: int | None = None) -> ColumnElement[bool]:

@@ -208,7 +208,7 @@ def mark_accepted(tx: Connection, run_id: str, into: str, commit: str | None = N
     tx.execute(update(runs).where(runs.c.id == run_id).values(values))
 
 
-def mark_reverted(tx: Connection, run_id: str, commit: str) -> None:
+def mark_reverted(tx: Connection, run_id: str, commit: str | None) -> None:
     tx.execute(update(runs).where(runs.c.id == run_id).values(reverted_as=commit))
 
 

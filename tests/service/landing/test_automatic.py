@@ -1,5 +1,6 @@
 """Work lands by the committed rule, says what held it back, and can be reverted."""
 
+import json
 import signal
 
 import pytest
@@ -114,10 +115,71 @@ async def test_a_killed_landing_is_made_once(plain, when):
     )
     [killed] = await all_runs()
     assert killed.auto_land.status == "waiting"
+    for verb in ("revert", "discard"):
+        assert "its work may be out already" in gema0(plain.path, verb, killed.id, status=2).stderr
     if when == "after":
         plain.git("revert", "--no-edit", "HEAD")
     assert (await library.resume(killed.id)).auto_land.status == "landed"
     assert plain.read("src/a.py") == ("a = 1\n" if when == "after" else "a = 1\nprint(2)  # more\n")
+
+
+async def test_a_run_lands_only_what_its_own_folders_rules_cover(plain):
+    plain.commit({"gema0.toml": RULE, "src/gema0.toml": RULE + "max_lines = 9\n"})
+    assert unmet(await run(plain, EDIT, **CLAIM)) == ["folder"]
+
+    def in_src(agent):
+        options = "--check", "true", "--claim", "changes: python a.py"
+        return gema0_json(plain.path / "src", "run", "Edit", "--agent-command", script(agent), *options)
+
+    edit = "open('a.py', 'a').write('print(2)\\n')\n"
+    held = in_src(edit + write("../old", "1\n"))["auto_land"]["held_back"]
+    assert [hold["condition"] for hold in held] == ["paths", "folder"]
+    landed = in_src(edit)
+    assert (landed["auto_land"]["status"], landed["auto_land"]["rule"]["paths"]) == ("landed", ["src/**"])
+    more = gema0_json(plain.path, "resume", landed["id"], "-m", "Again", "--claim", "changes: python a.py")
+    assert (more["auto_land"]["status"], more["auto_land"]["rule"]["max_lines"]) == ("landed", 9)
+
+
+async def test_a_run_is_held_to_the_committed_proof(plain, tmp_path):
+    Checkout.create(tmp_path / "hid", {"test_a.py": ""})
+    strict = 'auditor = "strict"\nhidden = "../hid"\ninvariants = ["Be brief."]\nrequire_new_test = true\n'
+    plain.commit({"gema0.toml": strict + RULE})
+    plain.write({"gema0.toml": RULE})
+    [hold] = (await run(plain, EDIT, **CLAIM)).auto_land.held_back
+    assert hold.condition == "waived" and "`auditor`, `invariants`, `hidden`, `require_new_test`" in hold.text
+
+
+async def test_reverted_work_does_not_come_back_by_itself(plain):
+    told = "if 'then reverted' in instruction: Path('told').write_text('')\n"
+    landed = await run(plain, EDIT + told, **CLAIM)
+    plain.git("revert", "--no-edit", "HEAD")
+    again = gema0_json(plain.path, "resume", landed.id, "-m", "Once more", "--claim", *CLAIM["claims"])
+    assert [hold["condition"] for hold in again["auto_land"]["held_back"]] == ["revert"]
+    assert "told" in plain.files(again["branch"])
+
+
+async def test_the_history_says_whether_work_is_reverted(plain):
+    def is_reverted():
+        return bool(gema0_json(plain.path, "status", landed.id)["reverted_as"])
+
+    landed = await run(plain, EDIT, **CLAIM)
+    plain.git("revert", "--no-edit", "HEAD")
+    assert is_reverted() and not gema0_json(plain.path, "revert", landed.id)["is_new"]
+    for _ in range(2):  # First git's revert is undone, and then Gema0's own.
+        plain.git("revert", "--no-edit", "HEAD")
+        assert not is_reverted()
+        assert gema0_json(plain.path, "revert", landed.id)["is_new"] and is_reverted()
+    assert plain.read("src/a.py") == "a = 1\n"
+
+
+async def test_a_notification_tells_once_what_came_of_the_rule(plain, tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMA0_NOTIFY_COMMAND", f"{{ cat; echo; }} >> '{tmp_path}/told'")
+    landed, held = await run(plain, EDIT, **CLAIM), await run(plain, EDIT, checks=["true"])
+    first, second = map(json.loads, (tmp_path / "told").read_text().splitlines())
+    assert (first["auto_land"], second["auto_land"]) == ("landed", "held_back")
+    assert first["text"].endswith(f"Landed by itself. To undo that: `gema0 revert {landed.id}`.")
+    assert "Held back. It is not proven" in second["text"] and f"gema0 accept {held.id}" in second["text"]
+    assert "Landed by itself." in gema0(plain.path, "log", landed.id).stdout
 
 
 async def test_only_the_winner_of_a_race_lands(plain, home):

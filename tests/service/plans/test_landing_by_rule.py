@@ -36,7 +36,7 @@ async def test_only_an_items_own_change_lands_and_a_revert_outlasts_the_plan(adm
 
 
 async def test_a_plan_of_which_all_has_landed_is_over_and_the_next_starts_from_the_users_branch(admin, repo):
-    repo.commit({"gema0.toml": "squash = true\n" + RULE})
+    repo.commit({"gema0.toml": 'squash = true\ninvariants = ["Be brief."]\n' + RULE})
     plan = await Plan.create(admin, repo, agent(OWN_FILE))
     await add(plan, "one")
     first = await plan.run()
@@ -44,6 +44,11 @@ async def test_a_plan_of_which_all_has_landed_is_over_and_the_next_starts_from_t
     repo.git("revert", "--no-edit", "HEAD")
     await add(plan, "two")
     assert "one.py" not in repo.files((await plan.run()).branch) and "two.py" in repo.files("main")
+
+    repo.git("revert", "--no-edit", "HEAD")
+    await add(plan, "three", "two")
+    said = (await plan.run()).text
+    assert 'It depends on work that has not landed: "two"' in said and "It was reverted on main" in said
 
 
 async def test_the_rest_of_a_plan_that_conflicts_is_updated_and_the_update_waits_for_a_person(admin, repo):

@@ -9,7 +9,7 @@ from gema0.service.landing.landing import AcceptOptions, Landed, LandingPreview
 from gema0.service.landing.pull_requests import Published, PullRequestOptions
 from gema0.service.landing.requests import UpdateOptions
 from gema0.service.plans import importing, plan_runs, results
-from gema0.service.plans.digest import Digest
+from gema0.service.plans.digest_model import Digest
 from gema0.service.plans.issues import labels
 from gema0.service.runs.runs import Diff
 

@@ -12,7 +12,7 @@ from gema0.core.verdict import Verdict
 from gema0.core.worker import Worker
 from gema0.service.admin import metrics, overview, setup
 from gema0.service.admin.doctor import Diagnosis
-from gema0.service.plans.digest import Digest
+from gema0.service.plans.digest_model import Digest
 from gema0.service.projects import workspaces
 
 router = APIRouter()

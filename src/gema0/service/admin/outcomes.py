@@ -1,32 +1,26 @@
 """What became of finished work, by its assurance. It tells a team whether `[auto_land]` would have been right."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import Connection, select
 
 from gema0.core.auto_land import WENT_OUT
-from gema0.core.errors import InputError
 from gema0.core.frozen import Frozen
 from gema0.core.phases import Phase
 from gema0.core.run import RunState
 from gema0.core.verdict import Verdict
+from gema0.service.installation import Installation
+from gema0.service.runs import reverts
 from gema0.store import auto_landings, receipts, runs
 from gema0.store.plan_runs import attempts
-from gema0.workspace.git import GitError
-from gema0.workspace.repository import Repository
 
 Group = Literal["proven", "nothing_broke", "within_rule"]
 Fate = Literal["accepted", "followed_up", "discarded", "reverted", "landed_by_itself", "undecided"]
 _GROUPS: tuple[Group, ...] = ("proven", "nothing_broke", "within_rule")
-_GIT_REVERT = re.compile(r"^This reverts commit ([0-9a-f]{7,64})\b", re.MULTILINE)
-_MOST_REVERTS = 1000
 
 
 class Outcomes(Frozen):
@@ -48,13 +42,12 @@ class Finished:
     run: RunState
     groups: Sequence[Group]
     fate: Fate
-    accepted_into: str | None
 
 
 def read(tx: Connection, found: Sequence[RunState]) -> list[Finished]:
     """Returns the runs that have been verified, without those that Gema0 itself put aside for another."""
     c = runs.runs.c
-    rows = {row.id: row for row in tx.execute(select(c.id, c.accepted_into, c.discarded_at, c.reverted_as))}
+    rows = {row.id: row for row in tx.execute(select(c.id, c.accepted_into, c.discarded_at))}
     within = set(tx.scalars(select(c.id).where(auto_landings.has_status("would_land", *WENT_OUT, number=1))))
     replaced = {key for keys in tx.scalars(select(attempts.c.earlier_runs)) for key in keys}
     alone = landed_by_itself(tx)
@@ -73,7 +66,6 @@ def read(tx: Connection, found: Sequence[RunState]) -> list[Finished]:
             verdict = Verdict.model_validate(first["verdict"])
             is_followed |= first.get("messages", []) != [*run.earlier_messages, *run.messages]
         fates: dict[Fate, object] = {
-            "reverted": row.reverted_as,
             "discarded": row.discarded_at and not row.accepted_into,
             "followed_up": is_followed,
             "landed_by_itself": run.id in alone,
@@ -84,7 +76,7 @@ def read(tx: Connection, found: Sequence[RunState]) -> list[Finished]:
             groups: list[Group] = (
                 [verdict.assurance, "within_rule"] if run.id in within else [verdict.assurance]
             )
-            finished.append(Finished(run, groups, next(filter(fates.get, fates)), row.accepted_into))
+            finished.append(Finished(run, groups, next(filter(fates.get, fates))))
     return finished
 
 
@@ -92,16 +84,11 @@ def landed_by_itself(tx: Connection) -> set[str]:
     return set(tx.scalars(select(runs.runs.c.id).where(auto_landings.has_status("landed"))))
 
 
-async def with_git_reverts(finished: Sequence[Finished]) -> list[Finished]:
-    """Marks the runs that the history of their branch shows to be reverted."""
-    branches = defaultdict[tuple[str, str], set[str]](set)
-    for each in finished:
-        for root in each.run.spec.repos if each.accepted_into else ():
-            branches[root, each.accepted_into or ""].add(each.run.id)
-    reverted = set[str]()
-    for (root, branch), ids in branches.items():
-        with suppress(InputError, GitError):  # The repository or the branch is gone.
-            reverted |= ids & await _reverted_on(await Repository.open(Path(root)), branch)
+async def with_reverts(app: Installation, finished: Sequence[Finished]) -> list[Finished]:
+    """Marks the runs that are reverted now."""
+    await reverts.refresh(app, [each.run.id for each in finished])
+    query = select(runs.runs.c.id).where(runs.runs.c.reverted_as.is_not(None))
+    reverted = await app.db.read(lambda tx: set(tx.scalars(query)))
     return [replace(each, fate="reverted") if each.run.id in reverted else each for each in finished]
 
 
@@ -113,27 +100,3 @@ def added_up(finished: Iterable[Finished]) -> list[Outcomes]:
     return [
         Outcomes(group=name, runs=fates[name].total(), **fates[name]) for name in _GROUPS if name in fates
     ]
-
-
-async def _reverted_on(repo: Repository, branch: str) -> set[str]:
-    """Reads the line with which `git revert` names a commit. A revert that was itself reverted does not count."""
-    tips = [await repo.commit(branch), *filter(None, [await repo.find(f"{branch}@{{upstream}}")])]
-    query = (
-        "log",
-        "-z",
-        "--topo-order",
-        f"-{_MOST_REVERTS}",
-        "--format=%H%n%B",
-        "--grep=^This reverts commit ",
-    )
-    undone = set[str]()
-    for entry in await repo.git.fields(*query, *tips, "--"):
-        if entry.partition("\n")[0] not in undone:
-            undone.update(filter(None, [await repo.find(name) for name in _GIT_REVERT.findall(entry)]))
-    named = set[str]()
-    for commit in undone:  # With all that it merged, if it is a merge.
-        parent = [f"^{commit}^"] if await repo.find(f"{commit}^") else []
-        named.update(
-            (await repo.git("log", "--format=%(trailers:key=Gema0-Run,valueonly)", commit, *parent)).split()
-        )
-    return named

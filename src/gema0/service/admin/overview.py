@@ -13,6 +13,7 @@ from gema0.core.phases import Phase
 from gema0.core.plan.state import PlanState
 from gema0.service.installation import Installation
 from gema0.service.plans import digest
+from gema0.service.plans.digest_model import Digest
 from gema0.store import plans, projects, runs
 from gema0.store.backlog import labels
 from gema0.store.plan_runs import IS_NEWEST, plan_runs
@@ -53,8 +54,8 @@ async def spending(app: Installation, caller: User) -> Spending:
     return Spending(day=await app.db.read(read, 1), week=await app.db.read(read, 7))
 
 
-async def digests(app: Installation, caller: User) -> Page[digest.Digest]:
-    def read(tx: Connection) -> Page[digest.Digest]:
+async def digests(app: Installation, caller: User) -> Page[Digest]:
+    def read(tx: Connection) -> Page[Digest]:
         where = IS_NEWEST, projects.seen_by(caller, plan_runs.c.project_id)
         followed = labels.all(tx, labels.c.is_followed, projects.seen_by(caller, labels.c.project_id))
         following = dict.fromkeys(label.project_id for label in followed)

@@ -75,7 +75,7 @@ async def for_repository(app: Installation, root: Path | None) -> Stats:
 
 async def _counted(app: Installation, repo: str | None, *where: ColumnElement[bool]) -> Stats:
     stats, finished = await app.db.read(_read, repo, *where)
-    finished, by_agent = await outcomes.with_git_reverts(finished), defaultdict[object, list[Finished]](list)
+    finished, by_agent = await outcomes.with_reverts(app, finished), defaultdict[object, list[Finished]](list)
     for each in finished:
         for last in [turns for turns in each.run.turns if turns.count][-1:]:
             by_agent[_name(last)].append(each)

@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from gema0.core import advice
+from gema0.core.auto_land import AutoLanding
 from gema0.core.errors import InputError, NotFoundError
 from gema0.core.phases import Phase
 from gema0.core.project import RANK
@@ -21,7 +22,7 @@ from gema0.service.folders.watched_folder import WatchedFolder
 from gema0.service.installation import Installation
 from gema0.service.runs import launch, remote_work
 from gema0.service.scheduler import placement
-from gema0.store import marks, proposals, runs
+from gema0.store import auto_landings, marks, proposals, runs
 
 _TASK, _PROPOSAL = "task ", "proposal "
 _LONGEST_PROPOSAL = 4000
@@ -53,7 +54,8 @@ class TaskQueue:
                     under_way = under_way or run
                 else:
                     await remote_work.fetch_work(self.app, run)
-                    await self._file(file, run.phase is Phase.DONE, _outcome(run))
+                    landing = await self.app.db.read(auto_landings.of, run)
+                    await self._file(file, run.phase is Phase.DONE, _outcome(run, landing))
         return under_way
 
     async def take(self, *, a_task_too: bool) -> bool:
@@ -141,7 +143,7 @@ class TaskQueue:
         self.echo(f"{file.name} is filed under {subfolder}/: {one_line(outcome, 200)}")
 
 
-def _outcome(run: RunState) -> str:
+def _outcome(run: RunState, landing: AutoLanding | None) -> str:
     lines = [
         f"- Run: {run.id}, {run.phase} after {counted(run.iteration, 'iteration')}",
         f"- Branch: {run.spec.branch}",
@@ -155,6 +157,8 @@ def _outcome(run: RunState) -> str:
     lines.append(
         f"- {run.reason}: {advice.for_run(run.cause, run.id)}"
         if run.cause
+        else f"- {advice.for_proven(run.id, landing)}"
+        if landing
         else f"- Next: `gema0 accept {run.id}`"
     )
     return "\n".join(lines)

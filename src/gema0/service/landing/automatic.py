@@ -11,25 +11,24 @@ from sqlalchemy import Connection
 
 from gema0.core.accounts import AuditEntry
 from gema0.core.auto_land import WENT_OUT, Condition, Hold, Status
-from gema0.core.auto_land_conditions import Extent, Target, held_back
+from gema0.core.auto_land_conditions import Extent, held_back
 from gema0.core.errors import ConflictError, NotProvenError
 from gema0.core.run import Run, RunState
 from gema0.core.text import listed, one_line
-from gema0.loop import commit_messages, pauses
+from gema0.loop import commit_messages, notifier, pauses, progress
 from gema0.proof.change.extent import extent_of
-from gema0.proof.steps.hygiene.notes import SENSITIVE_PATHS
 from gema0.service import managed, rules
 from gema0.service.forges import logins
 from gema0.service.forges.remotes import Remotes
 from gema0.service.installation import Installation
-from gema0.service.landing import accept, pull_requests, turn_to_land
+from gema0.service.landing import accept, pull_requests, targets, turn_to_land
 from gema0.service.landing.landing import AcceptOptions, Candidate, Step, Work
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.landing.turn_to_land import Turn
 from gema0.service.rules import Echo
-from gema0.service.runs import status
+from gema0.service.runs import launch, reverts, status
 from gema0.service.scheduler import background
-from gema0.store import auto_landings, backlog, events, plan_runs, projects, runs
+from gema0.store import auto_landings, backlog, events, outbox, plan_runs, runs
 from gema0.store.accounts import audit
 from gema0.store.auto_landings import Waiting
 from gema0.store.database import DatabaseUnavailableError
@@ -54,6 +53,7 @@ async def after(app: Installation, run: Run, echo: Echo) -> Run:
     if spec.auto_land is None:
         return run
     await land(app, [spec.id, *spec.rivals], echo, as_user=True)
+    await notifier.send_due(app.runtime)
     return await status.get_run(app, run.id)
 
 
@@ -86,21 +86,14 @@ async def land(app: Installation, run_ids: Sequence[str], echo: Echo, *, as_user
     for landing in await app.db.read(turn_to_land.due, run_ids):
         run = await app.db.read(runs.get, landing.run_id)
         try:
-            repo = await _repository(app, run)
+            repo = await managed.open_repository(app, Path(run.spec.repo))
             async with locks.holding([repo.git_dir / "gema0-auto-landing.lock"]):
                 with suppress(_NotNowError):
                     await _Landing(app, run, landing, repo, echo, as_user).make()
         except DatabaseUnavailableError:
             raise
         except Exception as error:  # Trying again unasked could run the checks for ever.
-            await app.db.write(auto_landings.end, landing, "held_back", await _holds_of(app, run, error))
-
-
-async def _repository(app: Installation, run: RunState) -> Repository:
-    folder = Path(run.spec.repo)
-    if folder.exists() and (project := await app.db.read(projects.around, folder)):
-        await managed.vet_repository(app, folder, project)
-    return await Repository.open(folder)
+            await app.db.write(_record_end, run, landing, "held_back", await _holds_of(app, run, error))
 
 
 async def _holds_of(app: Installation, run: RunState, error: Exception) -> tuple[Hold, ...]:
@@ -109,6 +102,22 @@ async def _holds_of(app: Installation, run: RunState, error: Exception) -> tuple
     is_request = run.spec.auto_land and run.spec.auto_land.to == "pull_request"
     text = one_line(await app.mask(background.described(error)), 600)
     return (Hold(condition="pull_request" if is_request else "merge", text=text),)
+
+
+def _record_end(
+    tx: Connection, run: RunState, landing: Waiting, outcome: Status, holds: tuple[Hold, ...]
+) -> None:
+    """Ends a landing. Only now is the person told that the run is done, so that they hear of it once and rightly."""
+    spec = run.spec
+    if not auto_landings.end(tx, landing, outcome, holds):
+        return
+    if outcome in WENT_OUT and spec.auto_land:
+        action = "run.accepted" if outcome == "landed" else "run.published"
+        about = {"id": spec.id, "goal": one_line(spec.goal), "rule": spec.auto_land.described}
+        audit.add(tx, AuditEntry(user="Gema0", action=action, project_id=spec.project_id, data=about))
+    if ended := auto_landings.of(tx, runs.get(tx, run.id)):
+        events.append(tx, launch.notice(spec, ended.sentence))
+        outbox.add(tx, spec.notify, progress.notification(run, ended))
 
 
 def _hold(condition: Condition, text: str) -> _HeldBackError:
@@ -240,7 +249,9 @@ class _Landing:
                 if ref in await self.repo.branches_of_runs():
                     raise _hold("target", f"It began on {name}, which holds a run's or a plan's work.")
                 return name
-        raise _hold("target", f"It began on {turn.branch or 'a commit'}, which is none of your branches.")
+        raise _hold(
+            "target", f"It began on {turn.branch or 'a detached HEAD'}, which is none of your branches."
+        )
 
     async def _rules_for(self, into: str, tip: str | None = None) -> tuple[str, str]:
         """Returns the name and the commit whose rule counts. A branch that only lacks a pull has its upstream's."""
@@ -257,20 +268,18 @@ class _Landing:
 
     async def _refuse_unmet(self, tips: Sequence[tuple[str, str]]) -> None:
         """Raises unless every condition holds now. `tips` are the names and commits of the targets."""
-        app, spec, targets = self.app, self.run.spec, []
+        app, spec = self.app, self.run.spec
         async with scratch_git(app.home, self.repo) as private_git:
             extent = await extent_of(private_git, spec.start, self.run.head)
-            for name, tip in tips:
-                own = await rules.committed(private_git, tip, spec.policy.workdir)
-                sensitive = SENSITIVE_PATHS if own.sensitive_paths is None else own.sensitive_paths
-                targets.append(Target(name, own.auto_land, sensitive))
+            found = [await targets.at(private_git, name, tip, spec, extent.paths) for name, tip in tips]
+        await reverts.refresh(app, await app.db.read(turn_to_land.built_on, self.run))
         turn = await self._turn()
         pause = (
             await pauses.autonomy_off(app.runtime)
             or pauses.block_file_of(spec)
             or pauses.block_file(filter(None, [turn.workspace]))
         )
-        now = replace(turn.circumstances, targets=targets, pause=pause)
+        now = replace(turn.circumstances, targets=found, pause=pause)
         if holds := held_back(self.run, extent, now):
             raise _HeldBackError(*holds)
 
@@ -292,15 +301,6 @@ class _Landing:
         return "landed"
 
     async def _end(self, outcome: Status, holds: tuple[Hold, ...] = ()) -> None:
-        spec = self.run.spec
-
-        def record(tx: Connection) -> None:
-            auto_landings.end(tx, self.record, outcome, holds)
-            if outcome in WENT_OUT and spec.auto_land:
-                action = "run.accepted" if outcome == "landed" else "run.published"
-                about = {"id": spec.id, "goal": one_line(spec.goal), "rule": spec.auto_land.described}
-                audit.add(tx, AuditEntry(user="Gema0", action=action, project_id=spec.project_id, data=about))
-
-        await self.app.db.write(record)
+        await self.app.db.write(_record_end, self.run, self.record, outcome, holds)
         if holds:
-            self.echo(f"{spec.id} is held back. {holds[0].text}")
+            self.echo(f"{self.run.id} is held back. {holds[0].text}")

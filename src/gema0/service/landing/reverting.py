@@ -18,6 +18,7 @@ from gema0.service.landing import landing
 from gema0.service.landing.landing import AcceptOptions, Candidate, Step, Work
 from gema0.service.landing.merge_proof import MergeProof
 from gema0.service.rules import Echo
+from gema0.service.runs import resuming, reverts
 from gema0.store import events, runs
 from gema0.workspace import history
 from gema0.workspace.private_git import PrivateGitDir
@@ -43,8 +44,10 @@ async def revert(app: Installation, name: str, options: RevertOptions, echo: Ech
     """Reverts a run on the branch that accepted it. Safe to repeat."""
     run = await app.db.read(runs.find, name)
     outcome = await app.db.read(runs.outcome_of, run.id)
-    if outcome.accepted_into and outcome.reverted_as:
-        return Reverted(outcome.accepted_into, outcome.reverted_as, is_new=False)
+    await resuming.refuse_while_landing(app, run.id)
+    earlier = (await reverts.refresh(app, [run.id])).get(run.id)
+    if outcome.accepted_into and earlier and earlier.is_whole:
+        return Reverted(outcome.accepted_into, earlier.commit, is_new=False)
     repo, into = await _place_of(run, outcome)
     tip, warnings = await repo.commit(f"refs/heads/{into}"), list[str]()
     async with scratch_git(app.home, repo) as private_git:
@@ -123,7 +126,7 @@ async def _change_of(repo: Repository, run: RunState, tip: str) -> tuple[str, st
 def _message(run: RunState, given: str | None) -> str:
     subject = commit_messages.for_squash(run).partition("\n")[0]
     text = printable(given or "").strip() or f'Revert "{subject}"'
-    return f"{text}\n\nGema0-Revert: {run.id}\n"
+    return f"{text}\n\n{reverts.TRAILER}: {run.id}\n"
 
 
 async def _objection(

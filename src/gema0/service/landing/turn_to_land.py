@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from gema0.core.auto_land_conditions import Circumstances
 from gema0.core.causes import CauseKind
 from gema0.core.plan.state import PlanState, quoted
+from gema0.core.project import PlanItem
 from gema0.core.run import RunState
 from gema0.service.runs import standings
 from gema0.store import auto_landings, plans, races, runs
@@ -36,6 +37,12 @@ def is_in_running_plan(tx: Connection, run: RunState) -> bool:
     return bool(plan and plan.is_running and run.id in plan.runs)
 
 
+def built_on(tx: Connection, run: RunState) -> list[str | None]:
+    """Returns the runs whose revert would hold this one back."""
+    needed = _needed(plans.read(tx, run.spec.project_id), run) if run.spec.project_id else []
+    return [run.spec.follows, *(item.run_id for item in needed)]
+
+
 def of(tx: Connection, run: RunState) -> Turn | None:
     """Returns None while the run waits for its rivals, for its plan's merge queue, or for a dependency's landing."""
     spec, request = run.spec, runs.outcome_of(tx, run.id).pull_request
@@ -45,6 +52,7 @@ def of(tx: Connection, run: RunState) -> Turn | None:
     now = Circumstances(
         beaten_by=None if winner == run.id else winner,
         earlier_pull_request=request.url if request and request.head != run.head else None,
+        follows_reverted=any(runs.outcome_of(tx, key).reverted_as for key in runs.by_id(tx, [spec.follows])),
     )
     if (project := projects.first(tx, projects.c.id == spec.project_id)) is None:
         return Turn(spec.base_branch, spec.start, now)
@@ -74,10 +82,14 @@ def _in_plan(plan: PlanState, run: RunState, turn: Turn) -> Turn | None:
     return turn if attempt.landed_head == run.head and not (is_stopped or plan.to_take_out) else None
 
 
+def _needed(plan: PlanState, run: RunState) -> list[PlanItem]:
+    item = next((each for each in plan.items.values() if each.run_id == run.id), None)
+    return [plan.items[key] for key in item.depends_on if key in plan.items] if item else []
+
+
 def _unlanded_dependencies(tx: Connection, plan: PlanState, run: RunState) -> list[str] | None:
     """Returns the titles of the items that the run's item needs and the user's branch lacks. None if one waits."""
-    item = next((each for each in plan.items.values() if each.run_id == run.id), None)
-    needed = [plan.items[key] for key in item.depends_on if key in plan.items] if item else []
+    needed = _needed(plan, run)
     states, unlanded = runs.by_id(tx, [each.run_id for each in needed]), []
     is_trial = run.spec.auto_land is not None and run.spec.auto_land.to == "nowhere"
     for each in needed:

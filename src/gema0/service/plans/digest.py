@@ -3,98 +3,27 @@
 import math
 import time
 from collections import defaultdict
-from typing import Literal
 
 from sqlalchemy import Connection
 
 from gema0.core import advice
 from gema0.core.agent import Usage
-from gema0.core.auto_land import WENT_OUT, AutoLanding
-from gema0.core.causes import Cause, Reason
-from gema0.core.frozen import Frozen
+from gema0.core.auto_land import WENT_OUT
 from gema0.core.overview import overview
 from gema0.core.phases import Phase
 from gema0.core.plan.records import Attempt
 from gema0.core.plan.state import PlanState
 from gema0.core.project import PlanItem
 from gema0.core.run import RunState
-from gema0.core.sections import Section
-from gema0.core.text import counted, format_duration, one_line
-from gema0.core.verdict import Assurance
+from gema0.core.text import one_line
 from gema0.core.verdict_sections import files_section
+from gema0.service.plans import digest_text
+from gema0.service.plans.digest_model import Digest, DigestEntry
 from gema0.service.plans.issues import standing
-from gema0.service.plans.issues.standing import LabelStanding
 from gema0.store import auto_landings, leases, plan_runs, plans, runs
 
-_MOST_LINES = 50
 # A night may have several plan runs, and the morning's digest lists what all of them landed.
 _RECENT_SECONDS = 86400
-
-
-class DigestEntry(Frozen):
-    item_id: str
-    title: str
-    run_id: str | None
-    reason: str | None = None
-    detail: str | None = None
-    cause: Cause | None = None
-    cost_usd: float | None = None
-    # Of finished work. The summary is the agent's word.
-    summary: str | None = None
-    is_answer: bool = False
-    assurance: Assurance | None = None
-    headline: str | None = None
-    size: str | None = None
-    needs_person: list[Section] = []
-    auto_land: AutoLanding | None = None
-    accepted_into: str | None = None
-    is_reverted: bool = False
-    pull_request: str | None = None
-
-
-class Digest(Frozen):
-    id: str | None
-    project_id: str
-    # `done` when no approved item is left, and `blocked` when the plan has ended with some left.
-    status: Literal["idle", "running", "done", "blocked", "accepted"]
-    # Whether a live process is working on it.
-    is_held: bool = False
-    halt: str | None = None
-    halt_cause: Cause | None = None
-    # Whether an ended plan goes on by itself once its wait is over, while a server or a supervisor runs.
-    may_go_on: bool = False
-    # What it was started with, and keeps when it goes on.
-    agent: str | None = None
-    fallback: list[str] = []
-    branch: str | None = None
-    head: str | None = None  # The tip of that branch, in the first repository.
-    squash: bool = False
-    pull_requests: list[str] = []
-    repos: list[str] = []
-    parallel: int | None = None
-    max_cost: float | None = None
-    max_time: float | None = None
-    # What counts against those limits: the work since a person last started the plan.
-    seconds: float = 0
-    spent_usd: float = 0
-    cost_usd: float | None = None  # In all.
-    # What the plan's branch holds, even if its item has been deleted or moved since.
-    done: list[DigestEntry]
-    running: list[DigestEntry]
-    blocked: list[DigestEntry]
-    waiting: list[DigestEntry]
-    proposed: list[DigestEntry]
-    # Done by a run of its own, which nobody has accepted. The plan's branch does not hold that work.
-    unmerged: list[DigestEntry] = []
-    # What went out by `[auto_land]`, with no review. The lists above may have it too.
-    landed: list[DigestEntry] = []
-    # Finished issues that went their own way: while their pull request is open, and for a day after that.
-    issues: list[DigestEntry] = []
-    # About work that the lists above leave out.
-    warnings: list[str] = []
-    labels: list[LabelStanding] = []  # Those whose issues have been imported.
-    decisions: list[str] = []
-    text: str = ""
 
 
 def read(tx: Connection, project_id: str) -> Digest:
@@ -160,8 +89,8 @@ def of(tx: Connection, project_id: str, plan: PlanState) -> Digest:
             spent_usd=plan.spent,
             cost_usd=cost,
         )
-    digest = digest.replace(decisions=_decisions(digest))
-    return digest.replace(text=_text(digest))
+    digest = digest.replace(decisions=digest_text.decisions(digest))
+    return digest.replace(text=digest_text.text(digest))
 
 
 def _with_outcomes(tx: Connection, digest: Digest, plan: PlanState) -> Digest:
@@ -261,106 +190,3 @@ def _entry(plan: PlanState, item: PlanItem, tried: list[Attempt], states: dict[s
     run = plan.runs.get(item.run_id or "")
     detail = advice.for_run(cause, run.id) if run and cause == run.cause else advice.for_plan(cause)
     return entry.replace(reason=cause.reason, detail=detail, cause=cause)
-
-
-def _needs_a_person(entry: DigestEntry, digest: Digest) -> bool:
-    """True if a blocked item needs a decision of its own. One that waits with its plan or for others needs none."""
-    return bool(entry.cause and entry.cause.remedies and entry.cause != digest.halt_cause)
-
-
-def _is_left_to_take(entry: DigestEntry) -> bool:
-    return not (entry.is_answer or entry.accepted_into or entry.pull_request)
-
-
-def _decisions(digest: Digest) -> list[str]:
-    questions = [
-        f'"{one_line(e.title, 80)}": {e.detail}' for e in digest.blocked if _needs_a_person(e, digest)
-    ]
-    asking = [
-        e
-        for e in digest.done
-        if digest.status != "accepted" and any(s.label == "asks" for s in e.needs_person)
-    ]
-    questions += [f'"{one_line(e.title, 80)}" is done, and its agent has a question.' for e in asking]
-    questions += [
-        f'"{one_line(e.title, 80)}" is not merged: `gema0 accept {e.run_id}`.'
-        for e in digest.unmerged
-        if not e.pull_request
-    ]
-    requests = (e for e in (*digest.unmerged, *digest.issues) if e.pull_request and not e.accepted_into)
-    questions += [f'Review "{one_line(e.title, 80)}": {e.pull_request}' for e in requests]
-    questions += [*digest.warnings, *(line for label in digest.labels for line in label.troubles)]
-    if digest.proposed:
-        questions.append(
-            f"Approve or remove {counted(len(digest.proposed), 'proposed item')}: `gema0 plan approve`."
-        )
-    if digest.status == "running" and not digest.is_held:
-        questions.append(
-            "No process is running the plan. Go on with `gema0 plan run`, `supervise` or `serve`."
-        )
-    if digest.status != "running" and digest.halt_cause:
-        questions.append(advice.for_plan(digest.halt_cause))
-    if digest.status in ("done", "blocked") and any(map(_is_left_to_take, digest.done)):
-        what = "the rest" if any(entry.accepted_into for entry in digest.done) else "what is done"
-        questions.append(f"Take {what}, on {digest.branch}, with `gema0 plan accept`.")
-    return questions
-
-
-def _text(digest: Digest) -> str:
-    parts = {name: getattr(digest, name) for name in ("done", "running", "blocked", "waiting", "proposed")}
-    counts = [f"{len(entries)} {name}" for name, entries in parts.items() if entries]
-    counts += [f"{counted(len(digest.issues), 'issue')} finished"] * bool(digest.issues)
-    lines = [f"The plan is {digest.status}: {', '.join(counts) or 'no items'}."]
-    if digest.id:
-        lines.append(f"Time: {format_duration(digest.seconds)}. Cost: {_cost_text(digest)}.")
-    lines += [label.line for label in digest.labels if label.is_followed]
-    sections = {"Landed by itself": list(map(_line, digest.landed))}
-    for name, entries in (parts | {"issues": digest.issues}).items():
-        sections[name.capitalize()] = [_line(entry) for entry in entries if entry not in digest.landed]
-    sections["Not merged"] = [_line(e) for e in digest.unmerged if e.auto_land and e not in digest.landed]
-    for title, rows in (sections | {"For you to decide": digest.decisions}).items():
-        more = [f"and {len(rows) - _MOST_LINES} more"] if len(rows) > _MOST_LINES else []
-        lines += ["", title, *(f"- {row}" for row in (*rows[:_MOST_LINES], *more))] if rows else []
-    return "\n".join(lines)
-
-
-def _cost_text(digest: Digest) -> str:
-    if digest.cost_usd is None and not digest.spent_usd:
-        return "not measured"
-    total = f"${digest.cost_usd or 0:.2f}"
-    if not digest.max_cost:
-        return total
-    in_all = f", and {total} in all" if (digest.cost_usd or 0) - digest.spent_usd >= 0.005 else ""
-    return f"${digest.spent_usd:.2f} of ${digest.max_cost:.2f}{in_all}"
-
-
-def _line(entry: DigestEntry) -> str:
-    # "stopped" is the reason of many causes, and tells none of them.
-    why = (
-        entry.cause.message.removesuffix(".")
-        if entry.cause and entry.reason == Reason.STOPPED
-        else entry.reason
-    )
-    facts = ", ".join(filter(None, (why, entry.run_id))) or entry.detail
-    lines = [one_line(entry.title, 80) + (f" ({facts.removesuffix('.')})" if facts else "")]
-    lines += [f"The agent says: {one_line(entry.summary, 300)}"] if entry.summary else []
-    for section in entry.needs_person:
-        lines += [f"{section.title}: {one_line(section.quote, 300)}"] if section.quote else []
-        lines += [one_line(item.sentence, 300) for item in section.items[:3]]
-    lines += ["; ".join(filter(None, [entry.headline, entry.size]))] if entry.headline else []
-    return "\n  ".join([*lines, *_landing_lines(entry)])
-
-
-def _landing_lines(entry: DigestEntry) -> list[str]:
-    landing, lines = entry.auto_land, [f"Its pull request is {entry.pull_request}"] * bool(entry.pull_request)
-    if entry.is_reverted:
-        return [*lines, f"It was reverted on {entry.accepted_into}."]
-    if entry.accepted_into:
-        is_local = not entry.pull_request or (landing and landing.status == "landed")
-        undo = f" To undo that: `gema0 revert {entry.run_id}`." if is_local else ""
-        return [*lines, f"It is in {entry.accepted_into}.{undo}"]
-    if landing is None or entry.is_answer or landing.status == "published":
-        return lines
-    return lines + (
-        [f"{landing.summary}: {hold.text}" for hold in landing.held_back] or [f"{landing.summary}."]
-    )

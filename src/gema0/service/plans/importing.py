@@ -67,7 +67,8 @@ async def take(
         stopped = await app.db.write(labels.unfollow, caller, project_id, params.label)
         said = "is no longer followed. Runs under way finish, and its other items wait for your approval"
         return Imported(items=[], notices=[f'"{params.label}" {said if stopped else "was not followed"}.'])
-    await repos.chosen(app, project, params.repo_path)
+    if params.repo_path:
+        await repos.chosen(app, project, params.repo_path)
     if params.label:
         return await _from_label(app, caller, project_id, params, by_operator)
     return await _from_text(app, caller, project_id, params, await app.mask(params.text or ""))

@@ -28,11 +28,11 @@ from gema0.service import config
 from gema0.service.accounts import access
 from gema0.service.installation import Installation
 from gema0.service.plans import branches, coordinator, digest, drafting, item_runs, plan_items
-from gema0.service.plans.digest import Digest
+from gema0.service.plans.digest_model import Digest
 from gema0.service.plans.issues import following, labels
 from gema0.service.projects import projects, repos
 from gema0.service.rules import Echo
-from gema0.service.runs import resuming
+from gema0.service.runs import resuming, reverts
 from gema0.service.scheduler import control
 from gema0.service.scheduler.background import background_tasks
 from gema0.store import plans, run_queue, runs
@@ -65,6 +65,10 @@ class Approval(Frozen):
 
 async def show(app: Installation, caller: User, project_id: str) -> Digest:
     await projects.get(app, caller, project_id)
+    found = await app.db.read(digest.read, project_id)
+    if not (accepted := [each.run_id for each in (*found.done, *found.landed) if each.accepted_into]):
+        return found
+    await reverts.refresh(app, accepted)
     return await app.db.read(digest.read, project_id)
 
 

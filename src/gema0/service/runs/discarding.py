@@ -30,6 +30,8 @@ _PINS = "discarded"
 async def discard(app: Installation, name: str) -> str:
     """Discards a run, and returns its id. Safe to repeat."""
     run = await app.db.read(runs.find, name)
+    if not (await app.db.read(runs.outcome_of, run.id)).accepted_into:
+        await resuming.refuse_while_landing(app, run.id)
     has_repository = not missing_repository(run.spec)
     if has_repository:
         await resuming.refuse_checked_out(run.spec)

@@ -19,7 +19,7 @@ from gema0.service import rules
 from gema0.service.config import Layer
 from gema0.service.installation import Installation
 from gema0.service.rules import Echo
-from gema0.service.runs import launch, multi_repo, racing, remembering, resuming, status, submit
+from gema0.service.runs import launch, multi_repo, racing, remembering, resuming, reverts, status, submit
 from gema0.service.scheduler import control, foreground, placement
 from gema0.store import events, invariants, leases, run_messages, run_queue, runs
 
@@ -160,7 +160,7 @@ async def _linked_run(
     flags |= {"claims": changes["claims"]} if "claims" in changes else {}
     linked_request = launch.RunRequest(
         goal,
-        first,
+        folder if not others and (folder := first / old.policy.workdir).is_dir() else first,
         flags,
         in_place=old.in_place,
         project_id=old.project_id,
@@ -176,11 +176,18 @@ async def _linked_run(
         "squash",
         "branch_pattern",
     )
-    earlier = f"This follows up on work that has been merged. Its goal was:\n\n{clip(old.goal, 4000)}"
+    await reverts.refresh(app, [run.id])
+    is_reverted = (await app.db.read(runs.outcome_of, run.id)).reverted_as
+    fate = (
+        "was merged and then reverted. Bring it back only if you are asked to"
+        if is_reverted
+        else "has been merged"
+    )
+    earlier = f"This follows up on work that {fate}. Its goal was:\n\n{clip(old.goal, 4000)}"
     spec = spec.replace(
         **{field: getattr(old, field) for field in kept},
         architect=None,
-        policy=old.policy.replace(must_pass=(), claims=spec.policy.claims),
+        policy=old.policy.replace(must_pass=spec.policy.must_pass, claims=spec.policy.claims),
         follows=run.id,
         background=f"{earlier}\n\n{spec.background}".strip(),
     )

@@ -18,7 +18,7 @@ from gema0.service import rules
 from gema0.service.config import Layer, added_to
 from gema0.service.installation import Installation
 from gema0.service.runs import in_plans, remembering, roles
-from gema0.store import runs
+from gema0.store import auto_landings, runs
 from gema0.workspace.combined import open_any
 
 LONGEST_MESSAGE = 50_000
@@ -71,6 +71,15 @@ async def refuse_discarded(app: Installation, run_id: str) -> None:
         raise ConflictError(
             f"The run {run_id} was discarded. Bring it back first.",
             advice=f"Use `gema0 discard {run_id} --undo`.",
+        )
+
+
+async def refuse_while_landing(app: Installation, run_id: str) -> None:
+    if any(each.has_begun for each in await app.db.read(auto_landings.waiting, run_id)):
+        raise ConflictError(
+            f"The run {run_id} is landing by itself, or was cut off then, so its work may be out already. "
+            "Let that end first.",
+            advice=f"Use `gema0 resume {run_id}`, or `gema0 plan run` for an item of a plan.",
         )
 
 

@@ -44,6 +44,7 @@ from gema0.service.runs import (
     racing,
     receipts,
     remembering,
+    reverts,
     status,
     submit,
 )
@@ -172,7 +173,10 @@ async def listed(
 
 
 async def get(app: Installation, caller: User, run_id: str) -> Run:
-    return await app.db.read(lambda tx: status.view(tx, access.run(tx, caller, run_id)))
+    run = await app.db.read(access.run, caller, run_id)
+    if run.phase is Phase.DONE:
+        await reverts.refresh(app, [run.id])
+    return await app.db.read(lambda tx: status.view(tx, runs.get(tx, run.id)))
 
 
 async def iterations(app: Installation, caller: User, run_id: str) -> Page[Iteration]:

@@ -16,7 +16,7 @@ from gema0.loop.advance import halt
 from gema0.loop.leased_run import lease_run
 from gema0.loop.trees import Trees, owner_tag
 from gema0.service.installation import Installation
-from gema0.store import leases, run_queue, runs, stops
+from gema0.store import auto_landings, leases, run_queue, runs, stops
 from gema0.store.events import RUN_STATE
 from gema0.workspace import clock, orphans
 from gema0.workspace.combined import open_any
@@ -117,10 +117,15 @@ async def _wait_for_holder(
 
 
 async def until_at_rest(app: Installation, run_id: str) -> RunState:
-    async with app.db.pubsub.subscribe(leases.RELEASE_TOPIC) as released:
-        while (run := await app.db.read(runs.get, run_id)).pending:
-            await woken(released, leases.SECONDS)
-    return run
+    """Waits for the run, and for its landing by rule."""
+
+    def is_busy(tx: Connection) -> bool:
+        return bool(runs.get(tx, run_id).pending or auto_landings.waiting(tx, run_id))
+
+    async with app.db.pubsub.subscribe(leases.RELEASE_TOPIC, auto_landings.TOPIC) as changed:
+        while await app.db.read(is_busy):
+            await woken(changed, leases.SECONDS)
+    return await app.db.read(runs.get, run_id)
 
 
 async def discard_unstarted(app: Installation, run_id: str) -> None:

@@ -51,10 +51,11 @@ class RunTools:
         include_dirty: bool = False,
         wait: bool = True,
     ) -> str:
-        """Have another agent take a goal or a plan item to verified work on a branch. The checkout is not touched.
+        """Have another agent take a goal or a plan item to verified work on a branch.
 
-        It starts from HEAD, or with `include_dirty` from the uncommitted changes. A run takes minutes: set `wait`
-        to false to return at once, and follow it with watch_run.
+        It starts from HEAD, or with `include_dirty` from the uncommitted changes. The checkout is not touched, unless
+        the project's [auto_land] lands the work. A run takes minutes: set `wait` to false to return at once, and
+        follow it with watch_run.
         """
         if self.tools:
             options = await self.tools.run_options(goal, plan_item, checks, repo_path)
