@@ -33,7 +33,7 @@ def test_the_workbench_needs_no_server(repo, tmp_path, home):
 
 
 def test_the_advice_in_a_folder_with_no_project_leads_to_one_that_knows_its_repository(repo):
-    advice = gema0(repo.path, "plan", "add", "Invoices", status=2).stderr.partition("gema0 ")[2].split()
+    advice = gema0(repo.path, "repo", "list", status=2).stderr.partition("gema0 ")[2].split()
     assert advice[-1] in gema0(repo.path, *advice[:-1], status=2).stderr
     gema0(repo.path, *advice)
     assert [each["repo_path"] for each in gema0_json(repo.path, "repo", "list")] == ["."]

@@ -86,6 +86,7 @@ class PlanOnServer(HttpApi):
 
 class PlanInTerminal(Way):
     async def submit(self, goal):
+        self.processes and self.processes[-1].wait()  # A plan that has not ended would take the item itself.
         await self.admin.post(f"projects/{self.project['id']}/plan", title=goal)
         self.go_on(goal)
 
