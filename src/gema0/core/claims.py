@@ -94,6 +94,9 @@ class CheckedClaim(Claim):
     # What a reader should see, such as the difference of two outputs or a fault that no test noticed.
     details: list[Item] = []
     attachments: list[Attachment] = []
+    # The time that its check took, and the most that it was allowed. None if it was not checked.
+    seconds: float | None = None
+    budget: float | None = None
 
     @property
     def outcome(self) -> str:

@@ -141,7 +141,7 @@ class Kind(StrEnum):
         "the checks ran with the new version of a package")
     BEYOND_GOAL = ("beyond_goal", Approval.NOT_NEEDED,
         "the auditor found a defect that the base has too, and that the goal does not ask to mend")
-    PARTIAL_RUN = ("partial_run", Approval.NOT_NEEDED, "only the tests that failed last time were run")
+    PARTIAL_RUN = ("partial_run", Approval.NOT_NEEDED, "only the affected or the last failing tests ran")
 # fmt: on
 
 

@@ -36,7 +36,7 @@ def _proof(verdict: "Verdict") -> str:
     if verdict.proof == "red_to_green":
         claims = f"; {counted(len(proving), 'claim')} {'holds' if len(proving) == 1 else 'hold'}"
         fixed = counted(tests.total("fixed"), "test")
-        return f"{fixed} went from red to green, {tests.passed} pass{claims if proving else ''}"
+        return f"{fixed} went from red to green, {tests.passed} pass{_unaffected(verdict)}{claims if proving else ''}"
     more = f" and {counted(len(proving) - 1, 'more claim')} hold" if proving[1:] else " holds"
     return f"`{one_line(proving[0].line, 80)}`{more}, and {passing(verdict)}"
 
@@ -56,9 +56,16 @@ def _no_proof(verdict: "Verdict") -> str:
 
 
 def passing(verdict: "Verdict") -> str:
+    if not verdict.tests.passed and (unaffected := verdict.tests.unaffected):
+        return f"the checks pass (0 tests ran; the change cannot affect the other {unaffected})"
     if not verdict.tests.passed:
         return "the checks pass" if verdict.checks else "there is no check"
-    return f"{counted(verdict.tests.passed, 'test')} {'passes' if verdict.tests.passed == 1 else 'pass'}"
+    passed = verdict.tests.passed
+    return f"{counted(passed, 'test')} {'passes' if passed == 1 else 'pass'}{_unaffected(verdict)}"
+
+
+def _unaffected(verdict: "Verdict") -> str:
+    return f" (the change cannot affect the other {n})" if (n := verdict.tests.unaffected) else ""
 
 
 def baseline_headline(baseline: "Verdict") -> str:

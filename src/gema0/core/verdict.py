@@ -45,6 +45,7 @@ class Tests(Frozen):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+    unaffected: int = 0  # Not run, since the change cannot affect them. They are in none of the counts above.
     fixed: list[str] = []
     broken: list[str] = []
     missing: list[str] = []

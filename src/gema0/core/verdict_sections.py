@@ -67,8 +67,9 @@ def _checks(verdict: "Verdict") -> Section:
 
 
 def _tests(tests: "Tests") -> Iterator[Section]:
-    if tests.passed + tests.failed + tests.skipped:
+    if tests.passed + tests.failed + tests.skipped + tests.unaffected:
         counts = f"{tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped"
+        counts += f"; {tests.unaffected} more cannot be affected, and did not run" * bool(tests.unaffected)
         yield Section(label="tests", title="Tests", summary=counts)
     failing = [
         Item(code=each.test, text=telling_line(each.message), detail=each.message, tone="bad", path=each.file)
@@ -87,6 +88,9 @@ def _claim(claim: "CheckedClaim") -> Section:
         Item(code=claim.line, text=f"{claim.outcome} ({claim.by}'s claim): {claim.summary}", tone=tone),
         *claim.details,
     ]
+    if claim.seconds is not None and claim.budget:
+        spent = f"checked in {format_duration(claim.seconds)}, of a budget of {format_duration(claim.budget)}"
+        items.append(Item(text=spent))
     title = f"The {claim.by}'s claim"
     return Section(label="claim", title=title, items=items, is_one_thing=True, attachments=claim.attachments)
 

@@ -88,7 +88,7 @@ async def run_steps(
     await (checker.base_run(base) if is_examined else verdict_of_base(base, checker))
     stat = await diffstat(checker.private_git, base, head)
     proof = Proof(checker, await checker.delta(base, head, stat), stat.files, purpose, is_base_fresh)
-    with checker.suite.keeping_bytecode():
+    async with checker.suite.judging(head, base):
         for step, applies in STEPS:
             if applies(proof):
                 proof = replace(proof, results=(*proof.results, await step(proof)))

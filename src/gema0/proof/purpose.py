@@ -29,6 +29,11 @@ class Purpose:
     # Git runs no pre-commit hook for a merge, and a hooked agent's own commits meet the real one.
     meets_commit_gates: ClassVar[bool] = False
 
+    @property
+    def needs_whole_suite(self) -> bool:
+        """False if it is enough that the tests pass which the change can affect."""
+        return True
+
     def adjusted(self, policy: Policy) -> Policy:
         return policy
 
@@ -49,7 +54,7 @@ class Run(Purpose):
 
     meets_commit_gates = True
 
-    # A failed verdict may rest on the tests that failed last time.
+    # A failed verdict may rest on the tests that failed last time, or on those that the change can affect.
     may_fail_fast: bool = False
     # The user's last commit, and the commit of their uncommitted changes on top of it. Both are under the base.
     start: str | None = None
@@ -62,6 +67,10 @@ class Run(Purpose):
     counterexamples: Counterexamples = field(default_factory=Counterexamples)
     is_last_step: bool = True
     commit_message: str | None = None  # Of the one commit in which the work is to land.
+
+    @property
+    def needs_whole_suite(self) -> bool:
+        return self.is_last_step
 
     def takes(self, claim: Claim) -> bool:
         """A claim is about the whole change."""
@@ -81,6 +90,10 @@ class Session(Purpose):
 
     screens_history = True
 
+    @property
+    def needs_whole_suite(self) -> bool:
+        return False
+
     def adjusted(self, policy: Policy) -> Policy:
         return policy.replace(tolerate_failing=True)
 
@@ -90,7 +103,7 @@ class Session(Purpose):
     def checks_to_leave_out(self, verdict: Verdict, base: SuiteRun) -> list[str]:
         """Returns the checks that stay red and had no single test to tolerate."""
         has_no_loaded_test = verdict.is_blocked_only_by(Kind.NOTHING_RAN)
-        if has_no_loaded_test and not verdict.tests.passed:
+        if has_no_loaded_test and not (verdict.tests.passed or verdict.tests.unaffected):
             return []
         return [
             command

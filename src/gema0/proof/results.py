@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 Outcome = Literal["passed", "failed", "skipped"]
 ROOT_PACKAGE = "(root package)"
+HUNG = "the test had not ended after"
 _WORST_FIRST = ("failed", "passed", "skipped")
 _PARAMETERS = re.compile(r"(::\w+)\[.*\]$", re.DOTALL)
 
@@ -17,6 +18,7 @@ class Case(NamedTuple):
     id: str
     outcome: Outcome
     message: str = ""
+    seconds: float = 0  # Given only by a runner that can run some tests alone.
 
 
 Results = Mapping[str, Case]

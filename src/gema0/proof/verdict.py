@@ -29,7 +29,7 @@ from gema0.proof.checks.baseline import refuse_unusable
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.outcome import Outcome, regressions
 from gema0.proof.languages import LANGUAGES
-from gema0.proof.results import having, missing_tests, outcome_of
+from gema0.proof.results import file_of, having, missing_tests, outcome_of
 from gema0.proof.steps import hidden
 from gema0.proof.steps.checks import Checked, outcome_so_far
 from gema0.proof.steps.claims.step import Claimed, results_of
@@ -216,10 +216,12 @@ def _tests(outcome: Outcome, fixed: list[str], missing: list[str]) -> Tests:
         "flaky": sorted(outcome.flaky),
         "tolerated": sorted(outcome.tolerated.intersection(head.failing)),
     }
+    ran = {test: case for test, case in head.results.items() if file_of(test) not in head.unaffected}
     return Tests(
-        passed=len(having(head.results, "passed")),
+        passed=len(having(ran, "passed")),
         failed=len(head.failing),
-        skipped=len(having(head.results, "skipped")),
+        skipped=len(having(ran, "skipped")),
+        unaffected=len(head.results) - len(ran),
         failures=[Failure(test=test, message=head.results[test].message) for test in failing[:MOST_FAILURES]],
         omitted={name: len(tests) - MOST_TESTS for name, tests in groups.items() if len(tests) > MOST_TESTS},
     ).replace(**{name: tests[:MOST_TESTS] for name, tests in groups.items()})

@@ -63,6 +63,19 @@ def read_record(path: Path, default: Any) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else default
 
 
+def write_record(path: Path, value: object) -> None:
+    write_atomic(path, json.dumps(value))
+
+
+def changed_at(path: Path) -> int:
+    """Returns when a path's content or status last changed, in nanoseconds, or 0 if it is missing."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return 0
+    return max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns
+
+
 def text_or_empty(path: Path, limit: int | None = None) -> str:
     """Returns a file's text, or "" if it is missing, unreadable, no regular file, or larger than `limit` bytes."""
     with suppress(OSError):

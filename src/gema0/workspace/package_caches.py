@@ -72,6 +72,12 @@ def _pnpm_store(pnpm_home: Path) -> Path:
     return Path(chosen[1].strip()).expanduser() if chosen else pnpm_home / "store"
 
 
+def used_by(files: Collection[str]) -> list[str]:
+    """Returns the names of the caches that a project with these files uses."""
+    names = {file.rpartition("/")[2] for file in files}
+    return [c.name for c in _users_caches() if any(map(re.compile(c.used_by).fullmatch, names))]
+
+
 def users_folders() -> list[Path]:
     caches = dict.fromkeys(cache.root or cache.folder for cache in _users_caches())
     return [platform.user_cache(), Path.home() / ".npm", *caches]
@@ -101,8 +107,8 @@ class PackageCaches:
         return self.shared.with_name(f"{self.shared.name}-packages")
 
     def prepare(self, files: Collection[str]) -> None:
-        names = {file.rpartition("/")[2] for file in files}
-        used = [c for c in _users_caches() if any(map(re.compile(c.used_by).fullmatch, names))]
+        names = used_by(files)
+        used = [cache for cache in _users_caches() if cache.name in names]
         self.layers.mkdir(parents=True, exist_ok=True)
         if has_overlays := overlays_work(self.layers, to_keep=bool(used)):
             (self.layers / "overlays").touch()

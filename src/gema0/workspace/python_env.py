@@ -134,7 +134,7 @@ async def import_roots(
     sources = {file for file in files if file.endswith(".py")}
     if not sources:
         return []
-    packages = _top_level_names(sources)
+    packages = top_level_names(sources)
     answers = await asyncio.gather(
         *(_ask(exec_env, python, packages) for python in _interpreters(exec_env, commands))
     )
@@ -160,7 +160,7 @@ def _shadowed(name: str, origin: Path, homes: list[str], checkout: Path) -> list
     return [home for home in homes if home in (".", "lib", "python") or home.rpartition("/")[2] == "src"][:1]
 
 
-def _top_level_names(sources: set[str]) -> dict[str, list[str]]:
+def top_level_names(sources: set[str]) -> dict[str, list[str]]:
     homes: dict[str, list[str]] = {}
     for file in map(PurePosixPath, sorted(sources)):
         module = file.parent if file.name == "__init__.py" else file.with_suffix("")

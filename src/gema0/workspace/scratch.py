@@ -3,17 +3,21 @@ import hashlib
 import itertools
 import os
 import tempfile
+import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 import psutil
 
-from gema0.workspace.files import remove
+from gema0.workspace.files import changed_at, remove
 from gema0.workspace.home import Home
 from gema0.workspace.locks import try_lock
 from gema0.workspace.private_git import PrivateGitDir
 from gema0.workspace.repository import Repository
+
+# How long a proof's tree serves later ones. `setup` may fetch other versions by then.
+TREE_SECONDS = 12 * 3600
 
 
 @asynccontextmanager
@@ -39,26 +43,28 @@ async def scratch_folder(home: Home) -> AsyncIterator[Path]:
 
 @asynccontextmanager
 async def stable_folder(home: Home, repo: Repository) -> AsyncIterator[Path]:
-    """An empty folder that is usually at the same path as last time, since build caches are keyed by it."""
+    """A folder for one holder at a time, with what the last one left. Build caches are keyed by its path."""
     key = hashlib.sha256(os.fsencode(repo.root)).hexdigest()[:12]
     for number in itertools.count():
-        folder = home.scratch / f"repo-{key}-{number}"
+        folder = home.cache / "trees" / f"repo-{key}-{number}"
         with ExitStack() as held:
             if try_lock(home.cache / "locks" / folder.name, held):
-                await asyncio.to_thread(remove, folder)
-                try:
-                    yield folder
-                finally:
-                    await asyncio.to_thread(remove, folder)
+                await asyncio.to_thread(_remove_stable_folders, home, TREE_SECONDS)
+                yield folder
                 return
 
 
-def remove_abandoned(home: Home) -> None:
-    """Removes the scratch folders whose process was killed before it could do so."""
+def remove_abandoned(home: Home, *, trees_after: float = TREE_SECONDS) -> None:
+    """Removes the scratch folders whose process was killed before it could do so, and the old trees of proofs."""
     for folder in home.scratch.glob("[0-9]*-*"):
         if not psutil.pid_exists(int(folder.name.split("-")[0])):
             remove(folder)
-    for folder in filter(Path.is_dir, home.scratch.glob("repo-*")):
+    _remove_stable_folders(home, trees_after)
+
+
+def _remove_stable_folders(home: Home, seconds: float) -> None:
+    for folder in (home.cache / "trees").glob("*"):
         with ExitStack() as held:
-            if try_lock(home.cache / "locks" / folder.name, held):
+            is_old = time.time_ns() - changed_at(folder) > seconds * 10**9
+            if is_old and try_lock(home.cache / "locks" / folder.name, held):
                 remove(folder)

@@ -4,9 +4,9 @@ import asyncio
 import json
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from gema0.workspace import linked_trees
 from gema0.workspace.credentials import without_url_logins
@@ -24,10 +24,16 @@ class Tree:
     private_git: PrivateGitDir
     path: Path
     name: str  # Tells this tree's index from the others in the git directory.
+    # Whether the tree may outlast the git directory. Its records are then beside it.
+    is_lasting: bool = False
+
+    @property
+    def records(self) -> Path:
+        return self.path.parent / "records" if self.is_lasting else self.private_git.path
 
     def record(self, kind: str) -> Path:
         """Returns the file in which one kind of fact about this tree is kept. `forget` deletes them all."""
-        return self.private_git.path / f"{self.name}.{kind}"
+        return self.records / f"{self.name}.{kind}"
 
     @property
     def git(self) -> Git:
@@ -62,19 +68,27 @@ class Tree:
         for lock in self._in_each_git_dir(f"{self.name}.index.lock"):
             lock.unlink()
 
-    async def checkout(self, tree: str, *, keep_bytecode: bool = False) -> None:
-        """Make the folder hold exactly this tree or commit, and the kept paths."""
-        self.path.mkdir(parents=True, exist_ok=True)
+    async def checkout(self, tree: str, *, sparing: Collection[str] = ()) -> list[Path]:
+        """Make the folder hold exactly this tree or commit, the kept paths, and the folders with a name in `sparing`.
+
+        Returns those folders.
+        """
+        for folder in (self.path, self.records):
+            folder.mkdir(parents=True, exist_ok=True)
         if self.private_git.is_sparse:
             await self.private_git.widen_sparse_checkout(tree, first=tree)
         await self.private_git.fetch_for_checkout(tree)
-        exclusions = [*self._exclusions(), *["--exclude=__pycache__"] * keep_bytecode]
+        exclusions = self._exclusions()
         # Both commands walk the folder, so they run together. `clean` then checks what is listed once more.
         strays, _ = await asyncio.gather(
             self.git.fields("ls-files", "-z", "--others", "--directory", *exclusions),
             self.git("read-tree", "--reset", "-u", tree),
         )
+        folders = [*(path for path in strays if path.endswith("/")), *self.kept]
+        spared = {path for path in folders if PurePosixPath(path).name in sparing}
+        strays = [path for path in strays if path not in spared]
         if len(strays) > _MOST_NAMED or (self.private_git.repo.root / ".gitmodules").exists():
+            exclusions += (f"--exclude={path_pattern(path.removesuffix('/'))}/" for path in spared)
             await self.git("clean", "-ffdxq", *exclusions)
         elif strays:
             await self.git("clean", "-ffdxq", *exclusions, "--", *(path.removesuffix("/") for path in strays))
@@ -82,6 +96,7 @@ class Tree:
             await self._move_head(tree)
         async for _, commit, submodule in self._submodules():
             await submodule.checkout(commit)
+        return [self.path / path for path in spared]
 
     async def adopt(self, commit: str) -> None:
         """Start tracking the user's own checkout from this commit, touching no file."""
@@ -231,7 +246,7 @@ class Tree:
 
     def _in_each_git_dir(self, pattern: str) -> Iterator[Path]:
         """Yields the matching files of the private git directory, and of those of the submodules."""
-        folders = [self.private_git.path]
+        folders = list({self.records, self.private_git.path})
         for folder in folders:
             folders += folder.glob("modules/*")
             yield from folder.glob(pattern)

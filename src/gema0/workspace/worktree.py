@@ -27,7 +27,7 @@ from gema0.workspace import (
 from gema0.workspace.confinement import Confinement
 from gema0.workspace.files import read_record, remove, write_atomic
 from gema0.workspace.git import GitError
-from gema0.workspace.package_caches import PackageCaches, users_folders
+from gema0.workspace.package_caches import PackageCaches, used_by, users_folders
 from gema0.workspace.process import Completed, ExecEnv
 from gema0.workspace.repository import NOTES_FOLDER
 from gema0.workspace.sandbox import Sandbox
@@ -35,6 +35,7 @@ from gema0.workspace.setup_inputs import AccessTimes, SetupInputs
 from gema0.workspace.tree import Tree
 
 PROOF = "proof"  # The name of the tree in which checks run.
+PROOF_BRANCH = "gema0-proof"
 # Without this variable, test runners watch for changes for ever, and installers ask questions.
 _UNATTENDED = {"CI": "true"}
 # These commands would install the tree's code into whichever environment is active in the user's shell.
@@ -65,6 +66,20 @@ class WorkTree:
     @property
     def is_ready(self) -> bool:
         return self.tree.is_ready
+
+    @property
+    def compiled(self) -> Path:
+        """The folder for what tools compile from the tree and would otherwise keep among temporary files."""
+        return self.tree.records.parent / f"{self.tree.name}-compiled"
+
+    @property
+    def package_layers(self) -> list[Path]:
+        """The folders with what commands have added to the toolchains' caches."""
+        return list(self._package_caches.layers.glob("*/upper"))
+
+    @property
+    def made_by_setup(self) -> tuple[str, ...]:
+        return self._setup_inputs.made
 
     @property
     def exec_env(self) -> ExecEnv:
@@ -120,6 +135,7 @@ class WorkTree:
                 await self._set_up_again()
             return
         await self.discard()
+        write_atomic(self.tree.record("begun"), "")
         first_port = await ports.allocate(self.cache.parent / "ports")
         variables = {"GEMA0_PORT": str(first_port), "GEMA0_PORT_COUNT": str(ports.COUNT)}
         variables |= {"GEMA0_WORKDIR": self.policy.workdir} if self.policy.workdir else {}
@@ -150,6 +166,13 @@ class WorkTree:
         if roots := await python_env.import_roots(exec_env, checkout, files, self.policy.checks):
             variables["PYTHONPATH"] = os.pathsep.join(map(str, roots))
         write_atomic(self.tree.record("ready"), json.dumps(variables))
+
+    async def layout(self, commit: str) -> list[object]:
+        """Returns what `provide` takes from a commit and the checkout, apart from the inputs of `setup`."""
+        files, policy = await self.tree.private_git.files(commit), self.policy
+        carried = await carry.needed(self.tree.private_git.repo, files.keys(), policy.carry, policy.workdir)
+        packages = python_env.top_level_names({file for file in files if file.endswith(".py")})
+        return [carried, used_by(files), packages]
 
     async def is_set_up_for(self, tree: str, *, is_new_work: bool = False) -> bool:
         """True if `setup` would make the same of this tree as it made of the last.
@@ -201,7 +224,8 @@ class WorkTree:
     async def discard(self) -> None:
         await self.tear_down()
         self.tree.forget()
-        await asyncio.to_thread(remove, self._package_caches.layers)
+        for folder in (self._package_caches.layers, self.compiled):
+            await asyncio.to_thread(remove, folder)
         if not self.in_place:
             await asyncio.to_thread(remove, self.path)
 
@@ -242,7 +266,7 @@ class WorkTree:
 
     @property
     def _package_caches(self) -> PackageCaches:
-        return PackageCaches(self.tree.private_git.path.parent / f"{self.tree.name}-packages", self.cache)
+        return PackageCaches(self.tree.records.parent / f"{self.tree.name}-packages", self.cache)
 
     async def _carry(self, tracked: set[str]) -> None:
         repo = self.tree.private_git.repo

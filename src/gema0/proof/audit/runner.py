@@ -9,6 +9,7 @@ from gema0.proof.audit.new_files import is_named_in
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.languages import LANGUAGES, any_of, language_of, parse
 from gema0.proof.results import Case, Outcome, Results, family_of, file_of, folder_of
+from gema0.proof.runners.launch import TestTimeout
 from gema0.proof.runners.selection import Selection
 from gema0.proof.source.calls import name_of
 from gema0.proof.source.node_types import FUNCTIONS
@@ -146,7 +147,9 @@ class Runner:
         # Another test file could fail the whole build or check, so it is there only if one of these names it.
         text = "\n".join(self.files[path] for path in paths)
         apart = {each for each in self.tests if each not in paths and not is_named_in(text, each)}
-        with self.suite.temporarily(test_timeout=min(HANGS_AFTER, most / 2)):
+        with self.suite.temporarily(
+            test_timeout=TestTimeout(min(HANGS_AFTER, most / 2), paths, counts_waiting=True)
+        ):
             return await self.suite.run(
                 tree,
                 {path: text.encode() for path, text in self.files.items() if path not in apart},

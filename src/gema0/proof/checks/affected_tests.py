@@ -1,74 +1,122 @@
-"""Which tests a change to the test side can affect. Wherever that is in doubt, the answer is all of them."""
+"""Which test files a change can affect, from what they were seen to use. Where that is unknown, all of them."""
 
-import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
+from gema0.proof.change.changed_lines import is_code
 from gema0.proof.change.delta import Delta, Edit
+from gema0.proof.change.roles import is_manifest, is_prose, role_of
+from gema0.proof.checks.suite import Check, Suite, SuiteRun
 from gema0.proof.languages import language_of
-from gema0.proof.results import Results, family_of, file_of
-from gema0.proof.runners.selection import Selection
-from gema0.proof.source.side_effects import RUNNER_HOOK, SIDE_EFFECTS
-
-_WORD = re.compile(r"\w+")
-
-
-async def changed_tests(delta: Delta, base: Results, head: Results) -> Selection | None:
-    """Returns the tests that were changed, added or removed, or that share a changed helper. None is all."""
-    known, selection = [*base, *head], Selection()
-    with_tests, old = set(map(file_of, known)), set(map(family_of, base))
-    writers = {name for e in delta.product for name in language_of(e.path).grammar.state_writers(e.after)}
-    for edit in delta.test_side:
-        if edit.role != "test" or edit.path not in with_tests or edit.path in delta.unread:
-            return None
-        own = {family_of(test) for test in known if file_of(test) == edit.path and "::doctest" not in test}
-        names = _changed_names(edit, writers)
-        if names is None or await _is_imported(delta, edit):
-            return None
-        functions = {test.rpartition("::")[2] for test in own}
-        names |= {test.rpartition("::")[2] for test in own - old}  # Such as those that a new class inherits.
-        if names <= functions and edit.path not in own:
-            selection |= Selection.of(test for test in own if test.rpartition("::")[2] in names)
-        elif (sharing := language_of(edit.path).tests_sharing_helpers(edit.path, own, known)) is not None:
-            selection |= Selection.of(sharing)
-        else:
-            return None
-    return selection
+from gema0.proof.results import file_of
+from gema0.proof.runners.use_graph import (
+    ANY_DATA,
+    ANYTHING,
+    CONTENT,
+    EVERY_TEST,
+    TESTS,
+    UseGraph,
+    path_of,
+    united,
+    users_of,
+)
 
 
-def _changed_names(edit: Edit, writers: set[str]) -> set[str] | None:
-    """Returns the changed definitions, with "" for the file as a whole, or None if other files may be affected."""
-    before, after = (content.decode(errors="replace") for content in (edit.before, edit.after))
-    grammar = language_of(edit.path).grammar
-    try:
-        old, new = grammar.definitions(edit.before), grammar.definitions(edit.after)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-    if old is None or new is None:
-        added = set(after.splitlines()) - set(before.splitlines())
-        return None if any(map(SIDE_EFFECTS.search, added)) else {""}
-    changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-    writers = writers | grammar.state_writers(edit.after)
-    codes = [new.get(key, "") for key in changed]
-    if "" in changed or any(
-        grammar.has_side_effects(code, after) or writers.intersection(_WORD.findall(code)) for code in codes
-    ):
-        return None
-    words = set(_WORD.findall(before))
-    return {key.rpartition(" ")[2] for key in changed if key in old or _is_noticed(key, words)}
+async def unaffected_files(suite: Suite, delta: Delta, base: SuiteRun) -> frozenset[str]:
+    """Returns the test files that need not run on the head. The tree has been set up for that."""
+    if not any(check.uses for check in base.checks) or suite.has_other_packages:
+        return frozenset()
+    if not await suite.work.is_set_up_for(delta.base):  # What `setup` builds from the change is not followed.
+        return frozenset()
+    tracked, kept = await delta.private_git.files(delta.base), suite.work.tree.kept
+    files, affected = set(map(file_of, base.results)), set(map(file_of, base.failing))
+    for check in base.checks:
+        affected |= _affected(check, delta, tracked, kept)
+    return frozenset(files - affected)
 
 
-def _is_noticed(new_key: str, old_words: set[str]) -> bool:
-    """True if a new definition can affect a test: the file mentioned its name before, or a runner looks for it."""
-    name = new_key.rpartition(" ")[2]
-    is_test = re.match("(?i)test|Example|Fuzz", name) and not new_key.startswith("class ")
-    return bool(is_test or name in old_words or RUNNER_HOOK.match(name))
+def with_earlier_results(run: SuiteRun, earlier: SuiteRun, skipped: frozenset[str]) -> SuiteRun:
+    """Fills in the results of the skipped files, unless a runner has run them after all."""
+    skipped -= set(map(file_of, run.results))
+    if not skipped:
+        return run
+    checks = [
+        replace(
+            new,
+            cases=[*(case for case in old.cases if file_of(case.id) in skipped), *new.cases],
+            uses=united(old.uses, new.uses),
+        )
+        for old, new in zip(earlier.checks, run.checks, strict=True)
+    ]
+    return SuiteRun(checks, unaffected=skipped, whole_at=earlier.whole_at)
 
 
-async def _is_imported(delta: Delta, edit: Edit) -> bool:
-    """True if another file imports this test file, and so may use a helper or inherit a test."""
-    if not (importers := language_of(edit.path).importing_files):
+def importers(run: SuiteRun, delta: Delta) -> frozenset[str] | None:
+    """Returns test files that together load every changed module which any test loads. None if that is unknown."""
+    graph, found = united(*(check.uses for check in run.checks)), set[str]()
+    graph = _without_discovery(graph)
+    seconds = run.seconds_by_file
+    for edit in (edit for edit in delta.product if edit.after and is_code(edit.path)):
+        users = users_of(graph, [edit.path])
+        files = {path_of(node) for node in users if node.startswith(TESTS)}
+        if files and EVERY_TEST not in users and not files & found:
+            found.add(min(files, key=lambda file: (not delta.edit_of(file), seconds.get(file, 0), file)))
+    return frozenset(found) if graph else None
+
+
+def _affected(check: Check, delta: Delta, tracked: Collection[str], kept: Collection[str]) -> set[str]:
+    files, graph = {file_of(case.id) for case in check.cases}, _without_discovery(check.uses)
+    nodes = {node for used in graph.values() for node in used}
+    seen = set(map(path_of, nodes))
+    if any(_is_unknown(edit, seen) for edit in delta.edits):
+        return files
+    generated = {path for path in seen if _is_generated(path, tracked, kept)}
+    changed = [node for edit in delta.edits for node in _changed_nodes(edit, tracked)]
+    users = users_of(graph, [ANYTHING, *generated, *changed])
+    if EVERY_TEST in users:
+        return files
+    return {file for file in files if TESTS + file in users or TESTS + file not in graph}
+
+
+def _without_discovery(graph: UseGraph) -> UseGraph:
+    """A runner loads every test file to find its tests, which is no use of one by the others."""
+    shared = [
+        node for node in graph.get(EVERY_TEST, ()) if not (TESTS + node in graph and role_of(node) == "test")
+    ]
+    return {**graph, EVERY_TEST: shared} if graph else {}
+
+
+def _is_unknown(edit: Edit, seen: Collection[str]) -> bool:
+    """True if a test may depend on this change in a way that is not recorded."""
+    entries = [entry for entry in (edit.change.before, edit.change.after) if entry]
+    if edit.role == "config" or is_manifest(edit.path) or not all(e.mode.startswith("100") for e in entries):
+        return True
+    if len(entries) == 1:  # Nothing records that a file was looked for.
+        return not (edit.role == "test" or is_prose(edit.path))
+    if is_prose(edit.path):
         return False
-    stem = re.escape(PurePosixPath(edit.path).stem).replace("\\-", "-")
-    pattern = rf"(import|from|require|plugins).*(^|[^[:alnum:]_]){stem}([^[:alnum:]_]|$)"
-    git = delta.private_git.git.with_env(GIT_LITERAL_PATHSPECS="0")
-    return bool(await git("grep", "-lE", pattern, delta.head, "--", *importers, ok=(0, 1, 128)))
+    # The tests may run a built copy of the code. The product may keep a template that one test made it read.
+    return edit.path not in seen or (edit.role == "product" and not is_code(edit.path))
+
+
+def _changed_nodes(edit: Edit, tracked: Collection[str]) -> Iterator[str]:
+    path = edit.path
+    yield path + CONTENT
+    if not is_code(path):
+        yield ANY_DATA
+    if not (edit.change.before and edit.change.after):
+        for folder in PurePosixPath(path).parents:
+            yield f"{folder}/"
+            if not folder.name or any(file.startswith(f"{folder}/") for file in tracked):
+                break
+    is_edited = edit.role != "test" and edit.before and edit.after
+    functions = language_of(path).grammar.changed_functions(edit.before, edit.after) if is_edited else None
+    yield from [path, TESTS + path] if functions is None else (f"{path}::{name}" for name in functions)
+
+
+def _is_generated(path: str, tracked: Collection[str], kept: Collection[str]) -> bool:
+    """True for a file that a check made, from sources that are not known. Tools keep their caches in dot folders."""
+    if path in tracked or path in (ANYTHING, ANY_DATA) or path.endswith("/") or path.startswith("."):
+        return False
+    return not any(f"{path}/".startswith(f"{each}/") for each in kept)

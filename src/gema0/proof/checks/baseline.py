@@ -2,26 +2,25 @@
 
 import hashlib
 import json
-import os
 import re
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from gema0.core.errors import InputError
 from gema0.core.text import clip, did_you_mean
 from gema0.core.verdict import CheckResult
-from gema0.proof.checks import network
+from gema0.proof.checks import network, surroundings
 from gema0.proof.checks.diagnosis import NOT_RUN
 from gema0.proof.checks.partial_runs import still_failing
 from gema0.proof.checks.suite import Check, Overlay, Suite, SuiteRun
 from gema0.proof.languages import LANGUAGES
 from gema0.proof.results import Case, file_of, names
-from gema0.workspace import environment
-from gema0.workspace.files import write_atomic
+from gema0.workspace.files import changed_at, write_record
 from gema0.workspace.worktree import WorkTree
 
-_FORMAT = 4
+_FORMAT = 5
 # The cache key cannot cover a database or the date, so entries expire.
 _CACHE_SECONDS = 12 * 3600
 _KILLED = {code for number in (1, 2, 9, 15) for code in (-number, 128 + number)}
@@ -32,38 +31,57 @@ _NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?(?:not found|No such file or d
 async def run_base(
     suite: Suite, base: str, cache: Path, hidden: Overlay | None = None, *, use_cache: bool = True
 ) -> SuiteRun:
-    work, record = suite.work, await _record(suite, base, cache, hidden)
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        if use_cache and time.time() - record.stat().st_mtime < _CACHE_SECONDS:
-            saved = json.loads(record.read_bytes())
-            checks = [
-                Check(CheckResult(**result), [Case(*case) for case in cases], recipe)
-                for result, cases, recipe in saved["checks"]
-            ]
-            suite.packages_read_only = saved["sealed"]
-            network.restore(suite, base, saved["network"])
-            return SuiteRun(checks, is_cached=True)
-    run = await network.run_base(suite, base, hidden)
-    if work.sandbox and any(_READ_ONLY.search(check.result.output) for check in run.checks):
+    if use_cache and (known := await recall(suite, base, cache, hidden)):
+        return known
+    # A run that is repeated to confirm a failure is left to itself.
+    run = await network.run_base(suite, base, hidden, learn=use_cache and not hidden)
+    if suite.work.sandbox and any(_READ_ONLY.search(check.result.output) for check in run.checks):
         suite.packages_read_only = False  # This project's checks install packages themselves.
-        run = await network.run_base(suite, base, hidden)
+        run = await network.run_base(suite, base, hidden, learn=use_cache and not hidden)
     await remember(suite, base, cache, run, hidden)
     return run
+
+
+async def recall(
+    suite: Suite, commit: str, cache: Path, hidden: Overlay | None = None, *, may_be_partial: bool = False
+) -> SuiteRun | None:
+    """Returns a cached run. One that is partial has results that were carried over from earlier versions."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        saved = json.loads((await _record(suite, commit, cache, hidden)).read_bytes())
+        if time.time() - saved["whole_at"] < _CACHE_SECONDS and (may_be_partial or not saved["is_partial"]):
+            checks = [
+                Check(CheckResult(**result), [Case(*case) for case in cases], recipe, uses=uses)
+                for result, cases, recipe, uses in saved["checks"]
+            ]
+            suite.packages_read_only = saved["sealed"]
+            network.restore(suite, commit, saved["network"])
+            return SuiteRun(checks, is_cached=True, whole_at=saved["whole_at"])
+    return None
 
 
 async def remember(
     suite: Suite, commit: str, cache: Path, run: SuiteRun, hidden: Overlay | None = None
 ) -> None:
-    if not any(c.result.timed_out or _was_killed(c) or _why_cannot_start(c, suite.work) for c in run.checks):
-        rows = [(check.result.model_dump(), check.cases, check.recipe) for check in run.checks]
-        record = await _record(suite, commit, cache, hidden)
-        write_atomic(
-            record,
-            json.dumps(
-                {"sealed": suite.packages_read_only, "network": network.need_of(suite), "checks": rows}
-            ),
-        )
-        _drop_stale(cache)
+    if any(c.result.timed_out or _was_killed(c) or _why_cannot_start(c, suite.work) for c in run.checks):
+        return
+    saved = {
+        "sealed": suite.packages_read_only,
+        "network": network.need_of(suite),
+        "checks": [(c.result.model_dump(), c.cases, c.recipe, c.uses) for c in run.checks],
+        "is_partial": bool(run.unaffected),
+        "whole_at": run.whole_at,
+    }
+    write_record(await _record(suite, commit, cache, hidden), saved)
+    _drop_stale(cache)
+
+
+def is_cleared(work: WorkTree, cache: Path, *question: object) -> bool:
+    """True if an experiment about a base has lately found nothing, in the same surroundings."""
+    return time.time_ns() - changed_at(_file(work, cache, *question)) < _CACHE_SECONDS * 10**9
+
+
+def clear(work: WorkTree, cache: Path, *question: object) -> None:
+    write_record(_file(work, cache, *question), None)
 
 
 async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -> SuiteRun:
@@ -81,9 +99,11 @@ async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -
 
 async def _record(suite: Suite, commit: str, cache: Path, hidden: Overlay | None) -> Path:
     laid = hashlib.sha256(repr(hidden).encode()).hexdigest()
-    return (
-        cache / f"{_fingerprint(suite.work, await suite.work.tree.private_git.tree_of(commit) + laid)}.json"
-    )
+    return _file(suite.work, cache, await suite.work.tree.private_git.tree_of(commit), laid)
+
+
+def _file(work: WorkTree, cache: Path, *facts: object) -> Path:
+    return cache / f"{surroundings.fingerprint(work, _FORMAT, *facts)}.json"
 
 
 def is_doubtful(run: SuiteRun, *, is_fresh: bool) -> bool:
@@ -98,7 +118,7 @@ def confirmed(earlier: SuiteRun, now: SuiteRun) -> SuiteRun:
     for old, new in zip(earlier.checks, now.checks, strict=True):
         cases = [passed.get(case.id, case) for case in new.cases]
         keeps_old = old.passed and not new.passed
-        checks.append(old if keeps_old else Check(new.result, cases, new.recipe))
+        checks.append(old if keeps_old else replace(new, cases=cases, uses=old.uses))
     return SuiteRun(checks)
 
 
@@ -142,33 +162,6 @@ def _why_cannot_start(check: Check, work: WorkTree) -> str | None:
             return None
         return f'"{missing[-1]}" is missing or not executable' if missing else "a program is missing"
     return None
-
-
-def _fingerprint(work: WorkTree, tree: str) -> str:
-    """Returns the cache key: a hash of the code, the policy and what is installed."""
-    policy, root = work.policy, work.tree.private_git.repo.root
-    variables = environment.inherited(policy.pass_env)
-    # Programs that a command names, but not the files that it writes.
-    named = [Path(p) for check in policy.checks for p in re.findall(r"(?<![>\w./])(?<!> )/[\w./+-]+", check)]
-    tools = [Path(folder) for folder in variables.get("PATH", "").split(os.pathsep)]
-    build_caches = {cache for language in LANGUAGES for cache in language.build_caches.values()}
-    carried = [root / path for path in work.tree.kept if path not in build_caches]
-    prefixes = [*(tool.parent for tool in tools), *(path.parent.parent for path in named), *carried]
-    packages = [path for language in LANGUAGES for path in language.install_locations(prefixes, variables)]
-    watched = [*filter(Path.is_file, named), *tools, *carried, *packages, *work.confinement.readable]
-    rules = policy.model_dump(
-        include={"checks", "setup", "carry", "junit", "check_network", "readable", "writable"}
-    )
-    rules["workdir"] = policy.workdir
-    facts = [_FORMAT, tree, str(root), rules, variables, bool(work.sandbox), list(map(_changed_at, watched))]
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
-
-
-def _changed_at(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:
-        return None
 
 
 def _drop_stale(cache: Path) -> None:

@@ -28,11 +28,11 @@ CANNOT_CONNECT = re.compile(
 )
 
 
-async def run_base(suite: Suite, base: str, hidden: Overlay | None) -> SuiteRun:
+async def run_base(suite: Suite, base: str, hidden: Overlay | None, *, learn: bool) -> SuiteRun:
     """Runs the base offline, then online if a test fails or is skipped, and records whether it needs the network."""
 
     async def run(timeout: float | None = None) -> SuiteRun:
-        return await suite.run(base, hidden, secret=bool(hidden), timeout=timeout)
+        return await suite.run(base, hidden, secret=bool(hidden), learn=learn, timeout=timeout)
 
     is_undecided, limit = suite.may_open_network and not suite.needs_network, suite.work.policy.check_timeout
     with suite.temporarily(idle_timeout=IDLE_SECONDS if is_undecided else None):

@@ -36,13 +36,8 @@ async def run_part(
         else SuiteRun([])
     )
     fresh = {check.result.command: check for check in ran.checks}
-    return SuiteRun([_filled(fresh.get(old.result.command), old, only) for old in like.checks])
-
-
-async def complete_part(suite: Suite, tree: str, only: Selection, like: SuiteRun) -> SuiteRun | None:
-    """Runs the selected tests. Returns None if one has no result, as when a command found nothing to run."""
-    run = await run_part(suite, tree, {}, only, like=like, tests_only=True)
-    return run if all(outcome_of(run.results, test) for test in like.results if test in only) else None
+    checks = [_filled(fresh.get(old.result.command), old, only) for old in like.checks]
+    return SuiteRun(checks, unaffected=like.unaffected - only.paths)
 
 
 async def replay_part(suite: Suite, tree: str, outcome: Outcome, affected: Selection) -> SuiteRun | None:

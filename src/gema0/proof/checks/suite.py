@@ -1,13 +1,17 @@
 """Runs the checks on one version of the code, in a fresh checkout."""
 
+import asyncio
 import hashlib
+import math
 import os
 import re
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +19,16 @@ from gema0.core.masking import Masker
 from gema0.core.text import clip, printable
 from gema0.core.verdict import CheckResult
 from gema0.proof.change.roles import role_of
+from gema0.proof.checks import compiled
 from gema0.proof.checks.diagnosis import why_cached
-from gema0.proof.languages import LANGUAGES, language_of
-from gema0.proof.results import Case, Results, by_id, having
+from gema0.proof.languages import LANGUAGES
+from gema0.proof.results import Case, Results, by_id, file_of, having
 from gema0.proof.runners import coverage_reports, junit
 from gema0.proof.runners.coverage import FileLines
-from gema0.proof.runners.launch import ChangedLines, Launch, Reporter
+from gema0.proof.runners.launch import ChangedLines, Launch, Reporter, TestTimeout
 from gema0.proof.runners.report_pipe import report_pipe
 from gema0.proof.runners.selection import Selection
+from gema0.proof.runners.use_graph import Use, UseGraph, graph_of
 from gema0.workspace import local_secrets
 from gema0.workspace.environment import secret_values
 from gema0.workspace.files import write_atomic, write_inside
@@ -49,6 +55,7 @@ class Check:
     # The command and the scripts behind it.
     recipe: str
     lines: list[FileLines] = field(default_factory=list)
+    uses: UseGraph = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
@@ -61,6 +68,9 @@ class SuiteRun:
     is_cached: bool = False
     # Whether all that is red in it has just been red a second time.
     is_confirmed: bool = False
+    # The test files that did not run, since the change cannot affect them. Their results are the base's.
+    unaffected: frozenset[str] = frozenset()
+    whole_at: float = field(default_factory=time.time)  # When every test last ran.
 
     @cached_property
     def results(self) -> Results:
@@ -78,10 +88,18 @@ class SuiteRun:
     def seconds(self) -> float:
         return sum(check.result.seconds for check in self.checks)
 
+    @cached_property
+    def seconds_by_file(self) -> Mapping[str, float]:
+        seconds = defaultdict[str, float](float)
+        for case in self.results.values():
+            seconds[file_of(case.id)] += case.seconds
+        return dict(seconds)
+
     def without(self, is_left_out: Callable[[str], bool]) -> "SuiteRun":
-        return SuiteRun(
-            [replace(c, cases=[case for case in c.cases if not is_left_out(case.id)]) for c in self.checks]
-        )
+        checks = [
+            replace(c, cases=[case for case in c.cases if not is_left_out(case.id)]) for c in self.checks
+        ]
+        return SuiteRun(checks, unaffected=self.unaffected)
 
 
 @dataclass(frozen=True)
@@ -107,14 +125,18 @@ class Suite:
     fetches: list[Fetch] = field(default_factory=list)
     # Whether measuring also records which test runs each line. That is slower.
     lines_by_test: bool = False
-    # The seconds after which a selected test has failed.
-    test_timeout: float | None = None
+    # Whether a record of what the tests use names functions, even where that means to alter unchanged code.
+    marks_functions: bool = False
+    # The test files that a run of selected tests loads besides their own. None is all.
+    loaded: Collection[str] | None = None
+    test_timeout: TestTimeout | None = None
+    # The seconds after which a check has timed out, if that is sooner than the policy says.
+    check_timeout: float = math.inf
     # The seconds after which a check that uses no CPU has timed out.
     idle_timeout: float | None = None
 
-    # The tree and the overlaid paths of the last run, while bytecode is kept from one run to the next.
-    _last: tuple[str, set[str]] | None = None
-    _keeps_bytecode: bool = False
+    # The trees of the version that is being judged, and of its base.
+    _judged: tuple[str | None, str | None] = (None, None)
 
     @contextmanager
     def temporarily(self, **fields: object) -> Iterator[None]:
@@ -125,9 +147,12 @@ class Suite:
         finally:
             vars(self).update(earlier)
 
-    def keeping_bytecode(self) -> AbstractContextManager[None]:
-        """Keeps bytecode for the steps of one proof. Kept longer, what one head planted could serve the next."""
-        return self.temporarily(_keeps_bytecode=True, _last=None)
+    @asynccontextmanager
+    async def judging(self, version: str, base: str) -> AsyncIterator[None]:
+        """Lets the runs for one version of the code share what they compile, with each other and with its base."""
+        git = self.work.tree.private_git
+        with self.temporarily(_judged=(await git.tree_of(version), await git.tree_of(base))):
+            yield
 
     def with_old_packages(self) -> AbstractContextManager[None]:
         """Leaves out the packages that were installed beside the others for the head."""
@@ -179,35 +204,49 @@ class Suite:
         secret: bool = False,
         also: Iterable[str] = (),
         measure: ChangedLines | None = None,
+        learn: bool = False,
         only: Selection | None = None,
+        skipped: Collection[str] = (),
         tests_only: bool = False,
         timeout: float | None = None,
     ) -> SuiteRun:
         """Runs the checks on a tree. With `secret`, the overlay leaves no output, file or cache entry.
 
         The test files `also`, and a secret overlay's, run even where a check names others.
-        `measure` names the lines whose coverage is recorded.
+        `measure` names the lines whose coverage is recorded, and `learn` records what each test file uses.
         """
-        commands = list(commands or self.work.policy.checks)
+        policy = self.work.policy
+        commands = list(commands or policy.checks)
         try:
-            await self._provide(tree, overlay or {})
+            await self._provide(tree, overlay or {}, secret=secret)
         except SetupError as error:  # As when it builds tests that do not fit this version of the code.
             output = "" if secret else str(error)
             results = (CheckResult(command=each, exit_code=1, seconds=0, output=output) for each in commands)
             return SuiteRun([Check(result, [], self.recipe(result.command)) for result in results])
         try:
-            for path, content in (overlay or {}).items():
-                write_inside(self.work.path, path, content)
             exec_env = self._exec_env(secret)
-            also = (*also, *(path for path in overlay or () if secret and role_of(path) == "test"))
-            checks = [
-                await self._check(exec_env, command, also, measure or {}, only, tests_only, timeout)
-                for command in commands
-            ]
+            launch = partial(
+                Launch,
+                junit=policy.junit,
+                also=(*also, *(path for path in overlay or () if secret and role_of(path) == "test")),
+                only=only,
+                loaded=self.loaded,
+                skipped=skipped,
+                tests_only=tests_only,
+                test_timeout=self.test_timeout,
+                compiled=None if secret else self.work.compiled,
+                records_uses=learn and policy.select_tests,
+                marks_functions=self.marks_functions,
+                changed=measure or {},
+                coverage=policy.coverage,
+                lines_by_test=self.lines_by_test,
+                packages=self.extra_packages,
+            )
+            timeout = min(timeout or policy.check_timeout, self.check_timeout)
+            checks = [await self._check(exec_env, command, launch, timeout) for command in commands]
         finally:
             if secret:
                 await self.work.tree.checkout(tree)
-                self._last = None
         return SuiteRun([_without_output(check) for check in checks] if secret else checks)
 
     @asynccontextmanager
@@ -234,25 +273,21 @@ class Suite:
         masker = Masker([*secret_values(), *carried])
         return lambda text: masker.mask(printable(text).replace(f"{self.work.path}{os.sep}", ""))
 
-    async def _provide(self, tree: str, overlay: Overlay) -> None:
+    async def _provide(self, tree: str, overlay: Overlay, *, secret: bool = False) -> None:
+        work = self.work
         await self.fetch()
-        if not await self.work.is_set_up_for(self.packages_of or tree):
-            self._last = None
-            await self.work.set_up_for(self.packages_of or tree)
-        await self._check_out(tree, overlay)
+        if not await work.is_set_up_for(self.packages_of or tree):
+            await work.set_up_for(self.packages_of or tree)
+        await compiled.await_new_second(work)
+        folders = await work.tree.checkout(tree, sparing=compiled.FOLDERS)
+        for path, content in overlay.items():
+            write_inside(work.path, path, content)
         if not self.packages_read_only:
-            await self.work.unshare_packages()
+            work.tree.record("key").unlink(missing_ok=True)  # No later proof may take the tree over.
+            await work.unshare_packages()
         self._keep_build_caches()
-
-    async def _check_out(self, tree: str, overlay: Overlay) -> None:
-        last, self._last = self._last, (tree, set(overlay)) if self._keeps_bytecode else None
-        await self.work.tree.checkout(tree, keep_bytecode=last is not None)
-        if last is None:
-            return
-        changed = {change.path for change in await self.work.tree.private_git.changes(last[0], tree)}
-        for path in changed | last[1] | set(overlay):
-            if (self.work.path / path).parent.resolve().is_relative_to(self.work.path.resolve()):
-                language_of(path).drop_compiled(self.work.path / path)
+        version, base = self._judged
+        await asyncio.to_thread(compiled.prepare, work, folders, None if secret else version, base)
 
     def _keep_build_caches(self) -> None:
         caches = {
@@ -294,36 +329,24 @@ class Suite:
         return replace(exec_env, sandbox=sandbox)
 
     async def _check(
-        self,
-        exec_env: ExecEnv,
-        command: str,
-        also: tuple[str, ...],
-        measure: ChangedLines,
-        only: Selection | None,
-        tests_only: bool,
-        timeout: float | None,
+        self, exec_env: ExecEnv, command: str, new_launch: Callable[..., Launch], timeout: float
     ) -> Check:
-        policy, sanitized = self.work.policy, self.sanitizer()
+        sanitized = self.sanitizer()
         with ExitStack() as stack:
             results = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            launch = Launch(
-                command, self.recipe(command), exec_env.path, dict(exec_env.env), results, policy.junit, also
-            )
-            launch.changed, launch.coverage, launch.only = measure, policy.coverage, only
-            launch.tests_only, launch.packages = tests_only, self.extra_packages
-            launch.lines_by_test, launch.test_timeout = self.lines_by_test, self.test_timeout
-            runners, collectors = _prepare(launch)
+            launch = new_launch(command, self.recipe(command), exec_env.path, dict(exec_env.env), results)
+            runners, collectors, recorders = _prepare(launch)
+            writable = [results, *filter(None, [launch.compiled])]
             with ExitStack() as listening:
                 for name, received in launch.pipes.items():
                     listening.enter_context(report_pipe(results / name, received))
-                confined = exec_env.with_env(launch.env).with_access(writable=[results])
-                done = await confined.run(
-                    launch.command, timeout=timeout or policy.check_timeout, idle_timeout=self.idle_timeout
-                )
+                confined = exec_env.with_env(launch.env).with_access(writable=writable)
+                done = await confined.run(launch.command, timeout=timeout, idle_timeout=self.idle_timeout)
             launch.output = done.output
             cases = [case for runner in runners for case in runner.report(launch)]
             cases = cases or _CONFIGURED_JUNIT.report(launch)
             measured = [file for collector in collectors for file in collector.report(launch)]
+            uses = graph_of(use for recorder in recorders for use in recorder.report(launch))
         if why := why_cached(done.output):
             done, cases = replace(done, exit_code=done.exit_code or 1, output=why), []
 
@@ -348,9 +371,10 @@ class Suite:
         )
         return Check(
             result,
-            [Case(fit_id(c.id), c.outcome, c.message and fit(c.message, 1500)) for c in cases],
+            [Case(fit_id(c.id), c.outcome, c.message and fit(c.message, 1500), c.seconds) for c in cases],
             launch.recipe,
             measured,
+            uses,
         )
 
     def recipe(self, command: str, folder: str = "") -> str:
@@ -371,17 +395,18 @@ class Suite:
         )
 
 
-def _prepare(launch: Launch) -> tuple[list[Reporter[Case]], list[Reporter[FileLines]]]:
+def _prepare(launch: Launch) -> tuple[list[Reporter[Case]], list[Reporter[FileLines]], list[Reporter[Use]]]:
     """Prepares a check for every language's runners and coverage, since any script may start any tool."""
     runners = [runner for language in LANGUAGES for runner in language.runners]
     own = [each.coverage for each in LANGUAGES if launch.changed and not launch.coverage and each.coverage]
     collectors = [*own, coverage_reports.COLLECTOR] if launch.changed else []
+    recorders = [each.uses for each in LANGUAGES if launch.records_uses and each.uses]
     for language in LANGUAGES:
         language.prepare(launch)
-    reporters: list[Reporter[Any]] = [*runners, *collectors, _CONFIGURED_JUNIT]
+    reporters: list[Reporter[Any]] = [*runners, *collectors, *recorders, _CONFIGURED_JUNIT]
     for reporter in reporters:
         reporter.prepare(launch)
-    return runners, collectors
+    return runners, collectors, recorders
 
 
 def _short(test: str) -> str:

@@ -4,6 +4,7 @@ Every command loads each language's `__init__.py`. The heavy parts are modules b
 
     runners.py    RUNNERS     make a check report each test
     coverage.py   COLLECTOR   makes a check report the lines that it runs
+    uses.py       RECORDER    makes a check report the files that each test file uses
     grammar.py    GRAMMAR     checks the syntax, finds tests and assertions, and rewrites tests for the probe
     installer.py  INSTALLER   installs what a changed manifest asks for, unless the tools do that themselves
     preview.py    detect      finds the command that starts a web application
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from gema0.proof.results import Case
     from gema0.proof.runners.coverage import FileLines
     from gema0.proof.runners.launch import Launch, Reporter
+    from gema0.proof.runners.use_graph import Use
     from gema0.proof.source.faults import FaultRules
     from gema0.proof.source.grammar import Grammar
     from gema0.proof.source.public_names import NameReader
@@ -75,6 +77,10 @@ class Language:
     @cached_property
     def coverage(self) -> Reporter[FileLines] | None:
         return cast("Reporter[FileLines] | None", self._part("coverage", "COLLECTOR"))
+
+    @cached_property
+    def uses(self) -> Reporter[Use] | None:
+        return cast("Reporter[Use] | None", self._part("uses", "RECORDER"))
 
     @cached_property
     def grammar(self) -> Grammar:
@@ -138,6 +144,8 @@ class Language:
     task_files: tuple[TaskFile, ...] = ()
     # By the file that shows the tool, a folder that is too slow to rebuild. The tool notices changed sources.
     build_caches: Mapping[str, str] = {}
+    # The names of the folders in which tools keep what they have compiled from the sources.
+    compiled_folders: tuple[str, ...] = ()
     # A verbose pattern for the line that a tool prints when it answers from its cache.
     cached_result = ""
     # By a pattern for a check and its scripts, why it reported no single tests.
@@ -165,13 +173,17 @@ class Language:
         """Returns the exit statuses, besides 1, that mean only that this many tests failed."""
         return ()
 
-    def drop_compiled(self, source: Path) -> None:
-        """Removes what was compiled from a changed file, where the tools might not notice the change."""
+    def drop_stale(self, folder: Path) -> None:
+        """Removes from one of the `compiled_folders` what its tool might use although the source has changed."""
 
     # Tests and their selection.
 
     # Whether ids have the form `file::function`, and a runner can be told to run one function alone.
     selects_functions = False
+    # Whether the hooks for coverage and uses alter what a test can see of its own process.
+    is_observed_within = False
+    # Whether a hook can fail one test that hangs, and let the others go on.
+    ends_hung_tests = False
     # Whether the name of a hidden test may be shown. A title may reveal an expected value.
     shows_hidden_names = False
     # Whether a product file may hold tests; see `Grammar.inline_test_edit`.

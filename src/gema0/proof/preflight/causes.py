@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from gema0.core.text import clip
 from gema0.proof.change.blobs import read_blobs
+from gema0.proof.checks.baseline import clear, is_cleared
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.preflight import errors, hidden_paths, progress, recipes
@@ -18,7 +19,7 @@ from gema0.proof.preflight.trial import Trials
 from gema0.proof.results import file_of, having, outcome_of
 from gema0.proof.runners.selection import Selection
 from gema0.workspace.credentials import ENV_FILE
-from gema0.workspace.worktree import WorkTree
+from gema0.workspace.worktree import PROOF_BRANCH, WorkTree
 
 _MOST_NAMED, _MOST_SOURCES = 10, 200
 _SEARCHING = "The checks get further with what your terminal has. Finding out what they need."
@@ -56,7 +57,7 @@ async def of_failed_setup(checker: Checker, base: str, *, with_secrets: bool) ->
     )
     await work.discard()
     try:
-        await work.provide(base, "gema0-proof")
+        await work.provide(base, PROOF_BRANCH)
         trials = Trials(Suite(work, packages_read_only=False), base, with_secrets)
         before = await trials.run([], network=True)
         lack = None if before.passed else await of_failures(trials, before, checker.echo)
@@ -78,7 +79,8 @@ async def of_skips(checker: Checker, base: str) -> Lack | None:
     if not (skipped := having(before.results, "skipped")):
         return None
     paths = hidden_paths.named_in(work, "", await _sources_of(work, base, skipped))[:_MOST_NAMED]
-    if not paths:
+    question = ("skipped", sorted(skipped), list(map(str, paths)))
+    if not paths or is_cleared(work, checker.cache, *question):
         return None
     await checker.provide_anew(base)  # A change that anyone may have made can have run in the tree.
     trials = Trials(checker.suite, base)
@@ -93,6 +95,7 @@ async def of_skips(checker: Checker, base: str) -> Lack | None:
         return await running(given) >= tests
 
     if not (tests := await running(differences := list(map(Difference.hidden, paths)))):
+        clear(work, checker.cache, *question)
         return None
     names = [each.name for each in await Experiment(trials, before, False, "").narrowed(differences, holds)]
     return Lack(

@@ -15,7 +15,7 @@ from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import carry, local_secrets, placeholders
 from gema0.workspace.files import remove, write_atomic, write_inside
-from gema0.workspace.worktree import WorkTree
+from gema0.workspace.worktree import PROOF_BRANCH, WorkTree
 
 _MOST_FILES, _MOST_BYTES = 5000, 64 * 1024**2
 
@@ -39,7 +39,7 @@ class Trials:
         tree = self.suite.work.tree
         if self.renews:
             await self.suite.forget_installed()
-            await self.suite.work.provide(self.base, "gema0-proof")
+            await self.suite.work.provide(self.base, PROOF_BRANCH)
         await self.suite.fetch()
         ignored = [path for each in differences if each.is_carried for path in each.paths]
         large = await asyncio.to_thread(lambda: [path for path in ignored if not _fits(path)])

@@ -4,11 +4,11 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
 from gema0.core import globs
 from gema0.proof.results import Case, Outcome
@@ -19,6 +19,14 @@ from gema0.workspace.files import write_atomic
 Statements = Mapping[int, frozenset[int]]
 ChangedLines = Mapping[str, Statements]
 T = TypeVar("T")
+
+
+class TestTimeout(NamedTuple):
+    """When a test has failed, for a runner that can end one test."""
+
+    seconds: float
+    files: Collection[str]
+    counts_waiting: bool = False  # Otherwise only a test that computes for so long is ended.
 
 
 @dataclass
@@ -37,10 +45,18 @@ class Launch:
     also: tuple[str, ...] = ()
     # The tests that are needed, if not all. A runner that cannot be told so runs them all.
     only: Selection | None = None
+    # With `only`, the other test files that must be loaded all the same. None is all.
+    loaded: Collection[str] | None = None
+    # Test files that need not run.
+    skipped: Collection[str] = ()
     # Whether linters and type checkers in the same command may be skipped.
     tests_only: bool = False
-    # The seconds after which a selected test has failed, for a runner that can end one test.
-    test_timeout: float | None = None
+    test_timeout: TestTimeout | None = None
+    # A writable folder for what a runner compiles, which later checks get too.
+    compiled: Path | None = None
+    # Whether to record what each test file uses; and its calls too, where that means to alter the code.
+    records_uses: bool = False
+    marks_functions: bool = False
     # Names under `results` that several processes may write in turn, with all that they wrote.
     pipes: dict[str, bytearray] = field(default_factory=dict)
     # The lines whose coverage is measured, and where the project's own report of it is.
@@ -81,6 +97,10 @@ class Launch:
         write_atomic(self.results / "bin" / name, script, mode=0o777)
         self.prepend("PATH", str(self.results / "bin"), os.pathsep)
         return True
+
+    def absolute(self, paths: Iterable[str]) -> list[str]:
+        root = self.tree.resolve()
+        return sorted(str(root / path) for path in paths)
 
     def relative(self, file: str) -> str | None:
         """Returns the path from the tree's root, or None for a file outside the tree."""
@@ -138,4 +158,5 @@ def hooked_cases(launch: Launch, pattern: str) -> Iterator[Case]:
     """Yields the tests that one of Gema0's hooks recorded, each as a file, names, an outcome and a message."""
     for record in records(launch, pattern):
         if (file := launch.relative(record["file"])) and record["outcome"] in get_args(Outcome):
-            yield Case(joined(file, *record["names"]), record["outcome"], str(record["message"]))
+            test, seconds = joined(file, *record["names"]), float(record.get("seconds", 0))
+            yield Case(test, record["outcome"], str(record["message"]), seconds)

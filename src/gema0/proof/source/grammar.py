@@ -124,6 +124,10 @@ class Grammar:
         """
         return None
 
+    def changed_functions(self, before: bytes, after: bytes) -> set[str] | None:
+        """Returns the functions of which a test must call one to notice a change. None if loading the file may do."""
+        return None
+
     def has_side_effects(self, code: str, file: str) -> bool:
         """True if `code`, one of the definitions in `file`, may write to anything that is not its own."""
         return True

@@ -11,17 +11,21 @@ from gema0.proof.change.changed_lines import changed_lines
 from gema0.proof.change.delta import Delta
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks import network
+from gema0.proof.checks.affected_tests import unaffected_files
 from gema0.proof.checks.baseline import is_doubtful
 from gema0.proof.checks.diagnosis import why_no_results
+from gema0.proof.checks.head_runs import HeadRuns
+from gema0.proof.checks.last_failures import SLOW_SECONDS
 from gema0.proof.checks.outcome import Outcome, compare
-from gema0.proof.checks.partial_runs import still_failing
+from gema0.proof.checks.partial_runs import run_part
 from gema0.proof.checks.suite import Check, SuiteRun
 from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.languages.installer import in_use
 from gema0.proof.purpose import Run
-from gema0.proof.results import file_of
+from gema0.proof.results import file_of, outcome_of
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import ChangedLines
+from gema0.proof.runners.selection import Selection
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.workspace.worktree import SetupError
 
@@ -31,6 +35,8 @@ _NO_REPORT = (
     "such as NODE_OPTIONS, PYTEST_ADDOPTS and PATH; or Gema0 has no reader for their runner. "
     "Have it write JUnit XML, and set `junit` to that file."
 )
+# Where the whole suite must follow, the affected tests go first only if they take at most this share of its time.
+_FIRST_SHARE = 0.25
 _STOPS_EARLY = re.compile(
     r"(?m)(test|jest|mocha)\b.*&&|\b(make|just)\b|set -\w*e|\s-x\b|maxfail|bail|fail-?fast"
     # These may leave out a package whose dependency has failed.
@@ -63,7 +69,7 @@ async def run(proof: Proof) -> Checked:
         )
     try:
         findings += await proof.checker.provide_head(proof.delta)
-        checked = await _last_failures(proof, base) or await _whole_suite(proof, base)
+        checked = await _last_failures(proof, base) or await _suite(proof, base)
     except SetupError as error:
         # It worked on the base, so this is the change's failure and goes back to its author.
         result = CheckResult(command=proof.policy.setup or "", exit_code=1, seconds=0, output=str(error))
@@ -107,25 +113,69 @@ async def _last_failures(proof: Proof, base: SuiteRun) -> Checked | None:
     )
 
 
-async def _whole_suite(proof: Proof, base: SuiteRun) -> Checked:
+async def _suite(proof: Proof, base: SuiteRun) -> Checked:
+    """Runs the tests that the change can affect where those may decide, and otherwise all."""
+    purpose, unaffected = proof.purpose, frozenset[str]()
+    may_fail_fast = isinstance(purpose, Run) and purpose.may_fail_fast and base.seconds >= SLOW_SECONDS
+    if proof.policy.select_tests and (may_fail_fast or not purpose.needs_whole_suite):
+        unaffected = await unaffected_files(proof.suite, proof.delta, base)
+    seconds = base.seconds_by_file
+    is_worth_it = sum(seconds[file] for file in unaffected) >= (1 - _FIRST_SHARE) * sum(seconds.values())
+    if unaffected and (is_worth_it or not purpose.needs_whole_suite):
+        part = await _compared(proof, base, unaffected)
+        outcome = part.outcome
+        if not outcome.head.unaffected:
+            return part
+        if await _fails_anyway(proof, outcome) if outcome.failed else _is_enough(proof, outcome):
+            return replace(part, findings=[_partial_run(outcome.head)])
+    return await _compared(proof, base, frozenset())
+
+
+def _is_enough(proof: Proof, part: Outcome) -> bool:
+    """False if a file that did not change has no result, as when a runner took the selection in another way."""
+    missing = set(map(file_of, part.base.results)) - set(map(file_of, part.head.results))
+    return not proof.purpose.needs_whole_suite and all(map(proof.delta.edit_of, missing))
+
+
+async def _fails_anyway(proof: Proof, part: Outcome) -> bool:
+    """False if the checks may have failed only because tests were left out, as for too little coverage."""
+    failing = [test for test in part.head.failing if test not in part.excused]
+    if not failing:
+        return all(check.passed or not check.cases for check in part.head.checks)
+    if not (old := [test for test in failing if outcome_of(part.base.results, test) == "passed"]):
+        return True
+    with proof.suite.temporarily(loaded=()):
+        alone = await run_part(
+            proof.suite, proof.delta.base, {}, Selection.of(old), like=part.base, tests_only=True
+        )
+    return len(old) < len(failing) or any(outcome_of(alone.results, test) == "passed" for test in old)
+
+
+def _partial_run(run: SuiteRun) -> Finding:
+    ran = sum(file_of(test) not in run.unaffected for test in run.results)
+    message = f"Only the {ran} of {counted(len(run.results), 'test')} that this change can affect ran."
+    return Finding.of(Kind.PARTIAL_RUN, message)
+
+
+async def _compared(proof: Proof, base: SuiteRun, unaffected: frozenset[str]) -> Checked:
     suite, delta, echo = proof.suite, proof.delta, proof.checker.echo
     changed = await changed_lines(delta, any_file=bool(proof.policy.coverage))
-    first = await suite.run(delta.head, measure=changed)
+    head = HeadRuns(suite, delta.head, base, changed, unaffected)
+    first = await head.observed()
     if not first.passed and await network.fetch_for(suite, delta):
         echo("Fetching the packages that the change asks for")
-        first = await suite.run(delta.head, measure=changed)
+        first = await head.observed()
+    if head.is_red_anew(first) and await proof.checker.renew_if_suspect(delta.head, first):
+        await proof.checker.provide_head(delta)
+        first = await head.observed()
+    first = await head.undisturbed(first)
     if not suite.has_network and network.cannot_connect(first):
         echo("The checks have no network. If this change needs it, set check_network = true.")
-
-    async def rerun(last: SuiteRun) -> SuiteRun:
-        is_steady = proof.policy.select_tests and await still_failing(suite, delta.head, last, last.failing)
-        return last if is_steady else await suite.run(delta.head)
-
-    outcome = await compare(base, first, proof.policy, rerun)
+    outcome = await compare(base, first, proof.policy, head.again)
     if not outcome.failed and is_doubtful(base, is_fresh=proof.is_base_fresh):
         echo("Checking that the base is still red")
         base = await proof.checker.confirm_base(delta)
-        outcome = await compare(base, outcome.head, proof.policy, rerun, outcome.flaky)
+        outcome = await compare(base, outcome.head, proof.policy, head.again, outcome.flaky)
     return Checked(
         outcome=outcome,
         flaky=outcome.flaky,

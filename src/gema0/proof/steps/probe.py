@@ -59,7 +59,9 @@ async def run_probe(
     copies = [f"{path}::{name}" for path, file in files.items() for name in file.copies]
     only = Selection.of([*targets, *copies]) if alone else None
     probed, probe_run.has_run = (
-        await suite.run(sources.tree, laid, commands=commands, only=only, tests_only=True),
+        await suite.run(
+            sources.tree, laid, commands=commands, only=only, skipped=run.unaffected, tests_only=True
+        ),
         True,
     )
     passed = {family_of(test).rpartition("::")[2] for test in having(probed.results, "passed")}
@@ -85,11 +87,10 @@ async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -
     families, chosen = set(map(family_of, fixed)), list(fixed)
     await sources.load(chosen)
     if not any(map(sources.functions, chosen)):
-        passing = [test for test, case in run.results.items() if case.outcome == "passed"]
-        await sources.load(passing[:: len(passing) // 10 + 1])
-        chosen = [test for test in passing[:: len(passing) // 10 + 1] if sources.functions(test)][
-            -_MOST_UNFIXED:
-        ]
+        passing = [test for test in having(run.results, "passed") if file_of(test) not in run.unaffected]
+        await sources.load(sample := passing[:: len(passing) // 10 + 1])
+        sample.sort(key=lambda test: -round(run.results[test].seconds, 1))
+        chosen = [test for test in sample if sources.functions(test)][-_MOST_UNFIXED:]
     targets: dict[str, dict[int, Target]] = {}
     for test in chosen:
         for function in sources.functions(test):

@@ -1,12 +1,15 @@
 """Finds the tests that fail on the old code and pass on the new, and probes that they can fail on the new."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from gema0.core.sections import Section
+from gema0.core.text import listed
 from gema0.proof.change.roles import is_prose
 from gema0.proof.change.source_tree import SourceTree
-from gema0.proof.checks import fixes
-from gema0.proof.checks.partial_runs import complete_part, run_part
+from gema0.proof.checks import fixes, time_limits
+from gema0.proof.checks.affected_tests import with_earlier_results
+from gema0.proof.checks.partial_runs import run_part
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.results import family_of, file_of, outcome_of
@@ -14,7 +17,7 @@ from gema0.proof.runners.selection import Selection
 from gema0.proof.steps.checks import outcome_so_far
 from gema0.proof.steps.probe import ProbeRun, run_probe
 from gema0.proof.steps.protocol import Proof, StepResult
-from gema0.proof.steps.replay.step import Replayed, Version
+from gema0.proof.steps.replay.step import Replayed, Version, following_head
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,20 +31,22 @@ class RedToGreen(StepResult):
 async def run(proof: Proof) -> RedToGreen:
     """Tries with the affected tests, and again with all if in doubt, since a test may need those before it."""
     affected = proof.result(Replayed).affected
-    result = await _attempt(proof, affected)
-    if affected is not None and (result.probe.is_doubtful or not await _pass_in_isolation(proof, result)):
-        return await _attempt(proof, None)
-    return result
+    with following_head(proof):
+        result = await _attempt(proof, affected)
+        if affected is not None and (result.probe.is_doubtful or not await _pass_in_isolation(proof, result)):
+            return await _attempt(proof, None)
+        return result
 
 
 async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
     delta, outcome, replayed = proof.delta, outcome_so_far(proof), proof.result(Replayed)
-    fixed, red_before, fixed_check = list[str](), list[str](), False
+    fixed, red_before, fixed_check, hung = list[str](), list[str](), False, list[str]()
     if on_old_code := await _new_tests_on_old_code(proof, affected):
         old_sources = await SourceTree.of(delta.private_git, delta.base)
         fixed = await fixes.newly_proving(
             outcome.base, on_old_code, outcome.head, replayed.head_sources, old_sources
         )
+        hung = time_limits.hung_tests(on_old_code)
         red_before = fixes.turned_green(on_old_code, outcome.head)
         fixed_check = not outcome.head.results and fixes.fixes_a_check(on_old_code, outcome.head)
     old = replayed.with_old_tests
@@ -53,15 +58,15 @@ async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
     probe = await run_probe(
         proof.suite, chosen.sources, chosen.overlay, chosen.run, chosen.fixed, alone=affected is not None
     )
-    is_unknown = (
-        outcome.head.results and not probe.is_conclusive and not all(is_prose(e.path) for e in delta.edits)
-    )
+    has_run = any(file_of(test) not in outcome.head.unaffected for test in outcome.head.results)
+    is_unknown = has_run and not probe.is_conclusive and not all(is_prose(e.path) for e in delta.edits)
+    ended = f"{listed(hung)} did not fail on the old code, but ran many times as long as on the new, and was ended."
     unknown = "Gema0 could not make a test fail on purpose, so it has not checked that failures get reported."
     section = Section(label="probe", title="Probe", summary="a failure planted in the tests was reported")
     return RedToGreen(
         findings=probe.findings,
         sections=[section] if probe.is_conclusive and not probe.findings else [],
-        unproven=[unknown] if is_unknown else [],
+        unproven=[unknown] * is_unknown + [ended] * bool(hung),
         fixed=[*old.fixed, *new.fixed],
         fixed_check=fixed_check,
         with_new_tests=new,
@@ -76,10 +81,20 @@ async def _new_tests_on_old_code(proof: Proof, affected: Selection | None) -> Su
         return None
     proof.checker.echo("Running the new tests on the old code")
     tree = await delta.new_tests_on_old_code()
-    # The old code gets the old packages, so that a test of a raised version can fail there.
-    with suite.with_old_packages():
-        part = None if affected is None else await complete_part(suite, tree, affected, head)
-        return part or await suite.run(tree, tests_only=bool(head.results))
+
+    async def on(version: str, only: Selection) -> SuiteRun:
+        # The old code gets the old packages, so that a test of a raised version can fail there.
+        with suite.with_old_packages() if version == tree else nullcontext():
+            return await run_part(suite, version, {}, only, like=head, tests_only=True)
+
+    if affected is not None:
+        part = await time_limits.run_until_hung(suite, on, (tree, delta.head), affected, head)
+        if all(outcome_of(part.results, test) for test in head.results if test in affected):
+            return part
+    timeout = time_limits.for_tests_in(head, [edit.path for edit in delta.test_side if edit.role == "test"])
+    with suite.with_old_packages(), suite.temporarily(test_timeout=timeout):
+        whole = await suite.run(tree, skipped=head.unaffected, tests_only=bool(head.results))
+    return with_earlier_results(whole, head, head.unaffected)
 
 
 async def _pass_in_isolation(proof: Proof, result: RedToGreen) -> bool:

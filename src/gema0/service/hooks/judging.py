@@ -1,4 +1,4 @@
-"""Runs the proof for a session, in a tree that lasts for one stop."""
+"""Runs the proof for a session."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -39,6 +39,7 @@ async def judge(
     purpose, lacking = Session(approved=approved), list[str]()
     async with private_git.closing:
         checker = await checker_for(app, private_git, purpose.adjusted(policy), lambda _: None)
+        checker.is_incremental = True
         verdict = await prove(base, head, policy, purpose, checker)
         is_empty = verdict.is_blocked_only_by(Kind.NOTHING_RAN)
         if verdict.status == "verified":
@@ -48,9 +49,8 @@ async def judge(
             and (await checker.base_run(base)).failing
             and (verdict.tests.tolerated or verdict.left_out)
         ):
-            await checker.provide_anew(base)  # Hidden paths may be tried, and the agent's code has run there.
-            await preflight.baseline(checker, base, lacking.append)
-    if is_empty and not verdict.tests.passed:
+            lacking = await preflight.lacking_for_red_tests(checker, base)
+    if is_empty and not (verdict.tests.passed or verdict.tests.unaffected):
         raise InputError(f"No test passes, with or without this change. {next(iter(lacking), _SEE_WHY)}")
     if set(verdict.left_out) == set(policy.checks):
         raise InputError(f"`{one_line(verdict.left_out[0])}` fails with and without this change. {_SEE_WHY}")

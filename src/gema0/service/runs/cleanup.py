@@ -40,7 +40,7 @@ async def clean(app: Installation, *, blocked_too: bool = False, only: Path | No
     `only` is the root of the one repository to clean.
     """
     cleaned = Cleaned()
-    await asyncio.to_thread(remove_abandoned, app.home)
+    await asyncio.to_thread(remove_abandoned, app.home, trees_after=0)
     await discarding.expire(app)
     await remove_old_attachment_files(app)
     await _settle_landings(app, only)

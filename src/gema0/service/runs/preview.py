@@ -68,7 +68,9 @@ async def start(
         raise ConflictError(f"The repository no longer has the work of {run.id}, so it cannot be previewed.")
     async with scratch_git(app.home, repo, is_apart=True) as private_git:
         command = command or await _command(app, private_git, run)
-        checker = await verification.checker_for(app, private_git, run.spec.policy, echo, of=run.spec)
+        checker = await verification.checker_for(
+            app, private_git, run.spec.policy, echo, of=run.spec, is_fresh=True
+        )
         echo(f"Starting {await app.mask(command)}")
         await _provide(checker, run, echo)
         async with checker.suite.environment(run.head, command) as exec_env, AsyncExitStack() as stack:

@@ -11,6 +11,7 @@ from gema0.core.run import RunSpec
 from gema0.core.text import one_line, telling_line
 from gema0.core.verdict import Verdict
 from gema0.proof import preflight, prove
+from gema0.proof.checks import lasting_tree
 from gema0.proof.checks.checker import Checker
 from gema0.proof.purpose import Branch
 from gema0.proof.steps.hygiene.withheld import withhold
@@ -130,31 +131,41 @@ async def baseline(
         configuration = await rules.completed(
             await rules.for_repository(app, repo, flags), private_git, head, lambda _: None
         )
-        checker = await checker_for(app, private_git, configuration.policy(), lambda _: None)
+        checker = await checker_for(app, private_git, configuration.policy(), lambda _: None, is_fresh=True)
         return await preflight.baseline(
             checker, head, echo, is_users_machine=not app.settings.is_managed, with_secrets=with_secrets
         )
 
 
 async def checker_for(
-    app: Installation, private_git: PrivateGitDir, policy: Policy, echo: Echo, *, of: RunSpec | None = None
+    app: Installation,
+    private_git: PrivateGitDir,
+    policy: Policy,
+    echo: Echo,
+    *,
+    of: RunSpec | None = None,
+    is_fresh: bool = False,
 ) -> Checker:
-    """Returns a checker that is confined wherever this machine can do that. `of` is the run whose work it checks."""
+    """Returns a checker that is confined wherever this machine can do that. `of` is the run whose work it checks.
+
+    Unless `is_fresh`, it goes on in the last one's tree if it can, and leaves the tree to the next.
+    """
     if of and not of.unconfined and app.settings.sandbox == "auto" and (reason := await app.why_unconfined()):
         raise InputError(
             f"The work of {of.id} has run only in the sandbox, and here {reason}. Mend that.",
             advice="Or set GEMA0_SANDBOX=off, to run it with all your rights.",
         )
-    project = await app.db.read(projects.around, private_git.repo.root)
-    if PROOF not in private_git.folders:  # A second checker shares the first one's tree.
-        folder = await private_git.closing.enter_async_context(stable_folder(app.home, private_git.repo))
+    project, closing = await app.db.read(projects.around, private_git.repo.root), private_git.closing
+    if is_first := PROOF not in private_git.folders:  # A second checker shares the first one's tree.
+        folder = await closing.enter_async_context(stable_folder(app.home, private_git.repo))
         private_git.folders[PROOF] = folder / PROOF
-        private_git.closing.callback(private_git.folders.pop, PROOF)
-        Tree(private_git, folder / PROOF, PROOF).forget()  # A hook's git directory outlasts its trees.
-    tree = Tree(private_git, private_git.folders[PROOF], PROOF)
+        closing.callback(private_git.folders.pop, PROOF)
+    tree = Tree(private_git, private_git.folders[PROOF], PROOF, is_lasting=True)
+    if is_first:
+        await closing.enter_async_context(lasting_tree.holding(tree, is_fresh=is_fresh))
     cache = app.runtime.cache(project.id if project else None)
     work = WorkTree(
         tree, policy, None if await app.why_unconfined() else app.runtime.sandbox, cache / "checks"
     )
-    private_git.closing.push_async_callback(work.tear_down)
+    closing.push_async_callback(work.tear_down)
     return Checker(work, app.home.cache / "bases", app.home.attachments, echo)

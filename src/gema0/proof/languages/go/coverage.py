@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gema0.proof.languages.go.runners import modules
+from gema0.proof.languages.go.runners import import_paths
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import Launch, Reporter
 
@@ -36,15 +36,7 @@ def _read(launch: Launch) -> Iterator[FileLines]:
 
 def _import_paths(launch: Launch) -> dict[str, str]:
     """Returns each changed Go file by the name that a cover profile gives it."""
-    files = [path for path in launch.changed if path.endswith(".go")]
-    found = modules(launch) if files else {}
-    names = {}
-    for file in (launch.tree / path for path in files):
-        if root := next((folder for folder in file.parents if folder in found), None):
-            names[f"{found[root]}/{file.relative_to(root).as_posix()}"] = file.relative_to(
-                launch.tree
-            ).as_posix()
-    return names
+    return import_paths(launch, (path for path in launch.changed if path.endswith(".go")))
 
 
 COLLECTOR = Reporter(_prepare, _read)

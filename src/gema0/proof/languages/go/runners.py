@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gema0.proof.results import ROOT_PACKAGE, Case, Outcome
@@ -20,6 +20,14 @@ case ${{PROOF_COVERPKG:+" $* $GOFLAGS "}} in
 *" -cover"*) profile=$(mktemp {results}/cover-XXXXXX) ;;
 *) profile=$(mktemp {results}/cover-XXXXXX) packages=$PROOF_COVERPKG ;;
 esac
+if [ -s {results}/skipped-packages ]; then
+  for argument; do
+    shift
+    [ "$argument" = ./... ] || {{ set -- "$@" "$argument"; continue; }}
+    needed=$({program} list -e ./... | grep -vxFf {results}/skipped-packages) || exit 0
+    set -- "$@" $needed
+  done
+fi
 # The project's own flags come later, and win. A script may have replaced GOFLAGS, which turns the cache off.
 set -- -count=1 ${{PROOF_GO_TESTS:+"-run=^($PROOF_GO_TESTS)\$"}} "$@"
 {program} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
@@ -47,8 +55,13 @@ def _prepare(launch: Launch) -> None:
     may_run_it = re.search(r"(?i)\bgo[)}]? +test\b|gotestsum", launch.recipe) or is_go
     # Under `go run` and `go tool`, gotestsum finds the real `go` before the wrapper.
     launch.env.setdefault("GOTESTSUM_JSONFILE", str(launch.results / "go-gotestsum"))
-    if may_run_it and launch.add_wrapper("go", _WRAPPER) and launch.only and not launch.only.files:
+    if not (may_run_it and launch.add_wrapper("go", _WRAPPER)):
+        return
+    if launch.only and not launch.only.files:
         select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
+    skipped = import_paths(launch, (path for path in launch.skipped if path.endswith(".go")))
+    packages = sorted({name.rpartition("/")[0] for name in skipped})
+    (launch.results / "skipped-packages").write_text("".join(f"{name}\n" for name in packages))
 
 
 def _read(launch: Launch) -> Iterator[Case]:
@@ -63,7 +76,9 @@ def _read(launch: Launch) -> Iterator[Case]:
             function, _, subtest = test.partition("/")
             place = places(package).get(function) or places(package).get("", package)
             message = "".join(output[package, test]) if outcome == "failed" else ""
-            yield Case(joined(place, f"{function}[{subtest}]" if subtest else function), outcome, message)
+            name = f"{function}[{subtest}]" if subtest else function
+            # A test's time holds that of its subtests.
+            yield Case(joined(place, name), outcome, message, 0 if subtest else event.get("Elapsed", 0))
             explained |= {package} if outcome == "failed" else set()
 
 
@@ -74,6 +89,16 @@ def modules(launch: Launch) -> dict[Path, str]:
         for manifest in launch.files(f"{depth}go.mod" for depth in ("", "*/", "*/*/"))
         if (found := re.search(r'^module\s+"?([^\s"]+)', manifest.read_text(errors="replace"), re.MULTILINE))
     }
+
+
+def import_paths(launch: Launch, files: Iterable[str]) -> dict[str, str]:
+    """Returns each file by its name under its package's import path."""
+    names, found = {}, functools.cache(lambda: modules(launch))
+    for path in files:
+        file = launch.tree / path
+        if root := next((folder for folder in file.parents if folder in found()), None):
+            names[f"{found()[root]}/{file.relative_to(root).as_posix()}"] = path
+    return names
 
 
 def _places(launch: Launch, package: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from gema0.proof.languages.javascript import bun, workspaces
 from gema0.proof.languages.javascript.node import HOOKS, add_node_hook, add_node_options
 from gema0.proof.results import Case, Outcome
 from gema0.proof.runners.launch import Launch, Reporter, documents, hooked_cases, joined, select
+from gema0.workspace.files import write_record
 
 _MOCHA_REPORT, _NODE_REPORT, _PLAYWRIGHT_REPORT = "mocha.jsonl", "node.jsonl", "playwright.jsonl"
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
@@ -22,7 +23,11 @@ def _preload(launch: Launch) -> None:
         workspaces.go_past_failures(launch)
         launch.env |= {"PROOF_TESTS_ONLY": "1"} if launch.tests_only else {}
         paths = sorted(launch.only.paths if launch.only else ())
-        select(launch, "PROOF_NODE_FILES", [str((launch.tree / path).resolve()) for path in paths], "\n")
+        select(launch, "PROOF_NODE_FILES", launch.absolute(paths), "\n")
+        launch.env |= {"PROOF_COMPILED": str(launch.compiled)} if launch.compiled else {}
+        if launch.skipped:
+            write_record(listing := launch.results / "skipped.json", launch.absolute(launch.skipped))
+            launch.env["PROOF_NODE_SKIPPED"] = str(listing)
 
 
 def _read_reports(runner: str, launch: Launch) -> Iterator[Case]:
@@ -36,7 +41,8 @@ def _read_reports(runner: str, launch: Launch) -> Iterator[Case]:
             for test in tests:
                 message = _LIBRARY_FRAME.sub("", "\n".join(test["failureMessages"] or ()))
                 name = joined(file, *test["ancestorTitles"], test["title"])
-                yield Case(name, _OUTCOMES.get(test["status"], "skipped"), message)
+                seconds = (test.get("duration") or 0) / 1000
+                yield Case(name, _OUTCOMES.get(test["status"], "skipped"), message, seconds)
 
 
 def _prepare_mocha(launch: Launch) -> None:

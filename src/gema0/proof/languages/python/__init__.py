@@ -1,7 +1,6 @@
 """Python, with pytest and unittest."""
 
 import configparser
-import glob
 import os
 import re
 import shlex
@@ -13,13 +12,15 @@ from typing import TYPE_CHECKING
 
 from gema0.proof.languages.project import Detected, Project
 from gema0.proof.languages.protocol import Language
-from gema0.workspace.files import remove
+from gema0.workspace.files import changed_at, remove
 
 if TYPE_CHECKING:
     from gema0.proof.runners.launch import Launch
     from gema0.workspace.process import ExecEnv
 
-_CHECKERS = re.compile(r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe|scripts|envs|tasks")
+_CHECKERS = re.compile(
+    r"pytest|tox|coverage|ruff|mypy|pyright|flake8|pylint|poe(?!try)|scripts|envs|tasks|plugins"
+)
 _NO_MODULE = re.compile(r"^\S*python[\d.]*(?:\.exe)?: No module named '?([\w.]+)", re.MULTILINE)
 
 
@@ -55,7 +56,8 @@ class Python(Language):
     interface_error = r"AttributeError | NameError | unexpected\ keyword\ argument"
     missing_package = r"No\ module\ named\ '(\w+)'"
     downloads = {r"uv\.lock": "uv sync --no-install-workspace --all-groups"}
-    selects_functions = shows_hidden_names = True
+    compiled_folders = ("__pycache__", ".mypy_cache")
+    selects_functions = shows_hidden_names = is_observed_within = ends_hung_tests = True
     importing_files = ("*.py",)
 
     def test_settings(self, path: str, content: bytes) -> object:
@@ -66,7 +68,12 @@ class Python(Language):
                 parser.read_string(text)
                 return {name: dict(parser[name]) for name in parser.sections() if _CHECKERS.search(name)}
             project = tomllib.loads(text)
-            tools = {k: v for k, v in project.get("tool", {}).items() if _CHECKERS.search(f"{k} {list(v)}")}
+            tools = {
+                (name, key): value
+                for name, table in project.get("tool", {}).items()
+                for key, value in table.items()
+                if _CHECKERS.search(f"{name} {key}")
+            }
             return tools, project.get("project", {}).get("entry-points", {}).get("pytest11")
         return content
 
@@ -93,11 +100,12 @@ class Python(Language):
         usage = re.search(r"error: (unrecognized arguments: .*)", output)
         return usage[1] if usage and "pytest" in output else None
 
-    def drop_compiled(self, source: Path) -> None:
+    def drop_stale(self, folder: Path) -> None:
         # Python and pytest trust a file's size and the second of its last change, which two versions can share.
-        cache = source.parent / "__pycache__"
-        for stale in [cache] if cache.is_symlink() else cache.glob(f"{glob.escape(source.stem)}.*"):
-            remove(stale)
+        for file in folder.iterdir() if folder.name == "__pycache__" else ():
+            source = changed_at(folder.with_name(f"{file.name.partition('.')[0]}.py"))
+            if not 0 < source < changed_at(file):
+                remove(file)
 
     def test_commands(self, path: str, recipe: str, exec_env: "ExecEnv") -> Iterable[str]:
         python, file = self.script_runner(path, recipe, exec_env), shlex.quote(path)

@@ -10,7 +10,7 @@ _FOLDER = "python-lines"
 def _prepare(launch: Launch) -> None:
     if folder := write_request(launch, _FOLDER, (".py",)):
         launch.env["PROOF_PYTHON_LINES"] = str(folder)
-        add_python_hook(launch, "line_tracer.py")
+        add_python_hook(launch, "lines.py")
 
 
 COLLECTOR = Reporter(_prepare, lambda launch: read_answers(launch, _FOLDER, (".py",)))

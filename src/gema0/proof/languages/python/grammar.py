@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from gema0.core.text import one_line
 from gema0.proof.languages.python import probe, side_effects
+from gema0.proof.languages.python.changed_functions import changed_functions
 from gema0.proof.languages.python.interpreter import python_command
 from gema0.proof.source.calls import name_of
 from gema0.proof.source.expressions import decorators
@@ -29,6 +30,7 @@ class PythonGrammar(Grammar):
     declarations = {"global_statement", "nonlocal_statement"}
 
     definitions = staticmethod(side_effects.definitions)
+    changed_functions = staticmethod(changed_functions)
     has_side_effects = staticmethod(side_effects.has_side_effects)
     state_writers = staticmethod(side_effects.state_writers)
     break_script = staticmethod(probe.break_script)

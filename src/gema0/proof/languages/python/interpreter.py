@@ -7,10 +7,12 @@ import shutil
 from pathlib import Path
 
 from gema0.proof.runners.launch import Launch
+from gema0.workspace.files import write_record
 from gema0.workspace.process import ExecEnv
 
 # Scripts that run inside the project's own interpreter.
 HOOKS = Path(__file__).parent / "hooks"
+_LIBRARIES = ("rows.py", "current_test.py", "markers.py", "pytest_plugin.py")
 _MANAGER = re.compile(r"\b(?:poetry|pipenv|pdm|uv) run\b")
 _PROGRAM = re.compile(r"(?<![^\s;&|('\"])([\w./~-]*/)?(python[\d.]*|pytest)(?![^\s;&|)'\"])")
 
@@ -38,6 +40,12 @@ def add_python_hook(launch: Launch, script: str) -> None:
     if not folder.exists():
         folder.mkdir()
         shutil.copy(HOOKS / "startup.py", folder / "sitecustomize.py")
+        for library in _LIBRARIES:
+            shutil.copy(HOOKS / library, folder / f"proof_{library}")
+        only = None
+        if launch.only and launch.loaded is not None:
+            only = launch.absolute({*launch.only.paths, *launch.loaded, *launch.also})
+        write_record(folder / "request.json", {"only": only, "skipped": launch.absolute(launch.skipped)})
         _prepend_path(launch, folder)
     shutil.copy(HOOKS / script, folder / f"_proof_{script}")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gema0.proof.languages.python.interpreter import add_python_hook
-from gema0.proof.results import Case
+from gema0.proof.results import HUNG, Case
 from gema0.proof.runners.junit import test_cases
 from gema0.proof.runners.launch import Launch, Reporter, hooked_cases, joined, select
 from gema0.proof.runners.selection import MOST_NAMES, Selection
@@ -31,6 +31,8 @@ def _prepare_pytest(launch: Launch) -> None:
     )
     launch.prepend("PYTEST_ADDOPTS", _keywords(launch.only) if launch.only else "")
     _limit_each_test(launch)
+    if launch.records_uses or launch.skipped or (launch.only and launch.loaded is not None):
+        add_python_hook(launch, "pytest_loader.py")
     if re.search(r"\btox\b", launch.recipe):
         passed = (f"{section}.pass_env+=PYTEST_ADDOPTS" for section in _TOX_SECTIONS)
         launch.prepend("TOX_OVERRIDE", ";".join(passed), ";")
@@ -38,14 +40,15 @@ def _prepare_pytest(launch: Launch) -> None:
 
 def _limit_each_test(launch: Launch) -> None:
     """Adds a start-up hook that fails a selected test once it hangs. It serves unittest too."""
-    names = [Path(path).name for path in (launch.only.paths if launch.only else ()) if path.endswith(".py")]
-    if launch.test_timeout and names:
+    limit = launch.test_timeout
+    if limit and (names := [Path(path).name for path in limit.files if path.endswith(".py")]):
         add_python_hook(launch, "hang_timer.py")
-        launch.env["PROOF_TEST_TIMEOUT"] = json.dumps({"seconds": launch.test_timeout, "files": names})
+        request = {"seconds": limit.seconds, "files": names, "waiting": limit.counts_waiting, "message": HUNG}
+        launch.env["PROOF_TEST_TIMEOUT"] = json.dumps(request)
 
 
 def _keywords(only: Selection) -> str:
-    """Returns the `-k` option for a selection. Every file is still imported, and the project's own `-k` wins."""
+    """Returns the `-k` option for a selection. The project's own `-k` wins."""
     names = [*only.names(""), *(path.rpartition("/")[2] for path in only.files)]
     for words in (names, [path.rpartition("/")[2] for path in only.paths]):
         if len(words) <= MOST_NAMES and all(re.fullmatch(r"[\w.+-]+", word, re.ASCII) for word in words):
@@ -70,7 +73,7 @@ def _read_pytest(launch: Launch) -> Iterator[Case]:
             if not scope:  # A whole file failed to load, or was skipped.
                 scope, name = name, ""
             if place := locate(scope, about.get("file", "").replace("\\", "/")):
-                yield Case(joined(place, name), outcome, message)
+                yield Case(joined(place, name), outcome, message, float(about.get("time") or 0))
 
 
 def _locate(launch: Launch, scope: str, defined_in: str) -> str | None:

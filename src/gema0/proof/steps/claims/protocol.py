@@ -54,3 +54,4 @@ class Ruling:
     flaky: frozenset[str] = frozenset()  # Tests of the base that, as they were written, fail at random.
     # The changed files that planted faults have pinned. It `proves` only if the claims together pin them all.
     pinned: frozenset[str] = frozenset()
+    seconds: float = 0  # How long its check took.

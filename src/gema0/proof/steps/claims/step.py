@@ -89,6 +89,7 @@ async def _rule(claim: Claim, checker: Checker, delta: Delta, head: SuiteRun) ->
         fresh: Ruling = await import_module(f"{__package__}.{claim.kind}").check(trial)
     except UndecidedError as error:
         fresh = Ruling(None, f"cannot tell: {error}")
+    fresh = replace(fresh, seconds=round(seconds - trial.time_left, 1))
     await asyncio.to_thread(memory.keep, fresh)
     return fresh
 
@@ -103,6 +104,8 @@ def _checked(claim: Claim, ruling: Ruling, checker: Checker) -> CheckedClaim:
         scripts=list(ruling.scripts),
         details=list(ruling.details),
         attachments=[attachments.keep(checker.attachments, *file) for file in ruling.files.items()],
+        seconds=ruling.seconds,
+        budget=checker.policy.claim_timeout,
     )
 
 

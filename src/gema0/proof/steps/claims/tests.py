@@ -10,7 +10,7 @@ from gema0.proof.change.changed_lines import is_code
 from gema0.proof.change.delta import Edit
 from gema0.proof.change.roles import is_runtime_code, role_of
 from gema0.proof.change.source_tree import SourceTree
-from gema0.proof.checks.affected_tests import changed_tests
+from gema0.proof.checks.changed_tests import changed_tests
 from gema0.proof.results import file_of, having
 from gema0.proof.source.grammar import module_name
 from gema0.proof.steps.claims.planting.comparison import Comparison

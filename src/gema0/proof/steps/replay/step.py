@@ -1,12 +1,14 @@
 """Runs the base's tests, unedited, on the head's code."""
 
 import asyncio
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from gema0.core.sections import Section
 from gema0.proof.change.source_tree import SourceTree
-from gema0.proof.checks import fixes
-from gema0.proof.checks.affected_tests import changed_tests
+from gema0.proof.checks import fixes, time_limits
+from gema0.proof.checks.affected_tests import importers, with_earlier_results
+from gema0.proof.checks.changed_tests import changed_tests
 from gema0.proof.checks.last_failures import SLOW_SECONDS
 from gema0.proof.checks.outcome import Outcome, rerun_if_flaky
 from gema0.proof.checks.partial_runs import replay_part
@@ -44,7 +46,21 @@ class Replayed(StepResult):
         return not any(finding.blocking and not finding.approvable_by_key for finding in self.findings)
 
 
+def following_head(proof: Proof) -> AbstractContextManager[None]:
+    """Lets runs on other versions take little more time than the head's, and load no more test files than they need."""
+    outcome = outcome_so_far(proof)
+    return proof.suite.temporarily(
+        check_timeout=time_limits.for_whole_suite(outcome.base, outcome.head),
+        loaded=importers(outcome.head, proof.delta),
+    )
+
+
 async def run(proof: Proof) -> Replayed:
+    with following_head(proof):
+        return await _replayed(proof)
+
+
+async def _replayed(proof: Proof) -> Replayed:
     delta, outcome, affected = proof.delta, outcome_so_far(proof), None
     sources = head_sources = await SourceTree.of(delta.private_git, delta.head)
     if proof.policy.select_tests and outcome.head.results:
@@ -56,7 +72,8 @@ async def run(proof: Proof) -> Replayed:
         sources = await SourceTree.of(delta.private_git, tree)
         # What a new test leaves behind could keep an old one green that the new code breaks.
         may_hide = bool(delta.product) and any(edit.after for edit in delta.test_side)
-        may_select = not may_hide or outcome.head.seconds >= SLOW_SECONDS
+        whole = outcome.base if outcome.head.unaffected else outcome.head
+        may_select = not may_hide or whole.seconds >= SLOW_SECONDS
         if (
             may_select
             and affected is not None
@@ -97,10 +114,13 @@ async def _whole_run(
     proof: Proof, outcome: Outcome, tree: str, overlay: dict[str, bytes]
 ) -> tuple[SuiteRun, frozenset[str]]:
     """Returns the run of all the base's tests, and those that proved flaky in it."""
-    first = await proof.suite.run(tree, overlay)
+
+    async def run_all(_: object = None) -> SuiteRun:
+        run = await proof.suite.run(tree, overlay, skipped=outcome.head.unaffected)
+        return with_earlier_results(run, outcome.base, outcome.head.unaffected)
+
+    first = await run_all()
     # A test whose own file changed needs no second try to explain its failure.
     if any(proof.delta.edit_of(file_of(test)) for test in set(first.failing) - outcome.excused):
         return first, frozenset()
-    return await rerun_if_flaky(
-        outcome.base, first, outcome.excused, lambda _: proof.suite.run(tree, overlay)
-    )
+    return await rerun_if_flaky(outcome.base, first, outcome.excused, run_all)

@@ -12,12 +12,14 @@ const results = process.env.PROOF_RESULTS;
 const report = results && path.join(results, `${runner}-${process.pid}-${Date.now()}.json`);
 const has = (name) => options.some((option) => option.startsWith(name));
 const only = (process.env.PROOF_NODE_FILES || "").split("\n").filter(Boolean);
+const skipped = require("./skipped.cjs").files;
 const add = (...more) => {
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...more);
   // A runner that the tests themselves start is not reported.
   delete process.env.PROOF_RESULTS;
   delete process.env.PROOF_NODE_FILES;
+  delete process.env.PROOF_NODE_SKIPPED;
 };
 
 // Tests in Jest's own process see its arguments, and those of a command-line library parse them.
@@ -38,13 +40,20 @@ if (report && isLinter && process.env.PROOF_TESTS_ONLY) {
   if (wrapsJest) process.env.CI = process.env.CI || "true";
   else restore([...process.argv]);
   const pattern = only.map((file) => file.replace(/[^\w/]/g, ".")).join("|");
-  add(...(has("--outputFile") ? [] : ["--json", ...(pattern ? ["--passWithNoTests", pattern] : []), `--outputFile=${report}`]));
+  const filter = skipped.size && !has("--filter") ? [`--filter=${require.resolve("./skipped.cjs")}`] : [];
+  const selection = pattern || filter.length ? ["--passWithNoTests", ...(pattern ? [pattern] : filter)] : [];
+  const { PROOF_COMPILED: compiled } = process.env;
+  const cache = compiled && !has("--cacheDirectory") ? [`--cacheDirectory=${path.join(compiled, "jest")}`] : [];
+  add(...cache, ...(has("--outputFile") ? [] : ["--json", ...selection, `--outputFile=${report}`]));
 } else if (report && runner === "vitest" && !has("--outputFile=") && !options.includes("--outputFile")) {
   const reporters = [...(has("--reporter") ? [] : ["--reporter=default"]), "--reporter=json"];
-  const mayBeEmpty = only.length && !has("--passWithNoTests") ? ["--passWithNoTests"] : [];
-  add(...reporters, ...mayBeEmpty, `--outputFile.json=${report}`, ...only);
-} else if (only.length && process.env.NODE_TEST_CONTEXT) {
+  const mayBeEmpty = (only.length || skipped.size) && !has("--passWithNoTests") ? ["--passWithNoTests"] : [];
+  const excluded = [...skipped].map((file) => path.relative(".", file)).filter((file) => /^\w[\w./-]*$/.test(file));
+  add(...reporters, ...mayBeEmpty, ...excluded.map((file) => `--exclude=${file}`), `--outputFile.json=${report}`, ...only);
+} else if ((only.length || skipped.size) && process.env.NODE_TEST_CONTEXT) {
   // `node --test` starts one process for each file.
   delete process.env.PROOF_NODE_FILES;
-  if (!only.includes(path.resolve(program))) process.exit(0);
+  delete process.env.PROOF_NODE_SKIPPED;
+  const file = path.resolve(program);
+  if (skipped.has(file) || (only.length && !only.includes(file))) process.exit(0);
 }

@@ -20,6 +20,7 @@ export default async function* record(events) {
       file,
       names: isFile ? [] : [...open.slice(0, data.nesting), data.name],
       outcome: data.skip || data.todo ? "skipped" : failed ? "failed" : "passed",
+      seconds: (data.details?.duration_ms ?? 0) / 1000,
       message: (isFile && stderr.get(data.file)) || String(error?.cause ?? error ?? ""),
     };
     appendFileSync(process.env.PROOF_NODE_REPORT, JSON.stringify(row) + "\n");

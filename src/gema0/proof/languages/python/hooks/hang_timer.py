@@ -1,15 +1,16 @@
 # mypy: ignore-errors
-# ruff: noqa: UP031
 """Runs in the project's Python, which may be old. Fails a test that hangs, so that the others still report."""
 
 import atexit
 import json
 import os
 import signal
+from time import monotonic
+
+import proof_current_test as current_test
 
 REQUEST = json.loads(os.environ.get("PROOF_TEST_TIMEOUT", "null"))
-# pytest and the hook for unittest name the running test in these.
-TEST_VARIABLES = ("PYTEST_CURRENT_TEST", "PROOF_CURRENT_TEST")
+deadline = None
 
 
 class HangError(BaseException):
@@ -21,26 +22,30 @@ def is_timed(test):
 
 
 def on_alarm(number, frame):
-    if any(is_timed(os.environ.get(name, "")) for name in TEST_VARIABLES):
-        raise HangError("the test had not ended after %gs" % REQUEST["seconds"])
+    if not is_timed(current_test.name()):
+        return
+    if monotonic() < deadline:  # Several threads use up CPU time faster than the clock runs.
+        signal.setitimer(TIMER, max(deadline - monotonic(), 0.01))
+        return
+    raise HangError("%s %gs" % (REQUEST["message"], REQUEST["seconds"]))
 
 
-def install():
-    set_variable = type(os.environ).__setitem__
-
-    def on_set(self, name, value):
-        set_variable(self, name, value)
-        if name in TEST_VARIABLES and is_timed(value):
-            try:
-                signal.signal(signal.SIGALRM, on_alarm)
-                signal.setitimer(signal.ITIMER_REAL, REQUEST["seconds"])
-            except ValueError:  # Not the main thread.
-                pass
-
-    type(os.environ).__setitem__ = on_set
+def on_test(test):
+    global deadline
+    if is_timed(test):
+        try:
+            signal.signal(SIGNAL, on_alarm)
+        except ValueError:  # Not the main thread.
+            return
+        deadline = monotonic() + REQUEST["seconds"]
+        signal.setitimer(TIMER, REQUEST["seconds"])
 
 
 if REQUEST and hasattr(signal, "setitimer"):
-    install()
+    # The timer of CPU time does not depend on the machine's load, and no test's own alarm meets it.
+    TIMER, SIGNAL = (
+        (signal.ITIMER_REAL, signal.SIGALRM) if REQUEST["waiting"] else (signal.ITIMER_PROF, signal.SIGPROF)
+    )
+    current_test.follow(on_test)
     # As Python ends, it restores the default handler, with which a late alarm would kill it.
-    atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
+    atexit.register(signal.setitimer, TIMER, 0)

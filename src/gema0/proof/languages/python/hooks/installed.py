@@ -1,5 +1,4 @@
 # mypy: ignore-errors
-# ruff: noqa: UP031
 """Runs in the project's Python. Prints the installed packages, their modules, and the environment markers."""
 
 import json

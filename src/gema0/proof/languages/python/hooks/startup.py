@@ -1,5 +1,4 @@
 # mypy: ignore-errors
-# ruff: noqa: PTH100, PTH120, PTH208
 """Installed as `sitecustomize` in the project's Python. Imports our hooks, then the module that it shadows."""
 
 import importlib

@@ -1,11 +1,11 @@
 # mypy: ignore-errors
-# ruff: noqa: PTH100, PTH118, PTH120, PTH123, UP031
 """Runs in the project's Python, which may be old. Records each unittest result."""
 
 import json
 import os
 import sys
 import traceback
+from time import monotonic
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 OUTCOMES = {
@@ -17,6 +17,7 @@ OUTCOMES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+began = monotonic()
 
 
 def locate(test):
@@ -52,13 +53,13 @@ def recording(result_class, method, outcome):
             message = explain(self, test, details[-1]) if has_error else ""
             row = {"file": os.path.abspath(file or os.sep), "names": names, "outcome": outcome}
             with open(os.path.join(HERE, "%d.jsonl" % os.getpid()), "a") as report:
-                report.write(json.dumps(dict(row, message=message)) + "\n")
+                report.write(json.dumps(dict(row, message=message, seconds=monotonic() - began)) + "\n")
         return original(self, test, *details)
 
     setattr(result_class, method, record)
 
 
-def selecting(suite_class, selected):
+def selecting(suite_class, selected, skipped):
     """Leaves the others out as a suite is about to run, so that their classes are not even set up."""
     original = suite_class.run
 
@@ -66,41 +67,74 @@ def selecting(suite_class, selected):
         if isinstance(test, suite_class):
             return True
         file, names = locate(test)
-        return not names or names[-1] in selected or os.path.realpath(file) in selected
+        file = os.path.realpath(file)
+        return file not in skipped and (
+            not selected or not names or names[-1] in selected or file in selected
+        )
 
-    def run(self, *arguments, **options):
-        self._tests = [test for test in self._tests if test is not None and is_selected(test)]
-        return original(self, *arguments, **options)
+    def run(self, result, *arguments, **options):
+        tests = [test for test in self._tests if test is not None]
+        self._tests = list(filter(is_selected, tests))
+        if skipped and len(self._tests) < len(tests) and getattr(result, "skipped", None) == []:
+            result.skipped.append((tests[0], "not affected"))  # A run with no test at all would fail.
+        return original(self, result, *arguments, **options)
 
     suite_class.run = run
 
 
 def announcing(result_class):
-    """Names the running test for the hooks that record lines and end a hang."""
+    """Times the running test, and names it for the hooks that record lines and end a hang."""
     start, stop = result_class.startTest, result_class.stopTest
+    is_followed = os.environ.get("PROOF_PYTHON_LINES") or os.environ.get("PROOF_TEST_TIMEOUT")
 
     def start_test(self, test):
-        file, names = locate(test)
-        os.environ["PROOF_CURRENT_TEST"] = "::".join([file or "", *names])
+        global began
+        began = monotonic()
+        if is_followed:
+            file, names = locate(test)
+            os.environ["PROOF_CURRENT_TEST"] = "::".join([file or "", *names])
         return start(self, test)
 
     def stop_test(self, test):
-        os.environ["PROOF_CURRENT_TEST"] = ""
+        if is_followed:
+            os.environ["PROOF_CURRENT_TEST"] = ""
         return stop(self, test)
 
     result_class.startTest, result_class.stopTest = start_test, stop_test
+
+
+def naming_owners(suite_class, uses):
+    """Names the test file before its module and its classes are set up."""
+    set_up = suite_class._handleModuleFixture
+
+    def set_up_module(self, test, result):
+        if not is_nested():
+            uses.enter(os.path.abspath(locate(test)[0] or os.sep))
+        return set_up(self, test, result)
+
+    suite_class._handleModuleFixture = set_up_module
+
+
+def is_nested():
+    """True for a suite that another runner's test has started."""
+    return "PYTEST_CURRENT_TEST" in os.environ
 
 
 def install():
     from unittest.runner import TextTestResult
     from unittest.suite import TestSuite
 
+    import proof_rows as rows
+
     for method, outcome in OUTCOMES.items():
         recording(TextTestResult, method, outcome)
-    if os.environ.get("PROOF_PYTHON_LINES") or os.environ.get("PROOF_TEST_TIMEOUT"):
-        announcing(TextTestResult)
-    if os.environ.get("PROOF_UNITTESTS"):
-        selecting(TestSuite, set(os.environ["PROOF_UNITTESTS"].split("\n")))
+    announcing(TextTestResult)
+    selected = set(filter(None, os.environ.get("PROOF_UNITTESTS", "").split("\n")))
+    skipped = set(rows.request(HERE)["skipped"])
+    if selected or skipped:
+        selecting(TestSuite, selected, skipped)
+    if "_proof_uses" in sys.modules:
+        naming_owners(TestSuite, sys.modules["_proof_uses"])
 
 
 install()
