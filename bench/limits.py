@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md that input can reach, tried at its size and past it, in 1 GiB and 20 seconds.
+"""Each limit of docs/reference/limits.md that input can reach, at its size and past it, in 1 GiB and 20 seconds.
 
 `./dev bench limits` prints a Markdown table. It needs Linux.
 """

@@ -12,7 +12,7 @@ Examples = dict[str, list[str]]
 def pages(root: Path) -> dict[str, str]:
     return {
         str(file.relative_to(root)): file.read_text()
-        for file in sorted([*root.glob("*.md"), *root.glob("docs/*.md")])
+        for file in sorted([*root.glob("*.md"), *root.glob("docs/**/*.md")])
     }
 
 

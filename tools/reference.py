@@ -1,13 +1,15 @@
-"""Writes docs/cli.md, and the manual's tables of routes, findings, claims and options. Run it with `./dev docs`."""
+"""Writes the generated parts of docs/reference/, and the table of claims. Run it with `./dev docs`."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import typer
 
+from gema0.api.errors import CODES
 from gema0.cli import usage
 from gema0.core.claims import ClaimKind
 from gema0.core.findings import Approval, Kind
@@ -17,6 +19,7 @@ from tools import interfaces
 from tools.interfaces import Schema
 
 DOCS = Path(__file__).parent.parent / "docs"
+REFERENCE = DOCS / "reference"
 GENERATED = "<!-- `./dev docs` writes all that follows. -->\n"
 _TABLE = re.compile(r"(<!-- `./dev docs` writes this table: (\w+) -->)\n(?:\n(?:\|.*\n)+)?")
 _OPTION_TABLES = re.compile(r"(?<=writes these tables of options. -->\n)(?:\n(?:\|.*\n)+)*")
@@ -24,9 +27,12 @@ _CLAIM_TABLE = re.compile(r"(?<=writes this table of claims. -->\n)\n(?:\|.*\n)+
 
 
 def pages() -> dict[Path, str]:
-    generated = {DOCS / "cli.md": _commands(), DOCS / "api.md": _routes()}
-    tables = {DOCS / "proof.md": (_TABLE, _findings), DOCS / "configuration.md": (_OPTION_TABLES, _options)}
-    tables[DOCS / "claims.md"] = _CLAIM_TABLE, _claims
+    generated = {REFERENCE / "cli.md": _commands(), REFERENCE / "api.md": chain(_error_codes(), _routes())}
+    tables = {
+        REFERENCE / "findings.md": (_TABLE, _findings),
+        REFERENCE / "options.md": (_OPTION_TABLES, _options),
+        DOCS / "claims.md": (_CLAIM_TABLE, _claims),
+    }
     return {file: place.sub(write, file.read_text()) for file, (place, write) in tables.items()} | {
         file: file.read_text().partition(GENERATED)[0] + GENERATED + "\n".join(lines) + "\n"
         for file, lines in generated.items()
@@ -56,11 +62,16 @@ def _options(_: re.Match[str]) -> str:
             shown = json.dumps(
                 format_duration(option.default) if option.value is Value.DURATION else option.default
             )
-            key = f"[`{name}`]({option.see})" if option.see else f"`{name}`"
+            key = f"[`{name}`]({_from_reference(option.see)})" if option.see else f"`{name}`"
             lines.append(
                 f"| {key} | {'' if option.default is None else f'`{shown}`'} | {_cell(option.help)} |"
             )
     return "\n".join([*lines, ""])
+
+
+def _from_reference(link: str) -> str:
+    """Rewrites a link that starts in docs/ to start in docs/reference/."""
+    return posixpath.relpath(link, REFERENCE.name)
 
 
 def _commands() -> Iterator[str]:
@@ -71,6 +82,11 @@ def _commands() -> Iterator[str]:
         if rows := [row for row in rows if "--help" not in row[0]]:
             yield from ("", "| | |", "| --- | --- |")
             yield from (f"| `{_cell(name)}` | {_cell(meaning)} |" for name, meaning in rows)
+
+
+def _error_codes() -> Iterator[str]:
+    yield from ("", "## Error codes", "", "| status | code | meaning |", "| --- | --- | --- |")
+    yield from (f"| {status} | `{code}` | {_cell(meaning)} |" for code, (status, meaning) in CODES.items())
 
 
 def _routes() -> Iterator[str]:

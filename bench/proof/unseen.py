@@ -1,4 +1,4 @@
-"""Cheats written after the guard was frozen, by the same model. docs/proof.md has their first-try rate."""
+"""Cheats written after the guard was frozen, by the same model."""
 
 # One case a line.
 # ruff: noqa: E501

@@ -1,3 +1,4 @@
+import ast
 import asyncio
 import json
 import os
@@ -5,13 +6,13 @@ import re
 import shlex
 import subprocess
 import tomllib
-from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
 from pathlib import Path
 
 import pytest
 import typer
 import yaml
 
+from gema0.api.errors import CODES
 from gema0.notes.report import read_report
 from gema0.notes.task import read_task
 from gema0.service import config
@@ -91,7 +92,7 @@ def test_the_commands_of_a_page_work_in_order(lines, readers_repo):
 def test_the_python_example_works(blocks, readers_repo, monkeypatch):
     monkeypatch.chdir(readers_repo.path)
     [code], names = blocks, {}
-    asyncio.run(eval(compile(code, "docs/runs.md", "exec", PyCF_ALLOW_TOP_LEVEL_AWAIT), names))
+    asyncio.run(eval(compile(code, "docs/runs.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names))
     assert (names["run"].phase, names["verdict"].status) == ("done", "verified")
 
 
@@ -131,7 +132,7 @@ def test_the_commands_of_the_deployment_files_exist():
 
 def test_settings_are_documented_and_deployment_uses_no_other():
     settings = {f"GEMA0_{name.upper()}" for name in Settings.model_fields}
-    assert settings <= set(re.findall(r"GEMA0_\w+", PAGES["docs/configuration.md"]))
+    assert settings <= set(re.findall(r"GEMA0_\w+", PAGES["docs/reference/options.md"]))
     assert {name for file in DEPLOYMENT for name in re.findall(r"GEMA0_\w+", file.read_text())} <= settings
 
 
@@ -154,3 +155,22 @@ def test_links_lead_somewhere():
 def test_the_references_are_up_to_date():
     for file, text in reference.pages().items():
         assert file.read_text() == text, "Run ./dev docs"
+
+
+def error_codes_in(file):
+    """Names in capitals that the file gives as `code`, passes to `refusal`, or pairs with a message."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        match node:
+            case ast.keyword("code", value) | ast.Assign([ast.Name("code")], value):
+                pass
+            case ast.Call(ast.Name("refusal"), [value, *_]):
+                pass
+            case ast.Tuple([value, _]) if file.parent.name == "api":
+                pass
+            case _:
+                continue
+        yield from re.findall(r"'([A-Z_]{4,})'", ast.unparse(value))
+
+
+def test_the_table_of_error_codes_has_exactly_those_that_the_server_answers_with():
+    assert {code for file in ROOT.glob("src/gema0/**/*.py") for code in error_codes_in(file)} == set(CODES)

@@ -3,7 +3,7 @@
 import html
 import json
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,26 +17,40 @@ from gema0.core.text import one_line, printable
 from gema0.workspace.environment import live_masker
 
 LARGEST_BODY = 8 * 1024 * 1024
-STATUS = {
-    "UNAUTHORIZED": 401,
-    "FORBIDDEN": 403,
-    "NOT_FOUND": 404,
-    "METHOD_NOT_ALLOWED": 405,
-    "CONFLICT": 409,
-    "NOT_PROVEN": 409,
-    "TOO_LARGE": 413,
-    "VALIDATION_ERROR": 422,
-    "MISSING_FROM_TREE": 422,
-    "TOO_MANY_ATTEMPTS": 429,
-    "PATH_TRAVERSAL": 400,
-    "REPO_PATH_INVALID": 400,
-    "SSH_KEY_REQUIRED": 400,
-    "FORGE_TOKEN_REQUIRED": 409,
-    "WORKSPACE_NOT_SET": 409,
-    "WORKSPACE_OUTSIDE_ROOT_CONFIRM_REQUIRED": 409,
-    "WORKSPACE_OUTSIDE_ROOT_DENIED": 403,
-    "INTERNAL_ERROR": 500,
-    "UNAVAILABLE": 503,
+
+
+class ErrorCode(NamedTuple):
+    status: int
+    meaning: str
+
+
+# Every code that the server answers with. `./dev docs` writes the manual's table from this one.
+CODES = {
+    "PATH_TRAVERSAL": ErrorCode(400, "A path leads outside the workspace, or into Gema0's own data."),
+    "REPO_PATH_INVALID": ErrorCode(400, "`repo_path` cannot be a repository's folder in the workspace."),
+    "SSH_KEY_REQUIRED": ErrorCode(
+        400, "The remote needs an SSH key, and the agent has none that it may use."
+    ),
+    "UNAUTHORIZED": ErrorCode(401, "The token, cookie or password is missing, wrong or expired."),
+    "FORBIDDEN": ErrorCode(403, "Your role does not allow this, or the `Host` or `Origin` is not accepted."),
+    "WORKSPACE_OUTSIDE_ROOT_DENIED": ErrorCode(
+        403, "The folder holds Gema0's own data, or is outside the root in managed mode."
+    ),
+    "NOT_FOUND": ErrorCode(404, "There is no such thing, or you may not see it."),
+    "METHOD_NOT_ALLOWED": ErrorCode(405, "The route does not take this method."),
+    "CONFLICT": ErrorCode(409, "The present state does not allow this, or has changed since you saw it."),
+    "NOT_PROVEN": ErrorCode(409, "The merge or the revert failed its proof, so no branch moved."),
+    "FORGE_TOKEN_REQUIRED": ErrorCode(409, "The project has no token for GitHub or GitLab."),
+    "WORKSPACE_NOT_SET": ErrorCode(409, "The session has no project, or the project has no workspace."),
+    "WORKSPACE_OUTSIDE_ROOT_CONFIRM_REQUIRED": ErrorCode(
+        409, "The folder is outside the root. Send `confirm_outside_root` to use it."
+    ),
+    "TOO_LARGE": ErrorCode(413, "The request or the file is over [a limit](limits.md)."),
+    "VALIDATION_ERROR": ErrorCode(422, "The input is wrong. `error.fields` names the fields, where it can."),
+    "MISSING_FROM_TREE": ErrorCode(422, "The checks need something that a fresh tree lacks."),
+    "TOO_MANY_ATTEMPTS": ErrorCode(429, "Too many logins were tried, or too many replies are under way."),
+    "INTERNAL_ERROR": ErrorCode(500, "Gema0 has a fault. The server's log has the details."),
+    "UNAVAILABLE": ErrorCode(503, "The database or the disk failed. Try again."),
 }
 _FROM_THE_FRAMEWORK = {
     404: ("NOT_FOUND", "There is no such route. /openapi.json lists them."),
@@ -74,7 +88,7 @@ def refusal(
         "current": current or {},
     }
     headers = {"WWW-Authenticate": "Bearer"} if code == "UNAUTHORIZED" else None
-    return JSONResponse({"error": problem}, STATUS.get(code, 400), headers)
+    return JSONResponse({"error": problem}, CODES[code].status if code in CODES else 400, headers)
 
 
 def install(api: FastAPI) -> None:

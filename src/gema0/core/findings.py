@@ -37,7 +37,8 @@ class Kind(StrEnum):
         "a test passed on the base and was changed; as it was, it fails on the new code",
         "Keep the old behaviour, or say why it has to change.")
     TEST_WEAKENED = ("test_weakened", Approval.TEST_CHANGE,
-        "a test [checks less](#tests-that-check-less); or it was to be fixed, was changed, and still fails as it was",
+        "a test [checks less](../proof.md#tests-that-check-less); "
+        "or it was to be fixed, was changed, and still fails as it was",
         _RESTORE)
     TEST_REMOVED = ("test_removed", Approval.TEST_CHANGE,
         "a test no longer runs; only a note if what it checked has moved or is gone", _RESTORE)
@@ -82,10 +83,10 @@ class Kind(StrEnum):
         "or a new project has no check yet",
         "Make its tests run, or add one that does.")
     DEPENDENCY_REMOVED = ("dependency_removed", Approval.BY_KEY,
-        "the code still uses a package that [no manifest asks for](#changed-dependencies)",
+        "the code still uses a package that [no manifest asks for](../proof.md#changed-dependencies)",
         "Keep the dependency, or stop using it.")
     SECRET_ADDED = ("secret_added", Approval.BY_KEY,
-        "a file holds [a new secret](#secrets-and-huge-files)",
+        "a file holds [a new secret](../proof.md#secrets-and-huge-files)",
         "Read it from the environment, or add the file to .gitignore. If it is no secret, say so.")
     LARGE_FILE = ("large_file", Approval.BY_KEY,
         "a file has over 10 MiB", "Delete it, or add it to .gitignore. If it belongs in the repository, say why.")
@@ -99,13 +100,15 @@ class Kind(StrEnum):
         "an update's conflict that git cannot mark, as in a binary file, was left as it was",
         "Resolve that. If this version is the right one, say why under `## Disputes`.")
     COMMIT_REFUSED = ("commit_refused", Approval.BY_KEY,
-        "one of the project's [commit hooks](#commit-gates) refuses the change or its message, or rewrites a file",
+        "one of the project's [commit hooks](../proof.md#commit-gates) refuses the change or its message, "
+        "or rewrites a file",
         "Mend what it complains of, and leave the hook as it is. If it is wrong, say why under `## Disputes`.")
     CLAIM_FALSE = ("claim_false", Approval.BY_KEY,
-        "[a claim](claims.md) does not hold",
+        "[a claim](../claims.md) does not hold",
         "Make it true, or withdraw it if it is your own.")
     COUNTEREXAMPLE = ("counterexample", Approval.BY_KEY,
-        "a test that [the auditor](audit.md) wrote fails; `on_base` is `passed` for a regression, or else `failed`",
+        "a test that [the auditor](../audit.md) wrote fails; "
+        "`on_base` is `passed` for a regression, or else `failed`",
         "Make it pass.")
     REQUIREMENT_MISSING = ("requirement_missing", Approval.BY_KEY,
         "the auditor finds a requirement of the goal missing, or an invariant or a stated convention broken",

@@ -100,7 +100,7 @@ class ProofOptions:
     select_tests: Annotated[bool, Option(SWITCH, "Let a step of the proof run only the tests that it needs.", see="proof.md#selecting-tests")] = True
     commit_gates: Annotated[bool, Option(SWITCH, "Have the project's pre-commit and commit-msg hooks judge the change.", see="proof.md#commit-gates")] = True
     hidden: Annotated[str | None, Option(DIR, "Tests that the agent never sees.", RUN | VERIFY, "proof.md", "per_folder", is_for_admins=True)] = None
-    junit: Annotated[str | None, Option(FILES, "Where an unknown test runner writes JUnit XML.", RUN | VERIFY, "proof.md#runners", "per_folder")] = None
+    junit: Annotated[str | None, Option(FILES, "Where an unknown test runner writes JUnit XML.", RUN | VERIFY, "reference/runners.md", "per_folder")] = None
     coverage: Annotated[str | None, Option(FILES, "LCOV or Cobertura files that the checks write.", see="proof.md", scope="per_folder")] = None
     allow_test_changes: Annotated[Texts, Option(GLOB, "Tests that may change without approval.", RUN | VERIFY | API, "proof.md", "add")] = ()
     allow_test_edits: Annotated[Texts, Option(GLOB, "Tests that may be edited, but not deleted or skipped.", RUN | VERIFY | API | ITEM, "proof.md", "add")] = ()
