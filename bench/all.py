@@ -25,6 +25,7 @@ with tempfile.TemporaryDirectory() as downloads:
         ),
         *(["proof.faked", corpus] for corpus in ("known", "unseen", "last", "honest")),
         *([f"proof.{name}", f"{downloads}/{name}"] for name in ("honest", "commits", "cost")),
+        *(["proof.selection", f"{downloads}/commits", each] for each in ("commits", "cheats", "faults")),
     ]
     failed = []
     for name, *arguments in benchmarks:

@@ -78,14 +78,19 @@ PROJECTS = {
 }
 
 
-async def judge_project(folder: Path, name: str, results: Results) -> None:
+def history(folder: Path, name: str) -> tuple[Checkout, list[str]]:
+    """Returns a project's clone, and its latest commits that change product code."""
     project, repo = PROJECTS[name], Checkout(folder / name)
     if not repo.path.exists():
         Checkout(folder).git("clone", "--quiet", f"https://github.com/{project.repository}", name)
     subprocess.run(project.prepare, shell=True, cwd=repo.path, check=True)
     query = ("log", "--first-parent", "--min-parents=1", f"-{MOST_TRIED}", "--format=%h", "--abbrev=12")
-    judged = 0
-    for commit in repo.git(*query, project.tip, "--", project.sources, *NOT_TESTS).split():
+    return repo, repo.git(*query, project.tip, "--", project.sources, *NOT_TESTS).split()
+
+
+async def judge_project(folder: Path, name: str, results: Results) -> None:
+    project, (repo, commits), judged = PROJECTS[name], history(folder, name), 0
+    for commit in commits:
         if (label := f"{name} {commit}") not in results.rows:
             results.add(label, await judge(repo.path, commit, project.check))
         judged += results.rows[label]["status"] != "failed"

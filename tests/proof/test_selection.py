@@ -244,3 +244,28 @@ async def test_a_linter_in_the_test_script_does_not_keep_the_tests_from_being_ju
         "red_to_green",
         [],
     )
+
+
+@pytest.mark.parametrize("parallel_checks", [True, False])
+async def test_the_replay_and_the_old_code_overlap_only_where_checks_may_run_side_by_side(
+    repo, verdict_on, tmp_path, parallel_checks
+):
+    """Each of the two runs says that it has begun, and then looks for the other while it lasts."""
+    (meeting := tmp_path / "meeting").mkdir()
+    meets = f"""import pathlib, time, stats
+
+def test_meet():
+    has_new_tests, is_fixed = pathlib.Path("tests/data.txt").exists(), stats.median([1, 2]) == 1.5
+    if has_new_tests != is_fixed:
+        (mine := pathlib.Path("{meeting}", str(is_fixed))).touch()
+        for _ in range({300 if parallel_checks else 5}):
+            if mine.with_name(str(not is_fixed)).exists() or mine.with_name("met").exists():
+                return mine.with_name("met").touch()
+            time.sleep(0.1)
+        mine.unlink()
+"""
+    repo.commit({"tests/test_meet.py": meets})
+    verdict = await verdict_on(
+        repo, {"stats.py": FIXED_MEDIAN, "tests/data.txt": ""}, parallel_checks=parallel_checks
+    )
+    assert (verdict.proof, (meeting / "met").exists()) == ("red_to_green", parallel_checks)

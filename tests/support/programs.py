@@ -23,3 +23,12 @@ def require_sandbox():
     if sys.platform != "linux":
         pytest.skip("the sandbox needs Linux")
     require("bwrap", "apt install bubblewrap")
+
+
+def other_python(version):
+    """The interpreter of a project that uses this version. .ci/run installs them."""
+    if version == "{}.{}".format(*sys.version_info):
+        return sys.executable
+    path = Path(__file__).parents[2] / ".tools" / f"python-{version}" / "bin" / "python"
+    require_file(path, "see .ci/run")
+    return path

@@ -62,7 +62,7 @@ class Trees:
 
     @property
     def _scratch(self) -> tuple[WorkTree, ...]:
-        return self.proof, self.advice, self.base
+        return self.proof, self.proof.second, self.advice, self.base
 
     async def discard_scratch(self) -> None:
         """Discards every tree but the executor's."""

@@ -1,12 +1,13 @@
 """The steps of a proof, in order. To add one, write its file in `steps/` and list it here."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from gema0.core.verdict import Verdict
 from gema0.proof.change.diffstat import diffstat
 from gema0.proof.checks.checker import Checker
 from gema0.proof.purpose import Purpose, Run
+from gema0.proof.side_steps import Step, side_steps
 from gema0.proof.steps import (
     checks,
     counterexamples,
@@ -15,21 +16,22 @@ from gema0.proof.steps import (
     follow_up,
     hidden,
     not_run,
+    old_code,
     prose,
     red_to_green,
     required_tests,
+    selection,
     whole_change,
 )
 from gema0.proof.steps.claims import step as claims
 from gema0.proof.steps.gates import step as gates
 from gema0.proof.steps.guard import step as guard
 from gema0.proof.steps.hygiene import step as hygiene
-from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.proof.steps.protocol import Proof
 from gema0.proof.steps.replay import step as replay
 from gema0.proof.steps.weakening import step as weakening
 from gema0.proof.verdict import verdict_of, verdict_of_base
 
-Step = Callable[[Proof], Awaitable[StepResult]]
 Condition = Callable[[Proof], bool]
 
 
@@ -60,9 +62,11 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (coverage.run,        _always),        # Which changed lines they ran.
     (whole_change.run,    _always),        # What lands with a run besides the agent's work.
     (claims.run_steady,   _checks_pass),   # A test that was flaky no longer is.
+    (selection.run,       _checks_pass),   # Which tests the next steps need.
     (replay.run,          _checks_pass),   # The base's tests pass, unedited, on the new code.
     (hygiene.inspect,     _checks_pass),   # What no test sees: syntax, sensitive paths, the rules.
-    (red_to_green.run,    _replay_holds),  # The new tests fail on the old code, and fail the probe.
+    (old_code.run,        _replay_holds),  # The new tests are run on the old code.
+    (red_to_green.run,    _replay_holds),  # They fail there, and fail the probe.
     (first_tests.run,     _replay_holds),  # Something was checked; a project's first tests are proposed.
     (not_run.run,         _replay_holds),  # New tests ran, and assert something.
     (weakening.run,       _replay_holds),  # No test checks less than it did.
@@ -76,6 +80,8 @@ STEPS: tuple[tuple[Step, Condition], ...] = (
     (prose.run,           _checks_pass),   # A change of prose alone is shown.
 )
 # fmt: on
+# These need no result after the selection's, and so may run beside the replay.
+_INDEPENDENT: Mapping[Step, Condition] = {old_code.run: _always, gates.run: _is_gated}
 
 
 async def run_steps(
@@ -88,10 +94,14 @@ async def run_steps(
     await (checker.base_run(base) if is_examined else verdict_of_base(base, checker))
     stat = await diffstat(checker.private_git, base, head)
     proof = Proof(checker, await checker.delta(base, head, stat), stat.files, purpose, is_base_fresh)
-    async with checker.suite.judging(head, base):
+    async with checker.suite.judging(head, base), side_steps(proof) as sides:
         for step, applies in STEPS:
-            if applies(proof):
-                proof = replace(proof, results=(*proof.results, await step(proof)))
+            if not applies(proof):
+                continue
+            result = await sides.result_of(step) if step in _INDEPENDENT else None
+            proof = replace(proof, results=(*proof.results, result or await step(proof)))
+            if step is selection.run:
+                sides.start(proof, [each for each, is_due in _INDEPENDENT.items() if is_due(proof)])
     if (checked := proof.result(checks.Checked)).is_whole:
         await checker.record(head, replace(checked.outcome, flaky=proof.flaky))
     return verdict_of(proof)

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from gema0.workspace import linked_trees
@@ -30,6 +30,9 @@ class Tree:
     @property
     def records(self) -> Path:
         return self.path.parent / "records" if self.is_lasting else self.private_git.path
+
+    def beside(self, name: str) -> "Tree":
+        return replace(self, path=self.path.with_name(name), name=name)
 
     def record(self, kind: str) -> Path:
         """Returns the file in which one kind of fact about this tree is kept. `forget` deletes them all."""

@@ -35,6 +35,7 @@ from gema0.workspace.setup_inputs import AccessTimes, SetupInputs
 from gema0.workspace.tree import Tree
 
 PROOF = "proof"  # The name of the tree in which checks run.
+SECOND_PROOF = "proof-2"  # Steps of a proof that overlap run there.
 PROOF_BRANCH = "gema0-proof"
 # Without this variable, test runners watch for changes for ever, and installers ask questions.
 _UNATTENDED = {"CI": "true"}
@@ -66,6 +67,11 @@ class WorkTree:
     @property
     def is_ready(self) -> bool:
         return self.tree.is_ready
+
+    @property
+    def second(self) -> "WorkTree":
+        """A further tree for checks, beside this one."""
+        return replace(self, tree=self.tree.beside(SECOND_PROOF))
 
     @property
     def compiled(self) -> Path:
@@ -257,7 +263,7 @@ class WorkTree:
 
     @property
     def _runs_checks(self) -> bool:
-        return self.tree.name == PROOF
+        return self.tree.name in (PROOF, SECOND_PROOF)
 
     @property
     def _filter_scripts(self) -> list[str]:

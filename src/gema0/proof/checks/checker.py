@@ -57,6 +57,15 @@ class Checker:
         work = replace(self.work, policy=policy)
         return Checker(work, self.cache, self.attachments, self.echo, self.is_incremental)
 
+    def in_second_tree(self) -> "Checker":
+        return Checker(self.work.second, self.cache, self.attachments, self.echo, self.is_incremental)
+
+    def follow(self, other: "Checker") -> None:
+        """Takes over what another checker has found out about the bases and their needs."""
+        self._bases, self.suite.fetches = other._bases, list(other.suite.fetches)
+        self.suite.needs_network = other.suite.needs_network
+        self.suite.packages_read_only = other.suite.packages_read_only
+
     def has_run(self, base: str) -> bool:
         return base in self._bases
 
@@ -72,12 +81,12 @@ class Checker:
     async def _confirmed_base(self, base: str) -> SuiteRun:
         suite = self.suite
         if not (is_warm := await self._take_over(base)):
-            await self._provide(base)
+            await self.provide(base)
         run = await recall(suite, base, self.cache, may_be_partial=self.is_incremental)
         if run and run.passed and not run.failing:
             return run
         if is_warm:
-            await self._provide(base)
+            await self.provide(base)
         run = run or await run_base(suite, base, self.cache)
         if not run.is_cached and await self.renew_if_suspect(base, run):
             run = await run_base(suite, base, self.cache, use_cache=False)
@@ -93,7 +102,7 @@ class Checker:
 
     async def confirm_base(self, delta: Delta) -> SuiteRun:
         """Runs what is red on the base once more, and then makes the tree ready for the head again."""
-        await self._provide(delta.base)
+        await self.provide(delta.base)
         self._bases[delta.base] = await confirm_red(
             self.suite, delta.base, self.cache, self._bases[delta.base]
         )
@@ -107,7 +116,7 @@ class Checker:
 
     async def provide_head(self, delta: Delta) -> list[Finding]:
         """Makes the tree ready with the packages that the head asks for. The findings name those that it lacks."""
-        await self._provide(delta.head)
+        await self.provide(delta.head)
         if not any(is_manifest(edit.path) for edit in delta.edits):
             return []
         from gema0.proof.checks import dependencies  # Few changes need it.
@@ -117,7 +126,7 @@ class Checker:
     async def provide_anew(self, commit: str) -> None:
         """Makes a tree that holds nothing of what has run so far."""
         await self.work.discard()
-        await self._provide(commit)
+        await self.provide(commit)
 
     async def record(self, head: str, outcome: Outcome) -> None:
         """Keeps the run on a head: for an audit, for the next turn, and as the next base once it lands."""
@@ -152,7 +161,7 @@ class Checker:
         self._is_taken_over |= is_taken
         return is_taken
 
-    async def _provide(self, commit: str) -> None:
+    async def provide(self, commit: str) -> None:
         """Makes the tree ready, and makes it anew unless `setup` would give the same for this commit."""
         await self._take_over(commit)
         await self.suite.forget_installed()

@@ -15,7 +15,7 @@ from gema0.proof.languages import LANGUAGES
 from gema0.workspace.files import changed_at, read_record, remove, write_record
 from gema0.workspace.scratch import TREE_SECONDS
 from gema0.workspace.tree import Tree
-from gema0.workspace.worktree import WorkTree
+from gema0.workspace.worktree import SECOND_PROOF, WorkTree
 
 _FORMAT = 1
 
@@ -23,13 +23,16 @@ _FORMAT = 1
 @asynccontextmanager
 async def holding(tree: Tree, *, is_fresh: bool) -> AsyncIterator[None]:
     """Clears the folder around a tree unless the last holder left it in order, and leaves it so if it can."""
-    folder = tree.path.parent
+    folder, second = tree.path.parent, tree.beside(SECOND_PROOF)
     if is_fresh or not tree.record("left").exists():
         await asyncio.to_thread(remove, folder)
     try:
         yield
-        if not is_fresh and tree.record("key").exists() and not tree.record("changed").exists():
-            write_record(tree.record("left"), True)
+        for each in () if is_fresh else (second, tree):
+            if each.record("key").exists() and not each.record("changed").exists():
+                write_record(each.record("left"), True)
+            else:
+                each.forget()
     finally:
         if not tree.record("left").exists():
             await asyncio.to_thread(remove, folder)

@@ -89,8 +89,8 @@ async def _rewritten(sources: SourceTree, run: SuiteRun, fixed: Sequence[str]) -
     if not any(map(sources.functions, chosen)):
         passing = [test for test in having(run.results, "passed") if file_of(test) not in run.unaffected]
         await sources.load(sample := passing[:: len(passing) // 10 + 1])
-        sample.sort(key=lambda test: -round(run.results[test].seconds, 1))
-        chosen = [test for test in sample if sources.functions(test)][-_MOST_UNFIXED:]
+        seconds = {test: run.results[test].seconds for test in sample if sources.functions(test)}
+        chosen = [test for test in seconds if seconds[test] < min(seconds.values()) + 0.1][-_MOST_UNFIXED:]
     targets: dict[str, dict[int, Target]] = {}
     for test in chosen:
         for function in sources.functions(test):

@@ -1,6 +1,5 @@
 """Finds the tests that fail on the old code and pass on the new, and probes that they can fail on the new."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 from gema0.core.sections import Section
@@ -8,16 +7,17 @@ from gema0.core.text import listed
 from gema0.proof.change.roles import is_prose
 from gema0.proof.change.source_tree import SourceTree
 from gema0.proof.checks import fixes, time_limits
-from gema0.proof.checks.affected_tests import with_earlier_results
 from gema0.proof.checks.partial_runs import run_part
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.results import family_of, file_of, outcome_of
 from gema0.proof.runners.selection import Selection
+from gema0.proof.steps import old_code
 from gema0.proof.steps.checks import outcome_so_far
 from gema0.proof.steps.probe import ProbeRun, run_probe
 from gema0.proof.steps.protocol import Proof, StepResult
-from gema0.proof.steps.replay.step import Replayed, Version, following_head
+from gema0.proof.steps.replay.step import Replayed, Version
+from gema0.proof.steps.selection import Selected, following_head
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,18 +30,19 @@ class RedToGreen(StepResult):
 
 async def run(proof: Proof) -> RedToGreen:
     """Tries with the affected tests, and again with all if in doubt, since a test may need those before it."""
-    affected = proof.result(Replayed).affected
+    affected, on_old_code = proof.result(Selected).tests, proof.result(old_code.OnOldCode)
     with following_head(proof):
-        result = await _attempt(proof, affected)
+        result = await _attempt(proof, on_old_code.run, alone=affected is not None)
         if affected is not None and (result.probe.is_doubtful or not await _pass_in_isolation(proof, result)):
-            return await _attempt(proof, None)
+            whole = on_old_code if on_old_code.is_whole else await old_code.with_tests(proof, None)
+            return await _attempt(proof, whole.run, alone=False)
         return result
 
 
-async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
+async def _attempt(proof: Proof, on_old_code: SuiteRun | None, *, alone: bool) -> RedToGreen:
     delta, outcome, replayed = proof.delta, outcome_so_far(proof), proof.result(Replayed)
     fixed, red_before, fixed_check, hung = list[str](), list[str](), False, list[str]()
-    if on_old_code := await _new_tests_on_old_code(proof, affected):
+    if on_old_code:
         old_sources = await SourceTree.of(delta.private_git, delta.base)
         fixed = await fixes.newly_proving(
             outcome.base, on_old_code, outcome.head, replayed.head_sources, old_sources
@@ -56,7 +57,7 @@ async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
     proof.checker.echo("Checking that the tests can fail")
     chosen = old if old.fixed else new
     probe = await run_probe(
-        proof.suite, chosen.sources, chosen.overlay, chosen.run, chosen.fixed, alone=affected is not None
+        proof.suite, chosen.sources, chosen.overlay, chosen.run, chosen.fixed, alone=alone
     )
     has_run = any(file_of(test) not in outcome.head.unaffected for test in outcome.head.results)
     is_unknown = has_run and not probe.is_conclusive and not all(is_prose(e.path) for e in delta.edits)
@@ -73,28 +74,6 @@ async def _attempt(proof: Proof, affected: Selection | None) -> RedToGreen:
         red_before=frozenset(red_before) - outcome.flaky,
         probe=probe,
     )
-
-
-async def _new_tests_on_old_code(proof: Proof, affected: Selection | None) -> SuiteRun | None:
-    delta, suite, head = proof.delta, proof.suite, outcome_so_far(proof).head
-    if not ((delta.product or suite.extra_packages) and any(edit.change.after for edit in delta.test_side)):
-        return None
-    proof.checker.echo("Running the new tests on the old code")
-    tree = await delta.new_tests_on_old_code()
-
-    async def on(version: str, only: Selection) -> SuiteRun:
-        # The old code gets the old packages, so that a test of a raised version can fail there.
-        with suite.with_old_packages() if version == tree else nullcontext():
-            return await run_part(suite, version, {}, only, like=head, tests_only=True)
-
-    if affected is not None:
-        part = await time_limits.run_until_hung(suite, on, (tree, delta.head), affected, head)
-        if all(outcome_of(part.results, test) for test in head.results if test in affected):
-            return part
-    timeout = time_limits.for_tests_in(head, [edit.path for edit in delta.test_side if edit.role == "test"])
-    with suite.with_old_packages(), suite.temporarily(test_timeout=timeout):
-        whole = await suite.run(tree, skipped=head.unaffected, tests_only=bool(head.results))
-    return with_earlier_results(whole, head, head.unaffected)
 
 
 async def _pass_in_isolation(proof: Proof, result: RedToGreen) -> bool:

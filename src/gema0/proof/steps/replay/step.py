@@ -1,23 +1,21 @@
 """Runs the base's tests, unedited, on the head's code."""
 
 import asyncio
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from gema0.core.sections import Section
 from gema0.proof.change.source_tree import SourceTree
-from gema0.proof.checks import fixes, time_limits
-from gema0.proof.checks.affected_tests import importers, with_earlier_results
-from gema0.proof.checks.changed_tests import changed_tests
+from gema0.proof.checks import fixes
+from gema0.proof.checks.affected_tests import with_earlier_results
 from gema0.proof.checks.last_failures import SLOW_SECONDS
 from gema0.proof.checks.outcome import Outcome, rerun_if_flaky
 from gema0.proof.checks.partial_runs import replay_part
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.results import file_of, having
-from gema0.proof.runners.selection import Selection
 from gema0.proof.steps.checks import outcome_so_far
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.proof.steps.replay.findings import Replay
+from gema0.proof.steps.selection import Selected, following_head
 from gema0.proof.steps.weakening.findings import Weakening
 
 
@@ -35,8 +33,6 @@ class Version:
 class Replayed(StepResult):
     with_old_tests: Version
     head_sources: SourceTree
-    # The tests that the change to the test side can affect. None stands for all of them.
-    affected: Selection | None
     missing: list[str]
     weakening: Weakening
 
@@ -46,25 +42,14 @@ class Replayed(StepResult):
         return not any(finding.blocking and not finding.approvable_by_key for finding in self.findings)
 
 
-def following_head(proof: Proof) -> AbstractContextManager[None]:
-    """Lets runs on other versions take little more time than the head's, and load no more test files than they need."""
-    outcome = outcome_so_far(proof)
-    return proof.suite.temporarily(
-        check_timeout=time_limits.for_whole_suite(outcome.base, outcome.head),
-        loaded=importers(outcome.head, proof.delta),
-    )
-
-
 async def run(proof: Proof) -> Replayed:
     with following_head(proof):
         return await _replayed(proof)
 
 
 async def _replayed(proof: Proof) -> Replayed:
-    delta, outcome, affected = proof.delta, outcome_so_far(proof), None
+    delta, outcome, affected = proof.delta, outcome_so_far(proof), proof.result(Selected).tests
     sources = head_sources = await SourceTree.of(delta.private_git, delta.head)
-    if proof.policy.select_tests and outcome.head.results:
-        affected = await changed_tests(delta, outcome.base.results, outcome.head.results)
     replayed, overlay, flaky, unproven = outcome.head, dict[str, bytes](), outcome.flaky, list[str]()
     if delta.test_side:
         proof.checker.echo("Running the base's tests on the new code")
@@ -104,7 +89,6 @@ async def _replayed(proof: Proof) -> Replayed:
             sources, overlay, replayed, await fixes.showing_behaviour(fixed, outcome.base, sources)
         ),
         head_sources=head_sources,
-        affected=affected,
         missing=replay.missing,
         weakening=weakening,
     )

@@ -166,6 +166,7 @@ def report_from_coverage_py():
 def finish(root):
     flush()
     files = [getattr(module, "__dict__", {}).get("__file__") for module in modules()]
+    files += [script for script in sys.argv[:1] if script.endswith(".py")]  # Its module has lost the name.
     files = [os.path.abspath(file) for file in files if isinstance(file, str)]
     is_active = any(file.startswith(root + os.sep) and "-packages" not in file for file in files)
     has_gaps = is_traced and (test is not None or True in is_pending) and sys.gettrace() is not on_traced

@@ -27,8 +27,9 @@ def insert(body, index, expression, line):
     # Its names are gone while Python shuts down, and in a process that gets the function as a pickle.
     marker = ast.parse("try: %s\nexcept NameError: pass" % expression).body[0]
     for node in ast.walk(marker):
-        node.lineno = node.end_lineno = line
-        node.col_offset = node.end_col_offset = 0
+        if "lineno" in node._attributes:  # The others are shared by all syntax trees.
+            node.lineno = node.end_lineno = line
+            node.col_offset = node.end_col_offset = 0
     index = max(index, int(bool(body) and _is_docstring(body[0])))
     while index < len(body) and getattr(body[index], "module", None) == "__future__":
         index += 1
@@ -60,6 +61,7 @@ def _cached(loader, path, add_markers):
     except (OSError, ValueError, EOFError, TypeError):
         pass
     code = _marked(loader, path, [add_markers])
+    _get_code(loader, loader.name)  # Runs without markers then find Python's own bytecode.
     loader.set_data(file, marshal.dumps((key, code)))
     return code
 
