@@ -24,7 +24,11 @@ AGENT = "cat >/dev/null; echo turn >> work.txt"
 CHECK = "wc -l < work.txt; false"
 PR_SET_CHILD_SUBREAPER = 36
 FEW, MANY = 5, 45
-LIBRARIES = "import typer, rich.console, pydantic_settings, sqlalchemy, sqlalchemy.dialects.sqlite"
+# What `status` cannot do without, and like it with no search for garbage. Pydantic loads at its first use.
+LIBRARIES = (
+    "import gc; gc.disable(); import asyncio, sqlite3, typer, pydantic, sqlalchemy.dialects.sqlite; "
+    "pydantic.create_model('Model', name=str); gc.freeze()"
+)
 
 
 class Cost(NamedTuple):

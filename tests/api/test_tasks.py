@@ -7,7 +7,7 @@ import pytest
 from gema0.core.bus import BRANCH
 from gema0.notes import bus_files
 from gema0.service.installation import open_installation
-from gema0.service.settings import Settings
+from gema0.service.settings import load_settings
 from tests.support.bus import Bus, syncing_buses
 from tests.support.git_servers import ssh_server
 from tests.support.plans import agent
@@ -65,7 +65,7 @@ async def test_two_servers_with_no_common_disk_plan_and_carry_a_task(bus, admin,
     )
     await admin.post("agents", name="thinker", command=thinks)
     url, key = admin.app.db.engine.url, admin.app.vault.keys()[0]
-    settings = Settings(
+    settings = load_settings(
         home=tmp_path / "second", database_url=url.render_as_string(False), secret_key=key, bus_poll=0.2
     )
     laptop = bus.laptop("laptop", agent("assert '1. Read first' in instruction\nPath(title).touch()"))

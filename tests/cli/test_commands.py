@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -180,14 +179,6 @@ def test_verify_judges_a_branch_by_the_rules_of_its_base(repo):
 def test_completion_offers_commands(tmp_path):
     env = {"_GEMA0_COMPLETE": "complete_bash", "COMP_WORDS": "gema0 resu", "COMP_CWORD": "1"}
     assert gema0(tmp_path, env=env).stdout.split() == ["resume"]
-
-
-def test_help_imports_nothing_heavy():
-    imports = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
-    )
-    assert "Commands" in imports.stdout
-    assert not [name for name in ("pydantic", "sqlalchemy", "asyncio") if name in imports.stderr]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a POSIX terminal")

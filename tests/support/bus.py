@@ -16,7 +16,7 @@ from gema0.service.bus.sync import sync_buses
 from gema0.service.installation import open_installation
 from gema0.service.scheduler.background import background_tasks
 from gema0.service.scheduler.engine import working
-from gema0.service.settings import Settings
+from gema0.service.settings import load_settings
 from tests.support.checkout import Checkout
 from tests.support.command_line import in_background
 from tests.support.databases import migrated_home
@@ -101,7 +101,9 @@ class Bus:
         """A runner in this process. Yields the address of its webhook, if it is to listen."""
         options = {"name": laptop.home.parent.name, "token": self.secrets["token"]} | options
         async with (
-            open_installation(Settings(home=laptop.home, database_url=None, bus_poll=poll)) as laptop.app,
+            open_installation(
+                load_settings(home=laptop.home, database_url=None, bus_poll=poll)
+            ) as laptop.app,
             runner_setup.joined(
                 laptop.app, runner_setup.Options(laptop.clone.path, **options), laptop.said.append
             ) as context,

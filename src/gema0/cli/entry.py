@@ -2,8 +2,11 @@
 
 import sys
 
+from gema0.cli import interpreter
+
 
 def main() -> None:
+    interpreter.tune()
     match sys.argv[1:]:
         case ["hook", "start" | "stop" as command, agent] if not agent.startswith("-"):
             from gema0.cli.hook_call import respond

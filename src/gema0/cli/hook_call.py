@@ -25,9 +25,6 @@ def _answer(protocol: HookProtocol, command: Command) -> Answer:
     event = protocol.event(command, sent)
     if event is None or not (folders := quick.to_examine(protocol.name, event)):
         return Answer()
-    import gc
-
-    gc.set_threshold(50_000)  # As in `main`.
     from gema0.cli.shell import call
     from gema0.service.hooks import events
 

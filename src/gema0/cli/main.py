@@ -1,7 +1,5 @@
 """The `gema0` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Container
@@ -37,16 +35,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(run_commands.app)
-app.add_typer(landing_commands.app)
-app.add_typer(inspect_commands.app)
-app.add_typer(preview_command.app)
-app.add_typer(stats_command.app)
-app.add_typer(supervisor_commands.app)
-app.add_typer(setup_commands.app)
-app.add_typer(server_commands.app)
-app.add_typer(admin_commands.app)
-app.add_typer(runner_commands.app)
+_MODULES = (
+    run_commands,
+    landing_commands,
+    inspect_commands,
+    preview_command,
+    stats_command,
+    supervisor_commands,
+    setup_commands,
+    server_commands,
+    admin_commands,
+    runner_commands,
+)
+for _module in _MODULES:
+    app.add_typer(_module.app)
 GROUPS = {
     "hook": "The proof, inside the agent that you already use.",
     "project": "Projects, their members and work logs.",
@@ -68,6 +70,19 @@ def add_groups(named: Container[str]) -> None:
     usage.apply_to(app)
 
 
+def _narrow_to(name: str) -> None:
+    """Drops the other commands if one has this name, since Typer builds every command before it runs one."""
+    groups = [group for group in app.registered_groups if group.name == name]
+    commands = [
+        command
+        for module in _MODULES
+        for command in module.app.registered_commands
+        if name == (command.name or getattr(command.callback, "__name__", None))
+    ]
+    if commands or groups:
+        app.registered_commands, app.registered_groups = commands, groups
+
+
 def _show_version(is_given: bool) -> None:
     if is_given:
         from importlib.metadata import version
@@ -86,11 +101,12 @@ def _options(
 
 
 def main() -> None:
-    # Imports make many objects and little garbage; searching them, also at exit, would slow every command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     sys.stdout, sys.stderr = map(outlasting_its_reader, (sys.stdout, sys.stderr))
-    add_groups(GROUPS if "_GEMA0_COMPLETE" in os.environ else sys.argv[1:2])
+    if "_GEMA0_COMPLETE" in os.environ:
+        add_groups(GROUPS)
+    else:
+        add_groups(sys.argv[1:2])
+        _narrow_to("".join(sys.argv[1:2]))
     try:
         app(prog_name="gema0")
     except InputError as error:

@@ -58,7 +58,7 @@ def doctor(
     as_json: options.Json = False,
 ) -> None:
     """Say what works, what is missing, and the remedy."""
-    from gema0.cli.summary import show
+    from gema0.cli.styled import show
     from gema0.service.admin.doctor import diagnose
 
     if quick and (fix or with_secrets):

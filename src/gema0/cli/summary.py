@@ -2,20 +2,19 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-
 from gema0.cli import race_table
 from gema0.cli.shell import print_json, say, warn
+from gema0.cli.styled import Line, show
 from gema0.core.causes import AWAITS_APPROVAL
 from gema0.core.headline import with_status
 from gema0.core.overview import Overview, overview
 from gema0.core.phases import Phase
 from gema0.core.run import Run
-from gema0.core.text import aligned, counted, format_duration, listed, one_line, printable
+from gema0.core.text import aligned, counted, format_duration, listed, one_line
 from gema0.core.verdict import ChangedFile, Verdict
 from gema0.core.verdict_sections import file_item, files_section
 from gema0.proof.report import terminal
@@ -25,15 +24,8 @@ if TYPE_CHECKING:
     from gema0.service.landing.landing import Landed
     from gema0.service.landing.pull_requests import Published
 
-Line = tuple[str, str]
 _COLOUR = {"verified": "green", "done": "green", "failed": "red", "suspect": "yellow", "blocked": "yellow"}
 _STYLES = {"bad": "red", "warn": "yellow", "good": "green", "heading": "bold", "quote": "italic"}
-
-
-def show(lines: Iterable[Line]) -> None:
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    for text, style in lines:
-        console.print(printable(text), style=style)
 
 
 def show_verdict(verdict: Verdict) -> None:

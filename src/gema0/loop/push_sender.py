@@ -4,6 +4,7 @@ Any process may run a sender. A file lock lets one of them at the keyboard.
 """
 
 import asyncio
+import os
 import time
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import Connection
 
 from gema0.agents.desktop.driver import DriverCommand
@@ -19,7 +19,9 @@ from gema0.agents.desktop.driver_client import Answers, run_driver
 from gema0.agents.desktop.keystrokes import keystrokes_for
 from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError
+from gema0.core.frozen import Frozen
 from gema0.core.push import Push
+from gema0.core.variables import fields_from
 from gema0.loop.runtime import Runtime
 from gema0.notes.window_map import load_window_map
 from gema0.store import pushes, stops, switches
@@ -27,12 +29,11 @@ from gema0.workspace import clock
 from gema0.workspace.cancelling import to_the_end
 from gema0.workspace.watch import woken
 
+_PREFIX = "GEMA0_SUPERVISOR_PUSH_"
 _UNKNOWN = "It may or may not have arrived, so it is not sent again unasked."
 
 
-class PushSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="GEMA0_SUPERVISOR_PUSH_", env_ignore_empty=True, frozen=True)
-
+class PushSettings(Frozen):
     retry_max: int = Field(5, ge=0)  # Attempts in all.
     retry_base_ms: int = Field(1000, ge=0)
     retry_max_ms: int = Field(60_000, ge=0)
@@ -45,10 +46,10 @@ class PushSettings(BaseSettings):
 
 def load_push_settings() -> PushSettings:
     try:
-        return PushSettings()
+        return PushSettings.model_validate(fields_from(os.environ, _PREFIX, PushSettings))
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise InputError(f"GEMA0_SUPERVISOR_PUSH_{str(error['loc'][0]).upper()}: {error['msg']}.") from None
+        raise InputError(f"{_PREFIX}{str(error['loc'][0]).upper()}: {error['msg']}.") from None
 
 
 class PushSender:

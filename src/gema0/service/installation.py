@@ -3,15 +3,18 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gema0.core.errors import InputError
-from gema0.core.masking import Masker
-from gema0.loop.runtime import Runtime
 from gema0.service.settings import Settings, load_settings
 from gema0.store.database import Database, open_database
-from gema0.store.vault import Vault
-from gema0.workspace.environment import live_masker
 from gema0.workspace.home import Home
+
+# A command that only reads the database does without these.
+if TYPE_CHECKING:
+    from gema0.core.masking import Masker
+    from gema0.loop.runtime import Runtime
+    from gema0.store.vault import Vault
 
 STATIC = Path(__file__).parents[1] / "api" / "static"  # The panel, if it was built.
 
@@ -27,12 +30,16 @@ class Installation:
     delegates: bool = False
 
     @cached_property
-    def vault(self) -> Vault:
+    def vault(self) -> "Vault":
+        from gema0.store.vault import Vault
+
         given = self.settings.secret_key
         return Vault(self.home.keys / "secret.key", given.get_secret_value() if given else None)
 
     @property
-    def runtime(self) -> Runtime:
+    def runtime(self) -> "Runtime":
+        from gema0.loop.runtime import Runtime
+
         settings = self.settings
         return Runtime(
             self.db,
@@ -49,7 +56,9 @@ class Installation:
         """The installation for specifying a queued run, whose agent may be installed only on another machine."""
         return replace(self, delegates=self.delegates or self.db.is_shared)
 
-    async def masker(self) -> Masker:
+    async def masker(self) -> "Masker":
+        from gema0.workspace.environment import live_masker
+
         await self.db.read(self.vault.hide_all)
         return live_masker()
 

@@ -1,23 +1,25 @@
 """The GEMA0_* variables that describe this installation."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gema0.core.errors import InputError
 from gema0.core.fields import AnyCase
+from gema0.core.frozen import Frozen
 from gema0.core.policy import SandboxMode
+from gema0.core.variables import fields_from
 
 Absolute = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="GEMA0_", env_ignore_empty=True, frozen=True)
-
-    home: Absolute = Field(default_factory=lambda: user_data_path("gema0", appauthor=False))
+class Settings(Frozen):
+    home: Absolute = Field(
+        default_factory=lambda: user_data_path("gema0", appauthor=False), validate_default=True
+    )
     database_url: SecretStr | None = None
     git_root: Absolute | None = None
     notes_dir: Path | None = None  # A relative one is taken from the repository's root.
@@ -68,9 +70,10 @@ class Settings(BaseSettings):
         return self.workspaces_root or self.home / "workspaces"
 
 
-def load_settings() -> Settings:
+def load_settings(**given: object) -> Settings:
+    """Reads the variables. A value in `given` takes the place of its variable."""
     try:
-        return Settings()
+        return Settings.model_validate(fields_from(os.environ, "GEMA0_", Settings) | given)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         remedy = "Set it to on or off" if error["type"] == "bool_parsing" else error["msg"]

@@ -72,7 +72,7 @@ def origin_of(tx: Connection, run: RunSpec) -> str | None:
     """Returns the session that a run or its race was started from, unless it has left the run's project."""
     query = select(sessions.c.id).join(messages.table, messages.c.session_id == sessions.c.id)
     is_origin = messages.c.run_id.in_(run.race or (run.id,)) & (sessions.c.project_id == run.project_id)
-    return tx.scalar(query.where(is_origin).limit(1)) if run.project_id else None
+    return tx.scalar(query.where(is_origin).limit(1))
 
 
 def extend(tx: Connection, message_id: str, text: str) -> None:

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
-import psutil
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import OperationalError
 
@@ -43,6 +42,8 @@ class Sqlite(Database):
         )
 
     def _who_holds_it(self) -> str:
+        import psutil
+
         file = Path(str(self.engine.url.database)).resolve()
         others, suspended = {}, []
         for process in psutil.process_iter():

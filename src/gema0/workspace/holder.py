@@ -5,11 +5,9 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 
 def this_process() -> str:
-    return f"{_machine()} {os.getpid()} {_birth(psutil.Process()):.2f}"
+    return f"{_machine()} {os.getpid()} {_birth(os.getpid()):.2f}"
 
 
 def describe(holder: str) -> str:
@@ -19,22 +17,26 @@ def describe(holder: str) -> str:
 
 def is_dead(holder: str) -> bool:
     """True if the holder's process is known to have ended."""
+    import psutil  # Slow to import, and runs at rest have no holder.
+
     machine, pid, born = holder.rsplit(" ", 2)
     if machine != _machine():
         return False
     try:
         process = psutil.Process(int(pid))
         # A process id is used again, so the time of birth must match too.
-        return process.status() == psutil.STATUS_ZOMBIE or abs(_birth(process) - float(born)) > 1.5
+        return process.status() == psutil.STATUS_ZOMBIE or abs(_birth(process.pid) - float(born)) > 1.5
     except psutil.NoSuchProcess:
         return True
     except psutil.AccessDenied:
         return False
 
 
-def _birth(process: psutil.Process) -> float:
+def _birth(pid: int) -> float:
+    import psutil
+
     # Counted from the boot, because Linux shifts both times when the clock is set.
-    return process.create_time() - psutil.boot_time()
+    return psutil.Process(pid).create_time() - psutil.boot_time()
 
 
 def _machine() -> str:

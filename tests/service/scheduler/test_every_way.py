@@ -11,7 +11,7 @@ import pytest
 from gema0.service.installation import open_installation
 from gema0.service.runs import status
 from gema0.service.scheduler import control
-from gema0.service.settings import Settings
+from gema0.service.settings import load_settings
 from tests.support.bus import Bus, syncing_buses
 from tests.support.command_line import in_background
 from tests.support.scripts import script
@@ -157,7 +157,7 @@ async def way(request, repo, home, tmp_path, monkeypatch):
     chosen = request.param(tmp_path, repo.path, home)
     async with AsyncExitStack() as stack:
         await chosen.prepare(await stack.enter_async_context(running_server()), repo, stack)
-        chosen.app = await stack.enter_async_context(open_installation(Settings(home=chosen.home)))
+        chosen.app = await stack.enter_async_context(open_installation(load_settings(home=chosen.home)))
         stack.callback(lambda: print((tmp_path / "log").read_text()))
         stack.callback(chosen.kill)
         yield chosen

@@ -11,7 +11,7 @@ from gema0.core.text import clip
 from gema0.proof.steps.hygiene.screening import LARGEST_FILE
 from gema0.service import rules
 from gema0.service.config import REPO_CONFIG, Config
-from gema0.service.hooks import baselines, judging, quick, stops, unverified
+from gema0.service.hooks import baselines, quick, unverified
 from gema0.service.hooks import state as states
 from gema0.service.hooks.protocols import Answer, Event
 from gema0.service.hooks.state import Baseline, Opening, SessionState
@@ -100,6 +100,11 @@ class Session:
         base, has_moved = baseline.commit, baseline != state.baseline
         if tree == state.settled_tree:
             return state._replace(baseline=baseline), Answer()
+        from gema0.service.hooks import (  # The proof is slow to import, and a prompt needs none.
+            judging,
+            stops,
+        )
+
         if tree == state.disputed_tree:
             return stops.ask_person(state._replace(baseline=baseline))
         if tree in state.good_trees and not has_moved and not baseline.sides:

@@ -1,7 +1,8 @@
-"""The audit of `gema0 verify --auditor`."""
+"""The audit of `gema0 verify --auditor`. The loop is imported only for an audit, since most proofs have none."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gema0.core.agent import AgentSpec
 from gema0.core.audit import AuditResult, audited
@@ -10,18 +11,15 @@ from gema0.core.findings import Finding, Kind
 from gema0.core.phases import Role
 from gema0.core.text import clip, fenced, one_line
 from gema0.core.verdict import Verdict
-from gema0.loop.advisers import Adviser, scratch_tree
-from gema0.loop.audit.auditing import Auditing
-from gema0.loop.audit.question import invariants_to_check
-from gema0.loop.audit.subject import Subject
-from gema0.loop.audit.trees import AuditTrees
-from gema0.loop.instructions import section
 from gema0.proof.checks.checker import Checker
 from gema0.service.config import Config
 from gema0.service.installation import Installation
 from gema0.service.runs import roles
 from gema0.service.runs.launch import valid_goal
 from gema0.workspace.private_git import PrivateGitDir
+
+if TYPE_CHECKING:
+    from gema0.loop.audit.subject import Subject
 
 
 def auditor_for(configuration: Config) -> AgentSpec | None:
@@ -41,8 +39,12 @@ async def subject_of(
     head: str,
     verdict: Verdict,
     goal: str | None,
-) -> Subject:
+) -> "Subject":
     """Returns what the auditor is shown of a branch. With no goal, its commit messages stand for one."""
+    from gema0.loop.audit.question import invariants_to_check
+    from gema0.loop.audit.subject import Subject
+    from gema0.loop.instructions import section
+
     if goal:
         goal = valid_goal(goal)
     else:
@@ -57,10 +59,14 @@ async def audit(
     checker: Checker,
     configuration: Config,
     auditor: AgentSpec,
-    subject: Subject,
+    subject: "Subject",
     approved: Sequence[str],
 ) -> Verdict:
     """Adds an audit to a branch's verdict. A named auditor must approve; an automatic one needs evidence."""
+    from gema0.loop.advisers import Adviser, scratch_tree
+    from gema0.loop.audit.auditing import Auditing
+    from gema0.loop.audit.trees import AuditTrees
+
     scratch = partial(scratch_tree, app.runtime, checker.private_git, configuration.policy(), None)
     trees, mask = AuditTrees(await scratch(), await scratch("base")), (await app.masker()).mask
     timeout = configuration.limits.turn_timeout

@@ -10,8 +10,8 @@ from gema0.core.errors import InputError
 from gema0.core.run import Run, RunState
 from gema0.core.stream_event import StreamEvent
 from gema0.service.installation import Installation
-from gema0.service.runs import attachments, standings
-from gema0.store import auto_landings, events, leases, races, receipts, run_messages, runs, sessions, switches
+from gema0.service.runs import attachments
+from gema0.store import auto_landings, events, leases, receipts, run_messages, runs, switches
 from gema0.workspace.watch import woken
 
 _RECENT = 200
@@ -71,6 +71,9 @@ async def set_autonomy(app: Installation, enabled: bool) -> None:
 def view(tx: Connection, run: RunState) -> Run:
     if not run.spec.race:
         return _alone(tx, run)
+    from gema0.service.runs import standings
+    from gema0.store import races
+
     rivals = races.rivals_of(tx, run.spec)
     return _alone(tx, run).replace(
         rivals=tuple(_alone(tx, rival) for rival in rivals), race=standings.of(tx, [run, *rivals])
@@ -87,6 +90,14 @@ def _alone(tx: Connection, run: RunState) -> Run:
         discarded=outcome.discarded_at is not None,
         pull_request=outcome.pull_request and outcome.pull_request.url,
         waiting_messages=(*run.waiting_messages, *(each.text for each in run_messages.waiting(tx, run.id))),
-        session_id=sessions.origin_of(tx, run.spec),
+        session_id=_session_of(tx, run),
         receipts=receipts.count(tx, run.id),
     )
+
+
+def _session_of(tx: Connection, run: RunState) -> str | None:
+    if not run.spec.project_id:
+        return None
+    from gema0.store import sessions
+
+    return sessions.origin_of(tx, run.spec)
