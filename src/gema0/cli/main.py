@@ -27,7 +27,7 @@ from gema0.core.errors import Gema0Error, InputError, NotProvenError
 
 app = typer.Typer(
     name="gema0",
-    cls=usage.Sectioned,
+    cls=usage.DailyFirst,
     help="Hand a goal to a coding agent. Come back to verified work on a branch, or to an honest stop.",
     epilog="New here? Try `gema0 demo`.",
     no_args_is_help=True,

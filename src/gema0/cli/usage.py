@@ -1,20 +1,24 @@
-"""The layout of `--help`: commands by purpose, and an argument as RUN, where Typer writes `RUN <str>`."""
+"""The layout of `--help`: the daily commands first, and an argument as RUN, where Typer writes `RUN <str>`."""
 
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-SECTIONS = {
-    "Commands for every day": (
-        "run status log diff preview stop resume update pick accept pr revert discard verify receipt clean"
-    ),
-    "Commands for getting started": "demo hook init doctor",
-    "Commands for projects and plans": "serve project plan session repo mcp stats",
-    "Commands for notes folders and editors": "handoff report supervise queue",
-    "Commands for other machines": "worker runner bus task",
-    "Commands for administration": "autonomy user key backup restore rotate-key",
-}
+DAILY = (
+    "init",
+    "run",
+    "status",
+    "diff",
+    "resume",
+    "accept",
+    "receipt",
+    "verify",
+    "hook",
+    "plan",
+    "serve",
+    "doctor",
+)
 
 
 def rows(command: TyperCommand, context: Any, kind: str) -> list[tuple[str, str]]:
@@ -27,13 +31,12 @@ def rows(command: TyperCommand, context: Any, kind: str) -> list[tuple[str, str]
     ]
 
 
-class Sectioned(TyperGroup):
+class DailyFirst(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for title, names in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(name.ljust(10), self.commands[name].help or "") for name in names.split()]
-                )
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, self.commands[name].help or "") for name in DAILY])
+        with formatter.section("More commands, each with its own --help"):
+            formatter.write_text(", ".join(sorted(self.commands.keys() - DAILY)))
 
 
 class _Command(TyperCommand):
