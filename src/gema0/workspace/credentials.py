@@ -37,8 +37,9 @@ _NOT_SECRET_NAME = re.compile(
 )
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 URL_LOGIN = re.compile(r"(?<=://)(?!git@)([^/\s\"']+)@")
+# It starts only at the start of a word, or a long one would be searched again from each of its letters.
 _SETTING = re.compile(
-    r"""([\w.-]{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',#(]++(?!\()))"""
+    r"""(?<![\w.-])([\w.-]++)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',#(]++(?!\()))"""
 )
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rb|php|go|rs|java|kt|exs?)$")
 ENV_FILE = re.compile(r"(^|/)(\.env(rc|\.[\w.-]+)?|[\w.-]+\.env|\.flaskenv|\.dev\.vars)$")
@@ -80,7 +81,8 @@ def settings(path: str, text: str) -> list[tuple[str, str]]:
     if not ENV_FILE.search(path):
         # In code, what is not quoted is an expression.
         rows = (
-            (n, one + two + bare * (not _CODE.search(path))) for n, one, two, bare in _SETTING.findall(text)
+            (n[-80:], one + two + bare * (not _CODE.search(path)))
+            for n, one, two, bare in _SETTING.findall(text)
         )
         return [(name, value) for name, value in rows if value]
     from dotenv.parser import parse_stream  # Few changes need it.
