@@ -31,6 +31,8 @@ _WORKFLOW = "advance"
 # Each offer and each end of a run wakes the queue. Polling costs an idle server CPU, but on a shared database
 # it is how a worker tries again after it lost a race for the queue.
 _POLL_SECONDS_ALONE, _POLL_SECONDS_SHARED = 5, 1
+# DBOS ends only when its listener for messages wakes. Gema0 sends none, so waking costs no query.
+_LISTENER_SECONDS = 0.2
 _KEPT_SECONDS, _FORGOTTEN_AT_ONCE = 7 * 86400, 1000
 
 
@@ -41,6 +43,10 @@ class _Queue:
         self.labels = frozenset(labels)
         self.name = f"runs-{capacity}-{hashlib.sha256(' '.join(sorted(labels)).encode()).hexdigest()[:8]}"
         self._offered: set[str] = set()
+
+    @property
+    def has_offers(self) -> bool:
+        return bool(self._offered)
 
     async def offer(self, waiting: list[Waiting], *, stale_after: float | None) -> None:
         """Enqueues waiting runs. With `stale_after`, those whose workflow came to nothing are enqueued again."""
@@ -115,6 +121,8 @@ async def working(
     )
     loop = asyncio.get_running_loop()
     queues = _queues_of(worker)
+    # A workflow's task lasts until DBOS has recorded its end.
+    workflows = set[asyncio.Task[object]]()
     DBOS(
         config={
             "name": "gema0",
@@ -124,11 +132,16 @@ async def working(
             "log_level": "WARNING",
             "sys_db_pool_size": 4,
             "sys_db_idle_transaction_timeout_sec": postgres.SILENT_SECONDS,
+            "notification_listener_polling_interval_sec": _LISTENER_SECONDS,
         }
     )
 
     @DBOS.workflow(name=_WORKFLOW)
     async def advance_run(run_id: str) -> None:
+        task = asyncio.current_task()
+        assert task
+        workflows.add(task)
+        task.add_done_callback(workflows.discard)
         await worker.take(run_id)
         # There is room for the next run once DBOS has counted this one as ended, which may take a moment.
         for delay in (0.05, 1):
@@ -162,7 +175,9 @@ async def working(
         await worker.sign_off()
         # DBOS made its own pool this loop's default, and ends it.
         loop.set_default_executor(pool := ThreadPoolExecutor())
+        # Asked to wait for workflows, DBOS sleeps for a second even if there are none.
+        patience = 2 if workflows or any(queue.has_offers for queue in queues) else 0
         await loop.run_in_executor(
-            pool, lambda: DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=2)
+            pool, lambda: DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=patience)
         )
         loop.set_default_executor(ThreadPoolExecutor())
