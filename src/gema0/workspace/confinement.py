@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from gema0.core.policy import Policy
@@ -22,7 +23,7 @@ class Confinement:
     policy: Policy
     caches: PackageCaches
 
-    @property
+    @cached_property
     def readable(self) -> list[Path]:
         root = self._repo.root / self.policy.workdir
         return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]

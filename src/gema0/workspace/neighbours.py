@@ -25,9 +25,12 @@ def links(checkout: Path, tree: Path, paths: Iterable[Path]) -> Iterator[tuple[P
 
 def version_files(checkout: Path) -> Iterator[Path]:
     """Yields the files that choose a toolchain's version for the checkout, committed or not."""
+    folders = list(
+        map(str, (checkout, *checkout.parents))
+    )  # This runs for every command, and pathlib is slow.
     for name in VERSION_FILES:
-        files = (folder / name for folder in (checkout, *checkout.parents))
-        if file := next((each for each in files if os.path.isfile(each) and not each.is_symlink()), None):  # noqa: PTH113
+        files = (Path(each, name) for each in folders if os.path.isfile(os.path.join(each, name)))  # noqa: PTH113, PTH118
+        if file := next((each for each in files if not each.is_symlink()), None):
             yield file
 
 

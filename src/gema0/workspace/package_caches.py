@@ -65,7 +65,7 @@ def _users_caches() -> list[_Cache]:
 
 
 def _pnpm_store(pnpm_home: Path) -> Path:
-    settings = "".join(f"\n{name}={value}" for name, value in os.environ.items() if "STORE" in name.upper())
+    settings = "".join(f"\n{name}={os.environ[name]}" for name in os.environ if "STORE" in name.upper())
     for file in (Path.home() / ".config" / "pnpm" / "rc", Path.home() / ".npmrc"):
         settings += "\n" + text_or_empty(file)
     chosen = re.search(r"(?im)^(?:p?npm_config_)?store[-_]dir *= *(.+)", settings)

@@ -14,12 +14,12 @@ _LOGIN_STORES = """.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials
 .factory .kiro .pi .vibe .config/goose .local/share/amp
 .config/gh .config/glab-cli .config/gcloud .config/op .config/sops .config/rclone .config/google-chrome .config/chromium
 .local/share/keyrings .local/share/opencode .bash_history .zsh_history Library/Keychains"""
+_LOGIN_FOLDERS = tuple(f"{name}/" for name in _LOGIN_STORES.split())
 _MOST_NAMES, _DEEPEST = 200, 3
 
 
 def is_login_store(path: Path) -> bool:
-    text = f"{path.as_posix()}/".removeprefix(f"{Path.home().as_posix()}/")
-    return text.startswith(tuple(f"{name}/" for name in _LOGIN_STORES.split()))
+    return f"{path.as_posix()}/".removeprefix(f"{Path.home().as_posix()}/").startswith(_LOGIN_FOLDERS)
 
 
 def variable(name: str) -> str:
@@ -57,7 +57,9 @@ def _settings_in(path: Path) -> Iterator[Path]:
                 is_near = len(each.parts) - len(path.parts) < _DEEPEST and (
                     each == path or not each.is_symlink()
                 )
-                found += sorted(each.iterdir())[: _MOST_NAMES - len(found)] if is_near else ()
+                if is_near and (room := _MOST_NAMES - len(found)):
+                    # Names sort many times faster than paths.
+                    found += [each / name for name in sorted(os.listdir(each))[:room]]  # noqa: PTH208
             elif (
                 each == path
                 or local_secrets.is_login_file(each.name)
