@@ -109,11 +109,17 @@ def _preload():
         "sqlalchemy.dialects.sqlite",
         "sqlalchemy.dialects.postgresql",
         "psycopg",
+        "anyio",
+        "cryptography.fernet",
+        "pathspec",
+        "typer._adapters",
     ):
         importlib.import_module(name)
     described_api().openapi()
-    for model in Frozen.__subclasses__():
+    models = Frozen.__subclasses__()
+    for model in models:
         model.model_rebuild(raise_errors=False)
+        models += model.__subclasses__()
     gc.freeze()
 
 
@@ -170,5 +176,6 @@ def _run(argv, cwd, env):
 if __name__ == "__main__":
     gc.disable()
     _preload()
+    gc.set_threshold(50_000)  # For the modules that skip the tuning of `gema0.cli.entry`.
     gc.enable()
     _serve(socket.socket(fileno=os.dup(0)))
