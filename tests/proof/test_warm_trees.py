@@ -23,7 +23,9 @@ def project(tmp_path, home):
         "other.py": "",
         "test_value.py": TEST,
     }
-    repo = Checkout.create(tmp_path / "project", files | {".gitignore": "local.txt\nmade.txt\n"})
+    repo = Checkout.create(
+        tmp_path / "project", files | {"uv.lock": "", ".gitignore": "local.txt\nmade.txt\n"}
+    )
     repo.write({"local.txt": "mine"})
     base = repo.git("rev-parse", "HEAD")
 

@@ -80,8 +80,8 @@ class WorkTree:
 
     @property
     def package_layers(self) -> list[Path]:
-        """The folders with what commands have added to the toolchains' caches."""
-        return list(self._package_caches.layers.glob("*/upper"))
+        """What commands have added to the toolchains' caches."""
+        return list(self._package_caches.layers.glob("*/upper/*"))
 
     @property
     def made_by_setup(self) -> tuple[str, ...]:

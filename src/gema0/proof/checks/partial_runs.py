@@ -7,6 +7,7 @@ from gema0.proof.checks import fixes
 from gema0.proof.checks.outcome import Outcome
 from gema0.proof.checks.suite import Check, Overlay, Suite, SuiteRun
 from gema0.proof.results import Case, outcome_of
+from gema0.proof.runners.launch import ChangedLines
 from gema0.proof.runners.selection import Selection
 
 LOW_COVERAGE = re.compile(r"(?i)coverage.*(%|fail|threshold)")
@@ -21,6 +22,7 @@ async def run_part(
     like: SuiteRun,
     others: Iterable[str] = (),
     tests_only: bool = False,
+    measure: ChangedLines | None = None,
 ) -> SuiteRun:
     """Runs each check that has a selected test in `like`, and the `others` whole.
 
@@ -31,7 +33,7 @@ async def run_part(
     narrowed = narrowed or [check.result.command for check in like.checks if check.cases and only]
     chosen = [c.result.command for c in like.checks if c.result.command in (*commands, *narrowed)]
     ran = (
-        await suite.run(tree, overlay, commands=chosen, only=only, tests_only=tests_only)
+        await suite.run(tree, overlay, commands=chosen, only=only, tests_only=tests_only, measure=measure)
         if chosen
         else SuiteRun([])
     )

@@ -13,7 +13,7 @@ from gema0.proof.languages import language_of
 from gema0.proof.results import family_of, file_of, outcome_of
 from gema0.proof.runners.selection import Selection
 from gema0.proof.steps import old_code
-from gema0.proof.steps.checks import outcome_so_far
+from gema0.proof.steps.checks import Checked, outcome_so_far
 from gema0.proof.steps.probe import ProbeRun, run_probe
 from gema0.proof.steps.protocol import Proof, StepResult
 from gema0.proof.steps.replay.step import Replayed, Version
@@ -84,7 +84,7 @@ async def _pass_in_isolation(proof: Proof, result: RedToGreen) -> bool:
         # Other runners give each file a process of its own, and a file is selected whole.
         if language_of(file_of(test)).selects_functions and family_of(test) not in result.probe.passes_alone
     ]
-    alone = await run_part(
-        proof.suite, proof.delta.head, {}, Selection.of(tests), like=result.with_new_tests.run
-    )
+    # Measured like the head's whole run, it finds that run's build in a compiler's cache.
+    like, changed = result.with_new_tests.run, proof.result(Checked).changed
+    alone = await run_part(proof.suite, proof.delta.head, {}, Selection.of(tests), like=like, measure=changed)
     return all(outcome_of(alone.results, test) == "passed" for test in tests)

@@ -29,7 +29,7 @@ if [ -s {results}/skipped-packages ]; then
   done
 fi
 # The project's own flags come later, and win. A script may have replaced GOFLAGS, which turns the cache off.
-set -- -count=1 ${{PROOF_GO_TESTS:+"-run=^($PROOF_GO_TESTS)\$"}} "$@"
+set -- -count=1 ${{PROOF_GO_TESTS:+"-run=^($PROOF_GO_TESTS)\$"}} ${{PROOF_GO_TESTS_ONLY:+-vet=off}} "$@"
 {program} test -json ${{profile:+"-coverprofile=$profile"}} ${{packages:+"-coverpkg=$packages"}} "$@" >"$report"
 status=$?
 # Measuring links more packages into a test, which can keep it from building or starting.
@@ -57,6 +57,7 @@ def _prepare(launch: Launch) -> None:
     launch.env.setdefault("GOTESTSUM_JSONFILE", str(launch.results / "go-gotestsum"))
     if not (may_run_it and launch.add_wrapper("go", _WRAPPER)):
         return
+    launch.env |= {"PROOF_GO_TESTS_ONLY": "1"} if launch.tests_only else {}
     if launch.only and not launch.only.files:
         select(launch, "PROOF_GO_TESTS", launch.only.names(".go"), "|")
     skipped = import_paths(launch, (path for path in launch.skipped if path.endswith(".go")))
