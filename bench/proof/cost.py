@@ -48,7 +48,7 @@ PROJECTS = {
         "networkx/networkx",
         "6eb2a1db9",
         "pytest -q networkx",
-        f"{VENV} numpy scipy && pytest -q --co networkx",
+        f"{VENV} numpy scipy -e . && pytest -q --co networkx",
         rounds=1,
     ),
 }
