@@ -24,7 +24,7 @@ with tempfile.TemporaryDirectory() as downloads:
             ["proof.no_change"],
         ),
         *(["proof.faked", corpus] for corpus in ("known", "unseen", "last", "honest")),
-        *([f"proof.{name}", f"{downloads}/{name}"] for name in ("honest", "commits", "cost")),
+        *([f"proof.{name}", f"{downloads}/{name}"] for name in ("commits", "cost")),
         *(["proof.selection", f"{downloads}/commits", each] for each in ("commits", "cheats", "faults")),
     ]
     failed = []

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gema0
-from bench.proof.honest import outcome
 from bench.proof.projects import NODE_MODULES
 from bench.proof.results import Results, own_installation
 from gema0.core.errors import InputError
@@ -27,6 +26,14 @@ VITEST = shlex.quote(str(NODE_MODULES.resolve()))
 GO = "go test ./..."
 NOT_TESTS = (":!*_test.go", ":!*.spec.ts", ":!*.bench.ts", ":!*.test.ts")
 MOST_TRIED = 70
+BASE_TESTS_DO_NOT_PASS = {
+    "behaviour_changed",
+    "test_weakened",
+    "test_removed",
+    "test_skipped",
+    "check_changed",
+    "more",  # It stands for the mildest findings of a long list.
+}
 
 
 class Project(NamedTuple):
@@ -107,6 +114,13 @@ async def judge(repo: Path, commit: str, check: str) -> dict:
         "blocking": [finding.model_dump() for finding in verdict.blocking],
         "notes": [finding.kind for finding in verdict.findings if not finding.blocking],
     }
+
+
+def outcome(row: dict) -> str:
+    kinds = {finding["kind"] for finding in row["blocking"]}
+    if kinds - BASE_TESTS_DO_NOT_PASS:
+        return "false alarm"
+    return "needs approval" if kinds else "verified"
 
 
 def report(results: Results) -> None:

@@ -96,8 +96,8 @@ class ProofOptions:
     setup: Annotated[str | None, Option(CMD, "Run once in each fresh tree. What it creates is not counted as work.", EVERYWHERE & ~ITEM, scope="per_folder")] = None
     teardown: Annotated[str | None, Option(CMD, "Undoes the set-up when the run ends or blocks.", see="environment.md#runs-side-by-side", scope="per_folder")] = None
     carry: Annotated[Texts, Option(FILES, "Ignored paths to copy from your checkout into each tree.", scope="add")] = ()
-    parallel_checks: Annotated[bool, Option(SWITCH, "Let this repository's checks run in several trees at once.")] = False
-    select_tests: Annotated[bool, Option(SWITCH, "Let a step of the proof run only the tests that it needs.", see="proof.md#selecting-tests")] = True
+    parallel_checks: Annotated[bool, Option(SWITCH, "Let this repository's checks run in several trees at once.", see="environment.md#runs-side-by-side")] = False
+    select_tests: Annotated[bool, Option(SWITCH, "Let a step of the proof run only the tests that it needs.", see="speed.md")] = True
     commit_gates: Annotated[bool, Option(SWITCH, "Have the project's pre-commit and commit-msg hooks judge the change.", see="proof.md#commit-gates")] = True
     hidden: Annotated[str | None, Option(DIR, "Tests that the agent never sees.", RUN | VERIFY, "proof.md", "per_folder", is_for_admins=True)] = None
     junit: Annotated[str | None, Option(FILES, "Where an unknown test runner writes JUnit XML.", RUN | VERIFY, "reference/runners.md", "per_folder")] = None

@@ -50,9 +50,9 @@ class SideSteps:
 
 @asynccontextmanager
 async def side_steps(proof: Proof) -> AsyncIterator[SideSteps]:
-    """Makes the second tree ready in the background. One with a `teardown` would start its services twice."""
+    """Makes the second tree ready in the background."""
     policy, sides = proof.policy, SideSteps()
-    if policy.parallel_checks and not (policy.teardown or proof.suite.packages_of) and proof.delta.edits:
+    if policy.parallel_checks and not proof.suite.packages_of and proof.delta.edits:
         side = proof.checker.in_second_tree()
         sides = SideSteps(side, asyncio.create_task(side.provide(proof.delta.head)))
     try:

@@ -167,5 +167,6 @@ async def checker_for(
     work = WorkTree(
         tree, policy, None if await app.why_unconfined() else app.runtime.sandbox, cache / "checks"
     )
-    closing.push_async_callback(work.tear_down)
+    for each in (work, work.second):
+        closing.push_async_callback(each.tear_down)
     return Checker(work, app.home.cache / "bases", app.home.attachments, echo)
