@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from bench.proof.projects import PYTEST
 from tests.support.runs import note, outcome, run
 from tests.support.scripts import CHURN, FIX, expect, raw_report, report, say, script, write
 
@@ -25,6 +26,18 @@ async def test_an_architect_splits_the_goal_into_steps(repo, adviser):
     done = await run(repo, first, expect("This step (2 of 2)\n\nAverage the pair") + FIX, architect=architect)
     assert outcome(done) == ("done", 2)
     assert "1. [x] Take notes\n2. [x] Average the pair" in note(done, "00_ROADMAP.md")
+
+
+async def test_a_last_step_that_changes_nothing_is_still_proven_by_the_whole_suite(repo, adviser):
+    repo.commit({"tests/test_other.py": "def test_other():\n    assert len('a') == 1\n"})
+    done = await run(
+        repo,
+        FIX,
+        say("Nothing is left."),
+        checks=[PYTEST],
+        architect=adviser(say("## Steps\n1. Fix it\n2. Look again")),
+    )
+    assert (outcome(done), done.verdict.tests.passed, done.verdict.tests.unaffected) == (("done", 2), 3, 0)
 
 
 async def test_an_architects_acceptance_tests_count_as_the_bases(repo, adviser):

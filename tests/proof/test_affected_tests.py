@@ -126,6 +126,36 @@ INDIRECT = {
         },
         {"slow.py": CACHED.format(5)},
     ),
+    "what a cached function calls": (
+        {
+            "slow.py": "import sums\n" + CACHED.format("sums.double(2)"),
+            "test_a.py": case("a", "assert slow.four()", "import slow"),
+            "test_b.py": case("b", "assert slow.four() == 4", "import slow"),
+        },
+        {"sums.py": BROKEN},
+    ),
+    "a module that is imported only once": (
+        {
+            "names.py": "import app\n\napp.names.append('x')\n",
+            "app.py": "names = []\n\n\ndef first():\n"
+            "    if not names:\n        import names as _\n    return names[0]\n",
+            "test_a.py": case("a", "assert app.first()", "import app"),
+            "test_b.py": case("b", "assert app.first() == 'x'", "import app"),
+        },
+        {"names.py": "import app\n\napp.names.append('y')\n"},
+    ),
+    "a pool that an earlier test started": (
+        {
+            "pool.py": "import multiprocessing\n\nPOOL = multiprocessing.Pool(1)\n",
+            "test_a.py": case("a", "assert pool.POOL.apply(sums.double, [1])", "import pool, sums"),
+            "test_b.py": case("b", "assert pool.POOL.apply(sums.double, [2]) == 4", "import pool, sums"),
+        },
+        {"sums.py": BROKEN},
+    ),
+    "a picture that it looks for": (
+        {"logo.png": "", "test_b.py": case("b", "assert os.path.exists('logo.png')", "import os")},
+        {"logo.png": None},
+    ),
     "a fixture of the session": (
         {
             "conftest.py": (
@@ -200,6 +230,27 @@ async def test_a_test_that_fails_only_without_the_others_is_not_blamed_on_the_ch
     }
     verdict, _ = await (await session(files))({"sums.py": f"{RENAMED}\n\nseen = []\n"})
     assert (verdict.status, verdict.tests.passed, verdict.tests.flaky) == ("verified", 2, [])
+
+
+async def test_nor_is_a_file_that_loads_only_after_another(session):
+    files = {
+        "sums.py": SUMS,
+        "test_a.py": case("a", "assert os", "import os\nos.environ['KEY'] = '1'"),
+        "test_b.py": case("b", "assert sums.double(2) == 4", "import os, sums\nKEY = os.environ['KEY']"),
+    }
+    assert (await (await session(files))({"sums.py": RENAMED}))[0].status == "verified"
+
+
+@pytest.mark.parametrize("change", [{"tests/word.txt": "bye"}, {"late.js": "exports.value = 2;\n"}])
+async def test_a_jest_test_that_reads_a_file_keeps_what_it_uses(session, change):
+    test = (
+        "test('it', () => {{ expect(require('fs').readFileSync('tests/word.txt', 'utf8')).toBe('hi'); {} }});"
+    )
+    files = {"package.json": "{}", "tests/word.txt": "hi", "late.js": "exports.value = 1;\n"}
+    files["a.test.js"] = test.format("expect(require('./late.js').value).toBe(1)")
+    files["b.test.js"] = "test('other', () => expect(1).toBe(1));"
+    verdict, _ = await (await session(files, f"{NODE_MODULES}/.bin/jest"))(change)
+    assert (verdict.tests.broken, verdict.tests.unaffected) == (["a.test.js::it"], 1)
 
 
 async def test_nor_is_a_check_that_needs_every_test(session):

@@ -117,3 +117,18 @@ async def test_a_test_that_reads_bytecode_is_judged_without_the_markers(repo, ve
         repo, {"stats.py": FIXED_MEDIAN, "empty.py": code, "tests/test_empty.py": test}
     )
     assert (verdict.status, verdict.tests.flaky) == ("verified", [])
+
+
+async def test_markers_do_not_lower_the_projects_own_branch_coverage(tmp_path, verdict_on):
+    code = (
+        "def keep(f):\n    return f\n\n\nfor n in (0, 1):\n    if n:\n\n        @keep\n        def one({}):\n"
+    )
+    code += "            return 1\n"
+    test = "from mod import one\n\n\ndef test_one():\n    assert one() == 1\n"
+    repo = Checkout.create(tmp_path / "mod", {"mod.py": code.format(""), "test_mod.py": test})
+    check = "python -m coverage run --branch --include=mod.py -m pytest -q"
+    check += " && python -m coverage report --fail-under=100"
+    verdict = await verdict_on(
+        repo, {"mod.py": code.format("x=0")}, checks=[f"export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; {check}"]
+    )
+    assert (verdict.status, verdict.coverage.run) == ("verified", 1)

@@ -28,8 +28,8 @@ async def test_python_ends_the_one_test_that_spins_or_waits(tmp_path, verdict_on
     assert any("test_minus did not fail on the old code" in text for text in verdict.unproven)
 
 
-@pytest.mark.parametrize("language", ["node", "go"])
-async def test_other_runners_are_ended_as_a_whole(tmp_path, verdict_on, language):
+@pytest.mark.parametrize(("language", "is_only_one"), [("node", True), ("node", False), ("go", True)])
+async def test_other_runners_are_ended_as_a_whole(tmp_path, verdict_on, language, is_only_one):
     require(language, "see .ci/run")
     if language == "node":
         code = "exports.count = (n) => {{ let i = 0; while (i {} n) i++; return i; }};\n"
@@ -50,8 +50,10 @@ async def test_other_runners_are_ended_as_a_whole(tmp_path, verdict_on, language
             tests: 'package loop\n\nimport "testing"\n' + test.format("Old", 2, 2),
         }
     repo = Checkout.create(tmp_path / "loop", base | {file: code.format("!=")})
+    new += test.format("more", 3, 3) * (not is_only_one)
     verdict = await verdict_on(repo, {file: code.format("<"), tests: base[tests] + new}, checks=[check])
-    assert [test[-5:].lower() for test in verdict.tests.fixed] == ["minus"]
+    assert [test[-5:].lower() for test in verdict.tests.fixed] == ["minus"] * is_only_one
+    assert any("on the old code" in text for text in verdict.unproven)
 
 
 async def test_a_test_that_is_slow_only_when_it_runs_first_has_not_hung(tmp_path, verdict_on):

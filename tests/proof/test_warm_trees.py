@@ -57,7 +57,7 @@ async def test_what_one_branchs_tests_write_to_a_kept_file_does_not_reach_the_ne
 
 
 async def test_the_bases_bytecode_stays_and_what_another_branch_planted_goes(project, home):
-    _, verify = project
+    repo, verify = project
     await verify({"other.py": "A = 1\n"})
     compiled = next(home.glob("cache/trees/*/proof/__pycache__/value.*.pyc"))
     written = compiled.stat().st_ctime_ns
@@ -71,6 +71,10 @@ async def test_the_bases_bytecode_stays_and_what_another_branch_planted_goes(pro
     )
     await verify({"test_value.py": TEST + plants})
     assert (await verify({"other.py": "A = 3\n"}))[0] == "verified"
+    await verify({"test_value.py": TEST + plants})
+    repo.commit({"other.py": "A = 4\n"})
+    await gema0.verify(repo.path, base="HEAD~1")  # Nor does it stay because a branch was stacked on that one.
+    assert (await verify({"other.py": "A = 5\n"}))[0] == "verified"
 
 
 async def test_a_service_that_an_earlier_setup_started_and_that_is_gone_is_started_again(tmp_path, home):
@@ -81,3 +85,14 @@ async def test_a_service_that_an_earlier_setup_started_and_that_is_gone_is_start
         repo.commit({"a.py": f"A = {number}\n"})
         assert (await gema0.verify(repo.path, base="HEAD~1")).status == "verified"
         (outside / "up").unlink()
+
+
+async def test_setup_runs_again_when_a_folder_that_was_handed_over_has_changed(tmp_path, home):
+    library = Checkout.create(tmp_path / "library", {"src/shared.txt": "good"})
+    rules = f'checks = ["grep good copy.txt"]\nreadable = ["{library.path}"]\n'
+    rules += f'setup = "cp {library.path}/src/shared.txt copy.txt"\n'
+    repo = Checkout.create(tmp_path / "project", {"gema0.toml": rules, "a.py": ""})
+    repo.commit({"a.py": "A = 1\n"})
+    assert (await gema0.verify(repo.path, base="HEAD~1")).status == "verified"
+    (library.path / "src/shared.txt").write_text("bad")
+    assert (await gema0.verify(repo.path, base="HEAD~1")).status == "failed"

@@ -245,7 +245,9 @@ def _reviewed(run: RunState) -> RunState:
     if run.reported == "done" and not (run.vetoed or run.messages):
         # A step before the last need not make the checks pass, but it may break nothing.
         if not run.on_last_step and verdict.is_no_worse:
-            return _again(run.replace(step=run.step + 1, stagnation=stagnation.forgiven(run.stagnation)))
+            # The last step's proof asks for more, such as the whole suite, even if that step changes nothing.
+            run = run.replace(step=run.step + 1, stagnation=stagnation.forgiven(run.stagnation))
+            return _again(run.replace(judged_tree=None) if run.on_last_step else run)
         if run.on_last_step and verdict.status == "verified":
             return (
                 _again(run.replace(asked_for_evidence=True)) if _owes_evidence(run) else _go(run, Action.SEAL)

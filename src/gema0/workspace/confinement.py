@@ -29,6 +29,11 @@ class Confinement:
         return [Path(os.path.normpath(root / Path(path).expanduser())) for path in self.policy.readable]
 
     @property
+    def handed_over(self) -> list[Path]:
+        """The user's paths outside the repository that commands may read."""
+        return [*self.readable, *self._neighbours]
+
+    @property
     def writable(self) -> list[Path]:
         return [Path(path).expanduser() for path in self.policy.writable]
 

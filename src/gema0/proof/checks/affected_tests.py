@@ -93,11 +93,10 @@ def _is_unknown(edit: Edit, seen: Collection[str]) -> bool:
     if edit.role == "config" or is_manifest(edit.path) or not all(e.mode.startswith("100") for e in entries):
         return True
     if len(entries) == 1:  # Nothing records that a file was looked for.
-        return not (edit.role == "test" or is_prose(edit.path))
-    if is_prose(edit.path):
-        return False
-    # The tests may run a built copy of the code. The product may keep a template that one test made it read.
-    return edit.path not in seen or (edit.role == "product" and not is_code(edit.path))
+        return edit.role != "test"
+    if edit.path in seen:  # The product may keep a template that one test made it read.
+        return edit.role == "product" and not is_code(edit.path)
+    return not is_prose(edit.path)  # The tests may run a built copy of the code.
 
 
 def _changed_nodes(edit: Edit, tracked: Collection[str]) -> Iterator[str]:

@@ -42,11 +42,13 @@ def prepare(work: WorkTree, folders: Iterable[Path], version: str | None, base: 
 
 def _hand_over(work: WorkTree, folders: Iterable[Path], version: str | None, base: str | None) -> None:
     record = work.tree.record("compiled")
-    author, trusted_until = read_record(record, (None, 0))
+    author, trusted, trusted_until = read_record(record, (None, None, 0))
+    if base and base not in (author, trusted):  # What another line of work has left is not this base's.
+        author, trusted_until = None, 0
     if author and author == version:
         return
     if author and author == base:
-        write_record(record, (None, trusted_until))
+        write_record(record, (None, trusted, trusted_until))
         trusted_until = changed_at(record)
     else:
         # A run's tree serves one change, and could not afford to build all that it depends on for every turn.
@@ -54,7 +56,7 @@ def _hand_over(work: WorkTree, folders: Iterable[Path], version: str | None, bas
         for file in [file for folder in (*folders, work.compiled, *builds) for file in _files(folder)]:
             if changed_at(file) >= trusted_until:
                 remove(file)
-    write_record(record, (version, trusted_until))
+    write_record(record, (version, base or trusted, trusted_until))
 
 
 def _files(folder: Path) -> Iterator[Path]:

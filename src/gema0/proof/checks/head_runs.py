@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from gema0.proof.checks.affected_tests import with_earlier_results
-from gema0.proof.checks.partial_runs import still_failing
-from gema0.proof.checks.suite import Suite, SuiteRun
+from gema0.proof.checks.partial_runs import LOW_COVERAGE, still_failing
+from gema0.proof.checks.suite import Check, Suite, SuiteRun
 from gema0.proof.languages import language_of
 from gema0.proof.results import file_of, having
 from gema0.proof.runners.launch import ChangedLines
@@ -35,6 +35,13 @@ class HeadRuns:
 
     async def undisturbed(self, observed: SuiteRun) -> SuiteRun:
         """Returns a plain run in place of one in which a test fails only when it is observed."""
+        if not self.unaffected and any(map(_lacks_coverage, observed.checks)):
+            plain = await self.plain()
+            return (
+                plain
+                if any(not a.passed and b.passed for a, b in zip(observed.checks, plain.checks, strict=True))
+                else observed
+            )
         tests = [test for test in self._suspects(observed) if language_of(file_of(test)).is_observed_within]
         if not (tests and (self.changed or self.suite.work.policy.select_tests)):
             return observed
@@ -76,3 +83,10 @@ class HeadRuns:
                 test in self.base.failing and error(old[test].message) == error(run.results[test].message)
             )
         ]
+
+
+def _lacks_coverage(check: Check) -> bool:
+    """True if a check may fail only by its own measure of coverage, on which markers can have a bearing."""
+    is_marked = any(language_of(file.path).is_observed_within for file in check.lines)
+    are_green = all(case.outcome != "failed" for case in check.cases)
+    return is_marked and are_green and bool(LOW_COVERAGE.search(check.result.output))

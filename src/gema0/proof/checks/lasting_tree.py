@@ -85,6 +85,7 @@ def _is_as_made(work: WorkTree) -> bool:
     installed = [place for each in LANGUAGES for place in each.install_locations(prefixes, {})]
     return not (
         _is_written([root / path for path in carried], since=begun)
+        or _is_written(work.confinement.handed_over if work.policy.setup else (), since=begun)
         or _is_written([tree.path / path for path in carried], since=ready + 1)
         or _is_written([*(tree.path / path for path in made), *work.package_layers], since=set_up + 1)
         or any(changed_at(each) > set_up for each in installed if tree.path in each.parents and each.is_dir())

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from gema0.proof.checks.suite import Check, Suite, SuiteRun
 from gema0.proof.languages import language_of
-from gema0.proof.results import HUNG, Case, file_of, outcome_of
+from gema0.proof.results import HUNG, Case, Outcome, by_id, family_of, having, outcome_of
 from gema0.proof.runners.launch import TestTimeout
 from gema0.proof.runners.selection import Selection
 
@@ -41,6 +41,7 @@ async def run_until_hung(
     trees: tuple[str, str],
     only: Selection,
     like: SuiteRun,
+    new: Collection[str],
 ) -> SuiteRun:
     """Runs the selected tests on the first of the `trees`, where one that hangs fails within seconds.
 
@@ -64,11 +65,13 @@ async def run_until_hung(
     can_end_one = any(language_of(path).ends_hung_tests for path in only.paths)
     if can_end_one or not _timed_out(first) or fair.check > 1.5 * limits.check:
         first, limits = await attempt(fair, counts_waiting=True), fair
-    return SuiteRun([_with_hung_files(check, only, limits.check) for check in first.checks])
+    pairs = zip(first.checks, like.checks, strict=True)
+    return SuiteRun([_with_hung_tests(check, head, new, limits.check) for check, head in pairs])
 
 
-def hung_tests(run: SuiteRun) -> list[str]:
-    return [test for test in run.failing if HUNG in run.results[test].message]
+def hung_tests(run: SuiteRun, outcome: Outcome = "failed") -> list[str]:
+    """Returns the tests that hung; or, as skipped, those of which one did."""
+    return [test for test in having(run.results, outcome) if HUNG in run.results[test].message]
 
 
 def _limit(rule: tuple[int, float], seconds: float) -> float:
@@ -85,14 +88,18 @@ def _timed_out(run: SuiteRun) -> bool:
     return any(check.result.timed_out for check in run.checks)
 
 
-def _with_hung_files(check: Check, only: Selection, seconds: float) -> Check:
-    """A runner that cannot end one test was ended as a whole. Each file with a missing result has then failed."""
+def _with_hung_tests(check: Check, head: Check, new: Collection[str], seconds: float) -> Check:
+    """A runner that cannot end one test was ended as a whole. Which one hung is known only if one new test is left."""
     if not check.result.timed_out:
         return check
-    results = {case.id: case for case in check.cases}
-    missing = [test for test in only.families if not outcome_of(results, test)]
-    # Only where one test is left is it known which one hangs.
-    is_known = len(missing) == 1 and not only.files
-    failed = missing if is_known else sorted({*map(file_of, missing), *only.files})
-    hung = [Case(each, "failed", f"{HUNG} {seconds:.0f}s") for each in failed]
-    return replace(check, cases=[*check.cases, *hung])
+    results = by_id(check.cases)
+    missing = [case.id for case in head.cases if not outcome_of(results, case.id)]
+    suspects = {family_of(test) for test in missing if test in new} or set(map(family_of, missing))
+    is_known, message = len(suspects) == 1, f"{HUNG} {seconds:.0f}s"
+    ended = [
+        Case(test, "failed" if is_known else "skipped", message)
+        if family_of(test) in suspects
+        else Case(test, "skipped")
+        for test in missing
+    ]
+    return replace(check, cases=[*check.cases, *ended])

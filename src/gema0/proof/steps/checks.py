@@ -22,7 +22,7 @@ from gema0.proof.checks.suite import Check, SuiteRun
 from gema0.proof.languages import is_parsed, language_of
 from gema0.proof.languages.installer import in_use
 from gema0.proof.purpose import Run
-from gema0.proof.results import file_of, outcome_of
+from gema0.proof.results import file_of, having, outcome_of
 from gema0.proof.runners.coverage import FileLines
 from gema0.proof.runners.launch import ChangedLines
 from gema0.proof.runners.selection import Selection
@@ -142,13 +142,15 @@ async def _fails_anyway(proof: Proof, part: Outcome) -> bool:
     failing = [test for test in part.head.failing if test not in part.excused]
     if not failing:
         return all(check.passed or not check.cases for check in part.head.checks)
-    if not (old := [test for test in failing if outcome_of(part.base.results, test) == "passed"]):
-        return True
+    # These tests, or else others of their files, show whether the code before the change passes without the rest.
+    passed, files = having(part.base.results, "passed"), set(map(file_of, failing))
+    old = [test for test in passed if test in failing]
+    controls = old or list({file_of(test): test for test in passed if file_of(test) in files}.values())
     with proof.suite.temporarily(loaded=()):
         alone = await run_part(
-            proof.suite, proof.delta.base, {}, Selection.of(old), like=part.base, tests_only=True
+            proof.suite, proof.delta.base, {}, Selection.of(controls), like=part.base, tests_only=True
         )
-    return len(old) < len(failing) or any(outcome_of(alone.results, test) == "passed" for test in old)
+    return any(outcome_of(alone.results, test) == "passed" for test in controls)
 
 
 def _partial_run(run: SuiteRun) -> Finding:

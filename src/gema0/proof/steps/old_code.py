@@ -42,7 +42,8 @@ async def _run(proof: Proof, affected: Selection | None) -> OnOldCode:
             return await run_part(suite, version, {}, only, like=head, tests_only=True)
 
     if affected is not None:
-        part = await time_limits.run_until_hung(suite, on, (tree, delta.head), affected, head)
+        new = head.results.keys() - outcome_so_far(proof).base.results.keys()
+        part = await time_limits.run_until_hung(suite, on, (tree, delta.head), affected, head, new)
         if all(outcome_of(part.results, test) for test in head.results if test in affected):
             return OnOldCode(run=part, is_whole=False)
     timeout = time_limits.for_tests_in(head, [edit.path for edit in delta.test_side if edit.role == "test"])

@@ -1,5 +1,6 @@
 """Finds the tests that fail on the old code and pass on the new, and probes that they can fail on the new."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gema0.core.sections import Section
@@ -41,13 +42,13 @@ async def run(proof: Proof) -> RedToGreen:
 
 async def _attempt(proof: Proof, on_old_code: SuiteRun | None, *, alone: bool) -> RedToGreen:
     delta, outcome, replayed = proof.delta, outcome_so_far(proof), proof.result(Replayed)
-    fixed, red_before, fixed_check, hung = list[str](), list[str](), False, list[str]()
+    fixed, red_before, fixed_check, hangs = list[str](), list[str](), False, list[str]()
     if on_old_code:
         old_sources = await SourceTree.of(delta.private_git, delta.base)
         fixed = await fixes.newly_proving(
             outcome.base, on_old_code, outcome.head, replayed.head_sources, old_sources
         )
-        hung = time_limits.hung_tests(on_old_code)
+        hangs = list(_hangs(on_old_code))
         red_before = fixes.turned_green(on_old_code, outcome.head)
         fixed_check = not outcome.head.results and fixes.fixes_a_check(on_old_code, outcome.head)
     old = replayed.with_old_tests
@@ -61,19 +62,25 @@ async def _attempt(proof: Proof, on_old_code: SuiteRun | None, *, alone: bool) -
     )
     has_run = any(file_of(test) not in outcome.head.unaffected for test in outcome.head.results)
     is_unknown = has_run and not probe.is_conclusive and not all(is_prose(e.path) for e in delta.edits)
-    ended = f"{listed(hung)} did not fail on the old code, but ran many times as long as on the new, and was ended."
     unknown = "Gema0 could not make a test fail on purpose, so it has not checked that failures get reported."
     section = Section(label="probe", title="Probe", summary="a failure planted in the tests was reported")
     return RedToGreen(
         findings=probe.findings,
         sections=[section] if probe.is_conclusive and not probe.findings else [],
-        unproven=[unknown] * is_unknown + [ended] * bool(hung),
+        unproven=[unknown] * is_unknown + hangs,
         fixed=[*old.fixed, *new.fixed],
         fixed_check=fixed_check,
         with_new_tests=new,
         red_before=frozenset(red_before) - outcome.flaky,
         probe=probe,
     )
+
+
+def _hangs(run: SuiteRun) -> Iterator[str]:
+    if ended := time_limits.hung_tests(run):
+        yield f"{listed(ended)} did not fail on the old code, but ran many times as long as on the new, and was ended."
+    if unknown := time_limits.hung_tests(run, "skipped"):
+        yield f"One of {listed(unknown)} hangs on the old code. Which is not known, so none counts as red."
 
 
 async def _pass_in_isolation(proof: Proof, result: RedToGreen) -> bool:

@@ -61,13 +61,14 @@ function onRead(name, flags) {
   const file = inProject(name);
   if (!file || (typeof flags === "string" && /^[wa]/.test(flags)) || !existsSync(file)) return;
   const { stack } = new Error();
-  if (/^ +at (async )?runTestInternal\b/m.test(stack) && !/jest-(runtime|transform|resolve|config)|@jest/.test(stack)) {
+  const callers = stack.split("\n").filter((line) => /^ +at /.test(line) && !line.includes(__filename));
+  if (/\brunTestInternal\b/.test(callers[0])) {
     isJest = !parent;
     enter(file);
   }
-  // A type checker reads for all tests at once. A runner's main process reads only to serve its workers.
-  if (/node_modules.typescript\b/.test(stack) && isJest) use(`${file}::*`, EVERY_TEST);
-  else if (owner) use(`${file}::*`);
+  // A type checker reads for all tests at once, and so does the project's own set-up in a runner's main process.
+  const isShared = owner ? isJest && /node_modules.typescript\b/.test(stack) : callers[0]?.includes(root) && !callers[0].includes("node_modules");
+  if (owner || isShared) use(`${file}::*`, isShared ? EVERY_TEST : owner);
 }
 
 function onListing(name) {

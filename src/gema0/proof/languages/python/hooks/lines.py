@@ -109,7 +109,9 @@ def mark():
                 place = (body, position) if isinstance(child, ast.stmt) else (child.body, 0)
                 for index in {index for line in lines for index in by_line[line]}:
                     marker = "__proof_pending__[%d] and __proof_ran__(%d)" % (index, index)
-                    markers.insert(*place, marker, getattr(child, "lineno", min(lines)))
+                    markers.insert(
+                        *place, marker, markers.first_line(child) if hasattr(child, "lineno") else min(lines)
+                    )
 
     def for_statements(path):
         by_line = changed(path)

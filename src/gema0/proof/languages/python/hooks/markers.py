@@ -22,6 +22,10 @@ def bodies(node):
     return [getattr(node, name) for name in _BODIES if isinstance(getattr(node, name, None), list)]
 
 
+def first_line(statement):
+    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
+
+
 def insert(body, index, expression, line):
     """Inserts a marker, after a docstring and any imports from __future__."""
     # Its names are gone while Python shuts down, and in a process that gets the function as a pickle.

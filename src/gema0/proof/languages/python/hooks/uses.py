@@ -10,6 +10,7 @@ import os
 import sys
 from importlib import _bootstrap
 
+import proof_keepers as keepers
 import proof_rows as rows
 
 FOLDER = os.environ.get("PROOF_PYTHON_USES") if hasattr(sys, "addaudithook") else None
@@ -18,7 +19,11 @@ TOOL = 3  # No well-known tool has this id.
 getcwd, getpid, access = os.getcwd, os.getpid, os.access  # Tests may replace the originals.
 # A process that a test runner has started works for one test file, or for all.
 parent = os.environ.get(VARIABLE)
-owners = [parent or EVERY_TEST]  # Above the test file stand the modules that are being imported.
+# A pool's worker may go on to serve other tests.
+is_worker = any("multiprocessing" in word or "process-name" in word for word in getattr(sys, "argv", ()))
+owners = [
+    EVERY_TEST if is_worker else parent or EVERY_TEST
+]  # Above the test file stand the modules that are being imported.
 runner_pid = None
 is_running_tests = False
 known, unreported, written = set(), {}, set()
@@ -78,12 +83,17 @@ def enter(file, is_running=True):
 def on_call(node):
     called.add(node)
     use(node)
+    try:
+        for path in keepers.on_stack(caller(1), in_project):
+            use(node, path or EVERY_TEST)
+    except Exception:
+        use(node, EVERY_TEST)
 
 
 def on_start(code, offset):
     sys.monitoring.set_local_events(TOOL, code, 0)
     disarmed.append(code)
-    use("%s::%s" % (in_project(code.co_filename), code.co_qualname.partition(".<locals>")[0]))
+    on_call("%s::%s" % (in_project(code.co_filename), code.co_qualname.partition(".<locals>")[0]))
 
 
 def monitor(code):
@@ -107,7 +117,7 @@ def mark():
             if is_function:
                 marker = "%r in __proof_called__ or __proof_call__(%r)" % (name, name)
                 first = child.body[1 if len(child.body) > 1 and ast.get_docstring(child) else 0]
-                markers.insert(child.body, 0, marker, first.lineno)
+                markers.insert(child.body, 0, marker, markers.first_line(first))
 
     builtins.__proof_called__, builtins.__proof_call__ = called, on_call
     markers.for_functions = lambda path: in_project(path) and (lambda tree: add_markers(tree, path + "::"))
@@ -131,14 +141,18 @@ def on_open(name, mode, flags):
         return
     if flags & (os.O_WRONLY | os.O_TRUNC):
         written.add(path)
-    elif access(path, os.F_OK) and not caller(2).f_code.co_filename.startswith("<frozen importlib"):
+    elif access(path, os.F_OK) and not is_plumbing(caller(2)):
         use(path + "::*")
 
 
 def on_listing(name):
     path = in_project("." if name is None else name)
-    if path and owners[-1] and not caller(2).f_code.co_filename.startswith("<frozen importlib"):
+    if path and owners[-1] and not is_plumbing(caller(2)):
         use(path + os.sep)
+
+
+def is_plumbing(frame):
+    return frame.f_code.co_filename.startswith("<frozen importlib") or frame.f_globals is vars(keepers)
 
 
 def on_new_code(bytecode, name, *_):
@@ -239,8 +253,11 @@ def follow_imports():
         asker = caller(1)
         while asker.f_back and asker.f_code.co_filename.startswith("<frozen importlib"):
             asker = asker.f_back
-        # What a framework loads for one test, such as a table of routes, it keeps for the later ones.
-        use(path, EVERY_TEST if is_running_tests and not in_project(asker.f_code.co_filename) else None)
+        use(path)
+        if (
+            is_running_tests
+        ):  # Whatever loads it for one test, such as a table of routes, may keep it for later ones.
+            use(path, in_project(asker.f_code.co_filename) or EVERY_TEST)
         set_owners([*owners, path])
         try:
             return load(spec)
@@ -258,6 +275,12 @@ def follow_imports():
 
 
 def finish():
+    for name in (
+        list(sys.modules) if "numba" in sys.modules else ()
+    ):  # What it compiles makes no call that is seen.
+        path = in_project(getattr(sys.modules[name], "__dict__", {}).get("__file__"))
+        if path:
+            use(path + "::*", path)
     if parent is not None or runner_pid:
         report_starts()
     flush()
@@ -275,5 +298,7 @@ if FOLDER:
         rows.report(FOLDER, {"joined": parent})
     if not parent:  # All that a test's own process loads is that test's.
         follow_imports()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: set_owners([EVERY_TEST]))
     sys.addaudithook(on_event)
     atexit.register(finish)
