@@ -46,31 +46,32 @@ def case(letter, body, top="import sums"):
     )
 
 
-TWO_FUNCTIONS = {
+TWO_MODULES = {
     "sums.py": SUMS,
+    "words.py": "def shout(word):\n    return word.upper()\n",
     "README.md": "Sums\n",
     "test_a.py": case("a", "assert sums.double(2) == 4"),
-    "test_b.py": case("b", "assert sums.triple(2) == 6"),
+    "test_b.py": case("b", "assert words.shout('a') == 'A'", "import words"),
 }
 
 
 @pytest.mark.parametrize("python", ["pytest", "3.8", "3.11", "3.13"])
-async def test_only_the_tests_that_call_a_changed_function_run_stop_after_stop(session, python):
-    stop = await session(
-        TWO_FUNCTIONS, PYTEST if python == "pytest" else f"{other_python(python)} -m unittest"
-    )
+async def test_only_the_tests_that_use_a_changed_module_run_stop_after_stop(session, python):
+    stop = await session(TWO_MODULES, PYTEST if python == "pytest" else f"{other_python(python)} -m unittest")
     verdict, ran = await stop({"sums.py": RENAMED})
     assert (verdict.status, ran, verdict.tests.passed, verdict.tests.unaffected) == ("verified", {"a"}, 1, 1)
     assert "1 test passes (the change cannot affect the other 1)" in verdict.headline
     assert verdict.coverage.run == verdict.coverage.changed == 2
     verdict, ran = await stop({"README.md": "More\n"})
     assert (verdict.status, ran, verdict.tests.unaffected) == ("verified", set(), 2)
-    verdict, ran = await stop({"sums.py": RENAMED.replace("n * 3", "n * 4")})
+    verdict, ran = await stop({"sums.py": RENAMED.replace("n * 3", "3 * n")})  # No test calls that function.
+    assert (verdict.status, ran) == ("verified", set())
+    verdict, ran = await stop({"words.py": "def shout(word):\n    return word\n"})
     assert (verdict.status, ran, verdict.tests.broken) == ("failed", {"b"}, ["test_b.py::Case::test_b"])
 
 
 async def test_a_python_that_cannot_record_uses_runs_everything(session):
-    stop = await session(TWO_FUNCTIONS, f"{other_python('3.7')} -m unittest")
+    stop = await session(TWO_MODULES, f"{other_python('3.7')} -m unittest")
     verdict, ran = await stop({"sums.py": RENAMED})
     assert (verdict.status, ran, verdict.tests.unaffected) == ("verified", {"a", "b"}, 0)
 
@@ -125,6 +126,15 @@ INDIRECT = {
             "test_b.py": case("b", "assert slow.four() == 4", "import slow"),
         },
         {"slow.py": CACHED.format(5)},
+    ),
+    "a singleton that an earlier test has made": (
+        {
+            "one.py": "import sums\n\n\nclass One:\n    made = None\n\n    @classmethod\n    def get(cls):\n"
+            "        cls.made = cls.made or sums.double(2)\n        return cls.made\n",
+            "test_a.py": case("a", "assert One.get()", "from one import One"),
+            "test_b.py": case("b", "assert One.get() == 4", "from one import One"),
+        },
+        {"sums.py": BROKEN},
     ),
     "what a cached function calls": (
         {
@@ -218,17 +228,18 @@ async def test_so_does_one_of_a_copy_that_the_check_makes(session):
 
 async def test_a_python_that_a_test_starts_is_followed_like_the_test_itself(session):
     starting = case("b", "assert subprocess.check_output([sys.executable, 'cli.py']) == b'6\\n'", RUN)
-    files = FIRST | {"cli.py": "import sums\n\nprint(sums.triple(2))\n", "test_b.py": starting}
+    files = FIRST | {"cli.py": "print(6)\n", "test_b.py": starting}
     assert (await (await session(files))({"sums.py": RENAMED}))[1] == {"a"}
 
 
 async def test_a_test_that_fails_only_without_the_others_is_not_blamed_on_the_change(session):
     files = {
-        "sums.py": f"{SUMS}\n\nseen = []\n",
-        "test_a.py": case("a", "sums.seen.append(1)\n        assert sums.seen"),
-        "test_b.py": case("b", "assert sums.seen and sums.double(2) == 4"),
+        "sums.py": SUMS,
+        "state.py": "seen = []\n",
+        "test_a.py": case("a", "state.seen.append(1)\n        assert state.seen", "import state"),
+        "test_b.py": case("b", "assert state.seen and sums.double(2) == 4", "import state, sums"),
     }
-    verdict, _ = await (await session(files))({"sums.py": f"{RENAMED}\n\nseen = []\n"})
+    verdict, _ = await (await session(files))({"sums.py": RENAMED})
     assert (verdict.status, verdict.tests.passed, verdict.tests.flaky) == ("verified", 2, [])
 
 
@@ -253,14 +264,16 @@ async def test_a_jest_test_that_reads_a_file_keeps_what_it_uses(session, change)
     assert (verdict.tests.broken, verdict.tests.unaffected) == (["a.test.js::it"], 1)
 
 
-async def test_nor_is_a_check_that_needs_every_test(session):
-    stop = await session(TWO_FUNCTIONS, f"{PYTEST} | grep -E '2 passed|failed'")
+async def test_nor_is_a_check_that_needs_every_test(session, tmp_path):
+    stop = await session(TWO_MODULES, f"{PYTEST} | grep -E '2 passed|failed'")
     verdict, _ = await stop({"sums.py": RENAMED})
     assert (verdict.status, verdict.tests.passed) == ("verified", 2)
+    await stop({"sums.py": SUMS})
+    assert sorted((tmp_path / "tally").read_text()[:2]) == ["a", "b"]  # The next stop tries no part first.
 
 
 async def test_a_removed_test_file_is_missed_and_a_new_one_runs(session):
-    stop = await session(TWO_FUNCTIONS)
+    stop = await session(TWO_MODULES)
     verdict, ran = await stop({"test_c.py": case("c", "assert sums.double(3) == 6")})
     assert (verdict.status, ran) == ("verified", {"c"})
     verdict, _ = await stop({"test_b.py": None})
@@ -316,7 +329,7 @@ async def test_an_iteration_fails_on_the_affected_tests_but_only_the_whole_suite
 
 
 async def test_what_a_stop_has_carried_over_is_no_base_for_a_branch(session, tmp_path, judge_for):
-    await (await session(TWO_FUNCTIONS))({"sums.py": RENAMED})
+    await (await session(TWO_MODULES))({"sums.py": RENAMED})
     repo = Checkout(tmp_path / "project")
     (tmp_path / "tally").write_text("")
     await (await judge_for(repo)).baseline(repo.git("rev-parse", "HEAD"))

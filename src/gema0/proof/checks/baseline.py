@@ -75,13 +75,13 @@ async def remember(
     _drop_stale(cache)
 
 
-def is_cleared(work: WorkTree, cache: Path, *question: object) -> bool:
-    """True if an experiment about a base has lately found nothing, in the same surroundings."""
-    return time.time_ns() - changed_at(_file(work, cache, *question)) < _CACHE_SECONDS * 10**9
+def is_noted(work: WorkTree, cache: Path, *fact: object) -> bool:
+    """True if this was lately found out, in the same surroundings."""
+    return time.time_ns() - changed_at(_file(work, cache, *fact)) < _CACHE_SECONDS * 10**9
 
 
-def clear(work: WorkTree, cache: Path, *question: object) -> None:
-    write_record(_file(work, cache, *question), None)
+def note(work: WorkTree, cache: Path, *fact: object) -> None:
+    write_record(_file(work, cache, *fact), None)
 
 
 async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -> SuiteRun:

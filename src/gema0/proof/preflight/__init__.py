@@ -8,7 +8,7 @@ from collections.abc import Callable
 from gema0.core.errors import InputError
 from gema0.core.text import one_line
 from gema0.core.verdict import Verdict
-from gema0.proof.checks.baseline import clear, is_cleared
+from gema0.proof.checks.baseline import is_noted, note
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.network import cannot_connect
 from gema0.proof.preflight import causes, errors
@@ -61,19 +61,19 @@ async def baseline(
     lack = lack or await errors.unbuilt(work, base, verdict)
     if lack and not policy.tolerate_failing:
         raise MissingFromTreeError(lack, policy)
-    if note := lack.text(policy) if lack else await _unreachable(checker, base):
-        echo(note)
+    if remark := lack.text(policy) if lack else await _unreachable(checker, base):
+        echo(remark)
     return verdict
 
 
 async def lacking_for_red_tests(checker: Checker, base: str) -> list[str]:
     """Returns what a fresh tree lacks for the tests that are red on a base, once a change has been judged in it."""
-    lacking, question = list[str](), ("red", sorted((await checker.base_run(base)).failing))
-    if not is_cleared(checker.work, checker.cache, *question):
+    lacking, fact = list[str](), ("red for no lack", sorted((await checker.base_run(base)).failing))
+    if not is_noted(checker.work, checker.cache, *fact):
         await checker.provide_anew(base)  # Hidden paths may be tried, and the change has run there.
         await baseline(checker, base, lacking.append)
         if not lacking:
-            clear(checker.work, checker.cache, *question)
+            note(checker.work, checker.cache, *fact)
     return lacking
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from gema0.core.text import clip
 from gema0.proof.change.blobs import read_blobs
-from gema0.proof.checks.baseline import clear, is_cleared
+from gema0.proof.checks.baseline import is_noted, note
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import Suite, SuiteRun
 from gema0.proof.preflight import errors, hidden_paths, progress, recipes
@@ -79,8 +79,8 @@ async def of_skips(checker: Checker, base: str) -> Lack | None:
     if not (skipped := having(before.results, "skipped")):
         return None
     paths = hidden_paths.named_in(work, "", await _sources_of(work, base, skipped))[:_MOST_NAMED]
-    question = ("skipped", sorted(skipped), list(map(str, paths)))
-    if not paths or is_cleared(work, checker.cache, *question):
+    fact = ("skipped for no hidden path", sorted(skipped), list(map(str, paths)))
+    if not paths or is_noted(work, checker.cache, *fact):
         return None
     await checker.provide_anew(base)  # A change that anyone may have made can have run in the tree.
     trials = Trials(checker.suite, base)
@@ -95,7 +95,7 @@ async def of_skips(checker: Checker, base: str) -> Lack | None:
         return await running(given) >= tests
 
     if not (tests := await running(differences := list(map(Difference.hidden, paths)))):
-        clear(work, checker.cache, *question)
+        note(work, checker.cache, *fact)
         return None
     names = [each.name for each in await Experiment(trials, before, False, "").narrowed(differences, holds)]
     return Lack(

@@ -12,7 +12,7 @@ from gema0.proof.change.delta import Delta
 from gema0.proof.change.roles import role_of
 from gema0.proof.checks import network
 from gema0.proof.checks.affected_tests import unaffected_files
-from gema0.proof.checks.baseline import is_doubtful
+from gema0.proof.checks.baseline import is_doubtful, is_noted, note
 from gema0.proof.checks.diagnosis import why_no_results
 from gema0.proof.checks.head_runs import HeadRuns
 from gema0.proof.checks.last_failures import SLOW_SECONDS
@@ -117,7 +117,8 @@ async def _suite(proof: Proof, base: SuiteRun) -> Checked:
     """Runs the tests that the change can affect where those may decide, and otherwise all."""
     purpose, unaffected = proof.purpose, frozenset[str]()
     may_fail_fast = isinstance(purpose, Run) and purpose.may_fail_fast and base.seconds >= SLOW_SECONDS
-    if proof.policy.select_tests and (may_fail_fast or not purpose.needs_whole_suite):
+    memo = (proof.checker.work, proof.checker.cache, "needs every test")
+    if proof.policy.select_tests and (may_fail_fast or not purpose.needs_whole_suite) and not is_noted(*memo):
         unaffected = await unaffected_files(proof.suite, proof.delta, base)
     seconds = base.seconds_by_file
     is_worth_it = sum(seconds[file] for file in unaffected) >= (1 - _FIRST_SHARE) * sum(seconds.values())
@@ -128,6 +129,10 @@ async def _suite(proof: Proof, base: SuiteRun) -> Checked:
             return part
         if await _fails_anyway(proof, outcome) if outcome.failed else _is_enough(proof, outcome):
             return replace(part, findings=[_partial_run(outcome.head)])
+        whole = await _compared(proof, base, frozenset())
+        if outcome.failed and not (outcome.head.failing or whole.outcome.failed):
+            note(*memo)  # As under a threshold for coverage. The next part would be wasted too.
+        return whole
     return await _compared(proof, base, frozenset())
 
 

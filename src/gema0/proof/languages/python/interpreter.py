@@ -12,7 +12,7 @@ from gema0.workspace.process import ExecEnv
 
 # Scripts that run inside the project's own interpreter.
 HOOKS = Path(__file__).parent / "hooks"
-_LIBRARIES = ("rows.py", "current_test.py", "markers.py", "keepers.py", "pytest_plugin.py")
+_LIBRARIES = ("rows.py", "current_test.py", "markers.py", "pytest_plugin.py")
 _MANAGER = re.compile(r"\b(?:poetry|pipenv|pdm|uv) run\b")
 _PROGRAM = re.compile(r"(?<![^\s;&|('\"])([\w./~-]*/)?(python[\d.]*|pytest)(?![^\s;&|)'\"])")
 

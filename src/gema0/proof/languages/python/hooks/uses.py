@@ -9,14 +9,14 @@ import builtins
 import os
 import sys
 from importlib import _bootstrap
+from stat import S_ISREG
 
-import proof_keepers as keepers
 import proof_rows as rows
 
 FOLDER = os.environ.get("PROOF_PYTHON_USES") if hasattr(sys, "addaudithook") else None
 VARIABLE, EVERY_TEST = "PROOF_TEST_FILE", ""
 TOOL = 3  # No well-known tool has this id.
-getcwd, getpid, access = os.getcwd, os.getpid, os.access  # Tests may replace the originals.
+getcwd, getpid, stat = os.getcwd, os.getpid, os.stat  # Tests may replace the originals.
 # A process that a test runner has started works for one test file, or for all.
 parent = os.environ.get(VARIABLE)
 # A pool's worker may go on to serve other tests.
@@ -83,11 +83,8 @@ def enter(file, is_running=True):
 def on_call(node):
     called.add(node)
     use(node)
-    try:
-        for path in keepers.on_stack(caller(1), in_project):
-            use(node, path or EVERY_TEST)
-    except Exception:
-        use(node, EVERY_TEST)
+    # Its result may be kept, as in a singleton, for tests that never call it.
+    use(node, node.partition("::")[0])
 
 
 def on_start(code, offset):
@@ -141,18 +138,18 @@ def on_open(name, mode, flags):
         return
     if flags & (os.O_WRONLY | os.O_TRUNC):
         written.add(path)
-    elif access(path, os.F_OK) and not is_plumbing(caller(2)):
+    elif S_ISREG(stat(path).st_mode) and not is_import(caller(2)):
         use(path + "::*")
 
 
 def on_listing(name):
     path = in_project("." if name is None else name)
-    if path and owners[-1] and not is_plumbing(caller(2)):
+    if path and owners[-1] and not is_import(caller(2)):
         use(path + os.sep)
 
 
-def is_plumbing(frame):
-    return frame.f_code.co_filename.startswith("<frozen importlib") or frame.f_globals is vars(keepers)
+def is_import(frame):
+    return frame.f_code.co_filename.startswith("<frozen importlib")
 
 
 def on_new_code(bytecode, name, *_):
