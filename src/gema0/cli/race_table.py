@@ -37,7 +37,7 @@ def lines_of(run: Run) -> Iterator[tuple[str, str]]:
     for check in race.matrix:
         for each in check.failures:
             said = f"{each.test} of {_short(check.tests_of)} fails on {_short(check.code_of)}"
-            yield f"    {said}: {one_line(each.message, 160)}", "yellow"
+            yield f"    {said}: {one_line(each.message, 300)}", "yellow"
 
 
 def _cell(check: CrossCheck | None) -> str:

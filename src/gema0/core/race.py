@@ -13,7 +13,7 @@ class RivalTest(Frozen):
     test: str
     # `not_run` is for a test that needs its author's own helpers. It counts for nothing.
     outcome: Literal["passed", "failed", "not_run"]
-    message: str = ""
+    message: str = ""  # The line that says why it failed.
 
 
 class CrossCheck(Frozen):

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from gema0.core.race import RivalTest
-from gema0.core.text import clip
+from gema0.core.text import telling_line
 from gema0.proof.change.delta import Delta
 from gema0.proof.checks.checker import Checker
 from gema0.proof.languages import LANGUAGES, any_of
@@ -69,4 +69,4 @@ def _result(test: str, case: Case | None, helpers: set[str]) -> RivalTest:
     errors = [line for line in case.message.splitlines() if _LACKS_NAME.search(line)]
     if case.outcome == "failed" and any(helpers.intersection(_WORD.findall(line)) for line in errors):
         return RivalTest(test=test, outcome="not_run")
-    return RivalTest(test=test, outcome=case.outcome, message=clip(case.message, 600))
+    return RivalTest(test=test, outcome=case.outcome, message=telling_line(case.message, 300))

@@ -58,6 +58,7 @@ def test_the_right_fix_wins_whichever_finishes_first(repo, home, monkeypatch, la
     assert_right_won(won)
     shown = cli(repo.path, "status", won["id"]).stdout
     assert "1 fail, 1 pass, 2 cannot run" in shown and "test_far_apart" in shown
+    assert f"fails on {won['rivals'][0]['id'].rpartition('-')[2]}: assert 8.5 == 5\n" in shown
 
     cli(repo.path, "accept", won["id"])
     assert "midpoint" in repo.read("stats.py")
