@@ -9,7 +9,7 @@ from gema0.service.installation import open_installation
 from gema0.store import runs
 from tests.support.command_line import gema0, gema0_json
 from tests.support.runs import run
-from tests.support.scripts import CHURN, FIX, report
+from tests.support.scripts import CHURN, FIX, QUICK_CHECK, agents_file, rate_limit, report, script
 
 
 @pytest.fixture
@@ -40,6 +40,7 @@ async def test_real_runs_are_counted_with_their_false_claims(repo):
     assert (row["agent"], row["runs"], row["turns"], row["cost_per_verified_usd"]) == ("command", 2, 3, None)
     shares = [tuple(row[name].values()) for name in ("verified", "accepted", "false_claims")]
     assert shares == [(1, 2, None), (1, 1, None), (2, 3, None)]
+    assert "ranking" not in gema0(repo.path, "stats").stdout
 
 
 async def test_each_agent_and_model_gets_its_own_part_of_a_run_and_no_rank(app, repo, tmp_path):
@@ -59,6 +60,15 @@ async def test_each_agent_and_model_gets_its_own_part_of_a_run_and_no_rank(app, 
         "zed large 1 1 of 1 1 of 1 1.0 30s $2.00 0 of 1",
         "zed small 10 9 of 10 (90%) 0 of 9 2.0 1m $0.28 (1 with no price) 10 of 20 (50%)",
     ]
-    assert "too few to compare" in said[-1]
+    assert "no ranking" in said[-2] and "once there are 10 cases" in said[-1]
     large, _ = gema0_json(repo.path, "stats", "--all")
     assert (large["runs"], large["cost_per_verified_usd"]) == (2, 4)
+
+
+def test_a_crash_counts_against_an_agent_and_a_rate_limit_does_not(repo, home):
+    limited = {"command": script(rate_limit()), "output": "stream-json"}
+    agents_file(home, crashes="exit 1", limited=limited, works=script(FIX))
+    fallback = ("--fallback", "limited", "--fallback", "works")
+    gema0(repo.path, "run", "Fix it", "--agent", "crashes", *fallback, "--check", QUICK_CHECK)
+    rows = [(row["agent"], row["runs"], row["verified"]["count"]) for row in gema0_json(repo.path, "stats")]
+    assert rows == [("crashes", 1, 0), ("works", 1, 1)]

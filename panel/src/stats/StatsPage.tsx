@@ -69,7 +69,7 @@ export default function StatsPage() {
 
 function Table({ rows }: { rows: Schemas["AgentStats"][] }) {
   return (
-    <Section title="Agents" about="By name. Each agent had other goals, so this is no ranking.">
+    <Section title="Agents" about="By name. Agents get the same goal only in a race.">
       <div className="card table" tabIndex={0}>
         <table>
           <thead>

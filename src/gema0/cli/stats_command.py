@@ -38,10 +38,11 @@ async def stats(
             [], f"No run has ended yet in {place}." + " `--all` counts the others." * bool(found.repositories)
         )
     lines = aligned([_COLUMNS.split(","), *map(_cells, found.agents)])
-    lines.append(f"\nRuns in {place}, by name. Each agent had other goals, so this is no ranking.")
+    no_ranking = " This is no ranking: agents get the same goal only in a race." * (len(found.agents) > 1)
+    lines.append(f"\nRuns in {place}.{no_ranking}")
     if any(row.verified.percent is None for row in found.agents):
         lines.append(
-            f"Fewer than {counting.FEWEST_FOR_A_SHARE} are too few to compare, and get no percentage."
+            f"A share gets a percentage once there are {counting.FEWEST_FOR_A_SHARE} cases."
         )
     if found.outcomes:
         lines += ["", *_outcome_lines(found.outcomes)]

@@ -20,7 +20,7 @@ def after_limit(run: RunState) -> RunState | None:
     if successor is None or _free_at(run, successor.executor.name) >= run.not_before:
         return None
     own = Roles(executor=spec.executor, auditor=spec.auditor, auditor_is_automatic=spec.auditor_is_automatic)
-    why = f"It was rate-limited for {format_duration(run.not_before - run.clock)}."
+    why = f"{turns.RATE_LIMITED} for {format_duration(run.not_before - run.clock)}."
     return _handed_to(run.replace(spec=spec.replace(fallback=(*spec.fallback, own))), successor, why)
 
 

@@ -3,6 +3,8 @@
 from gema0.core.agent import AgentSpec
 from gema0.core.frozen import Frozen
 
+RATE_LIMITED = "It was rate-limited"
+
 
 class AgentTurns(Frozen):
     """The turns that one agent took in a row. Time and cost include their proofs and audits."""
@@ -17,6 +19,11 @@ class AgentTurns(Frozen):
     false_claims: int = 0
     # Why the next agent took over.
     ended: str = ""
+
+    @property
+    def has_tried(self) -> bool:
+        """True if the agent took a turn, or failed before it had ended one. A rate limit is no attempt."""
+        return bool(self.count or (self.ended and not self.ended.startswith(RATE_LIMITED)))
 
     @property
     def line(self) -> str:

@@ -31,7 +31,7 @@ class AgentStats(Frozen):
     agent: str
     # Null where none was named, and the agent used its own default.
     model: str | None
-    # Those in which it took a turn. A run that another agent took over counts for both.
+    # Those in which it took a turn, or failed in one. A run that another agent took over counts for both.
     runs: int
     # Of its runs, those that it finished; and of these, those that a person accepted.
     verified: Share
@@ -89,9 +89,10 @@ def _read(tx: Connection, repo: str | None, *where: ColumnElement[bool]) -> tupl
     counted = [run for run in at_rest if run.iteration and not (run.is_paused or run.is_answered)]
     accepted, parts = _accepted(tx), defaultdict[tuple[str, str], list[_Part]](list)
     for run in (run for run in counted if repo is None or repo in run.spec.repos):
-        taken = [each for each in run.turns if each.count]
+        taken = [each for each in run.turns if each.has_tried]
+        finisher = [_name(each) for each in taken if each.count][-1:]
         for name in set(map(_name, taken)):
-            is_verified = run.phase is Phase.DONE and name == _name(taken[-1])
+            is_verified = run.phase is Phase.DONE and name in finisher
             own = [each for each in taken if _name(each) == name]
             parts[name].append(_Part(own, is_verified, is_verified and run.id in accepted))
     stats = Stats(
