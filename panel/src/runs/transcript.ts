@@ -49,7 +49,7 @@ export function linesOf({ kind, data }: StreamEvent): Line[] {
     const { claim, summary, result, status } = data as Schemas["Iteration"];
     return [
       { text: `The agent says (${claim}): ${firstLine(summary)}` },
-      { text: `Gema0 finds ${result}`, look: VERDICT_TONES[status ?? "failed"] },
+      { text: `Gema0 finds ${result}`, look: status ? VERDICT_TONES[status] : "muted" },
     ];
   }
   if (kind !== "run.state" || !data.is_new) return [];

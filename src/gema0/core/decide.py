@@ -26,6 +26,7 @@ _ANSWERS: Mapping[type, frozenset[Action]] = {
     events.Throttled: frozenset({Action.PLAN, Action.TURN, Action.AUDIT}),
 }
 _REMEMBERED_ITERATIONS = 6
+_UNCHANGED = "nothing was changed"
 _AUDITORS_TRIES = 4  # An automatic auditor is not worth more.
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 5.0, 900.0
 _APPROVAL_COULD_END = frozenset(
@@ -159,7 +160,7 @@ def _saved(run: RunState, event: events.Saved) -> RunState:
     ):
         return _go(_logged(reporting.as_answer(run), None, "answered"), Action.SEAL)
     if event.is_unchanged and not run.messages and (question := reporting.question_with_no_change(run)):
-        return _block(_logged(run, None, "nothing was changed"), question, then=Action.INSTRUCT)
+        return _block(_logged(run, None, _UNCHANGED), question, then=Action.INSTRUCT)
     # Deleting a file that was left out of the commit changes the verdict, and not the tree.
     # So does another commit message.
     kinds = {*WITHHELD, *[Kind.COMMIT_REFUSED] * has_new_message}
@@ -233,7 +234,10 @@ def _reviewed(run: RunState) -> RunState:
     if _is_false_claim(run, verdict):
         run = run.replace(turns=turns.with_last(run.turns, false_claims=run.turns[-1].false_claims + 1))
     question = None if run.messages else approvals.question(run)
-    run = _logged(run, verdict).replace(contested=tuple(f.key for f in approvals.approvable(run)))
+    # An agent that stops to ask before it changes anything has not failed.
+    only_asks = run.reported == "blocked" and verdict.is_blocked_only_by(Kind.EMPTY_DIFF)
+    run = _logged(run, None if only_asks else verdict, _UNCHANGED)
+    run = run.replace(contested=tuple(f.key for f in approvals.approvable(run)))
     if report is None and isinstance(run.outcome, TimedOut):
         late = Cause.of(CauseKind.TIMEOUT, _ran_over(run))
         return _block(run, _over_budget(run) or late, then=Action.INSTRUCT)

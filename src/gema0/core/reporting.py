@@ -80,6 +80,13 @@ def question_with_no_change(run: RunState) -> Cause | None:
     return Cause.of(CauseKind.AGENT_QUESTION, text) if text else None
 
 
+def only_talks(run: RunState) -> bool:
+    """True if the turn answers, or asks before any work. An empty commit would then pass for unchecked work."""
+    status = run.report and run.report.status
+    asks = status == "blocked" or question_with_no_change(run) is not None
+    return status == "answered" or (asks and run.head == run.spec.base)
+
+
 def lacks_evidence(run: RunState) -> bool:
     """True if nothing shows that the work meets its goal, and the executor has not said which claims fit."""
     verdict, report = run.verdict, run.report

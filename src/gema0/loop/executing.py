@@ -9,6 +9,7 @@ from gema0.core.causes import Cause, CauseKind
 from gema0.core.errors import InputError
 from gema0.core.phases import Role
 from gema0.core.report import Report
+from gema0.core.reporting import only_talks
 from gema0.core.text import format_duration
 from gema0.loop import attachments, branch, commit_messages, instructions
 from gema0.loop.leased_run import LeasedRun
@@ -94,8 +95,7 @@ async def save_iteration(leased: LeasedRun, trees: Trees) -> events.Saved:
     run = leased.run
     own = _agents_message(leased, trees)
     message = commit_messages.for_iteration(run, own)
-    is_answer = run.report is not None and run.report.status == "answered"
-    head, tree = await branch.save(trees, run, leased.fence, message, even_if_empty=not is_answer)
+    head, tree = await branch.save(trees, run, leased.fence, message, even_if_empty=not only_talks(run))
     return events.Saved(head, tree, own, is_unchanged=tree == await trees.private_git.tree_of(run.spec.base))
 
 
