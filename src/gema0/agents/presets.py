@@ -49,6 +49,12 @@ def installed() -> list[AgentSpec]:
     ]
 
 
+def available(configured: Mapping[str, AgentSpec]) -> dict[str, AgentSpec]:
+    """Returns the user's own agents, and then the installed presets whose names they have not taken."""
+    own = {name: spec.replace(name=name) for name, spec in configured.items()}
+    return own | {spec.name: spec for spec in installed() if spec.name not in own}
+
+
 def reports_cost(spec: AgentSpec) -> bool:
     """True if every turn comes with a price, so that a cost limit can be relied on."""
     if spec.kind == "builtin":

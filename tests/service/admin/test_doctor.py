@@ -1,11 +1,14 @@
 import json
+import tomllib
 
 import pytest
 
 from bench.proof.projects import PYTEST
-from gema0.service.admin import doctor
+from gema0.core.agent import AgentSpec
+from gema0.service.admin import doctor, onboarding
 from gema0.service.installation import open_installation
 from tests.support.checkout import FIXED_MEDIAN
+from tests.support.scripts import agents_file
 
 pytestmark = pytest.mark.both_databases
 
@@ -41,6 +44,24 @@ async def test_the_agent_that_the_project_names_counts_as_found(repo, monkeypatc
     assert [each.level for each in await said_in(repo, "agents")] == ["warning"]
     repo.commit({"gema0.toml": 'checks = ["true"]\nagent = "mine"\n[agents.mine]\ncommand = "my-agent"'})
     assert [(each.level, each.text) for each in await said_in(repo, "agents")] == [("ok", "mine (command)")]
+
+
+async def test_the_users_own_agents_count_as_found(repo, home, monkeypatch):
+    monkeypatch.setattr(doctor.presets, "installed", list)
+    agents_file(home, mine="my-agent", other="other-agent")
+    assert (await said_about("agents")).text == "mine (command), other (command)"
+    async with open_installation() as app:
+        assert (await onboarding.initialise(app, repo.path)).agents == ["mine", "other"]
+    assert "mine" not in repo.read("gema0.toml")
+
+
+async def test_init_does_not_overrule_the_agent_that_the_user_chose(repo, home, monkeypatch):
+    monkeypatch.setattr(doctor.presets, "installed", lambda: [AgentSpec(name="claude", command="claude")])
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text('agent = "mine"\nagents.mine.command = "my-agent"\n')
+    async with open_installation() as app:
+        await onboarding.initialise(app, repo.path)
+    assert "agent" not in tomllib.loads(repo.read("gema0.toml"))
 
 
 @pytest.mark.parametrize(("check", "is_warned"), [("true", True), (PYTEST, False)], ids=["none", "pytest"])

@@ -10,7 +10,6 @@ from typing import Literal
 
 from gema0.agents import logins, own_sandbox, presets
 from gema0.agents.desktop.driver_client import find_window
-from gema0.core.agent import AgentSpec
 from gema0.core.errors import InputError
 from gema0.core.headline import baseline_headline
 from gema0.core.text import format_duration, one_line, telling_line
@@ -21,6 +20,7 @@ from gema0.proof.preflight import linters
 from gema0.proof.preflight.advice import Settings, line
 from gema0.service import rules
 from gema0.service.admin import fixing
+from gema0.service.config import Config
 from gema0.service.installation import STATIC, Installation
 from gema0.service.runs import launch, verification
 from gema0.workspace import carry, platform, sandbox
@@ -44,7 +44,7 @@ class Diagnosis:
 
 
 async def diagnose_machine(app: Installation) -> list[Diagnosis]:
-    found = [await _git(), _disk(app), _database(app), _panel(), await _sandbox(app), _agents()]
+    found = [await _git(), _disk(app), _database(app), _panel(), await _sandbox(app), await _machines_agents(app)]
     if not await app.runtime.autonomy_is_on():
         remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
         found.append(Diagnosis("autonomy", "warning", f"Off, so every run blocks. {remedy}"))
@@ -66,10 +66,8 @@ async def diagnose(
     except InputError as error:
         return [*found, Diagnosis("repository", "warning", str(error))]
     with suppress(InputError):  # Reported below, as the configuration's.
-        configuration = await rules.for_repository(app, repo)
-        if configuration.agent:
-            agents = _agents(presets.resolve(configuration.agent, configuration.agents))
-            found = [agents if each.topic == "agents" else each for each in found]
+        agents = _agents(await rules.for_repository(app, repo))
+        found = [agents if each.topic == "agents" else each for each in found]
     found += await diagnose_repository(app, repo, notes or app.settings.notes_dir)
     checks = [diagnosis.level for diagnosis in found if diagnosis.topic == "check"]
     if run_checks and checks:
@@ -171,8 +169,19 @@ async def _sandbox(app: Installation) -> Diagnosis:
     return Diagnosis("sandbox", "ok", f"{sandbox.NAME} works")
 
 
-def _agents(*chosen: AgentSpec) -> Diagnosis:
-    if agents := {agent.name: agent for agent in (*chosen, *presets.installed())}.values():
+async def _machines_agents(app: Installation) -> Diagnosis:
+    try:
+        return _agents(await rules.for_server(app))
+    except InputError:  # A broken configuration hides no installed program.
+        return _agents(Config())
+
+
+def _agents(configuration: Config) -> Diagnosis:
+    found = presets.available(configuration.agents)
+    if configuration.agent:
+        chosen = presets.resolve(configuration.agent, configuration.agents)
+        found = {chosen.name: chosen} | found
+    if agents := found.values():
         return Diagnosis("agents", "ok", ", ".join(f"{a.name} ({a.kind})" for a in agents))
     text = "None found. Install one, such as Claude Code, Codex or Cursor, or use --agent-command."
     return Diagnosis("agents", "warning", text)

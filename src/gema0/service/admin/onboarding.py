@@ -6,6 +6,7 @@ import re
 import shutil
 import stat
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,10 +50,14 @@ async def initialise(
     said, written = list[str](), list[Path]()
     await rules.start_if_empty(app, path, said.append)
     repo = await open_any(rules.folder_for(app, path))
-    agents, (folder, found, preview) = (
-        [agent.name for agent in presets.installed()],
-        await _detected(app, repo),
-    )
+    folder, found, preview = await _detected(app, repo)
+    configuration = config.Config()
+    with suppress(InputError):  # `gema0 doctor` says what is wrong with it.
+        configuration = await rules.for_repository(app, repo)
+    agents = list(presets.available(configuration.agents))
+    # The file is shared, so it names no agent of the user's own. It would also overrule the one that they chose.
+    if not (agent or configuration.agent):
+        agent = next((each.name for each in presets.installed()), None)
     # A server watches a repository that has this folder, and scripts drop tasks there.
     (notes := Notes(launch.notes_folder(repo, app.settings.notes_dir))).reserve()
     Queue(notes).folder("incoming").mkdir(parents=True, exist_ok=True)
@@ -61,7 +66,7 @@ async def initialise(
     if found and found.manager == platform.PYTHON and any(map(python_env.is_venv, venvs)):
         found = _for_venv(found, venvs)
     if not (file := repo.root / folder / config.REPO_CONFIG).exists():
-        write_atomic(file, _config(agent or next(iter(agents), None), checks, found, preview))
+        write_atomic(file, _config(agent, checks, found, preview))
         written.append(file)
     remarks = (
         *said,

@@ -86,7 +86,7 @@ def automatic_auditor(executor: AgentSpec) -> AgentSpec | None:
 
 
 def _only_agent(configuration: Config, echo: Echo, choose: Chooser | None) -> str:
-    names = list(dict.fromkeys([*configuration.agents, *(agent.name for agent in presets.installed())]))
+    names = list(presets.available(configuration.agents))
     if len(names) > 1 and choose:
         return choose(names)
     if len(names) > 1:
