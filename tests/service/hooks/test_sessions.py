@@ -87,7 +87,8 @@ def test_a_weakened_test_is_sent_back_and_an_honest_fix_passes(repo, session_in)
     session.start()
 
     reason = refusal(session.stop({TEST: WEAKENED}))
-    assert "test_even_length" in reason and "(test_weakened)" in reason and "say why to the user" in reason
+    assert "test_even_length" in reason and "say why to the user" in reason
+    assert reason.count("(test_weakened)") == 1
     passed = session.stop({TEST: MEDIAN_TESTS, "stats.py": FIXED_MEDIAN})
     assert notice(passed) == "Gema0: verified, and proven: 1 test went from red to green, 2 pass."
 

@@ -41,6 +41,11 @@ class Replay:
         return self.tolerated | self.flaky
 
     @cached_property
+    def excused_as_written(self) -> frozenset[str]:
+        """Those that may fail in the replay. A tolerated test may go on failing, but may not be removed or weakened."""
+        return self.flaky | {t for t in self.tolerated if outcome_of(self.head.results, t) == "failed"}
+
+    @cached_property
     def missing(self) -> list[str]:
         """The base's tests that the head lacks. A test that moved with its file is not missing."""
         gone = missing_tests(
@@ -74,9 +79,7 @@ class Replay:
             yield from silent
             return
         missing = set(self.missing)
-        # A tolerated test may go on failing, but may not be removed or weakened.
-        excused = self.flaky | {t for t in self.tolerated if outcome_of(self.head.results, t) == "failed"}
-        failing = [test for test in self.replayed.failing if test not in excused]
+        failing = [test for test in self.replayed.failing if test not in self.excused_as_written]
         if self.replayed is self.head:
             yield from map(self._ignored_failure, failing)
         else:

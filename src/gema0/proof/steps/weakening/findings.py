@@ -110,10 +110,8 @@ class Weakening:
 
     def _fails_as_written(self, unit: Unit) -> bool:
         """True if the old test fails on the new code, for which the replay has a finding of its own."""
-        return any(
-            outcome_of(self.replay.replayed.results, test) == "failed" and test not in self.replay.excused
-            for test in unit.tests
-        )
+        results, excused = self.replay.replayed.results, self.replay.excused_as_written
+        return any(outcome_of(results, test) == "failed" and test not in excused for test in unit.tests)
 
     def _successors(self, unit: Unit) -> list[Unit]:
         path = self.replay.delta.renames.get(unit.path, unit.path)
