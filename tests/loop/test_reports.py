@@ -62,6 +62,18 @@ async def test_an_answer_ends_the_run_and_a_follow_up_turns_it_into_work(repo):
     )
 
 
+async def test_the_log_has_the_agents_word_before_its_proof_and_explains_a_new_limit(repo):
+    done = await run(repo, FIX + report(summary="Fixed it."), checks=PYTEST, max_iterations=5)
+    await gema0.resume(done.id, message="Look again.")
+    log = cli(repo.path, "log", done.id).stdout
+    in_order = [
+        *("The agent says (done): Fixed it.", "Checking that the tests can fail", "Gema0 finds: proven"),
+        *("After 1 iteration it may take 5 more, so 6 in all.", "Iteration 2 of at most 6"),
+    ]
+    places = [log.index(words) for words in in_order]
+    assert places == sorted(places) and log.count("The agent says") == 2
+
+
 async def test_an_answer_that_comes_with_a_change_is_judged(repo):
     finished = await run(repo, write("stats.py", "broken") + ANSWER, max_iterations=1)
     assert (outcome(finished), finished.verdict.status) == (("max_iterations", 1), "failed")

@@ -31,6 +31,7 @@ const OUTDATES: Record<string, string[]> = {
   "run.notice": [],
   "run.message": ["runs"],
   "run.output": [],
+  "run.report": [],
   "run.tool": [],
   "run.usage": [],
   session: ["sessions"],

@@ -42,13 +42,18 @@ export class Transcript {
   }
 }
 
+function said({ claim, summary }: StreamEvent["data"]): Line {
+  return { text: `The agent says (${claim}): ${firstLine(`${summary}`)}` };
+}
+
 export function linesOf({ kind, data }: StreamEvent): Line[] {
   if (kind === "run.notice") return [{ text: `${data.text}`, look: "muted" }];
   if (kind === "run.tool") return [{ text: `› ${data.text}`, look: "muted" }];
+  if (kind === "run.report") return [said(data)];
   if (kind === "run.iteration") {
-    const { claim, summary, result, status } = data as Schemas["Iteration"];
+    const { result, status } = data as Schemas["Iteration"];
     return [
-      { text: `The agent says (${claim}): ${firstLine(summary)}` },
+      ...(data.is_reported ? [] : [said(data)]),
       { text: `Gema0 finds ${result}`, look: status ? VERDICT_TONES[status] : "muted" },
     ];
   }

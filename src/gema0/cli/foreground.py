@@ -140,7 +140,8 @@ async def _start(app: Installation, request: RunRequest, view: View, *, detach: 
     view.run_id = specs[0].id
     for spec in specs:
         checks = " and ".join(spec.policy.checks) or "the tests that it adds"
-        view.echo(f"Run {spec.id}: agent {spec.executor.name}, checked by {checks}")
+        agent = "your --agent-command" if request.agent_command else f"agent {spec.executor.name}"
+        view.echo(f"Run {spec.id}: {agent}, checked by {checks}")
     view.name_rivals(specs[0].race)
     if detach:
         await foreground.detach(app, specs[0].id)

@@ -41,9 +41,7 @@ async def stats(
     no_ranking = " This is no ranking: agents get the same goal only in a race." * (len(found.agents) > 1)
     lines.append(f"\nRuns in {place}.{no_ranking}")
     if any(row.verified.percent is None for row in found.agents):
-        lines.append(
-            f"A share gets a percentage once there are {counting.FEWEST_FOR_A_SHARE} cases."
-        )
+        lines.append(f"A share gets a percentage once there are {counting.FEWEST_FOR_A_SHARE} cases.")
     if found.outcomes:
         lines += ["", *_outcome_lines(found.outcomes)]
     return Output(found.agents, "\n".join(lines))

@@ -11,7 +11,7 @@ from gema0.core.findings import WITHHELD, Kind
 from gema0.core.limits import Limits
 from gema0.core.phases import NEXT, Phase
 from gema0.core.run import PAID_ACTIONS, Action, Decision, Iteration, RunState
-from gema0.core.text import clip, counted, format_duration, listed
+from gema0.core.text import counted, format_duration, listed
 from gema0.core.verdict import Verdict
 
 _ANSWERS: Mapping[type, frozenset[Action]] = {
@@ -521,8 +521,8 @@ def _logged(run: RunState, verdict: Verdict | None, otherwise: str = "") -> RunS
     entry = Iteration(
         number=run.iteration,
         commit=run.head,
-        claim=run.report.status if run.report else "no report",
-        summary=clip(run.report.summary if run.report else run.report_problem or "", 600),
+        claim=run.claim,
+        summary=run.summary,
         status=verdict.status if verdict else None,
         passed=verdict.tests.passed if verdict else 0,
         failed=verdict.tests.failed if verdict else 0,

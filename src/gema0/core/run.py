@@ -19,6 +19,7 @@ from gema0.core.race import Race
 from gema0.core.report import Report, ReportStatus, RunReport
 from gema0.core.sections import Attachment
 from gema0.core.standing import RunStanding, standing_of
+from gema0.core.text import clip
 from gema0.core.turns import Turns
 from gema0.core.verdict import Status, Verdict
 
@@ -260,6 +261,15 @@ class RunState(Frozen):
         """The status that counts once work is judged. A lifted block is "done", and so is an answer with a change."""
         status = self.report.status if self.report else None
         return "done" if self.is_block_lifted or status == "answered" else status
+
+    @property
+    def claim(self) -> str:
+        return self.report.status if self.report else "no report"
+
+    @property
+    def summary(self) -> str:
+        """What the agent said of its last turn, or why that could not be read."""
+        return clip(self.report.summary if self.report else self.report_problem or "", 600)
 
     @property
     def is_answered(self) -> bool:

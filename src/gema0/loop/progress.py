@@ -16,8 +16,11 @@ def between(before: RunState, after: RunState, event: events.Event) -> Iterator[
     left = after.turns[-2] if len(after.turns) > max(1, len(before.turns)) else None
     if not (left and left.ended) and (text := _notice(before, after, event)):
         yield "run.notice", {"text": text}
+    if after.iteration > before.iteration:
+        yield "run.report", {"claim": after.claim, "summary": after.summary}
     if after.history != before.history:
-        yield "run.iteration", after.history[-1].model_dump(mode="json")
+        # Older logs have no `run.report`, so their readers take the agent's word from here.
+        yield "run.iteration", after.history[-1].model_dump(mode="json") | {"is_reported": True}
     if left and left.ended:
         wait = after.not_before - after.clock
         later = f" in {format_duration(wait)}, when its own limit resets" if wait > 0 else ""
@@ -89,6 +92,14 @@ def _notice(before: RunState, after: RunState, event: events.Event) -> str | Non
             decided = [each.text for each in after.decisions if each.at == after.clock]
             merged = [after.update_note] if event.update else []
             kept = f"\n{remembered(is_audited=bool(after.spec.auditor))}" if event.remember else ""
-            return " ".join([f"Resumed: {message}" if message else "Resumed.", *decided, *merged]) + kept
+            said = " ".join([f"Resumed: {message}" if message else "Resumed.", *decided, *merged])
+            return said + kept + _new_limit(before, after)
         case _:
             return None
+
+
+def _new_limit(before: RunState, after: RunState) -> str:
+    most, used = after.limits.max_iterations, after.iteration
+    if most == before.limits.max_iterations or most <= used:
+        return ""
+    return f"\nAfter {counted(used, 'iteration')} it may take {most - used} more, so {most} in all."

@@ -44,7 +44,14 @@ class Diagnosis:
 
 
 async def diagnose_machine(app: Installation) -> list[Diagnosis]:
-    found = [await _git(), _disk(app), _database(app), _panel(), await _sandbox(app), await _machines_agents(app)]
+    found = [
+        await _git(),
+        _disk(app),
+        _database(app),
+        _panel(),
+        await _sandbox(app),
+        await _machines_agents(app),
+    ]
     if not await app.runtime.autonomy_is_on():
         remedy = "Run `gema0 autonomy on`." if app.settings.autonomy else "Unset GEMA0_AUTONOMY."
         found.append(Diagnosis("autonomy", "warning", f"Off, so every run blocks. {remedy}"))
