@@ -98,7 +98,7 @@ async def test_a_question_with_no_change_stops_the_run_at_once(repo, turn):
     stopped = await run(repo, turn, expect("round up or down") + FIX)
     assert outcome(stopped) == ("agent_blocked", 1)
     shown = cli(repo.path, "status", stopped.id).stdout + cli(repo.path, "log", stopped.id).stdout
-    assert "Should it round up or down?" in shown
+    assert "Should it round up or down?" in shown and "): \n" not in shown
     assert not any(words in shown for words in ("failed", "blocking", "not checked")), shown
     done = await gema0.resume(stopped.id, message="Up.")
     assert (outcome(done), done.report.questions) == (("done", 2), "")

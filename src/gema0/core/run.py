@@ -269,7 +269,8 @@ class RunState(Frozen):
     @property
     def summary(self) -> str:
         """What the agent said of its last turn, or why that could not be read."""
-        return clip(self.report.summary if self.report else self.report_problem or "", 600)
+        said = self.report and (self.report.summary or self.report.blockers)
+        return clip(said or self.report_problem or "", 600)
 
     @property
     def is_answered(self) -> bool:
