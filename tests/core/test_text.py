@@ -39,3 +39,10 @@ def test_the_telling_line_is_that_of_the_exception_that_was_not_handled():
         "E   KeyError: 1\n\nDuring handling of the above exception, another one occurred:\n\nE   OSError: 2"
     )
     assert telling_line(output) == "OSError: 2"
+
+
+def test_the_telling_line_has_the_values_that_a_javascript_runner_puts_below_it():
+    jest = "Error: expect(received).toBe(expected) // Object.is equality\n\nExpected: 8\nReceived: 7\n    at a.js:1"
+    assert telling_line(jest) == "Error: expect(received).toBe(expected) Expected: 8 Received: 7"
+    node = "AssertionError: Expected values to be strictly equal:\n\n3 !== 2.5\n\n    at a.js:1"
+    assert telling_line(node) == "AssertionError: Expected values to be strictly equal: 3 !== 2.5"

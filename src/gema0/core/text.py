@@ -10,6 +10,9 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b
 _OVERWRITES = re.compile(r"\r(?=[^\x00-\x1f])")  # As a progress bar does. Each of its states gets a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+# Jest and Node name only the comparison in an error's first line, and give the values below it.
+_VALUES = re.compile(r"\n\n *(Expected\b.*\n *Received\b.*|\S.* !== .+)")
+
 
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey, or a database refuse, instead of showing."""
@@ -90,7 +93,10 @@ def telling_line(failure: str, limit: int = 160) -> str:
     telling = [line[1:] for line in lines if line.startswith("E ")]
     telling += [line for line in lines if re.match(r"\s*\w*Error\b", line)]
     telling += [line for line in lines if "Error: " in line] + lines[-1:]
-    return one_line(telling[0], limit) if telling else ""
+    if not telling:
+        return ""
+    values = _VALUES.match(last.partition(telling[0])[2])
+    return one_line(telling[0].partition(" // ")[0] + values[0] if values else telling[0], limit)
 
 
 def format_duration(seconds: float) -> str:
