@@ -59,6 +59,17 @@ async def detected(files, folder=""):
             ["poetry run pytest", "poetry run mypy"],
         ),
         (
+            PYTEST
+            | {
+                "uv.lock": "",
+                "a/__init__.py": "",
+                "Makefile": "lint:\n\tuv run ruff check a/\n\tuv run black --config pyproject.toml a\n",
+                "pyproject.toml": '[dependency-groups]\ndev = ["pytest", "ruff", "black"]\n[tool.ruff]\n[tool.black]',
+            },
+            "uv sync",
+            ["uv run pytest", "uv run ruff check a/", "uv run black --check a"],
+        ),
+        (
             PYTEST | {"Pipfile": "[dev-packages]\npytest = '*'"},
             "pipenv install --dev",
             ["pipenv run pytest"],

@@ -24,6 +24,8 @@ _LINTERS = {
     "basedpyright": "",
     "ty": r"ty\.toml",
 }
+# The value of such an option is a path, but not one to check.
+_PATH_OPTION = re.compile(r"--((extend-)?(exclude|skip)|config(-file)?|settings-(path|file)|rcfile) +\S+")
 
 
 def is_project(project: Project) -> bool:
@@ -130,16 +132,21 @@ async def _linters(project: Project, recipes: str) -> dict[str, list[str]]:
             continue
         settings = "\n".join([*[await project.text(file) for file in files], section[0] if section else ""])
         keys = {*table(tools, tool), *re.findall(r"(?m)^\[?([\w-]+)", settings)}
-        found[tool] = _commands(tool, keys, _targets(tool, project, recipes), recipes)
+        found[tool] = _commands(tool, keys, project, recipes)
     return found
 
 
-def _commands(tool: str, settings: set[str], targets: str, recipes: str) -> list[str]:
+def _commands(tool: str, settings: set[str], project: Project, recipes: str) -> list[str]:
+    targets = _given(tool, project, recipes) or _sources(project)
     match tool:
         case "ruff":
             formats = "format" in settings or re.search(r"ruff[ -]format", recipes)
-            lint = "ruff check --no-fix ." if "fix" in settings else "ruff check ."
-            return [lint, *(["ruff format --check ."] if formats else [])]
+            # Files that the project leaves out of its own lint may never have passed.
+            checked, formatted = (
+                _given(f"ruff {verb}", project, recipes) or "." for verb in ("check", "format")
+            )
+            lint = f"ruff check --no-fix {checked}" if "fix" in settings else f"ruff check {checked}"
+            return [lint, *([f"ruff format --check {formatted}"] if formats else [])]
         case "flake8":
             return [
                 f"flake8 {targets}"
@@ -147,7 +154,7 @@ def _commands(tool: str, settings: set[str], targets: str, recipes: str) -> list
                 else "flake8 --extend-exclude .venv"
             ]
         case "black" | "isort":
-            return [f"{tool} --check ."]
+            return [f"{tool} --check {_given(tool, project, recipes) or '.'}"]
         case "mypy" | "pylint":
             return [tool if settings & {"files", "packages", "modules"} else f"{tool} {targets}"]
         case "ty":
@@ -155,15 +162,19 @@ def _commands(tool: str, settings: set[str], targets: str, recipes: str) -> list
     return [tool]
 
 
-def _targets(tool: str, project: Project, recipes: str) -> str:
-    """Returns the paths that the project's own scripts give a tool, or else the project's sources."""
+def _given(tool: str, project: Project, recipes: str) -> str | None:
+    """Returns the paths that the project's own scripts give a tool."""
     tops = {file.partition("/")[0] for file in project.files}
     for line in re.findall(rf"""(?m)(?<![\w-]){tool} +([\w./ =-]+?)["']?$""", recipes):
-        paths = [word for word in line.split() if not word.startswith("-")]
+        paths = [word for word in _PATH_OPTION.sub("", line).split() if not word.startswith("-")]
         if paths and all(path.removeprefix("./").partition("/")[0] in (*tops, ".") for path in paths):
             return " ".join(paths)
+    return None
+
+
+def _sources(project: Project) -> str:
     packages = [file.partition("/")[0] for file in project.matching(r"(?!tests?/|docs/)\w+/__init__\.py")]
-    return "src" if "src" in tops else " ".join(packages) or "."
+    return "src" if project.matching(r"src/.*") else " ".join(packages) or "."
 
 
 def _hook_version(tool: str, recipes: str) -> str:
