@@ -104,6 +104,14 @@ async def test_the_first_test_of_a_project_is_red_to_green(repo, verdict_on):
     assert (verdict.status, verdict.tests.fixed) == ("verified", [EVEN])
 
 
+async def test_a_finding_has_the_line_of_its_own_test_among_those_of_one_name(green, verdict_on):
+    group = "class Test{}:\n    def test_it(self):\n        assert median({}) == {}\n"
+    tests = "from stats import median\n" + group.format("Odd", [1], 1) + group.format("Even", [2, 3], 2.5)
+    green.commit({TESTS: tests})
+    verdict = await verdict_on(green, {"stats.py": BUGGY_MEDIAN, TESTS: tests.replace("2.5", "3")})
+    assert [finding.line for finding in verdict.blocking] == [6]
+
+
 async def test_an_approval_covers_one_change_of_a_test_and_no_later_one(green, judge_for):
     base, judge = green.git("rev-parse", "HEAD"), await judge_for(green)
     head = green.commit({"stats.py": BUGGY_MEDIAN, TESTS: MEDIAN_TESTS.replace("2.5", "3")})

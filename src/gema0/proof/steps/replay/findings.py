@@ -285,6 +285,17 @@ def _cause(message: str) -> str:
 
 
 def _line_of(test: str, source: bytes) -> int | None:
-    name = re.escape(family_of(test).rpartition("::")[2].encode())
-    found = re.search(rb"(?<!\w)" + name + rb"(?!\w)", source)
+    """Looks for a test's name after those of its groups, since tests of several groups may share a name."""
+    *groups, name = family_of(test).split("::")[1:] or [test]
+    start = 0
+    for group in groups:
+        start = found.end() if (found := _mention(group, source, start)) else start
+    found = _mention(name, source, start) or _mention(name, source, 0)
     return source.count(b"\n", 0, found.start()) + 1 if found else None
+
+
+def _mention(name: str, source: bytes, start: int) -> re.Match[bytes] | None:
+    """Finds a name as a whole title, or else as a word."""
+    escaped = re.escape(name.encode())
+    title, word = re.compile(rb"""["'`]%b["'`]""" % escaped), re.compile(rb"(?<!\w)%b(?!\w)" % escaped)
+    return (None if name.isidentifier() else title.search(source, start)) or word.search(source, start)
