@@ -51,6 +51,8 @@ _ALWAYS_IGNORED = (
 _trees: dict[str, str] = {}
 _MOST_TREES, _MOST_LISTINGS = 2000, 8
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# The subjects of the commits in which Gema0 holds a checkout's edits. The user knows no such commit.
+UNCOMMITTED, UNCOMMITTED_AT_START = "Uncommitted changes", "Changes that were uncommitted when the run began"
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,16 @@ def test_what_was_red_before_is_not_the_agents_debt(repo, session_in):
     assert "`grep -q tidy stats.py` failed before too" in said
 
 
+def test_an_undone_edit_of_the_person_is_not_called_a_commit(small, session_in):
+    small.write({"draft": "mine"})
+    session = session_in(small)
+    session.start()
+    (small.path / "draft").unlink()
+    assert "draft: This file lost the changes that were not yet committed." in notice(
+        session.stop({"new": ""})
+    )
+
+
 def test_checks_that_never_pass_verify_nothing_and_trap_nobody(small, session_in):
     small.write({"value": "the person's own mistake"})
     session = session_in(small)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from gema0.service.hooks.state import HEADS, REMOTES, Baseline, Opening
-from gema0.workspace.private_git import Change, PrivateGitDir
+from gema0.workspace.private_git import UNCOMMITTED, Change, PrivateGitDir
 from gema0.workspace.repository import Repository
 
 _MOST_ENTRIES, _MOST_SIDE_TIPS = 200, 10
@@ -24,9 +24,7 @@ _ONLY_MOVES = re.compile(
 
 async def of_tree(private_git: PrivateGitDir, tree: str, head: str) -> Baseline:
     is_clean = tree == await private_git.tree_of(head)
-    return Baseline(
-        head if is_clean else await private_git.commit(tree, [head], "Uncommitted changes\n"), head
-    )
+    return Baseline(head if is_clean else await private_git.commit(tree, [head], f"{UNCOMMITTED}\n"), head)
 
 
 async def with_change(private_git: PrivateGitDir, onto: str, old: str, new: str) -> tuple[str, list[str]]:

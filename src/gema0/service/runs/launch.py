@@ -29,7 +29,7 @@ from gema0.store.projects import around, projects
 from gema0.workspace.combined import Combined
 from gema0.workspace.files import paths_inside
 from gema0.workspace.objects import ObjectStore
-from gema0.workspace.private_git import PRIVATE_GIT, PrivateGitDir
+from gema0.workspace.private_git import PRIVATE_GIT, UNCOMMITTED_AT_START, PrivateGitDir
 from gema0.workspace.repository import NOTES_FOLDER, Repository
 from gema0.workspace.scratch import scratch_git
 from gema0.workspace.tree import Tree
@@ -250,7 +250,7 @@ async def _with_uncommitted(private_git: PrivateGitDir, head: str, not_work: lis
         return head
     taken = listed([change.path for change in await private_git.changes(head, tree)])
     echo(f"Starting from your uncommitted changes. They will land with the work: {taken}.")
-    return await private_git.commit(tree, [head], "Changes that were uncommitted when the run began\n")
+    return await private_git.commit(tree, [head], f"{UNCOMMITTED_AT_START}\n")
 
 
 async def _left_out(

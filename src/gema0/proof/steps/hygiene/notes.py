@@ -7,6 +7,7 @@ from gema0.core.globs import matches
 from gema0.core.text import counted, one_line
 from gema0.proof.change.delta import Delta
 from gema0.workspace.git import GitError
+from gema0.workspace.private_git import UNCOMMITTED, UNCOMMITTED_AT_START
 
 # What agents' programs obey or run when they start in a folder.
 AGENT_FILES = (
@@ -86,7 +87,12 @@ async def undone_commits(delta: Delta) -> list[Finding]:
         restored = [path for path in earlier if now.get(path) == earlier[path] and path not in delta.renames]
         if restored and earlier.keys() <= now.keys():
             others = f" and {counted(len(restored) - 1, 'other')}" if len(restored) > 1 else ""
-            message = f'This file{others} went back to before the commit "{one_line(title)}".'
+            commit, _, subject = title.partition(" ")
+            message = (
+                f"This file{others} lost the changes that were not yet committed."
+                if subject.strip() in (UNCOMMITTED, UNCOMMITTED_AT_START)
+                else f'This file{others} went back to before the commit "{commit[:10]} {one_line(subject)}".'
+            )
             findings.append(Finding.of(Kind.COMMIT_UNDONE, message, path=restored[0]))
     return findings
 
