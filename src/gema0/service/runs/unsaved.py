@@ -29,7 +29,7 @@ async def in_folder(app: Installation, run: RunState, *, is_over: bool = False) 
     if run.spec.in_place or not tree.path.is_dir() or (not tree.is_ready and tree.private_git.path.exists()):
         return None
     try:
-        if not await (_is_as_committed(tree, run.head) if is_gone else _is_on_branch(tree, run)):
+        if not await (_is_as_committed(tree, run) if is_gone else _is_on_branch(tree, run)):
             return f"{tree.path} has edits that are on no branch"
         found = await leftovers.find(tree, run.head)
     except (GitError, OSError) as error:
@@ -44,9 +44,11 @@ async def _is_on_branch(tree: Tree, run: RunState) -> bool:
     return snapshot in [await tree.private_git.tree_of(commit) for commit in (run.head, tip) if commit]
 
 
-async def _is_as_committed(tree: Tree, head: str) -> bool:
+async def _is_as_committed(tree: Tree, run: RunState) -> bool:
     """True if no tracked file differs from the head. It needs none of the repository's objects."""
     if await tree.git("ls-files", "--modified"):
         return False
     recorded = await tree.git("write-tree", "--missing-ok")
-    return (await tree.git("cat-file", "commit", head)).startswith(f"tree {recorded}\n")
+    if run.tree:  # A turn that only asked or answered made no commit, so the head went with the repository.
+        return recorded == run.tree
+    return (await tree.git("cat-file", "commit", run.head)).startswith(f"tree {recorded}\n")
