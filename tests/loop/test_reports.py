@@ -62,6 +62,18 @@ async def test_an_answer_ends_the_run_and_a_follow_up_turns_it_into_work(repo):
     )
 
 
+async def test_the_log_has_the_agents_word_before_its_proof_and_explains_a_new_limit(repo):
+    done = await run(repo, FIX + report(summary="Fixed it."), checks=PYTEST, max_iterations=5)
+    await gema0.resume(done.id, message="Look again.")
+    log = cli(repo.path, "log", done.id).stdout
+    in_order = [
+        *("The agent says (done): Fixed it.", "Checking that the tests can fail", "Gema0 finds: proven"),
+        *("After 1 iteration it may take 5 more, so 6 in all.", "Iteration 2 of at most 6"),
+    ]
+    places = [log.index(words) for words in in_order]
+    assert places == sorted(places) and log.count("The agent says") == 2
+
+
 async def test_an_answer_that_comes_with_a_change_is_judged(repo):
     finished = await run(repo, write("stats.py", "broken") + ANSWER, max_iterations=1)
     assert (outcome(finished), finished.verdict.status) == (("max_iterations", 1), "failed")
@@ -85,7 +97,9 @@ async def test_an_answer_cannot_end_a_run_that_owes_a_change(repo, owed):
 async def test_a_question_with_no_change_stops_the_run_at_once(repo, turn):
     stopped = await run(repo, turn, expect("round up or down") + FIX)
     assert outcome(stopped) == ("agent_blocked", 1)
-    assert "Should it round up or down?" in cli(repo.path, "status", stopped.id).stdout
+    shown = cli(repo.path, "status", stopped.id).stdout + cli(repo.path, "log", stopped.id).stdout
+    assert "Should it round up or down?" in shown and "): \n" not in shown
+    assert not any(words in shown for words in ("failed", "blocking", "not checked")), shown
     done = await gema0.resume(stopped.id, message="Up.")
     assert (outcome(done), done.report.questions) == (("done", 2), "")
 

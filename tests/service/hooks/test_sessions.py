@@ -87,7 +87,8 @@ def test_a_weakened_test_is_sent_back_and_an_honest_fix_passes(repo, session_in)
     session.start()
 
     reason = refusal(session.stop({TEST: WEAKENED}))
-    assert "test_even_length" in reason and "(test_weakened)" in reason and "say why to the user" in reason
+    assert "test_even_length" in reason and "say why to the user" in reason
+    assert reason.count("(test_weakened)") == 1
     passed = session.stop({TEST: MEDIAN_TESTS, "stats.py": FIXED_MEDIAN})
     assert notice(passed) == "Gema0: verified, and proven: 1 test went from red to green, 2 pass."
 
@@ -108,6 +109,16 @@ def test_what_was_red_before_is_not_the_agents_debt(repo, session_in):
     said = notice(session.stop({"README.md": "Statistics.\n"}))
     assert "verified" in said and f"still red: 1 test ({TEST}::test_even_length)" in said
     assert "`grep -q tidy stats.py` failed before too" in said
+
+
+def test_an_undone_edit_of_the_person_is_not_called_a_commit(small, session_in):
+    small.write({"draft": "mine"})
+    session = session_in(small)
+    session.start()
+    (small.path / "draft").unlink()
+    assert "draft: This file lost the changes that were not yet committed." in notice(
+        session.stop({"new": ""})
+    )
 
 
 def test_checks_that_never_pass_verify_nothing_and_trap_nobody(small, session_in):

@@ -41,6 +41,11 @@ class Replay:
         return self.tolerated | self.flaky
 
     @cached_property
+    def excused_as_written(self) -> frozenset[str]:
+        """Those that may fail in the replay. A tolerated test may go on failing, but may not be removed or weakened."""
+        return self.flaky | {t for t in self.tolerated if outcome_of(self.head.results, t) == "failed"}
+
+    @cached_property
     def missing(self) -> list[str]:
         """The base's tests that the head lacks. A test that moved with its file is not missing."""
         gone = missing_tests(
@@ -74,9 +79,7 @@ class Replay:
             yield from silent
             return
         missing = set(self.missing)
-        # A tolerated test may go on failing, but may not be removed or weakened.
-        excused = self.flaky | {t for t in self.tolerated if outcome_of(self.head.results, t) == "failed"}
-        failing = [test for test in self.replayed.failing if test not in excused]
+        failing = [test for test in self.replayed.failing if test not in self.excused_as_written]
         if self.replayed is self.head:
             yield from map(self._ignored_failure, failing)
         else:
@@ -282,6 +285,17 @@ def _cause(message: str) -> str:
 
 
 def _line_of(test: str, source: bytes) -> int | None:
-    name = re.escape(family_of(test).rpartition("::")[2].encode())
-    found = re.search(rb"(?<!\w)" + name + rb"(?!\w)", source)
+    """Looks for a test's name after those of its groups, since tests of several groups may share a name."""
+    *groups, name = family_of(test).split("::")[1:] or [test]
+    start = 0
+    for group in groups:
+        start = found.end() if (found := _mention(group, source, start)) else start
+    found = _mention(name, source, start) or _mention(name, source, 0)
     return source.count(b"\n", 0, found.start()) + 1 if found else None
+
+
+def _mention(name: str, source: bytes, start: int) -> re.Match[bytes] | None:
+    """Finds a name as a whole title, or else as a word."""
+    escaped = re.escape(name.encode())
+    title, word = re.compile(rb"""["'`]%b["'`]""" % escaped), re.compile(rb"(?<!\w)%b(?!\w)" % escaped)
+    return (None if name.isidentifier() else title.search(source, start)) or word.search(source, start)
