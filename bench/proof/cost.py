@@ -39,6 +39,7 @@ PROJECTS = {
     "calls": Project("", "main", "pytest -q", VENV),
     "rich": Project("Textualize/rich", "73ee8232", RICH_CHECK, RICH),
     "rich-loop": Project("Textualize/rich", "87e7ca27", RICH_CHECK, RICH),
+    "rich-prompt": Project("Textualize/rich", "95fe8ff5", RICH_CHECK, RICH),
     "click": Project("pallets/click", "07c909f23f0f", "pytest -q", f"{VENV} -e ."),
     "more-itertools": Project("more-itertools/more-itertools", "d992be0de938", "pytest -q tests", VENV),
     "commander": Project("tj/commander.js", "68199e64b318", "jest", "npm ci --ignore-scripts"),
@@ -48,7 +49,7 @@ PROJECTS = {
         "networkx/networkx",
         "6eb2a1db9",
         "pytest -q networkx",
-        f"{VENV} numpy scipy -e . && pytest -q --co networkx",
+        f"{VENV.replace('uv venv', 'uv venv -p 3.13')} numpy scipy -e . && pytest -q --co networkx",
         rounds=1,
     ),
 }
