@@ -272,6 +272,12 @@ async def test_nor_is_a_check_that_needs_every_test(session, tmp_path):
     assert sorted((tmp_path / "tally").read_text()[:2]) == ["a", "b"]  # The next stop tries no part first.
 
 
+async def test_affected_tests_that_time_out_are_not_waited_for_again(session, tmp_path):
+    stop = await session(TWO_MODULES, check_timeout=15)
+    verdict, _ = await stop({"sums.py": SUMS.replace("return n * 2", "__import__('time').sleep(600)")})
+    assert (verdict.checks[0].timed_out, (tmp_path / "tally").read_text()) == (True, "a")
+
+
 async def test_a_removed_test_file_is_missed_and_a_new_one_runs(session):
     stop = await session(TWO_MODULES)
     verdict, ran = await stop({"test_c.py": case("c", "assert sums.double(3) == 6")})

@@ -146,7 +146,7 @@ async def _fails_anyway(proof: Proof, part: Outcome) -> bool:
     """False if the checks may have failed only because tests were left out, as for too little coverage."""
     failing = [test for test in part.head.failing if test not in part.excused]
     if not failing:
-        return all(check.passed or not check.cases for check in part.head.checks)
+        return all(c.passed or c.result.timed_out or not c.cases for c in part.head.checks)
     # These tests, or else others of their files, show whether the code before the change passes without the rest.
     passed, files = having(part.base.results, "passed"), set(map(file_of, failing))
     old = [test for test in passed if test in failing]
