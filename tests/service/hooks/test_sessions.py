@@ -401,12 +401,14 @@ async def test_a_hook_that_is_killed_leaves_the_next_stop_to_judge_the_work(smal
         hook.stdin.write(sent)
         hook.stdin.close()
         try:
-            await eventually(lambda: list(Home(home).scratch.glob("repo-*/proof/hanging")))
+            await eventually(lambda: list(Home(home).cache.glob("trees/*/proof/hanging")))
         finally:
             hook.kill()
     small.write({"hang": None})
     refusal(json.loads(gema0(small.path, "hook", "stop", "codex", stdin=sent).stdout))
-    assert not list(Home(home).scratch.glob("repo-*/proof*"))
+    assert not list(Home(home).cache.glob("trees/*/proof/hanging"))
+    gema0(small.path, "clean")
+    assert not list(Home(home).cache.glob("trees/*"))
 
 
 def test_it_leaves_an_agent_in_an_editor_to_the_run_that_it_works_for(session, small):

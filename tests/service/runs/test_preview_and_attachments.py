@@ -108,6 +108,7 @@ async def test_preview_serves_the_work_of_an_accepted_run_until_it_is_stopped(
     assert (seen["sent"], seen["cookie"], seen["origin"]) == ("One", "basket=1", f"http://{seen['host']}")
     assert answer.headers.get_list("set-cookie") == ["basket=2"]
     assert not processes_with(marker) and not list((home / "scratch").iterdir())
+    assert not list(home.glob("cache/trees/*"))
     assert not shop.git("status", "--porcelain")
     failed = gema0(shop.path, "preview", "--preview", "echo No such module; exit 3", status=2).stderr
     assert "exited with 3" in failed and "No such module" in failed
