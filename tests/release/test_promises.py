@@ -92,17 +92,17 @@ async def assert_records_are_shown(admin, then):
 
 
 def gist(verdict):
-    """A run that has only asked a question has no verdict."""
     return verdict and (verdict["status"], verdict["tests"]["fixed"])
 
 
 async def assert_runs_are_shown(admin, then, folder):
     for row in then.execute("SELECT id, spec, state FROM runs"):
         stored = json.loads(row["spec"]) | json.loads(row["state"])
+        has_only_asked = stored["history"][-1]["result"] == "nothing was changed"
         for run in (await admin.get(f"runs/{row['id']}"), gema0_json(folder, "status", row["id"])):
             assert all(run[name] == stored[name] for name in ("goal", "phase", "head", "iteration", "limits"))
             assert run["reason"] == ("agent_blocked" if run["phase"] == "blocked" else None)
-            assert gist(run["verdict"]) == gist(stored["verdict"])
+            assert gist(run["verdict"]) == (None if has_only_asked else gist(stored["verdict"]))
         assert sum(turns["count"] for turns in run["turns"]) == run["iteration"]
         assert len(await admin.items(f"runs/{run['id']}/iterations")) == run["iteration"]
         events = await admin.items(f"events/history?run_id={run['id']}")
