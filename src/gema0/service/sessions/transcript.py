@@ -84,10 +84,14 @@ class Transcript:
         self._speech, self._length = None, 0
 
     async def save(self) -> None:
+        # Shielded with its lock, so that no later batch overtakes one whose caller was cancelled.
+        await asyncio.shield(self._save())
+
+    async def _save(self) -> None:
         async with self._writing:
             batch, self._waiting = self._waiting, []
             if batch:
-                await asyncio.shield(self._db.write(self._store, batch))
+                await self._db.write(self._store, batch)
 
     def _say(self, text: str) -> None:
         text = text[: LONGEST_REPLY - self._total]
