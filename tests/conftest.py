@@ -29,6 +29,7 @@ settings.load_profile("seeded")
 def pytest_configure():
     # The imports make many objects and little garbage, and every full collection would search them again.
     gc.set_threshold(50_000)
+    quick_pytest.folder()  # Before any worker starts.
 
 
 def pytest_collection_finish():

@@ -91,6 +91,21 @@ async def test_a_base_is_checked_again_after_something_is_installed(repo, judge_
     assert (await (await judge_for(repo, checks=checks)).baseline(base)).status == "verified"
 
 
+async def test_a_base_is_kept_while_shells_start_and_checked_again_for_a_new_shim(
+    green, judge_for, counted, tmp_path, monkeypatch
+):
+    (check, runs), base = counted, green.git("rev-parse", "HEAD")
+    (shims := tmp_path / "versions" / "shims").mkdir(parents=True)
+    monkeypatch.setenv("PATH", str(shims), prepend=":")
+    counts = []
+    for name in (".pyenv-shim", ".pyenv-shim", "ruff"):
+        (shims / name).touch()
+        (shims / ".pyenv-shim").unlink(missing_ok=True)
+        await (await judge_for(green, checks=[check])).baseline(base)
+        counts.append(runs())
+    assert counts == [1, 1, 2]
+
+
 async def test_a_green_base_proves_nothing_about_the_goal(green, verdict_on):
     verdict = await verdict_on(green, {"words.txt": "a"})
     assert verdict.proof == "no_regression"

@@ -24,5 +24,8 @@ os._exit(status)
 @cache
 def folder():
     """It is inside the virtual environment, since the sandbox shows what is around a folder on the PATH."""
-    write_atomic(program := Path(sys.prefix, "quick", "bin", "pytest"), _SCRIPT, mode=0o755)
+    program = Path(sys.prefix, "quick", "bin", "pytest")
+    # To write it again would look like a new tool to the tests that are under way.
+    if not (program.exists() and program.read_text() == _SCRIPT):
+        write_atomic(program, _SCRIPT, mode=0o755)
     return program.parent

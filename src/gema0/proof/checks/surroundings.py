@@ -34,8 +34,13 @@ def times(work: WorkTree) -> list[int]:
     carried = [root / path for path in work.tree.kept if path not in BUILD_CACHES]
     prefixes = [*(tool.parent for tool in tools), *(path.parent.parent for path in named), *carried]
     packages = [path for language in LANGUAGES for path in language.install_locations(prefixes, variables)]
-    watched = [*filter(Path.is_file, named), *tools, *carried, *packages, *work.confinement.readable]
-    return list(map(_modified_at, watched))
+    programs = [*filter(Path.is_file, named), *(path for folder in tools for path in _standing_for(folder))]
+    return list(map(_modified_at, [*programs, *carried, *packages, *work.confinement.readable]))
+
+
+def _standing_for(folder: Path) -> list[Path]:
+    """pyenv and its like put a lock file among their shims whenever a shell starts."""
+    return sorted(folder.glob("[!.]*")) if folder.name == "shims" else [folder]
 
 
 def _modified_at(path: Path) -> int:
