@@ -59,6 +59,12 @@ function start() {
     post.call(session, method, parameters, (_, result) => (answer = result));
     return answer;
   };
+  const sourceOf = ({ scriptId, functions }, original) => {
+    // The debugger is slow to start, and a script as long as its file has not been transformed.
+    if (functions[0].ranges[0].endOffset === original.length) return original;
+    ask("Debugger.enable");
+    return ask("Debugger.getScriptSource", { scriptId }).scriptSource;
+  };
   // A process that never finishes leaves a gap. Loaders' threads never do, and run no tests.
   const owed = isMainThread || process.env.VITEST ? 1 : 0;
   let isWhole = true;
@@ -73,11 +79,10 @@ function start() {
     try {
       const scripts = nodesOwn ? takeFromNode() : ask("Profiler.takePreciseCoverage").result;
       const changed = scripts.filter(({ url }) => pathOf(url) in files);
-      if (changed.length) ask("Debugger.enable");
       for (const script of changed) {
         const file = pathOf(script.url);
-        const { scriptSource } = ask("Debugger.getScriptSource", { scriptId: script.scriptId });
-        const lines = linesRun(script, scriptSource, readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+        const original = readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+        const lines = linesRun(script, sourceOf(script, original), original);
         if (lines) report({ file, lines });
         else isWhole = false;
       }
