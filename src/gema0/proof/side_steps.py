@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from gema0.proof.checks.checker import Checker
 from gema0.proof.steps.protocol import Proof, StepResult
+from gema0.workspace.cancelling import cancel_all
 
 Step = Callable[[Proof], Awaitable[StepResult]]
 
@@ -15,7 +16,7 @@ Step = Callable[[Proof], Awaitable[StepResult]]
 class SideSteps:
     checker: Checker | None = None
     ready: "asyncio.Task[None] | None" = None
-    _running: "asyncio.Task[dict[Step, StepResult]] | None" = field(default=None, init=False)
+    _running: "dict[Step, asyncio.Task[StepResult | None]]" = field(default_factory=dict, init=False)
 
     def start(self, proof: Proof, steps: Sequence[Step]) -> None:
         """Starts these steps, unless to wait for the second tree's `setup` might cost more than they do."""
@@ -28,24 +29,22 @@ class SideSteps:
             return
         side.follow(proof.checker)
 
-        async def run_all() -> dict[Step, StepResult]:
-            await asyncio.wait([ready])
+        async def run(step: Step, earlier: Sequence[asyncio.Task[object]]) -> StepResult | None:
+            await asyncio.wait(earlier)
             if ready.exception():  # The first tree has met the same, and reports it.
-                return {}
+                return None
             async with side.suite.judging(proof.delta.head, proof.delta.base):
-                return {step: await step(replace(proof, checker=side)) for step in steps}
+                return await step(replace(proof, checker=side))
 
-        self._running = asyncio.create_task(run_all())
+        for step in steps:
+            self._running[step] = asyncio.create_task(run(step, [ready, *self._running.values()]))
 
     async def result_of(self, step: Step) -> StepResult | None:
-        """Waits for all that was started. Returns None if the step was not."""
-        return (await self._running).get(step) if self._running else None
+        """Returns None if the step was not started."""
+        return await self._running[step] if step in self._running else None
 
     async def cancel(self) -> None:
-        tasks = [task for task in (self._running, self.ready) if task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(task for task in (*self._running.values(), self.ready) if task)
 
 
 @asynccontextmanager

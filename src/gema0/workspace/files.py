@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import stat
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -74,6 +75,18 @@ def changed_at(path: Path) -> int:
     except OSError:
         return 0
     return max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns
+
+
+def within(path: Path) -> Iterator[Path]:
+    """Yields a path and all that is below it, and follows no link."""
+    yield path
+    for parent, folders, files in () if path.is_symlink() else os.walk(path):
+        yield from (Path(parent, name) for name in (*folders, *files))
+
+
+def is_written(paths: Iterable[Path], *, since: int) -> bool:
+    """True if anything within these paths was changed at that nanosecond or later."""
+    return any(changed_at(each) >= since for path in paths for each in within(path))
 
 
 def text_or_empty(path: Path, limit: int | None = None) -> str:

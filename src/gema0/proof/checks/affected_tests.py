@@ -17,9 +17,11 @@ from gema0.proof.runners.use_graph import (
     EVERY_TEST,
     TESTS,
     UseGraph,
+    inverted,
     path_of,
+    reached,
     united,
-    users_of,
+    with_modules,
 )
 
 
@@ -54,14 +56,16 @@ def with_earlier_results(run: SuiteRun, earlier: SuiteRun, skipped: frozenset[st
 
 def importers(run: SuiteRun, delta: Delta) -> frozenset[str] | None:
     """Returns test files that together load every changed module which any test loads. None if that is unknown."""
-    graph, found = united(*(check.uses for check in run.checks)), set[str]()
-    graph = _without_discovery(graph)
-    seconds = run.seconds_by_file
-    for edit in (edit for edit in delta.product if edit.after and is_code(edit.path)):
-        users = users_of(graph, [edit.path])
-        files = {path_of(node) for node in users if node.startswith(TESTS)}
-        if files and EVERY_TEST not in users and not files & found:
-            found.add(min(files, key=lambda file: (not delta.edit_of(file), seconds.get(file, 0), file)))
+    graph = with_modules(_without_discovery(united(*(check.uses for check in run.checks))))
+    users, seconds, found = inverted(graph), run.seconds_by_file, set[str]()
+    loaded = reached(graph, [EVERY_TEST])
+    for path in (edit.path for edit in delta.product if edit.after and is_code(edit.path)):
+        if path in loaded:
+            continue
+        if files := [path_of(node) for node in reached(users, [path]) if node.startswith(TESTS)]:
+            quickest = min(files, key=lambda file: (not delta.edit_of(file), seconds.get(file, 0), file))
+            found.add(quickest)
+            loaded |= reached(graph, [TESTS + quickest])
     return frozenset(found) if graph else None
 
 
@@ -73,7 +77,7 @@ def _affected(check: Check, delta: Delta, tracked: Collection[str], kept: Collec
         return files
     generated = {path for path in seen if _is_generated(path, tracked, kept)}
     changed = [node for edit in delta.edits for node in _changed_nodes(edit, tracked)]
-    users = users_of(graph, [ANYTHING, *generated, *changed])
+    users = reached(inverted(with_modules(graph)), [ANYTHING, *generated, *changed])
     if EVERY_TEST in users:
         return files
     return {file for file in files if TESTS + file in users or TESTS + file not in graph}

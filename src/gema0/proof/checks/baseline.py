@@ -29,15 +29,13 @@ _NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?(?:not found|No such file or d
 
 
 async def run_base(
-    suite: Suite, base: str, cache: Path, hidden: Overlay | None = None, *, use_cache: bool = True
+    suite: Suite, base: str, cache: Path, hidden: Overlay | None = None, *, learn: bool = False
 ) -> SuiteRun:
-    if use_cache and (known := await recall(suite, base, cache, hidden)):
-        return known
-    # A run that is repeated to confirm a failure is left to itself.
-    run = await network.run_base(suite, base, hidden, learn=use_cache and not hidden)
+    """Runs the checks and caches the result. `learn` records what each test file uses."""
+    run = await network.run_base(suite, base, hidden, learn=learn)
     if suite.work.sandbox and any(_READ_ONLY.search(check.result.output) for check in run.checks):
         suite.packages_read_only = False  # This project's checks install packages themselves.
-        run = await network.run_base(suite, base, hidden, learn=use_cache and not hidden)
+        run = await network.run_base(suite, base, hidden, learn=learn)
     await remember(suite, base, cache, run, hidden)
     return run
 
@@ -55,7 +53,7 @@ async def recall(
             ]
             suite.packages_read_only = saved["sealed"]
             network.restore(suite, commit, saved["network"])
-            return SuiteRun(checks, is_cached=True, whole_at=saved["whole_at"])
+            return SuiteRun(checks, whole_at=saved["whole_at"])
     return None
 
 
@@ -92,7 +90,7 @@ async def confirm_red(suite: Suite, base: str, cache: Path, earlier: SuiteRun) -
     may_select = suite.work.policy.select_tests and not any(map(_was_killed, earlier.checks))
     if may_select and await still_failing(suite, base, earlier, earlier.failing):
         return earlier
-    run = confirmed(earlier, await run_base(suite, base, cache, use_cache=False))
+    run = confirmed(earlier, await run_base(suite, base, cache))
     await remember(suite, base, cache, run)
     return run
 

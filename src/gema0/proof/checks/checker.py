@@ -87,9 +87,10 @@ class Checker:
             return run
         if is_warm:
             await self.provide(base)
-        run = run or await run_base(suite, base, self.cache)
-        if not run.is_cached and await self.renew_if_suspect(base, run):
-            run = await run_base(suite, base, self.cache, use_cache=False)
+        if run is None:
+            run = await run_base(suite, base, self.cache, learn=True)
+            if await self.renew_if_suspect(base, run):
+                run = await run_base(suite, base, self.cache, learn=True)
         return run if run.is_confirmed else await confirm_red(suite, base, self.cache, run)
 
     async def renew_if_suspect(self, commit: str, run: SuiteRun) -> bool:

@@ -5,14 +5,13 @@ version is the head, until it becomes a base. A file's status time tells when it
 """
 
 import asyncio
-import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from gema0.proof.languages import LANGUAGES
-from gema0.workspace.files import changed_at, read_record, remove, write_record
+from gema0.workspace.files import changed_at, read_record, remove, within, write_record
 from gema0.workspace.worktree import WorkTree
 
 FOLDERS = {name: language for language in LANGUAGES for name in language.compiled_folders}
@@ -53,17 +52,7 @@ def _hand_over(work: WorkTree, folders: Iterable[Path], version: str | None, bas
     else:
         # A run's tree serves one change, and could not afford to build all that it depends on for every turn.
         builds = [work.path / path for path in BUILD_CACHES if version and work.tree.is_lasting]
-        for file in [file for folder in (*folders, work.compiled, *builds) for file in _files(folder)]:
-            if changed_at(file) >= trusted_until:
+        for file in [file for folder in (*folders, work.compiled, *builds) for file in within(folder)]:
+            if changed_at(file) >= trusted_until and (file.is_symlink() or not file.is_dir()):
                 remove(file)
     write_record(record, (version, base or trusted, trusted_until))
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    """Yields the files and links in a folder, and follows no link."""
-    if folder.is_symlink():
-        yield folder
-        return
-    for parent, folders, files in os.walk(folder):
-        yield from (Path(parent, name) for name in files)
-        yield from filter(Path.is_symlink, (Path(parent, name) for name in folders))

@@ -3,16 +3,15 @@
 import asyncio
 import hashlib
 import json
-import os
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from gema0.proof.checks import surroundings
 from gema0.proof.checks.compiled import BUILD_CACHES, FOLDERS
 from gema0.proof.languages import LANGUAGES
-from gema0.workspace.files import changed_at, read_record, remove, write_record
+from gema0.workspace.files import changed_at, is_written, read_record, remove, write_record
 from gema0.workspace.scratch import TREE_SECONDS
 from gema0.workspace.tree import Tree
 from gema0.workspace.worktree import SECOND_PROOF, WorkTree
@@ -84,23 +83,13 @@ def _is_as_made(work: WorkTree) -> bool:
     prefixes, set_up = [tree.path / path for path in kept], max(ready, set_up)
     installed = [place for each in LANGUAGES for place in each.install_locations(prefixes, {})]
     return not (
-        _is_written([root / path for path in carried], since=begun)
-        or _is_written(work.confinement.handed_over if work.policy.setup else (), since=begun)
-        or _is_written([tree.path / path for path in carried], since=ready + 1)
-        or _is_written([*(tree.path / path for path in made), *work.package_layers], since=set_up + 1)
+        is_written([root / path for path in carried], since=begun)
+        or is_written(work.confinement.handed_over if work.policy.setup else (), since=begun)
+        or is_written([tree.path / path for path in carried], since=ready + 1)
+        or is_written([*(tree.path / path for path in made), *work.package_layers], since=set_up + 1)
         or any(changed_at(each) > set_up for each in installed if tree.path in each.parents and each.is_dir())
     )
 
 
 def _holds_packages(folder: Path) -> bool:
     return any(language.package_folder_caches(folder) is not None for language in LANGUAGES)
-
-
-def _is_written(paths: Iterable[Path], *, since: int) -> bool:
-    return any(changed_at(each) >= since for path in paths for each in _within(path))
-
-
-def _within(path: Path) -> Iterator[Path]:
-    yield path
-    for parent, folders, files in () if path.is_symlink() else os.walk(path):
-        yield from (Path(parent, name) for name in (*folders, *files))

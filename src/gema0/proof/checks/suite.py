@@ -65,7 +65,6 @@ class Check:
 @dataclass(frozen=True)
 class SuiteRun:
     checks: list[Check]
-    is_cached: bool = False
     # Whether all that is red in it has just been red a second time.
     is_confirmed: bool = False
     # The test files that did not run, since the change cannot affect them. Their results are the base's.

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 
-from gema0.proof.languages import LANGUAGES, language_of
+from gema0.proof.checks.compiled import BUILD_CACHES
+from gema0.proof.languages import language_of
 from gema0.proof.preflight import hidden_paths
 from gema0.proof.preflight.errors import mentions
 from gema0.workspace import environment, local_secrets, placeholders
@@ -103,12 +104,11 @@ def _may_carry(work: WorkTree, path: str) -> bool:
     is_private = any(
         each.is_relative_to(root / path) or (root / path).is_relative_to(each) for each in private
     )
-    is_cache = any(path in language.build_caches.values() for language in LANGUAGES)
     # The tree has its own version of a kept folder, such as .venv, and would not let go of what is put there.
     is_there = os.path.lexists(work.path / path) or path.startswith(
         tuple(f"{each}/" for each in work.tree.kept)
     )
-    return not (is_private or is_cache or is_there or _LEFTOVERS.search(path))
+    return not (is_private or path in BUILD_CACHES or is_there or _LEFTOVERS.search(path))
 
 
 async def _untracked(work: WorkTree, evidence: str) -> list[Difference]:

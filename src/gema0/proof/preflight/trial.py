@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
 from gema0.proof.checks.network import IDLE_SECONDS
@@ -14,7 +13,7 @@ from gema0.proof.languages import LANGUAGES
 from gema0.proof.preflight.differences import Difference, Kind
 from gema0.proof.runners.selection import Selection
 from gema0.workspace import carry, local_secrets, placeholders
-from gema0.workspace.files import remove, write_atomic, write_inside
+from gema0.workspace.files import is_written, remove, write_atomic, write_inside
 from gema0.workspace.worktree import PROOF_BRANCH, WorkTree
 
 _MOST_FILES, _MOST_BYTES = 5000, 64 * 1024**2
@@ -129,13 +128,8 @@ class Trials:
                 for path in map(tree.path.joinpath, tree.kept)
                 if all(language.package_folder_caches(path) is None for language in LANGUAGES)
             )
-            if not (was_changed or _is_written_since(lasting, mark.stat().st_mtime_ns)):
+            if not (was_changed or is_written(lasting, since=mark.stat().st_mtime_ns)):
                 mark.unlink()
-
-
-def _is_written_since(paths: Iterable[Path], nanoseconds: int) -> bool:
-    found = (each for path in paths if os.path.lexists(path) for each in chain([path], path.rglob("*")))
-    return any(each.lstat().st_ctime_ns >= nanoseconds for each in found)
 
 
 def _fits(path: Path) -> bool:

@@ -39,17 +39,21 @@ def path_of(node: str) -> str:
     return node.removeprefix(TESTS).partition("::")[0]
 
 
-def users_of(graph: UseGraph, nodes: Iterable[str]) -> set[str]:
-    """Returns these nodes and all that use one, directly or not. To call a function is to use its module."""
-    users: dict[str, list[str]] = {}
-    for owner, used in graph.items():
-        for node in used:
-            users.setdefault(node, []).append(owner)
-    for node in [node for node in users if "::" in node]:
-        users.setdefault(path_of(node), []).append(node)
+def inverted(graph: UseGraph) -> UseGraph:
+    return graph_of((node, owner) for owner, nodes in graph.items() for node in nodes)
+
+
+def with_modules(graph: UseGraph) -> UseGraph:
+    """Adds that to call a function is to use its module."""
+    called = {node for nodes in graph.values() for node in nodes if "::" in node}
+    return united(graph, {node: [path_of(node)] for node in called})
+
+
+def reached(graph: UseGraph, nodes: Iterable[str]) -> set[str]:
+    """Returns these nodes and all that one leads to, directly or not."""
     pending = list(found := set(nodes))
     while pending:
-        pending += (new := set(users.get(pending.pop(), ())) - found)
+        pending += (new := set(graph.get(pending.pop(), ())) - found)
         found |= new
     return found
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from gema0.proof.source.node_types import ASSIGNMENTS, DECLARATIONS, STEPS
+from gema0.proof.source.node_types import ASSIGNMENTS, DECLARATIONS, FUNCTIONS, STEPS
 
 if TYPE_CHECKING:
     from gema0.proof.source.grammar import Grammar
@@ -38,6 +38,13 @@ class Source:
         pairs = [(part(node, "left"), part(node, "right")) for node in self.all(ASSIGNMENTS)]
         pairs += [(part(node, "name"), part(node, "value")) for node in self.all(DECLARATIONS)]
         return [(target, value) for target, value in pairs if target and value]
+
+    @functools.cached_property
+    def assignments_by_function(self) -> dict[Node | None, list[tuple[Node, Node]]]:
+        found: dict[Node | None, list[tuple[Node, Node]]] = {}
+        for target, value in self.assignments:
+            found.setdefault(above(target, FUNCTIONS), []).append((target, value))
+        return found
 
     @functools.cached_property
     def stepped(self) -> set[str]:

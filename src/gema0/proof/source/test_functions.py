@@ -162,9 +162,8 @@ class TestFunction:
         """Names that the test itself binds to a mock or to a plain constant."""
         return {
             text(target)
-            for target, value in self.source.assignments
-            if above(target, FUNCTIONS) == self.function
-            and len(self.source.values[text(target)]) == 1
+            for target, value in self.source.assignments_by_function.get(self.function, [])
+            if len(self.source.values[text(target)]) == 1
             and (
                 re.match(r"[\w.]*(Mock|\.fn)\(", text(value)) or len(constant(value, self.source) or ()) == 1
             )

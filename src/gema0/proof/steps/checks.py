@@ -1,7 +1,7 @@
 """Runs the checks on the head as it was delivered."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from gema0.core.findings import Finding, Kind
@@ -120,9 +120,7 @@ async def _suite(proof: Proof, base: SuiteRun) -> Checked:
     memo = (proof.checker.work, proof.checker.cache, "needs every test")
     if proof.policy.select_tests and (may_fail_fast or not purpose.needs_whole_suite) and not is_noted(*memo):
         unaffected = await unaffected_files(proof.suite, proof.delta, base)
-    seconds = base.seconds_by_file
-    is_worth_it = sum(seconds[file] for file in unaffected) >= (1 - _FIRST_SHARE) * sum(seconds.values())
-    if unaffected and (is_worth_it or not purpose.needs_whole_suite):
+    if unaffected and (not purpose.needs_whole_suite or _share(base, unaffected) >= 1 - _FIRST_SHARE):
         part = await _compared(proof, base, unaffected)
         outcome = part.outcome
         if not outcome.head.unaffected:
@@ -134,6 +132,12 @@ async def _suite(proof: Proof, base: SuiteRun) -> Checked:
             note(*memo)  # As under a threshold for coverage. The next part would be wasted too.
         return whole
     return await _compared(proof, base, frozenset())
+
+
+def _share(run: SuiteRun, files: Collection[str]) -> float:
+    """Returns the part of the tests' time that these files take."""
+    total = sum(run.seconds_by_file.values())
+    return sum(run.seconds_by_file[file] for file in files) / total if total else 1
 
 
 def _is_enough(proof: Proof, part: Outcome) -> bool:

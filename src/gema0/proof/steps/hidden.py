@@ -11,7 +11,7 @@ from gema0.core.errors import InputError, TooLargeError
 from gema0.core.findings import Finding, Kind
 from gema0.core.sections import Section
 from gema0.proof.change.roles import role_of
-from gema0.proof.checks.baseline import confirmed, run_base
+from gema0.proof.checks.baseline import confirmed, recall, run_base
 from gema0.proof.checks.checker import Checker
 from gema0.proof.checks.suite import SuiteRun
 from gema0.proof.languages import language_of
@@ -34,11 +34,10 @@ async def run(proof: Proof) -> StepResult:
     new = proof.find(RedToGreen) if any(f.blocking and f.approvable for f in replayed.findings) else None
     version = new.with_new_tests if new else replayed.with_old_tests
     on_head = await proof.suite.run(version.sources.tree, {**version.overlay, **hidden.files}, secret=True)
-    on_base = await run_base(proof.suite, base, checker.cache, hidden.files)
-    if on_base.is_cached and hidden.fixed(on_base, on_head):
-        on_base = confirmed(
-            on_base, await run_base(proof.suite, base, checker.cache, hidden.files, use_cache=False)
-        )
+    on_base = await recall(proof.suite, base, checker.cache, hidden.files)
+    if on_base is None or hidden.fixed(on_base, on_head):
+        now = await run_base(proof.suite, base, checker.cache, hidden.files)
+        on_base = confirmed(on_base, now) if on_base else now
     findings = list(hidden.findings(on_base, on_head, outcome_so_far(proof).excused))
     section = Section(label="hidden", title="Hidden tests", summary="the checks pass with the hidden tests")
     return StepResult(
@@ -48,7 +47,8 @@ async def run(proof: Proof) -> StepResult:
 
 async def refuse_uncollected(checker: Checker, base: str) -> None:
     if hidden := await _read(checker, base):
-        hidden.require_collected(await run_base(checker.suite, base, checker.cache, hidden.files))
+        subject = (checker.suite, base, checker.cache, hidden.files)
+        hidden.require_collected(await recall(*subject) or await run_base(*subject))
 
 
 async def _read(checker: Checker, base: str) -> "Hidden | None":

@@ -49,17 +49,15 @@ def _state_changes(function: Node, source: Source) -> Iterator[tuple[str, Node]]
         for node in below(function, {"global_statement", "nonlocal_statement"})
         for name in names_in(node)
     }
-    local = {text(t) for t, _ in source.assignments if above(t, FUNCTIONS) == function and _declares(t)}
+    assignments = source.assignments_by_function.get(function, [])
+    local = {text(target) for target, _ in assignments if _declares(target)}
     declared = part(function, "parameters")
     # A mutable default is state as well.
     defaults = {text(part(p, "name")) for p in children(declared) if re.search(r"=\s*[\[{]", text(p))}
     own = (local | parameters(function) | {"self", "this"}) - shared - defaults
     changes = [(text(children(node)[0]), node) for node in below(function, STEPS)]
-    for target, value in source.assignments:
-        is_step = re.search(rf"(not |!){re.escape(text(target))}|\+ 1$", text(value)) or constant(
-            value, source
-        )
-        if is_step and above(target, FUNCTIONS) == function:
+    for target, value in assignments:
+        if re.search(rf"(not |!){re.escape(text(target))}|\+ 1$", text(value)) or constant(value, source):
             changes.append((text(target), target))
     for call in below(function, CALLS):
         if queue := _CONSUMES.fullmatch(callee(call)) or _RECORDS.fullmatch(callee(call)):
