@@ -44,7 +44,7 @@ def find(root: Path, globs: Iterable[str]) -> Iterator[Path]:
     """Yields the topmost paths that match. A glob with no wildcard is a path from the root."""
     listed = [f"/{glob.removeprefix('./').lstrip('/')}" if is_plain_path(glob) else glob for glob in globs]
     exceptions = [glob[1:] for glob in listed if glob.startswith("!")]
-    pending = [""]
+    pending = [""] if listed else []
     while pending:
         folder = pending.pop()
         try:

@@ -69,7 +69,7 @@ def matches(root: Path, patterns: Sequence[str]) -> list[Path]:
             raise InputError(
                 f'carry: "{pattern}" is not inside the repository. Give a path relative to its root.'
             )
-    return list(globs.find(root, patterns)) if patterns else []
+    return list(globs.find(root, patterns))
 
 
 def _is_needed(root: Path, path: str) -> bool:
