@@ -2,8 +2,9 @@
 
     python -m bench.proof.cost FOLDER [PROJECT ...]
 
-FOLDER, outside this repository, takes the clones. A clone that is already there is used. A first stop runs the base.
-Then the three take turns, and each figure is a median. Every proof gets a head that none has seen.
+It needs uv, Node, Go 1.23 or later, and Python 3.13 for NetworkX. FOLDER, outside this repository, takes the clones.
+A clone that is already there is used. A first stop runs the base. Then the three take turns, and each figure is a
+median. Every proof gets a head that none has seen.
 """
 
 import json
@@ -48,8 +49,8 @@ PROJECTS = {
     "networkx": Project(
         "networkx/networkx",
         "6eb2a1db9",
-        "pytest -q networkx",
-        f"{VENV.replace('uv venv', 'uv venv -p 3.13')} numpy scipy -e . && pytest -q --co networkx",
+        "pytest -q --doctest-modules --runslow networkx",
+        f"{VENV.replace('uv venv', 'uv venv -p 3.13')} -e '.[default]' && pytest -q --co networkx",
         rounds=1,
     ),
 }
@@ -87,6 +88,9 @@ def apply(repo: Checkout, change: str) -> None:
 
 def stop(repo: Checkout, change: str) -> tuple[float, str]:
     repo.git("checkout", "--quiet", "--force", "--detach", f"{change}~1")
+    repo.git(
+        "clean", "-fdq"
+    )  # What the bare suite left would be part of the hook's base, but not of verify's.
     session = {"session_id": str(time.time()), "cwd": str(repo.path)}
     timed(
         [*GEMA0, "hook", "start", "claude"],
